@@ -10,7 +10,7 @@ from typing import Any, Literal
 import click
 
 from ..connectors import Address, ReadOptions, WriteOptions
-from ..connectors.layout import DELIMITERS
+from ..connectors.text.layout import DELIMITERS
 from ..dtypes import SsisType
 from ..dtypes.locales import find_locale
 from ..errors import UsageError

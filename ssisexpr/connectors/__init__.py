@@ -9,13 +9,13 @@ Importing this package loads pyarrow. Each format's own library loads on first u
 """
 
 from .address import Address, mask_url
-from .decoding import TextFile
 from .formatting import as_text
 from .inputs import open_input
 from .names import find_column, require_column
 from .outputs import Outputs
 from .sink import Sink, WriteOptions
 from .source import Notify, ReadOptions, Source
+from .text.decoding import TextFile
 
 __all__ = [
     "Address",

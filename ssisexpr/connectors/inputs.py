@@ -3,8 +3,8 @@
 import os
 
 from .address import Address
-from .delimited_reader import DelimitedSource
 from .source import Notify, ReadOptions, Source, ignore
+from .text.reader import DelimitedSource
 
 
 def open_input(
@@ -17,11 +17,11 @@ def open_input(
     options = options or ReadOptions()
     match address.kind:
         case "database":
-            from .database_reader import open_database
+            from .sql.reader import open_database
 
             return open_database(address, options, notify)
         case "excel":
-            from .excel_reader import open_sheet
+            from .excel.reader import open_sheet
 
             return open_sheet(address, options, notify)
         case "parquet":
@@ -29,7 +29,7 @@ def open_input(
 
             return ParquetSource(address, options, notify)
         case "jsonl":
-            from .jsonl import open_jsonl
+            from .text.jsonl import open_jsonl
 
             return open_jsonl(address, options, notify)
     address.refuse_bare_database()

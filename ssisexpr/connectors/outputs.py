@@ -13,15 +13,15 @@ import pyarrow as pa
 from ..errors import InputError, UsageError
 from ..limits import MIB
 from .address import Address
-from .delimited_writer import DelimitedSink
 from .names import find_column, refuse_duplicates, require_column
 from .oserrors import naming_os_errors
 from .sink import Sink, WriteOptions
 from .staging import StagedFile, is_stream
+from .text.writer import DelimitedSink
 
 if TYPE_CHECKING:
-    from .database import Database
-    from .excel_writer import Workbook
+    from .excel.writer import Workbook
+    from .sql.database import Database
 
 _HELD_BYTES = 8 * MIB
 _DELIMITERS = {".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
@@ -115,7 +115,7 @@ class Outputs:
 
             return ParquetSink(name, schema, self.open_file(address.location))
         if address.ending in (".jsonl", ".ndjson"):
-            from .jsonl import JsonLinesSink
+            from .text.jsonl import JsonLinesSink
 
             return JsonLinesSink(name, schema, self.open_file(address.location))
         streams = address.location == "-" or is_stream(address.location)
@@ -130,7 +130,7 @@ class Outputs:
         )
 
     def _open_sheet(self, address: Address, schema: pa.Schema) -> Sink:
-        from .excel_writer import SheetSink, Workbook
+        from .excel.writer import SheetSink, Workbook
 
         key = os.path.realpath(address.location)
         if key not in self._workbooks:
@@ -141,8 +141,8 @@ class Outputs:
         return SheetSink(str(address), schema, self._workbooks[key], address.part)
 
     def _open_table(self, address: Address, schema: pa.Schema) -> Sink:
-        from .database import Database, identity
-        from .database_writer import TableSink
+        from .sql.database import Database, identity
+        from .sql.writer import TableSink
 
         if address.part is None:
             hint = "add #table after the URL"

@@ -15,7 +15,7 @@ import pytest
 from click.testing import CliRunner
 
 from ssisexpr.cli import main
-from ssisexpr.connectors import decoding
+from ssisexpr.connectors.text import decoding
 
 ROOT = Path(__file__).parents[2]
 ORDERS = "Code,Qty,Price\n004,2,1.50\n010,0,2.25\n020,,3.00\n"

@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ssisexpr import InputError, LimitError
-from ssisexpr.connectors import decoding, delimited_reader, open_input
-from ssisexpr.connectors.dialect import Dialect
+from ssisexpr.connectors import open_input
+from ssisexpr.connectors.text import decoding
+from ssisexpr.connectors.text import reader as delimited_reader
+from ssisexpr.connectors.text.dialect import Dialect
 from ssisexpr.errors import UsageError
 
 ROWS = [

@@ -8,7 +8,8 @@ import pytest
 import xlsxwriter
 
 from ssisexpr import Error, InputError, LimitError
-from ssisexpr.connectors import Outputs, excel_writer, open_input
+from ssisexpr.connectors import Outputs, open_input
+from ssisexpr.connectors.excel import writer as excel_writer
 
 
 def workbook(*rows, **other_sheets):

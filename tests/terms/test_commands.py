@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from ssisexpr.cli import main
-from ssisexpr.connectors import decoding
+from ssisexpr.connectors.text import decoding
 from ssisexpr.terms import plot
 
 TICKETS = (

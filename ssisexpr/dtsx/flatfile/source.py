@@ -14,9 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...connectors import Notify, ReadOptions, Source
-from ...connectors.decoding import BLOCK_BYTES, find_codec, row_too_long
 from ...connectors.names import counted
 from ...connectors.oserrors import naming_os_errors
+from ...connectors.text.decoding import BLOCK_BYTES, find_codec, row_too_long
 from ...errors import InputError, show
 from ...limits import MAX_RECORD_BYTES
 from .cutting import Cutter

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from ...connectors import Address, ReadOptions, Source, WriteOptions, find_column, open_input
 from ...connectors.names import listed
-from ...connectors.sql_text import SQL_TOKEN
+from ...connectors.sql.statements import SQL_TOKEN
 from ...dtypes import SsisType
 from ...errors import Error, EvaluationError, InputError, UsageError, show
 from ...frames.arrow import whole
@@ -132,7 +132,7 @@ class Supplier:
 
     def _needs_schema(self, url: str, schema: str, name: str) -> bool:
         """SQLite has no schemas: `schema.name` is the name if it exists or `name` would clash."""
-        from ...connectors.database import Database
+        from ...connectors.sql.database import Database
 
         for component in self._context.flow.components:
             with suppress(Error):

@@ -11,11 +11,11 @@ from typing import BinaryIO, Self
 import numpy as np
 import pyarrow as pa
 
-from ..dtypes.codepages import CODECS
-from ..errors import InputError, LimitError, UsageError
-from ..limits import MAX_RECORD_BYTES, MIB
-from .oserrors import naming_os_errors
-from .source import Notify, ignore
+from ...dtypes.codepages import CODECS
+from ...errors import InputError, LimitError, UsageError
+from ...limits import MAX_RECORD_BYTES, MIB
+from ..oserrors import naming_os_errors
+from ..source import Notify, ignore
 
 BLOCK_BYTES = 2 * MIB
 

@@ -10,15 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from ..errors import InputError, LimitError, show
-from ..limits import MAX_JSON_COLUMNS
-from .address import Address
-from .cell_types import ColumnProfile, Json
-from .cells import CellSource, Chunk, in_chunks
+from ...errors import InputError, LimitError, show
+from ...limits import MAX_JSON_COLUMNS
+from ..address import Address
+from ..cell_types import ColumnProfile, Json
+from ..cells import CellSource, Chunk, in_chunks
+from ..formatting import as_text, concatenated, json_text, plain_values, text_buffers
+from ..sink import Sink
+from ..source import Notify, ReadOptions, Source
 from .decoding import TextFile
-from .formatting import as_text, concatenated, json_text, plain_values, text_buffers
-from .sink import Sink
-from .source import Notify, ReadOptions, Source
 
 
 def open_jsonl(address: Address, options: ReadOptions, notify: Notify) -> Source:

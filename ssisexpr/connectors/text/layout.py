@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from ..errors import InputError, show
+from ...errors import InputError, show
+from ..header import SAMPLE_ROWS, find_header, find_lone_header, heads_figures
+from ..source import Notify, ReadOptions
 from .dialect import Dialect
-from .header import SAMPLE_ROWS, find_header, find_lone_header, heads_figures
-from .source import Notify, ReadOptions
 
 DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 

@@ -7,7 +7,7 @@ import re
 from xml.etree import ElementTree
 from zipfile import ZipFile, is_zipfile
 
-from ..limits import MIB
+from ...limits import MIB
 
 _FORMULA_TAG = re.compile(rb"[<:]f[ >/]")
 _RELATIONS = "xl/_rels/workbook.xml.rels"

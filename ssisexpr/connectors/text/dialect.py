@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from .._native.quoting import check_quotes
-from .formatting import text_buffers
+from ..._native.quoting import check_quotes
+from ..formatting import text_buffers
 
 
 class Dialect:

@@ -16,13 +16,13 @@ import xlsxwriter
 from pyarrow import types
 from xlsxwriter.exceptions import FileCreateError, XlsxWriterException
 
-from ..errors import InputError, LimitError, UsageError, show
-from ..limits import MAX_CELL_CHARACTERS, MAX_CELL_DIGITS, MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
-from .excel_reader import open_workbook
-from .formatting import as_text, is_number, plain_values
-from .names import listed
-from .oserrors import naming_os_errors
-from .sink import Sink
+from ...errors import InputError, LimitError, UsageError, show
+from ...limits import MAX_CELL_CHARACTERS, MAX_CELL_DIGITS, MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
+from ..formatting import as_text, is_number, plain_values
+from ..names import listed
+from ..oserrors import naming_os_errors
+from ..sink import Sink
+from .reader import open_workbook
 
 _DAY = dt.timedelta(days=1)
 _DAY_ZERO = dt.datetime(1899, 12, 30)

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from pyarrow import types
 from sqlalchemy.dialects import mssql, postgresql
 
-from ..dtypes.types import SsisType, T
-from .formatting import is_bytes
+from ...dtypes.types import SsisType, T
+from ..formatting import is_bytes
 
 SqlType = sa.types.TypeEngine[Any]
 

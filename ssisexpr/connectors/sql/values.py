@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 import sqlalchemy as sa
 from pyarrow import types
 
-from ..dtypes.arrow import to_arrow
-from ..dtypes.types import NUMBERS, TEMPORALS, SsisType, T
-from ..expression import text_reader
-from .cell_types import survives_as_float
-from .formatting import as_text, is_bytes, is_text, plain_values
-from .sql_types import Coercing, DecimalText, SqlType, ssis_type_of
+from ...dtypes.arrow import to_arrow
+from ...dtypes.types import NUMBERS, TEMPORALS, SsisType, T
+from ...expression import text_reader
+from ..cell_types import survives_as_float
+from ..formatting import as_text, is_bytes, is_text, plain_values
+from .types import Coercing, DecimalText, SqlType, ssis_type_of
 
 _PLAIN_NUMBER = r"^-?\d+(\.\d+)?([eE][-+]?\d+)?$"
 _ANY_NUMBER = SsisType(T.NUMERIC, precision=38, scale=18)

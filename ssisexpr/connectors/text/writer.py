@@ -5,10 +5,10 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
-from .._native.quoting import join_lines
-from .formatting import as_text
+from ..._native.quoting import join_lines
+from ..formatting import as_text
+from ..sink import Sink
 from .layout import DELIMITERS
-from .sink import Sink
 
 
 class DelimitedSink(Sink):

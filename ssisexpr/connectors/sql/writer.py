@@ -11,14 +11,14 @@ from typing import Any
 import pyarrow as pa
 import sqlalchemy as sa
 
-from ..errors import InputError, UsageError, show
-from .address import Address
+from ...errors import InputError, UsageError, show
+from ..address import Address
+from ..formatting import as_text
+from ..names import find_column, listed, refuse_duplicates
+from ..sink import Sink, WriteOptions
 from .database import Database
-from .formatting import as_text
-from .names import find_column, listed, refuse_duplicates
-from .sink import Sink, WriteOptions
-from .sql_types import SqlType, type_to_create
-from .sql_values import ColumnFitter, MisfitError, driver_values
+from .types import SqlType, type_to_create
+from .values import ColumnFitter, MisfitError, driver_values
 
 _INSERT_ROWS = 4096
 

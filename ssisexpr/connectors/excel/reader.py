@@ -18,12 +18,11 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from ..errors import InputError, show
-from .address import Address
-from .cell_types import ColumnProfile, texts_of
-from .cells import CellSource, Chunk, in_chunks
-from .excel_formulas import find_unsaved_formula
-from .header import (
+from ...errors import InputError, show
+from ..address import Address
+from ..cell_types import ColumnProfile, texts_of
+from ..cells import CellSource, Chunk, in_chunks
+from ..header import (
     SAMPLE_ROWS,
     find_header,
     find_lone_header,
@@ -31,9 +30,10 @@ from .header import (
     refuse_two_headers,
     title_remark,
 )
-from .names import counted, find_column, listed
-from .oserrors import naming_os_errors
-from .source import Notify, ReadOptions, Source
+from ..names import counted, find_column, listed
+from ..oserrors import naming_os_errors
+from ..source import Notify, ReadOptions, Source
+from .formulas import find_unsaved_formula
 
 NumberedRow = tuple[int, list[Any]]
 

@@ -10,15 +10,15 @@ from typing import NamedTuple
 import pyarrow as pa
 from pyarrow import csv
 
-from ..errors import InputError, UsageError, show
-from ..limits import MAX_RECORD_BYTES
-from .address import Address
+from ...errors import InputError, UsageError, show
+from ...limits import MAX_RECORD_BYTES
+from ..address import Address
+from ..header import name_columns, refuse_two_headers, title_remark
+from ..names import counted
+from ..source import Notify, ReadOptions, Source
 from .decoding import TextFile, count_lines, row_too_long
 from .dialect import blank_rows
-from .header import name_columns, refuse_two_headers, title_remark
 from .layout import Layout, find_layout, used_width
-from .names import counted
-from .source import Notify, ReadOptions, Source
 
 _QUOTE_HINT = 'close the quote, doubling any " inside it; or give --quote none if quotes are text'
 

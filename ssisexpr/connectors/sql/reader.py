@@ -10,18 +10,18 @@ from typing import Any
 import pyarrow as pa
 import sqlalchemy as sa
 
-from ..dtypes.arrow import to_arrow
-from ..errors import InputError, UsageError, show
-from .address import Address
-from .cell_types import ColumnProfile, Json
-from .cells import CHUNK_ROWS, CellSource, Chunk
+from ...dtypes.arrow import to_arrow
+from ...errors import InputError, UsageError, show
+from ..address import Address
+from ..cell_types import ColumnProfile, Json
+from ..cells import CHUNK_ROWS, CellSource, Chunk
+from ..formatting import json_text
+from ..header import name_columns
+from ..names import listed
+from ..source import Notify, ReadOptions, Source
 from .database import Database
-from .formatting import json_text
-from .header import name_columns
-from .names import listed
-from .source import Notify, ReadOptions, Source
-from .sql_text import SQL_TOKEN
-from .sql_types import DecimalText, SqlType, ssis_type_of
+from .statements import SQL_TOKEN
+from .types import DecimalText, SqlType, ssis_type_of
 
 _DAY = r"\d{4}-\d\d-\d\d"
 _CLOCK = r"\d\d:\d\d(:\d\d(\.\d{1,6}0*)?)?"

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple, Self
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import DOMAIN, TIME, TIMESTAMP
 
-from ..errors import InputError, UsageError, show
-from .address import mask_url
-from .names import find_column
-from .sql_types import SqlType, sqlite_type
+from ...errors import InputError, UsageError, show
+from ..address import mask_url
+from ..names import find_column
+from .types import SqlType, sqlite_type
 
 _NAME = r'(?:\[(?:[^\]]|\]\])+\]|"(?:[^"]|"")+"|[^.\["][^.]*)'
 _QUALIFIED = re.compile(rf"(?:({_NAME})\.)?({_NAME})")

@@ -1,0 +1,1 @@
+"""Text files: their encodings, delimited text and JSON Lines."""
