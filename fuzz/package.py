@@ -9,7 +9,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from ssisexpr.cli import main
-from tests.dtsx.builder import Package
+from tests.packages.builder import Package
 
 ROWS = "Name,Age,Term\r\nAda Cole,36,Cole\r\nBo,old,Bo\r\n"
 ODD_VALUES = [

@@ -10,15 +10,16 @@ from .errors import (
     InputError,
     LimitError,
     TruncationError,
+    UnsupportedError,
     UsageError,
 )
 
 if TYPE_CHECKING:
-    from .dtsx import load_package as load_package
     from .dtypes import Variable as Variable
     from .expression import Expression as Expression
     from .expression import compile as compile
     from .expression import evaluate as evaluate
+    from .packages import load_package as load_package
     from .syntax.printer import format_expression as format_expression
     from .terms.extraction import TermExtractor as TermExtractor
     from .terms.extraction import extract_terms as extract_terms
@@ -46,7 +47,7 @@ _HOMES = {
     "ConditionalSplit": "transforms",
     "DerivedColumn": "transforms",
     "union_all": "transforms",
-    "load_package": "dtsx",
+    "load_package": "packages",
 }
 
 __all__ = [
@@ -56,6 +57,7 @@ __all__ = [
     "InputError",
     "LimitError",
     "TruncationError",
+    "UnsupportedError",
     "UsageError",
 ]
 __all__.extend(_HOMES)

@@ -76,7 +76,10 @@ def display_width(text: str) -> int:
 
 
 class Error(Exception):
-    """The base of all that the library raises. `code` is stable; `hint` says what to try."""
+    """The base of all that the library raises. `code` is stable; `hint` says what to try.
+
+    A message names a parameter as Python spells it, between backquotes: `skip_rows=2`.
+    """
 
     def __init__(self, message: str, *, code: str, hint: str | None = None) -> None:
         super().__init__(message)
@@ -102,6 +105,13 @@ class InputError(Error):
 
 class UsageError(Error):
     """The call is wrong, whatever the data holds."""
+
+
+class UnsupportedError(InputError):
+    """We cannot give SSIS's or SQL Server's answer. The message names the construct."""
+
+    def __init__(self, message: str, *, code: str = "unsupported", hint: str | None = None) -> None:
+        super().__init__(message, code=code, hint=hint)
 
 
 class LimitError(Error):

@@ -9,7 +9,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from ssisexpr.cli import main
-from tests.dtsx.builder import Package
+from tests.packages.builder import Package
 
 from ..harness import OURS, Result, Settings, Target, scaled, suite
 

@@ -11,6 +11,7 @@ import click
 
 from .. import __version__
 from ..errors import Error, UsageError
+from .messages import as_flags
 
 # Command name: the module of this package that defines it, as `<name>_command`.
 # Only the module of the command that runs is loaded.
@@ -53,7 +54,7 @@ class _LazyGroup(click.Group):
             return super().invoke(ctx)
         except Error as error:
             # A URL in the place of another argument is quoted, password and all.
-            click.echo(_PASSWORD.sub(r"\1***@", error.render()), err=True)
+            click.echo(_PASSWORD.sub(r"\1***@", as_flags(error.render())), err=True)
             sys.exit(2 if isinstance(error, UsageError) else 1)
         except click.UsageError as error:
             if "://" in error.message:

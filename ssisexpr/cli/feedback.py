@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 import click
 
 from ..connectors.names import counted
+from .messages import as_flags
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -22,7 +23,7 @@ QUIET_SECONDS = 0.5  # shorter work shows no progress
 
 def note(remark: str) -> None:
     """Show a remark. This is the `notify` of `open_input`."""
-    click.echo(f"note: {remark}", file=sys.stderr)  # a progress bar reroutes sys.stderr
+    click.echo(f"note: {as_flags(remark)}", file=sys.stderr)  # a progress bar reroutes sys.stderr
 
 
 def closing_line(

@@ -18,10 +18,10 @@ import click
 from .. import __version__
 from ..connectors import TextFile
 from ..connectors.names import counted
-from ..dtsx.checks import Finding, check_package, check_unreadable
-from ..dtsx.package import Package, PackageExpression, load_packages, refuse_unknown_variables
-from ..dtsx.project import Unreadable
 from ..errors import UsageError, show
+from ..packages.dtsx.project import Unreadable
+from ..packages.inspection.checks import Finding, check_package, check_unreadable
+from ..packages.package import Package, PackageExpression, load_packages, refuse_unknown_variables
 from .options import Command, Setting, SettingType, evaluation_options, option_group, read_variables
 
 package_options = option_group(

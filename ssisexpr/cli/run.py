@@ -12,13 +12,13 @@ from typing import Any
 import click
 
 from ..connectors import ReadOptions, WriteOptions
-from ..dtsx import Package, load_package
-from ..dtsx.flow import Plan, Supplies, choose_flow, run_flow
-from ..dtsx.flow.plan import flows_called
-from ..dtsx.flow.report import caveats, differences, picture
-from ..dtsx.kinds import title_of
-from ..dtsx.project import Unreadable
 from ..errors import UsageError, show
+from ..packages import Package, load_package
+from ..packages.dtsx.kinds import title_of
+from ..packages.dtsx.project import Unreadable
+from ..packages.flow import Plan, Supplies, choose_flow, run_flow
+from ..packages.flow.plan import flows_called
+from ..packages.flow.report import caveats, differences, picture
 from .feedback import ProgressBar, note
 from .options import Command, Setting
 from .packages import (

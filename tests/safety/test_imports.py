@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-HEAVY = {"numpy", "pyarrow", "pandas", "rich", "sqlalchemy", "prompt_toolkit"}
+HEAVY = {"numpy", "pyarrow", "pandas", "rich", "sqlalchemy", "prompt_toolkit", "duckdb", "sqlglot"}
 ROW_CALL = """
 from datetime import date
 from decimal import Decimal

@@ -1,0 +1,1 @@
+"""XML to an immutable model, and nothing else."""

@@ -1,0 +1,193 @@
+"""Finds packages in files, folders and .ispac archives, each with its project's shared files."""
+
+from __future__ import annotations
+
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+from urllib.parse import unquote
+
+from ...errors import Error, InputError, LimitError
+from ...limits import MAX_ARCHIVE_BYTES, MAX_PACKAGE_BYTES, MIB
+from .document import DTS, SSIS, Element
+from .reader import parse_readable
+
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+
+
+class Project:
+    """The folder that a package stands in. Nothing outside it is read on a package's say."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.unreadable: list[tuple[str, Error]] = []
+
+    @cached_property
+    def _beside(self) -> list[str]:
+        try:
+            return sorted(os.listdir(self.folder))
+        except OSError:
+            return []
+
+    @property
+    def members(self) -> list[str]:
+        return self._beside
+
+    def label(self, member: str) -> str:
+        """A file's name in messages."""
+        return str(self.folder / member)
+
+    def read(self, member: str) -> bytes:
+        path = self.folder / member
+        try:
+            if path.exists() and not path.is_file():
+                raise InputError(f"{path} is not an ordinary file", code="unreadable")
+            _check_size(str(path), path.stat().st_size)
+            return path.read_bytes()
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}", code="unreadable") from None
+
+    def data_file(self, saved_path: str) -> Path | None:
+        """The file beside the package that has the name that a Windows path ends with."""
+        name = PureWindowsPath(saved_path.strip()).name
+        alike = [found for found in self._beside if found.casefold() == name.casefold()]
+        if name in alike or len(alike) == 1:
+            name = name if name in alike else alike[0]
+            return self.folder / name if self._is_inside(name) else None
+        return None
+
+    def _is_inside(self, member: str) -> bool:
+        target = Path(os.path.realpath(self.folder / member))
+        return target.is_file() and target.is_relative_to(os.path.realpath(self.folder))
+
+    def _holds(self, member: str) -> bool:
+        """Whether one of `members` may be read."""
+        return self._is_inside(member)
+
+    @cached_property
+    def parameters(self) -> Element | None:
+        """The root of Project.params, where there is one that can be read."""
+        names = [name for name in self.members if name.lower() == "project.params"]
+        found = self._parse(names, SSIS + "Parameters", "a list of project parameters")
+        return found[0][1] if found else None
+
+    @cached_property
+    def connections(self) -> list[tuple[str, Element]]:
+        """The label and the root of each .conmgr file."""
+        names = [name for name in self.members if name.lower().endswith(".conmgr")]
+        return self._parse(names, DTS + "ConnectionManager", "a connection manager")
+
+    def _parse(self, members: list[str], root_tag: str, what: str) -> list[tuple[str, Element]]:
+        found = []
+        for member in filter(self._holds, members):
+            label = self.label(member)
+            try:
+                found.append((label, parse_readable(self.read(member), label, root_tag, what)))
+            except Error as error:
+                self.unreadable.append((label, error))
+        return found
+
+
+class Archive(Project):
+    """An .ispac file. It is read in place; data files are looked for beside it."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path.parent)
+        self._path = path
+        try:
+            with zipfile.ZipFile(path) as archive:
+                entries = archive.infolist()
+        except (OSError, *_ZIP_FAULTS) as error:
+            cause = getattr(error, "strerror", None) or "it is not a whole zip archive"
+            raise InputError(f"cannot read {path}: {cause}", code="unreadable") from None
+        if sum(entry.file_size for entry in entries) > MAX_ARCHIVE_BYTES:
+            message = f"{path} unpacks to more than {MAX_ARCHIVE_BYTES // MIB:,} MiB"
+            raise LimitError(message, code="package-too-large")
+        self._entries = {unquote(entry.filename): entry for entry in entries}
+
+    @property
+    def members(self) -> list[str]:
+        return sorted(self._entries)
+
+    def label(self, member: str) -> str:
+        return f"{self._path}#{member}"
+
+    def read(self, member: str) -> bytes:
+        entry = self._entries[member]
+        _check_size(self.label(member), entry.file_size)
+        try:
+            # Other methods are not SSIS's, and their readers unpack without a bound.
+            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise zipfile.BadZipFile
+            with zipfile.ZipFile(self._path) as archive, archive.open(entry) as stream:
+                return stream.read(entry.file_size + 1)
+        except (OSError, *_ZIP_FAULTS):
+            message = f"cannot unpack {self.label(member)}"
+            raise InputError(message, code="unreadable") from None
+
+    def _holds(self, member: str) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A file that could not be read, and why."""
+
+    file: str
+    error: Error
+
+
+def find_packages(given: str | os.PathLike[str]) -> Iterator[tuple[Project, str] | Unreadable]:
+    """Each package at or under a path. `Project.ispac#Name.dtsx` is one in an archive."""
+    path, wanted = Path(given), None
+    if not os.path.exists(path) and (at := str(given).lower().find(".ispac#")) >= 0:
+        path, wanted = Path(str(given)[: at + 6]), str(given)[at + 7 :]
+    if not os.path.isdir(path):
+        yield from _in_file(Project(path.parent), path.name, wanted)
+        return
+    found = False
+    refused: list[OSError] = []
+    for folder, inner, files in os.walk(path, onerror=refused.append):
+        inner[:] = sorted(name for name in inner if not name.startswith("."))
+        project = Project(Path(folder))
+        for name in sorted(files):
+            if name.lower().endswith((".dtsx", ".ispac")) and not name.startswith("._"):
+                found = True
+                yield from _in_file(project, name, None)
+    for error in refused:
+        message = f"cannot read {error.filename}: {error.strerror}"
+        yield Unreadable(error.filename, InputError(message, code="unreadable"))
+    if not found and not refused:
+        message = f"{path} holds no .dtsx or .ispac file"
+        yield Unreadable(str(path), InputError(message, code="no-package"))
+
+
+def _in_file(
+    project: Project, name: str, wanted: str | None
+) -> Iterator[tuple[Project, str] | Unreadable]:
+    if not name.lower().endswith(".ispac"):
+        yield project, name
+        return
+    label = project.label(name)
+    try:
+        archive = Archive(project.folder / name)
+    except Error as error:
+        yield Unreadable(label, error)
+        return
+    packages = [member for member in archive.members if member.lower().endswith(".dtsx")]
+    chosen = [member for member in packages if wanted in (None, member, member[:-5])]
+    yield from ((archive, member) for member in chosen)
+    if not chosen:
+        hint = "it holds " + ", ".join(packages) if packages else None
+        message = f"{label} holds no package" + (f" called {wanted}" if wanted else "")
+        yield Unreadable(label, InputError(message, code="no-package", hint=hint))
+
+
+def _check_size(label: str, size: int) -> None:
+    if size > MAX_PACKAGE_BYTES:
+        message = f"{label} is larger than {MAX_PACKAGE_BYTES // MIB} MiB"
+        raise LimitError(message, code="package-too-large")

@@ -1,0 +1,1 @@
+"""Reading a project for review. Nothing here needs data or a database."""
