@@ -3,43 +3,16 @@
 from __future__ import annotations
 
 import datetime as dt
-import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import click
 
-from ..dtypes import SsisType, Variable
 from ..dtypes.locales import find_locale
-from ..errors import EvaluationError, UsageError, show
+from ..errors import show
+from ..expression.settings import Setting
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-
-_SETTING = re.compile(r"(.+?)(?:(?<!:):\s*(\(?DT_[^=:]*))?=(.*)", re.IGNORECASE | re.DOTALL)
-
-
-@dataclass(frozen=True)
-class Setting:
-    """`NAME[:TYPE]=VALUE`. Without a type the value is text, as a CSV column is."""
-
-    name: str
-    type: SsisType | None
-    text: str
-
-    def read(self, locale: str | None, fallback: SsisType | None = None) -> Any:
-        """The value, read as strictly as `--type` reads a column."""
-        target = self.type or fallback
-        if target is None:
-            return self.text
-        from ..expression import text_reader
-
-        try:
-            return text_reader("value", target, locale)({"value": self.text})
-        except EvaluationError as error:
-            hint = "give --locale, as in --locale de-DE" if error.code == "needs-locale" else None
-            message = f"{self.name} cannot be {show(self.text)}: {error.message}"
-            raise UsageError(message, code=error.code, hint=hint) from None
 
 
 class SettingType(click.ParamType):  # type: ignore[type-arg]
@@ -48,21 +21,7 @@ class SettingType(click.ParamType):  # type: ignore[type-arg]
     def convert(
         self, value: str, param: click.Parameter | None, ctx: click.Context | None
     ) -> Setting:
-        found = _SETTING.fullmatch(value)
-        if found is None:
-            self.fail(f"{show(value)} is not {self.name}", param, ctx)
-        name, spelling, text = found.groups()
-        return Setting(name.strip(), SsisType.parse(spelling) if spelling else None, text)
-
-
-def read_variables(settings: tuple[Setting, ...], locale: str | None) -> dict[str, Any]:
-    """The `variables=` of `compile`, from `--var`."""
-    return {
-        each.name.removeprefix("@").strip("[]"): (
-            Variable(each.read(locale), each.type) if each.type else each.text
-        )
-        for each in settings
-    }
+        return Setting.parse(value) or self.fail(f"{show(value)} is not {self.name}", param, ctx)
 
 
 def option_group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:

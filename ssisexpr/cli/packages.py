@@ -16,13 +16,14 @@ from urllib.parse import quote
 import click
 
 from .. import __version__
-from ..connectors import TextFile
 from ..connectors.names import counted
-from ..errors import UsageError, show
+from ..connectors.variable_file import read_variable_file
+from ..errors import show
+from ..expression.settings import Setting, read_variables
 from ..packages.dtsx.project import Unreadable
 from ..packages.inspection.checks import Finding, check_package, check_unreadable
 from ..packages.package import Package, PackageExpression, load_packages, refuse_unknown_variables
-from .options import Command, Setting, SettingType, evaluation_options, option_group, read_variables
+from .options import Command, evaluation_options, option_group
 
 package_options = option_group(
     evaluation_options,
@@ -43,34 +44,8 @@ def given_variables(
     variables: tuple[Setting, ...], var_file: Path | None, locale: str | None
 ) -> dict[str, Any]:
     """The values of `--var-file`, and over them those of `--var`."""
-    values: dict[str, Any] = {}
-    if var_file:
-        with TextFile(var_file) as file:
-            text = b"".join(file.blocks()).decode()
-        if text.lstrip().startswith(("{", "[")) or var_file.suffix.lower() == ".json":
-            values = _json_variables(text, var_file)
-        else:
-            values = read_variables(tuple(_listed_variables(text, var_file)), locale)
-    return values | read_variables(variables, locale)
-
-
-def _json_variables(text: str, file: Path) -> dict[str, Any]:
-    try:
-        values = json.loads(text, parse_float=Decimal)
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{file} is not JSON: {error}", code="var-file") from None
-    if not isinstance(values, dict) or any(isinstance(v, dict | list) for v in values.values()):
-        message = f"{file} is not an object of names and values"
-        raise UsageError(message, code="var-file", hint='write it as {"User::Limit": 10}')
-    return values
-
-
-def _listed_variables(text: str, file: Path) -> Iterator[Setting]:
-    for number, line in enumerate(text.splitlines(), 1):
-        if line.strip() and not line.lstrip().startswith("#"):
-            if "=" not in line[1:]:
-                raise UsageError(f"{file}, line {number} is not NAME=VALUE", code="var-file")
-            yield SettingType().convert(line, None, None)
+    from_file = read_variable_file(var_file, locale) if var_file else {}
+    return from_file | read_variables(variables, locale)
 
 
 def each_package(

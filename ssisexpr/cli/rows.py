@@ -24,12 +24,13 @@ from ..connectors import (
 )
 from ..connectors.names import listed
 from ..errors import UsageError, show
+from ..expression.settings import Setting, read_variables
 from ..frames.arrow import ArrowFrame
 from ..transforms.derive import DerivedColumn
 from ..transforms.formulas import Formulas, Options
 from ..transforms.split import ConditionalSplit
 from .feedback import ProgressBar, closing_line, note
-from .options import Setting, evaluation_options, option_group, read_variables
+from .options import evaluation_options, option_group
 from .row_flow import Passage, TypeReading, advising, find_aliases
 from .row_options import (
     FaultOptions,

@@ -13,6 +13,7 @@ import click
 
 from ..connectors import ReadOptions, WriteOptions
 from ..errors import UsageError, show
+from ..expression.settings import Setting
 from ..packages import Package, load_package
 from ..packages.dtsx.kinds import title_of
 from ..packages.dtsx.project import Unreadable
@@ -20,7 +21,7 @@ from ..packages.flow import Plan, Supplies, choose_flow, run_flow
 from ..packages.flow.plan import flows_called
 from ..packages.flow.report import caveats, differences, picture
 from .feedback import ProgressBar, note
-from .options import Command, Setting
+from .options import Command
 from .packages import (
     each_package,
     echo,

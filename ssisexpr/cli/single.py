@@ -10,10 +10,11 @@ import click
 from ..dtypes.types import STRINGS
 from ..errors import CompileError, Diagnostic, InputError
 from ..expression import compile
+from ..expression.settings import Setting, read_variables
 from ..syntax.display import display
 from ..syntax.mistakes import Caution
 from ..syntax.printer import DEFAULT_WIDTH, format_expression
-from .options import Setting, SettingType, evaluation_options, read_variables
+from .options import SettingType, evaluation_options
 
 # An expression may start with a minus, so nothing here has a short option to mistake it for.
 _TAKES_AN_EXPRESSION = {"ignore_unknown_options": True, "help_option_names": ["--help"]}

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ssisexpr.connectors import ReadOptions
-from ssisexpr.packages.flatfile import FlatFile, FlatLayout, source
-from ssisexpr.packages.flatfile.layout import FlatColumn
+from ssisexpr.connectors.flatfile import FlatColumn, FlatFile, FlatLayout, source
 
 from .builder import DTS, Package, child
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...connectors import Address, Source, find_column, open_input
+from ...connectors.flatfile import FlatFile, FlatLayout, OtherLayoutError
 from ...dtypes import SsisType
 from ...dtypes.arrow import to_arrow
 from ...dtypes.locales import find_locale
@@ -18,7 +19,7 @@ from ...expression import Expression
 from ...transforms import DataConversion
 from ..dtsx.document import is_true
 from ..dtsx.model import Column, Component, Port, distinct_names
-from ..flatfile import FlatFile, FlatLayout, OtherLayoutError, read_layout
+from ..flat_layout import read_layout
 from .context import Context, unsupported
 from .conversion import TEXT, TEXTS, Preparation, Values, cast, converted, supplied
 from .outside import Outside

@@ -1,17 +1,16 @@
-"""A flat-file connection manager's settings."""
+"""A flat-file connection manager's settings, as a layout."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
-from ...dtypes.codepages import CODECS, DOUBLE_BYTE, UTF8
-from ...errors import InputError
-from ..dtsx.document import is_true, number
-from ..dtsx.model import Connection
+from ..connectors.flatfile import UTF16, FlatColumn, FlatLayout
+from ..dtypes.codepages import CODECS, DOUBLE_BYTE
+from ..errors import InputError
+from .dtsx.document import is_true, number
+from .dtsx.model import Connection
 
-UTF16 = 1200
 _TYPED_IN = {
     "{CR}": "\r",
     "{LF}": "\n",
@@ -21,38 +20,6 @@ _TYPED_IN = {
     "{:}": ":",
     "{|}": "|",
 }
-
-
-@dataclass(frozen=True)
-class FlatColumn:
-    name: str
-    delimiter: bytes  # empty for a column of fixed width
-    width: int
-    qualified: bool
-
-
-@dataclass(frozen=True)
-class FlatLayout:
-    """Delimiters and the qualifier are in UTF-8, which the file is turned into first."""
-
-    columns: tuple[FlatColumn, ...]
-    qualifier: bytes
-    code_page: int
-    locale: int
-    title_rows: int
-    title_delimiter: bytes
-    has_header: bool
-    skipped_rows: int
-    short_rows_end: bool  # a row delimiter ends a row even before its last column
-
-    @property
-    def row_delimiter(self) -> bytes:
-        return self.columns[-1].delimiter
-
-    @property
-    def counts_bytes(self) -> bool:
-        """Whether widths are in bytes of UTF-8, and not in characters."""
-        return self.code_page == UTF8
 
 
 def read_layout(connection: Connection, setting: Callable[[str], str], is_old: bool) -> FlatLayout:

@@ -13,12 +13,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...connectors import Notify, ReadOptions, Source
-from ...connectors.names import counted
-from ...connectors.oserrors import naming_os_errors
-from ...connectors.text.decoding import BLOCK_BYTES, find_codec, row_too_long
 from ...errors import InputError, show
 from ...limits import MAX_RECORD_BYTES
+from ..names import counted
+from ..oserrors import naming_os_errors
+from ..source import Notify, ReadOptions, Source
+from ..text.decoding import BLOCK_BYTES, find_codec, row_too_long
 from .cutting import Cutter
 from .layout import FlatLayout
 
