@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from .expression import evaluate as evaluate
     from .packages import load_package as load_package
     from .syntax.printer import format_expression as format_expression
+    from .terms.extract_terms import extract_terms as extract_terms
     from .terms.extraction import TermExtractor as TermExtractor
-    from .terms.extraction import extract_terms as extract_terms
     from .terms.lookup import TermLookup as TermLookup
     from .terms.words import singularize as singularize
     from .terms.words import tokenize as tokenize
@@ -41,7 +41,7 @@ _HOMES = {
     "format_expression": "syntax.printer",
     "TermExtractor": "terms.extraction",
     "TermLookup": "terms.lookup",
-    "extract_terms": "terms.extraction",
+    "extract_terms": "terms.extract_terms",
     "singularize": "terms.words",
     "tokenize": "terms.words",
     "ConditionalSplit": "transforms",

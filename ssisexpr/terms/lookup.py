@@ -1,6 +1,7 @@
 """Term Lookup: how often each reference term occurs in each row."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,7 @@ class TermLookup:
         if is_spark(texts):
             from .spark import lookup_on_spark
 
-            return lookup_on_spark(self, texts, column)
+            return lookup_on_spark(partial(self.batches, threads=1), MATCHES, texts, column)
         if column is not None:
             texts = as_frame(texts).values(column)
         return pa.Table.from_batches(self.batches(texts, threads), MATCHES)

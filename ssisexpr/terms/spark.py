@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 import numpy as np
@@ -16,17 +16,21 @@ from ..frames import spark
 from ..frames.arrow import ArrowFrame, take
 from ..frames.base import Column
 from .extraction import COUNTS, TermExtractor
-from .lookup import MATCHES, TermLookup
 
 # monotonically_increasing_id() is the partition's number above this many bits of row number.
 _ROW_BITS = 33
 
 
-def lookup_on_spark(lookup: TermLookup, data: DataFrame, column: str | None) -> DataFrame:
-    """Row, Term and Frequency, then the input's columns other than the text."""
+def lookup_on_spark(
+    find: Callable[[Column], Iterator[pa.RecordBatch]],
+    matches: pa.Schema,
+    data: DataFrame,
+    column: str | None,
+) -> DataFrame:
+    """The `matches` that `find` gives, then the input's columns other than the text."""
     text = _text_position(data, column)
     others = [position for position in range(len(data.columns)) if position != text]
-    if clashes := [data.columns[at] for at in others if data.columns[at] in MATCHES.names]:
+    if clashes := [data.columns[at] for at in others if data.columns[at] in matches.names]:
         message = f'both the input and the result have a column "{clashes[0]}"'
         raise InputError(message, code="duplicate-column", hint="rename or drop the input's")
     tagged = _with_ids(data)
@@ -41,11 +45,11 @@ def lookup_on_spark(lookup: TermLookup, data: DataFrame, column: str | None) -> 
                 message = "the DataFrame's partitions changed between two readings"
                 raise InputError(message, code="unstable-input", hint="cache() it first")
             numbers = pa.array(starts[partitions] + places)
-            for found in lookup.batches(columns[text], threads=1):
+            for found in find(columns[text]):
                 passed = (take(columns[position], found["Row"]) for position in others)
                 yield [numbers.take(found["Row"]), found["Term"], found["Frequency"], *passed]
 
-    fields = [*_fields(MATCHES), *(data.schema[position] for position in others)]
+    fields = [*_fields(matches), *(data.schema[position] for position in others)]
     return spark.map_partitions(tagged, search, fields).toDF(*(field.name for field in fields))
 
 

@@ -16,7 +16,8 @@ from ...syntax.lexer import reference
 from ...syntax.printer import format_expression
 from .entries import COMMAND, HELP, RETYPE, ROW_NUMBER
 from .help import OVERVIEW, help_on
-from .session import Session, styled
+from .screen import styled
+from .session import Session
 
 _TERMS_SHOWN = 15
 
@@ -48,19 +49,21 @@ def run_entry(session: Session, entry: str) -> None:
     try:
         _dispatch(session, entry)
     except Error as error:
-        session.complain(error.render())
+        session.screen.complain(error.render())
     except click.ClickException as error:
-        session.complain(f"error[usage]: {error.format_message()}")
+        session.screen.complain(f"error[usage]: {error.format_message()}")
     except MemoryError:
-        session.complain("error[memory]: there is not enough memory")
+        session.screen.complain("error[memory]: there is not enough memory")
     except KeyboardInterrupt:
-        session.complain("interrupted")
+        session.screen.complain("interrupted")
     except BrokenPipeError:
         raise
     except Exception as error:  # a fault of ours must not cost the user their session
-        session.complain(f"error[internal]: {error!r}\n  hint: this is a bug; please report it")
+        session.screen.complain(
+            f"error[internal]: {error!r}\n  hint: this is a bug; please report it"
+        )
     if was_timed and session.is_timed:
-        session.say(f"{(time.perf_counter() - started) * 1000:,.2f} ms")
+        session.screen.say(f"{(time.perf_counter() - started) * 1000:,.2f} ms")
 
 
 def _dispatch(session: Session, entry: str) -> None:
@@ -101,13 +104,13 @@ def _load(session: Session, arguments: str) -> None:
 
     rows = session.rows = LoadedRows(Request.parse(arguments), session.locale)
     size = f"{counted(rows.table.num_rows, 'row')}, {counted(rows.table.num_columns, 'column')}"
-    session.say(f"{rows.name}: {size}")
+    session.screen.say(f"{rows.name}: {size}")
 
 
 @_command("columns", "", "List the columns and their types")
 def _columns(session: Session, _: str) -> None:
     rows = session.loaded()
-    session.show_table(
+    session.screen.show_table(
         ["column", "type", "NULLs"],
         (
             [clip(reference(name), 200), str(of or "none"), f"{rows.table[name].null_count:,}"]
@@ -119,21 +122,21 @@ def _columns(session: Session, _: str) -> None:
 @_command("vars", "", "List the variables")
 def _vars(session: Session, _: str) -> None:
     if not session.variables:
-        session.say("There are no variables. Set one with @[User::N] = 20")
+        session.screen.say("There are no variables. Set one with @[User::N] = 20")
         return
     typed = {f"@[{name}]": session.compile(f"@[{name}]") for name in session.variables}
     rows = ((name, str(read.type), styled(read({}), read.type)) for name, read in typed.items())
-    session.show_table(["variable", "type", "value"], rows)
+    session.screen.show_table(["variable", "type", "value"], rows)
 
 
 @_command("type", "EXPR | COLUMN=TYPE", "Show an expression's type, or read a column as a type")
 def _type(session: Session, argument: str) -> None:
     if not (retype := RETYPE.fullmatch(argument)):
-        session.say(str(session.compile(_or_last(session, argument)).type))
+        session.screen.say(str(session.compile(_or_last(session, argument)).type))
         return
     request = session.loaded().request.with_type(retype[1], of := SsisType.parse(retype[2]))
     session.rows = type(session.loaded())(request, session.locale)
-    session.say(f"{reference(retype[1])} is {of}")
+    session.screen.say(f"{reference(retype[1])} is {of}")
 
 
 @_command("explain", "[row N] [EXPR]", "Show the type and value of every part")
@@ -147,8 +150,8 @@ def _explain(session: Session, argument: str) -> None:
         number, row = session.loaded().row_to_explain(
             expression, int(chosen[1]) if chosen else None
         )
-        session.say(f"row {number}")
-    session.say(str(expression.explain(row)))
+        session.screen.say(f"row {number}")
+    session.screen.say(str(expression.explain(row)))
 
 
 @_command("format", "[EXPR]", "Lay an expression out")
@@ -163,7 +166,9 @@ def _locale(session: Session, name: str) -> None:
         raise UsageError(f"{show(name)} is not a locale", code="unknown-locale", hint=hint)
     if name:
         session.locale = locale.name
-    session.say(f"{locale.name} ({locale.lcid}): {locale.date_pattern}, 1234{locale.decimal}5")
+    session.screen.say(
+        f"{locale.name} ({locale.lcid}): {locale.date_pattern}, 1234{locale.decimal}5"
+    )
 
 
 @_command("now", "[ISO | off]", "Show, pin or release the clock that GETDATE() reads")
@@ -175,7 +180,9 @@ def _now(session: Session, text: str) -> None:
             raise UsageError(
                 f"{show(text)} is not like 2024-01-31T09:30:00", code="usage"
             ) from None
-    session.say(f"The clock stands at {session.now}" if session.now else "The clock is running")
+    session.screen.say(
+        f"The clock stands at {session.now}" if session.now else "The clock is running"
+    )
 
 
 @_command("terms", "COLUMN | TEXT", "Show the commonest nouns and noun phrases")
@@ -183,7 +190,7 @@ def _terms(session: Session, argument: str) -> None:
     if not argument:
         raise UsageError(".terms needs a column or some text", code="usage")
     from ...connectors import as_text, find_column, require_column
-    from ...terms.extraction import extract_terms
+    from ...terms.extract_terms import extract_terms
 
     rows, name = session.rows, argument.strip("[]")
     is_name = name != argument or name.isidentifier()
@@ -194,9 +201,11 @@ def _terms(session: Session, argument: str) -> None:
         texts = [argument.strip('"')]
     found = extract_terms(texts, "both", min_frequency=1)
     best = found.slice(0, _TERMS_SHOWN).to_pylist()
-    session.show_table(["term", "frequency"], ([t["Term"], f"{t['Score']:,.0f}"] for t in best))
+    session.screen.show_table(
+        ["term", "frequency"], ([t["Term"], f"{t['Score']:,.0f}"] for t in best)
+    )
     if found.num_rows > len(best):
-        session.say(f"and {found.num_rows - len(best):,} more")
+        session.screen.say(f"and {found.num_rows - len(best):,} more")
 
 
 @_command("timer", "[on | off]", "Show how long each entry takes")
@@ -204,19 +213,19 @@ def _timer(session: Session, setting: str) -> None:
     if setting.lower() not in ("", "on", "off"):
         raise UsageError("the timer is on or off", code="usage")
     session.is_timed = setting.lower() == "on" if setting else not session.is_timed
-    session.say(f"The timer is {'on' if session.is_timed else 'off'}")
+    session.screen.say(f"The timer is {'on' if session.is_timed else 'off'}")
 
 
 @_command("help", "[NAME]", "Help on a function or a type; or on `functions` or `types`")
 def _help(session: Session, topic: str) -> None:
     if topic and topic.lstrip(".") not in COMMANDS:
-        session.say(help_on(topic))
+        session.screen.say(help_on(topic))
         return
     if not topic:
-        session.say(OVERVIEW)
+        session.screen.say(OVERVIEW)
     for name, command in COMMANDS.items():
         if topic.lstrip(".") in ("", name):
-            session.say(f"  {f'.{name} {command.arguments}':28}{command.summary}")
+            session.screen.say(f"  {f'.{name} {command.arguments}':28}{command.summary}")
 
 
 @_command("quit", "", "Leave; so does Ctrl-D")

@@ -6,7 +6,7 @@ import os
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 import pyarrow as pa
@@ -20,10 +20,7 @@ from ...expression import Expression
 from ..feedback import ProgressBar, note
 from ..row_flow import Passage, TypeReading, find_aliases
 from ..row_options import FaultOptions, fault_options, reading_options
-from .session import styled
-
-if TYPE_CHECKING:
-    from .session import Session
+from .screen import Screen, styled
 
 ROWS_SHOWN = 10
 
@@ -108,7 +105,7 @@ class LoadedRows:
             raise UsageError(f"{self.name} has {counted(table.num_rows, 'row')}", code="no-rows")
         return number, _python_rows(table.slice(number - 1, 1))[0]
 
-    def show_values(self, session: Session, expression: Expression) -> None:
+    def show_values(self, screen: Screen, expression: Expression) -> None:
         """The first rows' values beside the columns read, and counts over all rows."""
         table = self.read_by(expression)
         outcome = expression.try_evaluate(table)
@@ -118,7 +115,7 @@ class LoadedRows:
             if row < ROWS_SHOWN:
                 values[row] = outcome.error(index)
         types = self.types_for(expression.source)
-        session.show_table(
+        screen.show_table(
             ["row", *map(clip, table.column_names), f"value ({expression.type})"],
             (
                 [
@@ -135,16 +132,16 @@ class LoadedRows:
         if pa.types.is_boolean(outcome.values.type):
             true = sum(chunk.true_count for chunk in pa.chunked_array(outcome.values).chunks)
             counts[:0] = [f"{true:,} TRUE", f"{table.num_rows - true - nulls - failures:,} FALSE"]
-        session.say(f"{counted(table.num_rows, 'row')}: {', '.join(counts)}")
+        screen.say(f"{counted(table.num_rows, 'row')}: {', '.join(counts)}")
         if nulls:
-            session.warn(expression, of_null=True)
+            screen.warn(expression, of_null=True)
         if failures:
             first = outcome.error(0)
             first.place, first.hint = (
                 f"row {first.row + 1}",
                 first.hint or ".explain shows each step",
             )
-            session.complain(first.render())
+            screen.complain(first.render())
 
 
 def _python_rows(table: pa.Table) -> list[dict[str, Any]]:

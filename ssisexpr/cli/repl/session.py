@@ -1,34 +1,21 @@
-"""What the REPL remembers, and how it evaluates and shows things."""
+"""What the REPL remembers, and how it evaluates."""
 
 from __future__ import annotations
 
 import datetime as dt
-import sys
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import click
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
-from ...dtypes import SsisType, Variable
+from ...dtypes import Variable
 from ...dtypes.promotion import PLAIN
 from ...dtypes.types import DATES, STRINGS, T
-from ...errors import CompileError, Diagnostic, EvaluationError, UsageError
+from ...errors import CompileError, Diagnostic, UsageError
 from ...expression import Expression, compile
-from ...syntax.display import display
 from ...syntax.lexer import Lexer
-from ...syntax.mistakes import Caution
+from .screen import Screen
 
 if TYPE_CHECKING:
     from .rows import LoadedRows
-
-LONGEST_VALUE = 2000
-LONGEST_CELL = 40
-_PIPE_WIDTH = 1000
 
 
 class Session:
@@ -40,9 +27,7 @@ class Session:
         self.last_source = ""
         self.is_timed = False
         self.is_over = False
-        on_terminal = sys.stdout.isatty()
-        width = None if on_terminal else _PIPE_WIDTH
-        self._console = Console(force_terminal=on_terminal, width=width, highlight=False)
+        self.screen = Screen()
 
     def compile(self, source: str, *, optimise: bool = True) -> Expression:
         columns = self.rows.types_for(source) if self.rows else {}
@@ -64,17 +49,11 @@ class Session:
     def evaluate(self, source: str) -> None:
         self.last_source = source
         expression = self.compile(source)
-        self.warn(expression, of_null=False)
+        self.screen.warn(expression, of_null=False)
         if self.rows and expression.columns:
-            self.rows.show_values(self, expression)
+            self.rows.show_values(self.screen, expression)
         else:
-            self.show_value(expression({}), expression.type)
-
-    def warn(self, expression: Expression, *, of_null: bool) -> None:
-        """Shows the warning that a condition can be NULL, or all the others."""
-        for warning in expression.warnings:
-            if (warning.code == Caution.NULL_CONDITION.code) == of_null:
-                self.complain(warning.render(expression.source))
+            self.screen.show_value(expression({}), expression.type)
 
     def assign(self, target: str, source: str) -> None:
         """Sets a variable. As in SSIS, a date is held as a DT_DATE, and NULL is not held at all."""
@@ -92,40 +71,9 @@ class Session:
             held = PLAIN[T.DATE]
         stored = compile(f"@[{name}]", variables={name: Variable(value, held)})
         self.variables[name] = Variable(stored({}), held)
-        self.show_value(stored({}), stored.type)
+        self.screen.show_value(stored({}), stored.type)
 
     def loaded(self) -> LoadedRows:
         if self.rows is None:
             raise UsageError("no rows are loaded", code="no-rows", hint="type .load FILE")
         return self.rows
-
-    def say(self, text: str | Text) -> None:
-        self._console.print(Text(text) if isinstance(text, str) else text, soft_wrap=True)
-
-    def complain(self, report: str) -> None:
-        """Prints an error or a warning, with its heading and carets in colour on a terminal."""
-        colour = "yellow" if report.startswith("warning") else "red"
-        for line in report.splitlines():
-            is_marked = line.startswith(("error", "warning")) or line.lstrip().startswith("^")
-            wanted = is_marked and not self._console.no_color
-            click.echo(click.style(line, colour) if wanted else line, err=True)
-
-    def show_value(self, value: object, of: SsisType) -> None:
-        self.say(Text.assemble(styled(value, of, LONGEST_VALUE), "  ", (str(of), "dim")))
-
-    def show_table(self, headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-        for heading in headings:
-            table.add_column(Text(heading), overflow="fold")
-        for row in rows:
-            table.add_row(*(Text(cell) if isinstance(cell, str) else cell for cell in row))
-        with self._console.capture() as captured:
-            self._console.print(table)
-        click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
-
-
-def styled(value: object, of: SsisType | None, most: int = LONGEST_CELL) -> Text:
-    if isinstance(value, EvaluationError):
-        return Text(f"error[{value.code}]", "red")
-    style = "dim italic" if value is None else "green" if isinstance(value, str) else "cyan"
-    return Text(display(value, of, most), style)
