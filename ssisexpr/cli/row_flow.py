@@ -20,7 +20,8 @@ from ..syntax import parse
 from ..syntax.nodes import bottom_up
 from ..transforms.derive import DerivedColumn
 from ..transforms.dispositions import ERROR_COLUMNS, Rejects
-from ..transforms.routing import Outputs, RowTransformation
+from ..transforms.outputs import Outputs
+from ..transforms.routing import RowTransformation
 from .row_options import FaultOptions
 
 

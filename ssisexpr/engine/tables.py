@@ -9,7 +9,7 @@ from .._native import machine
 from ..dtypes import SsisType
 from ..dtypes.arrow import from_arrow
 from ..errors import InputError, UsageError, clip
-from ..frames.kinds import as_frame, is_spark
+from ..frames.kinds import as_frame, is_result, is_spark
 from .failures import missing_column
 from .kernels import machine_type
 
@@ -18,7 +18,7 @@ Values: TypeAlias = pa.Array | pa.ChunkedArray | tuple[Any, ...]
 
 def read_table(table: Any, names: Iterable[str]) -> tuple[int, dict[str, Values]]:
     """The number of rows, and the named columns. The others are not converted."""
-    if not isinstance(table, Mapping):
+    if not isinstance(table, Mapping) or is_result(table):
         frame = as_frame(table)
         return len(frame), {name: _values(name, frame.values(name)) for name in names}
     for name in names:

@@ -61,6 +61,6 @@ def sort_keys(array: Any, flags: int = 0) -> pa.Array:
 
 @lru_cache(maxsize=64)
 def _sort_key(flags: int) -> Expression:
-    text = Node("column", PLAIN[T.WSTR], _NOWHERE, name="text")
+    text = Node("column", PLAIN[T.NTEXT], _NOWHERE, name="text")  # which goes on after a U+0000
     tree = Node("sort_key", PLAIN[T.BYTES], _NOWHERE, (text,), flags)
     return _from_tree(tree, "text", "en-US", partial(_sort_key, flags))

@@ -14,11 +14,23 @@ from numpy.typing import NDArray
 
 from ..dtypes import SsisType
 from ..dtypes.arrow import from_arrow
-from ..errors import InputError
+from ..errors import InputError, show
 from .objects import to_array, type_of_values
 
 Rows: TypeAlias = NDArray[np.int64]
 Column: TypeAlias = pa.Array | pa.ChunkedArray
+
+_NAMES_LISTED = 10
+
+
+def name_hint(name: object, known: Sequence[str]) -> str:
+    """What to try in place of a name that is not among the `known`."""
+    by_letters = {found.lower(): found for found in known}
+    if near := get_close_matches(str(name).lower(), by_letters, 1):
+        return f"did you mean {show(by_letters[near[0]])}?"
+    listed = ", ".join(map(show, known[:_NAMES_LISTED]))
+    more = f" and {len(known) - _NAMES_LISTED:,} more" if len(known) > _NAMES_LISTED else ""
+    return f"the names are {listed}{more}" if known else "there is nothing to name here"
 
 
 class Frame(ABC):
@@ -40,9 +52,8 @@ class Frame(ABC):
             case 1:
                 return self.names.index(name)
             case 0:
-                near = get_close_matches(name, self.names, 1)
-                hint = f'did you mean "{near[0]}"?' if near else None
-                raise InputError(f'there is no column "{name}"', code="unknown-column", hint=hint)
+                message, hint = f"there is no column {show(name)}", name_hint(name, self.names)
+                raise InputError(message, code="unknown-column", hint=hint)
         raise InputError(f'more than one column is called "{name}"', code="duplicate-column")
 
     @abstractmethod

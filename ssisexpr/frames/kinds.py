@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..errors import InputError, UsageError
+from ..errors import InputError, UsageError, show
 from .arrow import ArrowFrame
 from .base import Frame
 from .objects import to_array
@@ -23,6 +23,11 @@ def is_instance(value: object, module: str, name: str) -> bool:
 def is_spark(value: object) -> bool:
     """Whether `value` is a Spark DataFrame, classic or of Spark Connect."""
     return is_instance(value, "pyspark.sql", "DataFrame")
+
+
+def is_result(value: object) -> bool:
+    """Whether `value` is a transformation's result, a mapping of its outputs."""
+    return isinstance(value, Mapping) and hasattr(type(value), "output")
 
 
 def as_frame(data: Any) -> Frame:
@@ -42,6 +47,9 @@ def as_frame(data: Any) -> Frame:
         return PandasFrame(data.copy(deep=False))
     if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
         return RecordsFrame(list(data))
+    if is_result(data):
+        hint = f"pass its .output, or choose one by name, as in [{show(next(iter(data)))}]"
+        raise UsageError("a transformation's result is no table", code="not-a-table", hint=hint)
     hint = "give a pyarrow table, a Polars or pandas DataFrame, or a list of dicts"
     if is_spark(data):
         hint = "use Spark's own operation, or collect this Spark DataFrame with toArrow()"

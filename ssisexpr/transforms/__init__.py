@@ -5,7 +5,7 @@ from .derive import CopyColumn, DataConversion, DerivedColumn
 from .keys import Comparison, Key
 from .lookup import Lookup
 from .merge import Merge, MergeJoin
-from .routing import Outputs
+from .outputs import Outputs
 from .sort import Sort
 from .split import ConditionalSplit
 from .union import union_all

@@ -95,7 +95,7 @@ class Groups:
             self._empty = frame.take(np.arange(0))
         columns = {
             name: pa.nulls(len(frame))
-            if found.operation == "count_all"
+            if found.operation == "count_all" and found.column is None
             else frame.column(found.column or name)
             for name, found in self._outputs.items()
         }

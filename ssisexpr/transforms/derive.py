@@ -14,7 +14,7 @@ from ..frames.base import Frame
 from ..frames.kinds import as_frame
 from .dispositions import Rejects
 from .formulas import Formula, Formulas, Options, Types
-from .routing import Routing
+from .outputs import Routing
 
 
 class DerivedColumn(Formulas):

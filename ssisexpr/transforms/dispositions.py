@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..errors import EvaluationError, UsageError
-from ..frames.base import Rows
+from ..errors import EvaluationError, UsageError, show
+from ..frames.base import Rows, name_hint
 
 # "fail", "ignore" or "redirect", for every expression or by name. A name left out fails.
 Dispositions: TypeAlias = str | Mapping[str, str]
+Names: TypeAlias = str | Sequence[str] | Mapping[str, str]
 
 ERROR_COLUMNS = pa.schema(
     {"ErrorCode": pa.int32(), "ErrorColumn": pa.int32(), "ErrorDescription": pa.string()}
@@ -37,11 +38,20 @@ def mapping_of(option: str, given: Mapping[str, Any] | None) -> dict[str, Any]:
     return dict(given or {})
 
 
+def names_of(option: str, given: Names) -> dict[str, str]:
+    """An option that is one name, several, or a mapping of names, as that mapping."""
+    names = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+    sources = list(given.values()) if isinstance(given, Mapping) else names
+    if not all(isinstance(name, str) for name in [*names, *sources]):
+        raise UsageError(f"`{option}=` must give columns by their names", code="bad-option")
+    return dict(zip(names, sources, strict=True))
+
+
 def only_names(option: str, given: Collection[str], names: Collection[str]) -> None:
     """Refuse an option that speaks of a column or output that does not exist."""
     if strangers := [name for name in given if name not in names]:
-        hint = "it can name " + (", ".join(f'"{name}"' for name in names) or "nothing here")
-        raise UsageError(f'{option} names "{strangers[0]}"', code="bad-option", hint=hint)
+        message, hint = f"`{option}=` names {show(strangers[0])}", name_hint(strangers[0], [*names])
+        raise UsageError(f"{message}, which is unknown", code="bad-option", hint=hint)
 
 
 def by_name(option: str, given: Dispositions, names: Collection[str]) -> dict[str, str]:

@@ -14,13 +14,14 @@ import numpy as np
 import pyarrow as pa
 
 from ..dtypes import SsisType, TypeId
-from ..errors import CompileError, UsageError
+from ..errors import CompileError, UsageError, show
 from ..expression import Expression, compile
 from ..frames.base import Column, Frame, Rows
 from ..syntax import parse
 from ..syntax.nodes import bottom_up
 from .dispositions import Dispositions, Failures, Rejects, by_name, mapping_of, only_names
-from .routing import Routing, RowTransformation
+from .outputs import Routing
+from .routing import RowTransformation
 
 Formula: TypeAlias = str | Expression
 Types: TypeAlias = Mapping[str, SsisType | str]
@@ -80,6 +81,11 @@ class Formulas(RowTransformation):
         self._threads = threads
         self._lineage_ids = mapping_of("lineage_ids", lineage_ids)
         only_names("types", self._result_types, formulas)
+        for name, wanted in self._result_types.items():
+            if isinstance(formula := formulas[name], Expression) and formula.type != wanted:
+                message = f"`types=` cannot make {show(name)} {wanted}: it is compiled already"
+                hint = "give its text, or compile it with `result_type=`"
+                raise UsageError(message, code="bad-option", hint=hint)
         only_names("lineage_ids", self._lineage_ids, formulas)
         self._aliases: dict[str, str] = {}  # for columns whose names no expression can spell
         self._reads: dict[str, None] = {}  # the columns that the expressions given as text name
@@ -103,7 +109,9 @@ class Formulas(RowTransformation):
         if not frame.names and not len(frame):  # an empty list has no columns to compile against
             return self._route(frame, {})
         given = (f.columns for f in self._formulas.values() if isinstance(f, Expression))
-        frame = frame.expecting(chain(self._declared, *given))
+        read = {self._aliases.get(name, name) for name in self._reads}
+        frame = frame.expecting(chain((name for name in self._declared if name in read), *given))
+        only_names("columns", self._declared, frame.names)
         return self._route(frame, self.compiled(frame))
 
     @abstractmethod

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,12 +14,11 @@ from ..frames.arrow import large_type, take, whole
 from ..frames.base import Column, Frame, Rows
 from ..frames.common_type import common_type, converted
 from ..frames.kinds import as_frame
-from .dispositions import Failures, Rejects, one_of
+from .dispositions import Failures, Names, Rejects, names_of, one_of
 from .key_index import KeyIndex
 from .keys import Comparison, comparable
-from .routing import Routing, RowTransformation
-
-Names = str | Sequence[str] | Mapping[str, str]
+from .outputs import Routing
+from .routing import RowTransformation
 
 _SQL_SERVER_DEFAULT = Comparison.IGNORE_CASE | Comparison.IGNORE_KANA_TYPE | Comparison.IGNORE_WIDTH
 
@@ -55,7 +53,7 @@ class Lookup(RowTransformation):
         self._on_no_match = one_of("on_no_match", on_no_match, choices)
         self._by_server = one_of("cache", cache, ("full", "partial", "none")) != "full"
         self._flags = _SQL_SERVER_DEFAULT if flags is None and self._by_server else flags or 0
-        self._on = _mapping(on)
+        self._on = names_of("on", on)
         if not self._on:
             raise UsageError("give one or more columns to look up by", code="bad-option")
         frame = as_frame(reference)
@@ -63,7 +61,8 @@ class Lookup(RowTransformation):
         if add is None:
             add = [name for name in frame.names if name not in self._on.values()]
         self._keys = [frame.column(name) for name in self._on.values()]
-        self._added = {name: _takeable(frame.column(old)) for name, old in _mapping(add).items()}
+        copies = names_of("add", add).items()
+        self._added = {name: _takeable(frame.column(old)) for name, old in copies}
         self._latest: tuple[list[pa.DataType], KeyIndex] | None = None
 
     def route(self, frame: Frame) -> Routing:
@@ -71,7 +70,7 @@ class Lookup(RowTransformation):
             raise UsageError(
                 f'both the input and the reference have a column "{both[0]}"',
                 code="duplicate-column",
-                hint="say with add= which columns to copy, and under what names",
+                hint="say with `add=` which columns to copy, and under what names",
             )
         found = self._find(frame)
         missing = found < 0
@@ -124,12 +123,6 @@ class Lookup(RowTransformation):
             )
 
         return Failures.alike(rows, fault.row_code, fault.wording, error)
-
-
-def _mapping(names: Names) -> dict[str, str]:
-    if isinstance(names, Mapping):
-        return dict(names)
-    return {name: name for name in ([names] if isinstance(names, str) else names)}
 
 
 def _takeable(column: Column) -> pa.Array:

@@ -16,7 +16,7 @@ from ..frames.arrow import whole
 from ..frames.base import Frame, Rows
 from ..frames.common_type import common_type, converted
 from ..frames.kinds import as_frame
-from .dispositions import one_of
+from .dispositions import Names, names_of, one_of
 from .keys import Key, as_keys, row_ranks, stable_order
 from .union import appended
 
@@ -97,8 +97,8 @@ class MergeJoin(_OfSortedPair):
         *,
         right_keys: str | Sequence[str] | None = None,
         nulls_equal: bool = True,
-        left_columns: Mapping[str, str] | Sequence[str] | None = None,
-        right_columns: Mapping[str, str] | Sequence[str] | None = None,
+        left_columns: Names | None = None,
+        right_columns: Names | None = None,
     ) -> None:
         self._keys = as_keys(keys)
         self._how = one_of("how", how, ("inner", "left", "full"))
@@ -163,16 +163,14 @@ def _sorted_ranks(
     return ranks
 
 
-def _output_names(
-    frame: Frame, chosen: Mapping[str, str] | Sequence[str] | None, taken: list[str]
-) -> dict[str, str]:
+def _output_names(frame: Frame, chosen: Names | None, taken: list[str]) -> dict[str, str]:
     if isinstance(chosen, Mapping):
         if clashes := [name for name in chosen if name in taken]:
             message = f'both inputs give an output column "{clashes[0]}"'
             raise UsageError(message, code="duplicate-column")
         return dict(chosen)
     names: dict[str, str] = {}
-    for source in frame.names if chosen is None else chosen:
+    for source in frame.names if chosen is None else names_of("columns", chosen):
         name, number = source, 0
         while name in taken or name in names:
             number += 1

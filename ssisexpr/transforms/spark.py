@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import datetime as dt
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 
 import numpy as np
@@ -14,19 +13,18 @@ from pyspark.sql.types import IntegerType, StructField
 from ..errors import EvaluationError, InputError
 from ..frames import spark
 from ..frames.arrow import ArrowFrame, take
-from ..frames.base import Column
+from ..frames.base import Column, Frame
 from ..frames.common_type import common_type
-from .routing import REJECTED, Outputs, RowTransformation
-from .union import match_columns
+from .outputs import REJECTED, Outputs, Routing
 
 
-def route_on_spark(transformation: RowTransformation, data: DataFrame) -> Outputs:
+def route_on_spark(
+    routing_of: Callable[[Frame], Routing], output_names: Sequence[str], data: DataFrame
+) -> Outputs:
     """Give each row its new columns, error columns and output number, then filter by number."""
     names = data.columns
-    # Each output evaluates the rows afresh, and a moving clock could send a row to two or to none.
-    transformation = transformation.at(dt.datetime.now().astimezone())
     # Routing no rows finds compile errors and the new columns' types before any job runs.
-    trial = transformation.route(spark.no_rows(data))
+    trial = routing_of(spark.no_rows(data))
     gained, error_columns = trial.columns, trial.rejects.error_columns(names)
     fields = [*data.schema]
     for name, column in [*gained.items(), *error_columns.items()]:
@@ -34,7 +32,7 @@ def route_on_spark(transformation: RowTransformation, data: DataFrame) -> Output
 
     def route(frames: Iterator[ArrowFrame]) -> Iterator[list[Column]]:
         for frame in frames:
-            routing = transformation.route(frame)
+            routing = routing_of(frame)
             try:
                 routing.rejects.raise_fatal()
             except EvaluationError as error:
@@ -56,14 +54,13 @@ def route_on_spark(transformation: RowTransformation, data: DataFrame) -> Output
 
     outputs = {
         name: output(number, {} if number else gained, len(names))
-        for number, name in enumerate(transformation.outputs)
+        for number, name in enumerate(output_names)
     }
     return Outputs(outputs, lambda: output(REJECTED, error_columns, len(names) + len(gained)))
 
 
-def union_on_spark(inputs: Sequence[DataFrame], rename: Mapping[str, str], fill: bool) -> DataFrame:
+def union_on_spark(inputs: Sequence[DataFrame], mappings: Sequence[Mapping[str, str]]) -> DataFrame:
     """Spark's union under SSIS's rule for types: Spark's own would turn numbers into text."""
-    mappings = match_columns([data.columns for data in inputs], rename, fill)
     targets = {}
     for name in dict.fromkeys(name for mapping in mappings for name in mapping):
         pairs = zip(inputs, mappings, strict=True)

@@ -15,7 +15,7 @@ from ..faults import Fault
 from ..frames.base import Frame, Rows
 from .dispositions import Failures, Rejects
 from .formulas import Formula, Formulas, Options
-from .routing import Routing
+from .outputs import Routing
 
 
 class ConditionalSplit(Formulas):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
-from ..errors import InputError, UsageError
-from ..frames.base import Frame
+from ..errors import InputError, UsageError, show
+from ..frames.base import Frame, name_hint
 from ..frames.common_type import common_type, converted
-from ..frames.kinds import as_frame, is_spark
+from ..frames.kinds import as_frame, is_result, is_spark
 from .dispositions import mapping_of
 
 
@@ -23,12 +24,16 @@ def union_all(
     """
     inputs = list(frames) if isinstance(frames, Iterable) and not _is_one(frames) else []
     if not inputs:
-        raise UsageError("union_all takes a list of one or more frames", code="no-inputs")
+        hint = "give [a.output, b.output], or list(parts.values()) for all the outputs of a split"
+        message = "union_all takes a list of one or more frames"
+        raise UsageError(message, code="no-inputs", hint=hint if is_result(frames) else None)
     rename = mapping_of("rename", rename)
     if all(map(is_spark, inputs)):
         from .spark import union_on_spark
 
-        return union_on_spark(inputs, rename, fill)
+        return union_on_spark(
+            inputs, match_columns([data.columns for data in inputs], rename, fill)
+        )
     return appended([as_frame(data) for data in inputs], rename, fill).native
 
 
@@ -54,7 +59,9 @@ def match_columns(
 ) -> list[dict[str, str]]:
     """For each input, its columns as a mapping of output names to its own."""
     if unused := [old for old in rename if not any(old in names for names in inputs)]:
-        raise InputError(f'no input has a column "{unused[0]}" to rename', code="unknown-column")
+        message = f"no input has a column {show(unused[0])} to rename"
+        hint = name_hint(unused[0], list(dict.fromkeys(chain.from_iterable(inputs))))
+        raise InputError(message, code="unknown-column", hint=hint)
     mappings: list[dict[str, str]] = [{} for _ in inputs]
     for number, (names, mapping) in enumerate(zip(inputs, mappings, strict=True), 1):
         for name in names:
@@ -68,7 +75,7 @@ def match_columns(
             raise InputError(
                 f'input {number} has no column "{lacking[0]}"',
                 code="missing-column",
-                hint="match it to another column with rename=, or make it NULL with fill=True",
+                hint="match it to another column with `rename=`, or make it NULL with `fill=True`",
             )
     return mappings
 
