@@ -141,7 +141,8 @@ class Outputs:
         return SheetSink(str(address), schema, self._workbooks[key], address.part)
 
     def _open_table(self, address: Address, schema: pa.Schema) -> Sink:
-        from .sql.database import Database, identity
+        from .sql.database import Database
+        from .sql.urls import identity
         from .sql.writer import TableSink
 
         if address.part is None:

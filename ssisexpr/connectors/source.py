@@ -37,6 +37,7 @@ class ReadOptions:
     nulls: tuple[str, ...] = ()  # texts that stand for NULL
     query: str | None = None  # for a database; its transaction is rolled back
     parameters: tuple[object, ...] = ()  # the values for the query's question marks
+    read_only: bool = False  # whether the database is told to refuse changes too
     decimal_point: str = "."  # for the numbers in a column of mixed types, which is text
 
     @property

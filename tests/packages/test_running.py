@@ -163,9 +163,9 @@ def test_a_querys_parameters_are_bound(here, shop):
 
 def test_a_query_leaves_the_database_as_it_was(here, shop):
     package = copying(AccessMode=2, SqlCommand="delete from [In] returning Name, Age")
-    assert here.run(package, URL, "--dest=Out=-").stdout.count("\n") == 3
+    assert "--trust-sql" in here.run(package, URL, "--dest=Out=-", status=1).stderr
     package = copying(AccessMode=2, SqlCommand="delete from [In]; commit; select 1")
-    assert "COMMIT" in here.run(package, URL, status=1).stderr
+    assert "DELETE" in here.run(package, URL, status=1).stderr
     assert sql(query="select count(*) from [In]") == [(2,)]
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import os
 import re
 import sqlite3
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from decimal import Decimal
 from typing import Any, NamedTuple, Self
 
 import sqlalchemy as sa
@@ -16,10 +18,19 @@ from sqlalchemy.dialects.postgresql import DOMAIN, TIME, TIMESTAMP
 from ...errors import InputError, UsageError, show
 from ..address import mask_url
 from ..names import find_column
+from .parameters import require_marks
+from .tokens import edited, server_of, tokenize
 from .types import SqlType, sqlite_type
+from .urls import bad_url, parse_url, secrets_in, sqlite_file
 
 _NAME = r'(?:\[(?:[^\]]|\]\])+\]|"(?:[^"]|"")+"|[^.\["][^.]*)'
 _QUALIFIED = re.compile(rf"(?:({_NAME})\.)?({_NAME})")
+_READ_ONLY = {
+    "sqlite": "PRAGMA query_only = ON",
+    "postgresql": "SET TRANSACTION READ ONLY",
+    "mysql": "SET SESSION TRANSACTION READ ONLY",
+    "oracle": "SET TRANSACTION READ ONLY",
+}
 _DRIVER_PACKAGES = {"psycopg": "psycopg[binary]", "MySQLdb": "mysqlclient"}
 
 
@@ -35,6 +46,7 @@ class Database:
     def __init__(self, url: str, *, writing: bool) -> None:
         self.name = mask_url(url)
         self._url = parse_url(url)
+        self.server = server_of(url)
         self.is_sqlite = self._url.get_backend_name() == "sqlite"
         file = sqlite_file(self._url)
         self._new_file = file if file and not os.path.exists(file) else None
@@ -54,7 +66,7 @@ class Database:
             message = f"no driver is installed for {self.name}: {error}"
             raise InputError(message, code="missing-driver", hint=hint) from None
         except (TypeError, ValueError):
-            raise _bad_url(self.name) from None
+            raise bad_url(self.name) from None
         if self.is_sqlite:
             sa.event.listen(engine, "connect", _prepare_sqlite)
             sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
@@ -70,15 +82,29 @@ class Database:
             # The driver's own words, which leave out the statement and its values.
             lines = str(getattr(error, "orig", None) or error.args[0]).splitlines()
             cause = " ".join(lines[:1] + [line for line in lines if line.startswith("DETAIL")])
-            for secret in self._secrets():
+            for secret in secrets_in(self._url):
                 cause = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", cause)
             raise InputError(f"{what}: {' '.join(cause.split())}", code=code) from None
 
-    def _secrets(self) -> list[str]:
-        settings = [f"{k}={v}" for k, values in self._url.normalized_query.items() for v in values]
-        pattern = r"(?i)(?:pass\w*|pwd|token|secret|key)\s*=\s*(\{.*?\}|[^;]+)"
-        found = [self._url.password, *re.findall(pattern, ";".join(settings))]
-        return [secret for secret in found if secret]
+    def execute(self, sql: str, values: Sequence[object] = ()) -> sa.CursorResult[Any]:
+        """Send a text as it is written, with a value for each question mark."""
+        streaming = {"stream_results": True}
+        if not values:
+            return self.connection.exec_driver_sql(sql, None, {**streaming, "no_parameters": True})
+        marks = [token for token in tokenize(sql, self.server) if token.key == "?"]
+        require_marks(len(marks), len(values))
+        colons = [(at, at, "\\") for at, character in enumerate(sql) if character == ":"]
+        bound = [(mark.start, mark.end, f" :p{at} ") for at, mark in enumerate(marks)]
+        if self.is_sqlite:  # its driver takes neither
+            values = [str(v) if isinstance(v, Decimal | dt.date | dt.time) else v for v in values]
+        named = {f"p{at}": value for at, value in enumerate(values)}
+        text = sa.text(edited(sql, colons + bound))
+        return self.connection.execute(text, named, execution_options=streaming)
+
+    def forbid_changes(self) -> None:
+        """Have the server refuse every change. SQL Server has no such setting."""
+        if statement := _READ_ONLY.get(self.server):
+            self.connection.exec_driver_sql(statement)
 
     def table_names(self, schema: str | None) -> list[str]:
         inspector = sa.inspect(self.connection)
@@ -150,36 +176,6 @@ class Database:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def identity(url: str) -> str:
-    """What two URLs share if their tables can be written in one transaction."""
-    file = sqlite_file(parse_url(url))
-    return os.path.realpath(file) if file else url
-
-
-def parse_url(url: str) -> sa.URL:
-    try:
-        parsed = sa.make_url(url)
-    except (sa.exc.ArgumentError, ValueError):
-        raise _bad_url(mask_url(url)) from None
-    # After a bare `@` in a password, a driver would print the rest of it as the host.
-    if parsed.password is not None and url.count("@", url.index(":", url.index("://") + 1)) > 1:
-        raise _bad_url(mask_url(url))
-    in_memory = parsed.database in (None, "", ":memory:")  # rows written there would vanish
-    if parsed.get_backend_name() == "sqlite" and (parsed.host or in_memory):
-        hint = "write sqlite:///relative.db or sqlite:////absolute/path.db"
-        raise UsageError(f"{mask_url(url)} names no file", code="bad-url", hint=hint)
-    return parsed
-
-
-def sqlite_file(url: sa.URL) -> str | None:
-    return url.database if url.get_backend_name() == "sqlite" and "uri" not in url.query else None
-
-
-def _bad_url(name: str) -> UsageError:
-    hint = "write driver://user:password@host:port/database, with %40 for any other @"
-    return UsageError(f"{name} is not a database URL", code="bad-url", hint=hint)
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, record: object) -> None:

@@ -20,7 +20,6 @@ from ..header import name_columns
 from ..names import listed
 from ..source import Notify, ReadOptions, Source
 from .database import Database
-from .statements import SQL_TOKEN
 from .types import DecimalText, SqlType, ssis_type_of
 
 _DAY = r"\d{4}-\d\d-\d\d"
@@ -52,15 +51,13 @@ def open_database(address: Address, options: ReadOptions, notify: Notify) -> Sou
         database.naming_errors(f"cannot read {name}"),
     ):
         declared: dict[str, SqlType] = {}
-        streaming = {"stream_results": True, "no_parameters": address.part is None}
-        if address.part is None and options.parameters:
-            bound = _with_parameters(str(options.query), options.parameters, database.is_sqlite)
-            result = database.connection.execute(bound, execution_options={"stream_results": True})
-        elif address.part is None:
-            result = database.connection.exec_driver_sql(str(options.query), None, streaming)
+        if options.read_only:
+            database.forbid_changes()
+        if address.part is None:
+            result = database.execute(str(options.query), options.parameters)
         else:
             select, declared = _select_table(database, address.part)
-            result = database.connection.execute(select, execution_options=streaming)
+            result = database.connection.execute(select, execution_options={"stream_results": True})
         with result:
             if not result.returns_rows:
                 raise InputError(f"{name} is not one that gives rows", code="database")
@@ -68,25 +65,6 @@ def open_database(address: Address, options: ReadOptions, notify: Notify) -> Sou
             profiles = {each: ColumnProfile(_arrow_type(declared.get(each))) for each in names}
             chunks = _chunks(result, names, declared if database.is_sqlite else {})
             return CellSource(name, options, notify, profiles, chunks)
-
-
-def _with_parameters(query: str, values: Sequence[object], is_sqlite: bool) -> sa.TextClause:
-    """The query with a value bound to each question mark, whatever style its driver takes."""
-    names: list[str] = []
-
-    def replace(token: re.Match[str]) -> str:
-        if token[0] != "?":
-            return token[0].replace(":", "\\:")
-        names.append(f"p{len(names)}")
-        return f" :{names[-1]} "
-
-    text = SQL_TOKEN.sub(replace, query)
-    if len(names) != len(values):
-        message = f"the query has {len(names)} question marks, but {len(values)} values for them"
-        raise InputError(message, code="database")
-    if is_sqlite:  # its driver takes neither
-        values = [str(v) if isinstance(v, Decimal | dt.datetime) else v for v in values]
-    return sa.text(text).bindparams(**dict(zip(names, values, strict=True)))
 
 
 def _select_table(database: Database, spelling: str) -> tuple[sa.Select[Any], dict[str, SqlType]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
@@ -14,7 +13,7 @@ import pyarrow as pa
 
 from ...connectors import Address, ReadOptions, Source, WriteOptions, find_column, open_input
 from ...connectors.names import listed
-from ...connectors.sql.statements import SQL_TOKEN
+from ...connectors.sql.statements import prepare as prepare_sql
 from ...dtypes import SsisType
 from ...errors import Error, EvaluationError, InputError, UsageError, show
 from ...frames.arrow import whole
@@ -22,17 +21,6 @@ from ..dtsx.model import Component
 from .context import Context
 from .conversion import TEXT, supplied
 from .outside import Outside
-
-# Only SQL Server has a schema called dbo, or a database before it. Group 1 is left as it is.
-_DBO = re.compile(
-    r"""('[^']*+'|--[^\n]*+)
-    | (?<![\w.])(?:(?:\w++|\[[^\[\]]*+\]|"\w++")\.)?(?:\[dbo\]|"dbo"|dbo)\.""",
-    re.IGNORECASE | re.VERBOSE,
-)
-# What would end the transaction that is to be rolled back, or reach beyond the database.
-_ESCAPES = {"commit", "rollback", "attach", "vacuum", "pragma", "outfile", "dumpfile"}
-_ESCAPING_STATEMENTS = {"end", "abort", "copy", "prepare", "do", "load"}
-_NESTED_COMMENT = re.compile(r"/\*(?:(?!\*/|/\*).)*+/\*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -108,10 +96,13 @@ class Supplier:
             if table := outside.table():
                 address = self.table_address(address.location, table)
             else:
-                query = checked_query(outside.query(), component)
-                if not address.location.startswith("mssql"):
-                    query = _DBO.sub(lambda found: found[1] or "", query)
-                options = replace(options, query=query, parameters=tuple(outside.parameters()))
+                what = f"the query of {show(component.name)}"
+                if not outside.query():
+                    message = f"{show(component.name)} names no table or query"
+                    raise UsageError(message, code="no-table", hint="name a table, as in URL#table")
+                mapped = [("", value) for value in outside.parameters()]
+                query, values = prepare_sql(outside.query(), address.location, mapped, what=what)
+                options = replace(options, query=query, parameters=values, read_only=True)
         elif is_list and address.ending == ".txt" and options.delimiter is None:
             options = replace(options, header=False, delimiter="", quote="")
         elif address.kind == "excel" and outside.connection and outside.connection.kind == "EXCEL":
@@ -188,21 +179,3 @@ def column_for(names: Sequence[str], source: Source, component: Component) -> st
     message = f"{source.name} has no column {show(names[0])}, which {show(component.name)} reads"
     hint = f"its columns are {listed(source.schema.names)}"
     raise InputError(message, code="unknown-column", hint=hint)
-
-
-def checked_query(query: str, component: Component) -> str:
-    """A package's query, unless rolling back would not undo it."""
-    words = [word.lower() for word in SQL_TOKEN.findall(query) if word]
-    if not words:
-        message = f"{show(component.name)} names no table or query"
-        raise UsageError(message, code="no-table", hint="name a table, as in URL#table")
-    if {"exec", "execute", "sp_executesql"} & set(words) or _NESTED_COMMENT.search(query):
-        words += re.findall(r"\w+", query.lower())  # what looks like a string may then be run
-    starts = {word for before, word in zip([";", *words], words, strict=False) if before == ";"}
-    if found := sorted((_ESCAPES & set(words)) | (_ESCAPING_STATEMENTS & starts)):
-        raise InputError(
-            f"the query of {show(component.name)} has {found[0].upper()}, which cannot be undone",
-            code="unsafe-query",
-            hint="run it yourself, and give its rows with --source",
-        )
-    return query

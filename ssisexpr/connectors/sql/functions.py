@@ -1,0 +1,99 @@
+"""Which of the functions that a statement calls may do more than work out a value."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+
+from .tokens import Token, edited, key_at, names
+
+# A function of SQL Server cannot change a table, and SQLite has none but its own.
+_DIALECTS = {"postgresql": "postgres", "mysql": "mysql", "oracle": "oracle"}
+_OUTSIDE = (
+    *("openrowset", "openquery", "opendatasource", "fn_get_audit_file", "fn_trace_gettable"),
+    *("fn_xe_", "fn_dump_dblog", "dm_os_file_exists", "dm_os_enumerate_filesystem"),
+    *("pg_read_", "pg_ls_", "pg_stat_file", "pg_file_", "pg_terminate_", "pg_cancel_"),
+    *("pg_advisory_", "pg_try_advisory_", "pg_create_", "pg_drop_", "pg_stat_reset", "pg_sleep"),
+    *("pg_backup_", "pg_promote", "pg_replication_origin_", "lo_import", "lo_export", "lo_unlink"),
+    *("dblink", "ts_stat", "fts3_tokenizer", "load_extension"),
+)
+_SYNTAX = """
+    AGAINST ALL AND ANY ARRAY AS BETWEEN BY CASE CHECK CONFLICT CUBE DEFAULT DISTINCT ELSE EXCEPT
+    EXISTS FILTER FROM GROUP HAVING IN INCLUDE INDEX INTERSECT JOIN KEY LATERAL LIKE LIMIT
+    MATERIALIZED NOT OFFSET ON OR OVER RETURNING ROLLUP ROW SELECT SET SETS SOME THEN UNION UNIQUE
+    USING VALUE VALUES VARYING WHEN WHERE ZONE
+"""
+# Built-in functions that sqlglot has no class for.
+_PURE = """
+    ADDDATE ADDTIME AGE ARRAY_LOWER ARRAY_UPPER BIN CARDINALITY CLOCK_TIMESTAMP CONV CRC32
+    CURRENT_SETTING DAYNAME EVERY FIELD FIND_IN_SET FROM_DAYS GEN_RANDOM_UUID INSERT INSTR ISFINITE
+    JSON_BUILD_ARRAY JSON_BUILD_OBJECT JSON_UNQUOTE JSON_VALID JSON_VALUE JSONB_AGG
+    JSONB_ARRAY_ELEMENTS JSONB_BUILD_ARRAY JSONB_BUILD_OBJECT JSONB_EACH LAST_INSERT_ID MAKE_DATE
+    MAKE_TIME MAKE_TIMESTAMP MAKEDATE MICROSECOND MID MOD NEXTVAL NOW OCTET_LENGTH PERIOD_DIFF
+    PG_TYPEOF QUOTE_IDENT QUOTE_LITERAL REGEXP_MATCH REGEXP_MATCHES REGEXP_SPLIT_TO_ARRAY
+    REGEXP_SPLIT_TO_TABLE ROW_TO_JSON SEC_TO_TIME STATEMENT_TIMESTAMP STRCMP SUBDATE SUBTIME SYSDATE
+    TIME_FORMAT TIME_TO_SEC TIMESTAMPADD TIMEZONE TO_JSON TO_JSONB UNIX_TIMESTAMP WEEKDAY YEARWEEK
+"""
+
+
+def is_outside_function(name: str) -> bool:
+    """Whether a server's own function of this name reaches a file, a process or another server."""
+    return name.lower().startswith(_OUTSIDE)
+
+
+def unknown_calls(sql: str, statement: Sequence[Token], server: str) -> list[str]:
+    """The functions that a statement may call, but for the built-in ones that only give a value."""
+    if server not in _DIALECTS:
+        return []
+    known = _known(_DIALECTS[server])
+    doubtful = [
+        name
+        for name in names(statement)
+        if key_at(statement, name.after) == "("
+        and not (
+            statement[name.after - 1].key in known
+            and [part.lower() for part in name.parts[:-1]] in ([], ["pg_catalog"])
+        )
+    ]
+    if not doubtful:
+        return []
+    start = statement[0].start
+    # A number in place of each question mark, which not every dialect parses.
+    marks = [(t.start - start, t.end - start, "0") for t in statement if t.key == "?"]
+    plain = _plain_names(edited(sql[start : statement[-1].end], marks), _DIALECTS[server])
+    return [
+        ".".join(name.parts)
+        for name in doubtful
+        if statement[name.after - 1].start - start not in plain
+    ]
+
+
+@cache
+def _known(dialect: str) -> frozenset[str]:
+    from sqlglot import Dialect
+
+    found = Dialect.get_or_raise(dialect)
+    parser, keywords = found.parser_class, found.tokenizer_class.KEYWORDS
+    types = (word for word, kind in keywords.items() if kind in parser.TYPE_TOKENS)
+    listed = (_SYNTAX + _PURE).split()
+    return frozenset([*parser.FUNCTIONS, *parser.FUNCTION_PARSERS, *types, *listed])
+
+
+def _plain_names(statement: str, dialect: str) -> set[int]:
+    """Where the parser finds a name that is no function's, such as a table's before its columns."""
+    from sqlglot import Dialect, exp
+    from sqlglot.errors import SqlglotError
+
+    reader = Dialect.get_or_raise(dialect)
+    parser = reader.parser()
+    parser._warn_unsupported = lambda: None  # type: ignore[method-assign]  # it would log the SQL
+    try:
+        trees = parser.parse(reader.tokenize(statement), statement)
+    except (SqlglotError, RecursionError):
+        return set()
+    return {
+        name.meta.get("start", -1)
+        for tree in filter(None, trees)
+        for name in tree.find_all(exp.Identifier)
+        if not isinstance(name.parent, exp.Func | exp.Column | exp.Dot)
+    }
