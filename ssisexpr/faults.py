@@ -28,7 +28,6 @@ class Fault(Enum):
     POWER_DOMAIN = 0xC00470E2, 0xC0049067, "POWER has no result for these numbers"
     CAST_OVERFLOW = 0xC00470C0, 0xC0049060, "the value is outside the range of {type}"
     CAST_FAILED = 0xC00470C2, 0xC0049062, "the value cannot be converted to {type}"
-    UNMAPPABLE = 0xC00470C2, 0xC0049062, "the text has a character that the code page lacks"
     TRUNCATION = 0xC020902A, 0xC020401F, "the value would be cut short to fit {type}"
     NULL_CONDITION = 0xC020902B, 0xC020902C, "the condition is NULL, not TRUE or FALSE"
     NO_MATCH = 0xC020901E, 0xC020901E, "the reference has no row with this key"

@@ -14,11 +14,13 @@ typedef enum {
     SX_LAYOUT_OFFSETS,
     SX_LAYOUT_VIEWS,
     SX_LAYOUT_FIXED,
+    SX_LAYOUT_EXACT_TIME, /* see ssisexpr/dtypes/times.py */
     /* Not Arrow's: buffer 1 holds SxValues of the column's kind, and buffer 2 an SxSlot each. */
     SX_LAYOUT_VALUES,
 } SxLayout;
 
-typedef enum { SX_SLOT_VALUE, SX_SLOT_NULL, SX_SLOT_MISFIT } SxSlot;
+/* A cut slot has a value, which went on after a U+0000. */
+typedef enum { SX_SLOT_VALUE, SX_SLOT_CUT, SX_SLOT_NULL, SX_SLOT_MISFIT } SxSlot;
 
 typedef struct {
     SxLayout layout;

@@ -33,6 +33,8 @@ static const struct {
     {"Z", SX_BYTES, {SX_LAYOUT_OFFSETS, 8, 0, 0, 0}},
     {"vz", SX_BYTES, {SX_LAYOUT_VIEWS, 16, 0, 0, 0}},
     {"w:", SX_BYTES, {SX_LAYOUT_FIXED, 0, 0, 0, 0}},
+    {"w:8", SX_TEMPORAL, {SX_LAYOUT_EXACT_TIME, 8, 0, 0, 0}},
+    {"w:10", SX_ZONED, {SX_LAYOUT_EXACT_TIME, 10, 0, 0, 0}},
     {"tdD", SX_TEMPORAL, {SX_LAYOUT_SIGNED, 4, 0, SX_DAY, UNIX}},
     {"tdm", SX_TEMPORAL, {SX_LAYOUT_SIGNED, 8, 0, SX_MILLISECOND, UNIX}},
     {"tss:", SX_TEMPORAL, {SX_LAYOUT_SIGNED, 8, 0, SX_SECOND, UNIX}},
@@ -63,6 +65,8 @@ static bool read_format(SxFormat *format, const char *text, unsigned kind)
         if (strncmp(text, known[k].prefix, len) != 0 || !(known[k].kinds & kind))
             continue;
         *format = known[k].format;
+        if (format->layout == SX_LAYOUT_EXACT_TIME)
+            return !text[len];
         if (*text == 'w')
             format->width = strtoul(text + len, NULL, 10);
         /* A time zone follows a timestamp's colon, and only DT_DBTIMESTAMPOFFSET can keep it. */

@@ -52,12 +52,12 @@ static void load_machine_values(const SxCall *call, const struct ArrowArray *arr
     const SxValue *values = (const SxValue *)array->buffers[1] + first;
     const uint8_t *slots = (const uint8_t *)array->buffers[2] + first;
     SX_EACH_ROW (row) {
-        if (slots[row] == SX_SLOT_VALUE)
+        if (slots[row] <= SX_SLOT_CUT)
             set_value(call, call->type->kind, row, values[row]);
-        else if (slots[row] == SX_SLOT_NULL)
+        if (slots[row] == SX_SLOT_NULL)
             sx_make_null(call, row);
-        else
-            sx_fail(call, row, SX_MISFIT);
+        else if (slots[row] != SX_SLOT_VALUE)
+            sx_fail(call, row, slots[row] == SX_SLOT_CUT ? SX_TRUNCATION : SX_MISFIT);
     }
     call->frame->has_surrogates |= call->type->kind == SX_TEXT;
     sx_measure(call);
@@ -75,6 +75,24 @@ SX_INLINE void load_times(const SxCall *call, SxFormat format, const uint8_t *va
         count = format.unit ? count : count / 100;
         if (SX_LIKELY(whole && count >= least && count <= most))
             out[row] = format.epoch + count * unit;
+        else
+            sx_fail(call, row, SX_MISFIT);
+    }
+}
+
+static void load_exact_times(const SxCall *call, size_t width, const uint8_t *values, size_t first,
+                             const size_t *positions)
+{
+    SX_EACH_ROW (row) {
+        const uint8_t *at = values + (positions ? positions[row] : first + row) * width;
+        uint64_t ticks = 0;
+        for (size_t k = 0; k < 8; k++)
+            ticks = ticks << 8 | at[k];
+        int64_t offset = width == 8 ? 0 : ((at[8] << 8 | at[9]) ^ 0x8000) - 0x8000;
+        uint64_t local = ticks + (uint64_t)(offset * SX_MINUTE);
+        if (ticks < SX_END_OF_TIME && local < SX_END_OF_TIME &&
+            sx_magnitude(offset) <= SX_MOST_OFFSET_MINUTES)
+            set_value(call, call->type->kind, row, (SxValue){.pair = {ticks, offset}});
         else
             sx_fail(call, row, SX_MISFIT);
     }
@@ -197,6 +215,8 @@ static void load_fixed(const SxCall *call, const SxFormat *format, const uint8_t
             ((uint8_t *)SX_RESULT)[row] = sx_bit(values, positions[row]);
     } else if (kind == SX_BOOL) {
         sx_unpack_bits(SX_RESULT, values, first, sx_rows(call), 0);
+    } else if (format->layout == SX_LAYOUT_EXACT_TIME) {
+        load_exact_times(call, format->width, values, first, positions);
     } else if (kind & SX_TEMPORAL) {
         if (positions || format->unit != 10 ||
             !load_microseconds(call, values + 8 * first, format->epoch))

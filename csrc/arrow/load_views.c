@@ -202,8 +202,11 @@ static SxStatus repair_rows(const SxCall *call)
     sx_forget_layout(call->out);
     call->out->reach = SX_UNBOUNDED;
     SX_EACH_ROW (row) {
-        SxText text = out[row] =
-            call->out->null[row] ? SX_EMPTY : sx_as_column_value(out[row], call->type);
+        if (call->out->null[row])
+            out[row] = SX_EMPTY;
+        if (sx_end_at_zero(out + row, call->type))
+            sx_fail(call, row, SX_TRUNCATION);
+        SxText text = out[row];
         if (sx_is_ascii(text))
             continue;
         uint8_t *to = sx_room(call, text.len + text.len / 2);

@@ -12,6 +12,7 @@ struct SxOutput {
     uint8_t *validity;
     uint8_t *values; /* bits, values of `width` bytes, or offsets of `width` bytes */
     size_t width;
+    bool exact_times; /* in the form of ssisexpr/dtypes/times.py */
     size_t null_count;
     uint8_t *data; /* of text and bytes */
     size_t data_used, data_size;

@@ -23,6 +23,21 @@ static void store_decimals(SxOutput *output, const SxRegister *reg, size_t first
     }
 }
 
+static void store_exact_times(SxOutput *output, const SxRegister *reg, size_t first, size_t rows)
+{
+    const uint64_t *ticks = reg->data;
+    size_t width = output->width;
+    uint8_t *SX_RESTRICT to = output->values + first * width;
+    for (size_t row = 0; row < rows; row++, to += width) {
+        for (size_t k = 0; k < 8; k++)
+            to[k] = (uint8_t)(ticks[row] >> (56 - 8 * k));
+        if (width > 8) {
+            to[8] = (uint8_t)((uint64_t)reg->high[row] >> 8);
+            to[9] = (uint8_t)reg->high[row];
+        }
+    }
+}
+
 static void store_fixed(SxOutput *output, const SxRegister *reg, const SxType *type, size_t first,
                         size_t rows)
 {
@@ -30,7 +45,9 @@ static void store_fixed(SxOutput *output, const SxRegister *reg, const SxType *t
     const uint64_t *word = reg->data;
     const double *real = reg->data;
     const SxText *view = reg->data;
-    if (type->id == SX_DT_DBDATE)
+    if (output->exact_times)
+        store_exact_times(output, reg, first, rows);
+    else if (type->id == SX_DT_DBDATE)
         STORE(uint32_t, word[row] / SX_DAY - SX_UNIX_EPOCH);
     else if (type->id == SX_DT_DBTIME)
         STORE(uint32_t, word[row] / SX_SECOND);

@@ -174,6 +174,22 @@ uint8_t *sx_decode(uint8_t *to, SxText bytes, const SxCodePage *page)
     return to;
 }
 
+uint8_t *sx_best_fit(uint8_t *to, SxText text, const SxCodePage *page)
+{
+    for (const uint8_t *at = text.ptr, *end = at + text.len; at < end;) {
+        if (page->bytes_of_unit) {
+            uint16_t unit = sx_next_unit(&at);
+            if (unit && !page->bytes_of_unit[unit])
+                unit = page->best_fit[unit] ? page->best_fit[unit] : '?';
+            to = sx_put_unit(to, unit);
+        } else {
+            uint32_t code = next_character(&at, end);
+            to = sx_put_code_point(to, is_surrogate(code) ? 0xFFFD : code);
+        }
+    }
+    return to;
+}
+
 SxEncodedSize sx_encoded_size(SxText text, const SxCodePage *page, size_t length)
 {
     if (sx_is_ascii(text)) /* every code page has each of these in one byte */

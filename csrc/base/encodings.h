@@ -28,6 +28,10 @@ uint8_t *sx_to_utf8(uint8_t *to, SxText text);
 uint8_t *sx_decode(uint8_t *to, SxText bytes, const SxCodePage *page); /* 3 times the bytes */
 uint8_t *sx_encode(uint8_t *to, SxText text, const SxCodePage *page);  /* twice the bytes */
 
+/* Replaces each unit that the code page lacks by its best fit or "?", and in UTF-8 half a surrogate
+ * pair by U+FFFD. 3/2 of the bytes. */
+uint8_t *sx_best_fit(uint8_t *to, SxText text, const SxCodePage *page);
+
 /* Between a GUID's bytes in memory and a UUID's, whose first three groups are big-endian. */
 SX_INLINE void sx_swap_guid(uint8_t *SX_RESTRICT to, const uint8_t *from)
 {

@@ -146,15 +146,22 @@ SX_INLINE SxText sx_text_from(SxText text, size_t start)
     return (SxText){text.ptr + start, text.len - start};
 }
 
-/* A string column's value ends at its first U+0000; a BLOB's does not. */
-SX_INLINE SxText sx_as_column_value(SxText text, const SxType *type)
+/* A string column's value ends at its first U+0000; a BLOB's does not. Gives whether that lost
+ * anything but more U+0000. */
+SX_INLINE bool sx_end_at_zero(SxText *text, const SxType *type)
 {
-    for (size_t at = 0; at < text.len; at += 32) {
-        uint64_t zeros = sx_bytes_equal_to(text.ptr + at, sx_vec_splat(0));
-        if (zeros && (type->id == SX_DT_WSTR || type->id == SX_DT_STR))
-            return (SxText){text.ptr, sx_min(text.len, at + sx_lowest_bit(zeros))};
+    size_t len = text->len;
+    if (type->id != SX_DT_WSTR && type->id != SX_DT_STR)
+        return false;
+    for (size_t at = 0; at < text->len; at += 32) {
+        uint64_t zeros = sx_bytes_equal_to(text->ptr + at, sx_vec_splat(0));
+        if (zeros)
+            text->len = sx_min(len, at + sx_lowest_bit(zeros));
     }
-    return text;
+    for (size_t at = text->len; at < len; at++)
+        if (text->ptr[at])
+            return true;
+    return false;
 }
 
 /* Steps over `prefix` if the text starts with it, and it is not empty. */

@@ -75,10 +75,11 @@ typedef union {
     SxText text;
 } SxValue;
 
-/* Both tables have 65,536 entries, and 0 where there is no mapping but for U+0000. Two bytes are
- * lead * 256 + trail. UTF-8 has no tables. */
+/* Each table has 65,536 entries, and 0 where there is no mapping but for U+0000. Two bytes are
+ * lead * 256 + trail. `best_fit` is the unit that stands for one that the page lacks. UTF-8 has no
+ * tables. */
 typedef struct {
-    const uint16_t *bytes_of_unit, *unit_of_bytes;
+    const uint16_t *bytes_of_unit, *unit_of_bytes, *best_fit;
 } SxCodePage;
 
 typedef struct {

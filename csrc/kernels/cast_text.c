@@ -18,13 +18,24 @@ static SxStatus fit_code_page(const SxCall *call)
         return fit_view(call);
     const SxText *text = SX_ARGUMENT(0);
     SxText *out = SX_RESULT;
+    const SxCodePage *page = &call->type->code_page;
+    bool all_borrowed = true;
     SX_EACH_VALUE (row) {
-        SxEncodedSize size = sx_encoded_size(text[row], &call->type->code_page, call->type->length);
-        out[row] = (SxText){text[row].ptr, size.fitting};
+        SxEncodedSize size = sx_encoded_size(text[row], page, call->type->length);
+        out[row] = text[row];
         if (!size.mappable || size.fitting < text[row].len)
-            sx_fail(call, row, size.mappable ? SX_TRUNCATION : SX_UNMAPPABLE);
+            sx_fail(call, row, SX_TRUNCATION);
+        if (!size.mappable) {
+            uint8_t *to = sx_room(call, text[row].len + text[row].len / 2);
+            if (!to)
+                return sx_no_room(call);
+            out[row] = sx_keep_text(call, sx_best_fit(to, text[row], page));
+            size = sx_encoded_size(out[row], page, call->type->length);
+            all_borrowed = false;
+        }
+        out[row].len = size.fitting;
     }
-    return sx_borrowed(call);
+    return all_borrowed ? sx_borrowed(call) : SX_OK;
 }
 
 enum { INTEGER_ROOM = 20 };

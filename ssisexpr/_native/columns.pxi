@@ -73,7 +73,7 @@ cdef class Task:
 
     def __init__(self, Program program not None, list columns, *, size_t first, size_t end,
                  size_t block_rows, bint stop_at_failure, bint keep_truncated, clock,
-                 uintptr_t validity, uintptr_t values, size_t width, grow):
+                 uintptr_t validity, uintptr_t values, size_t width, bint exact_times, grow):
         cdef Column column
         cdef size_t k
         if len(columns) != len(program.keys) or not block_rows:
@@ -89,7 +89,7 @@ cdef class Task:
         self.c.stop_at_failure, self.c.keep_truncated = stop_at_failure, keep_truncated
         self.c.clock.local, self.c.clock.utc = clock
         self.c.output.validity, self.c.output.values = <uint8_t *>validity, <uint8_t *>values
-        self.c.output.width = width
+        self.c.output.width, self.c.output.exact_times = width, exact_times
         self.c.output.grow, self.c.output.owner = grow_data, <void *>self
 
     def __dealloc__(self):

@@ -36,6 +36,7 @@ cdef extern from "base/values.h" nogil:
     ctypedef struct SxCodePage:
         const uint16_t *bytes_of_unit
         const uint16_t *unit_of_bytes
+        const uint16_t *best_fit
     ctypedef struct SxType:
         SxTypeId id
         unsigned kind
@@ -58,7 +59,7 @@ cdef extern from "base/arena.h" nogil:
 
 cdef extern from "base/encodings.h" nogil:
     cbool sx_is_ascii(SxText text)
-    SxText sx_as_column_value(SxText text, const SxType *type)
+    cbool sx_end_at_zero(SxText *text, const SxType *type)
     uint8_t *sx_from_code_points(uint8_t *to, const void *codes, size_t count, size_t width)
     uint8_t *sx_to_utf8(uint8_t *to, SxText text)
 
@@ -150,13 +151,14 @@ cdef extern from "arrow/task.h" nogil:
     ctypedef enum SxLayout:
         SX_LAYOUT_VALUES
     ctypedef enum SxSlot:
-        SX_SLOT_VALUE, SX_SLOT_NULL, SX_SLOT_MISFIT
+        SX_SLOT_VALUE, SX_SLOT_CUT, SX_SLOT_NULL, SX_SLOT_MISFIT
     ctypedef struct SxFormat:
         SxLayout layout
     ctypedef struct SxColumn:
         SxFormat values
         const ArrowArray **chunks
     ctypedef struct SxOutput:
+        cbool exact_times
         uint8_t *validity
         uint8_t *values
         uint8_t *data

@@ -35,7 +35,7 @@ class Type:
         length: int | None,
         least: int,
         most: int,
-        tables: tuple[array[int], array[int]] | None,
+        tables: tuple[array[int], ...] | None,
     ) -> None: ...
 
 class Program:
@@ -104,6 +104,7 @@ class Task:
         validity: int,
         values: int,
         width: int,
+        exact_times: bool,
         grow: Callable[[int, int], tuple[int, int]],
     ) -> None: ...
     def run(self) -> None:

@@ -45,7 +45,7 @@ cdef class Type:
     cdef object tables  # keeps the code page's memory alive
 
     def __init__(self, str name, int scale, length, least, most, tables):
-        cdef const uint16_t[::1] bytes_of_unit, unit_of_bytes
+        cdef const uint16_t[::1] bytes_of_unit, unit_of_bytes, best_fit
         self.c.id, self.c.kind = TYPES[name]
         self.c.scale = scale
         self.c.length = SIZE_MAX if length is None else length
@@ -53,8 +53,8 @@ cdef class Type:
         self.c.wide_least, self.c.wide_most = wide_bound(least), wide_bound(most)
         if tables:
             self.tables = tables
-            bytes_of_unit, unit_of_bytes = tables
-            self.c.code_page = SxCodePage(&bytes_of_unit[0], &unit_of_bytes[0])
+            bytes_of_unit, unit_of_bytes, best_fit = tables
+            self.c.code_page = SxCodePage(&bytes_of_unit[0], &unit_of_bytes[0], &best_fit[0])
 
 
 cdef inline int32_t index_below(Py_ssize_t index, size_t count) except -1:

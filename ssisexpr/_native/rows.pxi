@@ -36,10 +36,13 @@ cdef inline int load_row(Program program, SxFrame *frame, object row, LastText *
         slot = read_cell(item, call.type, &frame.arena, &value)
         last.item = NULL
         if slot != SX_SLOT_VALUE:
-            sx_set_null(call.out, call.type.kind)
-            if slot == SX_SLOT_MISFIT and not frame.fault[0]:
+            if slot == SX_SLOT_MISFIT and frame.fault[0] <= SX_TRUNCATION:
                 frame.fault[0], frame.fault_step[0] = SX_MISFIT, k
-            continue
+            if slot != SX_SLOT_CUT:
+                sx_set_null(call.out, call.type.kind)
+                continue
+            if not frame.fault[0]:
+                frame.fault[0], frame.fault_step[0] = SX_TRUNCATION, k
         ascii = type(item) is str and PyUnicode_IS_ASCII(item)
         sx_set_value(call.out, call.type.kind, value, ascii)
         if found and ascii and value.text.len == <size_t>PyUnicode_GET_LENGTH(item):

@@ -160,5 +160,6 @@ cdef inline int read_cell(object item, const SxType *type, SxArena *arena, SxVal
     """As read_value, for a value in a column."""
     cdef int slot = read_value(item, type, arena, value)
     if slot == SX_SLOT_VALUE and type.kind == SX_TEXT and may_hold_zero(item):
-        value.text = sx_as_column_value(value.text, type)
+        if sx_end_at_zero(&value.text, type):
+            return SX_SLOT_CUT
     return slot

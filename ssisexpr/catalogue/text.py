@@ -22,7 +22,7 @@ from .declaration import (
 
 def _end_type(args: Arguments) -> SsisType:
     count = args.value("count")
-    return wstr(args.type("text").length if count is None else count)
+    return wstr(args.type("text").length if count is None or count < 0 else count)
 
 
 def _substring_type(args: Arguments) -> SsisType:
@@ -49,7 +49,7 @@ def _replicate_type(args: Arguments) -> SsisType:
     return wstr(None if whole is None else whole * count)
 
 
-_END_TYPE = Computed("DT_WSTR, as long as a static `count`, or else as `text`", _end_type)
+_END_TYPE = Computed("DT_WSTR, as long as a static `count` from 0 up, or else as `text`", _end_type)
 
 
 @function(

@@ -11,6 +11,7 @@ from ..syntax.lexer import TYPE_NAMES
 from ..syntax.mistakes import Mistake
 from .advice import Part, casts_between, listed, text_type_for
 from .context import Context, converted, stand_in, widened
+from .cuts import cut_to_fit
 from .mismatches import bare_null_as
 from .tree import Node
 
@@ -49,6 +50,8 @@ def cast(context: Context, syntax: Syntax, args: list[Node | None]) -> Node | No
             )
         context.report(mistake)
     else:
+        if context.scope.data_flow:
+            operand = cut_to_fit(context, operand, target, syntax.span)
         return Node("cast", target, syntax.span, (operand,))
     return stand_in(target, syntax.span)
 

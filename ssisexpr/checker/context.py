@@ -30,6 +30,7 @@ class Scope:
     locale: Locale | None = EN_US
     locale_name: str = EN_US.name
     nulls: frozenset[str] = frozenset()
+    data_flow: bool = False  # see cuts.py
 
 
 class Checked(NamedTuple):
@@ -39,6 +40,7 @@ class Checked(NamedTuple):
     columns: tuple[str, ...]
     variables: tuple[str, ...]
     invalid: tuple[Diagnostic, ...] = ()  # what compiles, but fails a component's validation
+    cuts: tuple[Diagnostic, ...] = ()  # the casts that a data flow cuts without failing
 
 
 class Context:
@@ -50,9 +52,11 @@ class Context:
     def __init__(self, source: str, scope: Scope, fold: Fold, mistakes: list[Diagnostic]) -> None:
         self.source = source
         self.scope = scope
+        self.fold = fold
         self.statics = Statics(fold)
         self.mistakes = mistakes
         self.invalid: list[Diagnostic] = []
+        self.cuts: list[Diagnostic] = []
         self.columns: dict[str, None] = {}
         self.variables: dict[str, Node] = {}
 

@@ -42,9 +42,8 @@ def _attempt(
         if tree and result_type:
             tree = casts.stored(context, tree, result_type)
         if tree and not mistakes:
-            return Checked(
-                tree, tuple(context.columns), tuple(context.variables), tuple(context.invalid)
-            )
+            names_read = tuple(context.columns), tuple(context.variables)
+            return Checked(tree, *names_read, tuple(context.invalid), tuple(context.cuts))
     return sorted(mistakes[:MAX_DIAGNOSTICS], key=lambda mistake: mistake.span)
 
 

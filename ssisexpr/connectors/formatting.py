@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
+from ..dtypes.times import is_exact, time_text
 from ..errors import InputError
 
 _GUID_GROUPS = ((0, 8), (8, 12), (12, 16), (16, 20), (20, 32))
@@ -27,6 +28,8 @@ def as_text(column: pa.Array) -> pa.Array:
         digits = _hex(column.storage)
         groups = [pc.utf8_slice_codeunits(digits, *group) for group in _GUID_GROUPS]
         return concatenated("{", pc.binary_join_element_wise(*groups, "-"), "}")
+    if is_exact(kind):
+        return time_text(column)
     if isinstance(kind, pa.BaseExtensionType):
         return as_text(column.storage)
     if types.is_boolean(kind):

@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from .times import ExactTime
 from .types import SsisType, T
 
 _EXACT_PAIRS = {
@@ -46,16 +47,26 @@ _UNIT_DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 7}
 
 
 def to_arrow(ssis_type: SsisType) -> pa.DataType:
-    """The Arrow type of a result."""
+    """The ordinary Arrow type of a result, which holds no seventh digit and no offset."""
     if ssis_type.id in (T.NUMERIC, T.DECIMAL):
         return pa.decimal128(ssis_type.precision or 29, ssis_type.scale)
     return _TO_ARROW[ssis_type.id]
+
+
+def exact_arrow(ssis_type: SsisType) -> pa.DataType:
+    """The Arrow type that holds every value whole: `to_arrow`'s, or else an `ExactTime`."""
+    has_seven_digits = ssis_type.id is T.DBTIMESTAMP2 and ssis_type.scale == 7
+    if has_seven_digits or ssis_type.id in (T.DBTIMESTAMPOFFSET, T.FILETIME):
+        return ExactTime(ssis_type)
+    return to_arrow(ssis_type)
 
 
 def from_arrow(arrow_type: pa.DataType) -> SsisType | None:
     """The type that a column is taken to have, or None where SSIS has none for it."""
     if pa.types.is_dictionary(arrow_type):
         return from_arrow(arrow_type.value_type)
+    if isinstance(arrow_type, ExactTime):
+        return arrow_type.ssis_type
     if pa.types.is_decimal(arrow_type):
         fits = 0 <= arrow_type.scale <= arrow_type.precision <= 38
         return SsisType(T.NUMERIC, None, arrow_type.precision, arrow_type.scale) if fits else None

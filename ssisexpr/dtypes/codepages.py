@@ -1,7 +1,9 @@
-"""Windows code pages, as tables drawn from Python's codecs."""
+"""Windows code pages, as tables drawn from Python's codecs, and their best fits."""
 
 from contextlib import suppress
 from functools import cache
+from itertools import accumulate
+from pathlib import Path
 
 UTF8 = 65001
 DOUBLE_BYTE = frozenset({932, 936, 949, 950})
@@ -49,3 +51,38 @@ def encoding_table(code_page: int) -> dict[str, bytes]:
         character: character.encode(codec, "ignore") or sequence
         for sequence, character in decoding_table(code_page).items()
     }
+
+
+@cache
+def best_fit_table(code_page: int) -> dict[str, str]:
+    """What Windows puts for characters that a code page lacks. Only single-byte pages have any."""
+    lines = (Path(__file__).parent / "data" / "best_fit.txt").read_text("ascii").splitlines()
+    groups = next((line.split()[1:] for line in lines if line.startswith(f"{code_page} ")), [])
+    return {
+        chr(int(lacking, 16)): chr(int(fit, 16))
+        for fit, sources in (group.split("=") for group in groups)
+        for lacking in sources.split(",")
+    }
+
+
+def best_fit(text: str, code_page: int) -> str:
+    """`text` as the code page holds it: a UTF-16 unit that it lacks becomes a near one, or "?"."""
+    if text.isascii():
+        return text
+    if code_page == UTF8:
+        return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    held, fits = encoding_table(code_page), best_fit_table(code_page)
+    return "".join(c if c in held else fits.get(c, "??" if c > "\uffff" else "?") for c in text)
+
+
+def fitted(text: str, length: int | None, code_page: int | None) -> str:
+    """What is left of `text` in `length` bytes of a code page or, with none, UTF-16 units."""
+    if code_page is None:
+        units = text.encode("utf-16-le", "surrogatepass")
+        return units[: length and 2 * length].decode("utf-16-le", "surrogatepass")
+    text = best_fit(text, code_page)
+    if length is None:
+        return text
+    encode = str.encode if code_page == UTF8 else encoding_table(code_page).__getitem__
+    ends = accumulate(len(encode(character)) for character in text[:length])
+    return text[: sum(end <= length for end in ends)]

@@ -12,12 +12,14 @@ from typing import Any, Self
 import pyarrow as pa
 
 from .._native import machine
-from ..dtypes.arrow import to_arrow
+from ..dtypes.arrow import exact_arrow, to_arrow
+from ..dtypes.times import is_exact
+from ..dtypes.types import SsisType, T
 from ..errors import UsageError
 from .failures import limit_error
 from .outcome import Outcome
 from .program import Program
-from .tables import corrupt, machine_column, read_table
+from .tables import Values, corrupt, machine_column, read_table
 
 _LEAST_BLOCKS_A_THREAD = 16
 _LARGE = {pa.string(): pa.large_string(), pa.binary(): pa.large_binary()}
@@ -39,6 +41,7 @@ def run(
     rows, inputs = read_table(table, program.inputs)
     columns = [machine_column(name, inputs[name], of) for name, of in program.inputs.items()]
     block_size = min(block_size, machine.MOST_BLOCK_ROWS)
+    arrow_type = _result_type(program, inputs)
     new_task = partial(
         machine.Task,
         program.native,
@@ -46,10 +49,10 @@ def run(
         block_rows=block_size,
         stop_at_failure=stop_at_failure,
         keep_truncated=keep_truncated,
+        exact_times=is_exact(arrow_type),
         clock=program.settings.clock() if program.reads_clock else (0, 0),
     )
     edges = _shares(rows, threads or os.cpu_count() or 1, block_size * _LEAST_BLOCKS_A_THREAD)
-    arrow_type = to_arrow(program.type)
     fill = partial(_fill, edges, new_task, stop_at_failure)
     try:
         try:
@@ -62,6 +65,17 @@ def run(
         cause = f"an offset or index is out of bounds, at or soon after row {problem.args[0]}"
         raise corrupt("a column", cause) from None
     return Outcome(program, inputs, values, failures)
+
+
+def _result_type(program: Program, inputs: dict[str, Values]) -> pa.DataType:
+    if not program.exact:
+        return to_arrow(program.type)
+    # A DT_DBTIMESTAMP keeps whatever digits its column had.
+    if program.type.id is T.DBTIMESTAMP and any(
+        getattr(values, "type", None) == pa.timestamp("ns") for values in inputs.values()
+    ):
+        return exact_arrow(SsisType(T.DBTIMESTAMP2, scale=7))
+    return exact_arrow(program.type)
 
 
 def _shares(rows: int, threads: int, least: int) -> list[int]:

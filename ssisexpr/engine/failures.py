@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .. import limits
 from .._native import machine
 from ..checker.tree import post_order
+from ..dtypes.codepages import best_fit
 from ..dtypes.types import DATES, NUMBERS, T
 from ..errors import EvaluationError, InputError, LimitError, TruncationError, UsageError, clip
 from ..faults import Fault
@@ -25,7 +26,6 @@ _HINTS = {
     Fault.SUBSTRING_LENGTH: "FINDSTRING gives 0 where it finds nothing; test for that first",
     Fault.NEGATIVE_LENGTH: "FINDSTRING gives 0 where it finds nothing; test for that first",
     Fault.SUBSTRING_START: "positions start at 1",
-    Fault.UNMAPPABLE: "use DT_WSTR, or code page 65001",
 }
 
 
@@ -34,7 +34,14 @@ def fault_of(number: int) -> Fault:
 
 
 def describe(program: Program, fault: Fault, step: int) -> str:
-    return fault.wording.format(type=program.nodes[step].type)
+    node = program.nodes[step]
+    wording = fault.wording.format(type=node.type)
+    if fault is Fault.TRUNCATION and step < len(program.inputs):
+        return "the text goes on after a U+0000, where SSIS ends it"
+    if fault is Fault.TRUNCATION and node.type.code_page:
+        lacks = "has a character that the code page lacks"
+        return f"the text {lacks}" if node.type.id is T.TEXT else f"{wording}, or {lacks}"
+    return wording
 
 
 def fault_error(
@@ -57,6 +64,12 @@ def fault_error(
 
 def _hint(program: Program, fault: Fault, step: int, values: dict[str, Any]) -> str | None:
     node = program.nodes[step]
+    if fault is Fault.TRUNCATION and step < len(program.inputs):
+        return "read it as DT_NTEXT to keep it whole, or ignore truncation to cut it as SSIS does"
+    if fault is Fault.TRUNCATION and (code_page := node.type.code_page):
+        texts = [*values.values(), *(part.value for part in post_order(node))]
+        if any(isinstance(text, str) and best_fit(text, code_page) != text for text in texts):
+            return "use DT_WSTR or code page 65001, or ignore truncation for Windows' best fit"
     if fault is Fault.TRUNCATION and node.type.id in (T.WSTR, T.STR):
         return (
             f"cast to a longer type, or cut the text on purpose with LEFT(..., {node.type.length})"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .._native import machine
 from ..dtypes import SsisType, TypeId
-from ..dtypes.codepages import UTF8, decoding_table, encoding_table
+from ..dtypes.codepages import UTF8, best_fit_table, decoding_table, encoding_table
 from ..dtypes.types import DECIMALS, INTEGERS, TIMES, T
 
 TICKS_PER_DAY = 86_400 * 10**7
@@ -52,10 +52,12 @@ def machine_type(of: SsisType) -> machine.Type:
 
 
 @cache
-def _tables(code_page: int) -> "tuple[array[int], array[int]]":
-    bytes_of_unit, unit_of_bytes = array("H", bytes(0x20000)), array("H", bytes(0x20000))
+def _tables(code_page: int) -> "tuple[array[int], ...]":
+    bytes_of_unit, unit_of_bytes, best_fit = (array("H", bytes(0x20000)) for _ in range(3))
     for character, encoded in encoding_table(code_page).items():
         bytes_of_unit[ord(character)] = int.from_bytes(encoded)
     for encoded, character in decoding_table(code_page).items():
         unit_of_bytes[int.from_bytes(encoded)] = ord(character)
-    return bytes_of_unit, unit_of_bytes
+    for lacking, fit in best_fit_table(code_page).items():
+        best_fit[ord(lacking)] = ord(fit)
+    return bytes_of_unit, unit_of_bytes, best_fit

@@ -42,6 +42,7 @@ class Program:
     """The machine's program, with what is needed to explain its faults.
 
     `share` computes a repeated part once. `value_limit` lowers the limits on computed text.
+    `exact` gives a column of results in the Arrow type that loses nothing.
     """
 
     def __init__(
@@ -52,9 +53,10 @@ class Program:
         *,
         share: bool = True,
         traced: bool = False,
+        exact: bool = False,
         value_limit: int | None = None,
     ) -> None:
-        self.source, self.settings, self.type = source, settings, tree.type
+        self.source, self.settings, self.type, self.exact = source, settings, tree.type, exact
         columns: dict[str, Node] = {}
         for node in post_order(tree):
             if node.op == "column":

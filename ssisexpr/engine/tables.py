@@ -1,6 +1,7 @@
 """Any table as the columns that a program reads. Importing this module loads pyarrow."""
 
 from collections.abc import Iterable, Mapping, Sized
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -8,6 +9,8 @@ import pyarrow as pa
 from .._native import machine
 from ..dtypes import SsisType
 from ..dtypes.arrow import from_arrow
+from ..dtypes.times import to_exact
+from ..dtypes.types import DATES, T
 from ..errors import InputError, UsageError, clip
 from ..frames.kinds import as_frame, is_result, is_spark
 from .failures import missing_column
@@ -86,8 +89,13 @@ def machine_column(name: str, values: Values, declared: SsisType) -> machine.Col
         values.validate()
     except pa.ArrowInvalid as error:
         raise corrupt(f'column "{clip(name)}"', str(error)) from None
+    if declared.id is T.DBTIMESTAMPOFFSET and getattr(values.type, "tz", None) not in (None, "UTC"):
+        with suppress(InputError, pa.ArrowInvalid):  # the machine fails the rows that do not fit
+            values = to_exact(values)
     chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
     try:
+        if declared.id in DATES and from_arrow(values.type) == SsisType(T.BYTES):
+            raise machine.Misfit  # to the machine, they would look like exact times
         return machine.Column.of_arrow(machine_type(declared), chunks)
     except machine.Misfit:
         if (readable := _readable(values.type)) is not None:

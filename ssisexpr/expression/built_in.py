@@ -22,8 +22,10 @@ if TYPE_CHECKING:
 _NOWHERE = Span(0, 0)
 
 
-def _from_tree(tree: Node, name: str, locale: str | int, recipe: partial[Expression]) -> Expression:
-    program = engine.Program(tree, engine.Settings(find_locale(locale)))
+def _from_tree(
+    tree: Node, name: str, locale: str | int, recipe: partial[Expression], exact: bool = False
+) -> Expression:
+    program = engine.Program(tree, engine.Settings(find_locale(locale)), exact=exact)
     return Expression(Checked(tree, (name,), ()), program, recipe)
 
 
@@ -34,16 +36,19 @@ def column_reader(of: SsisType) -> Expression:
     return _from_tree(column, "value", "en-US", partial(column_reader, of))
 
 
-def text_reader(column: str, target: SsisType, locale: str | int | None) -> Expression:
+def text_reader(
+    column: str, target: SsisType, locale: str | int | None, *, exact: bool = False
+) -> Expression:
     """Reads a text column as `target`, more strictly than a cast: it rounds and guesses nothing.
 
     Blank text is NULL, unless the target is text. With no `locale`, text whose meaning would
-    depend on one fails.
+    depend on one fails. `exact` is as for `compile`.
     """
     if locale is not None and find_locale(locale) is None:
         hint = "give a Windows locale by name or LCID, such as en-US or 1033"
         raise UsageError(f"the locale {locale} is not known", code="unknown-locale", hint=hint)
-    text = Node("column", PLAIN[T.WSTR], _NOWHERE, name=column)
+    is_blob = target.id in (T.TEXT, T.NTEXT)  # which does not end at a U+0000
+    text = Node("column", PLAIN[T.NTEXT if is_blob else T.WSTR], _NOWHERE, name=column)
     if target.id not in STRINGS | BLOBS - {T.IMAGE}:
         trimmed = Node("TRIM", text.type, _NOWHERE, (text,))
         null, empty = (Node("literal", text.type, _NOWHERE, (), value) for value in (None, ""))
@@ -51,7 +56,8 @@ def text_reader(column: str, target: SsisType, locale: str | int | None) -> Expr
         text = Node("case", text.type, _NOWHERE, (is_blank, null, trimmed))
     reading = 2 if locale is None else 1  # the machine's SxReading
     tree = Node("cast", target, _NOWHERE, (text,), reading)
-    return _from_tree(tree, column, locale or "en-US", partial(text_reader, column, target, locale))
+    recipe = partial(text_reader, column, target, locale, exact=exact)
+    return _from_tree(tree, column, locale or "en-US", recipe, exact)
 
 
 def sort_keys(array: Any, flags: int = 0) -> pa.Array:

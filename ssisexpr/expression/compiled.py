@@ -74,6 +74,11 @@ class Expression(RowProgram):
         is_stored = self._recipe.keywords.get("result_type") is not None
         return find_warnings(self.source, self.checked, condition=not is_stored)
 
+    @property
+    def cuts(self) -> tuple[Diagnostic, ...]:
+        """The casts that `data_flow=True` has cut without failing."""
+        return self.checked.cuts
+
     def explain(self, row: Mapping[str, Any] | None = None) -> Explanation:
         """The type and value of every part on one row. A row that fails is explained too."""
         from ..checker.explanation import explain
@@ -134,7 +139,7 @@ class Expression(RowProgram):
         from ..dtypes.arrow import to_arrow
         from ..frames.polars import as_expression
 
-        return as_expression(self.evaluate, self.columns, to_arrow(self.type))
+        return as_expression(self._ordinary_values, self.columns, to_arrow(self.type))
 
     def to_duckdb(self, connection: Any, name: str) -> None:
         """Makes it the SQL function `name`, with one argument for each of `columns`, in order."""
@@ -142,7 +147,12 @@ class Expression(RowProgram):
         from ..frames.duckdb import register
 
         parameters = {column: self._program.inputs.get(column) for column in self.columns}
-        register(connection, name, self.evaluate, parameters, to_arrow(self.type))
+        register(connection, name, self._ordinary_values, parameters, to_arrow(self.type))
+
+    def _ordinary_values(self, table: Any) -> pa.Array:
+        from ..dtypes.times import to_ordinary
+
+        return to_ordinary(self.evaluate(table))
 
     def _at(self, now: dt.datetime) -> Expression:
         """The same expression with its clock stopped at `now`, unless it was pinned already."""

@@ -27,6 +27,8 @@ def compile(
     *,
     result_type: SsisType | str | None = None,
     optimise: bool = True,
+    exact: bool = False,
+    data_flow: bool = False,
     _nulls: frozenset[str] = frozenset(),  # untyped columns that hold only NULL
 ) -> Expression:
     """Checks an expression and compiles it, or raises CompileError.
@@ -35,12 +37,16 @@ def compile(
     `variables` maps names such as "User::Limit" to values or to `Variable`s. `locale` is a name
     or an LCID. `now` pins GETDATE() and GETUTCDATE(). `result_type` converts the result as storing
     it in a column of that type does.
+
+    With `exact`, a column of results keeps each time's seventh digit and offset. `data_flow` adds
+    to that the rule of a package's data flow: a cast of text that reads no column is cut without
+    failing, and listed in `.cuts`.
     """
     check_arguments(source, variables, locale, now)
     types, given = column_types(columns), dict(variables or {})
-    scope = Scope(types, Variables(given), find_locale(locale), str(locale), _nulls)
+    scope = Scope(types, Variables(given), find_locale(locale), str(locale), _nulls, data_flow)
     wanted = SsisType.parse(result_type) if result_type else None
-    checked, program = _translated(source, scope, now, wanted, optimise)
+    checked, program = _translated(source, scope, now, wanted, optimise, exact or data_flow)
     recipe = partial(
         compile,
         source,
@@ -50,6 +56,8 @@ def compile(
         now=now,
         result_type=result_type,
         optimise=optimise,
+        exact=exact,
+        data_flow=data_flow,
         _nulls=_nulls,
     )
     return Expression(checked, program, recipe)
@@ -97,9 +105,10 @@ def _translated(
     now: dt.datetime | None,
     result_type: SsisType | None = None,
     optimise: bool = True,
+    exact: bool = False,
 ) -> tuple[Checked, engine.Program]:
     settings = engine.Settings(scope.locale, now)
     fold = partial(engine.evaluate_static, settings=settings, source=source)
     checked = check(source, scope, fold, result_type)
     tree = engine.optimise(checked.tree, settings) if optimise else checked.tree
-    return checked, engine.Program(tree, settings, source, share=optimise)
+    return checked, engine.Program(tree, settings, source, share=optimise, exact=exact)

@@ -7,10 +7,13 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from ..dtypes.arrow import from_arrow
-from ..dtypes.types import DECIMALS, FLOATS, INTEGERS, NUMBERS, TIMES
+from ..dtypes.times import ExactTime, is_exact, is_zoned, to_exact
+from ..dtypes.types import DECIMALS, FLOATS, INTEGERS, NUMBERS, TIMES, SsisType, T
 from ..errors import InputError
 from .arrow import decoded, large_type
 from .base import Column
+
+_TIMESTAMPS = {T.DBTIMESTAMP, T.DBTIMESTAMP2, T.FILETIME}
 
 
 def common_type(
@@ -29,6 +32,9 @@ def common_type(
             message = f"{what} is {_name(first)} in one input and {_name(found)} in another"
             raise InputError(message, code="type-mismatch", hint="convert one of them first")
     plain = [_plain(found) for found in known]
+    if any(map(is_exact, plain)):
+        widest = T.DBTIMESTAMPOFFSET if is_zoned(plain[0]) else T.DBTIMESTAMP2
+        return ExactTime(SsisType(widest, scale=7))
     if any(map(pa.types.is_floating, plain)):
         return pa.float64()
     if any(map(pa.types.is_decimal, plain)) or (any_numbers and pa.uint64() in plain):
@@ -47,10 +53,12 @@ def converted(column: Column, target: pa.DataType, what: str) -> Column:
         return pa.nulls(len(column), target)
     try:
         column = decoded(column)
+        if is_exact(target):
+            return to_exact(column, target.ssis_type)
         if pa.types.is_decimal(column.type) and pa.types.is_floating(target):
             column = column.cast(pa.string())  # pyarrow's direct cast can miss the nearest float
         return column.cast(target)
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, InputError) as error:
         message = f"no one type holds the values of {what} from every input: {error}"
         raise InputError(message, code="type-mismatch", hint="convert one of them first") from None
 
@@ -64,7 +72,9 @@ def _family(arrow_type: pa.DataType, any_numbers: bool) -> object:
     if ssis_type is None:
         return _plain(arrow_type)
     families = (NUMBERS, TIMES) if any_numbers else (INTEGERS, FLOATS, DECIMALS, TIMES)
-    return next((family for family in families if ssis_type.id in family), ssis_type.id)
+    return next(
+        (family for family in (*families, _TIMESTAMPS) if ssis_type.id in family), ssis_type.id
+    )
 
 
 def _name(arrow_type: pa.DataType) -> str:

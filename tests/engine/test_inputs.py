@@ -51,7 +51,7 @@ def reader(declared):
         ("DT_BOOL", np.True_, True),
         ("DT_WSTR", Colour.RED, "red"),
         ("DT_WSTR", np.str_("é"), "é"),
-        ("DT_WSTR,2", "ab\0cdef", "ab"),
+        ("DT_WSTR,2", "ab\0\0\0", "ab"),
         ("DT_WSTR", "\ud83d", "\ufffd"),
         ("DT_NTEXT", "a\0b", "a\0b"),
         ("DT_BYTES", bytearray(b"ab"), b"ab"),

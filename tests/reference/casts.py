@@ -75,11 +75,16 @@ class Caster:
     def _cut_text(self, units, target):
         if target.id is T.WSTR:
             return self._cut(units, target.length)
-        characters = encode(units, target.code_page)
+        characters = self._encoded(units, target.code_page)
         while sum(map(len, characters)) > target.length:
             characters.pop()
             self.was_cut = True
         return decode(b"".join(characters), target.code_page)
+
+    def _encoded(self, units, code_page):
+        characters = encode(units, code_page)
+        self.was_cut = decode(b"".join(characters), code_page) != units
+        return characters
 
     def _text(self, value, source):
         if source.id in NUMBERS:
@@ -115,7 +120,7 @@ class Caster:
         units = self._text(value, source)
         if target.id is T.NTEXT:
             return units.encode("utf-16-le", "surrogatepass")
-        return b"".join(encode(units, target.code_page))
+        return b"".join(self._encoded(units, target.code_page))
 
     def _guid(self, value, source):
         if source.id is T.GUID:

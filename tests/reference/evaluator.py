@@ -10,7 +10,7 @@ from ssisexpr.catalogue import FUNCTIONS, RowFault
 from ssisexpr.checker.tree import post_order
 from ssisexpr.dtypes.locales import EN_US
 from ssisexpr.dtypes.promotion import PLAIN
-from ssisexpr.dtypes.types import DECIMALS, INTEGERS, TEMPORALS, T
+from ssisexpr.dtypes.types import DECIMALS, INTEGERS, STRINGS, TEMPORALS, T
 from ssisexpr.errors import Span
 from ssisexpr.faults import Fault
 from ssisexpr.syntax.literals import to_single
@@ -35,6 +35,9 @@ def outcome(tree, row, locale=EN_US, now=None):
     for node in post_order(tree):
         if node.op == "column":
             run.row[node.name] = from_python(row[node.name], node.type)
+            if node.type.id in STRINGS and row[node.name]:
+                run.row[node.name], _, rest = run.row[node.name].partition("\0")
+                run.cuts += [node.span] * bool(rest.strip("\0"))
             if is_misfit(run.row[node.name], node.type):
                 return Failure(Fault.MISFIT, None)
     try:

@@ -60,13 +60,10 @@ def text_of(units, errors="replace"):
 
 def encode(units, code_page):
     """The bytes of each character of `units` in the code page."""
-    try:
-        characters = text_of(units, "surrogatepass")
-        if code_page == codepages.UTF8:
-            return [character.encode() for character in characters]
-        return [codepages.encoding_table(code_page)[character] for character in characters]
-    except (KeyError, UnicodeEncodeError):
-        raise RowFault(Fault.UNMAPPABLE) from None
+    if code_page == codepages.UTF8:
+        return [character.encode() for character in text_of(units)]
+    held, fits = codepages.encoding_table(code_page), codepages.best_fit_table(code_page)
+    return [held[unit if unit in held else fits.get(unit, "?")] for unit in units]
 
 
 def decode(data, code_page):
@@ -97,7 +94,7 @@ def from_python(value, of):
     if of.id is T.R4:
         return to_single(value)
     if of.id in STRINGS:
-        return units_of(value.partition("\0")[0])
+        return units_of(value)
     if of.id is T.NTEXT:
         return value.encode("utf-16-le", "surrogatepass")
     if of.id is T.TEXT:
