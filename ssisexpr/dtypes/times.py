@@ -210,8 +210,7 @@ def _numbers(values: pa.Array, dtype: Any) -> NDArray[Any]:
 def _ticks(values: pa.Array) -> NDArray[np.int64]:
     kind = values.type
     if is_exact(kind):
-        ticks: NDArray[np.int64] = _numbers(values, kind.record)["ticks"].astype(np.int64)
-        return ticks
+        return _numbers(values, kind.record)["ticks"].astype(np.int64)
     if pa.types.is_date(kind):
         return _ticks(values.cast(pa.timestamp("ms")))
     counts = _numbers(values, np.int64)
@@ -226,7 +225,7 @@ def _ticks(values: pa.Array) -> NDArray[np.int64]:
             "more than seven digits of a second" if kind.unit == "ns" else "a year past 1 to 9999"
         )
         raise InputError(f"SSIS holds no time with {what}", code="misfit")
-    return ticks
+    return np.asarray(ticks)
 
 
 def _offsets(values: pa.Array) -> NDArray[np.int16]:
@@ -234,8 +233,7 @@ def _offsets(values: pa.Array) -> NDArray[np.int16]:
     if not is_zoned(kind) or getattr(kind, "tz", None) == "UTC":
         return np.zeros(len(values), np.int16)
     if is_exact(kind):
-        stored: NDArray[np.int16] = _numbers(values, kind.record)["offset"].astype(np.int16)
-        return stored
+        return _numbers(values, kind.record)["offset"].astype(np.int16)
     import pyarrow.compute as pc
 
     local = pc.local_timestamp(values)

@@ -38,13 +38,14 @@ class Options(TypedDict, total=False):
     now: dt.datetime | None
     threads: int | None
     lineage_ids: Mapping[str, int] | None
+    exact: bool
 
 
 class Formulas(RowTransformation):
     """Named expressions, as text or already compiled. Text is compiled once for each schema.
 
     `columns` declares SSIS types in place of those that the data would give. `lineage_ids` gives,
-    by name, the ErrorColumn of a row that an expression rejects.
+    by name, the ErrorColumn of a row that an expression rejects. `exact` is as for `compile`.
     """
 
     noun = "column"  # what a name stands for, in messages
@@ -63,6 +64,7 @@ class Formulas(RowTransformation):
         now: dt.datetime | None = None,
         threads: int | None = 1,
         lineage_ids: Mapping[str, int] | None = None,
+        exact: bool = False,
     ) -> None:
         if not isinstance(formulas, Mapping) or not all(
             isinstance(name, str) and isinstance(formula, str | Expression)
@@ -79,6 +81,7 @@ class Formulas(RowTransformation):
         self._locale = locale
         self._now = now
         self._threads = threads
+        self._exact = exact
         self._lineage_ids = mapping_of("lineage_ids", lineage_ids)
         only_names("types", self._result_types, formulas)
         for name, wanted in self._result_types.items():
@@ -156,7 +159,14 @@ class Formulas(RowTransformation):
                     wanted = self._result_types.get(name)
                     if nulls and (root := parse(formula)).kind == "column" and root.value in nulls:
                         wanted = wanted or self.null_type
-                    formula = compile(formula, types, *settings, result_type=wanted, _nulls=nulls)
+                    formula = compile(
+                        formula,
+                        types,
+                        *settings,
+                        result_type=wanted,
+                        exact=self._exact,
+                        _nulls=nulls,
+                    )
                 if formula.checked.invalid:
                     raise CompileError(formula.source, formula.checked.invalid)
                 self._accept(formula)

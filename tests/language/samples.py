@@ -6,11 +6,10 @@ import struct
 from decimal import Decimal
 from uuid import UUID
 
-from ssisexpr.catalogue import RowFault
 from ssisexpr.dtypes import SsisType
 from ssisexpr.dtypes.types import DECIMALS, FLOATS, INTEGERS, PARAMETERS, TEMPORALS, TIMES, T
 from ssisexpr.syntax.literals import to_single
-from tests.reference.values import encode, text_of, units_of
+from tests.reference.values import decode, encode, text_of, units_of
 
 LOCALES = ["en-US"] * 4 + ["en-GB", "de-DE", "fr-FR", "nl-NL", "sv-SE", "zh-CN", "ko-KR", "es-CO"]
 _CODE_PAGES = [1252, 1252, 1251, 437, 932, 936, 65001, 65001]
@@ -178,7 +177,6 @@ def _fitted(text, of):
 
 
 def _bytes_in(character, code_page):
-    try:
-        return len(encode(character, code_page)[0])
-    except RowFault:
-        return 0
+    units = units_of(character)
+    encoded = b"".join(encode(units, code_page))
+    return len(encoded) if decode(encoded, code_page) == units else 0
