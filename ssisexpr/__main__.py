@@ -32,7 +32,8 @@ def run() -> None:
     # Unwind on `kill` as on Ctrl-C, so that no half-written file is left beside an output.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
-        main()
+        # On Windows click would expand $, % and ~, which rewrites expressions and passwords.
+        main(windows_expand_args=False)
     except OSError as error:  # such as a full disk behind standard output
         sys.exit(f"error[system]: {error}")
     except MemoryError:

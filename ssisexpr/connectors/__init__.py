@@ -16,9 +16,11 @@ from .outputs import Outputs
 from .sink import Sink, WriteOptions
 from .source import Notify, ReadOptions, Source
 from .text.decoding import TextFile
+from .wildcards import ChainedSource, expand_wildcards
 
 __all__ = [
     "Address",
+    "ChainedSource",
     "Notify",
     "Outputs",
     "ReadOptions",
@@ -27,6 +29,7 @@ __all__ = [
     "TextFile",
     "WriteOptions",
     "as_text",
+    "expand_wildcards",
     "find_column",
     "mask_url",
     "open_input",

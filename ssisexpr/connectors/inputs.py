@@ -1,10 +1,12 @@
 """Opening an INPUT, whatever its kind."""
 
 import os
+from functools import partial
 
 from .address import Address
 from .source import Notify, ReadOptions, Source, ignore
 from .text.reader import DelimitedSource
+from .wildcards import ChainedSource, expand_wildcards
 
 
 def open_input(
@@ -12,9 +14,18 @@ def open_input(
     options: ReadOptions | None = None,
     notify: Notify = ignore,
 ) -> Source:
-    """The rows of a file, of `book.xlsx#Sheet`, of `URL#table`, or of standard input for `-`."""
-    address = Address.parse(address)
-    options = options or ReadOptions()
+    """The rows of a file, of `book.xlsx#Sheet`, of `URL#table`, or of standard input for `-`.
+
+    The files that a wildcard matches are read in turn, and must have the same columns.
+    """
+    addresses = expand_wildcards(address)
+    open_one = partial(_open_one, options=options or ReadOptions(), notify=notify)
+    if len(addresses) == 1:
+        return open_one(addresses[0])
+    return ChainedSource(str(Address.parse(address)), addresses, open_one)
+
+
+def _open_one(address: Address, options: ReadOptions, notify: Notify) -> Source:
     match address.kind:
         case "database":
             from .sql.reader import open_database

@@ -210,7 +210,7 @@ class Outputs:
             staged.finish()
         try:  # files first, because a rename can be undone and a commit cannot
             for staged in self._files:
-                staged.publish(undoable=len(self._files) + len(self._databases) > 1)
+                staged.publish()
             for database in self._databases.values():
                 database.commit()
         except BaseException:

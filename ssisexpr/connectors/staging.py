@@ -1,12 +1,12 @@
 """Files that appear whole or not at all."""
 
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from .oserrors import naming_os_errors
+from .replacing import copy_access, replace_file
 
 
 def is_stream(path: str | os.PathLike[str]) -> bool:
@@ -28,27 +28,40 @@ class StagedFile:
         with naming_os_errors("write", self.name):
             self._direct = is_stream(path)
             self.replaces = os.path.isfile(path) and not self._direct
-            if self.replaces:
-                open(path, "ab").close()  # a rename would get round a read-only file
-            self.file: BinaryIO = open(path, "ab") if self._direct else open(self._draft, "xb")  # noqa: SIM115
-            if self.replaces:
-                shutil.copymode(path, self._draft)
+            self.file: BinaryIO = open(path, "ab") if self._direct else self._open_draft()  # noqa: SIM115
+
+    def _open_draft(self) -> BinaryIO:
+        if not self.replaces:
+            return open(self._draft, "xb")
+        open(self.target, "ab").close()  # a rename would get round a read-only file
+        # Nobody else may open the draft before it is as closed to them as the file is.
+        self.file = open(self._draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600))  # noqa: SIM115
+        try:
+            copy_access(self.target, self.file.fileno())
+        except BaseException:
+            self.release()
+            raise
+        return self.file
 
     def finish(self) -> None:
         with naming_os_errors("write", self.name):
+            if self.replaces:  # or a power cut could leave neither the old rows nor the new
+                self.file.flush()
+                os.fsync(self.file.fileno())
             self.file.close()
 
-    def publish(self, *, undoable: bool) -> None:
+    def publish(self) -> None:
         if self._direct:
             return
         with naming_os_errors("write", self.name):
-            if undoable and self.replaces:
-                os.replace(self.target, self._backup)
-            os.replace(self._draft, self.target)
-            self._created = not self.replaces
+            if self.replaces:
+                replace_file(self.target, self._draft, self._backup)
+            else:
+                os.replace(self._draft, self.target)
+                self._created = True
 
     def undo(self) -> None:
-        """Put back what was there before an undoable `publish`."""
+        """Put back what was there before `publish`."""
         if self._backup.exists():
             os.replace(self._backup, self.target)
         elif self._created:

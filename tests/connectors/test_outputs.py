@@ -1,4 +1,5 @@
 import os
+import struct
 from pathlib import Path
 
 import pyarrow as pa
@@ -69,6 +70,50 @@ def test_mode_and_link_of_a_replaced_file_stay(write):
     assert Path("link.csv").is_symlink()
     assert Path("real.csv").read_text() == "a\n1\n"
     assert Path("real.csv").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.skipif(os.name == "nt" or os.geteuid(), reason="only root can give a file away")
+def test_owner_of_a_replaced_file_stays_or_nothing_is_written(write, monkeypatch):
+    Path("out.csv").touch(0o640)
+    os.chown("out.csv", 4321, 4322)
+    write("out.csv", TABLE)
+    found = os.stat("out.csv")
+    assert (found.st_uid, found.st_gid, found.st_mode & 0o777) == (4321, 4322, 0o640)
+
+    def forbidden(*arguments):
+        raise PermissionError
+
+    monkeypatch.setattr(os, "fchown", forbidden)
+    with pytest.raises(InputError, match="would lose its owner"):
+        write("out.csv", pa.table({"b": [2]}))
+    assert listing() == {"out.csv": b"a\n1\n"}
+
+
+def test_access_list_of_a_replaced_file_stays_and_the_folders_is_not_added(write):
+    entries = [(1, 6, -1), (2, 6, 4321), (4, 0, -1), (16, 6, -1), (32, 0, -1)]
+    one_user = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *each) for each in entries)
+    for name in ("listed.csv", "plain.csv"):
+        Path(name).touch(0o640)
+    try:
+        os.setxattr("listed.csv", "system.posix_acl_access", one_user)
+        os.setxattr(".", "system.posix_acl_default", one_user.replace(b"\xe1\x10", b"\xe2\x10"))
+    except (AttributeError, OSError):
+        pytest.skip("this file system has no access lists")
+    for name in ("listed.csv", "plain.csv"):
+        write(name, TABLE)
+    assert os.getxattr("listed.csv", "system.posix_acl_access") == one_user
+    assert "system.posix_acl_access" not in os.listxattr("plain.csv")
+
+
+def test_new_rows_are_on_the_disk_before_they_replace_the_old(write, monkeypatch):
+    Path("out.csv").write_text("before")
+    synced = []
+    monkeypatch.setattr(
+        os, "fsync", lambda file: synced.append((os.fstat(file).st_size, listing()["out.csv"]))
+    )
+    write("out.csv", TABLE)
+    assert synced == [(len("a\n1\n"), b"before")]
+    assert listing() == {"out.csv": b"a\n1\n"}
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/fd"), reason="needs descriptors by name")
