@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 
 from .cli import main
+from .cli.messages import printable
 
 
 class _WithoutPandas:
@@ -35,7 +36,7 @@ def run() -> None:
         # On Windows click would expand $, % and ~, which rewrites expressions and passwords.
         main(windows_expand_args=False)
     except OSError as error:  # such as a full disk behind standard output
-        sys.exit(f"error[system]: {error}")
+        sys.exit(printable(f"error[system]: {error}"))
     except MemoryError:
         sys.exit("error[system]: there is not enough memory")
     finally:

@@ -61,16 +61,17 @@ cdef object call_quickly(RowCall self, PyObject **args, size_t flags, PyObject *
 cdef class RowCall:
     cdef void *vectorcall
     cdef Program program
+    cdef tuple refused  # keys that no row may have
     cdef SxFrame *spare  # NULL while a call has it, which may itself call again
 
     def __cinit__(self, *args, **options):
         self.vectorcall = <void *>call_quickly
         use_vectorcall(type(self), <char *>&self.vectorcall - <char *><PyObject *>self)
 
-    def __init__(self, Program program not None):
+    def __init__(self, Program program not None, tuple refused=()):
         if self.program is not None:
             raise TypeError("a compiled expression cannot be changed")
-        self.program = program
+        self.program, self.refused = program, refused or None
 
     def __dealloc__(self):
         sx_frame_free(self.spare)
@@ -90,6 +91,17 @@ cdef class RowCall:
         return frame
 
     @cython.final
+    cdef int check_keys(self, object row) except -1:
+        if type(row) is not dict:
+            row = row.keys() if hasattr(row, "keys") else ()
+        elif <size_t>len(<dict>row) == self.program.c.input_count:
+            return 0
+        for key in self.refused:
+            if key in row:
+                raise KeyError(key)
+        return 0
+
+    @cython.final
     cdef object run(self, object row, bint exact):
         cdef SxFrame *frame = self.spare if self.spare else self.new_frame()
         cdef Program program = self.program
@@ -99,6 +111,8 @@ cdef class RowCall:
         cdef SxStatus status
         self.spare = last.item = NULL
         try:
+            if self.refused is not None:
+                self.check_keys(row)
             load_row(program, frame, row, &last)
             status = sx_run_row(frame)
             if status and frame.fault[0] <= SX_TRUNCATION:

@@ -4,6 +4,8 @@ import io
 import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -11,7 +13,8 @@ import click
 
 from .. import __version__
 from ..errors import Error, UsageError
-from .messages import as_flags
+from .groups import StrictGroup
+from .messages import printable, say
 
 # Command name: the module of this package that defines it, as `<name>_command`.
 # Only the module of the command that runs is loaded.
@@ -28,10 +31,28 @@ _COMMANDS: dict[str, str] = {
     "run": "run",
 }
 
-_PASSWORD = re.compile(r"(\b[\w+]{2,}://[^\s:/@]*:)(?!\d+/)\S+@")
+
+@contextmanager
+def _cleaning_clicks_errors() -> Iterator[None]:
+    """They quote arguments, which may hold a password or a control character."""
+    try:
+        yield
+    except click.exceptions.NoArgsIsHelpError:
+        raise
+    except click.ClickException as error:
+        message = error.format_message()
+        if "://" in message:
+            from ..connectors import mask_url
+
+            message = re.sub(r"\w+://\S+", lambda url: mask_url(url[0]), message)
+        # Click indents a list of choices with tabs.
+        message = printable(message.replace("\n\t", "\n  "), lines=True)
+        if isinstance(error, click.UsageError):
+            raise click.UsageError(message, error.ctx) from None
+        raise click.ClickException(message) from None
 
 
-class _LazyGroup(click.Group):
+class _LazyGroup(StrictGroup):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
@@ -47,22 +68,16 @@ class _LazyGroup(click.Group):
             # Python keeps bytes that it cannot decode as surrogates, which suit only a file's name.
             if re.search("[\ud800-\udfff]", argument) and not os.path.exists(argument):
                 ctx.fail(f"argument {number} is not valid {sys.getfilesystemencoding()} text")
-        return super().parse_args(ctx, args)
+        with _cleaning_clicks_errors():
+            return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with _cleaning_clicks_errors():
+                return super().invoke(ctx)
         except Error as error:
-            # A URL in the place of another argument is quoted, password and all.
-            click.echo(_PASSWORD.sub(r"\1***@", as_flags(error.render())), err=True)
+            say(error.render())
             sys.exit(2 if isinstance(error, UsageError) else 1)
-        except click.UsageError as error:
-            if "://" in error.message:
-                from ..connectors import mask_url
-
-                masked = re.sub(r"\w+://\S+", lambda url: mask_url(url[0]), error.format_message())
-                raise click.UsageError(masked, error.ctx) from None
-            raise
         except BrokenPipeError:
             return None  # the reader, such as `head`, has had enough
 

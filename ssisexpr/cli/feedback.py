@@ -7,10 +7,8 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Self
 
-import click
-
 from ..connectors.names import counted
-from .messages import as_flags
+from .messages import printable, say
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -23,7 +21,7 @@ QUIET_SECONDS = 0.5  # shorter work shows no progress
 
 def note(remark: str) -> None:
     """Show a remark. This is the `notify` of `open_input`."""
-    click.echo(f"note: {as_flags(remark)}", file=sys.stderr)  # a progress bar reroutes sys.stderr
+    say(f"note: {remark}")
 
 
 def closing_line(
@@ -38,7 +36,7 @@ def closing_line(
     parts += [f"{what} {count:,}" for what, count in (others or {}).items()]
     if rejects is not None:
         parts.append(f"rejected {rejects.rows_written:,} to {rejects.name}")
-    click.echo("; ".join(parts), err=True)
+    say(printable("; ".join(parts)))
 
 
 class ProgressBar:
@@ -66,7 +64,11 @@ class ProgressBar:
             total = None if fraction is None else 1
             shown = counted(rows, "row")
             self._bar.update(
-                self._task, description=label, completed=fraction, total=total, rows=shown
+                self._task,
+                description=printable(label),
+                completed=fraction,
+                total=total,
+                rows=shown,
             )
 
     def __enter__(self) -> Self:

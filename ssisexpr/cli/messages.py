@@ -1,6 +1,9 @@
 """The library's messages, as the command line prints them."""
 
 import re
+import sys
+
+import click
 
 # A parameter whose flag is not just its name with dashes.
 _FLAGS = {
@@ -8,8 +11,10 @@ _FLAGS = {
     "connections": "--connection",
     "destinations": "--dest",
     "nulls": "--null",
+    "omitted": "--omit",
     "output": "-o",
     "paths": "--path",
+    "renames": "--map",
     "sources": "--source",
     "tables": "--table",
     "types": "--type",
@@ -21,6 +26,29 @@ _PARAMETER = re.compile(
     """,
     re.VERBOSE,
 )
+# Controls, line and paragraph separators, and the marks that reorder text.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# A message of several lines goes on with an indented or empty line, or with another diagnostic.
+_OWN_LINE_BREAK = re.compile(r"\n(?=[ \n]|(?:error|warning)\[|fix for all: |\Z)")
+# A password may hold any character, so a user part that has a colon ends only at the last @.
+_USER_PART = re.compile(r"(?<=\w\w://)(?:[^\s:/@]*:(?!\d+/)\S+|[^\s/]+)@")
+
+
+def say(message: str) -> None:
+    """Print an error, a warning or a note of the library's on standard error."""
+    # A progress bar reroutes sys.stderr.
+    click.echo(printable(as_flags(message), lines=True), file=sys.stderr)
+
+
+def printable(text: str, *, lines: bool = False) -> str:
+    """`text` with each control character as an escape, and no URL's user or password.
+
+    All that a command prints goes through this, but for rows and values that were asked for. With
+    `lines`, the line breaks of a message's own layout stay.
+    """
+    text = _USER_PART.sub("***@", text)
+    parts = _OWN_LINE_BREAK.split(text) if lines else [text]
+    return "\n".join(_CONTROL.sub(lambda found: ascii(found[0])[1:-1], part) for part in parts)
 
 
 def as_flags(message: str) -> str:
@@ -35,6 +63,6 @@ def _flag(named: re.Match[str]) -> str:
         value = f"{named['key']}={value}"
     elif value in ("", "True", "False"):
         return "--no-" + flag[2:] if value == "False" else flag
-    if not re.fullmatch(r"[\w./-]+", value):
+    if not re.fullmatch(r"[\w@%+=:,./-]+", value):
         value = "'" + value.replace("'", "'\\''") + "'"
     return f"{flag} {value}"

@@ -11,17 +11,22 @@ import click
 from ..dtypes.locales import find_locale
 from ..errors import show
 from ..expression.settings import Setting
+from .groups import NamedValue
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-class SettingType(click.ParamType):  # type: ignore[type-arg]
+class SettingType(NamedValue):
     name = "NAME[:TYPE]=VALUE"
 
     def convert(
         self, value: str, param: click.Parameter | None, ctx: click.Context | None
     ) -> Setting:
         return Setting.parse(value) or self.fail(f"{show(value)} is not {self.name}", param, ctx)
+
+    def name_in(self, text: str) -> str | None:
+        setting = Setting.parse(text)
+        return None if setting is None else setting.variable.removeprefix("User::")
 
 
 def option_group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:

@@ -14,6 +14,7 @@ from ..connectors.text.layout import DELIMITERS
 from ..dtypes import SsisType
 from ..dtypes.locales import find_locale
 from ..errors import UsageError
+from .groups import NamedValue
 from .options import option_group
 
 Disposition = Literal["fail", "ignore", "redirect"]
@@ -27,12 +28,19 @@ _CHARACTERS = {word: each for each, word in DELIMITERS.items()} | {
 }
 
 
-class Pair(click.ParamType):  # type: ignore[type-arg]
-    """`LEFT=RIGHT`, cut at the first `=`, or at the last where only the left can hold one."""
+class Pair(NamedValue):
+    """`LEFT=RIGHT`, cut at the first `=`, or at the last where only the left can hold one.
 
-    def __init__(self, name: str, *, at_last: bool = False) -> None:
+    A LEFT that is given twice is an error, unless it `repeats`.
+    """
+
+    def __init__(self, name: str, *, at_last: bool = False, repeats: bool = False) -> None:
         self.name = name
         self._cut = str.rpartition if at_last else str.partition
+        self._repeats = repeats
+
+    def name_in(self, text: str) -> str | None:
+        return None if self._repeats or "://" in (left := self._cut(text, "=")[0]) else left
 
     def convert(
         self, value: str, param: click.Parameter | None, ctx: click.Context | None

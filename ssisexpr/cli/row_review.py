@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import click
 import pyarrow as pa
 
 from ..errors import CompileError
@@ -13,6 +12,7 @@ from ..expression import compile
 from ..frames.arrow import ArrowFrame
 from ..syntax.mistakes import Caution
 from ..transforms.formulas import Formulas, Options
+from .messages import say
 
 # What the other warnings foresee fails a row, which is then reported or dealt with as asked.
 _OF_SILENT_MISTAKES = {
@@ -46,4 +46,4 @@ def show_warnings(transformation: Formulas, rows: pa.RecordBatch) -> None:
         place = f'{transformation.noun} "{name}"' if name else None
         for warning in expression.warnings:
             if warning.code in _OF_SILENT_MISTAKES:
-                click.echo(warning.render(expression.source, place), err=True)
+                say(warning.render(expression.source, place))

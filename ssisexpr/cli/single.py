@@ -14,6 +14,7 @@ from ..expression.settings import Setting, read_variables
 from ..syntax.display import display
 from ..syntax.mistakes import Caution
 from ..syntax.printer import DEFAULT_WIDTH, format_expression
+from .messages import say
 from .options import SettingType, evaluation_options
 
 # An expression may start with a minus, so nothing here has a short option to mistake it for.
@@ -77,7 +78,7 @@ def eval_command(
         raise CompileError(source, advised) from None
     for warning in expression.warnings:
         if warning.code != Caution.NULL_CONDITION.code:  # the value shows whether it is NULL
-            click.echo(warning.render(source), err=True)
+            say(warning.render(source))
     if explain:
         explanation = expression.explain(row)
         click.echo(explanation)

@@ -74,7 +74,7 @@ class Address:
 
 
 def mask_url(url: str) -> str:
-    """`url` without its password and its query part, which can hold another."""
+    """`url` without its user, its password and its query part, which can hold another."""
     scheme, mark, rest = url.partition("://")
     if not mark:
         return "***"
@@ -85,7 +85,7 @@ def mask_url(url: str) -> str:
         # The `?` may be in a password, or the `@` in the query: no part is safe to show.
         return f"{scheme}://***"
     credentials, at, server = before_query.rpartition("@")
-    user, colon, _ = credentials.partition(":")
+    user, _, _ = credentials.partition(":")
     if re.search("[;=&]", user + server) or re.match(r"[^/:\[]+:(?!\d*(/|$))", server):
         return f"{scheme}://***"  # settings, or a password, where the server should be
-    return f"{scheme}://{user}{colon and ':***'}{at}{server}"
+    return f"{scheme}://{at and '***@'}{server}"

@@ -118,13 +118,13 @@ class Program:
 
 
 class RowProgram(machine.RowCall):
-    """A program that is called with a row."""
+    """A program that is called with a row, which must have none of the `refused` keys."""
 
     __slots__ = ("_program",)
     _program: Program
 
-    def __init__(self, program: Program) -> None:
-        super().__init__(program.native)
+    def __init__(self, program: Program, refused: tuple[str, ...] = ()) -> None:
+        super().__init__(program.native, refused)
         object.__setattr__(self, "_program", program)
 
     def _error(self, row: Mapping[str, Any], problem: tuple[int, int] | Exception) -> Exception:

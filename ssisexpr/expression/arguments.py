@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
 from ..dtypes import SsisType, type_of_value
-from ..errors import InputError, UsageError
+from ..errors import InputError, UsageError, show
 
 VARIABLES_WANTED = "variables must be a mapping of names to values"
 
@@ -43,3 +43,24 @@ def column_types(columns: Any) -> dict[str, SsisType | None]:
     from ..engine import tables
 
     return tables.column_types(columns)
+
+
+def variable_keys(variables: Iterable[str], columns: Container[str]) -> tuple[str, ...]:
+    """The keys under which a caller might put these variables in a row, and that no column has."""
+    keys: dict[str, None] = {}
+    for name in variables:
+        short = name.rpartition("::")[2]
+        qualified = name if "::" in name else f"User::{name}"
+        keys |= dict.fromkeys((name, qualified, f"@[{qualified}]", f"@{qualified}", f"@{short}"))
+    return tuple(key for key in keys if key not in columns)
+
+
+def refuse_variables_among(names: Container[str], keys: Collection[str]) -> None:
+    """`names` are those of a row or a table, and `keys` come from `variable_keys`."""
+    for key in keys:
+        if key in names:
+            raise UsageError(
+                f"{show(key)} is a variable, and a value for it among the columns has no effect",
+                code="variable-in-row",
+                hint="give it in `variables=`, or for a compiled expression call bind()",
+            )

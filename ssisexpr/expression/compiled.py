@@ -12,7 +12,7 @@ from ..checker import Checked, find_warnings
 from ..dtypes import SsisType, Variable
 from ..engine.program import RowProgram
 from ..errors import Diagnostic, UsageError, clip
-from .arguments import VARIABLES_WANTED, require
+from .arguments import VARIABLES_WANTED, refuse_variables_among, require
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -27,12 +27,20 @@ class Expression(RowProgram):
     It is immutable, safe to share between threads, and picklable.
     """
 
-    __slots__ = ("__weakref__", "_recipe", "checked")
+    __slots__ = ("__weakref__", "_recipe", "_variable_keys", "checked")
     checked: Checked
     _recipe: partial[Expression]  # makes it again; this is what is pickled, never the program
+    _variable_keys: tuple[str, ...]
 
-    def __init__(self, checked: Checked, program: engine.Program, recipe: partial[Expression]):
-        super().__init__(program)
+    def __init__(
+        self,
+        checked: Checked,
+        program: engine.Program,
+        recipe: partial[Expression],
+        variable_keys: tuple[str, ...] = (),
+    ) -> None:
+        super().__init__(program, variable_keys)
+        object.__setattr__(self, "_variable_keys", variable_keys)
         object.__setattr__(self, "checked", checked)
         object.__setattr__(self, "_recipe", recipe)
 
@@ -83,6 +91,7 @@ class Expression(RowProgram):
         """The type and value of every part on one row. A row that fails is explained too."""
         from ..checker.explanation import explain
 
+        self._refuse_variables(row)
         steps = engine.trace(self.checked.tree, row or {}, *self._program.settings)
         return explain(self.source, self.checked.tree, steps)
 
@@ -94,6 +103,7 @@ class Expression(RowProgram):
         """
         from ..engine.columns import run
 
+        self._refuse_variables(table)
         outcome = run(self._program, table, threads, block_size, stop_at_failure=True)
         if outcome.failed:
             raise outcome.error(0)
@@ -113,6 +123,7 @@ class Expression(RowProgram):
         """
         from ..engine.columns import run
 
+        self._refuse_variables(table)
         return run(self._program, table, threads, block_size, keep_truncated=keep_truncated)
 
     def bind(self, variables: Mapping[str, Any]) -> Expression:
@@ -148,6 +159,18 @@ class Expression(RowProgram):
 
         parameters = {column: self._program.inputs.get(column) for column in self.columns}
         register(connection, name, self._ordinary_values, parameters, to_arrow(self.type))
+
+    def _refuse_variables(self, columns: Any) -> None:
+        """A table's names count only if it is a mapping, which a caller writes out by hand."""
+        if self._variable_keys and isinstance(columns, Mapping):
+            refuse_variables_among(columns, self._variable_keys)
+
+    def _error(self, row: Mapping[str, Any], problem: tuple[int, int] | Exception) -> Exception:
+        try:
+            refuse_variables_among(row.keys() if hasattr(row, "keys") else (), self._variable_keys)
+        except UsageError as error:
+            return error
+        return super()._error(row, problem)
 
     def _ordinary_values(self, table: Any) -> pa.Array:
         from ..dtypes.times import to_ordinary

@@ -13,7 +13,13 @@ from ..dtypes import SsisType
 from ..dtypes.locales import find_locale
 from ..engine.program import RowProgram
 from ..errors import UsageError
-from .arguments import check_arguments, column_types, type_or_none
+from .arguments import (
+    check_arguments,
+    column_types,
+    refuse_variables_among,
+    type_or_none,
+    variable_keys,
+)
 from .compiled import Expression
 from .variables import Variables
 
@@ -47,10 +53,15 @@ def compile(
     scope = Scope(types, Variables(given), find_locale(locale), str(locale), _nulls, data_flow)
     wanted = SsisType.parse(result_type) if result_type else None
     checked, program = _translated(source, scope, now, wanted, optimise, exact or data_flow)
+    # A column that is named like a variable stays declared, so that a row may hold it.
+    kept = [
+        *checked.columns,
+        *(key for key in variable_keys(checked.variables, ()) if key in types),
+    ]
     recipe = partial(
         compile,
         source,
-        {name: types[name] for name in checked.columns},
+        {name: types[name] for name in kept},
         variables=given,
         locale=locale,
         now=now,
@@ -60,7 +71,7 @@ def compile(
         data_flow=data_flow,
         _nulls=_nulls,
     )
-    return Expression(checked, program, recipe)
+    return Expression(checked, program, recipe, variable_keys(checked.variables, types))
 
 
 def evaluate(
@@ -93,7 +104,11 @@ def _row_program(
     now: dt.datetime | None,
 ) -> RowProgram:
     scope = Scope(dict(types), Variables(variables or {}), find_locale(locale), str(locale), nulls)
-    return RowProgram(_translated(source, scope, now)[1])
+    checked, program = _translated(source, scope, now)
+    # Every key of the row is a column here, so only those that are spelt as variables can be told.
+    keys = variable_keys(checked.variables, checked.columns)
+    refuse_variables_among(scope.columns, [key for key in keys if "::" in key or key[0] == "@"])
+    return RowProgram(program)
 
 
 _remembered_row_program = lru_cache(maxsize=64)(_row_program)

@@ -31,6 +31,11 @@ class Setting:
         name, spelling, text = found.groups()
         return cls(name.strip(), SsisType.parse(spelling) if spelling else None, text)
 
+    @property
+    def variable(self) -> str:
+        """The name without the marks that a variable has in an expression."""
+        return self.name.removeprefix("@").strip("[]")
+
     def read(self, locale: str | None, fallback: SsisType | None = None) -> Any:
         """The value, read as strictly as a typed column of a text file is."""
         target = self.type or fallback
@@ -47,8 +52,6 @@ class Setting:
 def read_variables(settings: Iterable[Setting], locale: str | None) -> dict[str, Any]:
     """The `variables=` of `compile`."""
     return {
-        each.name.removeprefix("@").strip("[]"): (
-            Variable(each.read(locale), each.type) if each.type else each.text
-        )
+        each.variable: Variable(each.read(locale), each.type) if each.type else each.text
         for each in settings
     }

@@ -153,8 +153,8 @@ def test_addresses(spelling, location, part):
 @pytest.mark.parametrize(
     ("url", "shown"),
     [
-        ("postgresql://ann:secret@host:5432/db", "postgresql://ann:***@host:5432/db"),
-        ("postgresql://ann:se@c/r:et@host/db", "postgresql://ann:***@host/db"),
+        ("postgresql://ann:secret@host:5432/db", "postgresql://***@host:5432/db"),
+        ("postgresql://ann:se@c/r:et@host/db", "postgresql://***@host/db"),
         ("postgresql://ann:sec?ret@host/db", "postgresql://***"),
         ("postgresql://host/db?password=secret", "postgresql://host/db"),
         ("mssql+pyodbc:///?odbc_connect=UID=a@b;PWD=secret", "mssql+pyodbc://***"),

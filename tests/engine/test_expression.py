@@ -1,5 +1,6 @@
 """The compiled object: its errors, variables, pickling and long chains."""
 
+import collections
 import datetime as dt
 import pickle
 from decimal import Decimal
@@ -85,3 +86,27 @@ def test_long_chains(source, values):
     expression, rows = ssisexpr.compile(source, {"n": "DT_I4"}), [0, 7, 4_999]
     assert [expression({"n": n}) for n in rows] == values
     assert expression.evaluate({"n": rows}).to_pylist() == values
+
+
+@pytest.mark.parametrize("key", ["User::N", "@[User::N]", "@N"])
+def test_a_variable_among_the_columns_is_refused(key):
+    source, variables = "@N + A", {"User::N": 1}
+    plus = ssisexpr.compile(source, {"A": "DT_I4"}, variables)
+    for call in (
+        lambda: plus({"A": 1, key: 41}),
+        lambda: plus({key: 41}),
+        lambda: plus(collections.OrderedDict({"A": 1, key: 41})),
+        lambda: plus.explain({"A": 1, key: 41}),
+        lambda: plus.evaluate({"A": [1], key: [41]}),
+        lambda: ssisexpr.evaluate(source, {"A": 1, key: 41}, variables),
+    ):
+        with pytest.raises(ssisexpr.UsageError, match="bind"):
+            call()
+
+
+def test_a_declared_column_may_be_named_like_a_variable():
+    with pytest.raises(ssisexpr.UsageError, match="is a variable"):
+        ssisexpr.compile("@N + 1", variables={"N": 1})({"N": 41})
+    plus_one = ssisexpr.compile("@N + 1", {"N": "DT_I4"}, {"N": 1})
+    assert plus_one.bind({"N": 2})({"N": 41}) == 3
+    assert ssisexpr.evaluate("@N + 1", {"N": 41}, {"N": 1}) == 2

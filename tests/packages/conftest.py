@@ -39,7 +39,8 @@ class Workspace:
         """Runs a package into `out`, with each source given as CSV text."""
         self.write("P.dtsx", package)
         given = [f"--source={n}={self.write(n + '.csv', text).name}" for n, text in sources.items()]
-        return self.call("run", "P.dtsx", "-o", "out", *given, *arguments, status=status)
+        folder = [] if "-o" in arguments else ["-o", "out"]
+        return self.call("run", "P.dtsx", *folder, *given, *arguments, status=status)
 
     def rows(self, name="Out"):
         with Path("out", f"{name}.csv").open(encoding="utf-8", newline="") as file:

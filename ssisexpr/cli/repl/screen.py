@@ -14,6 +14,7 @@ from ...errors import EvaluationError
 from ...expression import Expression
 from ...syntax.display import display
 from ...syntax.mistakes import Caution
+from ..messages import as_flags, printable
 
 LONGEST_VALUE = 2000
 LONGEST_CELL = 40
@@ -33,12 +34,12 @@ class Screen:
                 self.complain(warning.render(expression.source))
 
     def say(self, text: str | Text) -> None:
-        self._console.print(Text(text) if isinstance(text, str) else text, soft_wrap=True)
+        self._console.print(_plain(text), soft_wrap=True)
 
     def complain(self, report: str) -> None:
         """Prints an error or a warning, with its heading and carets in colour on a terminal."""
         colour = "yellow" if report.startswith("warning") else "red"
-        for line in report.splitlines():
+        for line in printable(as_flags(report), lines=True).splitlines():
             is_marked = line.startswith(("error", "warning")) or line.lstrip().startswith("^")
             wanted = is_marked and not self._console.no_color
             click.echo(click.style(line, colour) if wanted else line, err=True)
@@ -49,12 +50,16 @@ class Screen:
     def show_table(self, headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
         for heading in headings:
-            table.add_column(Text(heading), overflow="fold")
+            table.add_column(Text(printable(heading)), overflow="fold")
         for row in rows:
-            table.add_row(*(Text(cell) if isinstance(cell, str) else cell for cell in row))
+            table.add_row(*map(_plain, row))
         with self._console.capture() as captured:
             self._console.print(table)
         click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def _plain(text: str | Text) -> Text:
+    return Text("\n".join(map(printable, text.split("\n")))) if isinstance(text, str) else text
 
 
 def styled(value: object, of: SsisType | None, most: int = LONGEST_CELL) -> Text:

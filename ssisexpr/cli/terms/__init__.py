@@ -16,6 +16,7 @@ from ...terms.lookup import MATCHES, TOTALS, TermLookup
 from ...terms.options import Kind, Overlap, Score
 from ...terms.plot import Style
 from ..feedback import note
+from ..groups import StrictGroup
 from ..options import locale_option, option_group
 from ..row_options import Decorator, fault_options, output_option, reading_options, writing_options
 from .job import Job, read_list
@@ -54,7 +55,7 @@ _job_options = option_group(
 )
 
 
-@click.group("terms", short_help="Extract terms from texts, or count known ones.")
+@click.group("terms", cls=StrictGroup, short_help="Extract terms from texts, or count known ones.")
 def terms_command() -> None:
     """Term Extraction and Term Lookup."""
 

@@ -1,0 +1,44 @@
+"""A group of commands, none of which lets one argument silently replace another."""
+
+from collections import Counter
+
+import click
+
+from ..errors import show
+
+
+class NamedValue(click.ParamType):  # type: ignore[type-arg]
+    """The type of a repeatable option that sets one named thing each time, as NAME=VALUE does."""
+
+    def name_in(self, text: str) -> str | None:
+        """What `text` sets, or None if that may be set again."""
+        raise NotImplementedError
+
+
+class StrictGroup(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None:
+            _refuse_repeats(click.Context(command, ctx, name, **command.context_settings), rest)
+        return name, command, rest
+
+
+def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
+    """Click itself keeps the last value of an option that takes one."""
+    try:
+        given, _, order = ctx.command.make_parser(ctx).parse_args(list(args))
+    except click.UsageError:
+        return  # click reports it when it parses in earnest
+    for option, count in Counter(order).items():
+        if count == 1 or not isinstance(option, click.Option):
+            continue
+        flag = "/".join(option.opts + option.secondary_opts)
+        is_switch = option.count or (option.is_flag and not option.secondary_opts)
+        if not option.multiple and not is_switch:
+            ctx.fail(f"{flag} is given {count} times, but takes one value\n  hint: give it once")
+        if isinstance(option.type, NamedValue):
+            names = Counter(map(option.type.name_in, given[option.name or ""]))
+            if twice := [name for name, times in names.items() if name and times > 1]:
+                ctx.fail(f"{flag} sets {show(twice[0])} more than once\n  hint: give it once")
