@@ -114,6 +114,35 @@ class UnsupportedError(InputError):
         super().__init__(message, code=code, hint=hint)
 
 
+class SqlError(InputError):
+    """SQL Server too would refuse the statement.
+
+    `number`, `severity` and `state` are SQL Server's, and `reason` is the message without its
+    place. `results` holds the result sets that the call gave before it failed.
+    """
+
+    def __init__(
+        self,
+        number: int,
+        reason: str,
+        *,
+        severity: int = 16,
+        state: int = 1,
+        line: int | None = None,
+        procedure: str | None = None,
+    ) -> None:
+        place = f"line {line} of {procedure}" if procedure else f"line {line}"
+        message = f"{reason} (error {number})"
+        super().__init__(f"{place}: {message}" if line else message, code="sql")
+        self.number = number
+        self.reason = reason
+        self.severity = severity
+        self.state = state
+        self.line = line
+        self.procedure = procedure
+        self.results: Sequence[Any] = ()
+
+
 class LimitError(Error):
     """The job passes one of the limits in `ssisexpr.limits`."""
 

@@ -23,6 +23,14 @@ MAX_SHEET_COLUMNS = 16_384
 MAX_CELL_CHARACTERS = 32_767
 MAX_CELL_DIGITS = 15
 
+# The embedded database
+MAX_SCRIPT_BYTES = 1024 * MIB  # a .sql file
+MAX_BATCH_TOKENS = 5_000_000  # the words, constants and marks between two GO lines
+MAX_SQL_NESTING = 128  # parentheses, CASE, blocks, IF and WHILE
+MAX_SQL_OPERATORS = 500  # in one chain of arithmetic or of joins
+MAX_PRINTED_SQL = 64 * MIB  # one query, with its views written out
+MAX_PROCEDURE_DEPTH = 32  # SQL Server's own limit, for views too
+
 # Packages
 MAX_PACKAGE_BYTES = 256 * MIB
 MAX_PACKAGE_DEPTH = 1_000  # levels of XML
