@@ -18,6 +18,7 @@ LAYERS = [
     ["transforms"],
     ["tsql"],
     ["connectors"],
+    ["jobs"],
     ["packages"],
     ["porting"],
     ["cli"],

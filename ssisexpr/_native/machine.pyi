@@ -61,7 +61,12 @@ class Program:
 class RowCall:
     """Runs a program on one row. A subclass gives `_error`."""
 
-    def __init__(self, program: Program, refused: tuple[str, ...] = ()) -> None: ...
+    def __init__(
+        self,
+        program: Program,
+        refused: tuple[str, ...] = (),
+        with_digit: Callable[..., Any] | None = None,
+    ) -> None: ...
     def __call__(self, row: Mapping[str, Any] | None = None) -> Any: ...
     def _error(self, row: Any, problem: tuple[int, int] | Exception) -> Exception:
         """What to raise for (fault, step), or for an exception met on the way."""

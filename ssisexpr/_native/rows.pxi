@@ -62,16 +62,17 @@ cdef class RowCall:
     cdef void *vectorcall
     cdef Program program
     cdef tuple refused  # keys that no row may have
+    cdef object with_digit  # None, or takes a time and its seventh digit
     cdef SxFrame *spare  # NULL while a call has it, which may itself call again
 
     def __cinit__(self, *args, **options):
         self.vectorcall = <void *>call_quickly
         use_vectorcall(type(self), <char *>&self.vectorcall - <char *><PyObject *>self)
 
-    def __init__(self, Program program not None, tuple refused=()):
+    def __init__(self, Program program not None, tuple refused=(), with_digit=None):
         if self.program is not None:
             raise TypeError("a compiled expression cannot be changed")
-        self.program, self.refused = program, refused or None
+        self.program, self.refused, self.with_digit = program, refused or None, with_digit
 
     def __dealloc__(self):
         sx_frame_free(self.spare)
@@ -102,6 +103,13 @@ cdef class RowCall:
         return 0
 
     @cython.final
+    cdef inline object value_of(self, const SxRegister *reg, const SxType *type, bint exact):
+        value = value_object(reg, type, exact)
+        if self.with_digit is None or not type.kind & SX_TEMPORAL or reg.has_null:
+            return value
+        return self.with_digit(value, reg.one.i64 % 10)
+
+    @cython.final
     cdef object run(self, object row, bint exact):
         cdef SxFrame *frame = self.spare if self.spare else self.new_frame()
         cdef Program program = self.program
@@ -122,7 +130,7 @@ cdef class RowCall:
                     result.one.text.ptr == last.text.ptr and result.one.text.len == last.text.len
                 ):
                     return <object>last.item
-                return value_object(result, type, exact)
+                return self.value_of(result, type, exact)
             problem = frame.fault[0], frame.fault_step[0]
         except (LookupError, TypeError, TooLarge) as error:
             problem = error
@@ -147,7 +155,7 @@ cdef class RowCall:
             if status := sx_trace_row(frame, <uint8_t *><char *>outcomes):
                 raise_status(status, 0)
             return outcomes, [
-                value_object(frame.registers + register, self.program.c.types + type, False)
+                self.value_of(frame.registers + register, self.program.c.types + type, False)
                 if outcomes[step] else None
                 for step, register, type in watched
             ]

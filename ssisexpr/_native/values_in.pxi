@@ -130,6 +130,8 @@ cdef inline int read_built_in(object item, const SxType *type, SxArena *arena, S
     value.i64 = ticks_of(
         dt.time_hour(item), dt.time_minute(item), dt.time_second(item), dt.time_microsecond(item)
     )
+    if not dt.PyTime_CheckExact(item):
+        value.i64 += getattr(item, "nanosecond", 0) // 100
     return True
 
 

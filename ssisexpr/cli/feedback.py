@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Self
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
+
+import click
 
 from ..connectors.names import counted
 from .messages import printable, say
 
 if TYPE_CHECKING:
-    import pyarrow as pa
     from rich.progress import Progress
 
-    from ..connectors import Sink, Source
+    from ..connectors import Source
+    from ..jobs import Summary
 
 QUIET_SECONDS = 0.5  # shorter work shows no progress
 
@@ -24,19 +26,17 @@ def note(remark: str) -> None:
     say(f"note: {remark}")
 
 
-def closing_line(
-    rows_read: int,
-    sinks: Iterable[Sink],
-    others: Mapping[str, int] | None = None,
-    rejects: Sink | None = None,
+def run_job(
+    job: Callable[..., Summary], *arguments: Any, prints_rows: bool, **options: Any
 ) -> None:
-    """Say where the rows went. `others` counts the rest, as in `{"dropped": 2}`."""
-    written = ", ".join(f"{sink.rows_written:,} to {sink.name}" for sink in sinks)
-    parts = [f"read {counted(rows_read, 'row')}", *([f"wrote {written}"] if written else [])]
-    parts += [f"{what} {count:,}" for what, count in (others or {}).items()]
-    if rejects is not None:
-        parts.append(f"rejected {rejects.rows_written:,} to {rejects.name}")
-    say(printable("; ".join(parts)))
+    """Run a job with its notes and progress shown, and say where the rows went."""
+    with ProgressBar(prints_rows=prints_rows) as bar:
+        summary = job(*arguments, notify=note, progress=bar.follow, **options)
+    closing_line(summary)
+
+
+def closing_line(summary: Summary) -> None:
+    click.echo(printable(str(summary)), err=True)
 
 
 class ProgressBar:
@@ -53,11 +53,8 @@ class ProgressBar:
             # A timer, because a query or a workbook can take long before its first row.
             self._timer = threading.Timer(QUIET_SECONDS, self._bar.start)
 
-    def batches(self, source: Source) -> Iterator[pa.RecordBatch]:
-        """The batches of `source`, with the bar following them."""
-        for batch in source.batches():
-            yield batch
-            self.update(source.name, source.rows_read, source.fraction_read)
+    def follow(self, source: Source) -> None:
+        self.update(source.name, source.rows_read, source.fraction_read)
 
     def update(self, label: str, rows: int, fraction: float | None) -> None:
         if self._bar is not None:

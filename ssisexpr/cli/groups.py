@@ -21,11 +21,11 @@ class StrictGroup(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
         if command is not None:
-            _refuse_repeats(click.Context(command, ctx, name, **command.context_settings), rest)
+            refuse_repeats(click.Context(command, ctx, name, **command.context_settings), rest)
         return name, command, rest
 
 
-def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
+def refuse_repeats(ctx: click.Context, args: list[str]) -> None:
     """Click itself keeps the last value of an option that takes one."""
     try:
         given, _, order = ctx.command.make_parser(ctx).parse_args(list(args))

@@ -10,6 +10,7 @@ _FLAGS = {
     "configurations": "--config",
     "connections": "--connection",
     "destinations": "--dest",
+    "mappings": "--map",
     "nulls": "--null",
     "omitted": "--omit",
     "output": "-o",
@@ -59,7 +60,9 @@ def as_flags(message: str) -> str:
 def _flag(named: re.Match[str]) -> str:
     flag = _FLAGS.get(named["name"]) or "--" + named["name"].replace("_", "-")
     value = (named["entry"] or named["item"] or named["value"] or "").strip('"')
-    if named["key"] is not None:
+    if nested := re.fullmatch(r'\{"(.*)": "(.*)"\}', value):
+        value = f"{named['key']}:{nested[1]}={nested[2]}"
+    elif named["key"] is not None:
         value = f"{named['key']}={value}"
     elif value in ("", "True", "False"):
         return "--no-" + flag[2:] if value == "False" else flag

@@ -40,6 +40,12 @@ def option_group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]
     return decorate
 
 
+def is_given(name: str) -> bool:
+    """Whether the running command's option of that name was typed, and not left at its default."""
+    source = click.get_current_context().get_parameter_source(name)
+    return source is click.core.ParameterSource.COMMANDLINE
+
+
 def _read_now(ctx: click.Context, param: click.Parameter, text: str | None) -> dt.datetime | None:
     try:
         return None if text is None else dt.datetime.fromisoformat(text)

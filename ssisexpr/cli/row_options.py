@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
-from typing import Any, Literal
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
 
 import click
 
-from ..connectors import Address, ReadOptions, WriteOptions
+from ..connectors import ReadOptions, WriteOptions
 from ..connectors.text.layout import DELIMITERS
 from ..dtypes import SsisType
 from ..dtypes.locales import find_locale
-from ..errors import UsageError
 from .groups import NamedValue
 from .options import option_group
 
-Disposition = Literal["fail", "ignore", "redirect"]
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 _CHARACTERS = {word: each for each, word in DELIMITERS.items()} | {
@@ -52,32 +50,16 @@ class Pair(NamedValue):
         return left, right
 
 
-@dataclass(frozen=True)
-class FaultOptions:
-    """The types to read columns as, and what becomes of a row that fails."""
+class _Mapping(Pair):
+    """FROM may start with an input, whose URL can hold an `=`."""
 
-    types: tuple[tuple[str, SsisType], ...] = ()
-    on_error: Disposition = "fail"
-    on_truncation: Disposition = "fail"
-    errors: str | None = None
-
-    def __post_init__(self) -> None:
-        redirects = "redirect" in (self.on_error, self.on_truncation)
-        if redirects and self.errors is None:
-            hint = "name a file or table for them with --errors"
-            raise UsageError(
-                "redirected rows have nowhere to go", code="no-errors-output", hint=hint
-            )
-        if self.errors is not None and not redirects:
-            hint = "add --on-error redirect, --on-truncation redirect, or both"
-            raise UsageError("no row would go to --errors", code="nothing-redirected", hint=hint)
-
-
-def check_query(reading: ReadOptions, addresses: Iterable[str]) -> None:
-    """Refuse a `--query` that no input would run."""
-    parsed = map(Address.parse, addresses)
-    if reading.query is not None and not any(a.kind == "database" and not a.part for a in parsed):
-        raise UsageError("--query needs a database URL with no #table", code="unused-query")
+    def convert(
+        self, value: str, param: click.Parameter | None, ctx: click.Context | None
+    ) -> tuple[str, str]:
+        left, _, right = value.rpartition("=")
+        if "://" in left and ":" in left.partition("#")[2] and right:
+            return left, right
+        return super().convert(value, param, ctx)
 
 
 def _character(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:
@@ -116,11 +98,10 @@ def _build_writing(given: dict[str, Any]) -> WriteOptions:
     return WriteOptions(if_exists, given.pop("renames"), given.get("locale"), given.pop("omitted"))
 
 
-def _build_faults(given: dict[str, Any]) -> FaultOptions:
-    types = tuple((name, SsisType.parse(spelling)) for name, spelling in given.pop("types"))
-    return FaultOptions(
-        types, given.pop("on_error"), given.pop("on_truncation"), given.pop("errors")
-    )
+def _as_mapping(
+    ctx: click.Context, param: click.Parameter, pairs: tuple[tuple[str, str], ...]
+) -> dict[str, SsisType]:
+    return {name: SsisType.parse(spelling) for name, spelling in pairs}
 
 
 # Gives `reading: ReadOptions`.
@@ -161,7 +142,7 @@ writing_options = _gathered(
     click.option(
         "--map",
         "renames",
-        type=Pair("FROM=TO"),
+        type=_Mapping("FROM=TO"),
         multiple=True,
         help="Write a column under another name. Repeatable.",
     ),
@@ -172,15 +153,14 @@ writing_options = _gathered(
 
 _DISPOSITIONS = click.Choice(["fail", "ignore", "redirect"], case_sensitive=False)
 
-# Gives `faults: FaultOptions`.
-fault_options = _gathered(
-    "faults",
-    _build_faults,
+# Gives `types`, `on_error`, `on_truncation` and `errors`, as `JobOptions` takes them.
+fault_options = option_group(
     click.option(
         "--type",
         "types",
         type=Pair("NAME=TYPE", at_last=True),
         multiple=True,
+        callback=_as_mapping,
         help="Read a column as a type, as in Price=DT_NUMERIC,10,2. Repeatable.",
     ),
     click.option(

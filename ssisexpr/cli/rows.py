@@ -2,139 +2,34 @@
 
 from __future__ import annotations
 
-import datetime as dt
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
-import pyarrow as pa
 
-from ..connectors import (
-    Outputs,
-    ReadOptions,
-    Source,
-    WriteOptions,
-    find_column,
-    open_input,
-    require_column,
-)
-from ..connectors.names import listed
+from .. import jobs
 from ..errors import UsageError, show
 from ..expression.settings import Setting, read_variables
-from ..frames.arrow import ArrowFrame
-from ..transforms.derive import DerivedColumn
-from ..transforms.formulas import Formulas, Options
-from ..transforms.split import ConditionalSplit
-from .feedback import ProgressBar, closing_line, note
+from .feedback import run_job
+from .messages import say
 from .options import evaluation_options, option_group
-from .row_flow import Passage, TypeReading, advising, find_aliases
-from .row_options import (
-    FaultOptions,
-    Pair,
-    check_query,
-    fault_options,
-    output_option,
-    reading_options,
-    writing_options,
-)
-from .row_review import checking_fully, show_warnings
+from .row_options import Pair, fault_options, output_option, reading_options, writing_options
 
 _DERIVATION = re.compile(r'\s*(?:\[([^\]]+)\]\s*|([^=<>!"\[\s][^=<>!"]*))=(?!=)(.*)', re.DOTALL)
-_NOT_IN_FILE_NAMES = re.compile(r"[/\\:]")
 
 _input_argument = click.argument("address", metavar="INPUT")
 _job_options = option_group(fault_options, evaluation_options, reading_options, writing_options)
 
 
-@dataclass(frozen=True)
-class _Job:
-    """What the three commands share."""
-
-    address: str
-    faults: FaultOptions
-    variables: tuple[Setting, ...]
-    now: dt.datetime | None
-    locale: str | None
-    reading: ReadOptions
-    writing: WriteOptions
-
-    def run(
-        self,
-        expressions: Mapping[str, str],
-        build: Callable[[list[str], Options], tuple[Formulas, list[str]]],
-        destinations: Mapping[str, str | Path],
-        folder: str | None = None,
-    ) -> None:
-        """`build` takes the input's columns, and gives the transformation and the outputs' columns.
-
-        The rows of an output that has no destination are dropped.
-        """
-        check_query(self.reading, [self.address])
-        with (
-            ProgressBar(prints_rows="-" in destinations.values()) as progress,
-            Outputs(self.writing) as outputs,
-            open_input(self.address, self.reading, note) as source,
-        ):
-            transform = self._transformer(source, expressions, build)
-            rehearsal = Passage(source)
-            schemas = {name: part.schema for name, part in transform(rehearsal).items()}
-            if folder is not None:
-                outputs.make_folder(folder)
-            sinks = {name: outputs.open(to, schemas[name]) for name, to in destinations.items()}
-            errors = None
-            if self.faults.errors is not None:
-                errors = outputs.open_rejects(self.faults.errors, rehearsal.rejects().schema)
-            outputs.check_column_options()
-            others: Counter[str] = Counter({"dropped": 0} if len(sinks) < len(schemas) else {})
-            for batch in progress.batches(source):
-                passage = Passage(source, batch)
-                for name, part in transform(passage).items():
-                    if name in sinks:
-                        sinks[name].write(part)
-                    else:
-                        others["dropped"] += part.num_rows
-                if errors and passage.has_rejects:
-                    errors.write(passage.rejects())
-        closing_line(source.rows_read, sinks.values(), others, errors)
-
-    def _transformer(
-        self,
-        source: Source,
-        expressions: Mapping[str, str],
-        build: Callable[[list[str], Options], tuple[Formulas, list[str]]],
-    ) -> Callable[[Passage], dict[str, pa.RecordBatch]]:
-        names = source.schema.names
-        types = {require_column(name, names, source.name): to for name, to in self.faults.types}
-        typing = TypeReading(source.schema, types, self.faults, self.locale)
-        aliases = find_aliases(expressions.values(), names)
-        options = Options(
-            on_error=self.faults.on_error,
-            on_truncation=self.faults.on_truncation,
-            columns=types | {alias: types[of] for alias, of in aliases.items() if of in types},
-            variables=read_variables(self.variables, self.locale),
-            locale=self.locale or "en-US",
-            now=self.now,
-        )
-        rehearsal = Passage(source)
-        with advising(expressions, aliases), checking_fully(rehearsal.rows, options):
-            transformation, columns = build(names, options)
-
-        def transform(passage: Passage) -> dict[str, pa.RecordBatch]:
-            typing.apply(passage)
-            if aliases:
-                copies = {alias: passage.rows[column] for alias, column in aliases.items()}
-                passage.rows = ArrowFrame(passage.rows).with_columns(copies).native
-            with advising(expressions, aliases):
-                parts = passage.apply(transformation, transformation.noun)
-            return {name: part.select(columns) for name, part in parts.items()}
-
-        transform(rehearsal)
-        show_warnings(transformation, rehearsal.rows)
-        return transform
+def _run(
+    job: Callable[..., jobs.Summary],
+    *arguments: Any,
+    variables: tuple[Setting, ...],
+    **options: Any,
+) -> None:
+    values = read_variables(variables, options["locale"])
+    run_job(job, *arguments, variables=values, warn=say, **options)
 
 
 @click.command("derive", short_help="Add or replace columns.")
@@ -142,7 +37,7 @@ class _Job:
 @click.argument("derivations", metavar="'NAME = EXPR'...", nargs=-1, required=True)
 @output_option
 @_job_options
-def derive_command(derivations: tuple[str, ...], output: str, **job: Any) -> None:
+def derive_command(address: str, derivations: tuple[str, ...], output: str, **options: Any) -> None:
     """Add or replace columns, as Derived Column does.
 
     Every expression sees the row as it was read. INPUT is a file, book.xlsx#Sheet, URL#table,
@@ -153,17 +48,7 @@ def derive_command(derivations: tuple[str, ...], output: str, **job: Any) -> Non
       ssisexpr derive orders.csv 'Total = Qty * 2' --type Qty=DT_I4
     """
     expressions = _named(map(_split_derivation, derivations), "column")
-
-    def build(names: list[str], options: Options) -> tuple[Formulas, list[str]]:
-        added = [name for name in expressions if name not in names]
-        for name in added:
-            if alike := find_column(name, names):
-                note(f"{show(name)} is a new column; only the exact name replaces {show(alike)}")
-        columns = names + added
-        options["lineage_ids"] = {name: columns.index(name) + 1 for name in expressions}
-        return DerivedColumn(expressions, **options), columns
-
-    _Job(**job).run(expressions, build, {DerivedColumn.outputs[0]: output})
+    _run(jobs.derive, address, expressions, output, prints_rows=output == "-", **options)
 
 
 @click.command("filter", short_help="Keep the rows that meet a condition.")
@@ -171,7 +56,7 @@ def derive_command(derivations: tuple[str, ...], output: str, **job: Any) -> Non
 @click.argument("condition", metavar="EXPR")
 @output_option
 @_job_options
-def filter_command(condition: str, output: str, **job: Any) -> None:
+def filter_command(address: str, condition: str, output: str, **options: Any) -> None:
     """Keep the rows for which EXPR is TRUE. A NULL condition is an error, as in SSIS.
 
     INPUT is a file, book.xlsx#Sheet, URL#table, or - for standard input.
@@ -180,7 +65,7 @@ def filter_command(condition: str, output: str, **job: Any) -> None:
     Example:
       ssisexpr filter orders.csv 'Region == "West"' -o west.xlsx
     """
-    _run_split(_Job(**job), {"": condition}, "Default", {"": output})
+    _run(jobs.filter, address, condition, output, prints_rows=output == "-", **options)
 
 
 @click.command("split", short_help="Send each row to the first output whose condition it meets.")
@@ -198,20 +83,15 @@ def filter_command(condition: str, output: str, **job: Any) -> None:
 @click.option(
     "--dest", "given", type=Pair("NAME=OUTPUT"), multiple=True, help="Where one output goes."
 )
-@click.option("--drop", "dropped", metavar="NAME", multiple=True, help="Discard an output.")
-@click.option("-o", "--output", "folder", metavar="FOLDER", help="Where the other outputs go.")
-@click.option(
-    "--to", "ending", metavar="ENDING", default="csv", help="Their format, if not csv: xlsx, ..."
-)
+@click.option("--drop", metavar="NAME", multiple=True, help="Discard an output.")
+@click.option("-o", "--output", metavar="FOLDER", help="Where the other outputs go.")
+@click.option("--to", metavar="ENDING", help="Their format, if not csv: xlsx, ...")
 @_job_options
 def split_command(
+    address: str,
     cases: tuple[tuple[str, str], ...],
-    default: str,
     given: tuple[tuple[str, str], ...],
-    dropped: tuple[str, ...],
-    folder: str | None,
-    ending: str,
-    **job: Any,
+    **options: Any,
 ) -> None:
     """Send each row to one output, as Conditional Split does.
 
@@ -221,40 +101,9 @@ def split_command(
     Example:
       ssisexpr split orders.csv --case West 'Region == "West"' --default Rest -o out
     """
-    names = list(_named([*cases, (default, "")], "output"))
-    placed = _named([*given, *((name, "") for name in dropped)], "output")
-    if unknown := [name for name in placed if name not in names]:
-        message = f"there is no output {show(unknown[0])}"
-        raise UsageError(message, code="unknown-output", hint=f"the outputs are {listed(names)}")
-    destinations = {
-        name: placed.get(name) or _in_folder(name, folder, ending)
-        for name in names
-        if name not in dropped
-    }
-    _run_split(_Job(**job), dict(cases), default, destinations, folder)
-
-
-def _run_split(
-    job: _Job,
-    cases: Mapping[str, str],
-    default: str,
-    destinations: Mapping[str, str | Path],
-    folder: str | None = None,
-) -> None:
-    def build(names: list[str], options: Options) -> tuple[Formulas, list[str]]:
-        return ConditionalSplit(cases, default, **options), names
-
-    job.run(cases, build, destinations, folder)
-
-
-def _in_folder(name: str, folder: str | None, ending: str) -> Path:
-    if folder is None:
-        hint = f"give -o FOLDER, --dest {name}=OUTPUT or --drop {name}"
-        raise UsageError(f"the output {show(name)} has nowhere to go", code="no-output", hint=hint)
-    if not name or _NOT_IN_FILE_NAMES.search(name + ending):
-        message = f"{show(f'{name}.{ending}')} cannot be the name of a file"
-        raise UsageError(message, code="no-output", hint=f"give --dest {name}=OUTPUT")
-    return Path(folder, f"{name}.{ending.removeprefix('.')}")
+    destinations = dict(given)
+    options |= {"destinations": destinations, "prints_rows": "-" in destinations.values()}
+    _run(jobs.split, address, _named(cases, "output"), **options)
 
 
 def _split_derivation(text: str) -> tuple[str, str]:

@@ -8,14 +8,14 @@ from dataclasses import replace
 import click
 
 from ..dtypes.types import STRINGS
-from ..errors import CompileError, Diagnostic, InputError
+from ..errors import CompileError, Diagnostic, InputError, show
 from ..expression import compile
 from ..expression.settings import Setting, read_variables
 from ..syntax.display import display
 from ..syntax.mistakes import Caution
 from ..syntax.printer import DEFAULT_WIDTH, format_expression
 from .messages import say
-from .options import SettingType, evaluation_options
+from .options import SettingType, evaluation_options, is_given
 
 # An expression may start with a minus, so nothing here has a short option to mistake it for.
 _TAKES_AN_EXPRESSION = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -71,7 +71,7 @@ def eval_command(
     types = {each.name: each.type or "DT_WSTR" for each in columns}
     try:
         expression = compile(
-            source, types, read_variables(variables, locale), locale or "en-US", now
+            source, types, read_variables(variables, locale), locale or "en-US", now, exact=True
         )
     except CompileError as error:
         advised = [_advised(found, columns, variables) for found in error.diagnostics]
@@ -79,6 +79,9 @@ def eval_command(
     for warning in expression.warnings:
         if warning.code != Caution.NULL_CONDITION.code:  # the value shows whether it is NULL
             say(warning.render(source))
+    unread = [each.name for each in columns if each.name not in expression.columns]
+    for name in unread + expression.unread(each.variable for each in variables):
+        say(f"note: the expression does not read {show(name)}")
     if explain:
         explanation = expression.explain(row)
         click.echo(explanation)
@@ -125,4 +128,6 @@ def _advised(
 )
 def format_command(source: str, one_line: bool, width: int) -> None:
     """Print EXPR in a readable layout, or with - the expression on standard input."""
+    if one_line and is_given("width"):
+        raise click.UsageError("--one-line and --width cannot be given together")
     click.echo(format_expression(source, width=None if one_line else width), color=True)

@@ -51,7 +51,7 @@ class Outputs:
         names = schema.names
         self._columns_seen += names
         omitted = {find_column(name, names) for name in self.options.omitted}
-        renames = {find_column(old, names): new for old, new in self.options.renames}
+        renames = self.options.new_names(names)
         positions = [at for at, name in enumerate(names) if name not in omitted]
         fields = [schema[at].with_name(renames.get(names[at], names[at])) for at in positions]
         sink = self.open_rejects(address, pa.schema(fields))

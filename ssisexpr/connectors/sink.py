@@ -1,12 +1,14 @@
 """What every output is: a sink of batches, whose rows count only once `Outputs` commits."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
 import pyarrow as pa
 
-from ..errors import InputError, show
+from ..errors import InputError, UsageError, show
+from .names import find_column
 from .oserrors import naming_os_errors
 
 
@@ -16,6 +18,20 @@ class WriteOptions:
     renames: tuple[tuple[str, str], ...] = ()  # a column's name, and the name it is written under
     locale: str | int | None = None  # for reading text into the typed columns of a table
     omitted: tuple[str, ...] = ()  # columns that are not written
+
+    def new_names(self, names: Collection[str]) -> dict[str, str]:
+        """The `renames` of these columns. One that could have no effect is an error."""
+        omitted = {find_column(name, names) for name in self.omitted}
+        found: dict[str, str] = {}
+        for old, new in self.renames:
+            if (column := find_column(old, names)) is None:
+                continue
+            if column in omitted or column in found:
+                problem = "both left out and renamed" if column in omitted else "renamed twice"
+                message = f"the column {show(column)} is {problem}"
+                raise UsageError(message, code="bad-option", hint="keep one of the two")
+            found[column] = new
+        return found
 
 
 class Sink(ABC):

@@ -13,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from .seven_digits import with_seventh_digit
 from .types import SsisType, T
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
@@ -69,14 +70,14 @@ class ExactTime(pa.ExtensionType):  # type: ignore[misc]
 
 class _ExactScalar(pa.ExtensionScalar):  # type: ignore[misc]
     def as_py(self, **options: object) -> dt.datetime | None:
-        """The value with its own offset, and the six digits that Python holds."""
+        """The value with its own offset, and any seventh digit."""
         if self.value is None:
             return None
         stored = self.value.as_py()
         ticks, offset = int.from_bytes(stored[:8]), int.from_bytes(stored[8:], signed=True)
         local = dt.datetime.min + dt.timedelta(minutes=offset, microseconds=ticks // 10)
         zone = dt.timezone(dt.timedelta(minutes=offset)) if self.type.is_zoned else None
-        return local.replace(tzinfo=zone)
+        return with_seventh_digit(local.replace(tzinfo=zone), ticks % 10)
 
 
 pa.register_extension_type(ExactTime(SsisType(T.FILETIME)))
@@ -183,6 +184,18 @@ def time_text(column: Column) -> pa.Array:
         distinct, index = np.unique(offsets, return_inverse=True)
         parts.append(pa.array(map(_offset_text, distinct.tolist()), pa.string()).take(index))
     return pc.binary_join_element_wise(*parts, "")
+
+
+def python_values(column: Column) -> list[Any]:
+    """As `to_pylist`, but times in nanoseconds keep their seventh digit, and need no pandas."""
+    kind = column.type
+    if getattr(kind, "unit", None) != "ns" or pa.types.is_duration(kind):
+        return list(column.to_pylist())
+    values = _whole(column)
+    microseconds, rest = np.divmod(_numbers(values, np.int64), 1000)
+    coarse = pa.time64("us") if pa.types.is_time(kind) else pa.timestamp("us", kind.tz)
+    moments = pa.array(microseconds, mask=_nulls(values)).view(coarse).to_pylist()
+    return list(map(with_seventh_digit, moments, (rest // 100).tolist()))
 
 
 def _offset_text(minutes: int) -> str:

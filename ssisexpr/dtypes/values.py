@@ -10,6 +10,7 @@ from typing import Any
 from uuid import UUID
 
 from ..errors import InputError, show
+from .seven_digits import SevenDigitDatetime, SevenDigitTime
 from .types import INTEGER_BYTES, UNSIGNED, SsisType, T
 
 _NUMPY_NUMBERS = {
@@ -51,6 +52,10 @@ def type_of_value(value: Any) -> SsisType:
             return SsisType(T.BYTES)
         case UUID():
             return SsisType(T.GUID)
+        case SevenDigitDatetime():
+            return SsisType(T.DBTIMESTAMPOFFSET if value.tzinfo else T.DBTIMESTAMP2, scale=7)
+        case SevenDigitTime():
+            return SsisType(T.DBTIME2, scale=7)
         case dt.datetime() if value.tzinfo is not None:
             return SsisType(T.DBTIMESTAMPOFFSET, scale=6)
         case dt.datetime():

@@ -10,6 +10,7 @@ from .._native import machine
 from ..checker.tree import Node, post_order
 from ..dtypes import SsisType
 from ..dtypes.locales import EN_US, Locale
+from ..dtypes.seven_digits import with_seventh_digit
 from ..errors import InputError, show
 from .failures import row_error
 from .kernels import machine_type
@@ -42,7 +43,7 @@ class Program:
     """The machine's program, with what is needed to explain its faults.
 
     `share` computes a repeated part once. `value_limit` lowers the limits on computed text.
-    `exact` gives a column of results in the Arrow type that loses nothing.
+    `exact` gives times in the Arrow and Python types that lose nothing.
     """
 
     def __init__(
@@ -124,7 +125,7 @@ class RowProgram(machine.RowCall):
     _program: Program
 
     def __init__(self, program: Program, refused: tuple[str, ...] = ()) -> None:
-        super().__init__(program.native, refused)
+        super().__init__(program.native, refused, with_seventh_digit if program.exact else None)
         object.__setattr__(self, "_program", program)
 
     def _error(self, row: Mapping[str, Any], problem: tuple[int, int] | Exception) -> Exception:

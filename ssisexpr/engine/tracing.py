@@ -17,10 +17,14 @@ class Step(NamedTuple):
 
 
 def trace(
-    tree: Node, row: Mapping[str, Any] | None, locale: Locale | None, now: dt.datetime | None
+    tree: Node,
+    row: Mapping[str, Any] | None,
+    locale: Locale | None,
+    now: dt.datetime | None,
+    exact: bool = False,
 ) -> dict[Node, Step]:
     """Each node that ran. One that was skipped, or that an error came before, is absent."""
-    program = Program(tree, Settings(locale, now), share=False, traced=True)
+    program = Program(tree, Settings(locale, now), share=False, traced=True, exact=exact)
     outcomes, values = RowProgram(program)._trace(row, list(program.marks.values()))
     steps = {
         node: Step(value, None)

@@ -33,7 +33,7 @@ def _from_tree(
 def column_reader(of: SsisType) -> Expression:
     """Gives its column `value` as it is, or fails where that does not fit `of`."""
     column = Node("column", of, _NOWHERE, name="value")
-    return _from_tree(column, "value", "en-US", partial(column_reader, of))
+    return _from_tree(column, "value", "en-US", partial(column_reader, of), exact=True)
 
 
 def text_reader(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -87,12 +87,19 @@ class Expression(RowProgram):
         """The casts that `data_flow=True` has cut without failing."""
         return self.checked.cuts
 
+    def unread(self, variables: Iterable[str]) -> list[str]:
+        """Those of `variables`, as they were given to `compile`, that it does not read."""
+        read = set(self.variables)
+        return [name for name in variables if read.isdisjoint((name, f"User::{name}"))]
+
     def explain(self, row: Mapping[str, Any] | None = None) -> Explanation:
         """The type and value of every part on one row. A row that fails is explained too."""
         from ..checker.explanation import explain
 
         self._refuse_variables(row)
-        steps = engine.trace(self.checked.tree, row or {}, *self._program.settings)
+        steps = engine.trace(
+            self.checked.tree, row or {}, *self._program.settings, self._program.exact
+        )
         return explain(self.source, self.checked.tree, steps)
 
     def evaluate(self, table: Any, threads: int | None = 1, block_size: int = 1024) -> pa.Array:

@@ -44,7 +44,7 @@ def compile(
     or an LCID. `now` pins GETDATE() and GETUTCDATE(). `result_type` converts the result as storing
     it in a column of that type does.
 
-    With `exact`, a column of results keeps each time's seventh digit and offset. `data_flow` adds
+    With `exact`, results keep each time's seventh digit and offset. `data_flow` adds
     to that the rule of a package's data flow: a cast of text that reads no column is cut without
     failing, and listed in `.cuts`.
     """

@@ -42,7 +42,7 @@ class Setting:
         if target is None:
             return self.text
         try:
-            return text_reader("value", target, locale)({"value": self.text})
+            return text_reader("value", target, locale, exact=True)({"value": self.text})
         except EvaluationError as error:
             hint = 'name one, as in `locale="de-DE"`' if error.code == "needs-locale" else None
             message = f"{self.name} cannot be {show(self.text)}: {error.message}"

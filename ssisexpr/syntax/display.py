@@ -4,6 +4,7 @@ import datetime as dt
 from decimal import Decimal
 from uuid import UUID
 
+from ..dtypes.seven_digits import SevenDigitDatetime, SevenDigitTime
 from ..dtypes.types import SsisType, T
 from .literals import quote, to_single
 
@@ -32,6 +33,8 @@ def display(value: object, of: SsisType | None = None, most: int | None = None) 
             return str(next((number for number in shorter if to_single(number) == value), value))
         case UUID():
             return f"{{{value}}}".upper()
+        case SevenDigitDatetime() | SevenDigitTime():
+            return str(value)
         case dt.datetime() | dt.time() if value.microsecond % 1000 == 0 and value.microsecond:
             return str(value).replace(
                 f".{value.microsecond:06}", f".{value.microsecond // 1000:03}"

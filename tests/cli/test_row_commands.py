@@ -331,10 +331,80 @@ def test_closed_and_full_streams(command, status, stdout, cause):
     done = subprocess.run(
         f"{shlex.quote(sys.executable)} -m ssisexpr {command}",
         shell=True,
-        env=os.environ | {"PYTHONPATH": str(Path(decoding.__file__).parents[2])},
+        env=os.environ | {"PYTHONPATH": str(ROOT)},
         capture_output=True,
         text=True,
     )
     assert (done.returncode, done.stdout) == (status, stdout)
     assert cause in done.stderr
     assert done.stderr.count("\n") == bool(cause)
+
+
+MENTORS = {"a.csv": "Name,Mentor\nAda,Lou\n", "b.csv": "Mentor,Name,New\nOld,Bo,New\n"}
+
+
+@pytest.mark.parametrize(
+    ("call", "rows"),
+    [
+        ("a.csv b.csv --map b.csv:New=Mentor", "Name,Mentor Ada,Lou Bo,New"),
+        ("b.csv a.csv --map ./b.csv:new=mentor", "mentor,Name New,Bo Lou,Ada"),
+        ("'?.csv' --map b.csv:New=Mentor --map Name=Who", "Who,Mentor Ada,Lou Bo,New"),
+        ("a.csv --map a.csv:Name=Mentor --map a.csv:Mentor=Name", "Mentor,Name Ada,Lou"),
+        ("b.csv --map b.csv:New=Mentor --type Mentor=DT_WSTR,3", "Mentor,Name New,Bo"),
+        (
+            "a.csv 'sqlite:///b.db?timeout=9#t' --map 'sqlite:///b.db?timeout=9#t:New=Mentor'",
+            "Name,Mentor Ada,Lou Bo,New",
+        ),
+    ],
+)
+def test_union_maps_a_column_of_one_input_in_place_of_its_own(call, rows):
+    for name, content in MENTORS.items():
+        Path(name).write_text(content)
+    run("union b.csv -o sqlite:///b.db#t")
+    assert run(f"union {call}").stdout.split() == rows.split()
+
+
+@pytest.mark.parametrize(
+    ("call", "status", "said"),
+    [
+        ("a.csv --map b.csv:New=Mentor", 2, "b.csv is mapped, but that is not an input"),
+        ("a.csv b.csv --map a.csv:New=Mentor", 1, 'a.csv has no column "New"'),
+        ("a.csv b.csv --map New=Mentor", 1, "--map INPUT:FROM=TO takes one in place"),
+        ("b.csv --map b.csv:New=Mentor --map b.csv:Name=Mentor", 1, "is duplicated"),
+        ("b.csv --map b.csv:New=Mentor --map ./b.csv:New=Name", 2, "more than once"),
+    ],
+)
+def test_a_wrong_mapping_is_explained(call, status, said):
+    for name, content in MENTORS.items():
+        Path(name).write_text(content)
+    assert said in run(f"union {call}", status).stderr
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        ("union in.parquet --delimiter ';'", "--delimiter has no effect on Parquet"),
+        ("filter in.parquet TRUE --no-header", "--no-header has no effect"),
+        ("derive in.xlsx A=1 --encoding 1250", "--encoding has no effect on a workbook"),
+        ("terms extract in.jsonl --skip-rows 0", "--skip-rows has no effect"),
+        ("terms extract in.csv --exclude x.xlsx --exclude-encoding 1250", "--exclude-encoding has"),
+        ("terms extract in.csv --plot-style bars", "goes with --plot"),
+        ("terms extract in.csv -o out.txt --omit Score", "need columns"),
+        ("split in.csv --case A TRUE --drop A --dest Default=- --to xlsx", "left for --to"),
+        ("split in.csv --case A TRUE --drop A --dest Default=- -o out", "left for -o"),
+        ("union in.csv --type Qty=DT_I4 --type qty=DT_I8", "is given two types"),
+        ("filter in.csv TRUE --omit Qty --map qty=N", "both left out and renamed"),
+        ("filter in.csv TRUE --map Qty=M --map qty=N", "renamed twice"),
+        ("format 1 --one-line --width 9", "cannot be given together"),
+    ],
+)
+def test_an_argument_that_could_have_no_effect_is_refused(call, said):
+    assert said in run(call, 2).stderr
+
+
+@pytest.mark.parametrize(
+    "call", ["filter in.csv '@A == @B' --var A=1 --var User::B=1 --var C=1", "eval 1 --col C=1"]
+)
+def test_a_value_that_nothing_reads_gets_a_note(call):
+    notes = [line for line in run(call).stderr.splitlines() if line.startswith("note:")]
+    assert [note[-3:] for note in notes] == ['"C"']

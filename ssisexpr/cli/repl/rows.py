@@ -6,20 +6,26 @@ import os
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import click
 import pyarrow as pa
 
-from ...connectors import ReadOptions, open_input, require_column
+from ...connectors import find_column, open_input
 from ...connectors.names import counted
 from ...dtypes import SsisType
 from ...dtypes.arrow import from_arrow
+from ...dtypes.times import python_values
 from ...errors import EvaluationError, UsageError, clip
 from ...expression import Expression
+from ...jobs import JobOptions
+from ...jobs.expressions import find_aliases
+from ...jobs.options import refuse_unused
+from ...jobs.reading import TypeReading
 from ..feedback import ProgressBar, note
-from ..row_flow import Passage, TypeReading, find_aliases
-from ..row_options import FaultOptions, fault_options, reading_options
+from ..groups import refuse_repeats
+from ..row_options import fault_options, reading_options
 from .screen import Screen, styled
 
 ROWS_SHOWN = 10
@@ -29,10 +35,10 @@ ROWS_SHOWN = 10
 @click.argument("words", metavar="INPUT", nargs=-1, required=True)
 @fault_options
 @reading_options
-def _request(words: tuple[str, ...], faults: FaultOptions, reading: ReadOptions) -> Request:
-    if faults.errors or words == ("-",):
+def _request(words: tuple[str, ...], **options: Any) -> Request:
+    if options["errors"] or words == ("-",):
         raise click.UsageError(".load neither reads standard input nor writes errors")
-    return Request(os.path.expanduser(" ".join(words)), reading, faults)
+    return Request(os.path.expanduser(" ".join(words)), JobOptions.of(options))
 
 
 @dataclass(frozen=True)
@@ -40,8 +46,7 @@ class Request:
     """What to read, and how."""
 
     address: str
-    reading: ReadOptions
-    faults: FaultOptions
+    options: JobOptions
 
     @staticmethod
     def parse(arguments: str) -> Request:
@@ -52,35 +57,35 @@ class Request:
             words = list(splitter)
         except ValueError:
             words = arguments.split()  # a lone quote is part of the name
+        refuse_repeats(click.Context(_request), words)
         request: Request = _request.invoke(_request.make_context(".load", words))
         return request
 
     def with_type(self, column: str, of: SsisType) -> Request:
-        return replace(self, faults=replace(self.faults, types=(*self.faults.types, (column, of))))
+        others = self.options.types.items()
+        types = {name: kind for name, kind in others if not find_column(name, [column])}
+        return replace(self, options=replace(self.options, types={**types, column: of}))
 
 
 class LoadedRows:
     def __init__(self, request: Request, locale: str | None) -> None:
         self.request = request
-        with open_input(request.address, request.reading, note) as source, ProgressBar() as bar:
-            self.name, names = source.name, source.schema.names
-            given = {
-                require_column(name, names, self.name): of for name, of in request.faults.types
-            }
-            typing = TypeReading(source.schema, given, request.faults, locale)
-
-            def typed(batch: pa.RecordBatch | None) -> pa.RecordBatch:
-                typing.apply(passage := Passage(source, batch))
-                return passage.rows
-
+        reading = request.options.reading
+        refuse_unused(reading, [request.address])
+        with open_input(request.address, reading, note) as source, ProgressBar() as bar:
+            self.name = source.name
+            options = replace(request.options, locale=locale, progress=bar.follow)
+            typing = TypeReading(source, options)
             try:
-                batches = [typed(None), *map(typed, bar.batches(source))]
+                batches = [
+                    typing.typed(each).rows for each in chain([None], options.batches(source))
+                ]
             except EvaluationError as error:  # .load has nowhere to write errors
-                error.hint = error.hint and error.hint.replace(" --errors FILE", "")
+                error.hint = error.hint and error.hint.replace(" `errors=FILE`", "")
                 raise
         self.table = pa.Table.from_batches(batches)
         taken = {field.name: from_arrow(field.type) for field in self.table.schema}
-        self.types: Mapping[str, SsisType | None] = taken | given
+        self.types: Mapping[str, SsisType | None] = taken | typing.types
 
     def _aliases(self, source: str) -> dict[str, str]:
         return find_aliases([source], self.table.column_names)
@@ -145,13 +150,5 @@ class LoadedRows:
 
 
 def _python_rows(table: pa.Table) -> list[dict[str, Any]]:
-    """The rows as Python values, which end at microseconds."""
-
-    def in_microseconds(of: pa.DataType) -> pa.DataType:
-        if pa.types.is_timestamp(of):
-            return pa.timestamp("us", of.tz)
-        return pa.time64("us") if pa.types.is_time64(of) else of
-
-    schema = pa.schema([field.with_type(in_microseconds(field.type)) for field in table.schema])
-    rows: list[dict[str, Any]] = table.cast(schema, safe=False).to_pylist()
-    return rows
+    columns = dict(zip(table.column_names, map(python_values, table.columns), strict=True))
+    return [{name: values[row] for name, values in columns.items()} for row in range(len(table))]

@@ -33,7 +33,13 @@ class Session:
         columns = self.rows.types_for(source) if self.rows else {}
         try:
             return compile(
-                source, columns, self.variables, self.locale or "en-US", self.now, optimise=optimise
+                source,
+                columns,
+                self.variables,
+                self.locale or "en-US",
+                self.now,
+                optimise=optimise,
+                exact=True,
             )
         except CompileError as error:
             raise CompileError(source, [self._advised(d) for d in error.diagnostics]) from None

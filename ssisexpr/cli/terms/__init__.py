@@ -17,7 +17,7 @@ from ...terms.options import Kind, Overlap, Score
 from ...terms.plot import Style
 from ..feedback import note
 from ..groups import StrictGroup
-from ..options import locale_option, option_group
+from ..options import is_given, locale_option, option_group
 from ..row_options import Decorator, fault_options, output_option, reading_options, writing_options
 from .job import Job, read_list
 
@@ -112,6 +112,10 @@ def extract(
     job = Job(**options)
     if exclude is None and (exclude_column or exclude_encoding):
         raise click.UsageError("--exclude-column and --exclude-encoding go with --exclude")
+    if kind != "both" and is_given("nested"):
+        note("--nested and --no-nested have an effect only with --kind both")
+    if kind == "noun" and is_given("max_length"):
+        note("--max-length has no effect on single nouns; --kind chooses phrases")
     excluded = _read(job, exclude, exclude_column, exclude_encoding, "--exclude") if exclude else []
     extractor = TermExtractor(
         kind, score, min_frequency, max_length, case_sensitive, excluded, nested=nested

@@ -2,72 +2,62 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import replace
+from typing import Any, Self
 
+import click
 import numpy as np
 import pyarrow as pa
 
-from ...connectors import (
-    Address,
-    Outputs,
-    ReadOptions,
-    Sink,
-    Source,
-    WriteOptions,
-    find_column,
-    open_input,
-    require_column,
-)
-from ...connectors.formatting import is_text
-from ...connectors.names import listed
+from ...connectors import Address, Outputs, Sink, Source, open_input
 from ...connectors.oserrors import naming_os_errors
-from ...errors import Error, InputError, UsageError, show
+from ...connectors.text.lines import LinesSink, LinesSource, is_lines
+from ...errors import Error
+from ...jobs import JobOptions, Summary, read_term_list
+from ...jobs.options import refuse_unused
+from ...jobs.reading import TypeReading
+from ...jobs.texts import text_column
 from ...terms.plot import Plot, Style
-from ...terms.texts import read_terms
 from ..feedback import ProgressBar, closing_line, note
-from ..row_flow import Passage, TypeReading
-from ..row_options import FaultOptions, check_query
-from .lines import LinesSink, LinesSource, is_lines
+from ..options import is_given
 
 
-@dataclass
 class Job:
     """One run, from the options that the commands share. Leaving its `with` block commits it."""
 
-    address: str
-    column: str | None
-    output: str
-    plot: str | None
-    plot_style: Style
-    faults: FaultOptions
-    locale: str | None
-    reading: ReadOptions
-    writing: WriteOptions
-
-    def __post_init__(self) -> None:
-        check_query(self.reading, [self.address])
-        self._plot = Plot(self.plot, self.plot_style) if self.plot else None
+    def __init__(
+        self,
+        address: str,
+        column: str | None,
+        output: str,
+        plot: str | None,
+        plot_style: Style,
+        **options: Any,
+    ) -> None:
+        self.address, self.plot = address, plot
+        self._column, self._output = column, Address.parse(output)
+        self._options = JobOptions.of(options)
+        refuse_unused(self._options.reading, [address])
+        if plot is None and is_given("plot_style"):
+            raise click.UsageError("--plot-style goes with --plot")
+        if is_lines(self._output) and (is_given("renames") or is_given("omitted")):
+            raise click.UsageError("--map and --omit need columns, which a .txt OUTPUT lacks")
+        self._plot = Plot(plot, plot_style) if plot else None
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            self._progress = stack.enter_context(ProgressBar(prints_rows=self.output == "-"))
-            self._outputs = stack.enter_context(Outputs(self.writing))
+            bar = stack.enter_context(ProgressBar(prints_rows=self._output.location == "-"))
+            self._options = options = replace(self._options, progress=bar.follow)
+            self._outputs = stack.enter_context(Outputs(options.writing))
             self._source = source = stack.enter_context(self._open_input())
-            names = source.schema.names
-            types = {require_column(n, names, source.name): kind for n, kind in self.faults.types}
-            self._typing = TypeReading(source.schema, types, self.faults, self.locale)
-            rehearsal = Passage(source)
-            self._typing.apply(rehearsal)
+            self._typing = TypeReading(source, options)
+            rehearsal = self._typing.typed()
             self.schema = rehearsal.rows.schema
-            self.text = _text_column(self.schema, self.column, source.name, "--column")
-            self._errors = None
-            if self.faults.errors is not None:
-                self._errors = self._outputs.open_rejects(
-                    self.faults.errors, rehearsal.rejects().schema
-                )
+            self.text = text_column(self.schema, self._column, source.name, takes_types=True)
+            self._errors = options.open_rejects(self._outputs, rehearsal.rejects().schema)
             self._picture = self._outputs.open_file(self.plot) if self.plot else None
             self._stack = stack.pop_all()
         return self
@@ -75,16 +65,16 @@ class Job:
     def __exit__(self, *failure: object) -> None:
         self._stack.__exit__(*failure)  # type: ignore[arg-type]
         if failure[0] is None:
-            closing_line(self._source.rows_read, [self._sink], rejects=self._errors)
+            closing_line(Summary.of(self._source.rows_read, [self._sink], self._errors))
 
     def _open_input(self) -> Source:
-        address = Address.parse(self.address)
-        if is_lines(address) and self.column is None and self.reading.delimiter is None:
-            return LinesSource(address, self.reading, note)
-        return open_input(address, self.reading, note)
+        address, reading = Address.parse(self.address), self._options.reading
+        if is_lines(address) and self._column is None and reading.delimiter is None:
+            return LinesSource(address, reading, note)
+        return open_input(address, reading, note)
 
     def open_output(self, schema: pa.Schema) -> Sink:
-        address = Address.parse(self.output)
+        address = self._output
         if is_lines(address):
             note(f"{address} holds the terms alone; a .csv file would have {schema.names[1]} too")
             self._sink: Sink = LinesSink(str(address), self._outputs.open_file(address.location))
@@ -95,12 +85,11 @@ class Job:
 
     def batches(self) -> Iterator[tuple[pa.RecordBatch, np.ndarray]]:
         """The rows that were read as their --type asks, with their numbers in the input."""
-        for batch in self._progress.batches(self._source):
-            passage = Passage(self._source, batch)
-            self._typing.apply(passage)
-            if self._errors and passage.has_rejects:
-                self._errors.write(passage.rejects())
-            yield passage.rows, passage.origins + (self._source.rows_read - len(batch))
+        for batch in self._options.batches(self._source):
+            tracked = self._typing.typed(batch)
+            if self._errors and tracked.has_rejects:
+                self._errors.write(tracked.rejects())
+            yield tracked.rows, tracked.origins + (self._source.rows_read - len(batch))
 
     def texts(self) -> Iterator[pa.Array]:
         return (rows.column(self.text) for rows, _ in self.batches())
@@ -112,43 +101,14 @@ class Job:
 
 
 def read_list(spelling: str, column: str | None, encoding: str | None, option: str) -> list[str]:
-    """The terms in a .txt file or in a column of any input. `option` is the one that named it."""
+    """The terms that `option` names. Its messages name that option's own column and encoding."""
 
-    def own_options(text: str) -> str:
-        return text.replace("--encoding", f"{option}-encoding")
+    def respelt(text: str) -> str:
+        own = re.sub(r"`(?=column=|encoding=)", f"`{option.lstrip('-')}_", text)
+        return own.replace("--encoding", f"{option}-encoding")
 
-    address = Address.parse(spelling)
-    opener = LinesSource if is_lines(address) and column is None else open_input
     try:
-        with opener(
-            address, ReadOptions(encoding=encoding), lambda r: note(own_options(r))
-        ) as rows:
-            named = column or find_column("Term", rows.schema.names)
-            name = _text_column(rows.schema, named, rows.name, f"{option}-column")
-            if opener is open_input and not named and address.kind in ("text", "excel"):
-                note(f"{rows.name}: {show(name)} is read as the header, not as a term")
-            return read_terms((batch.column(name) for batch in rows.batches()), rows.name)
+        return read_term_list(spelling, column, encoding, lambda remark: note(respelt(remark)))
     except Error as error:
-        error.hint = own_options(error.hint) if error.hint else None
+        error.message, error.hint = respelt(error.message), error.hint and respelt(error.hint)
         raise
-
-
-def _text_column(schema: pa.Schema, wanted: str | None, owner: str, option: str) -> str:
-    """The column that is named, or else the only one that holds text."""
-    texts = [field.name for field in schema if is_text(field.type)]
-    if wanted is not None:
-        name = require_column(wanted, schema.names, owner)
-    elif len(texts) == 1 or len(schema) == 1:
-        name = (texts or schema.names)[0]
-    elif texts:
-        hint = f"name one with {option}: {listed(texts)}"
-        raise UsageError(f"{owner} has several text columns", code="ambiguous-column", hint=hint)
-    else:
-        hint = f"its columns are {listed(schema.names)}"
-        raise InputError(f"{owner} has no text column", code="not-text", hint=hint)
-    kind = schema.field(name).type
-    if name not in texts and kind != pa.null():
-        remedy = f'--type "{name}=DT_WSTR" reads it as text' if option == "--column" else None
-        message = f"the column {show(name)} of {owner} holds {kind}, not text"
-        raise InputError(message, code="not-text", hint=remedy)
-    return name

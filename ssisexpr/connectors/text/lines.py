@@ -1,4 +1,4 @@
-"""The .txt files of the terms commands: one text or term a line, with no header and no quoting."""
+"""The .txt files of term mining: one text or term a line, with no header and no quoting."""
 
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -6,8 +6,11 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...connectors import Address, Notify, ReadOptions, Sink, Source, TextFile
-from ...connectors.formatting import concatenated, text_buffers
+from ..address import Address
+from ..formatting import concatenated, text_buffers
+from ..sink import Sink
+from ..source import Notify, ReadOptions, Source
+from .decoding import TextFile
 
 
 def is_lines(address: Address) -> bool:

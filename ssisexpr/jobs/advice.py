@@ -1,0 +1,90 @@
+"""What a job says about its expressions, beyond what the compiler can know."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+
+import pyarrow as pa
+
+from ..errors import CompileError, Diagnostic, EvaluationError, TruncationError
+from ..expression import Expression, compile
+from ..frames.arrow import ArrowFrame
+from ..syntax.mistakes import Caution
+from ..transforms.formulas import Options
+
+# What the other warnings foresee fails a row, which is then reported or dealt with as asked.
+_OF_SILENT_MISTAKES = {
+    caution.code
+    for caution in (
+        Caution.NULL_COMPARISON,
+        Caution.INTEGER_DIVISION,
+        Caution.NEVER_HOLDS,
+        Caution.ESCAPED_PATH,
+    )
+}
+
+
+@contextmanager
+def checking_fully(rows: pa.RecordBatch, options: Options) -> Iterator[None]:
+    """Adds to a mistake in syntax what needs the columns: the other mistakes, and the fix."""
+    try:
+        yield
+    except CompileError as error:
+        columns = {**ArrowFrame(rows).types(), **(options["columns"] or {})}
+        try:
+            compile(error.source, columns, options["variables"], options["locale"])
+        except CompileError as fuller:
+            fuller.place = error.place
+            raise fuller from None
+        raise
+
+
+def silent_mistakes(expressions: Mapping[str, Expression], noun: str) -> Iterator[str]:
+    """The warnings, as text, of what would go wrong without failing a row."""
+    for name, expression in expressions.items():
+        for warning in expression.warnings:
+            if warning.code in _OF_SILENT_MISTAKES:
+                yield warning.render(expression.source, f'{noun} "{name}"' if name else None)
+
+
+@contextmanager
+def advising(names: Collection[str], aliases: Mapping[str, str]) -> Iterator[None]:
+    """Adds a job's remedies to errors in the expressions called `names`."""
+    try:
+        yield
+    except EvaluationError as error:
+        _advise_on_row(error)
+        raise
+    except CompileError as error:
+        advised = [_advised(found, error.source, names, aliases) for found in error.diagnostics]
+        place = None if "" in names else error.place  # the one condition of `filter`
+        raise CompileError(error.source, advised, place) from None
+
+
+def _advised(
+    found: Diagnostic, source: str, names: Collection[str], aliases: Mapping[str, str]
+) -> Diagnostic:
+    if found.retype is not None:
+        column, target = found.retype
+        option = f'`types={{"{aliases.get(column, column).strip()}": "{target}"}}`'
+        return replace(found, hint=f"give the column a type with {option}, or {found.hint}")
+    if found.code == "unknown-column" and source[slice(*found.span)].strip("[]") in names:
+        hint = "every expression sees the row as it was read, without another's result"
+        return replace(found, hint=hint, fix=None)
+    return found
+
+
+def _advise_on_row(error: EvaluationError) -> None:
+    if error.code == "null-condition":
+        error.hint = (error.hint or "").replace("ignore errors", 'give `on_error="ignore"`')
+    elif error.code == "cast-failed" and "" in error.values.values():
+        error.hint = f"`types=` reads an empty field as NULL; or {way_round(error)}"
+    elif error.hint is None:
+        error.hint = way_round(error)
+
+
+def way_round(error: EvaluationError) -> str:
+    option = "on_truncation" if isinstance(error, TruncationError) else "on_error"
+    return f'set such rows aside with `{option}="redirect"` `errors=FILE`'

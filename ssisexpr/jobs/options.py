@@ -1,0 +1,109 @@
+"""The options that every job takes, and refusing those that could have no effect."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+
+from ..connectors import Address, Notify, Outputs, ReadOptions, Sink, Source, WriteOptions
+from ..connectors.source import ignore
+from ..dtypes import SsisType
+from ..dtypes.locales import find_locale
+from ..errors import UsageError, show
+from ..frames.base import name_hint
+from ..transforms.dispositions import mapping_of, one_of
+
+Place: TypeAlias = str | os.PathLike[str] | Address
+"""An INPUT or an OUTPUT."""
+
+# The options of `ReadOptions` that only some kinds of input have a use for.
+_KINDS_THAT_TAKE = {
+    "delimiter": {"text"},
+    "quote": {"text"},
+    "encoding": {"text", "jsonl"},
+    "skip_rows": {"text", "excel"},
+    "header": {"text", "excel"},
+}
+_KIND_NAMES = {
+    "text": "delimited text",
+    "excel": "a workbook",
+    "parquet": "Parquet",
+    "jsonl": "JSON Lines",
+    "database": "a database",
+}
+
+
+@dataclass(frozen=True)
+class JobOptions:
+    types: Mapping[str, SsisType | str] = field(default_factory=dict)  # to read columns as
+    on_error: str = "fail"  # or "ignore" or "redirect"
+    on_truncation: str = "fail"
+    errors: Place | None = None  # where redirected rows go
+    locale: str | int | None = None
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    writing: WriteOptions = field(default_factory=WriteOptions)
+    notify: Notify = ignore  # takes each remark on an input
+    progress: Callable[[Source], None] | None = None  # is called after each batch
+
+    @staticmethod
+    def of(given: Mapping[str, Any]) -> JobOptions:
+        """From keyword arguments. The locale also serves for reading and writing."""
+        names = [each.name for each in fields(JobOptions)]
+        if unknown := [name for name in given if name not in names]:
+            message, hint = f"there is no option {show(unknown[0])}", name_hint(unknown[0], names)
+            raise UsageError(message, code="bad-option", hint=hint)
+        options = JobOptions(**given)
+        if options.locale is None:
+            return options
+        if (locale := find_locale(options.locale)) is None:
+            hint = "give a Windows locale by name or LCID, such as en-US or 1033"
+            message = f"the locale {options.locale} is not known"
+            raise UsageError(message, code="unknown-locale", hint=hint)
+        reading = replace(options.reading, decimal_point=locale.decimal)
+        writing = replace(options.writing, locale=options.writing.locale or options.locale)
+        return replace(options, reading=reading, writing=writing)
+
+    def __post_init__(self) -> None:
+        mapping_of("types", self.types)
+        for name in ("on_error", "on_truncation"):
+            one_of(name, getattr(self, name), ("fail", "ignore", "redirect"))
+        redirects = "redirect" in (self.on_error, self.on_truncation)
+        if redirects and self.errors is None:
+            hint = "name a file or table for them with `errors=`"
+            message = "redirected rows have nowhere to go"
+            raise UsageError(message, code="no-errors-output", hint=hint)
+        if self.errors is not None and not redirects:
+            hint = 'add `on_error="redirect"`, `on_truncation="redirect"`, or both'
+            raise UsageError("no row would go to `errors=`", code="nothing-redirected", hint=hint)
+
+    def batches(self, source: Source) -> Iterator[pa.RecordBatch]:
+        for batch in source.batches():
+            yield batch
+            if self.progress is not None:
+                self.progress(source)
+
+    def open_rejects(self, outputs: Outputs, schema: pa.Schema) -> Sink | None:
+        return None if self.errors is None else outputs.open_rejects(self.errors, schema)
+
+
+def refuse_unused(reading: ReadOptions, inputs: Iterable[Place]) -> None:
+    """Refuse an option for reading that none of the inputs would follow."""
+    addresses = [Address.parse(each) for each in inputs]
+    runs_query = any(each.kind == "database" and not each.part for each in addresses)
+    if reading.query is not None and not runs_query:
+        raise UsageError("`query=` needs a database URL with no #table", code="unused-query")
+    kinds = sorted({each.kind for each in addresses})
+    for name, takers in _KINDS_THAT_TAKE.items():
+        if getattr(reading, name) != getattr(ReadOptions, name) and takers.isdisjoint(kinds):
+            option = "`header=False`" if name == "header" else f"`{name}=`"
+            given = " or ".join(_KIND_NAMES[kind] for kind in kinds)
+            served = " or ".join(words for kind, words in _KIND_NAMES.items() if kind in takers)
+            raise UsageError(
+                f"{option} has no effect on {given}",
+                code="unused-option",
+                hint=f"leave it out; it says how {served} is read, and changes no output",
+            )
