@@ -6,15 +6,7 @@ from contextlib import suppress
 
 from .cli import main
 from .cli.messages import printable
-
-
-class _WithoutPandas:
-    """pyarrow imports pandas wherever it is installed, which doubles a command's start-up time."""
-
-    @staticmethod
-    def find_spec(name: str, *where: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("the commands do not use pandas", name=name)
+from .cli.startup import keep_pandas_out
 
 
 def _fill_closed_streams() -> None:
@@ -26,7 +18,7 @@ def _fill_closed_streams() -> None:
 
 def run() -> None:
     """Run the command line as a process of its own."""
-    sys.meta_path.insert(0, _WithoutPandas)
+    keep_pandas_out()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that only spin
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     _fill_closed_streams()

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 from unicodedata import combining, east_asian_width
 
 _EXCERPT_WIDTH = 90
@@ -93,6 +94,13 @@ class Error(Exception):
     def render(self) -> str:
         """The error as the command line prints it."""
         return f"error[{self.code}]: {self}"
+
+    def amended(self, **fields: Any) -> Self:
+        """A copy with other values in some fields, such as the place that a caller knows."""
+        error = copy(self)
+        vars(error).update(fields)
+        error.args = (error.message,)
+        return error
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Subclasses take other arguments than `args`, so skip their __init__.

@@ -1,14 +1,11 @@
-"""The `list` and `check` commands, and what they share with `run`."""
+"""The `list` and `check` commands."""
 
 from __future__ import annotations
 
 import csv
-import datetime as dt
 import io
-import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from decimal import Decimal
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -17,80 +14,21 @@ import click
 
 from .. import __version__
 from ..connectors.names import counted
-from ..connectors.variable_file import read_variable_file
 from ..errors import show
-from ..expression.settings import Setting, read_variables
+from ..packages import Package, PackageExpression
 from ..packages.dtsx.project import Unreadable
 from ..packages.inspection.checks import Finding, check_package, check_unreadable
-from ..packages.package import Package, PackageExpression, load_packages, refuse_unknown_variables
-from .options import Command, evaluation_options, option_group
-
-package_options = option_group(
-    evaluation_options,
-    click.option(
-        "--var-file",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
-        help="Set variables from a JSON object, or from lines of NAME=VALUE.",
-    ),
-)
-paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-
-
-def format_option(*formats: str) -> Callable[[Command], Command]:
-    return click.option("--format", "form", type=click.Choice(formats), default="text")
-
-
-def given_variables(
-    variables: tuple[Setting, ...], var_file: Path | None, locale: str | None
-) -> dict[str, Any]:
-    """The values of `--var-file`, and over them those of `--var`."""
-    from_file = read_variable_file(var_file, locale) if var_file else {}
-    return from_file | read_variables(variables, locale)
-
-
-def each_package(
-    paths: Sequence[str], values: dict[str, Any], now: dt.datetime | None, locale: str | None
-) -> Iterator[Package | Unreadable]:
-    """The packages under `paths`. A variable that is given must be in at least one of them."""
-    unused, declared, any_read = set(values), set[str](), False
-    for path in paths:
-        for package in load_packages(path, values, now, locale):
-            if isinstance(package, Package) and unused:
-                any_read = True
-                unused -= package.overridden
-                declared |= {variable.name for variable in package.declared()}
-            yield package
-    if any_read:
-        refuse_unknown_variables(unused, declared, " or ".join(paths))
-
-
-def echo(text: str, *, err: bool = False) -> None:
-    """Print text from a package, which must not be able to send commands to the terminal."""
-    click.echo("".join(c if c.isprintable() or c in "\n\t" else " " for c in text), err=err)
-
-
-def echo_json(content: Any) -> None:
-    click.echo(json.dumps(content, indent=2, default=_plain))
-
-
-def _plain(value: Any) -> str:
-    if isinstance(value, bytes):
-        return value.hex().upper()
-    return f"{value:f}" if isinstance(value, Decimal) else str(value)
+from ..packages.package import Loader
+from .messages import as_flags, say
+from .package_options import format_option, loader_options, paths_argument
+from .reports import echo_json, echo_lines, plain_text
 
 
 @click.command("list")
 @paths_argument
 @format_option("text", "json", "csv")
-@package_options
-def list_command(
-    paths: tuple[str, ...],
-    form: str,
-    variables: tuple[Setting, ...],
-    var_file: Path | None,
-    now: dt.datetime | None,
-    locale: str | None,
-) -> None:
+@loader_options
+def list_command(paths: tuple[str, ...], form: str, loader: Loader) -> None:
     """List every expression in packages.
 
     PATH is a .dtsx file, an .ispac archive, or a folder to search. An expression that reads no
@@ -98,15 +36,15 @@ def list_command(
     """
     records: dict[object, dict[str, Any]] = {}
     read = unreadable = 0
-    for package in each_package(paths, given_variables(variables, var_file, locale), now, locale):
+    for package in loader.each(paths):
         if isinstance(package, Unreadable):
             unreadable += 1
-            echo(package.error.render(), err=True)
+            say(package.error.render())
             continue
         read += 1
         for listed in package.expressions:
             # A project's connections are listed once, not with each of its packages.
-            shared = listed.analysis.site in package.shared_sites
+            shared = listed.file != package.file
             key = (listed.file, listed.place) if shared else len(records)
             records.setdefault(key, _record(listed, package))
     {"text": _list_as_text, "json": echo_json, "csv": _list_as_csv}[form](list(records.values()))
@@ -149,7 +87,7 @@ def _list_as_text(records: list[dict[str, Any]]) -> None:
             lines.append(f"  = {show(record['value'], 2000)}")
         elif record["problem"]:
             lines.append(f"  ! {record['problem']}")
-        echo("\n".join(lines) + "\n")
+        echo_lines([*lines, ""])
 
 
 def _list_as_csv(records: list[dict[str, Any]]) -> None:
@@ -161,7 +99,7 @@ def _list_as_csv(records: list[dict[str, Any]]) -> None:
     for record in records:
         cells = (record[name] for name in names)
         writer.writerow(
-            "; ".join(cell) if isinstance(cell, tuple) else "" if cell is None else _plain(cell)
+            "; ".join(cell) if isinstance(cell, tuple) else "" if cell is None else plain_text(cell)
             for cell in cells
         )
     click.echo(text.getvalue().encode(errors="replace"), nl=False)
@@ -170,15 +108,8 @@ def _list_as_csv(records: list[dict[str, Any]]) -> None:
 @click.command("check")
 @paths_argument
 @format_option("text", "json", "sarif")
-@package_options
-def check_command(
-    paths: tuple[str, ...],
-    form: str,
-    variables: tuple[Setting, ...],
-    var_file: Path | None,
-    now: dt.datetime | None,
-    locale: str | None,
-) -> None:
+@loader_options
+def check_command(paths: tuple[str, ...], form: str, loader: Loader) -> None:
     """Find what is broken or risky in packages' expressions.
 
     PATH is a .dtsx file, an .ispac archive, or a folder to search. The exit status is 1 if there
@@ -186,16 +117,16 @@ def check_command(
     """
     findings: dict[Finding, None] = {}
     read = unreadable = 0
-    for package in each_package(paths, given_variables(variables, var_file, locale), now, locale):
+    for package in loader.each(paths):
         if isinstance(package, Unreadable):
             unreadable += 1
             findings[check_unreadable(package)] = None
         else:
             read += 1
-            findings |= dict.fromkeys(check_package(package))
+            findings |= dict.fromkeys(map(_with_flags, check_package(package)))
     if form == "text":
         for finding in findings:
-            echo(finding.render() + "\n")
+            echo_lines([*finding.render().split("\n"), ""])
     else:
         echo_json(list(map(_as_json, findings)) if form == "json" else _as_sarif(list(findings)))
     errors = sum(finding.diagnostic.severity == "error" for finding in findings)
@@ -203,6 +134,11 @@ def check_command(
     unread = f"; {counted(unreadable, 'file')} could not be read" if unreadable else ""
     click.echo(f"{counts} in {counted(read, 'package')}{unread}", err=True)
     sys.exit(1 if errors or unreadable else 0)
+
+
+def _with_flags(finding: Finding) -> Finding:
+    found = finding.diagnostic
+    return replace(finding, diagnostic=replace(found, hint=found.hint and as_flags(found.hint)))
 
 
 def _as_json(finding: Finding) -> dict[str, Any]:

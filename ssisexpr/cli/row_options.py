@@ -66,7 +66,7 @@ def _character(ctx: click.Context, param: click.Parameter, text: str | None) -> 
     return None if text is None else _CHARACTERS.get(text.lower(), text)
 
 
-def _gathered(keyword: str, build: Callable[[dict[str, Any]], Any], *options: Any) -> Decorator:
+def gathered(keyword: str, build: Callable[[dict[str, Any]], Any], *options: Any) -> Decorator:
     """Options that reach the command as one argument. `build` pops its own from the rest."""
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -105,7 +105,7 @@ def _as_mapping(
 
 
 # Gives `reading: ReadOptions`.
-reading_options = _gathered(
+reading_options = gathered(
     "reading",
     _build_reading,
     click.option(
@@ -136,7 +136,7 @@ reading_options = _gathered(
 )
 
 # Gives `writing: WriteOptions`.
-writing_options = _gathered(
+writing_options = gathered(
     "writing",
     _build_writing,
     click.option(

@@ -2,79 +2,63 @@
 
 from __future__ import annotations
 
-import datetime as dt
 import sys
-from collections.abc import Callable, Iterator
-from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import click
 
-from ..connectors import ReadOptions, WriteOptions
 from ..errors import UsageError, show
-from ..expression.settings import Setting
-from ..packages import Package, load_package
-from ..packages.dtsx.kinds import title_of
 from ..packages.dtsx.project import Unreadable
-from ..packages.flow import Plan, Supplies, choose_flow, run_flow
-from ..packages.flow.plan import flows_called
-from ..packages.flow.report import caveats, differences, picture
+from ..packages.environment.events import Listener
+from ..packages.environment.functions import Functions
+from ..packages.inspection.flow_needs import flow_needs, needs_as_text
+from ..packages.package import Loader, Package
+from ..packages.runtime import report
+from ..packages.runtime.options import FlowOptions
+from ..packages.runtime.plan import flows_called
+from ..packages.runtime.single_flow import FlowResult, run_flow
 from .feedback import ProgressBar, note
-from .options import Command
-from .packages import (
-    each_package,
-    echo,
-    echo_json,
+from .messages import as_flags, say
+from .package_options import (
     format_option,
-    given_variables,
-    package_options,
+    loader_options,
+    pairs_option,
+    path_option,
+    scripts_option,
+    trust_option,
 )
-from .row_options import Pair, reading_options, writing_options
+from .profiles import ProfiledCommand, profile_option
+from .reports import echo_json, echo_lines, json_value, refusal_in_json
+from .row_options import reading_options, writing_options
 
 
-def _pairs(option: str, spelling: str, text: str) -> Callable[[Command], Command]:
-    def as_mapping(ctx: click.Context, param: click.Parameter, pairs: Any) -> dict[str, str]:
-        if len(dict(pairs)) < len(pairs):
-            raise click.BadParameter("one name is given twice")
-        return dict(pairs)
-
-    return click.option(option, type=Pair(spelling), multiple=True, callback=as_mapping, help=text)
-
-
-@click.command("run")
-@click.argument("paths", metavar="PACKAGE", nargs=-1, required=True)
+@click.command("run", cls=ProfiledCommand)
+@click.argument("packages", metavar="PACKAGE", nargs=-1, required=True)
 @click.option("--flow", metavar="NAME", help="Which data flow, if there are several.")
-@_pairs("--source", "COMPONENT=INPUT", "The rows of a source or a reference table.")
-@_pairs("--dest", "COMPONENT=OUTPUT", "Where a destination's rows go.")
-@_pairs("--connection", "NAME=URL", "Your database, in place of a connection manager's.")
-@_pairs("--expect", "COMPONENT=INPUT", "Compare a destination with what SSIS wrote there.")
+@pairs_option("--source", "sources", "COMPONENT=INPUT", "The rows of a source or reference table.")
+@pairs_option("--dest", "destinations", "COMPONENT=OUTPUT", "Where a destination's rows go.")
+@pairs_option("--connection", "connections", "NAME=URL", "Your database, for a connection manager.")
+@pairs_option("--expect", "expect", "COMPONENT=INPUT", "Compare a destination with SSIS's rows.")
 @click.option("--drop", metavar="COMPONENT", multiple=True, help="Discard a destination's rows.")
-@click.option("-o", "--output", "folder", metavar="FOLDER", help="Where other destinations go.")
-@click.option("--to", metavar="ENDING", default="csv", help="Their format, if not csv: xlsx, ...")
+@click.option("-o", "--output", metavar="FOLDER", help="Where other destinations go.")
+@click.option("--to", metavar="ENDING", default="csv", help="Their format: csv, xlsx, ssis, ...")
+@path_option
+@scripts_option
+@trust_option
 @click.option("--dry-run", is_flag=True, help="Only say what each flow needs, or what stops it.")
 @format_option("text", "json")
-@package_options
+@profile_option
 @reading_options
 @writing_options
+@loader_options
 def run_command(
-    paths: tuple[str, ...],
+    packages: tuple[str, ...],
     flow: str | None,
-    source: dict[str, str],
-    dest: dict[str, str],
-    connection: dict[str, str],
-    expect: dict[str, str],
-    drop: tuple[str, ...],
-    folder: str | None,
-    to: str,
+    mapped: dict[str, str],
     dry_run: bool,
     form: str,
-    variables: tuple[Setting, ...],
-    var_file: Path | None,
-    now: dt.datetime | None,
-    locale: str | None,
-    reading: ReadOptions,
-    writing: WriteOptions,
+    loader: Loader,
+    **given: Any,
 ) -> None:
     """Run one data flow of a package.
 
@@ -85,99 +69,77 @@ def run_command(
     Example:
       ssisexpr run Load.dtsx --source Orders=orders.xlsx -o out
     """
-    values = given_variables(variables, var_file, locale)
+    options = FlowOptions(paths=mapped, **given)
     if dry_run:
-        sys.exit(_dry_run(each_package(paths, values, now, locale), flow, form))
-    if len(paths) > 1 or form != "text":
-        message = "several packages and --format are for --dry-run"
-        raise UsageError(message, code="dry-run-only", hint="name one package, with no --format")
-    if not (ending := to.removeprefix(".")).isalnum():
-        raise UsageError(f"{show(to)} is not an ending such as xlsx", code="unknown-format")
-    package = load_package(paths[0], values, now, locale)
-    said: set[str] = set()
-
-    def notify(remark: str) -> None:
-        if remark not in said:
-            said.add(remark)
-            note(package.masker.message(remark))
-
-    plan = Plan(package, choose_flow(package, flow), notify)
-    supplies = Supplies(
-        source, dest, connection, expect, drop, folder, f".{ending}", reading, writing, locale
-    )
-    with ProgressBar(prints_rows="-" in dest.values()) as bar:
-        run = run_flow(plan, supplies, bar.update)
-    for caveat in caveats(plan):
-        notify(caveat)
-    echo("\n".join(picture(run, _can_draw())).lstrip(), err=True)
-    for comparison in run.comparisons:
-        report = "\n".join(differences(comparison, package.masker))
-        echo(report, err="-" in dest.values())
-    sys.exit(1 if any(found.missing or found.extra for found in run.comparisons) else 0)
+        sys.exit(_dry_run(packages, loader, flow, Functions(options.scripts), form))
+    prints_rows = "-" in options.destinations.values()
+    with refusal_in_json(form):
+        if len(packages) > 1:
+            hint = "name one package, or add --dry-run"
+            raise UsageError("a run takes one package", code="dry-run-only", hint=hint)
+        if prints_rows and form == "json":
+            message = "rows and the JSON report cannot both go to standard output"
+            raise UsageError(message, code="duplicate-output")
+        package = loader.one(packages[0])
+        with ProgressBar(prints_rows=prints_rows) as bar:
+            result = run_flow(package, flow, options, _Showing(bar))
+    if form == "json":
+        echo_json(_as_json(result, package))
+    else:
+        _show(result, package, prints_rows=prints_rows)
+    sys.exit(0 if result.matches else 1)
 
 
-def _can_draw() -> bool:
-    return (getattr(sys.stderr, "encoding", None) or "").lower().startswith("utf")
+class _Showing(Listener):
+    def __init__(self, bar: ProgressBar) -> None:
+        self._bar = bar
+
+    def progress(self, source: str, rows: int, fraction: float | None) -> None:
+        self._bar.update(source, rows, fraction)
 
 
-def _dry_run(packages: Iterator[Package | Unreadable], flow: str | None, form: str) -> int:
+def _show(result: FlowResult, package: Package, *, prints_rows: bool) -> None:
+    can_draw = (getattr(sys.stderr, "encoding", None) or "").lower().startswith("utf")
+    lines = list(report.picture(result.streamed, can_draw))[1:]
+    echo_lines(map(package.masker.message, lines), err=True)
+    for comparison in result.comparisons:
+        echo_lines(report.differences(comparison, package.masker), err=prints_rows)
+    for remark in result.notes:
+        note(remark)
+
+
+def _as_json(result: FlowResult, package: Package) -> dict[str, Any]:
+    task = result.streamed.plan.task
+    return {
+        "succeeded": result.matches,
+        "file": package.file,
+        "flow": task.name,
+        "place": task.place,
+        "components": report.component_records(result.streamed),
+        "variables": {name: json_value(value) for name, value in result.shown_variables.items()},
+        "comparisons": [report.comparison_record(c, package.masker) for c in result.comparisons],
+        "notes": [as_flags(remark) for remark in result.notes],
+    }
+
+
+def _dry_run(
+    paths: tuple[str, ...], loader: Loader, flow: str | None, functions: Functions, form: str
+) -> int:
     records, status = [], 0
-    for package in packages:
+    for package in loader.each(paths):
         if isinstance(package, Unreadable):
             status = 1
-            echo(package.error.render(), err=True)
+            say(package.error.render())
             continue
-        for task in flows_called(package, flow) if flow else package.flows:
-            records.append(_record(Plan(package, task, dry=True)))
+        tasks = flows_called(package.saved, flow) if flow else package.saved.flows
+        records += [flow_needs(package, task, functions) for task in tasks]
     if flow and not records and not status:
         raise UsageError(f"there is no data flow called {show(flow)}", code="which-flow")
     if form == "json":
         echo_json(records)
     else:
         for record in records:
-            echo("\n".join(_described(record)) + "\n")
+            echo_lines([*needs_as_text(record), ""])
     runnable = sum(record["runnable"] for record in records)
     click.echo(f"{runnable:,} of {len(records):,} data flows can be run", err=True)
     return status
-
-
-def _record(plan: Plan) -> dict[str, Any]:
-    ends = {
-        f"{role}s": list(map(asdict, plan.endpoints(role)))
-        for role in ("source", "reference", "destination")
-    }
-    named = (end["connection"] for found in ends.values() for end in found if not end["is_file"])
-    return {
-        "file": plan.package.file,
-        "flow": plan.task.name,
-        "place": plan.task.place,
-        "runnable": not plan.blockers,
-        "disabled": plan.task.disabled,
-        "blockers": [
-            {"component": b.component.name, "kind": title_of(b.component.kind), "reason": b.reason}
-            for b in plan.blockers
-        ],
-        **ends,
-        "connections": sorted(set(filter(None, named))),
-        "unknown": plan.context.unknown,
-    }
-
-
-def _described(record: dict[str, Any]) -> Iterator[str]:
-    state = "runnable" if record["runnable"] else "not runnable"
-    yield f"{record['file']}: {record['place']}: {state}{', disabled' * record['disabled']}"
-    for blocker in record["blockers"]:
-        yield f'  stopped by "{blocker["component"]}": {blocker["reason"]}'
-    for role in ("source", "reference", "destination"):
-        for end in record[f"{role}s"]:
-            what = [end["file"], end["table"] and f"table {end['table']}"]
-            what.append(end["found"] and "found beside the package")
-            if end["connection"] and not end["is_file"]:
-                what.append(f'connection "{end["connection"]}"')
-            details = ", ".join(filter(None, what))
-            yield f'  {role} "{end["component"]}" ({end["kind"]})' + (details and f": {details}")
-            yield from (
-                f"      {line}" for line in (end["query"] or "").splitlines() if line.strip()
-            )
-    for name, why in record["unknown"].items():
-        yield f"  {name} {why}"

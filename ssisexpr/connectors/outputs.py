@@ -67,6 +67,10 @@ class Outputs:
         refuse_duplicates(schema.names, name, "rename one with --map FROM=TO")
         with naming_os_errors("write", name):
             sink = self._open_sink(address, name, schema.remove_metadata())
+        return self.adopt(sink)
+
+    def adopt(self, sink: Sink) -> Sink:
+        """Have a sink finished and released with the rest."""
         self._cleanup.callback(sink.release)
         self.sinks.append(sink)
         return sink

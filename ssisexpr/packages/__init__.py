@@ -1,5 +1,6 @@
 """SSIS packages: reading, checking and running .dtsx files."""
 
-from .package import Package, PackageExpression, load_package
+from .expressions.listing import PackageExpression
+from .package import Package, load_package
 
 __all__ = ["Package", "PackageExpression", "load_package"]

@@ -322,7 +322,7 @@ def test_a_failed_conversion_has_its_components_own_code(here, package):
     here.run(package, In="Text\nx\n100\n999\n12\ntoo long\n")
     assert here.lines("Source")[1:] == ["-1071607693"]
     assert here.lines("Conversion")[1:] == ["-1071607681", "-1071607680", "-1071607678"]
-    assert here.lines("Destination")[1:] == ["-1071607688"]
+    assert here.lines("Destination")[1:] == ["-1071607689"]
 
 
 @pytest.mark.parametrize("tag", ["input", "output"])

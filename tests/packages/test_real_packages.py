@@ -28,7 +28,8 @@ def test_every_expression_is_listed_and_only_a_broken_one_draws_an_error(here, r
 def test_only_unsupported_components_stop_a_flow(here, real):
     flows = here.json("run", real, "--dry-run")
     stopped = {blocker["kind"] for flow in flows for blocker in flow["blockers"]}
-    assert stopped == {"OLE DB Command", "Percentage Sampling", "Script Component"}
+    # The split reads a column whose maker was deleted.
+    assert stopped == {"Conditional Split", "Percentage Sampling", "Script Component"}
 
 
 def test_terms_are_extracted_and_then_looked_up(here, real):
@@ -62,4 +63,4 @@ def test_turkish_decimals_are_split(here, real):
     given = f"--source=Flat File Source={here.write('sales.csv', chr(10).join(rows))}"
     here.call("run", real / "sales-split/Package.dtsx", given, "-o", "out")
     sizes = [here.lines(f"Sales{size}_Dest")[1:] for size in ("High", "Medium", "Low")]
-    assert sizes == [["1,7,1000.50,13.01.2024"], [], ["2,8,99.99,1.2.2024"]]
+    assert sizes == [["1,7,1000.50,2024-01-13"], [], ["2,8,99.99,2024-02-01"]]

@@ -54,19 +54,19 @@ def test_the_example(here):
 def test_all_that_is_not_supplied_is_named_at_once(here):
     here.write("P.dtsx", copying())
     message = here.call("run", "P.dtsx", status=2).stderr
-    assert "--source 'In=INPUT', or --connection 'Db=URL'" in message
-    assert "--dest 'Out=OUTPUT'" in message
+    assert "--source In=INPUT, or --connection Db=URL" in message
+    assert "--dest Out=OUTPUT" in message
     assert 'it has "In"' in here.call("run", "P.dtsx", "--source=On=x.csv", status=2).stderr
 
 
 def test_unsupported_components_are_refused_by_name(here, package):
     flow = package.flow()
-    rows = flow.passing("Update", "OLEDBCommand", flow.source("In", **PEOPLE))
+    rows = flow.passing("Update", "FuzzyLookup", flow.source("In", **PEOPLE))
     script = {"UserComponentTypeName": "Microsoft.ScriptComponentHost"}
     flow.destination("Out", flow.passing("Mine", "ManagedComponentHost", rows, **script))
     message = here.run(package, In=ROWS, status=1).stderr
-    assert '"Update": its kind, OLE DB Command, is not supported' in message
-    assert '"Mine": it is a Script Component' in message
+    assert '"Update": it is a Fuzzy Lookup' in message
+    assert '"Mine": its kind, Script Component, needs a function' in message
     assert not Path("out").exists()
     (record,) = here.json("run", package, "--dry-run")
     assert not record["runnable"]
@@ -286,7 +286,7 @@ def test_a_destination_that_maps_no_column_is_given_them_all(here):
     assert "→ dropped" in here.call("run", "P.dtsx", "--source=In=In.csv").stderr
 
 
-@pytest.mark.parametrize("kind", ["OLEDBCommand", "BestMatch", "SCD"])
+@pytest.mark.parametrize("kind", ["FuzzyLookup", "FuzzyGrouping"])
 def test_a_transformation_with_no_output_is_no_destination(here, kind):
     package = Package()
     flow = package.flow()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
 from xml.parsers import expat
 
 from ...errors import InputError, LimitError
@@ -24,18 +26,28 @@ _CUT_OFF = {
 }
 
 
+@dataclass(frozen=True, eq=False, slots=True)
 class Element:
     """An XML element. `offset` is where its start tag begins in the file's bytes."""
 
-    __slots__ = ("attributes", "children", "line", "offset", "tag", "text")
+    tag: str
+    attributes: Mapping[str, str]
+    line: int
+    offset: int
+    children: tuple[Element, ...]
+    text: str
 
-    def __init__(self, tag: str, attributes: dict[str, str], line: int, offset: int) -> None:
-        self.tag = tag
-        self.attributes = attributes
-        self.line = line
-        self.offset = offset
-        self.children: list[Element] = []
-        self.text = ""
+    def __repr__(self) -> str:
+        return f"<{self.name} at line {self.line}>"
+
+    @property
+    def name(self) -> str:
+        """The tag without its namespace."""
+        return self.tag.rpartition(" ")[2]
+
+    def plain(self) -> dict[str, str]:
+        """The attributes without their namespaces."""
+        return {name.rpartition(" ")[2]: text for name, text in self.attributes.items()}
 
     def all(self, tag: str) -> list[Element]:
         """The children called `tag`, whether bare or wrapped in its plural."""
@@ -57,13 +69,13 @@ class Element:
             yield (element := stack.pop())
             stack += reversed(element.children)
 
-    def settings(self) -> dict[str, str]:
+    def settings(self) -> Mapping[str, str]:
         """The DTS properties: attributes in the new layout, children in the old."""
         found = {name.removeprefix(DTS): value for name, value in self.attributes.items()}
         for child in self.children:
             if child.tag == DTS + "Property":
                 found[child.attributes.get(DTS + "Name", "")] = child.text
-        return found
+        return MappingProxyType(found)
 
     def line_of(self, setting: str, data: bytes) -> int:
         """The line on which a setting is written, given the bytes of the file."""
@@ -86,7 +98,9 @@ def parse(data: bytes, file: str) -> Element:
     """The root of the document. Entities are never expanded, since a DTD is refused."""
     parser = expat.ParserCreate(namespace_separator=" ")
     parser.buffer_text = True
-    stack = [Element("", {}, 0, 0)]
+    roots: list[Element] = []
+    # The attributes, line, offset and children of each open element
+    stack: list[tuple[dict[str, str], int, int, list[Element]]] = [({}, 0, 0, roots)]
     text: list[str] = []
     count = 0
 
@@ -99,13 +113,13 @@ def parse(data: bytes, file: str) -> Element:
         if count > MAX_PACKAGE_ELEMENTS:
             message = f"{file} has more than {MAX_PACKAGE_ELEMENTS:,} XML elements"
             raise LimitError(message, code="package-too-large")
-        element = Element(tag, attributes, parser.CurrentLineNumber, parser.CurrentByteIndex)
-        stack[-1].children.append(element)
-        stack.append(element)
+        stack.append((attributes, parser.CurrentLineNumber, parser.CurrentByteIndex, []))
         text.clear()
 
-    def end(_: str) -> None:
-        stack.pop().text = "".join(text)
+    def end(tag: str) -> None:
+        attributes, line, offset, children = stack.pop()
+        fixed = MappingProxyType(attributes)
+        stack[-1][3].append(Element(tag, fixed, line, offset, tuple(children), "".join(text)))
         text.clear()
 
     def refuse_doctype(*_: object) -> None:
@@ -130,7 +144,20 @@ def parse(data: bytes, file: str) -> Element:
         raise InputError(message, code="package-malformed", hint="save it as UTF-8") from None
     finally:
         parser.StartElementHandler = None  # it holds the parser, and so the tree, in a cycle
-    return stack[0].children[0]
+    return roots[0]
+
+
+def parse_readable(data: bytes, file: str, root_tag: str, what: str) -> Element:
+    """The root of a file that has to be `what`, and not encrypted as a whole."""
+    root = parse(data, file)
+    if root.is_encrypted:
+        key = "a password" if root.tag.endswith("EncryptedData") else "its author's Windows account"
+        hint = "in the designer, save a copy whose ProtectionLevel is DontSaveSensitive"
+        raise InputError(f"{file} is encrypted with {key}", code="package-encrypted", hint=hint)
+    if root.tag != root_tag:
+        message = f"{file} is not {what}: its root is <{root.name[:40]}>"
+        raise InputError(message, code="not-a-package")
+    return root
 
 
 def is_true(text: str | None) -> bool:

@@ -7,19 +7,25 @@ from ...dtypes import SsisType
 from ...dtypes.types import PARAMETERS, STRINGS, T, TypeId
 from ...errors import UsageError
 from .document import number
-from .model import Component
+from .flow_model import Component
 
 # The first group of each class id tells them apart, except where the whole is given.
 _CLASS_IDS = {
     "Aggregate": "5B201335 9ABE8DF3 F40CF2A6",
+    "Cache": "BF818E79",
+    "CharacterMap": "C86C867A DEC33219 2D9FDEDD",
     "ConditionalSplit": "7F88F654 3AE878C6 53A228EE",
     "DataConvert": "62B1106C BD06A22E C3BF62C8",
     "DerivedColumn": "49928E82 2932025B 9CF90BF0",
-    "BestMatch": "E4A5F949 5056651F 9F4EB4D4",
     "ExcelDestination": "1F5D5712 C9269E28",
     "ExcelSource": "8C084929 A4B1E1C8 B551FCA8",
+    "Extractor": "A9823821",
     "FlatFileDestination": "8DA75FED D658C424 A1DF9F6D",
     "FlatFileSource": "D23FD76B 5ACD952A 90C7770B",
+    "FuzzyGrouping": "836E0D0B 0A1BDBA0",
+    "FuzzyLookup": "E4A5F949 5056651F 9F4EB4D4",
+    "Inserter": "9053CAE0",
+    "Lineage": "4FCE8297",
     "Lookup": "671046B0 27648839 0FB4AABB",
     "ManagedComponentHost": "874F7595 2E42D45B BF01D463",
     "Merge": "36E0E750 08AE886A",
@@ -28,10 +34,18 @@ _CLASS_IDS = {
     "OLEDBCommand": "93FFEC66 8E61C8F6 C60ACAD1",
     "OLEDBDestination": "4ADA7EAA 5A0B62E8 E2568105-9550-4F71-A638-B7FE42E66922",
     "OLEDBSource": "165A526D BCEFE59B 2C0A8BE5",
+    "PctSampling": "05322586",
+    "Pivot": "AEB2AFAE",
+    "RawDestination": "04762BB6",
+    "RawSource": "480C7D5A",
+    "RecordsetDestination": "167AF7E9",
     "RowCount": "E2697D8C 150E6007 DE50D3C7",
+    "RowSampling": "284A868A",
+    "SCD": "25BBB0C5",
     "Sort": "5B1A3FF5 07127A7C F1CEE4CE-066D-4FBE-9DC4-CD97202F3450",
     "TermExtraction": "056F53D1",
     "TermLookup": "ACCC729A",
+    "UnPivot": "B8B094A9",
     "UnionAll": "B594E9A8 4D9F9B7C C5E47A29",
 }
 _KINDS = {class_id: kind for kind, ids in _CLASS_IDS.items() for class_id in ids.split()}
@@ -53,15 +67,16 @@ _TELLTALES = {
     "sqlcommandparam": "Lookup",
 }
 _TITLES = {
-    "BestMatch": "Fuzzy Lookup",
+    "BDD": "Balanced Data Distributor",
     "Cache": "Cache Transform",
     "CopyMap": "Copy Column",
     "DataConvert": "Data Conversion",
     "Extractor": "Export Column",
-    "GroupDups": "Fuzzy Grouping",
     "Inserter": "Import Column",
     "Lineage": "Audit",
     "PctSampling": "Percentage Sampling",
+    "RawDestination": "Raw File Destination",
+    "RawSource": "Raw File Source",
     "SCD": "Slowly Changing Dimension",
     "ScriptComponentHost": "Script Component",
     "DataReaderSourceAdapter": "ADO.NET Source",
@@ -69,15 +84,21 @@ _TITLES = {
     "SSISODBCSrc": "ODBC Source",
     "SSISODBCDst": "ODBC Destination",
     "UnPivot": "Unpivot",
+    "XmlSourceAdapter": "XML Source",
 }
 _TITLED = {title.replace(" ", ""): kind for kind, title in _TITLES.items()}
+_OLD_NAMES = {"BestMatch": "FuzzyLookup", "GroupDups": "FuzzyGrouping"}
 
 
 def kind_of(component: Component, class_id: str, contact: str) -> str:
     """What a component is. Its own name says nothing: authors and translators change it."""
     guid = class_id.strip("{}").upper()
     named = re.fullmatch(r"(?:Microsoft|DTSTransform|DTSAdapter|DTS)\.(\w+)(?:\.\d+)?", class_id)
-    kind = named[1] if named else _KINDS.get(guid) or _KINDS.get(guid[:8], "")
+    kind = (
+        _OLD_NAMES.get(named[1], named[1])
+        if named
+        else _KINDS.get(guid) or _KINDS.get(guid[:8], "")
+    )
     if hosted := component.properties.get("usercomponenttypename", "").partition(",")[0]:
         # Another maker's class keeps its whole name, so that it never passes for a stock one.
         return hosted.rpartition(".")[2] if hosted.startswith("Microsoft.") else f"{hosted} (.NET)"

@@ -1,180 +1,104 @@
-"""What a package holds, the same for both layouts."""
+"""What a package holds, the same for both layouts. Nothing in it can be changed.
+
+Each part keeps its `xml`, so that a setting which we do not understand is not lost.
+"""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
 from ...dtypes import SsisType
+from .document import Element, is_true, number
+from .flow_model import Component, Flow, Part
 
-# Data flows
-
-
-@dataclass(eq=False)
-class Part:
-    """A named piece of a data flow. Property names are in lower case: versions differ in that."""
-
-    id: str
-    name: str
-    line: int
-    properties: dict[str, str]
-    on_error: str  # "fail", "ignore" or "redirect"
-    on_truncation: str
+DEFAULT_LOCALE = 1033
 
 
-@dataclass(eq=False)
-class Column(Part):
-    """A column that an output creates, that an input uses, or that the outside world has."""
-
-    lineage: str
-    type: SsisType | None
-    external: str  # the id of the outside column that it maps to
-    sort_position: int
-    comparison_flags: int
-    special: int  # 1 for ErrorCode, 2 for ErrorColumn
-    writable: bool
-    maker: str  # the name of its component
-
-
-@dataclass(eq=False)
-class Port(Part):
-    """An input or an output."""
-
-    columns: list[Column]
-    externals: dict[str, Column]
-    is_error: bool
-    is_sorted: bool
-    synchronous_with: str  # the id of the input whose columns this output also carries
-
-
-@dataclass(eq=False)
-class Component(Part):
-    kind: str  # as in "Microsoft.DerivedColumn", without the maker
-    locale: int
-    connection: str  # the id of its connection manager
-    connection_name: str
-    inputs: list[Port]
-    outputs: list[Port]
-
-    @property
-    def normal_outputs(self) -> list[Port]:
-        return [output for output in self.outputs if not output.is_error]
-
-
-@dataclass(eq=False)
-class Flow:
-    components: list[Component]
-    paths: dict[str, str]  # an input's id: the id of the output that feeds it
-
-    @cached_property
-    def ports(self) -> dict[str, tuple[Component, Port]]:
-        return {
-            port.id: (component, port)
-            for component in self.components
-            for port in component.inputs + component.outputs
-        }
-
-    @cached_property
-    def columns(self) -> dict[str, Column]:
-        """Every column that the flow creates, by lineage id."""
-        return {
-            column.lineage: column
-            for component in self.components
-            for output in component.outputs
-            for column in output.columns
-        }
-
-    def feeder(self, input_id: str) -> tuple[Component, Port] | None:
-        return self.ports.get(self.paths.get(input_id, ""))
-
-    def arriving(self, port: Port) -> dict[str, Column]:
-        """The columns of the rows that reach an input, by lineage id."""
-        outputs: dict[str, Port] = {}
-        input_id = port.id
-        while (fed := self.feeder(input_id)) and fed[1].id not in outputs:
-            outputs[fed[1].id] = fed[1]
-            input_id = fed[1].synchronous_with
-        return {c.lineage: c for output in reversed(outputs.values()) for c in output.columns}
-
-
-def distinct_names(columns: dict[str, Column]) -> dict[str, str]:
-    """The name of each column in an expression, by lineage id.
-
-    As in the designer, columns that share a name go by their component's too.
-    """
-    uses = Counter(column.name for column in columns.values())
-    names = {
-        lineage: column.name if uses[column.name] == 1 else f"{column.maker}.{column.name}"
-        for lineage, column in columns.items()
-    }
-    uses = Counter(names.values())
-    return {
-        lineage: name if uses[name] == 1 and _can_bracket(name) else reference_to(lineage)
-        for lineage, name in names.items()
-    }
-
-
-def _can_bracket(name: str) -> bool:
-    return bool(name) and "[" not in name and "]" not in name
-
-
-def reference_to(lineage: str) -> str:
-    """A lineage id as an expression writes it."""
-    return f"#{lineage}" if lineage.isdecimal() else f"#{{{lineage}}}"
-
-
-def lineage_in(reference: str) -> str:
-    """The id that a property holds, as `12`, `#12` or `#{path}`."""
-    bare = reference.strip().removeprefix("#")
-    return bare[1:-1] if bare.startswith("{") and bare.endswith("}") else bare
-
-
-# The control flow
-
-
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Connection:
+    """A connection manager, of the package or of its project."""
+
     name: str
     id: str
     kind: str  # OLEDB, FLATFILE, EXCEL, ...
-    settings: dict[str, str]
-    columns: list[dict[str, str]]  # a flat file's
-    sites: list[Site] = field(default_factory=list)
+    settings: Mapping[str, str]
+    columns: tuple[Mapping[str, str], ...]  # a flat file's or a cache's
+    file: str
+    xml: Element
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Declared:
     """A variable or a parameter."""
 
     name: str  # with its namespace
     type: SsisType | None  # None for an Object, which no expression can read
     saved: str
-    line: int = 0
     id: str = ""
     read_only: bool = False
     sensitive: bool = False
     unknown: str = ""  # why the saved text is not its value, to follow its name in a sentence
-    site: Site | None = None  # its own expression
-    set_by: list[str] = field(default_factory=list)  # what changes it while the package runs
+    xml: Element | None = None  # None for one that no file declares
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
+class Constraint:
+    """A precedence constraint. An end is None where it names no child of its container."""
+
+    name: str  # as in "Before -> After"
+    before: Task | None
+    after: Task | None
+    outcome: str  # of `before`: "success", "failure" or "completion"
+    test: str  # "outcome", "expression", "both" or "either"
+    needs_all: bool  # every constraint into `after` must hold, and not just one
+    xml: Element
+
+
+@dataclass(frozen=True, eq=False)
+class Enumerator:
+    """What a Foreach Loop goes through."""
+
+    data: Element | None  # its settings; the tag tells its kind
+    mappings: tuple[tuple[int, str], ...]  # a column of each item, and the variable that gets it
+    xml: Element
+
+
+@dataclass(frozen=True, eq=False)
+class Configuration:
+    name: str
+    type: int  # ConfigurationType
+    source: str  # ConfigurationString
+    target: str  # the property path, for the types that set only one
+    xml: Element
+
+
+@dataclass(frozen=True, eq=False)
 class Task:
-    """The package, or a container, task or event handler in it."""
+    """The package, or a container, task or event handler in it. A handler's name is its event."""
 
     name: str
     kind: str
-    line: int
-    parent: Task | None
-    settings: dict[str, str]
-    locale: int
-    disabled: bool  # itself, or anything that it stands in
-    variables: dict[str, Declared] = field(default_factory=dict)
-    flow: Flow | None = None
-    is_container: bool = False
+    is_container: bool
+    settings: Mapping[str, str]
+    variables: Mapping[str, Declared]
+    children: tuple[Task, ...]
+    constraints: tuple[Constraint, ...]
+    handlers: tuple[Task, ...]
+    enumerator: Enumerator | None
+    flow: Flow | None
+    data: Element | None  # a task's own settings, such as its SQL and bindings
+    xml: Element
+    parent: Task | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        for inner in self.children + self.handlers:
+            object.__setattr__(inner, "parent", self)
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.place or self.name}>"
 
     def outwards(self) -> Iterator[Task]:
         """This task, and each around it up to the package."""
@@ -182,6 +106,23 @@ class Task:
         while task:
             yield task
             task = task.parent
+
+    def walk(self) -> Iterator[Task]:
+        """This task and all inside it, each before its children and its handlers."""
+        stack = [self]
+        while stack:
+            yield (task := stack.pop())
+            stack += reversed(task.children + task.handlers)
+
+    @cached_property
+    def locale(self) -> int:
+        saved = (number(task.settings.get("LocaleID")) for task in self.outwards())
+        return next((locale for locale in saved if locale > 0), DEFAULT_LOCALE)
+
+    @cached_property
+    def disabled(self) -> bool:
+        """Whether it, or anything that it stands in, is saved as disabled."""
+        return any(is_true(task.settings.get("Disabled")) for task in self.outwards())
 
     @cached_property
     def path(self) -> tuple[str, ...]:
@@ -205,7 +146,10 @@ class Use(StrEnum):
     TASK = "expression-task"
 
 
-@dataclass(eq=False)
+Owner = Task | Declared | Connection | Constraint | Enumerator | Part
+
+
+@dataclass(frozen=True, eq=False)
 class Site:
     """An expression in force, and where it stands."""
 
@@ -215,11 +159,63 @@ class Site:
     line: int
     task: Task  # whose variables it sees
     names: tuple[str, ...]  # its place below the task; the last is the column, property, ...
+    owner: Owner | None  # what holds it, if the model has that
+    setting: str  # the property that it sets or is saved in; "Column.Property" on a component
     stored: str = ""  # in a data flow, the text with lineage ids
-    component: Component | None = None
-    part: Part | None = None  # the column or output that holds it
-    connection: Connection | None = None
+    component: Component | None = None  # whose columns it reads
 
     @property
     def place(self) -> str:
         return "/".join(self.task.path + self.names)
+
+    @property
+    def part(self) -> Part | None:
+        """The column or output that holds an expression of a data flow."""
+        return self.owner if self.component and isinstance(self.owner, Part) else None
+
+
+@dataclass(frozen=True, eq=False)
+class SavedPackage:
+    """One .dtsx file, with what its project shares."""
+
+    file: str
+    root: Task
+    connections: tuple[Connection, ...]  # its own, then its project's
+    configurations: tuple[Configuration, ...]
+    project_parameters: Mapping[str, Declared] | None  # None where they are not to be had
+    sites: tuple[Site, ...]  # in the order of the file, then those of the project's connections
+
+    @cached_property
+    def tasks(self) -> tuple[Task, ...]:
+        return tuple(self.root.walk())
+
+    @property
+    def flows(self) -> list[Task]:
+        return [task for task in self.tasks if task.flow]
+
+    @property
+    def is_old(self) -> bool:
+        """Whether it has the layout of 2008 and earlier."""
+        return number(self.root.settings.get("PackageFormatVersion"), 8) < 6
+
+    @property
+    def is_configured(self) -> bool:
+        return bool(self.configurations) and is_true(self.root.settings.get("EnableConfig"))
+
+    def site(self, owner: Owner, setting: str = "Expression") -> Site | None:
+        """The expression that a task, variable, connection or the like holds in a setting."""
+        return self._sites.get((owner, setting.lower(), False))
+
+    def property_site(self, owner: Owner, name: str) -> Site | None:
+        """The property expression that sets a property."""
+        return self._sites.get((owner, name.lower(), True))
+
+    def connection(self, reference: str) -> Connection | None:
+        """The connection manager of an id or a name."""
+        by_id = (found for found in self.connections if found.id == reference.upper() != "")
+        by_name = (found for found in self.connections if found.name == reference)
+        return next(by_id, None) or next(by_name, None)
+
+    @cached_property
+    def _sites(self) -> Mapping[tuple[Owner | None, str, bool], Site]:
+        return {(s.owner, s.setting.lower(), s.use is Use.PROPERTY): s for s in self.sites}

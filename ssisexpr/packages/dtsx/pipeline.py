@@ -1,21 +1,21 @@
 """Reads a data flow's components and paths."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from types import MappingProxyType
 from typing import Any
 
 from .document import Element, is_true, number
+from .flow_model import Column, Component, ConnectionUse, Flow, Port
 from .kinds import column_type, kind_of
-from .model import Column, Component, Flow, Port
 
 _DISPOSITIONS = {"FailComponent": "fail", "IgnoreFailure": "ignore", "RedirectRow": "redirect"}
 
 
 def read_flow(pipeline: Element) -> Flow:
     paths = (path.attributes for path in pipeline.all("path"))
-    return Flow(
-        [_component(element) for element in pipeline.all("component")],
-        {path["endId"]: path["startId"] for path in paths if {"endId", "startId"} <= path.keys()},
-    )
+    ends = {path["endId"]: path["startId"] for path in paths if {"endId", "startId"} <= path.keys()}
+    return Flow(tuple(map(_component, pipeline.all("component"))), MappingProxyType(ends))
 
 
 def _disposition(attribute: str, elements: Sequence[Element]) -> str:
@@ -45,7 +45,8 @@ def _part(element: Element, *around: Element) -> dict[str, Any]:
         "id": get("refId") or get("id", ""),
         "name": get("name") or get("cachedName", ""),
         "line": line,
-        "properties": properties,
+        "properties": MappingProxyType(properties),
+        "xml": element,
         "on_error": _disposition("errorRowDisposition", (element, *around)),
         "on_truncation": _disposition("truncationRowDisposition", (element, *around)),
     }
@@ -53,23 +54,25 @@ def _part(element: Element, *around: Element) -> dict[str, Any]:
 
 def _component(element: Element) -> Component:
     get = element.attributes.get
-    name = get("name", "")
-    connection = next((found.attributes for found in element.all("connection")), {})
-    reference = connection.get("connectionManagerRefId") or connection.get(
-        "connectionManagerID", ""
-    )
-    inputs = element.all("input")
+    name, inputs = get("name", ""), element.all("input")
     component = Component(
         **_part(element),
         kind="",
         locale=number(get("localeId"), -1),
-        connection=connection.get("connectionManagerID", "").removesuffix(":external"),
-        connection_name=reference.partition(".ConnectionManagers[")[2].rpartition("]")[0],
-        inputs=[_port(port, "inputColumn", name) for port in inputs],
-        outputs=[_port(port, "outputColumn", name, *inputs[:1]) for port in element.all("output")],
+        connections=tuple(map(_connection, element.all("connection"))),
+        inputs=tuple(_port(port, "inputColumn", name) for port in inputs),
+        outputs=tuple(_port(p, "outputColumn", name, *inputs[:1]) for p in element.all("output")),
     )
-    component.kind = kind_of(component, get("componentClassID", ""), get("contactInfo", ""))
-    return component
+    kind = kind_of(component, get("componentClassID", ""), get("contactInfo", ""))
+    return replace(component, kind=kind)
+
+
+def _connection(element: Element) -> ConnectionUse:
+    get = element.attributes.get
+    manager = get("connectionManagerID", "")
+    reference = get("connectionManagerRefId") or manager
+    name = reference.partition(".ConnectionManagers[")[2].rpartition("]")[0]
+    return ConnectionUse(get("name", ""), manager.removesuffix(":external"), name)
 
 
 def _port(element: Element, column_tag: str, maker: str, *around: Element) -> Port:
@@ -78,8 +81,8 @@ def _port(element: Element, column_tag: str, maker: str, *around: Element) -> Po
     synchronous_with = get("synchronousInputId", "")
     return Port(
         **_part(element, *around),
-        columns=[_column(found, maker, element, *around) for found in element.all(column_tag)],
-        externals={column.id: column for column in externals},
+        columns=tuple(_column(found, maker, element, *around) for found in element.all(column_tag)),
+        externals=MappingProxyType({column.id: column for column in externals}),
         is_error=is_true(get("isErrorOut")),
         is_sorted=is_true(get("isSorted")),
         synchronous_with="" if synchronous_with == "0" else synchronous_with,

@@ -5,17 +5,18 @@ from __future__ import annotations
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
 from ...errors import Error, InputError, LimitError
 from ...limits import MAX_ARCHIVE_BYTES, MAX_PACKAGE_BYTES, MIB
-from .document import DTS, SSIS, Element
-from .reader import parse_readable
+from .document import DTS, SSIS, Element, parse_readable
 
+_BUILD_FOLDERS = ("obj", "bin")
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
@@ -141,8 +142,14 @@ class Unreadable:
     error: Error
 
 
-def find_packages(given: str | os.PathLike[str]) -> Iterator[tuple[Project, str] | Unreadable]:
-    """Each package at or under a path. `Project.ispac#Name.dtsx` is one in an archive."""
+def find_packages(
+    given: str | os.PathLike[str], exclude: Collection[str] = ()
+) -> Iterator[tuple[Project, str] | Unreadable]:
+    """Each package at or under a path. `Project.ispac#Name.dtsx` is one in an archive.
+
+    A scan leaves out the copies that a build makes, and each file or folder whose path ends as a
+    pattern of `exclude` does.
+    """
     path, wanted = Path(given), None
     if not os.path.exists(path) and (at := str(given).lower().find(".ispac#")) >= 0:
         path, wanted = Path(str(given)[: at + 6]), str(given)[at + 7 :]
@@ -152,10 +159,17 @@ def find_packages(given: str | os.PathLike[str]) -> Iterator[tuple[Project, str]
     found = False
     refused: list[OSError] = []
     for folder, inner, files in os.walk(path, onerror=refused.append):
-        inner[:] = sorted(name for name in inner if not name.startswith("."))
+        inner[:] = sorted(
+            name
+            for name in inner
+            if not name.startswith(".")
+            and name.lower() not in _BUILD_FOLDERS
+            and not _is_excluded(Path(folder, name), exclude)
+        )
         project = Project(Path(folder))
         for name in sorted(files):
-            if name.lower().endswith((".dtsx", ".ispac")) and not name.startswith("._"):
+            is_package = name.lower().endswith((".dtsx", ".ispac")) and not name.startswith("._")
+            if is_package and not _is_excluded(Path(folder, name), exclude):
                 found = True
                 yield from _in_file(project, name, None)
     for error in refused:
@@ -163,7 +177,16 @@ def find_packages(given: str | os.PathLike[str]) -> Iterator[tuple[Project, str]
         yield Unreadable(error.filename, InputError(message, code="unreadable"))
     if not found and not refused:
         message = f"{path} holds no .dtsx or .ispac file"
-        yield Unreadable(str(path), InputError(message, code="no-package"))
+        hint = "obj and bin are left out of a scan: name such a folder itself"
+        is_built = any(name.lower() in _BUILD_FOLDERS for name in os.listdir(path))
+        empty = InputError(message, code="no-package", hint=hint if is_built else None)
+        yield Unreadable(str(path), empty)
+
+
+def _is_excluded(path: Path, patterns: Collection[str]) -> bool:
+    spelt = path.as_posix().casefold()
+    tidied = (PureWindowsPath(pattern).as_posix().casefold() for pattern in patterns)
+    return any(fnmatchcase(spelt, each) or fnmatchcase(spelt, f"*/{each}") for each in tidied)
 
 
 def _in_file(

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ...checker import find_warnings, not_a_condition
+from ...checker import find_warnings
 from ...dtypes.types import T
 from ...errors import CompileError, Diagnostic, EvaluationError, LimitError, Span, TruncationError
-from ..analysis import NO_LOCALE, NO_VALUE, Analysis, how_to_give
 from ..dtsx.model import Use
 from ..dtsx.project import Unreadable
-from ..package import Package, masked
-from ..system import SET_BY_EVENT
+from ..expressions.analysis import NO_LOCALE, NO_VALUE, Analysis, how_to_give, masked
+from ..expressions.system import SET_BY_EVENT
+from ..loaded import LoadedPackage
 
 Severity = Literal["error", "warning"]
 _OF_TRUNCATION = ("always-truncates", "may-truncate", "result-too-long")
@@ -48,7 +48,7 @@ def check_unreadable(file: Unreadable, severity: Severity | None = None) -> Find
     return Finding(file.file, 1, "", "", found)
 
 
-def check_package(package: Package) -> Iterator[Finding]:
+def check_package(package: LoadedPackage) -> Iterator[Finding]:
     for label, error in package.project.unreadable:
         yield check_unreadable(Unreadable(label, error), "warning")
     for listed in package.expressions:
@@ -103,7 +103,7 @@ def _of_expression(analysis: Analysis) -> Iterator[Diagnostic]:
         return
     is_condition = site.use in _CONDITIONS
     if is_condition and expression.type.id is not T.BOOL:
-        yield not_boolean(analysis)
+        yield analysis.not_boolean()
         return
     # An author who ignores or redirects a kind of failure has thought of it.
     null_fails = is_condition and (not site.part or site.part.on_error == "fail")
@@ -117,11 +117,6 @@ def _of_expression(analysis: Analysis) -> Iterator[Diagnostic]:
             return
         warnings = warnings or (failure,)
     yield from warnings
-
-
-def not_boolean(analysis: Analysis) -> Diagnostic:
-    assert analysis.expression
-    return not_a_condition(analysis.source, analysis.expression.checked.tree)
 
 
 def _of_failure(analysis: Analysis) -> Diagnostic:

@@ -1,0 +1,77 @@
+"""The options that the commands on packages share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..connectors.variable_file import read_variable_file
+from ..expression.settings import read_variables
+from ..packages.package import Loader
+from .options import Command, evaluation_options
+from .row_options import Pair, gathered
+from .startup import allow_pandas
+
+
+def _build_loader(given: dict[str, Any]) -> Loader:
+    file, locale = given.pop("var_file"), given.pop("locale")
+    from_file = read_variable_file(file, locale) if file else {}
+    values = from_file | read_variables(given.pop("variables"), locale)
+    return Loader(values, given.pop("now"), locale, given.pop("exclude"))
+
+
+# Gives `loader: Loader`. It takes `locale`, so it stands below options that read that.
+loader_options = gathered(
+    "loader",
+    _build_loader,
+    evaluation_options,
+    click.option(
+        "--var-file",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="Set variables from a JSON object, or from lines of NAME=VALUE.",
+    ),
+    click.option(
+        "--exclude", metavar="GLOB", multiple=True, help="Leave these out of a folder's scan."
+    ),
+)
+paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+
+
+def format_option(*formats: str) -> Callable[[Command], Command]:
+    return click.option("--format", "form", type=click.Choice(formats), default="text")
+
+
+def pairs_option(flag: str, name: str, spelling: str, text: str) -> Callable[[Command], Command]:
+    """A repeatable `LEFT=RIGHT`, which reaches the command as the mapping `name`."""
+    return click.option(
+        flag,
+        name,
+        type=Pair(spelling),
+        multiple=True,
+        callback=lambda ctx, param, pairs: dict(pairs),
+        help=text,
+    )
+
+
+def _for_scripts(ctx: click.Context, param: click.Parameter, path: str | None) -> str | None:
+    if path:
+        allow_pandas()
+    return path
+
+
+scripts_option = click.option(
+    "--scripts",
+    metavar="FILE.py",
+    type=click.Path(exists=True, dir_okay=False),
+    callback=_for_scripts,
+    help="Your Python functions, in place of scripts and other makers' code.",
+)
+path_option = pairs_option(
+    "--path", "mapped", "SAVED=LOCAL", "Your folder or file, for one that the package names."
+)
+trust_option = click.option(
+    "--trust-sql", is_flag=True, help="Send SQL whose effects we cannot see, such as a procedure."
+)

@@ -1,0 +1,52 @@
+"""Printing what the commands on packages find."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from typing import Any
+
+import click
+
+from ..errors import Error
+from .messages import as_flags, printable
+
+
+def echo_lines(lines: Iterable[str], *, err: bool = False) -> None:
+    """Print text from a package, which must not be able to send commands to the terminal."""
+    click.echo("\n".join(printable(line.expandtabs(4)) for line in lines), err=err)
+
+
+def echo_json(content: Any) -> None:
+    click.echo(json.dumps(content, indent=2, default=plain_text))
+
+
+def json_value(value: Any) -> Any:
+    """A variable's value. JSON has no word for a float that is not finite."""
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def plain_text(value: Any) -> str:
+    if isinstance(value, bytes):
+        return value.hex().upper()
+    return f"{value:f}" if isinstance(value, Decimal) else str(value)
+
+
+@contextmanager
+def refusal_in_json(form: str) -> Iterator[None]:
+    """Under `--format json`, a run that is refused still writes its one document."""
+    try:
+        yield
+    except Error as error:
+        if form == "json":
+            message = as_flags(str(error.amended(hint=None)))
+            fields = {
+                "code": error.code,
+                "message": message,
+                "hint": error.hint and as_flags(error.hint),
+            }
+            echo_json({"succeeded": False, "error": fields})
+        raise

@@ -1,0 +1,48 @@
+"""Converting some columns of the rows in a flow, each under its own dispositions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from ....expression import Expression
+from ....transforms import DataConversion
+from ...dtsx.flow_model import Column
+from .conversion import Preparation
+from .rows import key, tracing
+
+
+@dataclass(frozen=True)
+class Conversion:
+    name: str  # of the result, in messages and in `reader`
+    source: Column
+    prepare: Preparation
+    reader: Expression
+    on_error: str
+    on_truncation: str
+    number: int  # for ErrorColumn
+    is_fast: bool = False  # FastParse
+
+
+class Converter:
+    def __init__(self, conversions: Iterable[Conversion]) -> None:
+        self._named = named = {each.name: each for each in conversions}
+        self._convert = DataConversion(
+            {name: each.reader for name, each in named.items()},
+            lineage_ids={name: each.number for name, each in named.items()},
+            on_error={name: each.on_error for name, each in named.items()},
+            on_truncation={name: each.on_truncation for name, each in named.items()},
+        )
+
+    def __call__(self, rows: pa.Table) -> tuple[pa.Table, pa.Table]:
+        """The rows with each result added under its name, and the error rows without them."""
+        width = rows.num_columns
+        for name, each in self._named.items():
+            rows = rows.append_column(name, each.prepare(rows[key(each.source)]))
+        with tracing(rows):
+            result = self._convert(rows)
+        # By position: a converted column may be called ErrorCode.
+        errors = result.errors
+        return result.output, errors.select([*range(width), *range(errors.num_columns)[-3:]])

@@ -1,0 +1,125 @@
+"""What the components that take sorted rows, or map several inputs to one output, share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from tempfile import TemporaryFile
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from ....connectors.oserrors import naming_os_errors
+from ....errors import UnsupportedError
+from ....transforms import Key
+from ...dtsx.flow_model import Column, Port, lineage_in
+from .description import Origin
+from .kind import Operator
+from .rows import Copy, Emitted, copied, empty_table, held, key
+from .saved import SavedComponent
+
+
+class SortKey(NamedTuple):
+    column: Column
+    descending: bool
+    flags: int  # ComparisonFlags
+
+    def __str__(self) -> str:
+        return self.column.name + " descending" * self.descending
+
+    @property
+    def key(self) -> Key:
+        return Key(key(self.column), self.descending, self.flags)
+
+
+def sort_keys(placed: Iterable[tuple[Column, int, int]]) -> tuple[SortKey, ...]:
+    """Keys, from columns with their positions and flags. A negative position descends."""
+    ordered = sorted((found for found in placed if found[1]), key=lambda found: abs(found[1]))
+    if not ordered:
+        raise UnsupportedError("it has no sort keys")
+    return tuple(SortKey(column, position < 0, flags) for column, position, flags in ordered)
+
+
+def sorted_by(saved: SavedComponent, port: Port) -> list[tuple[Column, int, int]]:
+    """How the rows at one of two inputs are said to be sorted."""
+    if len(saved.inputs) != 2:
+        raise UnsupportedError("it does not have two inputs")
+    listed = {saved.arriving(port, used): used.sort_position for used in port.columns}
+    positions = {c: c.sort_position or listed.get(c, 0) for c in saved.reaching(port)}
+    return [(column, at, column.comparison_flags) for column, at in positions.items() if at]
+
+
+@dataclass(frozen=True)
+class InputMapping:
+    """How each input's columns fill those of the one output."""
+
+    output: Port
+    copies: Mapping[Port, tuple[Copy, ...]]
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> InputMapping:
+        made = {name: c for c in saved.output.columns for name in (c.lineage, c.id)}
+        empty_table(saved.output.columns)  # refuses a column of no known type
+        copies = {
+            port: tuple(
+                saved.copy(saved.arriving(port, used), target)
+                for used in port.columns
+                if (target := made.get(lineage_in(saved.setting("OutputColumnLineageID", used))))
+            )
+            for port in saved.inputs
+        }
+        return cls(saved.output, copies)
+
+    @property
+    def origins(self) -> dict[Column, Origin]:
+        every = [copy for copies in self.copies.values() for copy in copies]
+        return {
+            column: Origin(tuple(copy.source for copy in every if copy.target is column))
+            for column in self.output.columns
+        }
+
+    def apply(self, port: Port, rows: pa.Table) -> pa.Table:
+        """The rows with the output's columns, NULL where this input maps none."""
+        both = [empty_table(self.output.columns), copied(self.copies[port], rows)]
+        return pa.concat_tables(both, promote_options="default")
+
+
+class Spool:
+    """Rows that wait in a temporary file."""
+
+    def __init__(self, columns: Iterable[Column]) -> None:
+        self._empty = empty_table(columns)
+        with naming_os_errors("write", "a temporary file"):
+            self._file = TemporaryFile()  # noqa: SIM115
+            self._writer = pa.ipc.new_stream(self._file, self._empty.schema)
+
+    def write(self, rows: pa.Table) -> None:
+        with naming_os_errors("write", "a temporary file"):
+            self._writer.write_table(held(self._empty.column_names, rows))
+
+    def __iter__(self) -> Iterator[pa.Table]:
+        with naming_os_errors("write", "a temporary file"):
+            self._writer.close()
+            self._file.seek(0)
+        yield self._empty
+        yield from map(pa.table, pa.ipc.open_stream(self._file))
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._file.close()
+
+
+class Spooling(Operator):
+    """Sources are read one after another, so each input waits on disk and is then streamed."""
+
+    def __init__(self, wanted: Mapping[Port, Iterable[Column]]) -> None:
+        self.spools = {port: Spool(columns) for port, columns in wanted.items()}
+
+    def push(self, port: Port, rows: pa.Table) -> Emitted:
+        self.spools[port].write(rows)
+        return ()
+
+    def close(self) -> None:
+        for spool in self.spools.values():
+            spool.close()

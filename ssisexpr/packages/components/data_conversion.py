@@ -1,0 +1,76 @@
+"""Data Conversion: adds copies of columns in other types."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import pyarrow as pa
+
+from ..dtsx.flow_model import Column, Port, distinct_names
+from ..environment.environment import Environment
+from .base.conversion import converted
+from .base.converting import Conversion, Converter
+from .base.description import Description, Origin
+from .base.kind import ComponentKind, Operator
+from .base.rows import (
+    Emitted,
+    ErrorOutput,
+    key,
+    renamed,
+    type_of,
+)
+from .base.saved import SavedComponent
+
+_ERROR_CODES = (0xC020907F, 0xC0209080, 0xC0209082)
+
+
+@dataclass(frozen=True)
+class DataConversion(ComponentKind):
+    conversions: Mapping[Column, Conversion]  # by the column that each makes
+    output: Port
+    errors: ErrorOutput
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> Self:
+        conversions = {}
+        for column, name in distinct_names(saved.output.columns).items():
+            _, source = saved.named_by(column, "SourceInputColumnLineageID")
+            is_fast = saved.flag("FastParse", column)
+            prepare, reader = converted(
+                name, type_of(source), type_of(column), saved.locale, is_fast=is_fast
+            )
+            conversions[column] = Conversion(
+                name,
+                source,
+                prepare,
+                reader,
+                column.on_error,
+                column.on_truncation,
+                saved.error_column(column),
+                is_fast,
+            )
+        return cls(conversions, saved.output, saved.errors(_ERROR_CODES))
+
+    def describe(self) -> Description:
+        origins = {}
+        for column, each in self.conversions.items():
+            how = f"converted to {column.type}" + " with FastParse" * each.is_fast
+            origins[column] = Origin((each.source,), how=how)
+        return Description(origins)
+
+    def start(self, environment: Environment) -> Operator:
+        return _Converting(self)
+
+
+class _Converting(Operator):
+    def __init__(self, kind: DataConversion) -> None:
+        self._kind = kind
+        self._convert = Converter(kind.conversions.values())
+        self._keys = {each.name: key(column) for column, each in kind.conversions.items()}
+
+    def push(self, port: Port, rows: pa.Table) -> Emitted:
+        converted_rows, errors = self._convert(rows)
+        yield self._kind.output, renamed(converted_rows, self._keys)
+        yield from self._kind.errors.rejected(errors)

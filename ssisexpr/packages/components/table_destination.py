@@ -1,0 +1,137 @@
+"""A destination that fills a table or a sheet, whose columns have types of their own."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...dtypes import SsisType
+from ...dtypes.types import STRINGS, T
+from ...errors import CompileError
+from ...expression import Expression
+from ..dtsx.flow_model import Column, Port, distinct_names
+from ..environment.databases import Loading
+from ..environment.environment import Environment
+from .base.conversion import TEXT, TEXTS, Preparation, Values, cast, converted
+from .base.converting import Conversion, Converter
+from .base.description import Description, Write, Written
+from .base.kind import ComponentKind, Operator
+from .base.locating import saved_dataset
+from .base.rows import (
+    Emitted,
+    ErrorOutput,
+    key,
+    type_of,
+)
+from .base.saved import SavedComponent
+from .base.writing import Writing, mapped_columns, plain_write
+
+# SSIS reports text that is too long for a table as a failed conversion.
+_OLE_DB_ERROR_CODES = (0xC0209077, 0xC0209077, 0xC020907A)
+_FAST_LOAD = (3, 4)  # AccessMode
+_LONGEST_UNICODE = 4000
+
+
+@dataclass(frozen=True)
+class TableDestination(ComponentKind):
+    write: Write
+    conversions: Mapping[Written, Conversion]
+    loading: Loading
+    on_error: str
+    errors: ErrorOutput
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> Self:
+        loading, on_error = _loading(saved), saved.input.on_error
+        mapped = mapped_columns(saved)
+        plain = plain_write(saved, saved_dataset(saved, loading))
+        names = distinct_names(outer for _, outer in mapped)
+        columns, conversions = [], {}
+        for written, (column, outer) in zip(plain.columns, mapped, strict=True):
+            if steps := _conversion(saved, names[outer], column, outer):
+                written = replace(written, type=steps[1].type)
+                fate = "fail" if on_error == "fail" else "redirect"
+                number = saved.error_column(column)
+                conversions[written] = Conversion(names[outer], column, *steps, fate, fate, number)
+            columns.append(written)
+        errors = saved.errors(_OLE_DB_ERROR_CODES if saved.has("OpenRowset") else None)
+        return cls(replace(plain, columns=tuple(columns)), conversions, loading, on_error, errors)
+
+    def describe(self) -> Description:
+        settings = {
+            "NULLs": "kept" if self.loading.keep_nulls else "take their columns' defaults",
+            "identity": "kept" if self.loading.keep_identity else "numbered by the table",
+        }
+        return Description(write=self.write, settings=settings)
+
+    def start(self, environment: Environment) -> Operator:
+        if self.on_error != "fail" and environment.divert:
+            environment.note(
+                f'"{self.write.component.name}" set aside only rows that its columns\' types '
+                "cannot hold; its real table may refuse others"
+            )
+        return _Loading(self, environment)
+
+
+def _loading(saved: SavedComponent) -> Loading:
+    """Only a bulk load changes the values that it is given."""
+    if saved.has("BulkInsertKeepNulls"):
+        return Loading(saved.flag("BulkInsertKeepNulls"), saved.flag("BulkInsertKeepIdentity"))
+    if saved.has("OpenRowset") and saved.number("AccessMode") in _FAST_LOAD:
+        return Loading(saved.flag("FastLoadKeepNulls"), saved.flag("FastLoadKeepIdentity"))
+    return Loading(keep_identity=not saved.flag("UseBulkInsertWhenPossible"))
+
+
+def _conversion(
+    saved: SavedComponent, name: str, column: Column, outer: Column
+) -> tuple[Preparation, Expression] | None:
+    """How a column of the flow becomes its table's, or None where its values stay as they are."""
+    own, target = type_of(column), outer.type
+    if target is None or target == own:
+        return None
+    if own.id in TEXTS and target.id in TEXTS:
+        longest = target.length if target.id in STRINGS else None
+        if not longest or (own.length or 1 << 30) <= longest:
+            return None
+        limit = SsisType(T.WSTR, longest) if longest <= _LONGEST_UNICODE else target
+        return partial(_without_surplus_spaces, longest), cast(name, TEXT, limit, "en-US")
+    try:
+        return converted(name, TEXT if own.id in TEXTS else own, target, saved.locale)
+    except CompileError:
+        saved.refuse(f"{column.name} is {own}, which cannot be stored in a column of {target}")
+        return None
+
+
+def _without_surplus_spaces(longest: int, texts: Values) -> Values:
+    """SQL Server drops spaces past the end of a column without complaint."""
+    fits = pc.less_equal(pc.utf8_length(pc.utf8_rtrim(texts, " ")), longest)
+    return pc.if_else(fits, pc.utf8_slice_codeunits(texts, 0, longest), texts)
+
+
+class _Loading(Writing):
+    def __init__(self, kind: TableDestination, environment: Environment) -> None:
+        super().__init__(kind.write, environment)
+        self._kind = kind
+        self._convert = Converter(kind.conversions.values())
+        self._ignored = 0
+        self.keys = [
+            kind.conversions[written].name if written in kind.conversions else key(written.column)
+            for written in kind.write.columns
+        ]
+
+    def push(self, port: Port, rows: pa.Table) -> Emitted:
+        if self._kind.conversions:
+            rows, errors = self._convert(rows)
+            if self._kind.on_error == "ignore":
+                self._ignored += len(errors)
+            else:
+                yield from self._kind.errors.rejected(errors)
+        yield from super().push(port, rows)
+
+    def facts(self) -> dict[str, Any]:
+        return super().facts() | ({"rows that failed": self._ignored} if self._ignored else {})

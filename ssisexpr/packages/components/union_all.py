@@ -1,0 +1,41 @@
+"""Union All: the rows of several inputs, in the columns of one output."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+import pyarrow as pa
+
+from ..dtsx.flow_model import Port
+from ..environment.environment import Environment
+from .base.description import Description
+from .base.kind import ComponentKind, Operator
+from .base.rows import (
+    Emitted,
+)
+from .base.saved import SavedComponent
+from .base.sorting import InputMapping
+
+
+@dataclass(frozen=True)
+class UnionAll(ComponentKind):
+    mapping: InputMapping
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> Self:
+        return cls(InputMapping.read(saved))
+
+    def describe(self) -> Description:
+        return Description(self.mapping.origins)
+
+    def start(self, environment: Environment) -> Operator:
+        return _Uniting(self.mapping)
+
+
+class _Uniting(Operator):
+    def __init__(self, mapping: InputMapping) -> None:
+        self._mapping = mapping
+
+    def push(self, port: Port, rows: pa.Table) -> Emitted:
+        yield self._mapping.output, self._mapping.apply(port, rows)

@@ -1,0 +1,119 @@
+"""What every place outside a data flow has in common."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import ClassVar
+
+import pyarrow as pa
+
+from ...connectors import Address, Sink, Source, open_input
+from ...errors import UnsupportedError, UsageError
+from ..dtsx.project import Project
+from ..environment.databases import TableName
+from ..environment.environment import Environment
+from ..environment.files import Access
+from ..environment.variables import ConnectionManager, PropertyValue
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Rows outside the flow. This base is a place that only another maker's code can reach.
+
+    Making one has no effect, and needs none of its values to be known.
+    """
+
+    connection: ConnectionManager | None
+    is_file: ClassVar[bool] = False  # or else its connection is to a server
+
+    @property
+    def table(self) -> TableName:
+        """The table or sheet, if all of one is meant."""
+        return ()
+
+    @property
+    def shown_table(self) -> str:
+        return ""
+
+    @property
+    def shown_query(self) -> str:
+        return ""
+
+    @property
+    def shown_file(self) -> str:
+        return ""
+
+    @property
+    def values(self) -> tuple[PropertyValue, ...]:
+        """The settings that say where it is."""
+        return ()
+
+    def found_beside(self, project: Project) -> Path | None:
+        """The file beside the package that would be read for it."""
+        return None
+
+    def lacks(self, environment: Environment) -> str | None:
+        """None if it can be reached. Otherwise what the user could give, or "" for only rows."""
+        return ""
+
+    def open(self, environment: Environment, given: Address | None) -> Source:
+        """Its rows, or those of an INPUT that the user gave in its place."""
+        if given is None:
+            raise UnsupportedError("its rows can be read only by its maker's code")
+        return open_input(given, environment.reading, environment.note)
+
+    def create(self, environment: Environment, schema: pa.Schema, url: str | None = None) -> Sink:
+        """A sink that writes as the package says. `url` replaces its connection's database."""
+        if url:
+            raise UsageError("it names no table", code="no-table", hint="add #table after the URL")
+        raise UnsupportedError("its rows can be written only by its maker's code")
+
+    def create_at(self, address: Address, environment: Environment, schema: pa.Schema) -> Sink:
+        """A sink for an OUTPUT that the user gave in its place."""
+        return environment.outputs.open(address, schema)
+
+
+@dataclass(frozen=True)
+class File(Dataset):
+    path: PropertyValue  # on its author's machine
+    is_file = True
+
+    @property
+    def shown_file(self) -> str:
+        return PureWindowsPath(self.path.shown).name
+
+    @property
+    def values(self) -> tuple[PropertyValue, ...]:
+        return (self.path,)
+
+    def found_beside(self, project: Project) -> Path | None:
+        return project.data_file(self.path.text)
+
+    def saved_path(self, environment: Environment) -> str:
+        """Where SSIS would read. If that is not known, the path last saved may find the file."""
+        problem, project = self.path.problem, environment.package.project
+        if problem and problem.code == "unknown-value" and (found := self.found_beside(project)):
+            cause = problem.message.partition("\n")[0]
+            environment.note(f"{cause}; so {found.name}, the file last saved, is read")
+            return self.path.text
+        return str(environment.use(self.path))
+
+    def local_path(self, environment: Environment) -> Path:
+        return environment.path(self.saved_path(environment), Access.READ)
+
+    def lacks(self, environment: Environment) -> str | None:
+        if not self.saved_path(environment).strip():
+            return ""
+        try:
+            self.local_path(environment)
+        except UsageError as error:
+            if error.code != "unmapped-path":
+                raise
+            mapping = (error.hint or "").removeprefix("give ")
+            is_beside = self.found_beside(environment.package.project)
+            return mapping if is_beside else f"{self.shown_file} beside the package, or {mapping}"
+        return None
+
+    def open(self, environment: Environment, given: Address | None) -> Source:
+        return super().open(environment, given or Address(str(self.local_path(environment))))

@@ -1,0 +1,80 @@
+"""Rows that one flow hands to a later task in memory: a recordset or a cache."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+import pyarrow as pa
+
+from ...connectors import Address, Sink, Source
+from ...errors import InputError
+from ...transforms import Sort
+from ..dtsx.document import number
+from ..environment.environment import Environment
+from .dataset import Dataset
+from .memory import FrameSource, MemorySink
+
+
+@dataclass(frozen=True)
+class Recordset(Dataset):
+    """An Object variable. Each run of its flow replaces the rows."""
+
+    variable: str
+    is_file = True
+
+    def lacks(self, environment: Environment) -> str | None:
+        return None
+
+    def create(self, environment: Environment, schema: pa.Schema, url: str | None = None) -> Sink:
+        if url:
+            return super().create(environment, schema, url)
+        variable = environment.variables.find(self.variable, environment.task)
+        store = partial(environment.variables.assign, variable)
+        return environment.outputs.adopt(MemorySink(variable.name, schema, store))
+
+
+@dataclass(frozen=True)
+class Cache(Dataset):
+    """A cache connection manager. It keeps the first row of each key."""
+
+    refuses_duplicates: bool = False
+    is_file = True
+
+    @property
+    def _name(self) -> str:
+        return f'the cache "{self.connection.name}"' if self.connection else "a cache"
+
+    @property
+    def _key(self) -> object:
+        return Cache, self.connection and (self.connection.saved or self.connection.name)
+
+    def lacks(self, environment: Environment) -> str | None:
+        return None if self._key in environment.held else ""
+
+    def open(self, environment: Environment, given: Address | None) -> Source:
+        if given:
+            return super().open(environment, given)
+        rows = environment.held[self._key]
+        return FrameSource(self._name, rows, None, environment.note)
+
+    def create(self, environment: Environment, schema: pa.Schema, url: str | None = None) -> Sink:
+        if url:
+            return super().create(environment, schema, url)
+        if self._key in environment.held:
+            raise InputError(f"{self._name} has been filled already", code="cache-filled")
+
+        def fill(rows: pa.Table) -> None:
+            columns = (
+                self.connection.saved.columns if self.connection and self.connection.saved else ()
+            )
+            keys = [c.get("ObjectName", "") for c in columns if number(c.get("IndexPosition"))]
+            if (
+                self.refuses_duplicates
+                and keys
+                and len(Sort(keys, remove_duplicates=True)(rows)) < len(rows)
+            ):
+                raise InputError(f"two rows of {self._name} have one key", code="duplicate-key")
+            environment.held[self._key] = rows
+
+        return environment.outputs.adopt(MemorySink(self._name, schema, fill))

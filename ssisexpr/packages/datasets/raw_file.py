@@ -1,0 +1,108 @@
+"""A raw file. SSIS's format is not public, so ours serves only the run that wrote it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
+
+import pyarrow as pa
+
+from ...connectors import Address, Notify, ReadOptions, Sink, Source
+from ...connectors.oserrors import naming_os_errors
+from ...errors import InputError, UnsupportedError
+from ..environment.environment import Environment
+from ..environment.files import Access
+from .dataset import File
+
+WRITE_OPTIONS = ("create always", "create once", "append", "truncate and append")
+
+
+@dataclass(frozen=True)
+class RawFile(File):
+    write_option: str = WRITE_OPTIONS[0]
+
+    def lacks(self, environment: Environment) -> str | None:
+        return None if RawFile in environment.held else ""
+
+    def open(self, environment: Environment, given: Address | None) -> Source:
+        if given:
+            return super().open(environment, given)
+        return _RawSource(self.local_path(environment), _run_mark(environment), environment.note)
+
+    def create(self, environment: Environment, schema: pa.Schema, url: str | None = None) -> Sink:
+        if url:
+            return super().create(environment, schema, url)
+        saved = environment.use(self.path)
+        was_ours = environment.files.was_written(saved)
+        path, mark = environment.path(saved, Access.WRITE), _run_mark(environment)
+        # What an earlier run left in the output folder does not count.
+        exists = path.exists() and (was_ours or not environment.files.was_written(saved))
+        if exists and self.write_option == "create once":
+            raise InputError(f"{self.shown_file} exists already", code="file-exists")
+        environment.outputs.make_folder(path.parent)
+        sink = _RawSink(str(path), schema, environment.outputs.open_file(path), mark)
+        if exists and self.write_option == "append":
+            with _RawSource(path, mark, environment.note) as earlier:
+                if earlier.schema != schema:
+                    message = f"{self.shown_file} has other columns than those to be appended"
+                    raise InputError(message, code="other-columns")
+                for batch in earlier.batches():
+                    sink.write(batch)
+        return environment.outputs.adopt(sink)
+
+
+def _run_mark(environment: Environment) -> bytes:
+    mark: bytes = environment.held.setdefault(RawFile, uuid4().hex.encode())
+    return mark
+
+
+class _RawSource(Source):
+    def __init__(self, path: Path, mark: bytes, notify: Notify) -> None:
+        super().__init__(str(path), ReadOptions(), notify)
+        with naming_os_errors("read", self.name):
+            self._file = path.open("rb")
+        self._first = 0  # of the latest batch
+        # The mark stands in the first bytes, so no stranger's file is given to Arrow.
+        if self._file.read(len(mark)) != mark:
+            self.close()
+            hint = "give its rows with `sources=`"
+            raise UnsupportedError(f"{path} is not a raw file that this run wrote", hint=hint)
+        self._reader = pa.ipc.open_stream(self._file)
+        self.schema = self._reader.schema
+
+    def _batches(self) -> Iterator[pa.RecordBatch]:
+        for batch in self._reader:
+            yield batch
+            self._first += len(batch)
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, row {self._first + row + 1}"
+
+    @property
+    def fraction_read(self) -> float | None:
+        return None
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class _RawSink(Sink):
+    def __init__(self, name: str, schema: pa.Schema, file: BinaryIO, mark: bytes) -> None:
+        super().__init__(name, schema)
+        with naming_os_errors("write", name):
+            file.write(mark)
+            self._writer = pa.ipc.new_stream(file, schema)
+
+    def _write(self, batch: pa.RecordBatch) -> None:
+        self._writer.write_batch(batch)
+
+    def finish(self) -> None:
+        self._writer.close()
+
+    def release(self) -> None:
+        with suppress(OSError, ValueError, pa.ArrowException):
+            self._writer.close()

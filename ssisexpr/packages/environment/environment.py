@@ -1,0 +1,59 @@
+"""All that the components of a running data flow can reach."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...connectors import Outputs, ReadOptions, Sink
+from ..dtsx.flow_model import Component
+from ..dtsx.model import Task
+from ..loaded import LoadedPackage
+from .databases import Databases, Session
+from .events import Listener
+from .files import Access, Files
+from .functions import Functions
+from .variables import ConnectionManager, PropertyValue, Variables
+
+
+@dataclass(frozen=True)
+class Environment:
+    """Running one flow and running a whole package differ in this, and not in their components."""
+
+    task: Task
+    variables: Variables
+    files: Files
+    databases: Databases
+    functions: Functions
+    listener: Listener
+    reading: ReadOptions
+    outputs: Outputs  # these commit together when the flow ends
+    cleanup: ExitStack  # this closes when the flow ends
+    # Rows that the user gave in place of a source's or a reference table's: a frame or an INPUT.
+    sources: Mapping[str, Any] = field(default_factory=dict)
+    # If given, it takes the rows of every destination, which so writes nothing of its own.
+    divert: Callable[[Component], Sink] | None = None
+    # What one flow hands to a later one, such as a cache. It lasts for the run.
+    held: dict[object, Any] = field(default_factory=dict)
+
+    @property
+    def package(self) -> LoadedPackage:
+        return self.variables.package
+
+    def use(self, value: PropertyValue) -> Any:
+        """A value that the run depends on, or the error that says why there is none."""
+        return self.variables.use(value)
+
+    def path(self, saved: str, access: Access) -> Path:
+        """The only way to a file."""
+        return self.files.path(saved, access)
+
+    def session(self, connection: ConnectionManager) -> Session:
+        """The only way to a database."""
+        return self.databases.session(connection)
+
+    def note(self, remark: str) -> None:
+        self.listener.note(self.package.masker.message(remark))

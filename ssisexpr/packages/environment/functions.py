@@ -1,0 +1,112 @@
+"""The user's Python functions, which stand in for scripts and for other makers' code."""
+
+from __future__ import annotations
+
+import os
+import runpy
+import traceback
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+from ...errors import Error, InputError, UnsupportedError, UsageError, show
+from ..dtsx.model import SavedPackage
+from ..dtsx.reader import read_package
+from ..loaded import LoadedPackage
+
+Function = Callable[..., Any]
+Scripts = Mapping[str, Function] | str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class FunctionContext:
+    """What a function is told of the task or component that it stands for."""
+
+    name: str
+    place: str
+    variables: MutableMapping[str, Any]
+
+
+class Functions:
+    """Each goes by the name of a task or component, or by the last parts of its place."""
+
+    def __init__(self, scripts: Scripts | None = None) -> None:
+        given = _from_file(scripts) if isinstance(scripts, str | os.PathLike) else scripts or {}
+        if not isinstance(given, Mapping):
+            raise UsageError("`scripts=` takes a mapping of names to functions", code="bad-scripts")
+        for name, function in given.items():
+            if not isinstance(name, str) or not callable(function):
+                raise UsageError(f"the script for {show(name)} is no function", code="bad-scripts")
+        self._functions = dict(given)
+
+    def find(self, place: str) -> Function | None:
+        """The function for the task or component at `place`. The longest name wins."""
+        names = [name for name in self._functions if _names(name, place)]
+        return self._functions[max(names, key=len)] if names else None
+
+    def refuse_strangers(self, package: LoadedPackage) -> None:
+        """Refuse a name that nothing in the package has, nor in another of its project."""
+        unused, places = set(self._functions), list[str]()
+        for saved in _project_of(package) if unused else ():
+            places += _places(saved)
+            if not (unused := {n for n in unused if not any(_names(n, p) for p in places)}):
+                return
+        for name in sorted(unused):
+            near = get_close_matches(name, [place.rpartition("/")[2] for place in places], 1)
+            message = f"`scripts=` names {show(name)}, but no task or component is called that"
+            hint = f"did you mean {show(near[0])}?" if near else None
+            raise UsageError(message, code="unknown-component", hint=hint)
+
+
+def call(function: Function, *arguments: Any) -> Any:
+    """What a user's function returns. What it raises becomes an error that gives its line."""
+    try:
+        return function(*arguments)
+    except (UsageError, UnsupportedError):
+        raise
+    except (Exception, SystemExit) as error:
+        raise InputError(f"its function raised {_cause(error)}", code="function-failed") from error
+
+
+def _cause(error: BaseException) -> str:
+    text = error.message if isinstance(error, Error) else str(error)
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    own = [frame for frame in frames if frame.filename == frames[0].filename]
+    where = f" ({os.path.basename(own[-1].filename)}, line {own[-1].lineno})" if own else ""
+    return type(error).__name__ + (f": {text}" if text else "") + where
+
+
+def _from_file(path: str | os.PathLike[str]) -> Any:
+    try:
+        names = runpy.run_path(os.fspath(path), run_name="scripts")
+    except (Exception, SystemExit) as error:
+        lines = [
+            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
+        ]
+        where = f", line {lines[-1]}" if lines else ""
+        message = f"cannot load {path}{where}: {type(error).__name__}: {error}"
+        raise UsageError(message, code="bad-scripts") from error
+    if "scripts" not in names:
+        hint = 'end it with scripts = {"Name of a task or component": function}'
+        raise UsageError(f"{path} does not define scripts", code="bad-scripts", hint=hint)
+    return names["scripts"]
+
+
+def _names(name: str, place: str) -> bool:
+    return f"/{place}".endswith(f"/{name}")
+
+
+def _places(package: SavedPackage) -> Iterator[str]:
+    for task in package.tasks:
+        yield task.place
+        yield from (f"{task.place}/{c.name}" for c in (task.flow.components if task.flow else ()))
+
+
+def _project_of(package: LoadedPackage) -> Iterator[SavedPackage]:
+    yield package.saved
+    for member in package.project.members:
+        if member.lower().endswith(".dtsx"):
+            with suppress(Error):
+                yield read_package(package.project, member)

@@ -1,0 +1,91 @@
+"""The user's databases as one data flow sees them: SQL only reads, and loads commit at the end."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import pyarrow as pa
+
+from ...connectors import Address, Notify, Outputs, ReadOptions, Sink, Source, open_input
+from ...connectors.sql.statements import prepare
+from ...errors import Error, UsageError
+from .databases import Databases, Loading, Parameters, Session, TableName
+from .variables import ConnectionManager
+
+
+@dataclass(frozen=True)
+class GivenDatabases(Databases):
+    urls: Mapping[str, str]  # by the name of a connection manager
+    tables: Collection[TableName]  # all that the flow names
+    reading: ReadOptions
+    outputs: Outputs
+    notify: Notify
+    trust_sql: bool
+    _sinks: dict[tuple[Address, pa.Schema, Loading], Sink] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, url in self.urls.items():
+            if (address := Address.parse(url)).kind != "database" or address.part:
+                message = f'`connections={{"{name}": URL}}` takes a database URL with no table'
+                raise UsageError(message, code="bad-connection", hint="such as sqlite:///shop.db")
+
+    def has(self, connection: ConnectionManager) -> bool:
+        return connection.name in self.urls
+
+    def session(self, connection: ConnectionManager) -> Session:
+        return self.at(self.urls[connection.name])
+
+    def at(self, url: str) -> Session:
+        return _Session(self, url)
+
+    def sink(self, address: Address, schema: pa.Schema, loading: Loading) -> Sink:
+        """Several destinations of a flow often fill one table, and then they share a sink."""
+        if (key := (address, schema, loading)) not in self._sinks:
+            self._sinks[key] = self.outputs.open(address, schema)
+        return self._sinks[key]
+
+    def address(self, url: str, table: TableName) -> Address:
+        """A package's table in the user's database."""
+        name, schema = table[-1], table[-2] if len(table) > 1 else None
+        if schema and schema.lower() == "dbo" and not url.startswith("mssql"):
+            schema = None
+        if schema and url.startswith("sqlite") and not self._needs_schema(url, schema, name):
+            schema = None
+        return Address.of_table(url, name, schema or None)
+
+    def _needs_schema(self, url: str, schema: str, name: str) -> bool:
+        """SQLite has no schemas: `schema.name` is the name if it exists or `name` would clash."""
+        from ...connectors.sql.database import Database
+
+        for table in self.tables:
+            other = [part.casefold() for part in table]
+            if other[-1:] == [name.casefold()] and other[-2:-1] != [schema.casefold()]:
+                return True
+        with suppress(Error), Database(url, writing=False) as db, db.naming_errors(""):
+            return db.find_table(str(Address.of_table(url, name, schema).part)).exists
+        return False
+
+
+@dataclass(frozen=True)
+class _Session(Session):
+    databases: GivenDatabases
+    url: str
+
+    def read_table(self, name: TableName) -> Source:
+        given = self.databases
+        return open_input(given.address(self.url, name), given.reading, given.notify)
+
+    def query(self, sql: str, parameters: Parameters) -> Source:
+        given = self.databases
+        text, values = prepare(
+            sql, self.url, parameters, what="its query", trust_sql=given.trust_sql
+        )
+        options = replace(
+            given.reading, query=text, parameters=values, read_only=not given.trust_sql
+        )
+        return open_input(Address(self.url), options, given.notify)
+
+    def load(self, name: TableName, schema: pa.Schema, loading: Loading) -> Sink:
+        return self.databases.sink(self.databases.address(self.url, name), schema, loading)

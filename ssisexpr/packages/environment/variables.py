@@ -1,0 +1,216 @@
+"""The variables of one run, and the properties that expressions compute from them."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Iterator, Mapping, MutableMapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+
+from ...dtypes import SsisType, Variable, type_of_value
+from ...dtypes.types import T
+from ...errors import Error, InputError, show
+from ...expression import Expression, compile
+from ..dtsx.model import Connection, Declared, Owner, Site, Task
+from ..expressions.analysis import Analysis, Value, how_to_give, masked
+from ..expressions.scopes import typed
+from ..loaded import LoadedPackage
+
+
+@dataclass(frozen=True)
+class PropertyValue:
+    """A property's or a variable's value. One that is not to be had fails only when it is used."""
+
+    value: Any  # the saved one stands in where there is a `problem`
+    shown: str  # with its secrets masked
+    problem: Error | None = None
+    unknown: Mapping[str, str] = field(default_factory=dict)  # a variable's name: why
+    rests_on: frozenset[Declared] = frozenset()  # the variables under it that can change
+    is_computed: bool = False
+
+    @property
+    def text(self) -> str:
+        return "" if self.value is None else str(self.value)
+
+
+@dataclass(frozen=True)
+class ConnectionManager:
+    """A connection, with its property expressions applied."""
+
+    name: str
+    saved: Connection | None  # None for a project's, where its file is missing
+    computed: Mapping[str, PropertyValue]  # by the property's name, in lower case
+
+    @property
+    def kind(self) -> str:
+        """OLEDB, FLATFILE, EXCEL, ADO.NET and so on."""
+        return self.saved.kind.partition(":")[0].upper() if self.saved else ""
+
+    def setting(self, name: str) -> PropertyValue:
+        return self.computed.get(name.lower(), PropertyValue("", ""))
+
+
+class Variables:
+    """Each starts with the value that the package was loaded with."""
+
+    def __init__(self, package: LoadedPackage) -> None:
+        self.package = package
+        self.used: set[Declared] = set()  # those that can change, of the ones that a run read
+        self._analyser = package.analyser.fork()
+        self._objects: dict[Declared, Any] = {}
+        self._rewritten: dict[tuple[Site, str], Site] = {}
+
+    def find(self, name: str, task: Task) -> Declared:
+        """The variable that a task names, or gives the id of."""
+        scopes = self.package.scopes
+        by_id = (found for found in scopes.visible(task) if found.id == name.upper() != "")
+        if variable := next(iter(scopes.find(name, task)), None) or next(by_id, None):
+            return variable
+        raise InputError(f"there is no variable {name}", code="unknown-variable")
+
+    def get(self, variable: Declared) -> Any:
+        """A variable's value now. An Object that holds nothing is None."""
+        if variable in self._objects:
+            return self._objects[variable]
+        value = self._analyser.value_of(variable)
+        return self.use(_of_variable(value)) if value else None
+
+    def assign(self, variable: Declared, value: Any) -> None:
+        """Store a value, converted as a cast converts it. Only an Object takes any value."""
+        if variable.type is None:
+            self._objects[variable] = value
+        else:
+            self._analyser.assign(variable, _converted(value, variable))
+
+    def analyse(self, site: Site, text: str | None = None) -> Analysis:
+        """An expression under the variables' present values. `text` stands in for its own."""
+        if text is not None:
+            site = self._rewritten.setdefault((site, text), replace(site, text=text, stored=text))
+        return self._analyser.analyse(site)
+
+    def property_of(self, owner: Owner, name: str, saved: str) -> PropertyValue:
+        """A property as text: what its expression gives, if it has one, or else `saved`."""
+        masker = self.package.masker
+        if (site := self.package.saved.property_site(owner, name)) is None:
+            return PropertyValue(saved, masker.text(saved))
+        analysis = self.analyse(site)
+        value, problem = analysis.value, analysis.problem(masker)
+        if analysis.failure:
+            failure = masked(analysis.failure, masker, secret=analysis.is_secret)
+            message = f"{site.place} has no value: {failure.message}"
+            hint = "give the variables that it reads with `variables=`"
+            problem = InputError(message, code=failure.code, hint=hint)
+        text = _as_text(value.held, self._analyser.locale_of(site)) if value else saved
+        shown = str(value.shown) if value and value.is_masked else masker.text(text)
+        return PropertyValue(text, shown, problem, analysis.unknown, analysis.rests_on, True)
+
+    def named(self, name: str, task: Task) -> PropertyValue:
+        """The value of the variable that a setting names."""
+        try:
+            if value := self._analyser.value_of(self.find(name, task)):
+                return _of_variable(value)
+            problem: Error = InputError(f"{name} is an Object", code="variable-type")
+        except InputError as error:
+            problem = error
+        return PropertyValue("", "", problem, is_computed=True)
+
+    def connection(self, reference: str, name: str = "") -> ConnectionManager:
+        """The connection manager of an id or a name. `name` is tried next, and names a lost one."""
+        package = self.package.saved
+        saved = package.connection(reference) or package.connection(name)
+        if saved is None:
+            return ConnectionManager(name or reference, None, {})
+        names = [*saved.settings, *(s.setting for s in package.sites if s.owner is saved)]
+        values = {n.lower(): self.property_of(saved, n, saved.settings.get(n, "")) for n in names}
+        return ConnectionManager(saved.name, saved, values)
+
+    def use(self, value: PropertyValue) -> Any:
+        """A value that the run depends on."""
+        if value.problem:
+            raise value.problem
+        self.used |= value.rests_on
+        return value.value
+
+    def snapshot(self, task: Task, *, shown: bool = False) -> dict[str, Any]:
+        """The values of the variables that a task sees, less system variables and unknown ones.
+
+        If they are to be `shown`, secrets are masked and an Object is only named.
+        """
+        found: dict[str, Any] = {}
+        for variable in (each for scope in task.outwards() for each in scope.variables.values()):
+            if (value := self._analyser.value_of(variable)) is None:
+                held = self._objects.get(variable)
+                named = held if held is None or not shown else f"<{type(held).__name__}>"
+                found.setdefault(variable.name, named)
+            elif not value.unknown:
+                found.setdefault(variable.name, value.shown if shown else value.held.value)
+        return found
+
+
+class TaskVariables(MutableMapping[str, Any]):
+    """The variables that one task sees, by name, for the user's functions."""
+
+    def __init__(self, variables: Variables, task: Task) -> None:
+        self._variables, self._task = variables, task
+
+    def _find(self, name: str) -> Declared:
+        if found := self._variables.package.scopes.find(name, self._task):
+            return found[0]
+        raise KeyError(name)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._variables.get(self._find(name))
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if (variable := self._find(name)).read_only:
+            raise InputError(f"{variable.name} is read-only", code="read-only-variable")
+        self._variables.assign(variable, value)
+
+    def __delitem__(self, name: str) -> None:
+        raise TypeError("a package's variable cannot be deleted")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._variables.snapshot(self._task))
+
+    def __len__(self) -> int:
+        return len(self._variables.snapshot(self._task))
+
+
+def _of_variable(value: Value) -> PropertyValue:
+    problem = None
+    for name, why in value.unknown.items():
+        problem = InputError(f"{name} {why}", code="unknown-value", hint=how_to_give(name, why))
+    shown = str(value.shown)
+    return PropertyValue(value.held.value, shown, problem, value.unknown, value.rests_on, True)
+
+
+def _as_text(held: Variable, locale: str | int) -> str:
+    if held.value is None or isinstance(held.value, str):
+        return held.value or ""
+    return str(_cast(SsisType.parse(held.type), SsisType(T.WSTR), locale)({"value": held.value}))
+
+
+def _converted(value: Any, variable: Declared) -> Variable:
+    wanted = variable.type
+    assert wanted
+    problem = f"{variable.name} is {wanted.id}, and cannot hold"
+    if value is None:
+        raise InputError(f"{problem} NULL", code="variable-value")
+    try:
+        found = type_of_value(value)
+        if found.id is not wanted.id or isinstance(value, dt.datetime):
+            scale = min(found.fraction_digits if found.id is T.NUMERIC else 15, 28)
+            target = SsisType(T.DECIMAL, scale=scale) if wanted.id is T.DECIMAL else wanted
+            value = _cast(found, target, "en-US")({"value": value})
+    except Error as error:
+        shown = "that value" if variable.sensitive else show(value)
+        raise InputError(f"{problem} {shown}", code="variable-value", hint=error.hint) from None
+    return typed(value, wanted)
+
+
+@lru_cache(maxsize=256)
+def _cast(before: SsisType, after: SsisType, locale: str | int) -> Expression:
+    if after.id is T.WSTR:
+        return compile("(DT_WSTR,4000)value", {"value": before}, None, locale)
+    return compile("value", {"value": before}, None, locale, result_type=after)

@@ -1,0 +1,112 @@
+"""What is known of one expression of a package, and of one variable's value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ...checker import not_a_condition
+from ...checker.tree import post_order
+from ...dtypes import Variable
+from ...errors import CompileError, Diagnostic, Error, EvaluationError, InputError, Span
+from ...expression import Expression
+from ..dtsx.flow_model import Column
+from ..dtsx.model import Declared, Site
+from .masking import Masker
+
+# Why a value is not known, as words to follow its name
+NO_PROJECT = "is a project parameter, and no readable Project.params is beside the package"
+NO_VALUE = "has an expression that gives no value"
+NO_LOCALE = "is not one whose conventions are known"
+
+
+def how_to_give(name: str, why: str) -> str:
+    """The hint for a value that is not known."""
+    return "give it with " + (
+        "`locale=`" if why == NO_LOCALE else f'`variables={{"{name}": VALUE}}`'
+    )
+
+
+@dataclass
+class Value:
+    """What a variable holds, or an expression gives."""
+
+    held: Variable
+    shown: Any  # with its secrets masked
+    unknown: dict[str, str] = field(default_factory=dict)  # if any, `held` only stands in
+    rests_on: frozenset[Declared] = frozenset()  # the variables under it that can change
+
+    @property
+    def is_masked(self) -> bool:
+        return isinstance(self.shown, str) and self.shown != self.held.value
+
+
+@dataclass
+class Analysis:
+    """All that is known of one expression."""
+
+    site: Site
+    source: str  # without the target of an assignment, and with column names for lineage ids
+    assigns: str | None = None
+    target: Declared | None = None
+    columns: dict[str, Column] = field(default_factory=dict)  # by their names in `source`
+    reads_columns: dict[str, bool] = field(default_factory=dict)  # whether each reaches it
+    reads: dict[Declared, Span] = field(default_factory=dict)
+    absent: dict[str, Span] = field(default_factory=dict)  # parameters of a missing project
+    unknown: dict[str, str] = field(default_factory=dict)  # a variable's name: why
+    rests_on: frozenset[Declared] = frozenset()
+    diagnostics: list[Diagnostic] = field(default_factory=list)  # errors
+    expression: Expression | None = None
+    value: Value | None = None
+    failure: Error | None = None  # of evaluating it with no row
+    is_secret: bool = False
+
+    @property
+    def reads_clock(self) -> bool:
+        nodes = post_order(self.expression.checked.tree) if self.expression else ()
+        return any(node.op in ("GETDATE", "GETUTCDATE") for node in nodes)
+
+    def not_boolean(self) -> Diagnostic:
+        assert self.expression
+        return not_a_condition(self.source, self.expression.checked.tree)
+
+    def problem(self, masker: Masker) -> Error | None:
+        """Why it cannot be used: it is faulty, or rests on a value that is not known."""
+        site = self.site
+        place = f"{site.file}:{site.line}, {site.place}"
+        if self.diagnostics:
+            error = CompileError(self.source, self.diagnostics, place)
+            return masked(error, masker, secret=self.is_secret)
+        for name, why in self.unknown.items():
+            message = f"{name} {why}\n  in {place}"
+            return InputError(message, code="unknown-value", hint=how_to_give(name, why))
+        return None
+
+
+def masked(error: Error, masker: Masker, *, secret: bool = False) -> Error:
+    """A copy of `error` that can be printed."""
+
+    def hidden(text: str | None) -> str | None:
+        return text and masker.message(text)
+
+    fields: dict[str, Any] = {"message": masker.message(error.message), "hint": hidden(error.hint)}
+    if isinstance(error, CompileError | EvaluationError):
+        fields["source"] = masker.source(error.source, secret=secret, keep_length=True)
+    if isinstance(error, CompileError):
+        fields["diagnostics"] = tuple(
+            replace(
+                found,
+                message=masker.message(found.message),
+                hint=hidden(found.hint),
+                label=hidden(found.label),
+                fix=found.fix and masker.source(found.fix, secret=secret),
+                edit=None,
+            )
+            for found in error.diagnostics
+        )
+    if isinstance(error, EvaluationError):
+        fields["values"] = {
+            name: masker.text(value) if isinstance(value, str) else value
+            for name, value in error.values.items()
+        }
+    return error.amended(**fields)

@@ -1,0 +1,60 @@
+"""An expression of a package as its users see it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...dtypes import SsisType
+from ...expression import Expression
+from .analysis import Analysis
+from .masking import Masker
+
+
+class PackageExpression:
+    """An expression in force in a package. Call it on a row, as a compiled expression."""
+
+    def __init__(self, analysis: Analysis, masker: Masker) -> None:
+        site = analysis.site
+        self.analysis = analysis
+        self.file = site.file
+        self.line = site.line
+        self.place = site.place
+        self.kind = site.use.value
+        self.disabled = site.task.disabled
+        self._masker = masker
+
+    def __repr__(self) -> str:
+        return f"<{self.place}: {self.text}>"
+
+    def __call__(self, row: Mapping[str, Any] | None = None) -> Any:
+        return self.compiled(row or {})
+
+    @property
+    def text(self) -> str:
+        """The expression as the designer shows it, with its secrets masked."""
+        site = self.analysis.site
+        text = self.analysis.source if site.text == site.stored else site.text
+        return self._masker.source(text, secret=self.analysis.is_secret)
+
+    @property
+    def type(self) -> SsisType | None:
+        """The type of its result once stored, or None if it does not compile."""
+        return self.analysis.expression.type if self.analysis.expression else None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        expression = self.analysis.expression
+        return expression.columns if expression else tuple(self.analysis.reads_columns)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return (*(variable.name for variable in self.analysis.reads), *self.analysis.absent)
+
+    @property
+    def compiled(self) -> Expression:
+        """The expression, bound to the package's column types, variables and locale."""
+        if problem := self.analysis.problem(self._masker):
+            raise problem
+        assert self.analysis.expression
+        return self.analysis.expression

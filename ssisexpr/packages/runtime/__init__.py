@@ -1,0 +1,1 @@
+"""Running: a flow's batches, and where they come from and go."""

@@ -1,0 +1,146 @@
+"""Where each destination's rows go when one data flow is run by itself."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+import pyarrow as pa
+
+from ...connectors import Address, Sink
+from ...errors import UsageError
+from ..components.base.description import Write
+from ..datasets.database import InDatabase
+from ..datasets.memory import MemorySink
+from ..dtsx.flow_model import Component
+from ..environment.environment import Environment
+from .comparison import Expectation
+from .options import FlowOptions
+from .plan import Plan
+
+
+class Diversion:
+    """Nothing is written because the package says so, but only where the user does."""
+
+    def __init__(self, plan: Plan, options: FlowOptions, environment: Environment) -> None:
+        self._options, self._environment = options, environment
+        self._writes = {write.component: write for write in plan.writes}
+        in_folder = [write.component for write in plan.writes if self._goes_to_folder(write)]
+        names = file_names([component.name for component in in_folder], f".{options.to}")
+        self._files = dict(zip(in_folder, names, strict=True))
+        self.kept: dict[str, MemorySink] = {}
+        self.expectations: list[Expectation] = []
+
+    def is_named(self, write: Write) -> bool:
+        """Whether the user has said what becomes of this very destination's rows."""
+        options = self._options
+        return write.component.name in (*options.destinations, *options.drop, *options.expect)
+
+    def lacks(self, write: Write) -> str | None:
+        """What the user has yet to give before the rows have somewhere to go."""
+        has_a_place = self._options.output is not None or self._options.keeps_rows
+        if has_a_place or write.is_idle or self.is_named(write) or self._has_database(write):
+            return None
+        name = write.component.name
+        return f'`output=FOLDER`, `destinations={{"{name}": OUTPUT}}` or `drop=["{name}"]`'
+
+    def _has_database(self, write: Write) -> bool:
+        is_a_table = isinstance(write.dataset, InDatabase) and not write.is_idle
+        return is_a_table and write.dataset.lacks(self._environment) is None
+
+    def _goes_to_folder(self, write: Write) -> bool:
+        options, name = self._options, write.component.name
+        if options.output is None or name in options.destinations or name in options.drop:
+            return False
+        return name in options.expect or not self._has_database(write)
+
+    def __call__(self, component: Component) -> Sink:
+        write = self._writes[component]
+        sink = self._sink(write)
+        if component.name not in self._options.expect:
+            return sink
+        expectation = Expectation(write, self._options.expect[component.name], self._environment)
+        self.expectations.append(expectation)
+        return _Both(sink, expectation.sink)
+
+    def _sink(self, write: Write) -> Sink:
+        options, environment, name = self._options, self._environment, write.component.name
+        if name in options.drop:
+            return _Nowhere("dropped", write.schema)
+        if name in options.destinations:
+            address = Address.parse(options.destinations[name])
+            if address.kind == "database" and not address.part:
+                sink = write.dataset.create(environment, write.schema, address.location)
+                address = Address(address.location, Address.parse(sink.name).part)
+                self._spare_expected(address, name)
+                return sink
+            self._spare_expected(address, name)
+            return write.dataset.create_at(address, environment, write.schema)
+        if write.component in self._files:
+            return self._in_folder(write)
+        if name not in options.expect and self._has_database(write):
+            return write.dataset.create(environment, write.schema)
+        if options.keeps_rows:
+            return self.kept.setdefault(name, MemorySink("memory", write.schema))
+        return _Nowhere("" if name in options.expect else "dropped", write.schema)
+
+    def _in_folder(self, write: Write) -> Sink:
+        environment, name = self._environment, write.component.name
+        folder = environment.outputs.make_folder(self._options.output or ".")
+        address = Address(str(folder / self._files[write.component]))
+        given = (*environment.sources.values(), *self._options.expect.values())
+        read = [*given, *(Address(str(path)) for path in environment.files.read)]
+        if any(_is_same(address, other) for other in read):
+            message = f'"{name}" would overwrite {address}, which this run reads'
+            raise UsageError(message, code="overwrites-input", hint="give `output=` another folder")
+        return environment.outputs.open(address, write.schema)
+
+    def _spare_expected(self, address: Address, name: str) -> None:
+        if any(_is_same(address, other) for other in self._options.expect.values()):
+            message = f'"{name}" would overwrite {address}, which `expect=` compares with'
+            hint = "send its rows elsewhere with `destinations=`"
+            raise UsageError(message, code="overwrites-input", hint=hint)
+
+
+class _Nowhere(Sink):
+    def _write(self, batch: pa.RecordBatch) -> None:
+        pass
+
+
+class _Both(Sink):
+    def __init__(self, first: Sink, second: Sink) -> None:
+        super().__init__(first.name, second.schema)
+        self._sinks = first, second
+
+    def _write(self, batch: pa.RecordBatch) -> None:
+        for sink in self._sinks:
+            sink.write(batch)
+
+
+def file_names(names: list[str], ending: str) -> Iterator[str]:
+    """A different file name for each destination, which no name in a package can make a path."""
+    taken: set[str] = set()
+    for name in names:
+        stem = re.sub(r'[\x00-\x1f\x7f-\x9f\\/:*?"<>|]|^\.+', "_", name).strip(" ")
+        stem = stem.encode()[:200].decode(errors="ignore")
+        if not stem or re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", stem):
+            stem = f"_{stem}"
+        numbered = (f"{stem} ({number})" for number in range(2, len(names) + 2))
+        stem = next(free for free in chain([stem], numbered) if free.casefold() not in taken)
+        taken.add(stem.casefold())
+        yield stem + ending
+
+
+def _is_same(one: Address, other: object) -> bool:
+    """Whether `other` is an address of the same table, or of the same file that exists."""
+    if not isinstance(other, Address):
+        return False
+    if one.kind == "database":
+        tables = str(one.part).casefold(), str(other.part).casefold()
+        return one.location == other.location and tables[0] == tables[1]
+    try:
+        return os.path.samefile(one.location, other.location)
+    except (OSError, ValueError):
+        return False

@@ -1,0 +1,212 @@
+"""Runs one data flow by itself, on the rows that the user gives. It is all or nothing."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ...connectors import Address, Outputs, find_column
+from ...connectors.names import listed
+from ...dtypes.locales import find_locale
+from ...dtypes.times import plainest
+from ...errors import Error, UsageError, show
+from ..dtsx.kinds import title_of
+from ..environment.environment import Environment
+from ..environment.events import Listener
+from ..environment.files import Files
+from ..environment.functions import Functions
+from ..environment.given_databases import GivenDatabases
+from ..environment.variables import Variables
+from ..expressions.analysis import masked
+from ..loaded import LoadedPackage
+from .comparison import Comparison
+from .diversion import Diversion
+from .options import FlowOptions, by_known_names
+from .plan import Plan, choose_flow, plan_flow
+from .streaming import Streamed, naming, stream
+
+
+@dataclass(frozen=True, eq=False)
+class FlowResult(Mapping[str, pa.Table]):
+    """What a run did. It maps each destination that was sent nowhere else to its rows."""
+
+    tables: Mapping[str, pa.Table]
+    variables: Mapping[str, Any]  # after the run
+    shown_variables: Mapping[str, Any]  # the same, with secrets masked
+    comparisons: tuple[Comparison, ...]
+    notes: tuple[str, ...]
+    streamed: Streamed
+
+    def __repr__(self) -> str:
+        kept = ", ".join(f"{name}: {len(rows):,} rows" for name, rows in self.items())
+        return f"<FlowResult {self.streamed.plan.task.name}{kept and f' ({kept})'}>"
+
+    def __getitem__(self, name: str) -> pa.Table:
+        if (found := find_column(name, self.tables)) is None:
+            raise KeyError(f"{name}; the rows kept are those of {listed(list(self)) or 'none'}")
+        return self.tables[found]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.tables)
+
+    def __len__(self) -> int:
+        return len(self.tables)
+
+    @property
+    def matches(self) -> bool:
+        """Whether every destination under `expect` has just the rows that were expected."""
+        return not any(found.missing or found.extra for found in self.comparisons)
+
+
+class _Noting(Listener):
+    """Keeps each note once, and passes all events on."""
+
+    def __init__(self, listener: Listener) -> None:
+        self.notes: dict[str, None] = {}
+        self._listener = listener
+
+    def note(self, remark: str) -> None:
+        if remark not in self.notes:
+            self.notes[remark] = None
+            self._listener.note(remark)
+
+    def progress(self, source: str, rows: int, fraction: float | None) -> None:
+        self._listener.progress(source, rows, fraction)
+
+
+def run_flow(
+    package: LoadedPackage, flow: str | None, options: FlowOptions, listener: Listener | None = None
+) -> FlowResult:
+    """The outputs appear together, and only if all of the flow succeeds."""
+    try:
+        return _run(package, flow, options, _Noting(listener or Listener()))
+    except Error as error:
+        raise masked(error, package.masker) from error.__cause__
+
+
+def _run(
+    package: LoadedPackage, flow: str | None, options: FlowOptions, listener: _Noting
+) -> FlowResult:
+    task = choose_flow(package.saved, flow)
+    functions, variables = Functions(options.scripts), Variables(package)
+    functions.refuse_strangers(package)
+    plan = plan_flow(variables, task, functions.find)
+    plan.refuse()
+    options = _in_the_flows_names(plan, options)
+    folder = None if options.output is None else Path(options.output)
+    with Outputs(options.writing) as outputs, ExitStack() as cleanup:
+
+        def note(remark: str) -> None:
+            listener.note(package.masker.message(remark))
+
+        tables = [dataset.table for dataset in plan.datasets]
+        databases = GivenDatabases(
+            options.connections, tables, options.reading, outputs, note, options.trust_sql
+        )
+        files = Files(package.project, options.paths, folder)
+        environment = Environment(
+            *(task, variables, files, databases, functions, listener),
+            *(options.reading, outputs, cleanup, options.sources),
+        )
+        diversion = Diversion(plan, options, environment)
+        _refuse_what_lacks(plan, environment, diversion)
+        streamed = stream(plan, replace(environment, divert=diversion))
+        comparisons = tuple(expectation.compare() for expectation in diversion.expectations)
+        for caveat in _caveats(plan, variables):
+            note(caveat)
+    kept = {name: _for_python(sink.table) for name, sink in diversion.kept.items()}
+    values, shown = variables.snapshot(task), variables.snapshot(task, shown=True)
+    return FlowResult(kept, values, shown, comparisons, tuple(listener.notes), streamed)
+
+
+def _for_python(rows: pa.Table) -> pa.Table:
+    return pa.table([plainest(column) for column in rows.columns], rows.column_names)
+
+
+def _in_the_flows_names(plan: Plan, given: FlowOptions) -> FlowOptions:
+    def inputs(named: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            name: Address.parse(each) if isinstance(each, str | os.PathLike) else each
+            for name, each in named.items()
+        }
+
+    if not (ending := given.to.removeprefix(".")).isalnum():
+        raise UsageError(f"{show(given.to)} is not an ending such as xlsx", code="unknown-format")
+    readers = [read.name for read in plan.reads]
+    writers = [write.component.name for write in plan.writes]
+    servers = sorted({d.connection.name for d in plan.datasets if d.connection and not d.is_file})
+    dropped = dict.fromkeys([given.drop] if isinstance(given.drop, str) else given.drop)
+    options = replace(
+        given,
+        sources=inputs(
+            by_known_names("sources", given.sources, readers, "source or reference table")
+        ),
+        destinations=by_known_names("destinations", given.destinations, writers, "destination"),
+        expect=inputs(by_known_names("expect", given.expect, writers, "destination")),
+        drop=by_known_names("drop", dropped, writers, "destination"),
+        connections=by_known_names(
+            "connections", given.connections, servers, "database connection"
+        ),
+        to=ending,
+    )
+    for name in options.destinations.keys() & options.drop:
+        raise UsageError(f'"{name}" has both `destinations=` and `drop=`', code="duplicate-output")
+    return options
+
+
+def _refuse_what_lacks(plan: Plan, environment: Environment, diversion: Diversion) -> None:
+    """Name all that the user has yet to give, in one error."""
+    lacking = []
+    for node in plan.nodes:
+        name, write = node.component.name, node.description.write
+        function = "a function in `scripts=`" if node.lacks_function else None
+        for read in node.description.reads:
+            with naming(node):
+                if advice := read.lacks(environment):
+                    lacking.append((read.name, ", or ".join(filter(None, [function, advice]))))
+        if write and function and not diversion.is_named(write):
+            lacking.append((name, f'{function}, or `destinations={{"{name}": OUTPUT}}`'))
+        elif write and (advice := diversion.lacks(write)):
+            lacking.append((name, advice))
+        elif function and not write and not node.description.reads:
+            lacking.append((name, f"{function}: a package's own code is never run"))
+    if lacking:
+        lines = (f'  "{name}" needs {advice}' for name, advice in lacking)
+        message = "\n".join(["the data flow needs more than it was given", *lines])
+        raise UsageError(message, code="not-supplied")
+
+
+def _caveats(plan: Plan, variables: Variables) -> Iterator[str]:
+    """All that SSIS would have done and this run did not."""
+    package, task = variables.package, plan.task
+    tasks = package.saved.tasks
+    if others := [t for t in tasks if t is not task and not t.is_container and not t.disabled]:
+        names = ", ".join(f'"{other.name}" ({title_of(other.kind)})' for other in others[:3])
+        more = f" and {len(others) - 3:,} more" if len(others) > 3 else ""
+        yield f"only this data flow was run; not run: {names}{more}"
+    if task.disabled:
+        yield f'"{task.name}" is disabled in the package'
+    for around in task.outwards():
+        site = package.saved.property_site(around, "Disable")
+        if site and (value := package.analyser.analyse(site).value) and value.held.value:
+            yield f'an expression disables "{around.name}", so SSIS would not run this flow'
+        if around.kind.endswith("Loop"):
+            yield f'the {title_of(around.kind)} "{around.name}" was not run, so the flow ran once'
+    for variable in sorted(variables.used, key=lambda variable: variable.name):
+        for setter in package.scopes.setters.get(variable, [])[:1]:
+            yield (
+                f"{variable.name} has its saved value, but SSIS would set it in "
+                f'{title_of(setter.kind)} "{setter.name}"; `variables=` gives another'
+            )
+    if package.saved.is_configured:
+        yield "the package's configurations were not applied; give their values with `variables=`"
+    if package.locale and find_locale(package.locale) != find_locale(task.locale):
+        yield f"`locale={package.locale}` stood in for the package's own locale, {task.locale}"
+    if plan.unreached:
+        yield "no rows reach " + listed([component.name for component in plan.unreached])

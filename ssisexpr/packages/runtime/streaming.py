@@ -1,0 +1,119 @@
+"""Streams a plan's rows from its sources to its destinations, a batch at a time."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from ...errors import Error, EvaluationError
+from ..components.base.kind import Operator
+from ..components.base.rows import Emitted
+from ..dtsx.flow_model import Port
+from ..environment.environment import Environment
+from .plan import Node, Plan
+
+_BATCH_ROWS = 1 << 16  # of the rows that a sort or a join gives all at once
+
+
+@dataclass(frozen=True)
+class Streamed:
+    """What one run of a plan did."""
+
+    plan: Plan
+    rows: Counter[Port]  # through each output
+    facts: Mapping[Node, Mapping[str, Any]]
+
+
+def stream(plan: Plan, environment: Environment) -> Streamed:
+    """Run a plan that nothing refuses. The caller commits the environment's outputs."""
+    return _Streaming(plan, environment).run()
+
+
+@contextmanager
+def naming(node: Node, source: Operator | None = None) -> Iterator[None]:
+    """Say in an error which component it came from, and from which of the source's rows."""
+    name = node.component.name
+    try:
+        yield
+    except EvaluationError as error:
+        places = [f'{node.title} "{name}"', error.target and error.target.strip(), error.place]
+        places.append(source.place(error.row) if source and error.row >= 0 else None)
+        # Any other text is a cast of ours, which the package does not hold.
+        is_own = any(
+            f.compiled and f.compiled.source == error.source for f in node.description.formulas
+        )
+        place = ", ".join(filter(None, places))
+        raise error.amended(place=place, source=error.source if is_own else "") from error.__cause__
+    except Error as error:
+        if f'"{name}"' in error.message:
+            raise
+        raise error.amended(message=f'{node.title} "{name}": {error.message}') from error.__cause__
+
+
+class _Streaming:
+    def __init__(self, plan: Plan, environment: Environment) -> None:
+        self._plan, self._environment = plan, environment
+        self._operators: dict[Node, Operator] = {}
+        self._rows: Counter[Port] = Counter()
+
+    def run(self) -> Streamed:
+        nodes = self._plan.nodes
+        for node in nodes:
+            with naming(node):
+                for value in node.needed:
+                    self._environment.use(value)
+        # A table is read before it is locked for writing.
+        for node in sorted(nodes, key=lambda node: node.description.write is not None):
+            self._start(node)
+        for at, node in enumerate(nodes):
+            self._drain(node, nodes[at + 1 :])
+        for node, operator in self._operators.items():
+            with naming(node):
+                operator.conclude()
+        facts = {node: operator.facts() for node, operator in self._operators.items()}
+        return Streamed(self._plan, self._rows, facts)
+
+    def _start(self, node: Node) -> None:
+        assert node.kind
+        with naming(node):
+            operator = self._operators[node] = node.kind.start(self._environment)
+        self._environment.cleanup.callback(operator.close)
+        for formula in node.description.formulas:
+            for cut in formula.expression.cuts:
+                place = f"{node.component.name}/{formula.part.name}"
+                self._environment.note(f"{place}: {cut.message}")
+
+    def _drain(self, node: Node, later: Sequence[Node]) -> None:
+        """All that feeds the node has ended, since it stands earlier in the plan."""
+        operator = self._operators[node]
+        with naming(node, operator):
+            remaining = iter(operator.finish())
+        while True:
+            with naming(node, operator):
+                if (emitted := next(remaining, None)) is None:
+                    return
+            output, rows = emitted
+            for start in range(0, len(rows), _BATCH_ROWS):
+                self._carry([(output, rows.slice(start, _BATCH_ROWS))], later, operator)
+
+    def _carry(self, first: Emitted, later: Sequence[Node], source: Operator) -> None:
+        """Take some rows as far down as they go."""
+        waiting: dict[Port, list[pa.Table]] = {}
+
+        def send(emitted: Emitted) -> None:
+            for output, rows in emitted:
+                self._rows[output] += len(rows)
+                for _, port in self._plan.leads_to[output] if len(rows) else ():
+                    waiting.setdefault(port, []).append(rows)
+
+        send(first)
+        for node in later:
+            for port in node.inputs:
+                for rows in waiting.pop(port, ()):
+                    with naming(node, source):
+                        send(self._operators[node].push(port, rows))
