@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Literal
@@ -49,8 +50,12 @@ class Address:
     @staticmethod
     def of_table(url: str, table: str, schema: str | None = None) -> Address:
         """The address of a table, whatever characters its names hold."""
-        names = [table] if schema is None else [schema, table]
-        quoted = (n if re.fullmatch(r"\w+", n) else f"[{n.replace(']', ']]')}]" for n in names)
+        return Address.of_parts(url, [table] if schema is None else [schema, table])
+
+    @staticmethod
+    def of_parts(url: str, parts: Sequence[str]) -> Address:
+        """As `of_table`, for a name that may start with its database's."""
+        quoted = (p if re.fullmatch(r"\w*", p) else f"[{p.replace(']', ']]')}]" for p in parts)
         return Address(url, ".".join(quoted))
 
     @property
@@ -68,7 +73,7 @@ class Address:
             raise UsageError(f"{self} is a database, which needs a URL", code="bad-url", hint=hint)
 
     def __str__(self) -> str:
-        """The address as messages show it, with no password."""
+        """The address as messages show it, with no user or password."""
         shown = mask_url(self.location) if self.kind == "database" else self.location
         return shown if self.part is None else f"{shown}#{self.part}"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self
 
@@ -21,7 +22,7 @@ from .text.writer import DelimitedSink
 
 if TYPE_CHECKING:
     from .excel.writer import Workbook
-    from .sql.database import Database
+    from .sql.outputs import TableOutputs
 
 _HELD_BYTES = 8 * MIB
 _DELIMITERS = {".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
@@ -39,34 +40,53 @@ class Outputs:
         self.sinks: list[Sink] = []
         self._files: list[StagedFile] = []
         self._workbooks: dict[str, Workbook] = {}
-        self._databases: dict[str, Database] = {}
-        self._tables: set[tuple[str, str | None, str]] = set()
+        self._tables: TableOutputs | None = None
         self._columns_seen: list[str] = []
         self._new_folders: list[Path] = []
         self._uses_stdout = False
         self._cleanup = ExitStack()
 
-    def open(self, address: str | os.PathLike[str] | Address, schema: pa.Schema) -> Sink:
-        """A sink for a file, for `book.xlsx#Sheet`, for `URL#table`, or for `-`."""
+    def open(
+        self,
+        address: str | os.PathLike[str] | Address,
+        schema: pa.Schema,
+        *,
+        keep_nulls: bool = True,
+        keep_identity: bool = True,
+    ) -> Sink:
+        """A sink for a file, for `book.xlsx#Sheet`, for `URL#table`, or for `-`.
+
+        In a table, a NULL takes its column's default without `keep_nulls`, and the table numbers
+        the rows itself without `keep_identity`.
+        """
         names = schema.names
         self._columns_seen += names
         omitted = {find_column(name, names) for name in self.options.omitted}
         renames = self.options.new_names(names)
         positions = [at for at, name in enumerate(names) if name not in omitted]
         fields = [schema[at].with_name(renames.get(names[at], names[at])) for at in positions]
-        sink = self.open_rejects(address, pa.schema(fields))
+        options = replace(self.options, keep_nulls=keep_nulls, keep_identity=keep_identity)
+        sink = self._open(address, pa.schema(fields), options)
         sink.positions = positions
         return sink
 
     def open_rejects(self, address: str | os.PathLike[str] | Address, schema: pa.Schema) -> Sink:
         """As `open`, but no column is renamed or omitted, so that the rows can be read again."""
+        return self._open(address, schema, self.options)
+
+    def _open(
+        self, address: str | os.PathLike[str] | Address, schema: pa.Schema, options: WriteOptions
+    ) -> Sink:
         address = Address.parse(address)
         name = "standard output" if address.location == "-" else str(address)
         if not schema:
             raise InputError(f"there is no column to write to {name}", code="no-columns")
         refuse_duplicates(schema.names, name, "rename one with --map FROM=TO")
         with naming_os_errors("write", name):
-            sink = self._open_sink(address, name, schema.remove_metadata())
+            if address.kind == "database":
+                sink = self._open_table(address, schema.remove_metadata(), options)
+            else:
+                sink = self._open_sink(address, name, schema.remove_metadata())
         return self.adopt(sink)
 
     def adopt(self, sink: Sink) -> Sink:
@@ -110,8 +130,6 @@ class Outputs:
         return folder
 
     def _open_sink(self, address: Address, name: str, schema: pa.Schema) -> Sink:
-        if address.kind == "database":
-            return self._open_table(address, schema)
         if address.ending == ".xlsx":
             return self._open_sheet(address, schema)
         if address.kind == "parquet":
@@ -144,25 +162,11 @@ class Outputs:
             raise _used_twice(address.location)
         return SheetSink(str(address), schema, self._workbooks[key], address.part)
 
-    def _open_table(self, address: Address, schema: pa.Schema) -> Sink:
-        from .sql.database import Database
-        from .sql.urls import identity
-        from .sql.writer import TableSink
+    def _open_table(self, address: Address, schema: pa.Schema, options: WriteOptions) -> Sink:
+        from .sql.outputs import TableOutputs
 
-        if address.part is None:
-            hint = "add #table after the URL"
-            raise UsageError(f"{address} names no table", code="no-table", hint=hint)
-        key = identity(address.location)
-        if key not in self._databases:
-            database = Database(address.location, writing=True)
-            self._databases[key] = self._cleanup.enter_context(database)
-        sink = TableSink(address, schema, self._databases[key], self.options)
-        table = key, sink.table.schema, sink.table.name.casefold()
-        if table in self._tables and not (sink.table.exists and self.options.if_exists == "append"):
-            sink.release()
-            raise _used_twice(sink.name)
-        self._tables.add(table)
-        return sink
+        self._tables = self._tables or self._cleanup.enter_context(TableOutputs())
+        return self._tables.open(address, schema, options)
 
     def __enter__(self) -> Self:
         return self
@@ -185,14 +189,14 @@ class Outputs:
 
     def _report_closed_pipe(self) -> None:
         """A closed pipe is a quiet end, unless other outputs are lost with it."""
-        if len(self._files) + len(self._databases) + self._uses_stdout > 1:
+        if len(self._files) + bool(self._tables) + self._uses_stdout > 1:
             message = "a pipe was closed early, so the other outputs were not written"
             raise InputError(message, code="cannot-write") from None
 
     def _refuse_appending_to_files(self) -> None:
         """With no table among the outputs, --append was meant for a file that would be lost."""
         replaced = [staged.name for staged in self._files if staged.replaces]
-        if replaced and self.options.if_exists == "append" and not self._databases:
+        if replaced and self.options.if_exists == "append" and not self._tables:
             raise UsageError(
                 f"--append adds to a table, and would replace the file {replaced[0]}",
                 code="append-to-file",
@@ -202,6 +206,8 @@ class Outputs:
     def _commit(self) -> None:
         self.check_column_options()
         self._refuse_appending_to_files()
+        if self._tables:
+            self._tables.prepare()
         for sink in self.sinks:
             with naming_os_errors("write", sink.name):
                 sink.finish()
@@ -215,8 +221,8 @@ class Outputs:
         try:  # files first, because a rename can be undone and a commit cannot
             for staged in self._files:
                 staged.publish()
-            for database in self._databases.values():
-                database.commit()
+            if self._tables:
+                self._tables.commit()
         except BaseException:
             for staged in self._files:
                 staged.undo()

@@ -18,6 +18,8 @@ class WriteOptions:
     renames: tuple[tuple[str, str], ...] = ()  # a column's name, and the name it is written under
     locale: str | int | None = None  # for reading text into the typed columns of a table
     omitted: tuple[str, ...] = ()  # columns that are not written
+    keep_nulls: bool = True  # if not, a NULL takes the default of a table's column
+    keep_identity: bool = True  # if not, a table numbers the rows itself
 
     def new_names(self, names: Collection[str]) -> dict[str, str]:
         """The `renames` of these columns. One that could have no effect is an error."""

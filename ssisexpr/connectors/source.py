@@ -37,7 +37,7 @@ class ReadOptions:
     nulls: tuple[str, ...] = ()  # texts that stand for NULL
     query: str | None = None  # for a database; its transaction is rolled back
     parameters: tuple[object, ...] = ()  # the values for the query's question marks
-    read_only: bool = False  # whether the database is told to refuse changes too
+    read_only: bool | None = None  # told to the server; if None, only where no rollback undoes DDL
     decimal_point: str = "."  # for the numbers in a column of mixed types, which is text
 
     @property

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cache
 
-from .tokens import Token, edited, key_at, names
+from .tokens import Name, Token, UnreadableError, edited, key_at, names, tokenize_surely
 
 # A function of SQL Server cannot change a table, and SQLite has none but its own.
 _DIALECTS = {"postgresql": "postgres", "mysql": "mysql", "oracle": "oracle"}
@@ -17,6 +17,8 @@ _OUTSIDE = (
     *("pg_backup_", "pg_promote", "pg_replication_origin_", "lo_import", "lo_export", "lo_unlink"),
     *("dblink", "ts_stat", "fts3_tokenizer", "load_extension"),
 )
+_WRITING = {"INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "TRUNCATE", "CALL", "EXECUTE"}
+_WRITING |= {"COPY", "CREATE", "ALTER", "DROP", "REFRESH", "DO"}
 _SYNTAX = """
     AGAINST ALL AND ANY ARRAY AS BETWEEN BY CASE CHECK CONFLICT CUBE DEFAULT DISTINCT ELSE EXCEPT
     EXISTS FILTER FROM GROUP HAVING IN INCLUDE INDEX INTERSECT JOIN KEY LATERAL LIKE LIMIT
@@ -41,20 +43,36 @@ def is_outside_function(name: str) -> bool:
     return name.lower().startswith(_OUTSIDE)
 
 
-def unknown_calls(sql: str, statement: Sequence[Token], server: str) -> list[str]:
-    """The functions that a statement may call, but for the built-in ones that only give a value."""
-    if server not in _DIALECTS:
-        return []
+def may_write(body: str, server: str) -> bool:
+    """Whether the code of a trigger may do more than check or fill in its own row."""
+    try:
+        tokens = tokenize_surely(body, server)
+    except UnreadableError:
+        return True
+    has_verb = any(
+        token.key in _WRITING and (token.key, key_at(tokens, at + 1)) != ("REPLACE", "(")
+        for at, token in enumerate(tokens)
+    )
+    return has_verb or bool(_doubtful_calls(tokens, server))
+
+
+def _doubtful_calls(tokens: Sequence[Token], server: str) -> list[Name]:
+    """The names before a bracket, but for SQL's own words and functions."""
     known = _known(_DIALECTS[server])
-    doubtful = [
+    return [
         name
-        for name in names(statement)
-        if key_at(statement, name.after) == "("
+        for name in names(tokens)
+        if key_at(tokens, name.after) == "("
         and not (
-            statement[name.after - 1].key in known
+            tokens[name.after - 1].key in known
             and [part.lower() for part in name.parts[:-1]] in ([], ["pg_catalog"])
         )
     ]
+
+
+def unknown_calls(sql: str, statement: Sequence[Token], server: str) -> list[str]:
+    """The functions that a statement may call, but for the built-in ones that only give a value."""
+    doubtful = _doubtful_calls(statement, server) if server in _DIALECTS else []
     if not doubtful:
         return []
     start = statement[0].start

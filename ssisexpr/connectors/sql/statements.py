@@ -3,14 +3,17 @@
 Importing this module is cheap: sqlglot loads when the first text is read.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from ...errors import InputError
+from ..address import Address
 from .effects import Effect, Verdict, judge
 from .parameters import Mapped, bind
 from .tokens import (
     ANY_SERVER,
+    Token,
     UnreadableError,
     edited,
     key_at,
@@ -27,6 +30,8 @@ __all__ = [
     "judge",
     "name_parts",
     "prepare",
+    "split",
+    "table_address",
     "whole_table",
     "without_dbo",
 ]
@@ -66,6 +71,22 @@ def prepare(
     return statement
 
 
+def split(sql: str, server: str) -> list[str]:
+    """The statements that semicolons part. One that defines a block of code stays with the rest."""
+    if ";" not in sql:
+        return [sql]
+    statements, start = [], 0
+    keys: list[str] = []
+    for token in tokenize(sql, server):
+        if token.key != ";" or (keys[:1] == ["CREATE"] and "BEGIN" in keys):
+            keys.append(token.key)
+            continue
+        if keys:
+            statements.append(sql[start : token.start])
+        start, keys = token.end, []
+    return [*statements, sql[start:]] if keys or not statements else statements
+
+
 def without_dbo(sql: str, url: str) -> str:
     """`sql` without `dbo.` and `Database.dbo.` before its names, unless `url` is SQL Server's."""
     server = server_of(url)
@@ -100,13 +121,21 @@ def name_parts(saved: str) -> tuple[str, ...]:
         tokens = tokenize(saved, ANY_SERVER)
         dots = [at for at, token in enumerate(tokens) if token.key == "."]
         parts = [tokens[a + 1 : b] for a, b in zip([-1, *dots], [*dots, len(tokens)], strict=True)]
-        return tuple(
-            part[0].text
-            if len(part) == 1 and part[0].is_name
-            else "".join(part and saved[part[0].start : part[-1].end])
-            for part in parts
-        )
+        return tuple(_part_of_name(saved, part) for part in parts)
     return (saved,)
+
+
+def _part_of_name(saved: str, tokens: Sequence[Token]) -> str:
+    if len(tokens) == 1 and tokens[0].is_name:
+        return tokens[0].text
+    return saved[tokens[0].start : tokens[-1].end] if tokens else ""
+
+
+def table_address(url: str, parts: Sequence[str]) -> Address:
+    """A package's table in the user's database. Only SQL Server has dbo or a third part."""
+    if server_of(url) != "mssql":
+        parts = [part for part in parts[-2:-1] if part.lower() not in ("dbo", "")] + [parts[-1]]
+    return Address.of_parts(url, parts)
 
 
 def whole_table(sql: str) -> tuple[str, ...]:

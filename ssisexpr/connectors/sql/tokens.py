@@ -87,7 +87,7 @@ def server_of(url: str) -> str:
 
 @cache
 def _tokenizer(server: str) -> type[Tokenizer]:
-    from sqlglot.tokens import Tokenizer, TokenType
+    from sqlglot import Tokenizer, TokenType
 
     settings = {
         "KEYWORDS": {},

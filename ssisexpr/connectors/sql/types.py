@@ -1,15 +1,12 @@
-"""SQL's column types, to and from Arrow's and SSIS's."""
+"""SQL's column types, and the SSIS types whose values they hold."""
 
 import re
 from typing import Any
 
-import pyarrow as pa
 import sqlalchemy as sa
-from pyarrow import types
-from sqlalchemy.dialects import mssql, postgresql
+from sqlalchemy.dialects import mssql, mysql, postgresql
 
 from ...dtypes.types import SsisType, T
-from ..formatting import is_bytes
 
 SqlType = sa.types.TypeEngine[Any]
 
@@ -23,74 +20,36 @@ class DecimalText(sa.types.UserDefinedType[str]):
         return "DECIMAL_TEXT"
 
 
-class Coercing(sa.types.NullType):
-    """A type that SQLite does not know. Text that looks like a number is stored as one."""
+class TimeText(sa.DateTime):
+    """SQLite's DATETIME, which is text, and so keeps every digit and any offset."""
 
 
-_SQLITE_TYPES: dict[str, SqlType] = {
-    "DECIMAL_TEXT": DecimalText(),
-    "BOOL|^BIT$": sa.Boolean(),
-    "INT": sa.BigInteger(),
-    "DATETIME|TIMESTAMP": sa.DateTime(),
-    "^DATE$": sa.Date(),
-    "^TIME": sa.Time(),
-    "BLOB|BINARY": sa.LargeBinary(),
-    "REAL|FLOA|DOUB": sa.Double(),
-    "^$|^ANY$": sa.types.NullType(),
-}
+class ClockText(sa.Time):
+    """SQLite's TIME, which is text too."""
 
 
-def sqlite_type(declared: str) -> SqlType:
-    """The type meant by a column's declaration, which in SQLite is free text."""
-    name, _, rest = declared.upper().partition("(")
-    sizes = [int(size) for size in re.findall(r"\d+", rest)]
-    for pattern, found in _SQLITE_TYPES.items():
-        if re.search(pattern, name.strip()):
-            return found
-    if re.search("CHAR|CLOB|TEXT", name):
-        return sa.String(sizes[0] if sizes else None)
-    if re.search("NUM|DEC|MONEY", name):
-        return sa.Numeric(sizes[0], sum(sizes[1:2])) if sizes else sa.Numeric()
-    return Coercing()
+class Unmodelled(sa.types.NullType):
+    """A type whose rules we do not know, so the server is asked what it would make of a value.
+
+    One that `holds_text` must give back the very spelling, and any other just the same value.
+    """
+
+    def __init__(self, *, holds_text: bool = False) -> None:
+        self.holds_text = holds_text
 
 
-def type_to_create(kind: pa.DataType, dialect: str) -> SqlType:
-    """The type of a new table's column. What SQL has no type for is stored as its text."""
-    sqlite = dialect == "sqlite"
-    if types.is_dictionary(kind):
-        kind = kind.value_type
-    if types.is_decimal(kind) or kind == pa.uint64():
-        precision, scale = (20, 0) if kind == pa.uint64() else (kind.precision, kind.scale)
-        return DecimalText() if sqlite else sa.Numeric(precision - min(scale, 0), max(scale, 0))
-    if types.is_integer(kind):
-        bits = kind.bit_width + types.is_unsigned_integer(kind)
-        return sa.SmallInteger() if bits <= 16 else sa.Integer() if bits <= 32 else sa.BigInteger()
-    if types.is_boolean(kind):
-        return sa.Boolean()
-    if types.is_floating(kind):
-        return sa.Double()
-    if types.is_date(kind):
-        return sa.Date()
-    if types.is_timestamp(kind) or types.is_time(kind):
-        return _temporal_to_create(kind, dialect)
-    if is_bytes(kind):
-        return sa.LargeBinary()
-    if kind == pa.uuid() and dialect in ("postgresql", "mssql"):
-        return sa.Uuid()
-    return sa.Unicode() if dialect == "mssql" else sa.Text()
+def name_and_sizes(declared: str) -> tuple[str, list[int]]:
+    """`time(3) with time zone` as `time with time zone` and 3."""
+    before, _, rest = declared.partition("(")
+    sizes, _, after = rest.partition(")")
+    return f"{before.strip()}{after}".strip(), list(map(int, re.findall(r"-?\d+", sizes)))
 
 
-def _temporal_to_create(kind: pa.DataType, dialect: str) -> SqlType:
-    if types.is_time(kind):
-        return sa.Time()
-    if dialect == "mssql" and not kind.tz:
-        # SQL Server's DATETIME rounds to 1/300 of a second.
-        return mssql.DATETIME2()  # type: ignore[no-untyped-call]
-    return sa.DateTime(timezone=bool(kind.tz))
+def ssis_type_of(sql: SqlType, most_digits: int = 6) -> SsisType | None:
+    """The type whose values a column holds exactly. None for text, and where there is none.
 
-
-def ssis_type_of(sql: SqlType) -> SsisType | None:
-    """The type whose values a column holds exactly. None for text, and where there is none."""
+    `most_digits` is how many digits of a second a time keeps if its type does not say.
+    """
     match sql:
         case sa.Boolean():
             return SsisType(T.BOOL)
@@ -106,12 +65,13 @@ def ssis_type_of(sql: SqlType) -> SsisType | None:
             return SsisType(T.NUMERIC, precision=precision, scale=sql.scale or 0)
         case sa.DateTime():
             zoned = sql.timezone or isinstance(sql, mssql.DATETIMEOFFSET)
-            return SsisType(T.DBTIMESTAMPOFFSET if zoned else T.DBTIMESTAMP2, scale=_digits(sql))
+            kind = T.DBTIMESTAMPOFFSET if zoned else T.DBTIMESTAMP2
+            return SsisType(kind, scale=_digits(sql, most_digits))
         case sa.Date():
             return SsisType(T.DBDATE)
         case sa.Time(timezone=False):
-            return SsisType(T.DBTIME2, scale=_digits(sql))
-        case sa.LargeBinary() | sa.BINARY() | sa.VARBINARY():
+            return SsisType(T.DBTIME2, scale=_digits(sql, most_digits))
+        case sa.LargeBinary() | mysql.LONGBLOB() | sa.BINARY() | sa.VARBINARY():
             return SsisType(T.BYTES)
         case postgresql.MONEY():
             return SsisType(T.NUMERIC, precision=19, scale=2)
@@ -120,10 +80,6 @@ def ssis_type_of(sql: SqlType) -> SsisType | None:
     return None
 
 
-def _digits(sql: SqlType) -> int:
-    """The digits of a second that the column keeps, of the six that Python can send."""
-    if hasattr(sql, "fsp"):  # MySQL
-        return int(sql.fsp or 0)
-    default = {"DATETIME": 2, "SMALLDATETIME": 0}.get(type(sql).__name__, 6)  # SQL Server
-    precision = getattr(sql, "precision", None)
-    return default if precision is None else min(int(precision), 6)
+def _digits(sql: SqlType, most: int) -> int:
+    declared = getattr(sql, "fsp", getattr(sql, "precision", None))  # fsp is MySQL's word
+    return most if declared is None else int(declared)

@@ -18,9 +18,12 @@ def parse_url(url: str) -> sa.URL:
     if parsed.password is not None and url.count("@", url.index(":", url.index("://") + 1)) > 1:
         raise bad_url(url)
     in_memory = parsed.database in (None, "", ":memory:")  # rows written there would vanish
-    if parsed.get_backend_name() == "sqlite" and (parsed.host or in_memory):
+    if parsed.get_backend_name() == "sqlite" and (parsed.host or parsed.username or in_memory):
         hint = "write sqlite:///relative.db or sqlite:////absolute/path.db"
         raise UsageError(f"{mask_url(url)} names no file", code="bad-url", hint=hint)
+    if "autocommit" in map(str.lower, parsed.query):
+        message = f"{mask_url(url)} sets autocommit, so a run that fails could not be undone"
+        raise UsageError(message, code="bad-url", hint="leave that setting out")
     return parsed
 
 
@@ -45,9 +48,13 @@ def database_in(url: str) -> str | None:
     return parsed.database or next(iter(_settings(parsed, "database")), None)
 
 
-def secrets_in(url: sa.URL) -> list[str]:
-    found = [url.password, *_settings(url, r"\w*(?:pass\w*|pwd|token|secret|key)")]
-    return [secret for secret in found if secret]
+def secrets_in(url: sa.URL, *, every_setting: bool) -> list[str]:
+    """What a message must not repeat, the longest first."""
+    found = [url.username, url.password]
+    found += _settings(url, r"\w*(?:pass\w*|pwd|token|secret|key|uid|user\w*|user id)")
+    if every_setting:  # but for the likes of yes and no
+        found += [value for value in _settings(url, r"(?!odbc_connect)\w+") if len(value) > 3]
+    return sorted(filter(None, found), key=len, reverse=True)
 
 
 def _settings(url: sa.URL, name: str) -> list[str]:

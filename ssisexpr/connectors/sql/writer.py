@@ -4,12 +4,13 @@ Rows are checked as they come and wait in a temporary file. They are inserted on
 has succeeded, so no lock is held while it works, and a table can be its own source.
 """
 
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
+from itertools import compress, groupby
 from tempfile import TemporaryFile
-from typing import Any
 
 import pyarrow as pa
-import sqlalchemy as sa
+from pyarrow import types
 
 from ...errors import InputError, UsageError, show
 from ..address import Address
@@ -17,88 +18,118 @@ from ..formatting import as_text
 from ..names import find_column, listed, refuse_duplicates
 from ..sink import Sink, WriteOptions
 from .database import Database
-from .types import SqlType, type_to_create
-from .values import ColumnFitter, MisfitError, driver_values
+from .misfits import MisfitError
+from .servers import Column
+from .values import ColumnFitter
 
 _INSERT_ROWS = 4096
 
 
 class TableSink(Sink):
+    """`finish` inserts the rows. Before that, `TableOutputs` creates or empties the table."""
+
     def __init__(
         self, address: Address, schema: pa.Schema, database: Database, options: WriteOptions
     ) -> None:
         super().__init__(str(address), schema)
-        self._database = database
-        self._empties = options.if_exists == "replace"
-        with database.naming_errors(f"cannot write {self.name}"):
+        self.database = database
+        self._keeps_nulls = options.keep_nulls
+        with self.naming_errors():
             self.table = database.find_table(str(address.part))
             if self.table.exists and options.if_exists == "fail":
-                hint = "give --append to add to it, or --replace to empty it first"
+                hint = "give `append=True` to add to it, or `replace=True` to empty it first"
                 raise InputError(f"{self.name} already exists", code="table-exists", hint=hint)
-            self._columns = self._existing_columns() if self.table.exists else self._new_columns()
+            database.server.prepare_to_write(self.table)
+            columns = self._existing_columns() if self.table.exists else self._new_columns()
             database.connection.rollback()
+        self.empties = self.table.exists and options.if_exists == "replace"
+        self._is_sent = [options.keep_identity or not column.is_identity for column in columns]
+        self.columns = list(compress(columns, self._is_sent))
         self._fitters = [
-            ColumnFitter(sql, database.is_sqlite, options.locale) for sql in self._columns.values()
+            ColumnFitter(database.server, self.table, column, options.locale)
+            for column in self.columns
         ]
         self._spool = TemporaryFile()  # noqa: SIM115
         self._writer: pa.RecordBatchStreamWriter | None = None
 
-    def _existing_columns(self) -> dict[str, SqlType]:
-        declared = self._database.column_types(self.table)
+    def naming_errors(self) -> AbstractContextManager[None]:
+        return self.database.naming_errors(f"cannot write {self.name}")
+
+    def _existing_columns(self) -> list[Column]:
+        declared = {column.name: column for column in self.database.server.columns(self.table)}
         names = []
         for name in self.schema.names:
             if (found := find_column(name, list(declared))) is None:
                 raise InputError(
                     f"{self.name} has no column {show(name)}",
                     code="unknown-column",
-                    hint=f"--omit it, or --map it to one of {listed(list(declared))}",
+                    hint=f"give `omit=` for it, or `map=` it to one of {listed(list(declared))}",
                 )
             names.append(found)
-        refuse_duplicates(names, self.name, "rename one with --map FROM=TO")
-        return {name: declared[name] for name in names}
+        refuse_duplicates(names, self.name, 'rename one with `map={"FROM": TO}`')
+        return [declared[name] for name in names]
 
-    def _new_columns(self) -> dict[str, SqlType]:
-        dialect = self._database.connection.dialect
+    def _new_columns(self) -> list[Column]:
+        most = self.database.connection.dialect.max_identifier_length
         for name in (self.table.name, *self.schema.names):
-            if len(name.encode()) > dialect.max_identifier_length:  # PostgreSQL would cut it
+            if len(name.encode()) > most:  # PostgreSQL would cut it
                 message = f"{self.name}: the name {show(name)} is too long for the database"
-                raise UsageError(message, code="cannot-hold", hint="--map renames a column")
-        return {field.name: type_to_create(field.type, dialect.name) for field in self.schema}
+                raise UsageError(message, code="cannot-hold", hint="`map=` renames a column")
+        kinds = (k.value_type if types.is_dictionary(k) else k for k in self.schema.types)
+        return list(map(Column, self.schema.names, map(self.database.server.new_type, kinds)))
 
     def _write(self, batch: pa.RecordBatch) -> None:
-        columns = []
-        for name, fitter, column in zip(self._columns, self._fitters, batch.columns, strict=True):
-            try:
-                columns.append(fitter.fit(column))
-            except MisfitError as misfit:
-                value = as_text(column)[misfit.row].as_py()
-                raise self.cannot_hold(misfit.row, name, value, misfit.cause, misfit.hint) from None
-        fitted = pa.table(columns, [f"value_{at}" for at in range(len(columns))])
-        self._writer = self._writer or pa.ipc.new_stream(self._spool, fitted.schema)
-        self._writer.write_table(fitted, max_chunksize=_INSERT_ROWS)
+        given = list(compress(batch.columns, self._is_sent))
+        with self.naming_errors():
+            fitted = list(map(self._fit, self.columns, self._fitters, given))
+            self.database.connection.rollback()  # of any values that were tried out
+        if fitted:
+            table = pa.table(fitted, [column.name for column in self.columns])
+            self._writer = self._writer or pa.ipc.new_stream(self._spool, table.schema)
+            self._writer.write_table(table, max_chunksize=_INSERT_ROWS)
+
+    def _fit(self, column: Column, fitter: ColumnFitter, values: pa.Array) -> pa.Array:
+        try:
+            return fitter.fit(values)
+        except MisfitError as misfit:
+            row, value = misfit.row, "a value"
+            with suppress(InputError):  # some values have no text
+                value = as_text(values.slice(row, 1))[0].as_py()
+            raise self.cannot_hold(row, column.name, value, misfit.cause, misfit.hint) from None
 
     def finish(self) -> None:
-        connection = self._database.connection
-        names = [sa.quoted_name(name, quote=True) for name in self._columns]
-        # Untyped, so that SQLAlchemy hands the values to the driver as they are.
-        table = sa.table(self.table.name, *map(sa.column, names), schema=self.table.schema)
-        with self._database.naming_errors(f"cannot write {self.name}"):
-            if not self.table.exists:
-                columns: Any = map(sa.Column, names, self._columns.values())
-                new = sa.Table(self.table.name, sa.MetaData(), *columns, schema=self.table.schema)
-                new.create(connection)
-            elif self._empties:
-                connection.execute(table.delete())
-            if self._writer is None:
+        server = self.database.server
+        has_identity = any(column.is_identity for column in self.columns)
+        with self.naming_errors():
+            if self._writer is None:  # there is no row, or the table fills its only column
+                server.insert(self.table, [], [()] * self.rows_written)
                 return
             self._writer.close()
             self._spool.seek(0)
-            batches = pa.ipc.open_stream(self._spool)
-            keys = batches.schema.names
-            insert = table.insert().values(dict(zip(names, map(sa.bindparam, keys), strict=True)))
-            for batch in batches:
-                rows = zip(*map(driver_values, batch.columns), strict=True)
-                connection.execute(insert, [dict(zip(keys, row, strict=True)) for row in rows])
+            if has_identity:
+                server.allow_identity(self.table, allowed=True)
+            for batch in pa.ipc.open_stream(self._spool):
+                self._insert(batch)
+            if has_identity:
+                server.allow_identity(self.table, allowed=False)
+
+    def _insert(self, batch: pa.RecordBatch) -> None:
+        server = self.database.server
+        rows = list(zip(*(column.to_pylist() for column in batch.columns), strict=True))
+        takes_null = [self._keeps_nulls or not column.has_default for column in self.columns]
+        if all(takes_null):
+            server.insert(self.table, self.columns, rows)
+            return
+
+        def named(row: Sequence[object]) -> list[bool]:
+            """The columns to name. One that is left out takes its default."""
+            return [
+                takes or value is not None for takes, value in zip(takes_null, row, strict=True)
+            ]
+
+        for is_named, alike in groupby(rows, named):
+            values = [tuple(compress(row, is_named)) for row in alike]
+            server.insert(self.table, list(compress(self.columns, is_named)), values)
 
     def release(self) -> None:
         with suppress(OSError):

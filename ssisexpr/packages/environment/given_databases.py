@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 
 from ...connectors import Address, Notify, Outputs, ReadOptions, Sink, Source, open_input
-from ...connectors.sql.statements import prepare
+from ...connectors.sql.statements import prepare, table_address
 from ...errors import Error, UsageError
 from .databases import Databases, Loading, Parameters, Session, TableName
 from .variables import ConnectionManager
@@ -43,22 +43,23 @@ class GivenDatabases(Databases):
     def sink(self, address: Address, schema: pa.Schema, loading: Loading) -> Sink:
         """Several destinations of a flow often fill one table, and then they share a sink."""
         if (key := (address, schema, loading)) not in self._sinks:
-            self._sinks[key] = self.outputs.open(address, schema)
+            self._sinks[key] = self.outputs.open(
+                address, schema, keep_nulls=loading.keep_nulls, keep_identity=loading.keep_identity
+            )
         return self._sinks[key]
 
     def address(self, url: str, table: TableName) -> Address:
         """A package's table in the user's database."""
-        name, schema = table[-1], table[-2] if len(table) > 1 else None
-        if schema and schema.lower() == "dbo" and not url.startswith("mssql"):
-            schema = None
-        if schema and url.startswith("sqlite") and not self._needs_schema(url, schema, name):
-            schema = None
-        return Address.of_table(url, name, schema or None)
+        if url.startswith("sqlite") and len(table) > 1 and not self._needs_schema(url, *table[-2:]):
+            table = table[-1:]
+        return table_address(url, table)
 
     def _needs_schema(self, url: str, schema: str, name: str) -> bool:
         """SQLite has no schemas: `schema.name` is the name if it exists or `name` would clash."""
         from ...connectors.sql.database import Database
 
+        if schema.lower() in ("dbo", ""):
+            return False
         for table in self.tables:
             other = [part.casefold() for part in table]
             if other[-1:] == [name.casefold()] and other[-2:-1] != [schema.casefold()]:

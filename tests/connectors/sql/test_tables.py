@@ -8,31 +8,11 @@ from uuid import uuid4
 
 import pyarrow as pa
 import pytest
-import sqlalchemy as sa
 
 from ssisexpr import Error, InputError
 from ssisexpr.connectors import Address, Outputs, ReadOptions, WriteOptions, open_input
 
-SQLITE = "sqlite:///test.db"
-ONE = pa.table({"v": [1]})
-
-
-def execute(url, *statements):
-    with sa.create_engine(url, poolclass=sa.NullPool).begin() as connection:
-        for statement in statements:
-            result = connection.exec_driver_sql(statement)
-        return [tuple(row) for row in result] if result.returns_rows else None
-
-
-@pytest.fixture
-def server(postgres):
-    execute(postgres, "DROP SCHEMA public CASCADE", "CREATE SCHEMA public")
-    return postgres
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def url(request):
-    return SQLITE if request.param == "sqlite" else request.getfixturevalue("server")
+from .conftest import ONE, SQLITE, execute, table_names
 
 
 def test_values_survive_a_new_table(url, read, write):
@@ -52,6 +32,8 @@ def test_values_survive_a_new_table(url, read, write):
     rows = [row, dict.fromkeys(row)]
     write(f"{url}#t", pa.Table.from_pylist(rows))
     write(f"{url}#t", pa.Table.from_pylist(rows), if_exists="append")
+    if url.startswith("mysql"):  # which has no type with an offset
+        row["instant"] = "2024-01-02 00:00:00+00:00"
     assert read(f"{url}#t").to_pylist() == rows * 2
 
 
@@ -65,13 +47,13 @@ def test_names_and_values_never_become_sql(url, read, write):
 
 def test_existing_table(url, read, write):
     execute(url, "CREATE TABLE t (v INTEGER CHECK (v > 0), w TEXT DEFAULT 'kept')")
-    with pytest.raises(InputError, match="--append"):
+    with pytest.raises(InputError, match="`append=True`"):
         write(f"{url}#t", ONE)
     write(f"{url}#T", pa.table({"V": [1]}), if_exists="append")
     write(f"{url}#t", pa.table({"x": [2]}), if_exists="append", renames=(("x", "v"),))
     assert execute(url, "SELECT * FROM t") == [(1, "kept"), (2, "kept")]
     write(f"{url}#t", pa.table({"v": [3], "x": [0]}), if_exists="replace", omitted=("x",))
-    with pytest.raises(InputError, match=r"(?i)check constraint"):
+    with pytest.raises(InputError, match=r"(?i)constraint"):
         write(f"{url}#t", pa.table({"v": [4, 0]}), if_exists="replace")
     with pytest.raises(InputError, match='no column "x"'):
         write(f"{url}#t", pa.table({"x": [1]}), if_exists="append")
@@ -118,7 +100,7 @@ def test_outputs_commit_together(url):
 
     with pytest.raises(InputError, match="strict"):
         run()
-    assert sa.inspect(sa.create_engine(url, poolclass=sa.NullPool)).get_table_names() == ["strict"]
+    assert table_names(url) == ["strict"]
     assert not Path("out.csv").exists()
 
 
@@ -143,7 +125,8 @@ def test_query(url, read, write):
 
 
 @pytest.mark.parametrize(
-    "query", ["DELETE FROM t RETURNING v", "DROP TABLE t", "SELECT 1; COMMIT; DROP TABLE t"]
+    "query",
+    ["DELETE FROM t RETURNING v", "DROP TABLE t", "TRUNCATE t", "SELECT 1; COMMIT; DROP TABLE t"],
 )
 def test_query_changes_nothing(query, url, read, write):
     write(f"{url}#t", ONE)
@@ -183,22 +166,22 @@ def test_sqlite_leaves_no_file_behind(read, write):
     assert list(Path().iterdir()) == []
 
 
-def test_postgres_types_pass_through(server, read, write):
+def test_postgres_types_pass_through(postgres, read, write):
     columns = "i SMALLINT, g UUID, j JSONB, span INTERVAL, a INT[], n NUMERIC, x NUMERIC(9,3)"
     guid = uuid4()
     values = f"""1, '{guid}', '{{"k": 0.12345678901234567890}}', '1 mon', '{{1,2}}', 1e-30, 1.5"""
     execute(
-        server,
+        postgres,
         "DROP SCHEMA IF EXISTS stage CASCADE; CREATE SCHEMA stage",
         f"CREATE TABLE t ({columns}); CREATE TABLE stage.t ({columns})",
         f"INSERT INTO t VALUES ({values})",
     )
-    table = read(f"{server}#t")
+    table = read(f"{postgres}#t")
     assert table.schema.types[:2] == [pa.int16(), pa.uuid()]
     assert table["x"].type == pa.decimal128(9, 3)
-    write(f"{server}#Stage.t", table, if_exists="append")
-    assert execute(server, "SELECT t::text FROM stage.t") == execute(
-        server, "SELECT t::text FROM t"
+    write(f"{postgres}#Stage.t", table, if_exists="append")
+    assert execute(postgres, "SELECT t::text FROM stage.t") == execute(
+        postgres, "SELECT t::text FROM t"
     )
 
 
@@ -215,22 +198,23 @@ def test_postgres_types_pass_through(server, read, write):
         ("TIMESTAMP", "2024-01-02 03:04:05+02:00"),
     ],
 )
-def test_postgres_would_round_the_value(declared, value, server, write):
+def test_postgres_would_round_the_value(declared, value, postgres, write):
     domains = "CREATE DOMAIN price AS NUMERIC(9,2); CREATE DOMAIN code AS VARCHAR(3)"
-    execute(server, domains, f"CREATE TABLE t (v {declared})")
+    execute(postgres, domains, f"CREATE TABLE t (v {declared})")
     with pytest.raises(InputError, match="cannot hold"):
-        write(f"{server}#t", pa.table({"v": [value]}), if_exists="append")
+        write(f"{postgres}#t", pa.table({"v": [value]}), if_exists="append")
 
 
-def test_postgres_would_cut_a_long_name(server, write):
+def test_postgres_would_cut_a_long_name(postgres, write):
     with pytest.raises(Error, match="too long"):
-        write(f"{server}#t", pa.table({"n" * 64: [1]}))
+        write(f"{postgres}#t", pa.table({"n" * 64: [1]}))
 
 
 def test_wrong_password(postgres, read):
     with pytest.raises(InputError, match="authentication failed") as caught:
         read(postgres.replace("hush-hush", "hush-wrong") + "#t")
     assert "hush" not in str(caught.value)
+    assert "tester" not in str(caught.value)
 
 
 @pytest.mark.parametrize(
@@ -242,11 +226,16 @@ def test_wrong_password(postgres, read):
         ("postgresql+psycopg://ann:hush@127.0.0.1:x/db#t", "bad-url"),
         ("postgresql+psycopg://ann:hush@127.0.0.1:{port}/db", "no-table"),
         ("mssql+pyodbc:///?odbc_connect=Server=127.0.0.1,{port};PWD=hush#t", "missing-driver"),
+        ("postgresql+psycopg://hush@127.0.0.1:{port}/db?sslmode=hush2#t", "cannot-connect"),
+        ("postgresql+psycopg://ann:hush@127.0.0.1:{port}/db?autocommit=true#t", "bad-url"),
+        ("mysql+pymysql://hush@127.0.0.1:{port}/db?hush=1#t", "bad-url"),
+        ("sqlite://hush@/none.db#t", "bad-url"),
         ("nosuch://ann:hush@127.0.0.1:{port}/db#t", "missing-driver"),
     ],
 )
 def test_no_message_shows_the_password(address, code, read, monkeypatch):
     pytest.importorskip("psycopg")
+    pytest.importorskip("pymysql")
     monkeypatch.setitem(sys.modules, "pyodbc", None)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))  # ours, and not listening

@@ -1,0 +1,16 @@
+"""What differs from one kind of database server to the next."""
+
+from .base import Column, Reach, Server, Table
+from .mssql import SqlServer
+from .mysql import MySql
+from .postgresql import PostgreSql
+from .sqlite import Sqlite
+
+__all__ = ["SERVERS", "Column", "Reach", "Server", "Table"]
+
+SERVERS: dict[str, type[Server]] = {
+    "mssql": SqlServer,
+    "mysql": MySql,
+    "postgresql": PostgreSql,
+    "sqlite": Sqlite,
+}

@@ -1,0 +1,147 @@
+"""PostgreSQL."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pyarrow as pa
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql
+
+from ....errors import show
+from ..functions import may_write
+from ..types import SqlType, Unmodelled, name_and_sizes
+from .base import Column, Reach, Row, Server, Table
+
+_PLAIN: dict[str, SqlType] = {
+    "boolean": sa.Boolean(),
+    "smallint": sa.SmallInteger(),
+    "integer": sa.Integer(),
+    "bigint": sa.BigInteger(),
+    "real": sa.REAL(),
+    "double precision": sa.Double(),
+    "money": postgresql.MONEY(),
+    "date": sa.Date(),
+    "bytea": sa.LargeBinary(),
+    "uuid": sa.Uuid(),
+}
+# Each column, with the type that lies under any domains.
+_COLUMNS = """
+    WITH RECURSIVE c (position, name, type, sizes, has_default, is_identity) AS (
+        SELECT attnum, attname, atttypid, atttypmod, atthasdef,
+            pg_get_serial_sequence(attrelid::regclass::text, attname) IS NOT NULL
+        FROM pg_attribute WHERE attrelid = ?::regclass AND attnum > 0 AND NOT attisdropped
+        UNION ALL
+        SELECT position, name, typbasetype, typtypmod, has_default OR typdefault IS NOT NULL,
+            is_identity
+        FROM c JOIN pg_type ON oid = type WHERE typtype = 'd')
+    SELECT name, format_type(type, sizes), has_default, is_identity
+    FROM c JOIN pg_type ON oid = type WHERE typtype <> 'd' ORDER BY position
+"""
+# A table's partitions are part of it.
+_OWN = """
+    WITH t (id) AS (SELECT ?::regclass),
+        own (id) AS (SELECT id FROM t UNION SELECT relid FROM t, pg_partition_tree(id))
+"""
+_KEYS = f"""{_OWN}
+    SELECT conname, nspname, relname, relrowsecurity FROM pg_constraint
+    JOIN pg_class c ON c.oid = conrelid JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE confdeltype IN ('c', 'n', 'd') AND confrelid IN (TABLE own)
+        AND conrelid NOT IN (TABLE own) AND NOT relispartition
+"""
+_TRIGGERS = f"""{_OWN}
+    SELECT tgname, lanname, prosrc FROM pg_trigger
+    JOIN pg_proc p ON p.oid = tgfoid JOIN pg_language l ON l.oid = prolang
+    WHERE tgrelid IN (TABLE own) AND NOT tgisinternal AND tgenabled <> 'D'
+        AND tgtype & 12 <> 0 -- on INSERT or DELETE
+"""
+_OTHER_WAYS = f"""{_OWN}
+    SELECT 'it is a view or a foreign table', NULL::name FROM pg_class
+    WHERE oid IN (TABLE own) AND relkind NOT IN ('r', 'p')
+    UNION ALL SELECT 'it has the rule', rulename FROM pg_rewrite
+    WHERE ev_class IN (TABLE own) AND ev_type IN ('3', '4') AND ev_enabled <> 'D'
+    UNION ALL SELECT 'it is inherited by', relname FROM pg_inherits JOIN pg_class ON oid = inhrelid
+    WHERE inhparent IN (TABLE own) AND NOT relispartition
+"""
+
+
+class PostgreSql(Server):
+    read_only = "SET TRANSACTION READ ONLY"
+    commits_definitions = False
+    takes_times_as_text = True
+
+    def __init__(self, connection: sa.Connection) -> None:
+        super().__init__(connection)
+        if connection.dialect.driver == "psycopg":
+            from psycopg.types.string import TextLoader
+
+            # The driver would make a month 30 days, and the numbers in JSON floats.
+            for name in ("interval", "json", "jsonb"):
+                self.driver.adapters.register_loader(name, TextLoader)
+        self.run("SET standard_conforming_strings = on")  # as tokens.py takes it to be
+        connection.commit()
+
+    def find_table(self, parts: Sequence[str]) -> Table:
+        """A bare name is looked for along the search path."""
+        query = """SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
+            WHERE relname::text = ? AND relkind IN ('r', 'p', 'v', 'm', 'f') AND
+            CASE WHEN ? THEN pg_table_is_visible(pg_class.oid) ELSE nspname::text = ? END"""
+        found = self.ask(query, self._within_database(parts)[-1], len(parts) == 1, parts[0])
+        return Table(tuple(found[0])) if found else super().find_table(parts)
+
+    def columns(self, table: Table) -> list[Column]:
+        found = self.ask(_COLUMNS, self.quoted(*table.parts))
+        return [Column(name, _type_of(sql), sql, *rest) for name, sql, *rest in found]
+
+    def new_type(self, kind: pa.DataType) -> SqlType:
+        return sa.Uuid() if kind == pa.uuid() else super().new_type(kind)
+
+    def selected(self, column: Column) -> str:
+        name = self.quoted(column.name)
+        is_plain = not isinstance(column.type, Unmodelled | postgresql.MONEY)
+        return name if is_plain else f"CAST({name} AS text)"
+
+    def prepare_to_write(self, table: Table) -> None:
+        # A stricter level would hide from DELETE the rows of a run that we waited for.
+        self.run("SET default_transaction_isolation = 'read committed'")
+        self.connection.commit()
+
+    def read_back(self, table: Table, column: Column, values: Sequence[Any]) -> Sequence[Row]:
+        stored = f"CAST(v AS {column.declared})"
+        start = f"SELECT CAST({stored} AS text), concat({stored}) FROM unnest(CAST("
+        end = " AS text[])) WITH ORDINALITY AS given (v, n) ORDER BY n"
+        return self.send([start, end], [[list(map(str, values))]]).all()
+
+    def lock(self, table: Table) -> None:
+        self.run(f"LOCK TABLE {self.quoted(*table.parts)} IN EXCLUSIVE MODE")  # others still read
+
+    def reaches(self, table: Table) -> Iterator[Reach]:
+        name = self.quoted(*table.parts)
+        for cause, other in self.ask(_OTHER_WAYS, name):
+            yield Reach(f"{cause} {show(other)}" if other else cause)
+        for trigger, language, body in self.ask(_TRIGGERS, name):
+            if language != "plpgsql" or may_write(body, "postgresql"):
+                yield Reach(f"its trigger {show(trigger)} may write")
+        for key, schema, child, hides_rows in self.ask(_KEYS, name):
+            other = Table((schema, child))
+            cause = f"the key {show(key)} of {other} acts on delete"
+            yield Reach(cause, None if hides_rows else other)
+
+    def _insert(self, start: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:
+        has_identity = any(column.is_identity for column in columns)
+        super()._insert(start + " OVERRIDING SYSTEM VALUE" * has_identity, columns, rows)
+
+
+def _type_of(declared: str) -> SqlType:
+    name, sizes = name_and_sizes(declared)
+    first = sizes[0] if sizes else None
+    match name:
+        case "text" | "character" | "character varying" | "bpchar":
+            return sa.String(first)
+        case "numeric" if not sizes or 0 <= sizes[1] <= sizes[0]:
+            return sa.Numeric(first, sizes[1] if sizes else None)
+        case "timestamp with time zone" | "timestamp without time zone":
+            return postgresql.TIMESTAMP("without" not in name, first)
+        case "time without time zone":
+            return postgresql.TIME(False, first)
+    cuts_text = name.startswith(("name", '"char"')) or (name.startswith("char") and bool(sizes))
+    return _PLAIN.get(name) or Unmodelled(holds_text=cuts_text)
