@@ -66,7 +66,9 @@ EXTENSIONS = [
         ],
         files("csrc/*.def", "csrc/[akv]*/*.h", "csrc/kernels/*.c", "csrc/tables/*"),
     ),
+    extension("ssisexpr._native.keys", [], []),
     extension("ssisexpr._native.quoting", [], []),
+    extension("ssisexpr._native.storage", [], []),
     *(
         extension(
             f"ssisexpr.terms.{Path(path).stem}", [], files("csrc/terms/*.h", "csrc/tables/words.*")

@@ -137,22 +137,30 @@ SX_INLINE uint8_t *put_weight(uint8_t *to, uint32_t weight, Level level)
     return to + 1;
 }
 
+/* Texts with the same bases have as many accents and variants as each other, so the plain ones
+ * with which those levels end can be left off. */
 SX_INLINE uint8_t *put_level(uint8_t *to, SxText text, unsigned flags, Level level)
 {
     Reader reader = reader_of(text, flags);
-    for (uint32_t weight; (weight = next_weight(&reader, level)) != 0;)
+    uint8_t *end = to;
+    for (uint32_t weight; (weight = next_weight(&reader, level)) != 0;) {
         to = put_weight(to, weight, level);
-    return to;
+        end = weight > 1 || level == BASES || level == TIES ? to : end;
+    }
+    return end;
 }
 
 uint8_t *sx_put_sort_key(uint8_t *to, SxText text, unsigned flags)
 {
     to = put_level(to, text, flags, BASES);
     *to++ = 0;
-    if (!(flags & SX_IGNORE_ACCENTS))
+    if (!(flags & SX_IGNORE_ACCENTS) && !sx_is_ascii(text))
         to = put_level(to, text, flags, ACCENTS);
     *to++ = 0;
     to = put_level(to, text, flags, VARIANTS);
     *to++ = 0;
-    return put_level(to, text, flags, TIES);
+    if (flags)
+        return put_level(to, text, flags, TIES);
+    memcpy(to, text.ptr, text.len); /* CESU-8's bytes are in the order of its units */
+    return to + text.len;
 }

@@ -1,4 +1,4 @@
-"""Thin Cython over the C machine in csrc/, and the quoting of delimited text."""
+"""Thin Cython over the C machine in csrc/, and the loops over bytes that pyarrow lacks."""
 
 from importlib.util import find_spec
 

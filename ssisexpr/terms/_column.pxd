@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int64_t, uint8_t
 
 from ._scanner cimport Scanner
-from ._storage cimport Buffer
+from .._native.storage cimport Buffer
 
 
 cdef struct Region:

@@ -7,7 +7,7 @@ from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
 from ._scanner cimport utf8_of
-from ._storage cimport append, append_zeros, contents, release
+from .._native.storage cimport append, append_zeros, contents, release
 
 import pyarrow as pa
 

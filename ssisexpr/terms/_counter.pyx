@@ -8,7 +8,7 @@ from libc.string cimport memcmp
 from ._column cimport Column
 from ._lexicon cimport Edit, Lexicon, Trait, acronym_plural, append_edited, is_capital, look_up
 from ._scanner cimport CAPITAL, WORD, Scanner, is_connector, read_character, row_at
-from ._storage cimport Buffer, Key, append, release
+from .._native.storage cimport Buffer, Key, append, release
 from ._tagger cimport (
     ADJECTIVE, CAPITALISED, CASELESS, CLASSES, MAX_SENTENCE, MIXED, NAME, NAMES, NOUNS,
     NUMBER, ROWS, TITLE, UPPER, Item, Sentence, tag_words,

@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport uint8_t, uint32_t
 
-from ._storage cimport Buffer, Slot, Table, find, key_in, Key
+from .._native.storage cimport Buffer, Slot, Table, find, key_in, Key
 
 
 # A word's traits, which are the `value` of its slot.

@@ -5,7 +5,7 @@ cimport cython
 from libc.string cimport memchr, memcmp, memcpy, strlen
 
 from ._scanner cimport is_connector, utf8_of, write_key
-from ._storage cimport (
+from .._native.storage cimport (
     append, append_zeros, contents, insert, open_table, release, release_table, reserve, size_of,
     text_of,
 )

@@ -16,7 +16,7 @@ from ._scanner cimport (
     CAPITAL, SPACED, WORD, Character, Scanner, Token, is_finished, read_character, row_at,
     write_character, write_key,
 )
-from ._storage cimport (
+from .._native.storage cimport (
     Buffer, Key, Slot, Table, append, append_zeros, contents, find, insert, key_held, key_in,
     open_table, prefetch, release, release_table, reserve, unlikely,
 )

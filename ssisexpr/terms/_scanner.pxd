@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
-from ._storage cimport Buffer
+from .._native.storage cimport Buffer
 
 
 cdef extern from "terms/characters.h" nogil:

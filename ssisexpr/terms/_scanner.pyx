@@ -7,7 +7,7 @@ from cpython.unicode cimport PyUnicode_1BYTE_DATA, PyUnicode_DecodeUTF8, PyUnico
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memmove, memset
 
-from ._storage cimport append, append_zeros, release, reserve, unlikely
+from .._native.storage cimport append, append_zeros, release, reserve, unlikely
 
 import re
 

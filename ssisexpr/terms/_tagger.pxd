@@ -3,7 +3,7 @@ from libc.stdint cimport int8_t, uint8_t, uint16_t, uint32_t
 
 from ._lexicon cimport Lexicon
 from ._scanner cimport Scanner, Token
-from ._storage cimport Key
+from .._native.storage cimport Key
 
 
 cdef extern from "terms/tagger.h" nogil:

@@ -9,7 +9,7 @@ from ._scanner cimport (
     CAPITAL, ENDING, SMALL, SPACED, WIDE, WORD, Character, is_connector, is_finished,
     read_character,
 )
-from ._storage cimport Slot, fetch, find, key_in
+from .._native.storage cimport Slot, fetch, find, key_in
 
 
 cdef extern from "terms/window.h" nogil:

@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
-from ._storage cimport Buffer, Key, Table
+from .._native.storage cimport Buffer, Key, Table
 
 
 cdef enum:

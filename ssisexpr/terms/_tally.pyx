@@ -5,7 +5,7 @@ cimport cython
 from libc.string cimport memcpy
 
 from ._scanner cimport write_key
-from ._storage cimport (
+from .._native.storage cimport (
     append, append_zeros, contents, fetch, insert, key_in, open_table, prefetch, release,
     release_table, reserve, size_of, text_of,
 )

@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 import ssisexpr
 from ssisexpr import TermLookup, extract_terms, singularize, tokenize
 from ssisexpr.limits import MAX_TEXT_BYTES
-from ssisexpr.terms import _storage, model
+from ssisexpr._native import storage
+from ssisexpr.terms import model
 from ssisexpr.terms._lexicon import Lexicon
 from ssisexpr.terms._tagger import WEIGHT_BYTES
 
@@ -157,7 +158,7 @@ def test_each_allocation_may_fail():
         lambda: shared.lookup(column, threads=1),
         lambda: extract_terms(texts, kind="both", threads=1),
     ]
-    assert all(fail_each_allocation(_storage, call) for call in calls)
+    assert all(fail_each_allocation(storage, call) for call in calls)
 
 
 @pytest.mark.usefixtures("tiny_pieces")

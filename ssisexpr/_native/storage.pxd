@@ -2,7 +2,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 
-cdef extern from "terms/key.h" nogil:
+cdef extern from "base/key.h" nogil:
     enum: KEY_PREFIX "SX_KEY_PREFIX"
 
     ctypedef struct Key "SxKey":

@@ -1,5 +1,5 @@
 # cython: boundscheck=False, cdivision=True, auto_pickle=False
-"""Growing buffers and hash tables. All the C memory of term mining is allocated here."""
+"""Growing buffers and hash tables. All the C memory of term mining and keys is allocated here."""
 
 from libc.stdint cimport INT32_MAX
 from libc.string cimport memset

@@ -1,6 +1,6 @@
 /* Byte strings as keys of a hash table. */
-#ifndef SX_TERMS_KEY_H
-#define SX_TERMS_KEY_H
+#ifndef SX_KEY_H
+#define SX_KEY_H
 
 #include "base/compiler.h"
 
