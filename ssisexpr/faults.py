@@ -31,6 +31,9 @@ class Fault(Enum):
     TRUNCATION = 0xC020902A, 0xC020401F, "the value would be cut short to fit {type}"
     NULL_CONDITION = 0xC020902B, 0xC020902C, "the condition is NULL, not TRUE or FALSE"
     NO_MATCH = 0xC020901E, 0xC020901E, "the reference has no row with this key"
+    FIXED_ATTRIBUTE = 0xC020803C, 0xC020803C, "a fixed attribute has changed"
+    UNKNOWN_PIVOT_KEY = 0xC0202090, 0xC0202090, "no output column has this pivot key"
+    DUPLICATE_PIVOT_KEY = 0xC02020CF, 0xC02020D0, "the set has had this pivot key already"
     # Input that breaks its declaration, or that strict reading refuses.
     MISFIT = 0xC00470C2, 0xC0049062, "the value does not fit its column's type, {type}"
     INVALID_UTF8 = 0xC0049065, 0xC0049066, "the text is not valid UTF-8"

@@ -15,6 +15,10 @@ MAX_TEXT_BYTES = 256 * MIB  # one row, in UTF-8
 MAX_TERM_TOKENS = 128  # the words and marks of one reference term
 MAX_MODEL_BYTES = 64 * MIB  # the tagger and its lexicon, unpacked
 
+# Transformations
+WORKING_BYTES = 600 * MIB  # what one Sort or Aggregate of batches takes before it turns to disk
+DUCKDB_SORT_BYTES = 300 * MIB  # what DuckDB may then take
+
 # Files and databases
 MAX_RECORD_BYTES = 128 * MIB  # one row of a text file
 MAX_JSON_COLUMNS = 16_384  # the different keys of a JSON Lines file

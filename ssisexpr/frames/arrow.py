@@ -32,6 +32,9 @@ class ArrowFrame(Frame):
     def take(self, rows: Rows) -> Self:
         return self._take(pa.array(rows), self.native.schema)
 
+    def slice(self, start: int, stop: int) -> Self:
+        return type(self)(self.native.slice(start, stop - start))
+
     def take_or_null(self, rows: Rows) -> Self:
         schema = pa.schema(field.with_nullable(True) for field in self.native.schema)
         return self._take(pa.array(rows, mask=rows < 0), schema)
@@ -107,6 +110,16 @@ def take(column: Column, indices: pa.Array) -> Column:
         starts = range(0, len(indices), _PIECE_ROWS)
         pieces = (large.take(indices.slice(start, _PIECE_ROWS)) for start in starts)
         return pa.chunked_array([piece.cast(column.type) for piece in pieces], column.type)
+
+
+def takeable(column: Column) -> pa.Array:
+    """The column in a form that rows are taken from without a pass over all of it."""
+    try:
+        values = whole(column)
+        values.take(pa.nulls(1, pa.int64()))
+    except pa.ArrowException:  # views, or 2 GiB of text
+        return whole(column.cast(large_type(column.type)))
+    return values
 
 
 def large_type(arrow_type: pa.DataType) -> pa.DataType:

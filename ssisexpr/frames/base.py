@@ -122,6 +122,10 @@ class Frame(ABC):
         counts = Counter(self.names)
         return {name: self.type(name) if n == 1 else None for name, n in counts.items()}
 
+    def slice(self, start: int, stop: int) -> Self:
+        """The rows from `start` up to `stop`."""
+        return self.take(np.arange(start, stop))
+
     def expecting(self, names: Iterable[str]) -> Self:
         """The frame, told of columns that it has even if no row shows them."""
         return self

@@ -1,14 +1,19 @@
 """SSIS's data-flow transformations: frames in, frames out; no files, no XML."""
 
-from .aggregate import Aggregate, Aggregation
+from .aggregate import Aggregate
 from .derive import CopyColumn, DataConversion, DerivedColumn
+from .dimension import SlowlyChangingDimension
 from .keys import Comparison, Key
 from .lookup import Lookup
-from .merge import Merge, MergeJoin
+from .merge import Merge
+from .merge_join import MergeJoin
 from .outputs import Outputs
+from .pivot import Pivot
 from .sort import Sort
 from .split import ConditionalSplit
+from .tally import Aggregation
 from .union import union_all
+from .unpivot import Unpivot
 
 __all__ = [
     "Aggregate",
@@ -23,6 +28,9 @@ __all__ = [
     "Merge",
     "MergeJoin",
     "Outputs",
+    "Pivot",
+    "SlowlyChangingDimension",
     "Sort",
+    "Unpivot",
     "union_all",
 ]

@@ -2,36 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+import math
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ..dtypes import SsisType
 from ..errors import UsageError
-from ..frames.arrow import ArrowFrame
-from ..frames.base import Column, Frame
-from ..frames.kinds import as_frame
-from .dispositions import one_of, only_names
-from .keys import comparable, first_rows, group_numbers
+from ..frames.base import Frame
+from ..limits import WORKING_BYTES
+from .batches import conformed, widened
+from .blocking import Blocking
+from .dispositions import mapping_of, one_of, only_names
+from .keys import PIECE_ROWS, Key, check_flags
 from .measures import MEASURES
-from .union import appended
-
-# Rows wait until there are this many, and at least as many as groups, to be folded into the groups.
-_FOLD_ROWS = 1 << 17
-
-
-class Aggregation(NamedTuple):
-    """One output column: an operation, the column that it reads, and how it compares text.
-
-    The operations are "group_by", "count", "count_all", "count_distinct", "sum", "average",
-    "minimum" and "maximum". `column` defaults to the output column's own name.
-    """
-
-    operation: str
-    column: str | None = None
-    flags: int = 0
+from .sorter import Sorter
+from .tally import Aggregation, Tally
 
 
 class Aggregate:
@@ -48,86 +37,115 @@ class Aggregate:
         *,
         types: Mapping[str, SsisType | str] | None = None,
     ) -> None:
-        if not outputs:
+        if not mapping_of("outputs", outputs):
             raise UsageError("give one or more output columns", code="bad-option")
-        self._types = {name: SsisType.parse(spelling) for name, spelling in (types or {}).items()}
+        self._types = {n: SsisType.parse(given) for n, given in mapping_of("types", types).items()}
         self._outputs = {
             name: Aggregation(*given) if isinstance(given, tuple) else Aggregation(given)
             for name, given in outputs.items()
         }
         for aggregation in self._outputs.values():
             one_of("the operation", aggregation.operation, ("group_by", *MEASURES))
+            check_flags(aggregation.flags)
         keep_their_types = ("group_by", "minimum", "maximum")
         computed = [n for n, a in self._outputs.items() if a.operation not in keep_their_types]
         only_names("types", self._types, computed)
 
     def __call__(self, data: Any) -> Any:
-        groups = self.start()
+        groups = Groups(self._outputs, self._types, math.inf)
         groups.add(data)
         return groups.result()
 
-    def start(self) -> Groups:
-        """Begin on rows that come in batches. Memory then grows only with the groups."""
-        return Groups(self._outputs, self._types)
+    def start(self, memory: int = WORKING_BYTES) -> Groups:
+        """Begin on rows that come in batches. Past about `memory` bytes, they wait on disk."""
+        return Groups(self._outputs, self._types, memory)
 
 
-class Groups:
-    """An aggregation under way: `add` one or more batches of one schema, then take the `result`."""
+class Groups(Blocking):
+    """An aggregation under way: `add` one or more batches, then take the `result` or its `batches`.
 
-    def __init__(self, outputs: Mapping[str, Aggregation], types: Mapping[str, SsisType]) -> None:
-        self._outputs = outputs
-        self._keys = {n: a for n, a in outputs.items() if a.operation == "group_by"}
-        self._measures = {
-            name: MEASURES[found.operation](name, found.operation, found.flags, types.get(name))
-            for name, found in outputs.items()
-            if name not in self._keys
-        }
-        self._empty: Frame | None = None  # of the kind that the result is to be
-        self._key_values: dict[str, Column] = {}  # one for each group, as first seen
-        self._count = 0 if self._keys else 1
-        self._waiting: list[Frame] = []
-        self._waiting_rows = 0
+    When memory is full, the rows of further groups are sorted by key, and summed a few groups at a
+    time. If the groups are to be `in_order` of first appearance, they are then sorted again.
+    """
 
-    def add(self, data: Any) -> None:
-        """Count a batch in."""
-        frame = as_frame(data)
-        if self._empty is None:
-            self._empty = frame.take(np.arange(0))
+    def __init__(
+        self,
+        outputs: Mapping[str, Aggregation],
+        types: Mapping[str, SsisType],
+        memory: float,
+        *,
+        in_order: bool = True,
+    ) -> None:
+        super().__init__()
+        self._outputs, self._types, self._in_order = outputs, types, in_order
+        self._share = memory / 8  # for each of the things that come after the first tally
+        self._tally = Tally(outputs, types, memory - 2 * self._share)
+        self._later = Sorter(self._tally.keys, self._share, ordered=False)
+        self._schema: pa.Schema | None = None
+        self._place = " " + max(outputs, key=len)  # a column that numbers the later rows
+        self._later_rows = 0
+
+    def result(self) -> Any:
+        """One row for each group, as a frame of the first batch's kind."""
+        first = self._begun()
+        if not self._tally.is_full:
+            return first.like(self._tally.result()).native
+        self._is_over = True
+        return first.like(pa.concat_tables(self._tables())).native
+
+    def _add(self, frame: Frame, first: Frame) -> None:
+        frame = frame.expecting(first.names)
         columns = {
             name: pa.nulls(len(frame))
             if found.operation == "count_all" and found.column is None
             else frame.column(found.column or name)
             for name, found in self._outputs.items()
         }
-        self._waiting.append(ArrowFrame(pa.table(columns)))
-        self._waiting_rows += len(frame)
-        kept = max([self._count, *(measure.kept for measure in self._measures.values())])
-        if self._waiting_rows >= max(kept, _FOLD_ROWS):
-            self._fold()
+        table = pa.table(columns)
+        self._schema = widened(self._schema, table.schema)
+        for rows in _pieces(conformed(table, self._schema)):
+            left = self._tally.add(rows)
+            if len(left) or self._later_rows:
+                places = self._later_rows + np.arange(len(left))
+                self._later.add(left.append_column(self._place, [places]))
+                self._later_rows += len(left)
 
-    def result(self) -> Any:
-        """One row for each group, as a frame of the first batch's kind."""
-        if self._empty is None:
-            raise UsageError("add a batch first, even an empty one", code="no-inputs")
-        if self._waiting:
-            self._fold()
-        columns = self._key_values | {n: measure.result() for n, measure in self._measures.items()}
-        return self._empty.like(pa.table({name: columns[name] for name in self._outputs})).native
+    def _tables(self) -> Generator[pa.Table, None, None]:
+        try:
+            yield from _pieces(self._tally.result())
+            self._tally = Tally(self._outputs, self._types, 0)  # the sorts need the memory
+            if self._later_rows:
+                for groups in self._later_in_order() if self._in_order else self._later_groups():
+                    yield groups.drop_columns(self._place)
+        finally:
+            self._release()
 
-    def _fold(self) -> None:
-        rows = appended(self._waiting, {}, fill=False)
-        self._waiting, self._waiting_rows = [], 0
-        groups = np.zeros(len(rows), np.int64)
-        if self._keys:
-            # The groups so far stand first, so they keep their numbers.
-            keys = rows.select({name: name for name in self._keys})
-            if self._key_values:
-                keys = appended([ArrowFrame(pa.table(self._key_values)), keys], {}, fill=False)
-            numbers = group_numbers(
-                [comparable(keys.column(n), n, key.flags) for n, key in self._keys.items()]
-            )
-            firsts = keys.take(first_rows(numbers))
-            self._key_values = {name: firsts.column(name) for name in self._keys}
-            groups, self._count = numbers[self._count :], len(firsts)
-        for name, measure in self._measures.items():
-            measure.add(groups, self._count, rows.column(name))
+    def _release(self) -> None:
+        self._tally.close()
+        self._later.close()
+
+    def _later_groups(self) -> Iterator[pa.Table]:
+        outputs = {**self._outputs, self._place: Aggregation("minimum")}
+        # Whole groups need no limit on memory. The last of a batch may go on without end.
+        going_on = Tally(outputs, self._types, self._share)
+        with closing(self._later.batches()) as batches:
+            for rows, starts in batches:
+                if starts.any():
+                    first, last = np.flatnonzero(starts)[[0, -1]].tolist()
+                    whole_groups = Tally(outputs, self._types, math.inf)
+                    going_on.add(rows[:first])
+                    whole_groups.add(rows[first:last])
+                    yield from filter(len, [going_on.result(), whole_groups.result()])
+                    going_on, rows = Tally(outputs, self._types, self._share), rows[last:]
+                going_on.add(rows)
+        yield going_on.result()
+
+    def _later_in_order(self) -> Iterator[pa.Table]:
+        with closing(Sorter([Key(self._place)], self._share)) as sorter:
+            for groups in self._later_groups():
+                sorter.add(groups)
+            yield from (groups for groups, _ in sorter.batches())
+
+
+def _pieces(table: pa.Table) -> Iterator[pa.Table]:
+    return (table.slice(start, PIECE_ROWS) for start in range(0, len(table) or 1, PIECE_ROWS))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..errors import EvaluationError, UsageError, show
-from ..frames.base import Rows, name_hint
+from ..errors import EvaluationError, Span, UsageError, show
+from ..faults import Fault
+from ..frames.base import Frame, Rows, name_hint
 
 # "fail", "ignore" or "redirect", for every expression or by name. A name left out fails.
 Dispositions: TypeAlias = str | Mapping[str, str]
@@ -47,6 +49,21 @@ def names_of(option: str, given: Names) -> dict[str, str]:
     return dict(zip(names, sources, strict=True))
 
 
+def columns_by_key(option: str, given: Mapping[Any, Names]) -> dict[Any, dict[str, str]]:
+    """An option that gives some columns for each value of a pivot key."""
+    if not isinstance(given, Mapping):
+        message = f"`{option}=` must map each value of the pivot key to its columns"
+        raise UsageError(message, code="bad-option", hint='as in {"tea": {"New name": "Old name"}}')
+    return {value: names_of(option, names) for value, names in given.items()}
+
+
+def all_different(names: Iterable[str]) -> None:
+    """Refuse output columns that share a name."""
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        message = f"more than one output column is called {show(twice[0])}"
+        raise UsageError(message, code="duplicate-column")
+
+
 def only_names(option: str, given: Collection[str], names: Collection[str]) -> None:
     """Refuse an option that speaks of a column or output that does not exist."""
     if strangers := [name for name in given if name not in names]:
@@ -78,6 +95,26 @@ class Failures(NamedTuple):
         """Failures with one cause."""
         codes = np.full(len(rows), code, np.int32)
         return cls(rows, codes, pa.repeat(description, len(rows)), error)
+
+    @classmethod
+    def of_rows(
+        cls, frame: Frame, rows: Rows, fault: Fault, shown: Iterable[str], hint: str | None
+    ) -> Failures:
+        """Failures of whole rows, whose message gives the columns that are `shown`."""
+
+        def error(i: int) -> EvaluationError:
+            return EvaluationError(
+                fault.wording,
+                code=fault.code,
+                source="",
+                span=Span(0, 0),
+                row=int(rows[i]),
+                ssis_code=fault.ssis_code,
+                values=frame.row(int(rows[i]), shown),
+                hint=hint,
+            )
+
+        return cls.alike(rows, fault.row_code, fault.wording, error)
 
 
 class Rejects:

@@ -1,75 +1,116 @@
-"""An index of a reference table's keys that is built once and searched for every batch."""
+"""Finding rows by key: among a reference's rows, and among the rows seen so far."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..frames.base import Rows
+from .._native.keys import KeyTable
+from ..errors import UsageError, show
+from ..frames.arrow import ArrowFrame, decoded, large_type
+from ..frames.base import Column, Frame, Rows
+from ..frames.common_type import common_type, converted
+from .batches import conformed, widened
+from .keys import PIECE_ROWS, Comparison, Key, check_flags, first_rows, is_null, is_text, key_bytes
 
-# pyarrow keeps no hash table between calls. Building one for each batch beats a binary search
-# only while the reference is not many times longer than the batch.
-_HASH_WITHIN = 4
+_SQL_SERVER_DEFAULT = Comparison.IGNORE_CASE | Comparison.IGNORE_KANA_TYPE | Comparison.IGNORE_WIDTH
 
 
-class KeyIndex:
-    """Finds the first reference row with each key. NULL is a value like any other.
+class ReferenceIndex:
+    """Finds the first reference row with each key. Threads may share it, and it pickles.
 
-    Key columns are folded in one at a time: a row's number among the distinct keys so far and its
-    number among the column's distinct values make a pair, and the pairs are numbered afresh.
+    `on` maps the input's key columns to the reference's. `by_server`, keys compare as SQL Server's
+    do: NULL matches nothing, and neither trailing spaces nor, unless `flags` says so, case count.
     """
 
-    def __init__(self, columns: Sequence[pa.Array]) -> None:
-        self._values = [column.unique().drop_null().sort() for column in columns]
-        self._pairs: list[Rows] = []
-        numbers = _numbers(self._values[0], columns[0])
-        for values, column in zip(self._values[1:], columns[1:], strict=True):
-            paired = numbers * (len(values) + 1) + _numbers(values, column)
-            pairs, numbers = np.unique(paired, return_inverse=True)
-            self._pairs.append(pairs)
-        # The last entry stays -1, for the keys that are numbered -1.
-        self._first_rows = np.full(max(len(numbers), len(self._values[0]) + 1) + 1, -1)
-        distinct, first_rows = np.unique(numbers, return_index=True)
-        self._first_rows[distinct] = first_rows
+    def __init__(
+        self, reference: Frame, on: Mapping[str, str], *, by_server: bool, flags: int | None
+    ) -> None:
+        if not on:
+            raise UsageError("give one or more columns to look up by", code="bad-option")
+        check_flags(flags := _SQL_SERVER_DEFAULT if flags is None and by_server else flags or 0)
+        self._keys = [Key(name, flags=flags) for name in on]
+        self._columns = [reference.column(name) for name in on.values()]
+        self._by_server = by_server
+        self._built: tuple[list[pa.DataType], KeyTable, Rows] | None = None
 
-    def find(self, columns: Sequence[pa.Array]) -> Rows:
-        """For each row of `columns`, the first reference row with its key, or -1."""
-        numbers = _numbers(self._values[0], columns[0])
-        for values, pairs, column in zip(self._values[1:], self._pairs, columns[1:], strict=True):
-            minor = _numbers(values, column)
-            paired = np.where((numbers < 0) | (minor < 0), -1, numbers * (len(values) + 1) + minor)
-            numbers = _search(pairs, paired)
-        return self._first_rows[numbers]
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_built": None}
+
+    def find(self, frame: Frame) -> Rows:
+        """For each row of `frame`, the first reference row with its key, or -1."""
+        columns = [frame.column(key.column) for key in self._keys]
+        types = [
+            common_type([ours.type, theirs.type], f"key {show(key.column)}", any_numbers=True)
+            for key, ours, theirs in zip(self._keys, columns, self._columns, strict=True)
+        ]
+        built = self._built
+        if built is None or built[0] != types:
+            table = KeyTable()
+            numbers = _numbers(table, self._pieces(self._columns, types), adding=True)
+            built = self._built = types, table, np.append(first_rows(numbers), -1)
+        found: Rows = built[2][_numbers(built[1], self._pieces(columns, types), adding=False)]
+        for column in columns if self._by_server else ():
+            found[is_null(column)] = -1
+        return found
+
+    def _pieces(self, columns: list[Column], types: list[pa.DataType]) -> Iterator[pa.Array]:
+        for start in range(0, len(columns[0]) or 1, PIECE_ROWS):
+            pieces = []
+            for key, column, kind in zip(self._keys, columns, types, strict=True):
+                piece = converted(
+                    column[start : start + PIECE_ROWS], kind, f"key {show(key.column)}"
+                )
+                if self._by_server and is_text(kind):
+                    piece = decoded(piece)
+                    piece = pc.ascii_rtrim(piece.cast(large_type(piece.type)), " ")
+                pieces.append(piece)
+            yield key_bytes(pieces, self._keys)
 
 
-def _numbers(distinct: pa.Array, column: pa.Array) -> Rows:
-    """Each value's place among the sorted `distinct`: -1 if absent, and after them all if NULL."""
-    if len(distinct) <= _HASH_WITHIN * len(column):
-        places = pc.index_in(column, distinct).fill_null(-1).to_numpy()
-    else:
-        order = pc.sort_indices(column)  # neighbours then search the same memory
-        places = np.empty(len(column), np.int64)
-        places[order] = _bisect(distinct, column.take(order))
-    return np.where(np.asarray(column.is_null()), len(distinct), places).astype(np.int64)
+class DistinctKeys:
+    """Numbers the different keys of batches from 0, and holds each as it was first spelt."""
+
+    def __init__(self, keys: Sequence[Key]) -> None:
+        self._keys = keys
+        self._table = KeyTable()
+        self._schema: pa.Schema | None = None
+        self._firsts: list[pa.Table] = []
+        self._first_bytes = 0
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    @property
+    def nbytes(self) -> int:
+        return self._table.nbytes + self._first_bytes
+
+    def numbers(self, batch: pa.Table, *, adding: bool = True) -> Rows:
+        """The number of each row's key. A new key is added, or else is given -1."""
+        rows = batch.select([key.column for key in self._keys])
+        if (schema := widened(self._schema, rows.schema)) != self._schema:
+            self._schema, self._table = schema, KeyTable()  # a wider type has other bytes
+            self._firsts = [conformed(firsts, schema) for firsts in self._firsts]
+            for firsts in self._firsts:
+                self._table.numbers(key_bytes(firsts.columns, self._keys), adding=True)
+        rows, known = conformed(rows, schema), len(self)
+        numbers = self._table.numbers(key_bytes(rows.columns, self._keys), adding)
+        if len(self) > known:
+            self._firsts.append(ArrowFrame(rows).take(first_rows(numbers, known)).native)
+            self._first_bytes += self._firsts[-1].nbytes
+        return numbers
+
+    def values(self) -> dict[str, Column]:
+        """The columns of the keys, in the order of their numbers."""
+        if self._schema is None:
+            return {}
+        table = pa.concat_tables([self._schema.empty_table(), *self._firsts])
+        return dict(zip(table.column_names, table.columns, strict=True))
 
 
-def _bisect(distinct: pa.Array, column: pa.Array) -> Rows:
-    """A binary search for all of the column's values at once."""
-    places, span = np.zeros(len(column), np.int64), len(distinct)
-    while span > 1:
-        half = span // 2
-        later = pc.less_equal(distinct.take(places + half), column).fill_null(False)
-        places += half * np.asarray(later)
-        span -= half
-    found = pc.equal(distinct.take(places), column).fill_null(False)
-    return np.where(np.asarray(found), places, -1)
-
-
-def _search(distinct: Rows, wanted: Rows) -> Rows:
-    if not len(distinct):
-        return np.full(len(wanted), -1)
-    places = np.searchsorted(distinct, wanted).clip(max=len(distinct) - 1)
-    return np.where(distinct[places] == wanted, places, -1)
+def _numbers(table: KeyTable, pieces: Iterator[pa.Array], *, adding: bool) -> Rows:
+    return np.concatenate([table.numbers(keys, adding) for keys in pieces])

@@ -2,25 +2,34 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from ..errors import EvaluationError, Span, UsageError
+from ..errors import UsageError, show
 from ..faults import Fault
-from ..frames.arrow import large_type, take, whole
-from ..frames.base import Column, Frame, Rows
-from ..frames.common_type import common_type, converted
+from ..frames.arrow import take, takeable
+from ..frames.base import Frame
 from ..frames.kinds import as_frame
 from .dispositions import Failures, Names, Rejects, names_of, one_of
-from .key_index import KeyIndex
-from .keys import Comparison, comparable
-from .outputs import Routing
+from .key_index import ReferenceIndex
+from .outputs import Outputs, Routing
 from .routing import RowTransformation
 
-_SQL_SERVER_DEFAULT = Comparison.IGNORE_CASE | Comparison.IGNORE_KANA_TYPE | Comparison.IGNORE_WIDTH
+_MATCHED, _TO_NO_MATCH, _IGNORED = range(3)
+
+
+class Matches(Outputs):
+    """A Lookup's outputs, and how many rows found a match, wherever the others were sent."""
+
+    @property
+    def matched(self) -> int:
+        return int(np.count_nonzero(self._known_routes() == _MATCHED))
+
+    @property
+    def unmatched(self) -> int:
+        return len(self._known_routes()) - self.matched
 
 
 class Lookup(RowTransformation):
@@ -38,6 +47,8 @@ class Lookup(RowTransformation):
     """
 
     outputs = ("Match", "No Match")
+    also = ((_IGNORED, "Match"),)
+    results = Matches
 
     def __init__(
         self,
@@ -52,84 +63,34 @@ class Lookup(RowTransformation):
         choices = ("fail", "ignore", "redirect", "output")
         self._on_no_match = one_of("on_no_match", on_no_match, choices)
         self._by_server = one_of("cache", cache, ("full", "partial", "none")) != "full"
-        self._flags = _SQL_SERVER_DEFAULT if flags is None and self._by_server else flags or 0
-        self._on = names_of("on", on)
-        if not self._on:
-            raise UsageError("give one or more columns to look up by", code="bad-option")
-        frame = as_frame(reference)
+        self._on, frame = names_of("on", on), as_frame(reference)
+        self._index = ReferenceIndex(frame, self._on, by_server=self._by_server, flags=flags)
         self._may_replace = add is not None
         if add is None:
             add = [name for name in frame.names if name not in self._on.values()]
-        self._keys = [frame.column(name) for name in self._on.values()]
         copies = names_of("add", add).items()
-        self._added = {name: _takeable(frame.column(old)) for name, old in copies}
-        self._latest: tuple[list[pa.DataType], KeyIndex] | None = None
+        self._added = {name: takeable(frame.column(old)) for name, old in copies}
+
+    def __call__(self, data: Any) -> Matches:
+        return cast(Matches, super().__call__(data))
 
     def route(self, frame: Frame) -> Routing:
         if not self._may_replace and (both := [n for n in self._added if n in frame.names]):
             raise UsageError(
-                f'both the input and the reference have a column "{both[0]}"',
+                f"both the input and the reference have a column {show(both[0])}",
                 code="duplicate-column",
                 hint="say with `add=` which columns to copy, and under what names",
             )
-        found = self._find(frame)
+        found = self._index.find(frame)
         missing = found < 0
         rejects = Rejects(len(frame))
         if self._on_no_match != "output":
-            rejects.add(self._no_match(frame, np.flatnonzero(missing)), self._on_no_match, "", 0)
+            hint = None if self._by_server else "case and trailing spaces count in a key"
+            failures = Failures.of_rows(
+                frame, np.flatnonzero(missing), Fault.NO_MATCH, self._on, hint
+            )
+            rejects.add(failures, self._on_no_match, "", 0)
         indices = pa.array(found, mask=missing)
         columns = {name: take(values, indices) for name, values in self._added.items()}
-        return Routing(
-            (missing & (self._on_no_match == "output")).astype(np.int32), columns, rejects
-        )
-
-    def _find(self, frame: Frame) -> Rows:
-        columns = [frame.column(name) for name in self._on]
-        types = [
-            common_type([ours.type, theirs.type], f'key "{name}"', any_numbers=True)
-            for name, ours, theirs in zip(self._on, columns, self._keys, strict=True)
-        ]
-        latest = self._latest
-        if latest is None or latest[0] != types:
-            latest = self._latest = types, KeyIndex(self._comparable(self._keys, types))
-        found = latest[1].find(self._comparable(columns, types))
-        for column in columns if self._by_server else ():
-            found[np.asarray(column.is_null())] = -1
-        return found
-
-    def _comparable(self, columns: list[Column], types: list[pa.DataType]) -> list[pa.Array]:
-        keys = []
-        for name, column, target in zip(self._on, columns, types, strict=True):
-            key = comparable(converted(column, target, f'key "{name}"'), name)
-            if self._by_server and pa.types.is_large_string(key.type):
-                key = pc.utf8_rtrim(key, " ")
-            key = comparable(key, name, self._flags)
-            keys.append(key.view(pa.int64()) if key.type == pa.float64() else key)  # NaN equals NaN
-        return keys
-
-    def _no_match(self, frame: Frame, rows: Rows) -> Failures:
-        fault = Fault.NO_MATCH
-
-        def error(i: int) -> EvaluationError:
-            return EvaluationError(
-                fault.wording,
-                code=fault.code,
-                source="",
-                span=Span(0, 0),
-                row=int(rows[i]),
-                ssis_code=fault.ssis_code,
-                values=frame.row(int(rows[i]), self._on),
-                hint=None if self._by_server else "case and trailing spaces count in a key",
-            )
-
-        return Failures.alike(rows, fault.row_code, fault.wording, error)
-
-
-def _takeable(column: Column) -> pa.Array:
-    """The column in a form that rows are taken from without a pass over all of it."""
-    try:
-        values = whole(column)
-        values.take(pa.nulls(1, pa.int64()))
-    except pa.ArrowException:  # views, or 2 GiB of text
-        return whole(column.cast(large_type(column.type)))
-    return values
+        route = _TO_NO_MATCH if self._on_no_match == "output" else _IGNORED
+        return Routing(missing * np.int32(route), columns, rejects)

@@ -4,25 +4,28 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from decimal import Decimal
-from fractions import Fraction
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from ..dtypes import SsisType
-from ..dtypes.arrow import from_arrow, to_arrow
+from ..dtypes.arrow import from_arrow
 from ..dtypes.types import FLOATS, NUMBERS, SIGNED, UNSIGNED, T
-from ..errors import InputError, UsageError
+from ..errors import InputError, UsageError, show
 from ..expression import compile
-from ..frames.arrow import decoded, take, whole
+from ..frames.arrow import ArrowFrame, decoded, take
 from ..frames.base import Column, Rows
-from ..frames.common_type import common_type, converted
-from .keys import Key, comparable, first_rows, group_numbers, ranks
+from ..frames.common_type import converted
+from . import unscaled as exact
+from .key_index import DistinctKeys
+from .keys import Key, Mask, first_rows, is_null, ranks
+from .sorter import Sorter
 
-# Totals are kept with this many digits to spare, since pyarrow lets a sum wrap.
-_SPARE_DIGITS = 18
+# Rows wait until there are this many, and at least as many as groups, to be compared.
+_FOLD_ROWS = 1 << 17
+_PYTHON_INTEGER_BYTES = 48
 
 
 @dataclass
@@ -31,144 +34,225 @@ class Measure(ABC):
     operation: str
     flags: int
     declared: SsisType | None
-    kept: int = 0  # rows held beyond one for each group
-    _values: Column = field(default_factory=lambda: pa.nulls(0))
-    _counts: Rows = field(default_factory=lambda: np.arange(0))
+    _groups: int = 0
+
+    @property
+    @abstractmethod
+    def nbytes(self) -> int:
+        """The memory that it holds."""
 
     @abstractmethod
     def add(self, groups: Rows, count: int, column: Column) -> None:
-        """Take in more rows: `groups` numbers each one's group, of `count` so far."""
+        """Take in more rows: `groups` numbers each one's group, of `count` so far.
+
+        The column's type holds the values of all earlier ones.
+        """
 
     @abstractmethod
     def result(self) -> Column:
         """One value for each group."""
 
-    def _count(self, groups: Rows, count: int) -> None:
-        more = np.bincount(groups, minlength=count)
-        more[: len(self._counts)] += self._counts
-        self._counts = more
-
-    def _after_values(self, column: Column) -> pa.ChunkedArray:
-        """The values held so far, then the column's."""
-        what = f'column "{self.name}"'
-        target = common_type([self._values.type, column.type], what)
-        return pa.chunked_array([whole(converted(v, target, what)) for v in (self._values, column)])
-
-    def _floats(self, values: Column) -> Column:
-        return converted(values, pa.float64(), f'column "{self.name}"')
-
-    def _stored(self, values: Column, default: SsisType) -> Column:
-        """Numbers as the output column's type. Surplus fraction digits are cut, as by a cast."""
+    def _target(self, default: SsisType) -> SsisType:
         target = self.declared or default
         if target.id not in NUMBERS:
-            message = f'the {self.operation} "{self.name}" cannot be {target}'
+            message = f"the {self.operation} {show(self.name)} cannot be {target}"
             raise UsageError(message, code="bad-option")
-        if pa.types.is_floating(values.type) or target.id in FLOATS:
-            cast = compile("x", {"x": "DT_R8"}, result_type=target)
-            floats = self._floats(values)
-            outcome = cast.try_evaluate({"x": floats})
-            fits = not outcome.failed and pc.all(pc.is_finite(floats), min_count=0).as_py()
-            values = outcome.values
-        else:
-            fits, values = _as_exact(values, target)
-        if not fits:
-            raise InputError(
-                f'the {self.operation} "{self.name}" is outside the range of {target}',
-                code="aggregate-overflow",
-                hint="convert the column to a wider type first",
-            )
-        return values
+        return target
+
+    def _of_floats(self, floats: NDArray[np.float64], nulls: Mask, target: SsisType) -> Column:
+        """Floats as the output column's type, as a cast would store them."""
+        cast = compile("x", {"x": "DT_R8"}, result_type=target)
+        outcome = cast.try_evaluate({"x": pa.array(floats, mask=nulls)})
+        if outcome.failed or not np.isfinite(floats).all():
+            raise self._overflow(target)
+        return outcome.values
+
+    def _of_quotients(
+        self, totals: exact.Unscaled, scale: int, divisors: Rows, nulls: Mask, target: SsisType
+    ) -> Column:
+        """Exact totals over their divisors. Surplus fraction digits are cut, as by a cast."""
+        if target.id in FLOATS:
+            return self._of_floats(exact.nearest_floats(totals, scale) / divisors, nulls, target)
+        column = exact.as_column(exact.quotients(totals, scale, divisors, target), nulls, target)
+        if column is None:
+            raise self._overflow(target)
+        return column
+
+    def _overflow(self, target: SsisType) -> InputError:
+        return InputError(
+            f"the {self.operation} {show(self.name)} is outside the range of {target}",
+            code="aggregate-overflow",
+            hint="convert the column to a wider type first",
+        )
 
 
+@dataclass
 class Count(Measure):
-    def add(self, groups: Rows, count: int, column: Column) -> None:
-        self._count(groups if self.operation == "count_all" else groups[_valid(column)], count)
-
-    def result(self) -> Column:
-        return self._stored(pa.array(self._counts), SsisType(T.UI8))
-
-
-@dataclass
-class CountDistinct(Measure):
-    _groups: Rows = field(default_factory=lambda: np.arange(0))
-
-    def add(self, groups: Rows, count: int, column: Column) -> None:
-        rows = np.flatnonzero(_valid(column))
-        values = self._after_values(take(column, pa.array(rows)))
-        groups = np.concatenate([self._groups, groups[rows]])
-        keys = [pa.array(groups), comparable(values, self.name, self.flags)]
-        firsts = first_rows(group_numbers(keys))
-        self._groups, self._values = groups[firsts], take(values, pa.array(firsts))
-        self._counts, self.kept = np.bincount(self._groups, minlength=count), len(firsts)
-
-    def result(self) -> Column:
-        return self._stored(pa.array(self._counts), SsisType(T.UI4))
-
-
-@dataclass
-class Total(Measure):
-    """Sum and Average. Exact numbers are added exactly, and floats in row order."""
-
-    _read: pa.DataType = field(default_factory=pa.null)
+    _counts: Rows = field(default_factory=lambda: np.arange(0))
 
     @property
-    def _type(self) -> SsisType:
-        found = SsisType(T.I4) if pa.types.is_null(self._read) else from_arrow(self._read)
+    def nbytes(self) -> int:
+        return self._counts.nbytes
+
+    def add(self, groups: Rows, count: int, column: Column) -> None:
+        self._groups, self._counts = count, _with_room(self._counts, count)
+        if self.operation != "count_all" and (nulls := is_null(column)).any():
+            groups = groups[~nulls]
+        np.add.at(self._counts, groups, 1)
+
+    def result(self) -> Column:
+        counts = self._counts[: self._groups]
+        target = self._target(SsisType(T.UI4 if self.operation == "count_distinct" else T.UI8))
+        return self._of_quotients(counts, 0, np.ones(1, np.int64), counts < 0, target)
+
+
+class CountDistinct(Count):
+    """It holds each pair of a group and a value, until it is told to send new ones to disk."""
+
+    def __init__(self, name: str, operation: str, flags: int, declared: SsisType | None) -> None:
+        super().__init__(name, operation, flags, declared)
+        self._keys = [Key(f"{name} group"), Key(name, flags=flags)]
+        self._pairs = DistinctKeys(self._keys)
+        self._later: Sorter | None = None
+
+    @property
+    def nbytes(self) -> int:
+        return super().nbytes + self._pairs.nbytes
+
+    def stop_growing(self, memory: float) -> None:
+        """From now on, new pairs wait in a sort that has `memory`."""
+        self._later = Sorter(self._keys, memory, ordered=False)
+
+    def add(self, groups: Rows, count: int, column: Column) -> None:
+        pairs = pa.table([groups.astype(np.uint32), column], [key.column for key in self._keys])
+        known = len(self._pairs)
+        numbers = self._pairs.numbers(pairs, adding=self._later is None)
+        if self._later is not None:
+            self._later.add(ArrowFrame(pairs).take(np.flatnonzero(numbers < 0)).native)
+        new = first_rows(numbers, known)
+        super().add(groups[new], count, pa.array(new, mask=is_null(column)[new]))
+
+    def result(self) -> Column:
+        if self._later is not None:
+            self._pairs = DistinctKeys(self._keys)  # the sort needs the memory
+            for pairs, starts in self._later.batches():
+                groups, values = pairs.columns
+                np.add.at(self._counts, np.asarray(groups)[starts & ~is_null(values)], 1)
+        return super().result()
+
+    def close(self) -> None:
+        if self._later is not None:
+            self._later.close()
+
+
+@dataclass
+class Total(Count):
+    """Sum and Average. Exact numbers are added exactly, and floats in row order."""
+
+    _type: SsisType = field(default_factory=lambda: SsisType(T.I4))
+    _totals: NDArray[Any] = field(default_factory=lambda: np.arange(0))
+    _reach: int = 0  # no total is further from zero
+
+    @property
+    def nbytes(self) -> int:
+        extra = _PYTHON_INTEGER_BYTES * self._groups if self._totals.dtype == object else 0
+        return super().nbytes + self._totals.nbytes + extra
+
+    def add(self, groups: Rows, count: int, column: Column) -> None:
+        super().add(groups, count, column)
+        self._totals = _with_room(self._totals, count)
+        if pa.types.is_null(column.type):
+            return
+        column, scale = decoded(column), self._type.fraction_digits
+        self._type = self._type_of(column.type)
+        if self._type.id in FLOATS:
+            numbers = np.asarray(column.cast(pa.float64()).fill_null(0.0))
+            self._totals = self._totals.astype(np.float64, copy=False)
+        else:
+            numbers = self._exactly(column, 10 ** (self._type.fraction_digits - scale))
+        with np.errstate(over="ignore", invalid="ignore"):
+            np.add.at(self._totals, groups, numbers)
+
+    def result(self) -> Column:
+        counts, totals = self._counts[: self._groups], self._totals[: self._groups]
+        found, default = self._type, SsisType(T.R8)
+        if found.id is T.NUMERIC:
+            default = SsisType(T.NUMERIC, precision=38, scale=found.scale)
+        elif self.operation == "sum" and found.id in SIGNED | UNSIGNED:
+            default = SsisType(T.I8 if found.id in SIGNED else T.UI8)
+        target = self._target(default)
+        divisors = np.ones(1, np.int64) if self.operation == "sum" else counts.clip(1)
+        if found.id in FLOATS:
+            return self._of_floats(totals / divisors, counts == 0, target)
+        return self._of_quotients(totals, found.fraction_digits, divisors, counts == 0, target)
+
+    def _type_of(self, arrow_type: pa.DataType) -> SsisType:
+        found = from_arrow(arrow_type)
         if found is None or found.id not in NUMBERS:
             raise InputError(
-                f'the {self.operation} "{self.name}" needs numbers, not {found or self._read}',
+                f"the {self.operation} {show(self.name)} needs numbers, not {found or arrow_type}",
                 code="type-mismatch",
                 hint="convert the column first",
             )
         return found
 
-    def add(self, groups: Rows, count: int, column: Column) -> None:
-        column, what = decoded(column), f'column "{self.name}"'
-        self._read = common_type([self._read, column.type], what)
-        self._count(groups[_valid(column)], count)
-        wide = pa.float64()
-        if self._type.id not in FLOATS:
-            digits = (self._type.precision or 20) + _SPARE_DIGITS
-            decimal = pa.decimal128 if digits <= 38 else pa.decimal256
-            wide = decimal(digits, self._type.fraction_digits)
-        held = whole(converted(self._values, wide, what))
-        values = pa.chunked_array([held, whole(column.cast(wide))])
-        self._values = _reduced(values, len(held), groups, count, "sum").cast(wide)
-
-    def result(self) -> Column:
-        values, found = self._values, self._type
-        default = SsisType(T.R8)
-        if found.id is T.NUMERIC:
-            default = SsisType(T.NUMERIC, precision=38, scale=found.scale)
-        if self.operation == "sum":
-            if found.id in SIGNED | UNSIGNED:
-                default = SsisType(T.I8 if found.id in SIGNED else T.UI8)
-            return self._stored(values, default)
-        target = self.declared or default
-        if found.id in FLOATS or target.id in FLOATS:
-            counts = pa.array(self._counts, mask=self._counts == 0)
-            return self._stored(pc.divide(self._floats(values), counts), default)
-        return self._stored(_quotients(values, self._counts.tolist(), target), default)
+    def _exactly(self, column: Column, finer: int) -> exact.Unscaled:
+        """The column's digits, once the totals have its scale, and room for them."""
+        numbers = exact.unscaled(column)
+        if finer > 1:
+            self._totals, self._reach = exact.multiplied(self._totals, finer), self._reach * finer
+        more = exact.largest(numbers) * len(numbers)
+        if self._reach + more >= exact.ROOM_OF_INT64 and self._totals.dtype != object:
+            self._reach = exact.largest(self._totals)
+            if 2 * (self._reach + more) >= exact.ROOM_OF_INT64:
+                self._totals = self._totals.astype(object)
+        self._reach += more
+        return numbers.astype(self._totals.dtype, copy=False)
 
 
+@dataclass
 class Extreme(Measure):
     """Minimum and Maximum, which give one of the column's own values: the first among equals."""
 
+    _best: Column = field(default_factory=lambda: pa.nulls(0))
+    _waiting: list[tuple[Rows, Column]] = field(default_factory=list)
+    _waiting_rows: int = 0
+    _waiting_bytes: int = 0
+
+    @property
+    def nbytes(self) -> int:
+        return 3 * (int(self._best.nbytes) + 8 * self._groups + self._waiting_bytes)  # in `result`
+
     def add(self, groups: Rows, count: int, column: Column) -> None:
-        held = len(self._values)
-        values = self._after_values(decoded(column))
-        if pa.types.is_integer(values.type) or pa.types.is_decimal128(values.type):
-            self._values = _reduced(values, held, groups, count, self.operation[:3])
-            return
-        key = Key(self.name, self.operation == "maximum", self.flags)
-        rows = len(values) or 1
-        best = pa.array(ranks(values, key) * rows + np.arange(len(values)), mask=~_valid(values))
-        best = _reduced(best, held, groups, count, "min")
-        winners = np.asarray(best.fill_null(0)) % rows
-        self._values = take(values, pa.array(winners, mask=~_valid(best)))
+        self._groups, column = count, decoded(column)
+        self._waiting.append((groups, column))
+        self._waiting_rows += len(groups)
+        self._waiting_bytes += groups.nbytes + column.nbytes
+        if self._waiting_rows >= max(count, _FOLD_ROWS):
+            self.result()
 
     def result(self) -> Column:
-        return self._values
+        if self._waiting:
+            groups, columns = zip(*self._waiting, strict=True)
+            kind, what = columns[-1].type, f"column {show(self.name)}"
+            parts = [pa.table([converted(c, kind, what)], [""]) for c in (self._best, *columns)]
+            values = pa.concat_tables(parts).column(0)
+            self._best = self._winners(
+                np.concatenate([np.arange(len(self._best)), *groups]), values
+            )
+            self._waiting, self._waiting_rows, self._waiting_bytes = [], 0, 0
+        return self._best
+
+    def _winners(self, groups: Rows, values: Column) -> Column:
+        rows = np.flatnonzero(~is_null(values))
+        groups, order = groups[rows], ranks(values, Key(self.name, flags=self.flags))[rows]
+        order = order if self.operation == "minimum" else ~order
+        least = np.full(self._groups, np.iinfo(np.int64).max)
+        np.minimum.at(least, groups, order)
+        tied = np.flatnonzero(order == least[groups])
+        winners = np.full(self._groups, len(values))
+        np.minimum.at(winners, groups[tied], rows[tied])
+        return take(values, pa.array(winners, mask=winners == len(values)))
 
 
 MEASURES: dict[str, type[Measure]] = {
@@ -182,44 +266,9 @@ MEASURES: dict[str, type[Measure]] = {
 }
 
 
-def _valid(column: Column) -> np.ndarray:
-    return np.asarray(pc.is_valid(column), bool)
-
-
-def _reduced(values: Column, held: int, groups: Rows, count: int, function: str) -> Column:
-    """One value for each group, from `held` earlier results and then the rows of `groups`."""
-    if not len(values):
-        return pa.nulls(count, values.type)
-    table = pa.table({"group": np.concatenate([np.arange(held), groups]), "value": values})
-    reduced = table.group_by("group", use_threads=False).aggregate([("value", function)])
-    return reduced.sort_by("group")[f"value_{function}"]
-
-
-def _quotients(totals: Column, divisors: list[int], target: SsisType) -> pa.Array:
-    """Each group's total over its divisor, to the target's last digit.
-
-    pyarrow's long division is wrong for some decimal256 values, in rounding and casting too.
-    """
-    scale, whole_part = target.fraction_digits, round if target.id is T.CY else int
-    quotients = [
-        None
-        if total is None
-        else Decimal(f"{whole_part(Fraction(total) * 10**scale / n)}E-{scale}")
-        for total, n in zip(totals.to_pylist(), divisors, strict=True)
-    ]
-    return pa.array(quotients, pa.decimal256(76, scale))
-
-
-def _as_exact(values: Column, target: SsisType) -> tuple[bool, Column]:
-    """Whether the values fit an integer or decimal type, and if so the values in that type."""
-    scale = target.fraction_digits
-    if pa.types.is_decimal(values.type) and values.type.scale > scale:
-        values = _quotients(values, [1] * len(values), target)
-    try:
-        values = values.cast(pa.decimal256(76, scale))
-    except pa.ArrowInvalid:
-        return False, values
-    least, most = (Decimal(f"{bound}E-{scale}") for bound in target.bounds)
-    extremes = pc.min_max(values).as_py().values()
-    fits = all(value is None or least <= value <= most for value in extremes)
-    return fits, values.cast(to_arrow(target)) if fits else values
+def _with_room(numbers: NDArray[Any], count: int) -> NDArray[Any]:
+    """The numbers, followed by zeros up to `count` or further."""
+    if count <= len(numbers):
+        return numbers
+    more = np.zeros(max(count - len(numbers), len(numbers) // 2), numbers.dtype)
+    return np.concatenate([numbers, more])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -19,13 +19,18 @@ REJECTED = -1
 class Routing(NamedTuple):
     """Where the rows of one batch go."""
 
-    output: NDArray[np.int32]  # each row's output by number, unless the row is rejected
+    route: NDArray[np.int32]  # each row's, unless it is rejected; see `RowTransformation.also`
     columns: Mapping[str, Column]  # what the first output gains, with a value for every row
     rejects: Rejects
 
-    def numbers(self) -> NDArray[np.int32]:
-        """Each row's output by number, or REJECTED."""
-        return np.where(self.rejects.mask, np.int32(REJECTED), self.output)
+    def routes(self) -> NDArray[np.int32]:
+        """Each row's route, or REJECTED."""
+        return np.where(self.rejects.mask, np.int32(REJECTED), self.route)
+
+
+def taking(routes: NDArray[np.int32], wanted: Sequence[int]) -> NDArray[np.bool_]:
+    """Which rows take one of the `wanted` routes."""
+    return np.asarray(np.any([routes == route for route in wanted], axis=0))
 
 
 class UnknownOutputError(UsageError, KeyError):
@@ -39,11 +44,13 @@ class Outputs(Mapping[str, Any]):
         self,
         outputs: dict[str, Any],
         errors: Callable[[], Any],
-        numbers: NDArray[np.int32] | None = None,
+        routes: NDArray[np.int32] | None = None,
+        routes_to: Mapping[str, Sequence[int]] | None = None,
     ) -> None:
         self._outputs = outputs
         self._errors = errors
-        self._numbers = numbers
+        self._routes = routes
+        self._routes_to = routes_to or {}
 
     def __getitem__(self, name: str) -> Any:
         return self._outputs[self._known(name)]
@@ -69,10 +76,15 @@ class Outputs(Mapping[str, Any]):
 
     def input_rows(self, name: str | None) -> Rows:
         """Where the rows of an output, or with None those of `errors`, stood in the input."""
-        if self._numbers is None:
-            raise UsageError("the rows of a Spark DataFrame have no positions", code="no-positions")
-        number = REJECTED if name is None else list(self).index(self._known(name))
-        return np.flatnonzero(self._numbers == number)
+        routes = self._known_routes()
+        wanted = [REJECTED] if name is None else self._routes_to[self._known(name)]
+        return np.flatnonzero(taking(routes, wanted))
+
+    def _known_routes(self) -> NDArray[np.int32]:
+        if self._routes is None:
+            message = "the rows are not traced on Spark, nor through a Pivot"
+            raise UsageError(message, code="no-positions")
+        return self._routes
 
     def _known(self, name: str) -> str:
         if name not in self._outputs:

@@ -1,4 +1,4 @@
-"""What the transformations that work row by row share: sending each row to one output."""
+"""What the transformations that work row by row share: sending each row to its output."""
 
 from __future__ import annotations
 
@@ -15,13 +15,16 @@ from ..frames.arrow import take
 from ..frames.base import Column, Frame
 from ..frames.kinds import as_frame, is_spark
 from .dispositions import Rejects
-from .outputs import Outputs, Routing
+from .outputs import Outputs, Routing, taking
 
 
 class RowTransformation(ABC):
     """A transformation in which no row depends on another, so that any batches will do."""
 
     outputs: Sequence[str] = ("Output",)
+    # Route n leads to the nth output. These are further routes, and where they lead.
+    also: Sequence[tuple[int, str]] = ()
+    results: type[Outputs] = Outputs
 
     @abstractmethod
     def route(self, frame: Frame) -> Routing:
@@ -33,19 +36,22 @@ class RowTransformation(ABC):
 
     def __call__(self, data: Any) -> Outputs:
         """Transform a frame. An EvaluationError's `row` counts from the start of `data`."""
+        routes_to = {name: [route] for route, name in enumerate(self.outputs)}
+        for route, name in self.also:
+            routes_to[name].append(route)
         if is_spark(data):
             from .spark import route_on_spark
 
             # Each output evaluates afresh, and a moving clock could send a row to two or to none.
             pinned = self.at(dt.datetime.now().astimezone())
-            return route_on_spark(pinned.route, self.outputs, data)
+            return self.results(*route_on_spark(pinned.route, routes_to, data))
         frame = as_frame(data)
         routing = self.route(frame)
         routing.rejects.raise_fatal()
-        numbers = routing.numbers()
+        routes = routing.routes()
 
-        def gather(number: int, columns: Mapping[str, Column]) -> Frame:
-            chosen, part = numbers == number, frame
+        def gather(name: str, columns: Mapping[str, Column]) -> Frame:
+            chosen, part = taking(routes, routes_to[name]), frame
             if not chosen.all():
                 rows = np.flatnonzero(chosen)
                 part = frame.take(rows)
@@ -53,15 +59,18 @@ class RowTransformation(ABC):
             return part.with_columns(columns) if columns else part
 
         outputs = {
-            name: gather(number, {} if number else routing.columns).native
+            name: gather(name, {} if number else routing.columns).native
             for number, name in enumerate(self.outputs)
         }
-        results = Outputs(outputs, partial(_error_rows, frame, routing.rejects), numbers)
+        results = self.results(
+            outputs, partial(error_rows, frame, routing.rejects), routes, routes_to
+        )
         if routing.rejects.mask.any():
             _ = results.errors  # copied now, before the caller can change the rows
         return results
 
 
-def _error_rows(frame: Frame, rejects: Rejects) -> Any:
+def error_rows(frame: Frame, rejects: Rejects) -> Any:
+    """The rejected rows as they came in, with the error columns."""
     rejected = frame.take(np.flatnonzero(rejects.mask))
     return rejected.with_columns(rejects.error_columns(frame.names)).native

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
+from ..errors import InputError, show
+from ..frames.arrow import ArrowFrame
+from ..frames.base import Frame
 from ..frames.kinds import as_frame
-from .keys import Key, as_keys, row_ranks, stable_order
+from ..limits import WORKING_BYTES
+from .batches import as_table
+from .blocking import Blocking
+from .keys import Key, Mask, as_keys, comparable, differ, sorted_rows
+from .sorter import Sorter
 
 
 class Sort:
-    """Sort a whole frame: `Sort(["Country", Key("Sales", descending=True)])(frame)`.
+    """Sort a frame: `Sort(["Country", Key("Sales", descending=True)])(frame)`.
 
     Text takes SSIS's order, NULL is the least value, and rows with equal keys keep their order.
     `remove_duplicates` keeps only the first row of each key.
@@ -26,8 +34,59 @@ class Sort:
 
     def __call__(self, data: Any) -> Any:
         frame = as_frame(data)
-        ranks = row_ranks([frame.column(key.column) for key in self._keys], self._keys)
-        order = stable_order(ranks)
-        if self._remove_duplicates:
-            order = order[np.diff(ranks[order], prepend=-1) != 0]
-        return frame.take(order).native
+        order, starts = sorted_rows([frame.column(key.column) for key in self._keys], self._keys)
+        return frame.take(order[starts] if self._remove_duplicates else order).native
+
+    def start(self, memory: int = WORKING_BYTES) -> Sorting:
+        """Begin on rows that come in batches. Past about `memory` bytes, they wait on disk."""
+        return Sorting(self._keys, self._remove_duplicates, memory)
+
+
+class Sorting(Blocking):
+    """A sort under way: `add` one or more batches, then take the sorted `batches`.
+
+    Of the duplicates removed from the batches given so far, `dropped` is the number, and
+    `differing` the number that are not just like the row that was kept.
+    """
+
+    def __init__(self, keys: list[Key], remove_duplicates: bool, memory: int) -> None:
+        super().__init__()
+        self._keys, self._remove_duplicates = keys, remove_duplicates
+        self._sorter = Sorter(keys, memory)
+        self.dropped = self.differing = 0
+
+    def _add(self, frame: Frame, first: Frame) -> None:
+        frame = frame.expecting(first.names)
+        if odd := {*frame.names} ^ {*first.expecting(frame.names).names}:
+            message = f"only some of the batches have a column {show(min(odd))}"
+            raise InputError(message, code="missing-column")
+        table = as_table(frame.expecting(key.column for key in self._keys if not len(frame)))
+        for key in self._keys:  # so that a bad key is found before all the rows have come
+            comparable(ArrowFrame(table).column(key.column)[:0], key)
+        self._sorter.add(table)
+
+    def _tables(self) -> Generator[pa.Table, None, None]:
+        batches = self._sorter.batches()
+        try:
+            yield from self._unique(batches) if self._remove_duplicates else (t for t, _ in batches)
+        finally:
+            batches.close()
+
+    def _release(self) -> None:
+        self._sorter.close()
+
+    def _unique(self, batches: Iterable[tuple[pa.Table, Mask]]) -> Iterator[pa.Table]:
+        latest: list[pa.Table] = []  # the last row kept from the batches before
+        for rows, starts in batches:
+            frame = ArrowFrame(rows)
+            kept = rows if starts.all() else frame.take(np.flatnonzero(starts)).native
+            if len(dropped := np.flatnonzero(~starts)):
+                keepers = ArrowFrame(pa.concat_tables([*latest, kept]))
+                theirs = keepers.take(np.cumsum(starts)[dropped] - 1 + len(latest)).native
+                pairs = zip(frame.take(dropped).native.columns, theirs.columns, strict=True)
+                self.dropped += len(dropped)
+                self.differing += int(np.any([differ(*pair) for pair in pairs], axis=0).sum())
+            if len(kept):
+                latest = [kept[-1:]]
+            if len(kept) or not len(rows):
+                yield kept

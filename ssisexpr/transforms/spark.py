@@ -15,13 +15,13 @@ from ..frames import spark
 from ..frames.arrow import ArrowFrame, take
 from ..frames.base import Column, Frame
 from ..frames.common_type import common_type
-from .outputs import REJECTED, Outputs, Routing
+from .outputs import REJECTED, Routing
 
 
 def route_on_spark(
-    routing_of: Callable[[Frame], Routing], output_names: Sequence[str], data: DataFrame
-) -> Outputs:
-    """Give each row its new columns, error columns and output number, then filter by number."""
+    routing_of: Callable[[Frame], Routing], routes_to: Mapping[str, list[int]], data: DataFrame
+) -> tuple[dict[str, DataFrame], Callable[[], DataFrame]]:
+    """The outputs and the errors. Rows get their new columns and routes, then are filtered."""
     names = data.columns
     # Routing no rows finds compile errors and the new columns' types before any job runs.
     trial = routing_of(spark.no_rows(data))
@@ -41,22 +41,22 @@ def route_on_spark(
             rejected = routing.rejects.mask
             places = pa.array(np.cumsum(rejected) - 1, mask=~rejected)
             errors = [take(c, places) for c in routing.rejects.error_columns(names).values()]
-            numbers = pa.array(routing.numbers())
-            yield [*frame.native.columns, *routing.columns.values(), *errors, numbers]
+            routes = pa.array(routing.routes())
+            yield [*frame.native.columns, *routing.columns.values(), *errors, routes]
 
     routed = spark.map_partitions(data, route, [*fields, StructField("", IntegerType())])
 
-    def output(number: int, extra: Mapping[str, object], start: int) -> DataFrame:
+    def output(routes: list[int], extra: Mapping[str, object], start: int) -> DataFrame:
         at = {name: start + offset for offset, name in enumerate(extra)}
         columns = [(name, at.pop(name, position)) for position, name in enumerate(names)]
-        rows = routed.where(routed[f"_{len(fields)}"] == number)
+        rows = routed.where(routed[f"_{len(fields)}"].isin(routes))
         return spark.named(rows, [*columns, *at.items()])
 
     outputs = {
-        name: output(number, {} if number else gained, len(names))
-        for number, name in enumerate(output_names)
+        name: output(routes, {} if number else gained, len(names))
+        for number, (name, routes) in enumerate(routes_to.items())
     }
-    return Outputs(outputs, lambda: output(REJECTED, error_columns, len(names) + len(gained)))
+    return outputs, lambda: output([REJECTED], error_columns, len(names) + len(gained))
 
 
 def union_on_spark(inputs: Sequence[DataFrame], mappings: Sequence[Mapping[str, str]]) -> DataFrame:

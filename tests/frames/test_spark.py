@@ -12,7 +12,7 @@ import pytest
 
 import ssisexpr
 from ssisexpr import ConditionalSplit, DerivedColumn, union_all
-from ssisexpr.transforms import Lookup, Sort
+from ssisexpr.transforms import Lookup, SlowlyChangingDimension, Sort
 
 sql = pytest.importorskip("pyspark.sql")
 pytestmark = [
@@ -82,6 +82,14 @@ def test_lookup(spark):
     result = lookup(distributed(spark, {"k": [1, 2, 3]}))
     assert rows_of(result["Match"]) == [{"k": 1, "v": ["one"]}, {"k": 3, "v": []}]
     assert rows_of(result["No Match"]) == [{"k": 2}]
+
+
+def test_a_dimension_sends_a_row_to_two_outputs(spark):
+    roles = {"changing": "a", "historical": "b", "update_history": True}
+    compare = SlowlyChangingDimension({"k": [1, 2], "a": [0, 0], "b": [0, 0]}, "k", **roles)
+    parts = compare(distributed(spark, {"k": [1, 2, 3], "a": [1, 1, 0], "b": [1, 0, 0]}))
+    changing, historical = ([row["k"] for row in rows_of(parts[n])] for n in compare.outputs[3:5])
+    assert (changing, historical) == ([1, 2], [1])
 
 
 @pytest.mark.parametrize("zone", ["America/New_York", "Asia/Kathmandu"])

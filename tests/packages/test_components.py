@@ -148,14 +148,14 @@ def test_aggregate_gives_its_saved_types(here, package):
     )
 
 
-def test_merge_interleaves_and_refuses_unsorted_rows(here, package):
+def test_merge_interleaves_rows_whether_sorted_or_not(here, package):
     flow = package.flow()
     sides = [flow.source(name, by=("Age",), **PEOPLE) for name in "AB"]
     flow.destination("Out", flow.union("M", *sides, by=("Age",)))
     here.run(package, A="Name,Age\na,1\nb,3\n", B="Name,Age\nc,2\nd,3\n")
     assert here.lines()[1:] == ["a,1", "c,2", "b,3", "d,3"]
-    result = here.run(package, A="Name,Age\na,3\nb,1\n", B="Name,Age\n", status=1)
-    assert 'Merge "M": the left input is not sorted' in result.stderr
+    here.run(package, A="Name,Age\na,3\nb,1\n", B="Name,Age\nc,2\n")
+    assert here.lines()[1:] == ["c,2", "a,3", "b,1"]
 
 
 @pytest.mark.parametrize(

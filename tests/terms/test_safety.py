@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 import ssisexpr
 from ssisexpr import TermLookup, extract_terms, singularize, tokenize
-from ssisexpr.limits import MAX_TEXT_BYTES
 from ssisexpr._native import storage
+from ssisexpr.limits import MAX_TEXT_BYTES
 from ssisexpr.terms import model
 from ssisexpr.terms._lexicon import Lexicon
 from ssisexpr.terms._tagger import WEIGHT_BYTES

@@ -13,7 +13,10 @@ from ssisexpr.transforms import (
     Lookup,
     Merge,
     MergeJoin,
+    Pivot,
+    SlowlyChangingDimension,
     Sort,
+    Unpivot,
 )
 
 from .conftest import column_of
@@ -37,6 +40,13 @@ MISSPELT = {
     "sum": lambda rows: Aggregate({"Totl": "sum"})(rows),
     "count_all": lambda rows: Aggregate({"Rows": ("count_all", "Totl")})(rows),
     "aggregate-types": lambda rows: Aggregate({"Total": "sum"}, types={"Totl": "DT_I4"}),
+    "batches": lambda rows: Sort("Totl").start().add(rows),
+    "attribute": lambda rows: SlowlyChangingDimension(rows, "Total", changing="Totl"),
+    "inferred": lambda rows: SlowlyChangingDimension(rows, "Total", inferred="Totl"),
+    "set_keys": lambda rows: Pivot("Totl", "Total", {7: "Total"})(rows),
+    "pivoted": lambda rows: Pivot([], "Total", {7: "Totl"})(rows),
+    "unpivoted": lambda rows: Unpivot("Key", {1: "Totl"})(rows),
+    "passed": lambda rows: Unpivot("Key", {1: "Total"}, passed="Totl")(rows),
     "merge": lambda rows: Merge("Totl")(rows, rows),
     "right_keys": lambda rows: MergeJoin("Total", right_keys="Totl")(rows, rows),
     "left_columns": lambda rows: MergeJoin("Total", left_columns="Totl")(rows, rows),

@@ -110,3 +110,10 @@ def test_a_key_is_never_rounded_to_make_it_match():
 def test_empty_lists():
     assert Lookup(CITIES, "Code")([]).output == []
     assert Lookup([], "k", "v", on_no_match="ignore")([{"k": 1}]).output == [{"k": 1, "v": None}]
+
+
+@pytest.mark.parametrize("on_no_match", ["ignore", "redirect", "output"])
+def test_matched_and_unmatched_rows_are_counted_whatever_becomes_of_them(on_no_match):
+    found = Lookup({"k": [1, 2]}, "k", on_no_match=on_no_match)({"k": [1, 3, 1, 4, 5]})
+    assert (found.matched, found.unmatched) == (2, 3)
+    assert len(found.input_rows("Match")) == (5 if on_no_match == "ignore" else 2)

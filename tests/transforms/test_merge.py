@@ -1,10 +1,13 @@
+import heapq
+from unittest.mock import patch
+
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import ssisexpr
-from ssisexpr.transforms import Merge, MergeJoin, Sort
+from ssisexpr.transforms import Merge, MergeJoin, Sort, merge_join
 
 from .conftest import column_of, rows_of
 from .twins import key_kinds, keyed_tables, keys_for, row_key
@@ -46,16 +49,50 @@ def test_merge_join_agrees_with_nested_loops(case, how, nulls_equal):
     assert [(row["row"], row["row (1)"]) for row in result.to_pylist()] == expected
 
 
-@given(sorted_pairs(), st.integers(1, 5), st.integers(1, 5), st.booleans())
-def test_batches_give_the_rows_of_whole_frames(case, left_size, right_size, is_join):
+def in_batches(table, size):
+    return [table[start : start + size] for start in range(0, len(table) + 1, size)]
+
+
+sizes = st.integers(1, 5)
+
+
+@given(sorted_pairs(), sizes, sizes, st.sampled_from(["inner", "left", "full"]), st.booleans())
+def test_batches_join_as_whole_frames_do(case, left_size, right_size, how, nulls_equal):
     keys, left, right = case
-    combine = MergeJoin(keys, "full") if is_join else Merge(keys)
-    sides = (
-        [table[start : start + size] for start in range(0, len(table) + 1, size)]
-        for table, size in ((left, left_size), (right, right_size))
-    )
-    streamed = [row for batch in combine.stream(*sides) for row in batch.to_pylist()]
-    assert streamed == combine(left, right).to_pylist()
+    join = MergeJoin(keys, how, nulls_equal=nulls_equal)
+    with patch.object(merge_join, "batch_rows", lambda _: right_size):
+        streamed = [*join.stream(in_batches(left, left_size), in_batches(right, right_size))]
+    assert pa.concat_tables(streamed).to_pylist() == join(left, right).to_pylist()
+
+
+@given(st.data(), key_kinds, sizes, sizes)
+def test_merge_takes_the_lesser_next_row_of_unsorted_inputs(data, kinds, left_size, right_size):
+    keys = data.draw(keys_for(kinds))
+    left, right = (data.draw(keyed_tables(kinds)) for _ in range(2))
+    expected = list(heapq.merge(left.to_pylist(), right.to_pylist(), key=row_key(keys)))
+    streamed = Merge(keys).stream(in_batches(left, left_size), in_batches(right, right_size))
+    assert Merge(keys)(left, right).to_pylist() == expected
+    assert pa.concat_tables(streamed).to_pylist() == expected
+
+
+def test_a_repeated_keys_product_comes_in_batches():
+    side = pa.table({"k": [1] * 600, "v": range(600)})
+    batches = list(MergeJoin("k").stream([side], [side]))
+    assert max(map(len, batches)) < 100_000
+    assert pa.concat_tables(batches) == MergeJoin("k")(side, side)
+
+
+def test_the_left_rows_of_one_key_are_not_held():
+    left = iter([{"k": [1] * 10}] * 100)
+    next(MergeJoin("k").stream(left, [{"k": [1, 2]}]))
+    assert len(list(left)) > 90
+
+
+def test_batches_of_dicts_may_need_ever_wider_types():
+    left = [[{"k": None}], [{"k": 1}], [{"k": 2**40}]]
+    right = [[{"k": 1}], [], [{"k": 2**40}]]
+    joined = [row["k"] for rows in MergeJoin("k").stream(left, right) for row in rows]
+    assert joined == [1, 2**40]
 
 
 def test_a_stream_reads_little_ahead_and_checks_order_across_batches():
@@ -99,12 +136,11 @@ def test_merge_returns_the_kind_that_it_was_given(make):
     assert column_of(result, "k") == ["a", "b", "C"]
 
 
-@pytest.mark.parametrize("combine", [Merge("k"), MergeJoin("k")])
-def test_an_input_in_byte_order_is_refused(combine):
+def test_an_input_in_byte_order_is_not_joined():
     with pytest.raises(
         ssisexpr.InputError, match=r'right input is not sorted: "a" comes after "B"'
     ):
-        combine({"k": ["a"]}, {"k": ["B", "a"]})
+        MergeJoin("k")({"k": ["a"]}, {"k": ["B", "a"]})
 
 
 def test_text_does_not_join_a_number():

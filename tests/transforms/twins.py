@@ -23,6 +23,7 @@ KEY_VALUES = [
     (pa.timestamp("us"), [dt.datetime.min, dt.datetime(1970, 1, 1), dt.datetime.max]),
     (pa.date32(), [dt.date.min, dt.date.max]),
     (pa.binary(), [b"", b"\0", b"\xff"]),
+    (pa.large_binary(), [b"a", b"a\0", b"a\0\0", b"a\1", b"a" * 7, b"a" * 8, b"a" * 20]),
     (pa.uuid(), [UUID(int=1), UUID(int=2 << 120), UUID(int=0xA0 << 120)]),
 ]
 

@@ -1,0 +1,70 @@
+"""What the transformations share that need every row before they can give one."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from ..errors import UsageError
+from ..frames.base import Frame
+from ..frames.kinds import as_frame
+
+
+class Blocking(ABC):
+    """Takes batches, then gives batches. As a context manager it is closed at the end."""
+
+    def __init__(self) -> None:
+        self._first: Frame | None = None  # with no rows
+        self._giving: Generator[pa.Table, None, None] | None = None
+        self._is_over = False
+
+    def add(self, data: Any) -> None:
+        """Take in a batch."""
+        self._check_open()
+        frame = as_frame(data)
+        if self._first is None:
+            self._first = frame.take(np.arange(0))
+        self._add(frame, self._first)
+
+    def batches(self) -> Iterator[Any]:
+        """The result, as one or more frames of the first batch's kind. It can be had only once."""
+        first = self._begun()
+        self._is_over, self._giving = True, self._tables()
+        return (first.like(table).native for table in self._giving)
+
+    def close(self) -> None:
+        """Give up the memory and any temporary files. Taking the last batch does so too."""
+        self._is_over = True
+        if self._giving is not None:
+            self._giving.close()
+        self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def _add(self, frame: Frame, first: Frame) -> None: ...
+
+    @abstractmethod
+    def _tables(self) -> Generator[pa.Table, None, None]: ...
+
+    @abstractmethod
+    def _release(self) -> None: ...
+
+    def _begun(self) -> Frame:
+        self._check_open()
+        if self._first is None:
+            raise UsageError("add a batch first, even an empty one", code="no-inputs")
+        return self._first
+
+    def _check_open(self) -> None:
+        if self._is_over:
+            message = "this run has given its result, or was closed"
+            raise UsageError(message, code="finished", hint="begin another with start()")

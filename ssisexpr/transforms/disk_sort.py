@@ -1,0 +1,131 @@
+"""Sorting what does not fit in memory. Importing this module loads DuckDB.
+
+DuckDB orders the rows by bytes of our own making. It gets the other columns as plain bits, since
+it would change or refuse some of Arrow's types.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from tempfile import TemporaryDirectory
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from .. import limits
+from ..errors import InputError, LimitError
+from ..frames.arrow import decoded, large_type, whole
+from .batches import using_temporary_files
+
+_INTEGERS = {1: pa.int8(), 2: pa.int16(), 4: pa.int32(), 8: pa.int64()}
+_LOCKED_DOWN = {
+    "allow_community_extensions": False,
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "threads": 1,  # more would each want memory, and read the batches from other threads
+}
+
+
+def sorted_on_disk(
+    keyed: Iterable[tuple[pa.Array, pa.Table]], schema: pa.Schema, batch_rows: int
+) -> Iterator[tuple[pa.Array, pa.Table]]:
+    """Batches of keys and their rows, in the order of the keys' bytes. Equals stay as they came."""
+    source = _Source(keyed, schema)
+    with using_temporary_files():
+        folder = TemporaryDirectory(prefix="ssisexpr-")  # which only its owner can open
+    try:
+        with folder, closing(_connect(folder.name)) as connection:
+            ordered = connection.from_arrow(source).order("key, place")
+            for batch in ordered.arrow(batch_rows):
+                pairs = zip(batch.columns[2:], schema.types, strict=True)
+                rows = pa.table([_restored(bits, kind) for bits, kind in pairs], schema=schema)
+                yield batch["key"], rows
+    except (duckdb.Error, pa.ArrowException, OSError) as error:
+        raise source.failure or _explained(error) from None
+
+
+def _connect(folder: str) -> duckdb.DuckDBPyConnection:
+    """A database that reaches no file outside `folder`, no extension and no network."""
+    memory = f"{limits.DUCKDB_SORT_BYTES}B"
+    connection = duckdb.connect(
+        config={**_LOCKED_DOWN, "temp_directory": folder, "memory_limit": memory}
+    )
+    connection.execute(
+        "SET arrow_large_buffer_size = true; SET enable_progress_bar = false;"
+        "SET enable_external_access = false; SET lock_configuration = true"
+    )
+    return connection
+
+
+class _Source:
+    """The keys and rows as an Arrow stream. DuckDB would reword a `failure` in making them."""
+
+    def __init__(self, keyed: Iterable[tuple[pa.Array, pa.Table]], schema: pa.Schema) -> None:
+        self._keyed = keyed
+        types = [_bits(pa.nulls(0, kind)).type for kind in schema.types]
+        fields = {f"column{at}": kind for at, kind in enumerate(types)}
+        self._schema = pa.schema({"key": pa.large_binary(), "place": pa.int64(), **fields})
+        self.failure: BaseException | None = None
+
+    def __arrow_c_schema__(self) -> object:
+        return self._schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        reader = pa.RecordBatchReader.from_batches(self._schema, self._batches())
+        return reader.__arrow_c_stream__(requested_schema)
+
+    def _batches(self) -> Iterator[pa.RecordBatch]:
+        done = 0
+        try:
+            for keys, rows in self._keyed:
+                places = np.arange(done, done := done + len(rows))
+                bits = [_bits(column) for column in rows.columns]
+                yield pa.record_batch([keys, places, *bits], schema=self._schema)
+        except (Exception, KeyboardInterrupt, SystemExit) as error:
+            self.failure = error
+            raise
+
+
+def _bits(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The column as Booleans, integers or bytes. DuckDB is trusted with what is nested."""
+    column = decoded(column)
+    values = whole(column.cast(large_type(column.type)))
+    kind = values.type
+    if isinstance(values, pa.ExtensionArray):
+        return _bits(values.storage)
+    if pa.types.is_null(kind):
+        return values.cast(pa.bool_())
+    if pa.types.is_boolean(kind) or pa.types.is_nested(kind):
+        return values
+    if kind in (pa.large_string(), pa.large_binary()):
+        return values.view(pa.large_binary())
+    if kind.byte_width in _INTEGERS:
+        return values.view(_INTEGERS[kind.byte_width])
+    return values.view(pa.binary(kind.byte_width)).cast(pa.large_binary())
+
+
+def _restored(bits: pa.Array, kind: pa.DataType) -> pa.Array:
+    """The column of type `kind` whose `_bits` these are."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return pa.ExtensionArray.from_storage(kind, _restored(bits, kind.storage_type))
+    if pa.types.is_dictionary(kind):
+        return _restored(bits, large_type(kind.value_type)).dictionary_encode().cast(kind)
+    if pa.types.is_null(kind):
+        return pa.nulls(len(bits))
+    if pa.types.is_boolean(kind) or pa.types.is_nested(kind):
+        return bits.cast(kind)
+    if large_type(kind) in (pa.large_string(), pa.large_binary()):
+        return bits.view(large_type(kind)).cast(kind)
+    is_integer = pa.types.is_integer(bits.type)
+    return (bits if is_integer else bits.cast(pa.binary(kind.byte_width))).view(kind)
+
+
+def _explained(error: Exception) -> Exception:
+    cause = str(error).partition("\n")[0]
+    if "Out of Memory" in cause:
+        message = f"the rows are too large to sort in memory or on disk: {cause}"
+        return LimitError(message, code="too-large", hint="leave out the largest columns")
+    hint = "see that TMPDIR is a folder with room for the rows"
+    return InputError(f"cannot sort the rows on disk: {cause}", code="cannot-write", hint=hint)

@@ -1,0 +1,144 @@
+"""Pivot."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..errors import EvaluationError, UsageError
+from ..faults import Fault
+from ..frames.arrow import ArrowFrame
+from ..frames.base import Frame, Rows
+from ..frames.kinds import as_frame
+from ..frames.objects import to_array
+from .dispositions import Failures, Names, Rejects, all_different, columns_by_key, names_of, one_of
+from .key_index import ReferenceIndex
+from .keys import Key, key_bytes, run_starts
+from .outputs import Outputs
+from .routing import error_rows
+from .union import appended
+
+_HINTS = {
+    Fault.UNKNOWN_PIVOT_KEY: "case and trailing spaces count in a key",
+    Fault.DUPLICATE_PIVOT_KEY: "aggregate the rows first, so that each set has a key once",
+}
+
+
+class Pivot:
+    """Turn rows into columns: `Pivot("Shop", "Product", {"tea": {"Tea": "Qty"}})(frame).output`.
+
+    Rows that follow each other with the same `set_keys` give one row. `columns` gives, for each
+    value of the `pivot_key`, a mapping of output columns to the input's. `passed` names or maps the
+    columns that take the set's first value; by default they are all the others, with the set keys.
+
+    A row fails if its pivot key has no columns, unless `ignore_unknown`, or has come already in its
+    set. `on_error` is "fail", "ignore" (the row's values are left out) or "redirect", which
+    gives `lineage_id` as its ErrorColumn.
+    """
+
+    def __init__(
+        self,
+        set_keys: Names,
+        pivot_key: str,
+        columns: Mapping[Any, Names],
+        *,
+        passed: Names | None = None,
+        ignore_unknown: bool = False,
+        on_error: str = "fail",
+        lineage_id: int = 0,
+    ) -> None:
+        by_key = columns_by_key("columns", columns)
+        self._set_keys = [Key(name) for name in names_of("set_keys", set_keys)]
+        self._pivot_key = pivot_key
+        known = ArrowFrame(pa.table({pivot_key: to_array(list(by_key), pivot_key)}))
+        self._index = ReferenceIndex(known, {pivot_key: pivot_key}, by_server=False, flags=0)
+        self._sources = list(by_key.values())
+        self._passed = None if passed is None else names_of("passed", passed)
+        self._ignore_unknown = ignore_unknown
+        self._on_error = one_of("on_error", on_error, ("fail", "ignore", "redirect"))
+        self._lineage_id = lineage_id
+
+    def __call__(self, data: Any) -> Outputs:
+        return self._pivot(as_frame(data), 0, is_last=True)[0]
+
+    def start(self) -> Pivoting:
+        """Begin on rows that come in batches."""
+        return Pivoting(self)
+
+    def _pivot(self, frame: Frame, held: int, *, is_last: bool) -> tuple[Outputs, Rows]:
+        """The result, and the rows to hold for a set that may go on. The first `held` were held."""
+        starts = np.arange(len(frame)) == 0
+        if self._set_keys:
+            columns = [frame.column(key.column) for key in self._set_keys]
+            starts = run_starts(key_bytes(columns, self._set_keys))
+        firsts, sets = np.flatnonzero(starts), np.cumsum(starts) - 1
+        keys = self._index.find(frame)
+        known = np.flatnonzero(keys >= 0)
+        # For each pivot key and set, the first row that has them.
+        cells = np.full((len(self._sources), len(firsts)), len(frame))
+        np.minimum.at(cells, (keys[known], sets[known]), known)
+        repeats = known[cells[keys[known], sets[known]] != known]
+        cells[cells == len(frame)] = -1
+        rejects = self._rejects(frame, np.flatnonzero(keys[held:] < 0) + held, repeats)
+        done = len(firsts) if is_last else max(len(firsts) - 1, 0)
+        waiting = np.union1d(firsts[done:], cells[:, done:])
+        output = self._rows(frame, firsts[:done], cells[:, :done])
+        result = Outputs({"Output": output.native}, partial(error_rows, frame, rejects))
+        _ = result.errors  # copied now, before the caller can change the rows
+        return result, waiting[waiting >= 0]
+
+    def _rejects(self, frame: Frame, unknown: Rows, repeats: Rows) -> Rejects:
+        rejects, shown = Rejects(len(frame)), [*(k.column for k in self._set_keys), self._pivot_key]
+        for rows, fault in (
+            (unknown[:0] if self._ignore_unknown else unknown, Fault.UNKNOWN_PIVOT_KEY),
+            (repeats, Fault.DUPLICATE_PIVOT_KEY),
+        ):
+            failures = Failures.of_rows(frame, rows, fault, shown, _HINTS[fault])
+            rejects.add(failures, self._on_error, "", self._lineage_id)
+        rejects.raise_fatal()
+        return rejects
+
+    def _rows(self, frame: Frame, firsts: Rows, cells: Rows) -> Frame:
+        passed = self._passed
+        if passed is None:
+            read = {self._pivot_key, *(old for names in self._sources for old in names.values())}
+            passed = {name: name for name in frame.names if name not in read}
+        pairs = [(passed, firsts), *zip(self._sources, cells, strict=True)]
+        all_different(name for names, _ in pairs for name in names)
+        parts = [frame.select(names).take_or_null(rows) for names, rows in pairs if names]
+        if not parts:
+            return frame.select({}).take(firsts)
+        return reduce(lambda ours, theirs: ours.beside(theirs), parts)
+
+
+class Pivoting:
+    """A pivot under way. It holds the set that the last batch ended with."""
+
+    def __init__(self, pivot: Pivot) -> None:
+        self._pivot = pivot
+        self._held: Frame | None = None
+
+    def add(self, data: Any) -> Outputs:
+        """The sets that a batch completes, and its redirected rows."""
+        frame, held = as_frame(data), 0
+        if self._held is not None:
+            held, names = len(self._held), self._held.names
+            frame = appended([self._held, frame.expecting(names)], {}, fill=False)
+        try:
+            result, waiting = self._pivot._pivot(frame, held, is_last=False)
+        except EvaluationError as error:
+            error.row -= held
+            raise
+        self._held = frame.take(waiting)
+        return result
+
+    def finish(self) -> Outputs:
+        """The last set."""
+        if self._held is None:
+            raise UsageError("add a batch first, even an empty one", code="no-inputs")
+        frame, self._held = self._held, self._held.slice(0, 0)
+        return self._pivot._pivot(frame, len(frame), is_last=True)[0]

@@ -1,0 +1,92 @@
+"""Sorting batches of Arrow rows: in memory while they fit, and else on disk."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator, Sequence
+
+import pyarrow as pa
+
+from ..frames.arrow import take, takeable
+from ..frames.base import Column
+from .batches import Spool, batch_rows, conformed, widened
+from .keys import Key, Mask, is_text, key_bytes, run_starts, sorted_rows
+
+# The most that sorting in memory takes, beside the rows: for each row, and for its text keys.
+_ROW_BYTES = 110
+_TEXT_KEY_FACTOR = 4
+
+
+class Sorter:
+    """A stable sort. Unless it is `ordered`, it need only bring equal keys together."""
+
+    def __init__(self, keys: Sequence[Key], memory: float, *, ordered: bool = True) -> None:
+        self._keys, self._memory, self._ordered = keys, memory, ordered
+        self._schema: pa.Schema | None = None
+        self._held: list[pa.Table] = []
+        self._spool: Spool | None = None
+        self._bytes = self._rows = 0
+        self._key_bytes = 0
+
+    def add(self, table: pa.Table) -> None:
+        self._schema = widened(self._schema, table.schema)
+        self._held.append(table)
+        self._rows += len(table)
+        self._bytes += table.nbytes
+        for column in self._key_columns(table):
+            self._key_bytes += column.nbytes * (_TEXT_KEY_FACTOR if is_text(column.type) else 1)
+        # The columns are put in one piece one after another, which may take half as much again.
+        working = max(self._rows * _ROW_BYTES + self._key_bytes, self._bytes // 2)
+        if self._bytes + working > self._memory:
+            self._spool = self._spool or Spool()
+            while self._held:
+                self._spool.write(self._held.pop(0))
+
+    def batches(self) -> Generator[tuple[pa.Table, Mask], None, None]:
+        """The rows in order, and which of them start a new key. They can be had only once."""
+        try:
+            if self._rows:
+                yield from self._from_memory() if self._spool is None else self._from_disk()
+            elif self._schema is not None:
+                yield self._schema.empty_table(), run_starts(pa.nulls(0))
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        self._held = []
+        if self._spool is not None:
+            self._spool.close()
+
+    @property
+    def _batch_rows(self) -> int:
+        return batch_rows(self._bytes // self._rows)
+
+    def _key_columns(self, table: pa.Table) -> list[Column]:
+        return [table[key.column] for key in self._keys]
+
+    def _from_memory(self) -> Iterator[tuple[pa.Table, Mask]]:
+        table = pa.concat_tables([conformed(table, self._schema) for table in self._held])
+        self._held = []
+        order, starts = sorted_rows(self._key_columns(table), self._keys)
+        columns = table.columns
+        del table
+        for at in range(len(columns)):  # or else each batch would join the chunks again
+            columns[at] = takeable(columns[at])
+        for start in range(0, self._rows, self._batch_rows):
+            part = slice(start, start + self._batch_rows)
+            taken = [take(column, pa.array(order[part])) for column in columns]
+            yield pa.table(taken, schema=self._schema), starts[part]
+
+    def _from_disk(self) -> Iterator[tuple[pa.Table, Mask]]:
+        from .disk_sort import sorted_on_disk
+
+        pa.default_memory_pool().release_unused()
+        previous = None
+        for keys, rows in sorted_on_disk(self._keyed(), self._schema, self._batch_rows):
+            yield rows, run_starts(keys, previous)
+            previous = keys[-1]
+
+    def _keyed(self) -> Iterator[tuple[pa.Array, pa.Table]]:
+        for table in self._spool or ():
+            for start in range(0, len(table), self._batch_rows):
+                rows = conformed(table.slice(start, self._batch_rows), self._schema)
+                yield key_bytes(self._key_columns(rows), self._keys, ordered=self._ordered), rows

@@ -1,0 +1,76 @@
+"""The groups of an aggregation that are held in memory, and their running results."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ..dtypes import SsisType
+from ..frames.arrow import ArrowFrame
+from .key_index import DistinctKeys
+from .keys import Key
+from .measures import MEASURES, CountDistinct
+
+
+class Aggregation(NamedTuple):
+    """One output column: an operation, the column that it reads, and how it compares text.
+
+    The operations are "group_by", "count", "count_all", "count_distinct", "sum", "average",
+    "minimum" and "maximum". `column` defaults to the output column's own name.
+    """
+
+    operation: str
+    column: str | None = None
+    flags: int = 0
+
+
+class Tally:
+    """Once it has taken `memory` bytes it `is_full`, and adds rows only to the groups it has."""
+
+    def __init__(
+        self, outputs: Mapping[str, Aggregation], types: Mapping[str, SsisType], memory: float
+    ) -> None:
+        self._names, self._memory = list(outputs), memory
+        self.keys = [Key(n, flags=a.flags) for n, a in outputs.items() if a.operation == "group_by"]
+        self._groups = DistinctKeys(self.keys)
+        self._measures = {
+            name: MEASURES[found.operation](name, found.operation, found.flags, types.get(name))
+            for name, found in outputs.items()
+            if found.operation != "group_by"
+        }
+        self._distinct = [m for m in self._measures.values() if isinstance(m, CountDistinct)]
+        self.is_full = False
+
+    def add(self, rows: pa.Table) -> pa.Table:
+        """Count in rows with a column for each output, and give back those it has no room for."""
+        groups, count, left = np.zeros(len(rows), np.int64), 1, rows[:0]
+        if self.keys:
+            groups, count = self._groups.numbers(rows, adding=not self.is_full), len(self._groups)
+        if self.is_full and (is_new := groups < 0).any():
+            left, rows = (
+                ArrowFrame(rows).take(np.flatnonzero(m)).native for m in (is_new, ~is_new)
+            )
+            groups = groups[~is_new]
+        for name, measure in self._measures.items():
+            measure.add(groups, count, rows[name])
+        held = self._groups.nbytes + sum(measure.nbytes for measure in self._measures.values())
+        if held > self._memory and not self.is_full:
+            self.is_full = True
+            for measure in self._distinct:
+                measure.stop_growing(self._memory / 8 / len(self._distinct))
+        return left
+
+    def result(self) -> pa.Table:
+        """One row for each group, in order of first appearance. A full tally gives it only once."""
+        columns = self._groups.values()
+        if self.is_full:
+            self._groups = DistinctKeys(self.keys)  # a sort may need the memory
+        columns |= {name: measure.result() for name, measure in self._measures.items()}
+        return pa.table({name: columns[name] for name in self._names})
+
+    def close(self) -> None:
+        for measure in self._distinct:
+            measure.close()
