@@ -65,9 +65,10 @@ _TSQL_STARTS |= _words("DBCC DISABLE ENABLE EXEC EXECUTE")
 _TSQL_OUTSIDE_PAIRS = {
     *((word, "CONVERSATION") for word in ("BEGIN", "END", "GET", "MOVE", "ON")),
     *(("ADD", word) for word in ("SIGNATURE", "COUNTER", "SENSITIVITY")),
-    *(("BEGIN", "DIALOG"), ("(", "RECEIVE"), ("WITH", "LOG"), ("COPY", "INTO")),
+    *(("BEGIN", "DIALOG"), ("WITH", "LOG"), ("COPY", "INTO")),
     *(("ALL", "SERVER"), ("ON", "DATABASE")),
 }
+_BEFORE_COLUMN = _words("SELECT , . AS WHERE AND OR ON BY =")
 _BEFORE_TARGET = _CHANGING | _words("TABLE TRUNCATE VIEW")
 
 
@@ -124,6 +125,8 @@ def _tsql_verdicts(sql: str, tokens: Sequence[Token]) -> Iterator[Verdict]:
             yield _outside(word)
         elif (word, after) in _TSQL_OUTSIDE_PAIRS and key_at(tokens, at + 2) not in (".", "AS"):
             yield _outside(f"{word} {after}")
+        elif word == "RECEIVE" and before not in _BEFORE_COLUMN:
+            yield _outside(word)
         elif word in _DEFINING:
             yield _definition(tokens, at)
         elif (word, after) in (("NEXT", "VALUE"), ("SET", "IDENTITY_INSERT")):

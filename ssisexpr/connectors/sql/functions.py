@@ -25,6 +25,8 @@ _SYNTAX = """
     MATERIALIZED NOT OFFSET ON OR OVER RETURNING ROLLUP ROW SELECT SET SETS SOME THEN UNION UNIQUE
     USING VALUE VALUES VARYING WHEN WHERE ZONE
 """
+# T-SQL's commonest, which another server refuses in its own words unless it was given them.
+_TSQL = " DATEADD DATENAME DATEPART GETDATE ISNULL ISNUMERIC REPLICATE TOP WITH"
 # Built-in functions that sqlglot has no class for.
 _PURE = """
     ADDDATE ADDTIME AGE ARRAY_LOWER ARRAY_UPPER BIN CARDINALITY CLOCK_TIMESTAMP CONV CRC32
@@ -93,7 +95,7 @@ def _known(dialect: str) -> frozenset[str]:
     found = Dialect.get_or_raise(dialect)
     parser, keywords = found.parser_class, found.tokenizer_class.KEYWORDS
     types = (word for word, kind in keywords.items() if kind in parser.TYPE_TOKENS)
-    listed = (_SYNTAX + _PURE).split()
+    listed = (_SYNTAX + _PURE + _TSQL).split()
     return frozenset([*parser.FUNCTIONS, *parser.FUNCTION_PARSERS, *types, *listed])
 
 

@@ -75,12 +75,11 @@ def _bind_arguments(
         return bind(sql, "mssql", list(zip(names, values, strict=True)))
     written = [key_at(tokens, at - 2) if keys[at - 1] == "=" else "" for at in marks]
     given = [name.upper() for name in names]
-    if len(set(given)) == len(given) and sorted(written) == sorted(given):
-        by_name = dict(zip(given, values, strict=True))
-        return sql, tuple(by_name[name] for name in written)
-    if not _is_call(tokens, marks[0]):
-        return sql, tuple(values)
     by_name = dict(zip(given, values, strict=True))
+    if sorted(written) == sorted(by_name):
+        return sql, tuple(by_name[name] for name in written)
+    if len(by_name) < len(given) or not _is_argument(tokens, marks[0]):
+        return sql, tuple(values)
     unplaced = [name for name in names if name.upper() not in written]
     bare = [at for at, name in zip(marks, written, strict=True) if not name]
     if len(bare) != len(unplaced) or not all(name[1:].isidentifier() for name in unplaced):
@@ -99,13 +98,14 @@ def _bind_arguments(
     return edited(sql, edits), tuple(by_name[name] for name in order)
 
 
-def _is_call(tokens: Sequence[Token], mark: int) -> bool:
-    """Whether the mark is an argument of a procedure: EXEC name, then only a list up to it."""
-    calls = [at for at in range(mark) if tokens[at].key in ("EXEC", "EXECUTE")]
-    name = name_at(tokens, calls[-1] + 1) if calls else None
-    if name is None or name.parts[-1].lower() == "sp_executesql":
+def _is_argument(tokens: Sequence[Token], mark: int) -> bool:
+    """Whether only a procedure's name and a list of values come before the mark."""
+    calls = [at + 1 for at in range(mark) if tokens[at].key in ("EXEC", "EXECUTE")]
+    start = calls[-1] if calls else 0  # a batch may start with the bare name
+    name = name_at(tokens, start + 2 * (key_at(tokens, start + 1) == "="))  # EXEC @status = name
+    if name is None or name.parts[-1].upper() in ("SP_EXECUTESQL", "SELECT"):
         return False
-    return name.after == mark or all(
+    return all(
         token.kind != "word" or token.key.startswith("@") or token.key in ("NULL", "DEFAULT")
         for token in tokens[name.after : mark]
     )

@@ -147,5 +147,5 @@ def whole_table(sql: str) -> tuple[str, ...]:
         name = name_at(tokens, 3)
         is_all = [key_at(tokens, at) for at in range(3)] == ["SELECT", "*", "FROM"]
         if is_all and name and all(token.key == ";" for token in tokens[name.after :]):
-            return name.parts if name.parts[-1] else ()
+            return name.parts if name.parts[-1] and len(name.parts) < 4 else ()  # not a linked one
     return ()

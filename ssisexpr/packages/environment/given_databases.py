@@ -76,7 +76,8 @@ class _Session(Session):
 
     def read_table(self, name: TableName) -> Source:
         given = self.databases
-        return open_input(given.address(self.url, name), given.reading, given.notify)
+        options = replace(given.reading, read_only=not given.trust_sql)
+        return open_input(given.address(self.url, name), options, given.notify)
 
     def query(self, sql: str, parameters: Parameters) -> Source:
         given = self.databases

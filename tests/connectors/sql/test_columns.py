@@ -15,7 +15,7 @@ from ssisexpr.connectors.sql.database import Database
 from ssisexpr.dtypes.types import SsisType
 from ssisexpr.expression import text_reader
 
-from .conftest import SQLITE, execute
+from ...databases import SQLITE, execute
 
 SEVEN, ZONED = "9999-12-31 23:59:59.9999999", "2024-01-02 03:04:05.1234567+05:30"
 

@@ -13,7 +13,7 @@ from ssisexpr import InputError
 from ssisexpr.connectors import Outputs, WriteOptions
 from ssisexpr.connectors.sql.servers import Server
 
-from .conftest import ONE, execute, table_names
+from ...databases import ONE, execute, table_names
 
 TWO = pa.table({"v": [2]})
 

@@ -10,6 +10,8 @@ from ssisexpr.connectors.sql.statements import (
     without_dbo,
 )
 
+from ...databases import execute
+
 URLS = {
     "mssql": "mssql+pyodbc://server/Shop",
     "postgresql": "postgresql+psycopg://server/shop",
@@ -63,6 +65,7 @@ CASES = {
         "SELECT * FROM t, far.Shop.dbo.t",
         "SELECT 1 BACKUP DATABASE Shop TO DISK = 'a'",
         "SELECT 1 SHUTDOWN",
+        "BEGIN RECEIVE * FROM q END",
         "DELETE TOP (5) FROM Other..t",
         "DROP TABLE t, Other.dbo.u",
         "UPDATE a SET x = 1 FROM Other.dbo.t AS a",
@@ -159,7 +162,7 @@ def test_parts_of_a_name(saved, parts):
 
 def test_a_query_of_a_whole_table():
     assert whole_table("select *\nfrom [dbo].[a b]; -- all") == ("dbo", "a b")
-    for sql in ("SELECT * FROM a, b", "SELECT * FROM a WHERE 1=0", "SELECT * FROM f()", "* '"):
+    for sql in ("SELECT * FROM a, b", "SELECT * FROM a WHERE 1=0", "SELECT * FROM a.b.c.d", "* '"):
         assert whole_table(sql) == ()
 
 
@@ -171,6 +174,9 @@ def test_a_query_of_a_whole_table():
         ("SELECT 1 WHERE a = ? AND b = ?", "@To @From", None, (0, 1)),
         ("EXEC p @From = ?, @To = ?", "@to:Input @from:Input", None, (1, 0)),
         ("EXEC p 1, ?, ?", "@To @From", "EXEC p 1, @To = ?, @From = ?", (0, 1)),
+        ("dbo.p ?, ?", "@To @From", "dbo.p @To = ?, @From = ?", (0, 1)),
+        ("EXEC @status = p ?", "@To", "EXEC @status = p @To = ?", (0,)),
+        ("EXEC p @a = ?; EXEC q @a = ?", "@a @a", None, (0, 1)),
         ("{call p(?, ?)}", "@To @From", "EXEC p @To = ?, @From = ?", (0, 1)),
         ("EXEC p @a = @a, @b = @b", "@b @a", "EXEC p @a = ?, @b = ?", (1, 0)),
     ],
@@ -188,3 +194,9 @@ def test_parameters_that_do_not_fit():
         prepare("EXEC p @a = ?", MSSQL, [("@b", 1)], trust_sql=True)
     with pytest.raises(UnsupportedError, match="not an input"):
         prepare("EXEC p ?", MSSQL, [("@b:Output", 1)], trust_sql=True)
+
+
+def test_no_function_of_postgres_that_has_an_effect_is_taken_to_read(postgres):
+    volatile = execute(postgres, "SELECT DISTINCT proname FROM pg_proc WHERE provolatile = 'v'")
+    reading = {n for (n,) in volatile if judge(f"SELECT {n}()", postgres).effect == Effect.READS}
+    assert reading <= {"clock_timestamp", "gen_random_uuid", "random", "uuidv7"}

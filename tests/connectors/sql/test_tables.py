@@ -12,7 +12,7 @@ import pytest
 from ssisexpr import Error, InputError
 from ssisexpr.connectors import Address, Outputs, ReadOptions, WriteOptions, open_input
 
-from .conftest import ONE, SQLITE, execute, table_names
+from ...databases import ONE, SQLITE, execute, table_names
 
 
 def test_values_survive_a_new_table(url, read, write):

@@ -13,6 +13,7 @@ from pyarrow import types
 from sqlalchemy.dialects import mssql
 
 from ....dtypes.codepages import CODECS, best_fit, fitted
+from ....dtypes.seven_digits import SevenDigitDatetime
 from ....errors import show
 from ...cells import CHUNK_ROWS
 from ...formatting import as_text
@@ -86,7 +87,7 @@ class SqlServer(Server):
         sa.event.listen(connection, "after_cursor_execute", _skip_to_rows)
 
     def parameter(self, value: object) -> object:
-        is_lossy = isinstance(value, dt.time) or getattr(value, "tzinfo", None)
+        is_lossy = isinstance(value, dt.time | SevenDigitDatetime) or getattr(value, "tzinfo", None)
         return str(value) if is_lossy else value
 
     def find_table(self, parts: Sequence[str]) -> Table:

@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -12,6 +13,8 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 import sqlalchemy as sa
+
+from .odbc_stand_in import Server
 
 SQLITE = "sqlite:///test.db"
 ONE = pa.table({"v": [1]})
@@ -112,6 +115,13 @@ def postgres(postgres_server):
 def mariadb(mariadb_server):
     execute(mariadb_server, "DROP DATABASE shop", "CREATE DATABASE shop")
     return mariadb_server
+
+
+@pytest.fixture
+def sql_server(monkeypatch):
+    """What any `mssql+pyodbc` URL leads to."""
+    monkeypatch.setitem(sys.modules, "pyodbc", Server())
+    return sys.modules["pyodbc"]
 
 
 @pytest.fixture
