@@ -67,7 +67,7 @@ EXTENSIONS = [
         files("csrc/*.def", "csrc/[akv]*/*.h", "csrc/kernels/*.c", "csrc/tables/*"),
     ),
     extension("ssisexpr._native.keys", [], []),
-    extension("ssisexpr._native.quoting", [], []),
+    extension("ssisexpr._native.delimited", files("csrc/rows/*.c"), files("csrc/rows/*.h")),
     extension("ssisexpr._native.storage", [], []),
     *(
         extension(

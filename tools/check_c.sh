@@ -8,7 +8,7 @@ flags=(-std=c11 -O1 -pedantic-errors -Wall -Wextra -Wvla -Werror -DSX_ALLOCATION
 for compiler in "$@"; do
     for form in -USX_PORTABLE -DSX_PORTABLE; do
         # csrc/vm/interpreter.h includes the kernels, and the term scanner's C is all in headers.
-        for file in csrc/{base,vm,arrow}/*.c csrc/terms/*.h; do
+        for file in csrc/{base,vm,arrow,rows}/*.c csrc/terms/*.h; do
             echo "#include \"${file#csrc/}\"" |
                 "$compiler" "${flags[@]}" "$form" -x c -c -o /dev/null -
         done

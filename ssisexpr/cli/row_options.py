@@ -10,20 +10,12 @@ from typing import Any
 import click
 
 from ..connectors import ReadOptions, WriteOptions
-from ..connectors.text.layout import DELIMITERS
 from ..dtypes import SsisType
 from ..dtypes.locales import find_locale
 from .groups import NamedValue
 from .options import option_group
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-
-_CHARACTERS = {word: each for each, word in DELIMITERS.items()} | {
-    "\\t": "\t",
-    "pipe": "|",
-    "space": " ",
-    "none": "",
-}
 
 
 class Pair(NamedValue):
@@ -60,10 +52,6 @@ class _Mapping(Pair):
         if "://" in left and ":" in left.partition("#")[2] and right:
             return left, right
         return super().convert(value, param, ctx)
-
-
-def _character(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:
-    return None if text is None else _CHARACTERS.get(text.lower(), text)
 
 
 def gathered(keyword: str, build: Callable[[dict[str, Any]], Any], *options: Any) -> Decorator:
@@ -113,15 +101,13 @@ reading_options = gathered(
     ),
     click.option(
         "--delimiter",
-        metavar="CHAR",
-        callback=_character,
-        help="A character, or comma, semicolon, tab, bar, or none for one column.",
+        metavar="TEXT",
+        help="One or more characters, or comma, semicolon, tab, bar, or none for one column.",
     ),
     click.option(
         "--quote",
         metavar="CHAR",
         default='"',
-        callback=_character,
         help='The character around quoted fields, if not ", or none.',
     ),
     click.option("--encoding", metavar="NAME", help="An encoding or code page, such as 1250."),

@@ -19,6 +19,7 @@ from .oserrors import naming_os_errors
 from .source import Notify, ReadOptions, Source
 
 CHUNK_ROWS = 4096
+_CHUNK_CELLS = 1_000_000
 
 Item = TypeVar("Item")
 
@@ -30,9 +31,9 @@ class Chunk(NamedTuple):
     columns: dict[str, Sequence[Any]]
 
 
-def in_chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
-    rest = iter(items)
-    while chunk := list(islice(rest, CHUNK_ROWS)):
+def in_chunks(rows: Iterable[Item], width: int = 1) -> Iterator[list[Item]]:
+    rest = iter(rows)
+    while chunk := list(islice(rest, min(CHUNK_ROWS, _CHUNK_CELLS // width + 1))):
         yield chunk
 
 

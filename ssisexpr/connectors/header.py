@@ -1,152 +1,147 @@
-"""Finding the header among the first rows of a text file or a sheet, and naming the columns."""
+"""Finding the header among the first rows of a text file or a sheet, and naming the columns.
+
+The header is the first row that is not blank. A lower row is its rival if the rows above could be
+a title. The rival wins only where it cannot well be data; otherwise the user is asked.
+"""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
-from statistics import median_high
+from typing import NamedTuple
 
 from ..errors import InputError, show
-from .names import refuse_duplicates
+from .names import folded, listed
 from .source import Notify
 
-Rows = Sequence[Sequence[str]]
+Row = Sequence[str]
+Rows = Sequence[Row]
 
 SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 30
-_MOST_LONE_TITLE_ROWS = 5
-_NOT_A_HEADER = "rename one; if this row is not the header, give --skip-rows or --no-header"
 _FIGURE = re.compile(r"[-+($€£ ]*\d[-+\d.,:/ TZeE%)]*")  # a number, a date or a time
-_PERIOD = re.compile(r"(19|20)\d\d(-\d\d){0,2}")
+_YEAR = re.compile(r"(19|20)\d\d")
+_PLACEHOLDER = re.compile(r"#?n/?a|null|none|nan|true|false|-+|\?+")
 
 
-def find_header(rows: Rows) -> int | None:
-    """The index of the header: the first row that is not blank, unless that starts a title.
+class Header(NamedTuple):
+    at: int
+    or_else: int | None = None  # the first row, where that may as well be the header
 
-    A title has fewer cells than the header under it, and is set off from it by a blank row, by
-    having one cell to a row, or by being much narrower than a header that stands over figures.
-    """
+
+def find_header(rows: Rows) -> Header:
+    """Where the header is among `rows`. A blank row has no cells, and an empty value is `""`."""
     counts = [sum(1 for cell in row if cell.strip()) for row in rows]
-    filled = [index for index, count in enumerate(counts) if count]
-    if not filled:
-        return None
-    first = filled[0]
-    if len(rows[first]) == 2 and not rows[first][0].strip():
-        return first  # an unnamed index and one column
-    for index in filled[1:_MOST_TITLE_ROWS]:
-        widest_above = max(counts[:index])
-        if _is_under_title_with_delimiters(rows, counts, index):
-            return index
-        if counts[index] <= widest_above:
-            if counts[index] > 1 and _FIGURE.fullmatch(rows[index][0]):
-                break  # a row of data: a line of a title starts with a label
-            continue
-        over_figures = heads_figures(rows, index)
-        if not over_figures and _holds_values(rows[index]):
-            if widest_above > 2 or counts[index] > 2:
-                break
-            continue  # a line of the title, such as `Exported,2024-01-31`
-        set_off = (
-            not counts[index - 1]
-            or widest_above == 1
-            or (over_figures and widest_above * 2 <= counts[index])
-        )
-        # Without a table under it, the row is only a value with a remark beside it.
-        below = [count for count in counts[index + 1 :] if count]
-        heads_table = median_high(below) > 1 if below else not counts[index - 1]
-        if set_off and heads_table and counts[index] + 1 >= max(counts[index:]):
-            return index
-    return first
+    first, *others = [at for at, count in enumerate(counts) if count] or [0]
+    for at in others[:_MOST_TITLE_ROWS]:
+        if _is_rival(rows, counts, first, at):
+            return Header(at, None if _is_under_title(rows, counts, first, at) else first)
+        if rows[at][0].strip() and _FIGURE.fullmatch(rows[at][0]):
+            break  # a row of data: a line of a title starts with a label
+    return Header(first)
 
 
-def _is_under_title_with_delimiters(rows: Rows, counts: list[int], index: int) -> bool:
-    """Whether the row heads figures, under the likes of `Sales, May` or `Exported,2024-01-31`."""
-
-    def is_prose(row: Sequence[str]) -> bool:
-        return any(cell.startswith(" ") for cell in row[1:])
-
-    header = rows[index]
-    above = [row for row, count in zip(rows[:index], counts, strict=False) if count > 1]
-    return (
-        bool(above)
-        and (not counts[index - 1] or counts[index] > max(counts[:index]))
-        and counts[index] >= max(counts[index:])
-        and all(is_prose(row) or (len(above) == 1 and _is_labelled_value(row)) for row in above)
-        and not (is_prose(header) or _holds_values(header))
-        and heads_figures(rows, index)
+def _is_rival(rows: Rows, counts: list[int], first: int, at: int) -> bool:
+    """A title has fewer cells than the header, or a blank row under it."""
+    above, after_gap = max(counts[:at]), not rows[at - 1]
+    below = [count for count in counts[at + 1 :] if count]
+    if counts[at] < above or counts[at] + 1 < max(below, default=0):
+        return False
+    if counts[at] > above:
+        if len(rows[first]) == counts[at] == counts[first] + 1 and not rows[first][0].strip():
+            return False  # a header whose first column, an index, has no name
+        if sum(count > 1 for count in below) * 2 < len(below):
+            return False  # a value with a remark beside it
+        if after_gap or above == 1 or above * 2 <= counts[at]:
+            return True
+    elif not after_gap:
+        return False
+    # Nothing but a gap under it marks the title of a single column of words.
+    is_lone_title = max(counts) == 1 and sum(counts[:at]) == 1 and _is_phrase(rows[first])
+    has_one_gap = all(rows[at : at + len(below) + 1])
+    return not could_be_data(rows, at) and (
+        _heads_figures(rows, at) or (is_lone_title and has_one_gap and bool(below))
     )
 
 
-def _is_labelled_value(row: Sequence[str]) -> bool:
-    filled = [cell for cell in row if cell.strip()]
-    return [bool(_FIGURE.fullmatch(cell)) for cell in filled] == [False, True]
+def _is_under_title(rows: Rows, counts: list[int], first: int, at: int) -> bool:
+    """Whether the rival is fuller than the rows above, is unlike data, and has two more signs."""
+    signs = [
+        not rows[at - 1],
+        _heads_figures(rows, at),
+        _is_phrase(rows[first]),
+        # As a header it would be short of fields. Two could be one column of text with a delimiter.
+        len(rows[first]) < len(rows[at]) > 2,
+    ]
+    return counts[at] > max(counts[:at]) and sum(signs) >= 2 and not could_be_data(rows, at)
 
 
-def _holds_values(row: Sequence[str]) -> bool:
-    """Whether the row has figures, other than the run of years or dates that heads a report."""
-    figures = [cell for cell in row if _FIGURE.fullmatch(cell)]
-    are_periods = len(figures) > 1 and all(map(_PERIOD.fullmatch, figures))
-    return bool(figures) and not are_periods
+def _is_phrase(row: Row) -> bool:
+    """Whether the row is several words in one cell, or in cells cut at `, `."""
+    first, *others = (cell for cell in row if cell.strip())
+    return all(cell.startswith(" ") for cell in others) and len([*first.split(), *others]) > 1
 
 
-def heads_figures(rows: Rows, index: int) -> bool:
-    """Whether a word in this row has only numbers or dates under it."""
-    header = rows[index]
-    body = [row for row in rows[index + 1 :] if len(row) == len(header)]
-    for name, *cells in zip(header, *body, strict=True):
-        values = [cell for cell in cells if cell.strip()]
-        is_word = name.strip() and not _FIGURE.fullmatch(name)
-        if is_word and values and all(map(_FIGURE.fullmatch, values)):
+def could_be_data(rows: Rows, at: int) -> bool:
+    """Whether a cell of this row is a figure or a placeholder, or is like one under it."""
+    for column, cell in enumerate(rows[at]):
+        kind = _kind(cell)
+        under = (row[column] for row in rows[at + 1 :] if column < len(row))
+        if kind == "0" or _PLACEHOLDER.fullmatch(kind) or (kind and kind in map(_kind, under)):
             return True
     return False
 
 
-def find_lone_header(name: str, rows: Rows, first_number: int, notify: Notify) -> int | None:
-    """In one column, the index of a header under a title, if there is one.
+def _kind(cell: str) -> str:
+    """What like values share: `0` for figures, `a0` for A12 and B7, and for words their text."""
+    text = cell.strip()
+    if _FIGURE.fullmatch(text):
+        return "2000" if _YEAR.fullmatch(text) else "0"  # years often head columns
+    if any(map(str.isdigit, text)):
+        return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", text))
+    return text.casefold()
 
-    A title has the only gap under it, but so has a header above an empty value. Figures further
-    down tell the two apart. Without them, one word is taken as the header, and several are refused.
+
+def _heads_figures(rows: Rows, at: int) -> bool:
+    """Whether a column has only numbers or dates under this row."""
+    body = [row for row in rows[at + 1 :] if len(row) == len(rows[at])]
+    for name, *cells in zip(rows[at], *body, strict=True):
+        values = [cell for cell in cells if cell.strip()]
+        if name.strip() and values and all(map(_FIGURE.fullmatch, values)):
+            return True
+    return False
+
+
+def settle_header(
+    name: str, unit: str, upper: int, lower: int, is_sure: bool, notify: Notify
+) -> None:
+    """Report that the header is line or row `lower` and not `upper`, or else ask which it is."""
+    if not is_sure:
+        raise InputError(
+            f"{name}: the header may be {unit} {upper}, or {unit} {lower} under a title",
+            code="ambiguous-layout",
+            hint=f"give `skip_rows={lower - 1}` for a title, or else `skip_rows={upper - 1}`",
+        )
+    notify(
+        f"{name}: {unit} {lower} is taken as the header, under a title; `skip_rows=` says otherwise"
+    )
+
+
+def name_columns(header: Row, place: str, notify: Notify) -> list[str]:
+    """The header's names. A column with none is named by its position from 0, as in SSIS.
+
+    Each column of a repeated name gets a number, so that the bare name reads none of them.
     """
-    filled = [index for index, row in enumerate(rows) if row[0].strip()]
-    after_gaps = [below for above, below in pairwise(filled) if below > above + 1]
-    if len(after_gaps) != 1:
-        return None
-    first, [index] = filled[0], after_gaps
-    if index - first > _MOST_LONE_TITLE_ROWS or any(map(_holds_values, rows[: index + 1])):
-        return None
-    is_phrase = len(rows[first][0].split()) > 1
-    if is_phrase and heads_figures(rows, index):
-        return index
-    as_title, as_header = (f"--skip-rows {first_number - 1 + at}" for at in (index, first))
-    if is_phrase and index == filled[1] != filled[-1]:
-        raise InputError(
-            f"{name}: {show(rows[first][0])} may be a title, or the header of a single column",
-            code="ambiguous-layout",
-            hint=f"give {as_title} for a title, or else {as_header}",
-        )
-    notify(f"{name}: if its first rows are a title, give {as_title}")
-    return None
-
-
-def refuse_two_headers(name: str, table: Rows, number: int) -> None:
-    """Refuse a header with gaps, as merged cells leave, above a full row of words over figures."""
-    if len(table) < 3 or len(table[0]) != len(table[1]):
-        return
-    has_gaps = not all(map(str.strip, table[0][1:]))
-    is_full = all(map(str.strip, table[1])) and not _holds_values(table[1])
-    if has_gaps and is_full and heads_figures(table, 1):
-        raise InputError(
-            f"{name}: the header may be row {number}, or the row under it",
-            code="ambiguous-layout",
-            hint=f"give --skip-rows {number} for the lower one, or else --skip-rows {number - 1}",
-        )
-
-
-def title_remark(name: str, where: str) -> str:
-    return f"{name}: {where} is taken as the header, under a title; --skip-rows says otherwise"
-
-
-def name_columns(header: Sequence[str], place: str, hint: str = _NOT_A_HEADER) -> list[str]:
-    """The header's names. A column with none is named by its position from 0, as in SSIS."""
     names = [name if name.strip() else f"Column {at}" for at, name in enumerate(header)]
-    refuse_duplicates(names, place, hint)
+    repeated = {folded(name): name for name, count in Counter(names).items() if count > 1}
+    taken, numbers = set(map(folded, names)), Counter[str]()
+    numbered: dict[str, list[str]] = {key: [] for key in repeated}
+    for at, name in enumerate(names):
+        if (key := folded(name)) in repeated:
+            while folded(names[at]) in taken:
+                numbers[key] += 1
+                names[at] = f"{name.strip()}_{numbers[key]}"
+            taken.add(folded(names[at]))
+            numbered[key].append(names[at])
+    for key, name in repeated.items():
+        notify(f"{place}: {show(name)} is repeated, so its columns are {listed(numbered[key])}")
     return names

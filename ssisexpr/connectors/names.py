@@ -12,8 +12,8 @@ def find_column(name: str, names: Collection[str]) -> str | None:
     """`name`, or the only one of `names` that differs from it just in case or outer spaces."""
     if name in names:
         return name
-    wanted = _folded(name)
-    alike = [other for other in names if _folded(other) == wanted]
+    wanted = folded(name)
+    alike = [other for other in names if folded(other) == wanted]
     return alike[0] if len(alike) == 1 else None
 
 
@@ -34,6 +34,10 @@ def refuse_duplicates(names: Sequence[str], place: str, hint: str) -> None:
             raise InputError(message, code="duplicate-column", hint=hint)
 
 
+def is_blank(name: str) -> bool:
+    return not name.strip()
+
+
 def listed(names: Sequence[str], most: int = 20) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(map(show, names[:most])) + more
@@ -43,5 +47,5 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().casefold()

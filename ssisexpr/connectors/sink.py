@@ -1,7 +1,7 @@
 """What every output is: a sink of batches, whose rows count only once `Outputs` commits."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -62,6 +62,12 @@ class Sink(ABC):
 
     def release(self) -> None:  # noqa: B027
         """Free what the sink holds, finished or not."""
+
+    def refuse_names(self, is_lost: Callable[[str], bool], cause: str) -> None:
+        """Refuse the first column whose name this format would change."""
+        for name in filter(is_lost, self.schema.names):
+            message = f"{self.name} cannot hold the column name {show(name)}: {cause}"
+            raise InputError(message, code="cannot-hold", hint="rename it, or write Parquet")
 
     def cannot_hold(
         self, row: int, column: str, value: object, cause: str, hint: str | None = None

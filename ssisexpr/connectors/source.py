@@ -29,8 +29,8 @@ def ignore(remark: str) -> None:
 class ReadOptions:
     """How to read an input. What is None is worked out from the input."""
 
-    delimiter: str | None = None  # one character, or "" for a single column
-    quote: str = '"'  # one character, or "" where quotes are ordinary text
+    delimiter: str | None = None  # any text; a word such as "tab"; or "none" for one column
+    quote: str = '"'  # one character, or "none" where quotes are ordinary text
     encoding: str | int | None = None  # a codec's name or a Windows code page
     skip_rows: int | None = None  # lines, or sheet rows, above the header
     header: bool = True

@@ -7,10 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ssisexpr import InputError, LimitError
-from ssisexpr.connectors import open_input
-from ssisexpr.connectors.text import decoding
-from ssisexpr.connectors.text import reader as delimited_reader
-from ssisexpr.connectors.text.dialect import Dialect
+from ssisexpr.connectors import ReadOptions, open_input
+from ssisexpr.connectors.text import cutting, decoding
 from ssisexpr.errors import UsageError
 
 ROWS = [
@@ -76,7 +74,7 @@ def test_awkward_file_reads_as_the_clean_one(form, read):
 
 @pytest.mark.parametrize(
     ("form", "option"),
-    [("Windows-1252", "--encoding"), ("title", "--skip-rows"), ("rows of delimiters", "3 blank")],
+    [("Windows-1252", "`encoding=`"), ("title", "`skip_rows=`"), ("rows of delimiters", "3 blank")],
 )
 def test_what_was_worked_out_is_reported(form, option, read, notes):
     read(file_of(AWKWARD[form]))
@@ -90,7 +88,53 @@ def test_row_of_totals_is_kept_and_reported(read, notes):
 
 def test_word_over_a_gap_in_one_column_is_the_header(read, notes):
     assert read(file_of("Name\n\nAl\nBo\n")).to_pydict() == {"Name": ["Al", "Bo"]}
-    assert "--skip-rows 2" in notes[0]
+    assert notes == ["in.csv: skipped 1 blank row"]
+
+
+@pytest.mark.parametrize(
+    ("text", "lower"),
+    [
+        ("Id,,\n2021,2022,2023\n2018,2019,2020\n", 2),
+        ("Order id,,\n\n2021,2022,2023\n2018,2019,2020\n", 3),
+        ("Order id,,\n2024-01-01,2024-02-01,2024-03-01\n2023-01-01,2023-02-01,2023-03-01\n", 2),
+        ("Order id,,\n\nAda,1 Jan 2024,Leeds\nBo,12 March 2024,York\n", 3),
+        ("Order id,,\n\nA-17,Ada,Leeds\nB-2,Bo,York\n", 3),
+        ("Name,,\nAda,Leeds,UK\nBo,York,France\n", 2),
+        ("Name,,\n\nAda,Leeds,UK\nBo,York,France\n", 3),
+        ("Full name,,\nAda,Leeds,UK\nBo,York,France\n", 2),
+        ("Full name,,\n\nAda,Leeds,UK\nBo,York,UK\n", 3),
+        ("Full name,,\nAda,n/a,Leeds\nBo,1,York\n", 2),
+        ("Name,,\nAda,,\nBo,York,UK\nCy,Hull,France\n", 3),
+        ("Name,Town,,\nAda,Leeds,UK,x\nBo,York,France,y\n", 2),
+        ("Name\nAda,Leeds,UK\nBo,York,France\n", 2),
+        ("Who,,What\nName,Town,Qty\nAl,Ely,1\n", 2),
+        ("Sales, May\n\nItem,Qty\nx,1\n", 3),
+        ("Saved,2024-01-31\n\nItem,Qty\nx,1\n", 3),
+        ("Order ref\n\nunknown\n777\n888\n", 3),
+        ("Staff list\n\nName\nAl\n", 3),
+        ("Full name\nLee,Al\nDoe,Jo\n", 2),
+    ],
+)
+def test_row_that_could_be_data_is_not_taken_for_the_header(text, lower, read):
+    with pytest.raises(InputError, match=f"give `skip_rows={lower - 1}`") as caught:
+        read(file_of(text))
+    assert caught.value.code == "ambiguous-layout"
+    assert len(read("in.csv", skip_rows=lower - 1)) == len(text.splitlines()) - lower
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("Id,Name,Name", ["Id", "Name_1", "Name_2"]),
+        ("a,a,a_1", ["a_2", "a_3", "a_1"]),
+        ("a,A ,a", ["a_1", "A_2", "a_3"]),
+        ("Column 1,,x", ["Column 1_1", "Column 1_2", "x"]),
+    ],
+)
+def test_repeated_names_are_numbered(header, names, read, notes):
+    table = read(file_of(f"{header}\n1,2,3\n"))
+    assert table.to_pylist() == [dict(zip(names, "123", strict=True))]
+    assert ["is repeated" in note for note in notes] == [True]
 
 
 def test_clean_file_draws_no_remark(read, notes):
@@ -118,12 +162,18 @@ def test_clean_file_draws_no_remark(read, notes):
         ("Sales\nArea,2019,2020\nA,1,2\n", {}, {"Area": ["A"], "2019": ["1"], "2020": ["2"]}),
         (",v\nx,y\n", {}, {"Column 0": ["x"], "v": ["y"]}),
         ("a,b\n", {}, {"a": [], "b": []}),
-        ("Sales, May\n\nItem,Qty\nx,1\n", {}, {"Item": ["x"], "Qty": ["1"]}),
         ("Sales, May\na,b,c\nx,y,1\n", {}, {"a": ["x"], "b": ["y"], "c": ["1"]}),
-        ("Saved,2024-01-31\n\nItem,Qty\nx,1\n", {}, {"Item": ["x"], "Qty": ["1"]}),
         ("Item, Qty\nx,n/a\ny,1\n", {}, {"Item": ["x", "y"], " Qty": ["n/a", "1"]}),
         ("Item,Qty\n\nx,n/a\ny,1\n", {}, {"Item": ["x", "y"], "Qty": ["n/a", "1"]}),
-        ("May sales\n\nQty\n1\n2\n", {}, {"Qty": ["1", "2"]}),
+        ('a|~|b\nx|y~|~|"|~|"\n|~|\n', {"delimiter": "|~|"}, {"a": ["x|y~"], "b": ["|~|"]}),
+        ("a||b\n|x|||y\n", {"delimiter": "||"}, {"a": ["|x"], "b": ["|y"]}),
+        ("a¦b\nþx¦yþ¦©\n", {"delimiter": "¦", "quote": "þ"}, {"a": ["x¦y"], "b": ["©"]}),
+        ("a\tb\n1\t2\n", {"delimiter": "tab", "quote": "none"}, {"a": ["1"], "b": ["2"]}),
+        ("a,,c\nx,y,z\nu,v,w\n", {}, {"a": ["x", "u"], "Column 1": ["y", "v"], "c": ["z", "w"]}),
+        (b"a\n\x81\x8d\x8f\x90\x9d\x80\n", {}, {"a": ["\x81\x8d\x8f\x90\x9d€"]}),
+        ("PAR1,b\né,1\n".encode("cp1252"), {}, {"PAR1": ["é"], "b": ["1"]}),
+        ("a,b\nx\0y,1\n", {}, {"a": ["x\0y"], "b": ["1"]}),
+        ("a,b\né,1\n".encode("utf-32"), {}, {"a": ["é"], "b": ["1"]}),
         ("Unit price\n1\n\nn/a\n2\n", {}, {"Unit price": ["1", "n/a", "2"]}),
         ("Full name\n\nAl\n\nBo\n\nCy\n", {}, {"Full name": ["Al", "Bo", "Cy"]}),
         ('Full name\n""\nAl\nBo\n', {}, {"Full name": ["", "Al", "Bo"]}),
@@ -146,20 +196,17 @@ def test_reads(text, options, expected, read):
         ("a,b,\n" + "1,2,\n" * 300 + "1,2,3\n", "ragged-row", 'line 302: "3" is in a column with'),
         ('a,b\n1,2\n3,"x\n4,5\n', "unclosed-quote", "line 3: a quote is never closed"),
         ('a,b\n1,"x\n2,"y"\n', "unclosed-quote", "line 2"),
-        ('a,b\n"Big" Al,1\n', "unclosed-quote", "--quote none"),
+        ('a,b\n"Big" Al,1\n', "unclosed-quote", '`quote="none"`'),
         ('"a,b\n1,2\n', "unclosed-quote", "line 1"),
-        ("a,b,a\n1,2,3\n", "duplicate-column", 'line 1: the column name "a"'),
-        ("a;b,c\n1;2,3\n", "ambiguous-layout", "--delimiter comma or --delimiter semicolon"),
-        ("Tags\na;b\nc;d\n", "ambiguous-layout", "--skip-rows 1"),
-        ("Staff list\n\nName\nAl\n", "ambiguous-layout", "--skip-rows 2 for a title"),
+        ("a;b,c\n1;2,3\n", "ambiguous-layout", '"comma"` or `delimiter="semicolon"`'),
+        ("Tags\na;b\nc;d\n", "ambiguous-layout", '`delimiter="none"` for one column'),
         ("a,b\n1,2\n\nc,d,e\n3,4,5\n6,7,8\n", "ragged-row", "line 4"),
         (b"a,b\n\xc3\xa9,1\n" + b"x" * 2**21 + b",2\n\xe9,3\n", "encoding", "line 4"),
-        ("Who,,What\nName,Town,Qty\nAl,Ely,1\n", "ambiguous-layout", "--skip-rows 1 for the lower"),
         (b"a,b\nZo\xc3\xab,1\ncaf\xe9,2\n", "encoding", "line 3: the text is not valid utf-8"),
         ("", "empty-input", "empty"),
         ("\n \n", "empty-input", "empty"),
         (b"PK\x03\x04\0\0\0\0", "encoding", "not text"),
-        (b"a,b\n1,2\n\x81,3\n", "encoding", "line 3"),
+        (b"a,b\n1,2\n\xc3\xa9,3\nx,\xc3", "encoding", "line 4"),
     ],
     ids=lambda value: repr(value)[:40],
 )
@@ -170,7 +217,7 @@ def test_refuses(text, code, words, read):
     assert words in str(caught.value)
 
 
-@pytest.mark.parametrize("options", [{"encoding": "base64"}, {"delimiter": "ab"}, {"quote": "«"}])
+@pytest.mark.parametrize("options", [{"encoding": "base64"}, {"delimiter": '",'}, {"quote": "<>"}])
 def test_wrong_options(options, read):
     with pytest.raises(UsageError):
         read(file_of(CLEAN), **options)
@@ -181,18 +228,33 @@ def test_missing_file(read):
         read("gone.csv")
 
 
-def test_first_accent_far_into_the_file_decides_the_encoding(read, monkeypatch):
-    monkeypatch.setattr(decoding, "BLOCK_BYTES", 64)
-    text = "a,b\n" + "1,2\n" * 100 + "Zoë,3\n"
-    for encoding in ("utf-8", "cp1252"):
-        assert read(file_of(text.encode(encoding)))["a"][-1].as_py() == "Zoë"
+@pytest.mark.parametrize("line_end", ["\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-be"])
+def test_first_accent_may_stand_anywhere_in_a_block(encoding, line_end, read, monkeypatch):
+    text = ("a,b\n" + "1,2\n" * 20 + "€ë,3\nZoë,4\n").replace("\n", line_end)
+    for size in range(76, 92):
+        monkeypatch.setattr(decoding, "BLOCK_BYTES", size)
+        assert read(file_of(text.encode(encoding)))["a"].to_pylist()[-2:] == ["€ë", "Zoë"]
+
+
+def test_windows_1252_reads_every_byte():
+    with decoding.TextFile(file_of(bytes(range(256))), 1252) as file:
+        text = b"".join(file.blocks()).decode()
+    assert (len(text), text[0x80:0x83], text[0x9D]) == (256, "€\x81‚", "\x9d")
+
+
+def test_wide_file_has_batches_of_many_rows(monkeypatch):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 1000)
+    rows = [[f"{letter}{n}" for n in range(500)] for letter in "abcdef"]
+    with open_input(file_of(saved(rows))) as source:
+        assert [len(batch) for batch in source.batches()] == [5]
 
 
 @pytest.mark.parametrize("row", ["x" * 500, '"' + "x\n" * 250])
 def test_row_past_the_limit(row, read, monkeypatch):
     monkeypatch.setattr(decoding, "BLOCK_BYTES", 16)
     monkeypatch.setattr(decoding, "MAX_RECORD_BYTES", 100)
-    monkeypatch.setattr(delimited_reader, "MAX_RECORD_BYTES", 100)
+    monkeypatch.setattr(cutting, "MAX_RECORD_BYTES", 100)
     with pytest.raises(LimitError, match="line 4"):
         read(file_of(f"a,b\n1,2\n3,4\n{row}"))
 
@@ -209,7 +271,7 @@ def test_values_and_lines_agree_with_python_at_any_block_size(rows, block, line_
     for row in rows:
         expected.append((row, f"in.csv, line {line}"))
         line += "".join(row).count("\n") + 1
-    options = delimited_reader.ReadOptions(delimiter=",", skip_rows=0, encoding="utf-8")
+    options = ReadOptions(delimiter=",", skip_rows=0, encoding="utf-8")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(decoding, "BLOCK_BYTES", block)
         with open_input(file_of(text), options) as source:
@@ -231,14 +293,23 @@ def test_real_files(outside, read):
         read(packages / "course/Products.txt")
 
 
-@given(st.text('a,"\n\r ', max_size=14))
-def test_quotes_are_refused_where_python_refuses_them(text):
+@given(text=st.text('a,"\n\r ', max_size=14), delimiter=st.sampled_from([",", "<=>"]))
+def test_records_and_refusals_agree_with_python(text, delimiter, read):
     try:
-        list(csv.reader(io.StringIO(text, newline=""), strict=True))
-        fault = ""
-    except csv.Error as error:
-        fault = str(error)
-    dialect, data = Dialect(",", '"'), text.encode()
-    end = dialect.end_of_records(data)
-    assert (end < len(data)) == bool(fault)
-    assert dialect.ends_inside_quotes(data[end:]) == ("end of data" in fault)
+        rows, fault = list(csv.reader(io.StringIO(text, newline=""), strict=True)), None
+    except csv.Error:
+        rows, fault = [], "unclosed-quote"
+    rows = [[cell.replace(",", delimiter) for cell in row] for row in rows]
+    name = file_of(f"p,q\n{text}".replace(",", delimiter))
+    try:
+        found = read(name, delimiter=delimiter, skip_rows=0)
+    except InputError as error:
+        assert error.code == fault or (error.code == "ragged-row" and {*map(len, rows)} != {2})  # noqa: PT017
+    else:
+        assert not fault
+        filled = [
+            row
+            for row in map(list, map(dict.values, found.to_pylist()))
+            if any(map(str.strip, row))
+        ]
+        assert [row[:2] for row in filled] == [row[:2] for row in rows if any(map(str.strip, row))]

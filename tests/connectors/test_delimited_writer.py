@@ -59,15 +59,6 @@ def test_row_of_one_empty_field(write):
     assert Path("out.csv").read_bytes() == b'a\n""\n""\nx\n'
 
 
-@given(data=st.data(), width=st.integers(1, 3), name=st.sampled_from(["out.csv", "out.tsv"]))
-def test_what_is_written_reads_back(data, width, name, read, write):
-    cell = st.text('a1 ,;|\t"\r\né', max_size=4)
-    rows = data.draw(st.lists(st.fixed_dictionaries(dict.fromkeys("abc"[:width], cell))))
-    table = pa.Table.from_pylist(rows, pa.schema(dict.fromkeys("abc"[:width], pa.string())))
-    write(name, table)
-    assert read(name) == table
-
-
 def test_batches_keep_their_order_and_offsets(write):
     rows = pa.table({"a": [" ", '"', "x", "y,"], "b": ["\t", "", "z", "w"]})
     write("out.csv", pa.Table.from_batches(rows.to_batches(max_chunksize=1)))

@@ -6,10 +6,14 @@ import openpyxl
 import pyarrow as pa
 import pytest
 import xlsxwriter
+import xlwt
 
 from ssisexpr import Error, InputError, LimitError
 from ssisexpr.connectors import Outputs, open_input
+from ssisexpr.connectors.excel import workbook as excel_workbook
 from ssisexpr.connectors.excel import writer as excel_writer
+from ssisexpr.connectors.excel.binary import XlsbSheet
+from ssisexpr.connectors.excel.stored import Extent
 
 
 def workbook(*rows, **other_sheets):
@@ -70,17 +74,92 @@ def test_remark_beside_a_value_makes_no_header(read):
 
 
 def test_title_over_one_column(read):
-    assert read(workbook(["May sales"], [], ["Qty"], [1])).to_pydict() == {"Qty": [1]}
-    with pytest.raises(InputError, match="--skip-rows 3 for a title, or else --skip-rows 1"):
+    with pytest.raises(InputError, match="`skip_rows=3` for a title, or else `skip_rows=1`"):
         read(workbook([], ["Staff list"], [], ["Name"], ["Al"]))
     assert read("in.xlsx", skip_rows=3).to_pydict() == {"Name": ["Al"]}
 
 
 def test_header_of_two_rows_is_refused(read):
     name = workbook(["Who", None, "What"], ["Name", "Town", "Qty"], ["Al", "Ely", 1])
-    with pytest.raises(InputError, match="--skip-rows 1 for the lower one"):
+    with pytest.raises(InputError, match="`skip_rows=1` for a title"):
         read(name)
     assert read(name, skip_rows=1).column_names == ["Name", "Town", "Qty"]
+
+
+def test_row_of_dates_is_not_taken_for_the_header(read):
+    days = [[dt.date(year, month, 1) for month in (1, 2, 3)] for year in (2023, 2024)]
+    with pytest.raises(InputError, match="`skip_rows=1` for a title, or else `skip_rows=0`"):
+        read(workbook(["Order id"], *days))
+    assert len(read("in.xlsx", skip_rows=0)) == 2
+
+
+def saved_cells(ending, cells, pattern="General"):
+    """A workbook with these values, by row and column."""
+    if ending == "xls":
+        book = xlwt.Workbook()
+        sheet, style = book.add_sheet("Data"), xlwt.easyxf(num_format_str=pattern)
+        for place, value in cells.items():
+            sheet.write(*place, value, style)
+        book.save("in.xls")
+    else:
+        with xlsxwriter.Workbook("in.xlsx", {"date_1904": True}) as book:
+            sheet, style = book.add_worksheet("Data"), book.add_format({"num_format": pattern})
+            for place, value in cells.items():
+                sheet.write(*place, value, style)
+    return f"in.{ending}"
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "xls"])
+def test_negative_time_keeps_its_sign(ending, read):
+    cells = {(1, 2): "Balance", (2, 2): 0.25, (3, 2): -0.25, (4, 2): -1 / 86_400}
+    table = read(saved_cells(ending, cells, "h:mm"))
+    assert table["Balance"].to_pylist() == ["06:00:00", "-06:00:00", "-00:00:01"]
+    with pytest.raises(InputError, match=r"cell C3: Excel has no date .* for the number -20000"):
+        read(saved_cells(ending, cells | {(2, 2): -20_000}, "yyyy-mm-dd"))
+
+
+def test_span_of_time_out_of_range(read):
+    with pytest.raises(InputError, match="row 2: a time is out of range"):
+        read(saved_cells("xlsx", {(0, 0): "a", (1, 0): 1e9}, "[h]:mm"))
+
+
+@pytest.mark.parametrize(
+    ("ending", "stray", "name"),
+    [
+        ("xlsx", (1_048_575, 25), "Z1048576"),
+        ("xlsx", (999, 16_383), "XFD1000"),
+        ("xls", (65_535, 255), "IV65536"),
+    ],
+)
+def test_far_stray_cell_is_refused_before_it_is_loaded(ending, stray, name, read):
+    cells = {(0, 0): "a", (0, 1): "b", (1, 0): 1, (1, 1): 2}
+    with pytest.raises(LimitError, match=f"#Data reaches to cell {name}"):
+        read(saved_cells(ending, cells | {stray: " "}))
+    assert read(saved_cells(ending, cells | {(3000, 0): " "}))["b"].to_pylist() == [2, None]
+
+
+def test_sparse_table_is_read_up_to_a_limit(read, monkeypatch):
+    monkeypatch.setattr(excel_workbook, "MAX_EMPTY_SHEET_CELLS", 100)
+
+    def diagonal(size):
+        return saved_cells("xlsx", {(at, at): "x" for at in range(size)})
+
+    assert read(diagonal(90), header=False).shape == (90, 90)
+    with pytest.raises(LimitError):
+        read(diagonal(110))
+
+
+def test_binary_workbook_shows_its_cells_as_stored():
+    with pytest.importorskip("pyxlsbwriter").XlsbWriter("in.xlsb") as book:
+        for name, rows in {
+            "Other": [[1, 2]],
+            "Data": [["t", -2], [None, -0.1], [7.5, None]],
+        }.items():
+            book.add_sheet(name)
+            book.write_sheet([["a", "b"], *rows])
+    sheet = XlsbSheet("in.xlsb", "Data")
+    assert sheet.negative_numbers() == {(1, 1): -2, (2, 1): -0.1}
+    assert sheet.extent() == Extent({0, 1, 2, 3}, {0, 1}, 6)
 
 
 def test_binary_workbook(read):
@@ -130,8 +209,7 @@ def test_formula_needs_a_saved_value(read):
 
 
 def test_bad_workbooks(read):
-    with pytest.raises(InputError, match='row 1: the column name "a" is duplicated'):
-        read(workbook(["a", "a"]))
+    assert read(workbook(["a", "a"])).column_names == ["a_1", "a_2"]
     Path("cut.xlsx").write_bytes(Path("in.xlsx").read_bytes()[:-200])
     with pytest.raises(InputError, match=r"cut\.xlsx cannot be read as a workbook"):
         read("cut.xlsx")

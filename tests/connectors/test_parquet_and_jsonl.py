@@ -73,6 +73,8 @@ def test_key_that_first_appears_late(read):
         ("[1]", "not an object"),
         ('{"a": "x", "a": "y"}', "repeated"),
         ('{"a": "\\ud800"}', "not valid Unicode"),
+        ('{"\\ud83d": 1}', "key .* not valid Unicode"),
+        ('{"a": {"\\ud83d": 1}}', "not valid Unicode"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
     ],
 )

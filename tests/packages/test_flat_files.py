@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ssisexpr.connectors import ReadOptions
-from ssisexpr.connectors.flatfile import FlatColumn, FlatFile, FlatLayout, source
+from ssisexpr.connectors.flatfile import FlatColumn, FlatFile, FlatLayout
+from ssisexpr.connectors.text import decoding
 
 from .builder import DTS, Package, child
 
@@ -73,6 +74,14 @@ def test_surplus_delimiters_stay_in_the_last_column_and_quotes_are_text(here, pa
     assert rows == [['"1', '2"', "3,4,5"]]
 
 
+@pytest.mark.parametrize("header", ["A,B,C,D", '"A","B","C","D"'])
+def test_a_header_with_more_columns_than_the_connection_is_noted(here, header):
+    here.write("Data.txt", f"{header}\r\n1,2,3,4\r\n")
+    said = here.run(reading(Package(), **QUOTED)).stderr
+    assert 'more columns than the 3 of its connection; "D"' in said
+    assert here.rows()[1:] == [["1", "2", "3,4"]]
+
+
 def test_qualified_text_holds_anything(here):
     content = 'A,B,C\r\n"a,""b""\r\nc",5" nail,""\r\n'
     assert read(here, content, **QUOTED) == [['a,"b"\r\nc', '5" nail', ""]]
@@ -136,6 +145,7 @@ def test_a_rejected_row_is_its_whole_line(here, package):
             "line 3",
         ),
         ("x;y;z\r\n1;2;3\r\n", {}, 'has no ","'),
+        ("ABC\n123\n4567\n", {"between": [1, 1, 1]}, "line 3 is longer than its columns"),
         ("ABC12", {"between": [1, 1, 1]}, "ends in mid-row"),
         ("A,B,C\r\n", {"HeaderRowsToSkip": 2}, "2 rows to be skipped"),
         ("A,B,C\r\n", {"CodePage": 12345}, "code page 12345"),
@@ -175,7 +185,7 @@ def test_any_blocks_give_the_rows_that_were_written(tmp_path, rows, block, quoti
     columns = tuple(FlatColumn(name, b"," if name < "C" else b"\r\n", 0, True) for name in "ABC")
     layout = FlatLayout(columns, b'"', 65001, 1033, 0, b"\r\n", True, 0, short_rows_end)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(source, "BLOCK_BYTES", block)
+        patch.setattr(decoding, "BLOCK_BYTES", block)
         with FlatFile(str(path), layout, {"A": 0, "B": 1, "C": 2}, ReadOptions(), print) as file:
             assert [list(row.values()) for row in file.read_all().to_pylist()] == rows
 

@@ -4,6 +4,7 @@ import datetime as dt
 import io
 import math
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
@@ -15,17 +16,30 @@ import pyarrow.compute as pc
 import xlsxwriter
 from pyarrow import types
 from xlsxwriter.exceptions import FileCreateError, XlsxWriterException
+from xlsxwriter.utility import xl_rowcol_to_cell
+from xlsxwriter.worksheet import Worksheet
 
 from ...errors import InputError, LimitError, UsageError, show
 from ...limits import MAX_CELL_CHARACTERS, MAX_CELL_DIGITS, MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
 from ..formatting import as_text, is_number, plain_values
-from ..names import listed
+from ..names import is_blank, listed
 from ..oserrors import naming_os_errors
 from ..sink import Sink
-from .reader import open_workbook
+from .workbook import open_workbook
+from .xlsx import WRITTEN_ROWS
 
 _DAY = dt.timedelta(days=1)
 _DAY_ZERO = dt.datetime(1899, 12, 30)
+_ESCAPED = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+
+
+class _Worksheet(Worksheet):  # type: ignore[misc]
+    @staticmethod
+    def _escape_control_characters(text: Any) -> Any:
+        """XlsxWriter's own misses escapes that share an underscore, as in `_x0041_x0042_`."""
+        if not isinstance(text, str):
+            return text
+        return _ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
 class Workbook:
@@ -46,7 +60,7 @@ class Workbook:
 
     def add_sheet(self, name: str | None) -> Any:
         try:
-            return self.book.add_worksheet(name or next(iter(self._old_sheets), None))
+            return self.book.add_worksheet(name or next(iter(self._old_sheets), None), _Worksheet)
         except XlsxWriterException as error:
             raise UsageError(f"cannot write {self._path}: {error}", code="bad-sheet") from None
 
@@ -77,9 +91,11 @@ class SheetSink(Sink):
         super().__init__(name, schema)
         if len(schema) > MAX_SHEET_COLUMNS:
             raise self._too_many(MAX_SHEET_COLUMNS, "columns")
+        self.refuse_names(is_blank, "it would read back as a column with no name")
         self._sheet = workbook.add_sheet(sheet)
-        self._add_format = workbook.book.add_format
-        bold = self._add_format({"bold": True})
+        self._book = workbook.book
+        self._has_null_row = False
+        bold = self._book.add_format({"bold": True})
         self._sheet.freeze_panes(1, 0)
         for at, field in enumerate(schema):
             if self._sheet.write_string(0, at, field.name, bold):
@@ -101,7 +117,7 @@ class SheetSink(Sink):
             pattern = "0"  # the general format shows twelve digits with an exponent
         else:
             return None
-        return self._add_format({"num_format": pattern})
+        return self._book.add_format({"num_format": pattern})
 
     def _too_many(self, most: int, what: str) -> LimitError:
         message = f"{self.name} cannot hold more than Excel's {most:,} {what}"
@@ -114,9 +130,20 @@ class SheetSink(Sink):
             self._fit_widths(batch)
         columns = [self._cells(name, plain_values(batch[name])) for name in self.schema.names]
         for row in range(batch.num_rows):
+            is_null = True
             for at, (write, cells) in enumerate(columns):
                 if cells[row] is not None:
                     write(self.rows_written + row + 1, at, cells[row], self._styles[at])
+                    is_null = False
+            self._has_null_row |= is_null
+
+    def finish(self) -> None:
+        """A row of NULLs has no cell. A name for the range tells it from a gap or the end."""
+        if self._has_null_row:
+            sheet = self._sheet.name.replace("'", "''")
+            corner = xl_rowcol_to_cell(self.rows_written, len(self.schema) - 1, True, True)
+            name = f"{WRITTEN_ROWS}_{self._sheet.index + 1}"
+            self._book.define_name(name, f"='{sheet}'!$A$1:{corner}")
 
     def _fit_widths(self, batch: pa.RecordBatch) -> None:
         """Excel shows a date or number that is wider than its column as ####."""
@@ -181,8 +208,8 @@ def _serial(text: str, kind: pa.DataType) -> float:
         return _duration(text, kind)
     if len(text.partition(".")[2]) > 3:
         raise ValueError("Excel has no times finer than a millisecond")
+    if not 1900 <= int(text[0] + text[1:].partition("-")[0]) <= 9999:
+        raise ValueError("Excel has no dates before 1900 or after 9999")
     moment = dt.datetime.fromisoformat(text)
-    if moment.year < 1900:
-        raise ValueError("Excel has no dates before 1900")
     days = (moment - _DAY_ZERO) / _DAY
     return _Exact(days if days >= 61 else days - 1)  # Excel counts a 29 February in 1900

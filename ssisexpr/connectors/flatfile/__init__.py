@@ -1,6 +1,7 @@
 """Flat files, read as their connection managers say."""
 
 from .layout import UTF16, FlatColumn, FlatLayout
-from .source import FlatFile, OtherLayoutError
+from .opening import OtherLayoutError
+from .source import FlatFile
 
 __all__ = ["UTF16", "FlatColumn", "FlatFile", "FlatLayout", "OtherLayoutError"]

@@ -67,7 +67,7 @@ def open_database(address: Address, options: ReadOptions, notify: Notify) -> Sou
         with result:
             if not result.returns_rows:
                 raise InputError(f"{name} is not one that gives rows", code="database")
-            names = list(columns) or name_columns(list(result.keys()), name, "rename one with AS")
+            names = list(columns) or name_columns(list(result.keys()), name, notify)
             profiles = {each: ExactProfile(_arrow_type(columns.get(each))) for each in names}
             restorers = {each: server.restorer(column) for each, column in columns.items()}
             chunks = _chunks(server.chunks(result), names, restorers)

@@ -1,6 +1,7 @@
 """JSON Lines: one object a line."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
@@ -20,6 +21,8 @@ from ..sink import Sink
 from ..source import Notify, ReadOptions, Source
 from .decoding import TextFile
 
+_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON's escapes can spell half of a pair
+
 
 def open_jsonl(address: Address, options: ReadOptions, notify: Notify) -> Source:
     """The columns are the keys of all the objects. A key that an object lacks is NULL."""
@@ -38,6 +41,11 @@ def _chunks(file: TextFile) -> Iterator[Chunk]:
     for chunk in in_chunks(pair for pair in enumerate(lines, 1) if pair[1].strip()):
         objects = [_parse(line, f"{file.name}, line {number}") for number, line in chunk]
         names = dict.fromkeys(key for found in objects for key in found)
+        for name in names.keys() - keys:
+            if _SURROGATE.search(name):
+                number = next(n for (n, _), o in zip(chunk, objects, strict=True) if name in o)
+                message = f"{file.name}, line {number}: the key {show(name)} is not valid Unicode"
+                raise InputError(message, code="encoding")
         keys.update(names)
         if len(keys) > MAX_JSON_COLUMNS:
             message = f"{file.name} has more than the limit of {MAX_JSON_COLUMNS:,} different keys"

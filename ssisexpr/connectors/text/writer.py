@@ -5,10 +5,11 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
-from ..._native.quoting import join_lines
+from ..._native.delimited import join_lines
 from ..formatting import as_text
+from ..names import is_blank
 from ..sink import Sink
-from .layout import DELIMITERS
+from .layout import DELIMITERS, SEP_LINE
 
 
 class DelimitedSink(Sink):
@@ -24,10 +25,21 @@ class DelimitedSink(Sink):
         # Where only the text could show a reader the delimiter, the rival ones are quoted too.
         any_delimiter = "".join(DELIMITERS)
         self._special = any_delimiter if len(schema) == 1 else delimiter
-        self._held = [self._lines([pa.array([name]) for name in schema.names], any_delimiter)]
+        self._held = [self._header(any_delimiter)]
         # A batch is formatted on another core while the caller makes the next.
         self._formatter = ThreadPoolExecutor(1)
         self._formatting: Future[pa.Buffer] | None = None
+
+    def _header(self, any_delimiter: str) -> pa.Buffer:
+        names = self.schema.names
+        self.refuse_names(is_blank, "it would read back as a column with no name")
+        self.refuse_names(lambda name: "\0" in name, "a NUL there would read back as UTF-16")
+        if len(names) == 1:
+            cause = "it would read back as the line that names the delimiter"
+            self.refuse_names(lambda name: bool(SEP_LINE.fullmatch(f"{name}\n".encode())), cause)
+        # Outside quotes, these would read back as part of the delimiter or as a byte-order mark.
+        starts = {name[0] for name in names} & {" ", "\ufeff"}
+        return self._lines([pa.array([name]) for name in names], any_delimiter + "".join(starts))
 
     def _write(self, batch: pa.RecordBatch) -> None:
         earlier = self._formatting
@@ -49,4 +61,4 @@ class DelimitedSink(Sink):
 
     def _lines(self, columns: list[pa.Array], special: str) -> pa.Buffer:
         texts = [each.fill_null("") if each.null_count else each for each in map(as_text, columns)]
-        return join_lines(texts, ord(self._delimiter), f'"\r\n{special}'.encode())
+        return join_lines(texts, ord(self._delimiter), f'"\r\n\0{special}'.encode())

@@ -1,0 +1,20 @@
+/* Joins columns of text into lines of CSV, with quotes only where they are needed. */
+#ifndef SX_ROWS_JOIN_H
+#define SX_ROWS_JOIN_H
+
+#include "rows/bytes.h"
+
+/* An Arrow string array with no NULL. */
+typedef struct {
+    const int32_t *offsets;
+    const uint8_t *text;
+    int32_t end, next_mark; /* sx_join's own */
+} SxTexts;
+
+/* Quotes a field that holds one of `marks`, or starts a row that a reader would skip as blank.
+ * `to` has room for twice the text, three bytes for each field, and SX_COPY_SLACK. Returns the
+ * size written. */
+size_t sx_join(SxTexts *columns, size_t width, size_t rows, uint8_t delimiter,
+               const SxByteSet *marks, uint8_t *to);
+
+#endif
