@@ -40,6 +40,8 @@ def as_text(column: pa.Array) -> pa.Array:
         return _decimals(column)
     if types.is_timestamp(kind) or types.is_time(kind):
         return _times(column)
+    if types.is_date(kind):
+        return _iso(column)
     if is_bytes(kind):
         return _hex(column)
     if types.is_duration(kind):
@@ -119,8 +121,19 @@ def _times(column: pa.Array) -> pa.Array:
     kind = column.type
     if getattr(kind, "tz", None):
         return concatenated(_times(column.view(pa.timestamp(kind.unit))), "+00:00")
-    text = column.cast(pa.string())
+    text = _iso(column)
     return text if kind.unit == "s" else pc.ascii_rtrim(pc.ascii_rtrim(text, "0"), ".")
+
+
+def _iso(column: pa.Array) -> pa.Array:
+    """Past the year 32767 Arrow writes `<value out of range>`, and NumPy the date."""
+    text = column.cast(pa.string())
+    if b"<" not in bytes(text_buffers(text)[1]):
+        return text
+    is_far = pc.starts_with(text, "<").fill_null(False)
+    far = column.filter(is_far).to_numpy(zero_copy_only=False)
+    written = np.datetime_as_string(far, "D" if types.is_date(column.type) else None)
+    return pc.replace_with_mask(text, is_far, pc.replace_substring(pa.array(written), "T", " "))
 
 
 def _durations(column: pa.Array) -> pa.Array:

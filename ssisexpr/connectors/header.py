@@ -127,11 +127,14 @@ def settle_header(
 
 
 def name_columns(header: Row, place: str, notify: Notify) -> list[str]:
-    """The header's names. A column with none is named by its position from 0, as in SSIS.
-
-    Each column of a repeated name gets a number, so that the bare name reads none of them.
-    """
+    """The header's names. A column with none is named by its position from 0, as in SSIS."""
     names = [name if name.strip() else f"Column {at}" for at, name in enumerate(header)]
+    return number_repeats(names, place, notify)
+
+
+def number_repeats(given: Row, place: str, notify: Notify) -> list[str]:
+    """Each column of a repeated name gets a number, so that the bare name reads none of them."""
+    names = list(given)
     repeated = {folded(name): name for name, count in Counter(names).items() if count > 1}
     taken, numbers = set(map(folded, names)), Counter[str]()
     numbered: dict[str, list[str]] = {key: [] for key in repeated}

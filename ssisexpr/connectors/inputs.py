@@ -36,7 +36,7 @@ def _open_one(address: Address, options: ReadOptions, notify: Notify) -> Source:
 
             return open_sheet(address, options, notify)
         case "parquet":
-            from .parquet import ParquetSource
+            from .parquet.reader import ParquetSource
 
             return ParquetSource(address, options, notify)
         case "jsonl":

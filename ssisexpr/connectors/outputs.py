@@ -17,6 +17,7 @@ from .address import Address
 from .names import find_column, refuse_duplicates, require_column
 from .oserrors import naming_os_errors
 from .sink import Sink, WriteOptions
+from .source import Notify, ignore
 from .staging import StagedFile, is_stream
 from .text.writer import DelimitedSink
 
@@ -35,8 +36,9 @@ class Outputs:
     some megabytes to send, and then its rows as they come.
     """
 
-    def __init__(self, options: WriteOptions | None = None) -> None:
+    def __init__(self, options: WriteOptions | None = None, notify: Notify = ignore) -> None:
         self.options = options or WriteOptions()
+        self._notify = notify
         self.sinks: list[Sink] = []
         self._files: list[StagedFile] = []
         self._workbooks: dict[str, Workbook] = {}
@@ -81,7 +83,7 @@ class Outputs:
         name = "standard output" if address.location == "-" else str(address)
         if not schema:
             raise InputError(f"there is no column to write to {name}", code="no-columns")
-        refuse_duplicates(schema.names, name, "rename one with --map FROM=TO")
+        refuse_duplicates(schema.names, name, "rename one")
         with naming_os_errors("write", name):
             if address.kind == "database":
                 sink = self._open_table(address, schema.remove_metadata(), options)
@@ -121,7 +123,7 @@ class Outputs:
     def make_folder(self, path: str | os.PathLike[str]) -> Path:
         """Create a folder if it is missing. A run that fails removes it again."""
         if (address := Address.parse(path)).kind == "database":
-            hint = "send each output to a table with --dest NAME=URL#table"
+            hint = 'send each output to a table with `destinations={"NAME": URL#table}`'
             raise UsageError(f"{address} is not a folder", code="no-output", hint=hint)
         folder = Path(path)
         self._new_folders[:0] = [each for each in (folder, *folder.parents) if not each.exists()]
@@ -133,13 +135,13 @@ class Outputs:
         if address.ending == ".xlsx":
             return self._open_sheet(address, schema)
         if address.kind == "parquet":
-            from .parquet import ParquetSink
+            from .parquet.writer import ParquetSink
 
             return ParquetSink(name, schema, self.open_file(address.location))
         if address.ending in (".jsonl", ".ndjson"):
             from .text.jsonl import JsonLinesSink
 
-            return JsonLinesSink(name, schema, self.open_file(address.location))
+            return JsonLinesSink(name, schema, self.open_file(address.location), self._notify)
         streams = address.location == "-" or is_stream(address.location)
         if streams or address.ending in _DELIMITERS:
             file, delimiter = self.open_file(address.location), _DELIMITERS.get(address.ending, ",")

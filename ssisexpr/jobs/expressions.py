@@ -146,7 +146,7 @@ class _Job:
         options = self.options
         refuse_unused(options.reading, [input])
         with (
-            Outputs(options.writing) as outputs,
+            Outputs(options.writing, options.notify) as outputs,
             open_input(input, options.reading, options.notify) as source,
         ):
             typing = TypeReading(source, options)

@@ -49,7 +49,7 @@ def union(
     addresses = _addresses(inputs)
     refuse_unused(job.reading, addresses)
     own_mappings = _by_input(mappings or {}, addresses)
-    with Outputs(replace(job.writing, renames=())) as outputs, ExitStack() as cleanup:
+    with Outputs(replace(job.writing, renames=()), job.notify) as outputs, ExitStack() as cleanup:
         opened = [_Input(each, own_mappings[_identity(each)], job, cleanup) for each in addresses]
         names = _match_columns(opened, job, fill)
         schema = _common_schema(names, opened)

@@ -246,6 +246,7 @@ def test_written_cells(read, write):
         (Decimal("0.1234567890123456"), "15 digits"),
         (float("nan"), "no such number"),
         (dt.date(1899, 12, 30), "before 1900"),
+        (pa.scalar(100_000_000, pa.date32()), "after 9999"),
         (dt.datetime(2024, 1, 1, 0, 0, 0, 1), "millisecond"),
     ],
 )

@@ -1,13 +1,16 @@
 import datetime as dt
+import struct
 from decimal import Decimal
 from pathlib import Path
 from uuid import uuid4
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from ssisexpr import InputError
-from ssisexpr.connectors import open_input
+from ssisexpr.connectors import Outputs, as_text, open_input
+from ssisexpr.connectors.parquet import batching
 
 
 def test_parquet_keeps_every_type(read, write):
@@ -35,6 +38,84 @@ def test_parquet_places_and_damage(read, write):
     Path("in.parquet").write_bytes(Path("in.parquet").read_bytes()[:-9])
     with pytest.raises(InputError, match=r"in\.parquet is not a sound Parquet file"):
         read("in.parquet")
+
+
+def int96_file(*times, wrap=lambda column: column):
+    """Each time is a date and its nanoseconds. No Arrow type holds them, so they are patched in."""
+    marks = [1_000_001 + at for at in range(len(times))]
+    column = wrap(pa.array([*marks, None], pa.timestamp("ns")))
+    plainly = {"compression": "none", "use_dictionary": False, "store_schema": False}
+    table = pa.table({"pair": [{"a": 1, "b": "x"}] * len(column), "at": column})
+    pq.write_table(table, "in.parquet", use_deprecated_int96_timestamps=True, **plainly)
+    stored = Path("in.parquet").read_bytes()
+    for mark, (day, nanoseconds) in zip(marks, times, strict=True):
+        julian = dt.date.fromisoformat(day).toordinal() + 1_721_425
+        stored = stored.replace(
+            *(struct.pack("<qi", *at) for at in ((mark, 2_440_588), (nanoseconds, julian)))
+        )
+    Path("in.parquet").write_bytes(stored)
+    return "in.parquet"
+
+
+@pytest.mark.parametrize(
+    ("times", "texts"),
+    [
+        ([("1960-01-01", 1)], ["1960-01-01 00:00:00.000000001"]),
+        (
+            [("9999-12-31", 0), ("0001-01-01", 1000)],
+            ["9999-12-31 00:00:00", "0001-01-01 00:00:00.000001"],
+        ),
+        (
+            [("9999-12-31", 86_400 * 10**9 - 100), ("1600-01-01", 100), ("2024-01-31", 1200)],
+            [
+                "9999-12-31 23:59:59.9999999",
+                "1600-01-01 00:00:00.0000001",
+                "2024-01-31 00:00:00.0000012",
+            ],
+        ),
+    ],
+)
+def test_int96_keeps_its_year_and_its_digits(times, texts, read):
+    assert as_text(read(int96_file(*times))["at"].combine_chunks()).to_pylist() == [*texts, None]
+
+
+def test_int96_in_a_list_and_past_every_type(read):
+    name = int96_file(("9999-12-31", 0), wrap=lambda times: pa.ListArray.from_arrays([0, 2], times))
+    assert read(name)["at"].to_pylist() == [[dt.datetime(9999, 12, 31), None]]
+    with pytest.raises(InputError, match='column "at" has times outside 1677 to 2262'):
+        read(int96_file(("9999-12-31", 1)))
+
+
+TEXTS = pa.DictionaryArray.from_arrays([None] * 5000 + [0] * 5000 + [1] * 2000, ["a", "b" * 2000])
+
+
+@pytest.mark.parametrize(
+    ("column", "options"),
+    [
+        (TEXTS, {"store_schema": False}),
+        (TEXTS, {}),
+        (TEXTS.cast(pa.binary()), {}),
+        (pa.StructArray.from_arrays([pa.nulls(len(TEXTS)), TEXTS.cast(pa.string())], "xy"), {}),
+        (pa.ListArray.from_arrays(range(0, 12_001, 10), TEXTS.cast(pa.string())), {}),
+        (pa.array([b"b" * 2000] * 2000, pa.binary(2000)), {}),
+        (TEXTS.cast(pa.string()), {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}),
+    ],
+    ids=["text", "dictionary", "bytes", "struct", "list", "fixed", "prefixes"],
+)
+def test_repeated_values_come_in_batches_of_few_bytes(column, options, monkeypatch):
+    for limit in ("_STEP_BYTES", "_BATCH_BYTES"):
+        monkeypatch.setattr(batching, limit, 200_000)
+    pq.write_table(pa.table({"v": column}), "in.parquet", **options)
+    with open_input("in.parquet") as source:
+        batches = [batch["v"].to_pylist() for batch in source.batches()]
+    assert [value for batch in batches for value in batch] == column.to_pylist()
+    assert max(len(str(batch)) for batch in batches) < 600_000
+    assert len(batches) < 30
+
+
+def test_repeated_names_in_parquet(read):
+    pq.write_table(pa.table([[1], [2]], ["a", "a"]), "in.parquet")
+    assert read("in.parquet").to_pydict() == {"a_1": [1], "a_2": [2]}
 
 
 def lines(text):
@@ -94,6 +175,12 @@ def test_json_written(write):
     assert Path("out.jsonl").read_text() == '{"d": "2024-01-02", "x": 1.50, "l": [1]}\n'
     with pytest.raises(InputError, match="JSON has no such number"):
         write("out.jsonl", pa.table({"f": [float("inf")]}))
+
+
+def test_json_with_no_row_says_that_it_has_no_header(notes):
+    with Outputs(notify=notes.append) as outputs:
+        outputs.open("out.jsonl", pa.schema({"a": pa.string()}))
+    assert notes == ["out.jsonl is empty: with no row, JSON Lines cannot name the columns"]
 
 
 def test_null_text_in_every_kind_of_column(read, write):

@@ -51,7 +51,7 @@ class Job:
         with ExitStack() as stack:
             bar = stack.enter_context(ProgressBar(prints_rows=self._output.location == "-"))
             self._options = options = replace(self._options, progress=bar.follow)
-            self._outputs = stack.enter_context(Outputs(options.writing))
+            self._outputs = stack.enter_context(Outputs(options.writing, options.notify))
             self._source = source = stack.enter_context(self._open_input())
             self._typing = TypeReading(source, options)
             rehearsal = self._typing.typed()

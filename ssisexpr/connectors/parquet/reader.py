@@ -1,43 +1,70 @@
-"""Parquet files. Their columns keep their types."""
+"""Reading Parquet."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..errors import InputError
-from ..limits import MIB
-from .address import Address
-from .names import refuse_duplicates
-from .oserrors import naming_os_errors
-from .sink import Sink
-from .source import Notify, ReadOptions, Source
+from ...errors import InputError, show
+from ..address import Address
+from ..header import number_repeats
+from ..oserrors import naming_os_errors
+from ..source import Notify, ReadOptions, Source
+from . import int96
+from .batching import put_together, safe_steps
 
-_BATCH_ROWS = 32_768
-_BATCH_BYTES = 8 * MIB
-_ROW_GROUP_BYTES = 16 * MIB
+_BUFFER_BYTES = 64 * 1024  # for each column
 
 
 class ParquetSource(Source):
     def __init__(self, address: Address, options: ReadOptions, notify: Notify) -> None:
         super().__init__(str(address), options, notify)
         self._first_row = 1
+        self._metadata: pq.FileMetaData | None = None
         with naming_os_errors("read", self.name):
             self._file = open(address.location, "rb")  # noqa: SIM115
         try:
             with self._naming_damage():
-                self._parquet = pq.ParquetFile(
-                    self._file, buffer_size=MIB, pre_buffer=False, page_checksum_verification=True
-                )
-                self.schema = self._parquet.schema_arrow
-            if options.nulls:
-                self.schema = pa.schema(field.with_nullable(True) for field in self.schema)
-            refuse_duplicates(self.schema.names, self.name, "rename one")
+                self._parquet = self._open()
+                self._metadata = self._parquet.metadata
+                self.schema = self._find_schema()
         except BaseException:
             self.close()
             raise
+
+    def _open(self, **options: Any) -> pq.ParquetFile:
+        return pq.ParquetFile(
+            self._file,
+            metadata=self._metadata,
+            buffer_size=_BUFFER_BYTES,
+            pre_buffer=False,
+            page_checksum_verification=True,
+            **options,
+        )
+
+    def _find_schema(self) -> pa.Schema:
+        stored = self._parquet.schema_arrow
+        names = number_repeats(stored.names, self.name, self.notify)
+        fields = [field.with_name(name) for field, name in zip(stored, names, strict=True)]
+        self._retyped = {}  # the leaves of each INT96 column that nanoseconds cannot hold
+        for at, leaves in int96.leaves_by_column(self._parquet).items():
+            groups = range(self._parquet.num_row_groups)
+            both = (self._column(leaves, groups, 4096, unit) for unit in ("ns", "us"))
+            what = f"{self.name}: column {show(names[at])}"
+            if (kind := int96.type_for(what, zip(*both, strict=True))) is not None:
+                fields[at], self._retyped[at] = fields[at].with_type(kind), leaves
+        if self.options.nulls:
+            fields = [field.with_nullable(True) for field in fields]
+        return pa.schema(fields, stored.metadata)
+
+    def _column(
+        self, leaves: list[int], groups: Sequence[int], rows: int, unit: str
+    ) -> Iterator[pa.Array]:
+        reader = self._open(coerce_int96_timestamp_unit=unit).reader
+        for step in reader.iter_batches(rows, groups, leaves, use_threads=False):
+            yield step.column(0)
 
     @contextmanager
     def _naming_damage(self) -> Iterator[None]:
@@ -48,14 +75,20 @@ class ParquetSource(Source):
             raise InputError(message, code="corrupt-file") from None
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
-        metadata = self._parquet.metadata
-        size = sum(metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups))
-        rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES * metadata.num_rows // (size + 1)))
         with self._naming_damage():
-            for batch in self._parquet.iter_batches(rows, use_threads=False):
-                batch.validate(full=True)  # the reader does not check that text is UTF-8
-                yield pa.record_batch(batch.columns, schema=self.schema)
-                self._first_row += batch.num_rows
+            for group, rows in safe_steps(self._open):
+                for batch in put_together(self._steps(group, rows)):
+                    batch.validate(full=True)  # the reader does not check that text is UTF-8
+                    yield batch
+                    self._first_row += batch.num_rows
+
+    def _steps(self, group: int, rows: int) -> Iterator[pa.RecordBatch]:
+        coarse = {at: self._column(own, [group], rows, "us") for at, own in self._retyped.items()}
+        for step in self._open().iter_batches(rows, [group], use_threads=False):
+            columns = step.columns
+            for at, each in coarse.items():
+                columns[at] = int96.restored(columns[at], next(each), self.schema[at].type)
+            yield pa.record_batch(columns, schema=self.schema)
 
     def place(self, row: int) -> str:
         return f"{self.name}, row {self._first_row + row}"
@@ -66,31 +99,3 @@ class ParquetSource(Source):
 
     def close(self) -> None:
         self._file.close()
-
-
-class ParquetSink(Sink):
-    def __init__(self, name: str, schema: pa.Schema, file: BinaryIO) -> None:
-        super().__init__(name, schema)
-        self._writer = pq.ParquetWriter(file, schema)
-        self._waiting: list[pa.RecordBatch] = []
-        self._waiting_bytes = 0
-
-    def _write(self, batch: pa.RecordBatch) -> None:
-        self._waiting.append(batch)
-        self._waiting_bytes += batch.nbytes
-        if self._waiting_bytes >= _ROW_GROUP_BYTES:
-            self._write_row_group()
-
-    def _write_row_group(self) -> None:
-        self._writer.write_table(pa.Table.from_batches(self._waiting))
-        self._waiting.clear()
-        self._waiting_bytes = 0
-
-    def finish(self) -> None:
-        if self._waiting:
-            self._write_row_group()
-        self._writer.close()
-
-    def release(self) -> None:
-        with suppress(OSError, pa.ArrowException):
-            self._writer.close()

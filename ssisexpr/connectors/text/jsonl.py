@@ -85,9 +85,14 @@ def _parse(line: bytes, place: str) -> dict[str, Any]:
 
 
 class JsonLinesSink(Sink):
-    def __init__(self, name: str, schema: pa.Schema, file: BinaryIO) -> None:
+    def __init__(self, name: str, schema: pa.Schema, file: BinaryIO, notify: Notify) -> None:
         super().__init__(name, schema)
         self._file = file
+        self._notify = notify
+
+    def finish(self) -> None:
+        if not self.rows_written:
+            self._notify(f"{self.name} is empty: with no row, JSON Lines cannot name the columns")
 
     def _write(self, batch: pa.RecordBatch) -> None:
         parts: list[str | pa.Array] = []

@@ -121,8 +121,9 @@ class DelimitedSource(Source):
     def _ragged(self, part: Part, start: int) -> InputError:
         text, line = part.cut.text, part.line_at(start)
         record = next(self._dialect.records(text, start), None)
-        if record is None:
-            return self._misquoted(_NEVER_CLOSED, line, text[start:])
+        if record is None:  # it goes on in quotes, past this part
+            message = f"{self.name}, line {line}: the row has more than {self._width} fields"
+            return InputError(message, code="ragged-row", hint=_QUOTE_HINT)
         found, written = len(record.fields), text[start : record.end] + b"\n"
         if Cut(self._dialect.grammar(found), written).first_misquoted(range(found)):
             return self._misquoted(_CLOSED_EARLY, line, written)

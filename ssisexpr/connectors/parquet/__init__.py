@@ -1,0 +1,1 @@
+"""Parquet files. Their columns keep their types."""
