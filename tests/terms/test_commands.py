@@ -147,7 +147,7 @@ def test_a_header_that_may_be_a_term_is_pointed_out():
         (
             LOOKUP.replace("terms.txt", "latin.txt --terms-encoding utf-8"),
             1,
-            "with --terms-encoding",
+            "--terms-encoding 1250",
         ),
         (f"{LOOKUP} --totals --keep-text", 2, "cannot be given together"),
         ("lookup - --terms -", 2, "only once"),

@@ -102,8 +102,10 @@ class Sheet:
         if self.is_empty:
             return
         row, last = 0, (self._cells.end or (0, 0))[0]
-        filled = self._cells.iter_rows(preserve_errors=True, empty_as_none=True)
-        below = repeat([None] * self.width, self.written_rows.stop - last - 1)
+        filled: Iterator[list[Any]] = self._cells.iter_rows(
+            preserve_errors=True, empty_as_none=True
+        )
+        below: Iterator[list[Any]] = repeat([None] * self.width, self.written_rows.stop - last - 1)
         try:
             for cells in chain(filled, below):
                 kinds = set(map(type, cells))

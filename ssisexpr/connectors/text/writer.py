@@ -37,9 +37,10 @@ class DelimitedSink(Sink):
         if len(names) == 1:
             cause = "it would read back as the line that names the delimiter"
             self.refuse_names(lambda name: bool(SEP_LINE.fullmatch(f"{name}\n".encode())), cause)
-        # Outside quotes, these would read back as part of the delimiter or as a byte-order mark.
-        starts = {name[0] for name in names} & {" ", "\ufeff"}
-        return self._lines([pa.array([name]) for name in names], any_delimiter + "".join(starts))
+        # Outside quotes, these would read back as a byte-order mark and as part of the delimiter.
+        special = any_delimiter + "\ufeff" * names[0].startswith("\ufeff")
+        special += " " * (len(names) > 1 and all(name.startswith(" ") for name in names[1:]))
+        return self._lines([pa.array([name]) for name in names], special)
 
     def _write(self, batch: pa.RecordBatch) -> None:
         earlier = self._formatting
