@@ -150,7 +150,9 @@ class TextFile:
                 hint=f"a workbook or Parquet file needs its own ending; for text, {_HINT}",
             )
         if codec == "cp1252":
-            self._notify(f"{self.name} is read as Windows-1252; `encoding=` names another code page")
+            self._notify(
+                f"{self.name} is read as Windows-1252; `encoding=` names another code page"
+            )
         return codec
 
     def _decode(self, decoder: codecs.IncrementalDecoder, raw: bytes) -> bytes:

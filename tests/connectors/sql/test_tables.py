@@ -120,8 +120,7 @@ def test_query(url, read, write):
     with open_input(url, ReadOptions(query=query)) as source:
         assert source.read_all().to_pydict() == {"w": [":b", "a%"]}
         assert source.place(1).endswith("row 2")
-    with pytest.raises(InputError, match="duplicated"):
-        read(url, query="SELECT v, v FROM t")
+    assert read(url, query="SELECT v, v FROM t").column_names == ["v_1", "v_2"]
 
 
 @pytest.mark.parametrize(
