@@ -5,6 +5,8 @@ import sys
 
 import click
 
+REVEALS = "ssisexpr.reveals"  # in a click context's `meta`, whether secrets are to be shown
+
 # A parameter whose flag is not just its name with dashes.
 _FLAGS = {
     "configurations": "--config",
@@ -32,7 +34,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 # A message of several lines goes on with an indented or empty line, or with another diagnostic.
 _OWN_LINE_BREAK = re.compile(r"\n(?=[ \n]|(?:error|warning)\[|fix for all: |\Z)")
 # A password may hold any character, so a user part that has a colon ends only at the last @.
-_USER_PART = re.compile(r"(?<=\w\w://)(?:[^\s:/@]*:(?!\d+/)\S+|[^\s/]+)@")
+_USER_PART = re.compile(r"""(?<=\w\w://)(?:[^\s:/@"]*:(?!\d+[/?])[^\s"]+|[^\s/?#"]+)@""")
 
 
 def say(message: str) -> None:
@@ -47,7 +49,9 @@ def printable(text: str, *, lines: bool = False) -> str:
     All that a command prints goes through this, but for rows and values that were asked for. With
     `lines`, the line breaks of a message's own layout stay.
     """
-    text = _USER_PART.sub("***@", text)
+    ctx = click.get_current_context(silent=True)
+    if not (ctx and ctx.meta.get(REVEALS)):
+        text = _USER_PART.sub("***@", text)
     parts = _OWN_LINE_BREAK.split(text) if lines else [text]
     return "\n".join(_CONTROL.sub(lambda found: ascii(found[0])[1:-1], part) for part in parts)
 

@@ -11,6 +11,7 @@ import click
 from ..connectors.variable_file import read_variable_file
 from ..expression.settings import read_variables
 from ..packages.package import Loader
+from .messages import REVEALS
 from .options import Command, evaluation_options
 from .row_options import Pair, gathered
 from .startup import allow_pandas
@@ -20,7 +21,12 @@ def _build_loader(given: dict[str, Any]) -> Loader:
     file, locale = given.pop("var_file"), given.pop("locale")
     from_file = read_variable_file(file, locale) if file else {}
     values = from_file | read_variables(given.pop("variables"), locale)
-    return Loader(values, given.pop("now"), locale, given.pop("exclude"))
+    return Loader(values, given.pop("now"), locale, given.pop("exclude"), given.pop("reveal"))
+
+
+def _reveal(ctx: click.Context, param: click.Parameter, reveal: bool) -> bool:
+    ctx.meta[REVEALS] = reveal
+    return reveal
 
 
 # Gives `loader: Loader`. It takes `locale`, so it stands below options that read that.
@@ -35,6 +41,9 @@ loader_options = gathered(
     ),
     click.option(
         "--exclude", metavar="GLOB", multiple=True, help="Leave these out of a folder's scan."
+    ),
+    click.option(
+        "--reveal", is_flag=True, callback=_reveal, help="Show the package's passwords and keys."
     ),
 )
 paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)

@@ -17,6 +17,7 @@ from ..connectors.names import counted
 from ..errors import show
 from ..packages import Package, PackageExpression
 from ..packages.dtsx.project import Unreadable
+from ..packages.expressions.analysis import masked
 from ..packages.inspection.checks import Finding, check_package, check_unreadable
 from ..packages.package import Loader
 from .messages import as_flags, say
@@ -32,7 +33,7 @@ def list_command(paths: tuple[str, ...], form: str, loader: Loader) -> None:
     """List every expression in packages.
 
     PATH is a .dtsx file, an .ispac archive, or a folder to search. An expression that reads no
-    column is shown with its value. Passwords and keys are masked.
+    column is shown with its value. Passwords and keys are masked, unless --reveal is given.
     """
     records: dict[object, dict[str, Any]] = {}
     read = unreadable = 0
@@ -55,8 +56,8 @@ def list_command(paths: tuple[str, ...], form: str, loader: Loader) -> None:
 def _record(listed: PackageExpression, package: Package) -> dict[str, Any]:
     analysis = listed.analysis
     value = analysis.value.shown if analysis.value else None
-    problems = [found.message for found in analysis.diagnostics]
-    problems += [analysis.failure.message] if analysis.failure else []
+    error = analysis.problem(package.masker) if analysis.diagnostics else analysis.failure
+    problems = [masked(error, package.masker, secret=analysis.is_secret).message] if error else []
     problems += [f"{name} {why}" for name, why in analysis.unknown.items()]
     return {
         "file": listed.file,

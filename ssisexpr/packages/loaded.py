@@ -15,7 +15,7 @@ from .dtsx.project import Project
 from .dtsx.reader import read_package
 from .expressions.analyser import Analyser
 from .expressions.listing import PackageExpression
-from .expressions.masking import Masker, is_secret_name
+from .expressions.masking import Masker
 from .expressions.references import bare_name
 from .expressions.scopes import Scopes, given_value
 
@@ -30,6 +30,7 @@ class LoadedPackage:
         variables: Mapping[str, Any] | None = None,
         now: dt.datetime | None = None,
         locale: str | int | None = None,
+        reveal: bool = False,
     ) -> None:
         if locale is not None and not find_locale(locale):
             raise UsageError(f"{locale} is not a known locale", code="unknown-locale")
@@ -40,7 +41,7 @@ class LoadedPackage:
         self.now = now
         self.locale = locale  # the caller's, which replaces every one that the package saved
         self.scopes = Scopes(self.saved, now or dt.datetime.now(), variables or ())
-        self.masker = Masker()
+        self.masker = Masker(reveals=reveal)
         self.overridden: set[str] = set()
         given = self._match(variables or {}, locale)
         self.analyser = Analyser(self.saved, self.scopes, given, self.masker, now, locale)
@@ -100,7 +101,11 @@ class LoadedPackage:
             )
             is_text = not variable.type or str(variable.type) == "DT_WSTR"
             for text in map(str, values):
-                named = is_text and is_secret_name(variable.name, text)
-                (self.masker.add if variable.sensitive or named else self.masker.learn)(text)
+                is_secret = variable.sensitive or (
+                    is_text and self.analyser.is_secret(variable, text)
+                )
+                (self.masker.add if is_secret else self.masker.learn)(text)
+        for task in self.saved.tasks:
+            self.masker.add(task.data.plain().get("Arguments", "") if task.data else "")
         for connection in self.saved.connections:
             self.masker.learn(connection.settings.get("ConnectionString", ""))

@@ -61,9 +61,10 @@ class Loader:
     now: dt.datetime | None = None
     locale: str | int | None = None
     exclude: Collection[str] = ()  # patterns of what a folder's scan leaves out
+    reveal: bool = False
 
     def load(self, project: Project, member: str) -> Package:
-        return Package(project, member, self.variables, self.now, self.locale)
+        return Package(project, member, self.variables, self.now, self.locale, self.reveal)
 
     def one(self, path: str | os.PathLike[str]) -> Package:
         """The only package at or under `path`."""
@@ -119,10 +120,12 @@ def load_package(
     variables: Mapping[str, Any] | None = None,
     now: dt.datetime | None = None,
     locale: str | int | None = None,
+    *,
+    reveal: bool = False,
 ) -> Package:
     """Read a .dtsx file, or the one package of a folder or an archive, or `Name.ispac#Package`.
 
     `variables` overrides variables and parameters, as an SSIS environment does. `now` pins the
-    clock, and `locale` replaces the package's own.
+    clock, and `locale` replaces the package's own. With `reveal`, no text or message is masked.
     """
-    return Loader(variables or {}, now, locale).one(path)
+    return Loader(variables or {}, now, locale, reveal=reveal).one(path)

@@ -93,6 +93,7 @@ class Variables:
         """A property as text: what its expression gives, if it has one, or else `saved`."""
         masker = self.package.masker
         if (site := self.package.saved.property_site(owner, name)) is None:
+            masker.learn(saved)  # a message may quote a part of it
             return PropertyValue(saved, masker.text(saved))
         analysis = self.analyse(site)
         value, problem = analysis.value, analysis.problem(masker)

@@ -14,15 +14,16 @@ from ...dtypes.types import FLOATS, T
 from ...errors import CompileError, Diagnostic, Error, LimitError, Span
 from ...expression import Expression, compile
 from ...limits import MAX_PACKAGE_VALUE_CHARACTERS
-from ...syntax import parse, split_assignment
+from ...syntax import parse
 from ..dtsx.flow_model import Column, Port, distinct_names
-from ..dtsx.model import Declared, SavedPackage, Site, Use
+from ..dtsx.model import Declared, SavedPackage, Site
 from .analysis import NO_LOCALE, NO_PROJECT, NO_VALUE, Analysis, Value
-from .masking import MASK, Masker, is_secret_name
-from .references import bare_name, lineages_in, variables_in, with_column_names
-from .scopes import Scopes, empty_value, saved_value, typed
+from .masking import MASK, Masker
+from .references import lineages_in, variables_in, with_column_names
+from .scopes import Scopes, assignment_in, empty_value, saved_value, typed
+from .secret_flow import SecretFlow
+from .secret_places import is_secret_name
 
-_MAY_ASSIGN = (Use.LOOP_STEP, Use.TASK, Use.VARIABLE)
 _MOST_SUGGESTIONS = 50  # each compares a name with every variable
 
 
@@ -44,6 +45,7 @@ class Analyser:
         self.now = now
         self.locale = locale
         self.given = given
+        self.secrets = SecretFlow(package, scopes, given)
         self._characters = self._suggested = 0
         self._analyses: dict[Site, Analysis] = {}
         self._arriving: dict[Port, dict[str, Column]] = {}
@@ -120,12 +122,16 @@ class Analyser:
                 unknown[variable.name] = variable.unknown or "has a saved value that cannot be read"
             if variable in self.scopes.setters or variable.name.startswith(("$", "System::")):
                 rests_on = frozenset({variable})
-        secret = variable.sensitive or (
-            isinstance(held.value, str) and is_secret_name(variable.name, held.value)
-        )
+        secret = self.is_secret(variable, held.value)
         return Value(held, self._shown(held.value, secret), unknown, rests_on)
 
+    def is_secret(self, variable: Declared, value: Any) -> bool:
+        is_named = isinstance(value, str) and is_secret_name(variable.name, value)
+        return is_named or variable.sensitive or variable in self.secrets.variables
+
     def _shown(self, value: Any, secret: bool) -> Any:
+        if self.masker.reveals:
+            return value
         if not isinstance(value, str):
             return MASK if secret else value
         (self.masker.add if secret else self.masker.learn)(value)
@@ -148,13 +154,9 @@ class Analyser:
             for lineage in lineages_in(site.stored):
                 if lineage in names:
                     analysis.reads_columns[names[lineage]] = (port, lineage) not in self._cut_off
-        elif site.use in _MAY_ASSIGN:
-            written, analysis.source = split_assignment(site.text)
-            analysis.assigns = written and bare_name(written)
-        if site.use is Use.VARIABLE:
-            analysis.target = site.task.variables[site.names[-1]]
-        elif analysis.assigns:
-            analysis.target = next(iter(self.scopes.find(analysis.assigns, site.task)), None)
+        else:
+            analysis.assigns, analysis.source = assignment_in(site)
+        analysis.target = self.scopes.target_of(site)
         for name, span in variables_in(analysis.source).items():
             found = self.scopes.find(name, site.task)
             analysis.reads |= {
@@ -162,11 +164,9 @@ class Analyser:
             }
             if not found and name.startswith("$Project::") and not self.scopes.has_project:
                 analysis.absent[name] = span
-        if (target := analysis.target) or site.use is Use.PROPERTY:
-            name, saved = (target.name, target.saved) if target else (site.names[-1], "")
-            is_text = not target or (target.type and target.type.id is T.WSTR)
-            analysis.is_secret = bool(is_text and is_secret_name(name.rpartition("].")[2], saved))
-        self.masker.learn_source(analysis.source, secret=analysis.is_secret)
+        analysis.is_secret = site in self.secrets.sites
+        for text in {analysis.source, site.text}:
+            self.masker.learn_source(text, self.secrets.strings.get(site, {}))
         return analysis
 
     def columns_of(self, site: Site) -> dict[str, Column]:

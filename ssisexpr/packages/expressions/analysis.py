@@ -86,20 +86,23 @@ class Analysis:
 def masked(error: Error, masker: Masker, *, secret: bool = False) -> Error:
     """A copy of `error` that can be printed."""
 
-    def hidden(text: str | None) -> str | None:
-        return text and masker.message(text)
+    source = error.source if isinstance(error, CompileError | EvaluationError) else None
 
-    fields: dict[str, Any] = {"message": masker.message(error.message), "hint": hidden(error.hint)}
+    def hidden(text: str) -> str:
+        return masker.message(masker.source(text, secret=secret, of=source) if source else text)
+
+    hint = error.hint and hidden(error.hint)
+    fields: dict[str, Any] = {"message": hidden(error.message), "hint": hint}
     if isinstance(error, CompileError | EvaluationError):
         fields["source"] = masker.source(error.source, secret=secret, keep_length=True)
     if isinstance(error, CompileError):
         fields["diagnostics"] = tuple(
             replace(
                 found,
-                message=masker.message(found.message),
-                hint=hidden(found.hint),
-                label=hidden(found.label),
-                fix=found.fix and masker.source(found.fix, secret=secret),
+                message=hidden(found.message),
+                hint=found.hint and hidden(found.hint),
+                label=found.label and hidden(found.label),
+                fix=found.fix and masker.source(found.fix, secret=secret, of=source),
                 edit=None,
             )
             for found in error.diagnostics

@@ -1,49 +1,32 @@
 """Keeps passwords and keys out of what is printed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
 
+from ...errors import Span
 from .references import STRING
+from .secret_places import secret_places
 
 MASK = "***"
 
-_WORDS = (
-    r"pass(?:word|wd|phrase|code)|pwd|pswd|secret|token|credential|senha|kennwort|contrase[nñ]a"
-    r"|(?:api|access|account|private|shared|subscription|encryption|auth|sas|storage|license)"
-    r"[ _-]?key|sharedaccesssignature"
-)
-_SECRET_NAME = re.compile(
-    rf"(?i:{_WORDS})|(?:(?<![A-Za-z])[Pp]|(?<=[a-z])P)(?:ass|ASS|w|W)(?![a-z])"
-)
-_LIKE_A_KEY = re.compile(r"[\w+/=-]{16,}|(?=\S*\d)(?=\S*[A-Za-z])\S{8,}")
-_VALUE = r"""\\"[^"]++" | "[^"\r\n]++" | '[^'\r\n]++' | \{[^}\r\n]++\}"""
-_SECRETS_IN_TEXT = [
-    re.compile(pattern, re.IGNORECASE | re.VERBOSE)
-    for pattern in (
-        # connection strings, URLs' queries, SQL and JSON
-        rf"""(?:{_WORDS}|[?&](?:sig|key|code))(?:\\?["'])?[ \t]*+[=:]
-            [ \t]*+(?:N(?='))?({_VALUE}|[^;\r\n]++)""",
-        r"://[^/:@\s]*+:([^/\s]{1,256})@",
-        r"\b(?:Bearer|Authorization:[ ]*Basic)[ ]++([\w.~+/=-]{8,}+)",
-        # command lines
-        rf"(?<!\S)(?:(?-i:[-/]P)|-pw|--?password|identified[ ]by)[ ]++({_VALUE}|\S++)",
-    )
-]
+SecretStrings: TypeAlias = dict[str, set[Span]]
+"""The secret parts of an expression's strings, by what stands between each one's quotes."""
+
 _SHORTEST = 4  # a shorter secret is hidden where it stands, but not wherever its letters occur
-
-
-def is_secret_name(name: str, value: str = "") -> bool:
-    """Whether a variable or property of this name holds a secret. A DateKey does not."""
-    name = name.rpartition("::")[2]
-    is_key = name.lower().endswith("key") and _LIKE_A_KEY.fullmatch(value)
-    return bool(is_key or _SECRET_NAME.search(name))
+_SPACE_ESCAPES = {"\\n": " \n", "\\r": " \r", "\\t": " \t"}
 
 
 class Masker:
-    """Hides secrets: those told by their setting, and those met elsewhere in the package."""
+    """Hides secrets: those told by their place, and those met elsewhere in the package.
 
-    def __init__(self) -> None:
+    One that `reveals` hides nothing.
+    """
+
+    def __init__(self, *, reveals: bool = False) -> None:
+        self.reveals = reveals
         self._known: set[str] = set()
+        self._strings: dict[str, SecretStrings] = {}  # by the expression
 
     def add(self, secret: str) -> None:
         bare = secret.strip(" \"'{}\\")
@@ -52,57 +35,64 @@ class Masker:
 
     def learn(self, text: str) -> None:
         """Remember the secrets that `text` sets."""
-        for start, end in _set_in(text):
+        for start, end in secret_places(text):
             self.add(text[start:end])
 
-    def learn_source(self, source: str, *, secret: bool) -> None:
-        for start, end in _literals(source):
-            (self.add if secret else self.learn)(source[start:end])
+    def learn_source(self, source: str, strings: SecretStrings) -> None:
+        """Remember the secrets that an expression's strings set, and those that it joins in."""
+        for start, end in _strings(source):
+            self.learn(spaced(source[start:end]))
+        if strings:
+            self._strings.setdefault(source, {}).update(strings)
 
     def text(self, text: str) -> str:
-        return _hide(text, self._spans(text), keep_length=False)
+        return self._hide(text, [*secret_places(text), *self._known_in(text)])
 
     def message(self, text: str) -> str:
         """A message, which may quote values and expressions, without the known secrets."""
-        return _hide(text, list(self._known_in(text)), keep_length=False)
+        return self._hide(text, self._known_in(text))
 
-    def source(self, source: str, *, secret: bool = False, keep_length: bool = False) -> str:
-        """An expression with the secrets in its strings hidden; all of them if it is `secret`."""
-        spans = []
-        for start, end in _literals(source):
-            inside = [(0, end - start)] if secret else self._spans(source[start:end])
-            spans += [(start + first, start + last) for first, last in inside if first < last]
-        return _hide(source, spans, keep_length)
+    def source(
+        self, text: str, *, secret: bool = False, keep_length: bool = False, of: str | None = None
+    ) -> str:
+        """An expression with the secrets in its strings hidden; all of them if it is `secret`.
 
-    def _spans(self, text: str) -> list[tuple[int, int]]:
-        return [*_set_in(text), *self._known_in(text)]
+        `text` may instead be a hint or a message that quotes parts `of` an expression.
+        """
+        spans, told = [], self._strings.get(of or text, {})
+        for start, end in _strings(text):
+            spelling = text[start:end]
+            inside = [Span(0, end - start)] if secret else self._in_string(spelling)
+            inside += told.get(spelling, ())
+            spans += [Span(start + first, start + last) for first, last in inside if first < last]
+        return self._hide(text, spans, keep_length)
 
-    def _known_in(self, text: str) -> Iterator[tuple[int, int]]:
+    def _in_string(self, spelling: str) -> list[Span]:
+        return [*secret_places(spaced(spelling)), *self._known_in(spelling)]
+
+    def _known_in(self, text: str) -> Iterator[Span]:
         for secret in self._known:
             at = -len(secret)
             while (at := text.find(secret, at + len(secret))) >= 0:
-                yield at, at + len(secret)
+                yield Span(at, at + len(secret))
+
+    def _hide(self, text: str, spans: Iterable[Span], keep_length: bool = False) -> str:
+        pieces, done = [], 0
+        for start, end in () if self.reveals else sorted(spans):
+            if keep_length:
+                pieces += [text[done:start], "*" * (end - max(start, done))]
+            elif start >= done:
+                pieces += [text[done:start], MASK]
+            done = max(done, end)
+        return "".join(pieces) + text[done:]
 
 
-def _set_in(text: str) -> Iterator[tuple[int, int]]:
-    for pattern in _SECRETS_IN_TEXT:
-        for found in pattern.finditer(text):
-            if found[1].strip(" \"'\\?"):  # else the secret is joined on, or is a parameter
-                yield found.span(1)
+def spaced(spelling: str) -> str:
+    """A string of an expression with its line breaks and tabs as they read, and as long."""
+    return re.sub(r"\\.", lambda escape: _SPACE_ESCAPES.get(escape[0], escape[0]), spelling)
 
 
-def _literals(source: str) -> Iterator[tuple[int, int]]:
+def _strings(source: str) -> Iterator[Span]:
     for found in re.finditer(rf"\[[^\[\]]*+\]|({STRING})", source, re.DOTALL):
         if found[1]:
-            yield found.start() + 1, found.end() - found[1][1:].endswith('"')
-
-
-def _hide(text: str, spans: list[tuple[int, int]], keep_length: bool) -> str:
-    pieces, done = [], 0
-    for start, end in sorted(spans):
-        if keep_length:
-            pieces += [text[done:start], "*" * (end - max(start, done))]
-        elif start >= done:
-            pieces += [text[done:start], MASK]
-        done = max(done, end)
-    return "".join(pieces) + text[done:]
+            yield Span(found.start() + 1, found.end() - found[1][1:].endswith('"'))

@@ -14,7 +14,7 @@ from ...errors import Error, UsageError
 from ...expression import evaluate, text_reader
 from ...syntax import split_assignment
 from ..dtsx.document import is_true
-from ..dtsx.model import Declared, SavedPackage, Task, Use
+from ..dtsx.model import Declared, SavedPackage, Site, Task, Use
 from ..dtsx.sites import variables_set_by
 from .references import bare_name
 from .system import system_variables
@@ -58,6 +58,13 @@ class Scopes:
                 return [variable for variable in found if variable.name[0] != "$"] or found
         return []
 
+    def target_of(self, site: Site) -> Declared | None:
+        """The variable that an expression gives its value to, if any."""
+        if site.use is Use.VARIABLE:
+            return site.task.variables[site.names[-1]]
+        name = assignment_in(site)[0]
+        return next(iter(self.find(name, site.task)), None) if name else None
+
     def visible(self, task: Task) -> Iterator[Declared]:
         for scope in task.outwards():
             yield from (
@@ -65,12 +72,20 @@ class Scopes:
             )
 
 
+def assignment_in(site: Site) -> tuple[str | None, str]:
+    """The name of the variable that `@v = ...` sets, where that is allowed, and the expression."""
+    if site.use not in (Use.LOOP_STEP, Use.TASK, Use.VARIABLE):
+        return None, site.text
+    written, source = split_assignment(site.text)
+    return written and bare_name(written), source
+
+
 def _assignments(package: SavedPackage) -> Iterator[tuple[Task, str]]:
     for task in package.tasks:
         yield from ((task, name) for name in variables_set_by(task))
     for site in package.sites:
-        if site.use in (Use.LOOP_STEP, Use.TASK) and (name := split_assignment(site.text)[0]):
-            yield site.task, bare_name(name)
+        if site.use is not Use.VARIABLE and (name := assignment_in(site)[0]):
+            yield site.task, name
 
 
 def saved_value(variable: Declared) -> Variable | None:
