@@ -38,6 +38,7 @@ class Settings:
         self,
         contestants: Mapping[str, Callable[[], T]],
         same: Callable[[T, T], bool] | None = None,
+        clock: Callable[[], float] | None = None,
     ) -> dict[str, float]:
         """Each contestant's least time in seconds, over interleaved rounds.
 
@@ -48,7 +49,7 @@ class Settings:
             expected = run_first()
             if wrong := [name for name, run in others if not same(expected, run())]:
                 raise DisagreementError(f"{first} and {', '.join(wrong)} give different results")
-        clock = time.process_time if self.cpu_time else time.perf_counter
+        clock = clock or (time.process_time if self.cpu_time else time.perf_counter)
         least = dict.fromkeys(contestants, float("inf"))
         gc.disable()
         try:

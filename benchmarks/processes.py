@@ -39,6 +39,12 @@ def python(*arguments: str | Path) -> str:
     return done.stdout
 
 
+def children_cpu_time() -> float:
+    """The processor seconds of the processes that have ended, on all their threads. Unix only."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def peak_megabytes(*arguments: str | Path) -> float:
     """The most resident memory that `python(*arguments)` holds. Unix only."""
     peak = int(python("-S", "-c", _LAUNCHER, sys.executable, *arguments))
