@@ -126,14 +126,6 @@ def ranks(column: Column, key: Key) -> Rows:
     return _ranks_of(native.pack([values]))
 
 
-def group_numbers(columns: Sequence[Column]) -> Rows:
-    return native.KeyTable().numbers(key_bytes(columns, [Key("")] * len(columns)), adding=True)
-
-
-def stable_order(numbers: Rows) -> Rows:
-    return np.argsort(numbers, kind="stable")
-
-
 def first_rows(numbers: Rows, known: int = 0) -> Rows:
     """The first row with each new number, where they are given out in turn from `known` on."""
     highest = np.maximum.accumulate(numbers).clip(known - 1)

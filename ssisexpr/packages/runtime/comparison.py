@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,17 +10,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...connectors import Address, Source, as_text, open_input
+from ...connectors import Address, Sink, Source, as_text, open_input
 from ...dtypes import SsisType
 from ...dtypes.types import FLOATS
 from ...expression import Expression
 from ...frames.arrow import whole
-from ...transforms.keys import group_numbers, stable_order
-from ..components.base.conversion import TEXT, TEXTS, Values, cast, supplied
+from ...transforms.multisets import MultisetComparison, Surplus
+from ..components.base.conversion import TEXT, TEXTS, Preparation, Values, cast, supplied
 from ..components.base.description import Write, Written
 from ..components.base.reading import column_for
 from ..datasets.flat_file import TextFile, open_laid_out
-from ..datasets.memory import FrameSource, MemorySink
+from ..datasets.memory import FrameSource
 from ..environment.environment import Environment
 
 SHOWN_ROWS = 20
@@ -75,49 +76,75 @@ class Expectation:
         self._source = environment.cleanup.enter_context(source)
         self._found = [column_for([name], source, write.component.name) for name in names]
         self._has_nulls = not isinstance(given, Address) or given.kind not in ("text", "excel")
-        self.sink = MemorySink("", write.schema)
+        self._rows = MultisetComparison(pa.schema(dict.fromkeys(names, pa.string())))
+        environment.cleanup.callback(self._rows.close)
+        self.sink = _Handing(write.schema, self._add_ours)
 
     def compare(self) -> Comparison:
-        ours, theirs = self.sink.table, self._source.read_all()
-        columns = []
-        for at, column in enumerate(self._write.columns):
-            sides = self._as_compared(column, theirs[self._found[at]], ours.column(at))
-            both = pa.concat_arrays([whole(side).cast(pa.large_string()) for side in sides])
-            columns.append(both if self._has_nulls else both.fill_null(""))
-        missing, extra = _unmatched(group_numbers(self._keys(columns)), len(theirs))
-        table = pa.table(columns, ours.column_names)
-        return Comparison(
-            self._write.component.name,
-            self._source.name,
-            len(theirs) - len(missing),
-            len(missing),
-            len(extra),
-            _differences(table, missing, extra, len(theirs)),
-        )
+        schema = self._source.schema
+        spellers = [
+            self._speller(column, schema.field(found).type)
+            for column, found in zip(self._write.columns, self._found, strict=True)
+        ]
+        for batch in self._source.batches():
+            pairs = zip(spellers, self._found, strict=True)
+            self._rows.add_left(self._cells([spell(batch[found]) for spell, found in pairs]))
+        equal, missing, extra = self._rows.result(_CANDIDATES)
+        name, first = self._write.component.name, _differences(missing, extra)
+        return Comparison(name, self._source.name, equal, missing.total, extra.total, first)
 
-    def _keys(self, columns: list[pa.Array]) -> list[pa.Array]:
-        """With no qualifier, a delimiter inside a value shifts the fields when it is read back."""
+    def _add_ours(self, batch: pa.RecordBatch) -> None:
+        pairs = zip(self._write.columns, batch.columns, strict=True)
+        self._rows.add_right(self._cells([self._ours(column, values) for column, values in pairs]))
+
+    def _cells(self, texts: list[Values]) -> pa.Table:
+        columns = [text.cast(pa.string()) for text in texts]
+        columns = columns if self._has_nulls else [column.fill_null("") for column in columns]
         layout = self._layout
-        if not layout or layout.qualifier or len(layout.columns) != len(columns):
-            return columns
-        delimiter = pa.scalar(layout.columns[0].delimiter.decode(), pa.large_string())
-        return [pc.binary_join_element_wise(*columns, delimiter)] if delimiter.as_py() else columns
+        # With no qualifier, a delimiter inside a value shifts the fields when it is read back.
+        if layout and not layout.qualifier and len(layout.columns) == len(columns):
+            delimiter = layout.columns[0].delimiter.decode()
+            if delimiter and len(columns) > 1:
+                lines = pc.binary_join_element_wise(*columns, delimiter)
+                fields = pc.split_pattern(lines, delimiter, max_splits=len(columns) - 1)
+                columns = [pc.list_element(fields, at) for at in range(len(columns))]
+        return pa.table(columns, self._write.schema.names)
 
-    def _as_compared(self, column: Written, theirs: Values, ours: Values) -> tuple[Values, Values]:
-        """Both sides as text, with one spelling for each value. What is no value stays as it is."""
+    def _ours(self, column: Written, values: Values) -> Values:
+        """A column as text, with one spelling for each value."""
         layout, target = self._layout, column.type
+        if target.id not in TEXTS:
+            return _spelt(cast("value", target, target, "en-US"), values, target)
+        widths = {c.name: c.width for c in layout.columns if not c.delimiter} if layout else {}
+        if width := widths.get(column.name):
+            return pc.utf8_rpad(pc.utf8_slice_codeunits(values.fill_null(""), 0, width), width)
+        return values
+
+    def _speller(self, column: Written, found: pa.DataType) -> Preparation:
+        """Spells an expected column as `_ours` is. What is no value stays as it is."""
+        target = column.type
         if target.id in TEXTS:
-            widths = {c.name: c.width for c in layout.columns if not c.delimiter} if layout else {}
-            if width := widths.get(column.name):
-                ours = pc.utf8_rpad(pc.utf8_slice_codeunits(ours.fill_null(""), 0, width), width)
-            return as_text(whole(theirs)), ours
-        ours = _spelt(cast("value", target, target, "en-US"), ours, target)
-        if layout:
-            theirs = pc.utf8_trim(theirs, " ")
-            theirs = pc.if_else(pc.equal(theirs, ""), None, theirs)
-            return _spelt(cast("value", TEXT, target, self._file_locale), theirs, target), ours
-        prepare, reader = supplied("value", theirs.type, target, self._locale)
-        return _spelt(reader, prepare(theirs), target), ours
+            return as_text
+        prepare: Preparation
+        if self._layout:
+            prepare, reader = _without_blanks, cast("value", TEXT, target, self._file_locale)
+        else:
+            prepare, reader = supplied("value", found, target, self._locale)
+        return lambda values: _spelt(reader, prepare(values), target)
+
+
+class _Handing(Sink):
+    def __init__(self, schema: pa.Schema, take: Callable[[pa.RecordBatch], None]) -> None:
+        super().__init__("", schema)
+        self._take = take
+
+    def _write(self, batch: pa.RecordBatch) -> None:
+        self._take(batch)
+
+
+def _without_blanks(values: Values) -> Values:
+    trimmed = pc.utf8_trim(values, " ")
+    return pc.if_else(pc.equal(trimmed, ""), None, trimmed)
 
 
 def _spelt(reader: Expression, values: Values, target: SsisType) -> Values:
@@ -127,46 +154,25 @@ def _spelt(reader: Expression, values: Values, target: SsisType) -> Values:
     return pc.coalesce(as_text(whole(read)), as_text(whole(values)))
 
 
-def _unmatched(groups: np.ndarray, expected: int) -> tuple[np.ndarray, np.ndarray]:
-    """The rows of each side that the other has no equal for. The first `expected` are SSIS's."""
-    count = int(groups.max(initial=0)) + 1
-    found = []
-    for own, other, first in (
-        (groups[:expected], groups[expected:], 0),
-        (groups[expected:], groups[:expected], expected),
-    ):
-        order = stable_order(own)
-        repeat = np.arange(len(own)) - np.searchsorted(own[order], own[order])
-        spare = order[repeat >= np.bincount(other, minlength=count)[own[order]]]
-        found.append(np.sort(spare) + first)
-    return found[0], found[1]
-
-
-def _differences(
-    table: pa.Table, missing: np.ndarray, extra: np.ndarray, expected: int
-) -> list[Difference]:
+def _differences(missing: Surplus, extra: Surplus) -> list[Difference]:
     """The first rows that differ, each paired with one that shares at least half of its cells."""
 
-    def cells(row: int) -> Cells:
-        found: Cells = table.slice(row, 1).to_pylist()[0]
-        return found
+    def ours(at: int) -> tuple[int, Cells]:
+        return int(extra.places[at]) + 1, extra.rows.slice(at, 1).to_pylist()[0]
 
-    extra = extra[:_CANDIDATES]
-    candidates = table.take(extra)
-    is_free = np.ones(len(extra), bool)
+    is_free = np.ones(len(extra.rows), bool)
     found = []
-    for row in missing[:SHOWN_ROWS].tolist():
-        shared = np.zeros(len(extra), int)
-        for column, value in zip(candidates.columns, cells(row).values(), strict=True):
+    for row, cells in zip(missing.places + 1, missing.rows[:SHOWN_ROWS].to_pylist(), strict=False):
+        shared = np.zeros(len(is_free), int)
+        for column, value in zip(extra.rows.columns, cells.values(), strict=True):
             same = column.is_null() if value is None else pc.equal(column, value).fill_null(False)
-            shared += np.asarray(same)
+            shared += np.asarray(same, bool)
         shared *= is_free
-        if len(extra) and 2 * shared.max() >= table.num_columns:
+        if len(shared) and 2 * shared.max() >= len(cells):
             is_free[best := int(shared.argmax())] = False
-            ours = int(extra[best])
-            found.append(Difference(row + 1, cells(row), ours - expected + 1, cells(ours)))
+            found.append(Difference(int(row), cells, *ours(best)))
         else:
-            found.append(Difference(row + 1, cells(row), None, None))
-    for row in extra[is_free][: max(SHOWN_ROWS - len(found), 5)].tolist():
-        found.append(Difference(None, None, row - expected + 1, cells(row)))
+            found.append(Difference(int(row), cells, None, None))
+    for at in np.flatnonzero(is_free)[: max(SHOWN_ROWS - len(found), 5)].tolist():
+        found.append(Difference(None, None, *ours(at)))
     return found
