@@ -82,6 +82,11 @@ class SlowlyChangingDimension(RowTransformation):
         # A last entry serves the rows that match none.
         self._is_placeholder = np.append(self._placeholders(frame, inferred), False)
 
+    @property
+    def repeated_keys(self) -> int:
+        """How many rows of the dimension are passed over, because an earlier one has their key."""
+        return self._index.repeats
+
     def route(self, frame: Frame) -> Routing:
         found = self._index.find(frame)
         is_new, is_inferred = found < 0, self._is_placeholder[found]

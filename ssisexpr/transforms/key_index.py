@@ -41,6 +41,12 @@ class ReferenceIndex:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_built": None}
 
+    @property
+    def repeats(self) -> int:
+        """How many reference rows have the key of an earlier one."""
+        table, _ = self._index([column.type for column in self._columns])
+        return len(self._columns[0]) - len(table)
+
     def find(self, frame: Frame) -> Rows:
         """For each row of `frame`, the first reference row with its key, or -1."""
         columns = [frame.column(key.column) for key in self._keys]
@@ -48,15 +54,20 @@ class ReferenceIndex:
             common_type([ours.type, theirs.type], f"key {show(key.column)}", any_numbers=True)
             for key, ours, theirs in zip(self._keys, columns, self._columns, strict=True)
         ]
+        table, firsts = self._index(types)
+        found: Rows = firsts[_numbers(table, self._pieces(columns, types), adding=False)]
+        for column in columns if self._by_server else ():
+            found[is_null(column)] = -1
+        return found
+
+    def _index(self, types: list[pa.DataType]) -> tuple[KeyTable, Rows]:
+        """The keys in these types, and the first row of each, followed by -1."""
         built = self._built
         if built is None or built[0] != types:
             table = KeyTable()
             numbers = _numbers(table, self._pieces(self._columns, types), adding=True)
             built = self._built = types, table, np.append(first_rows(numbers), -1)
-        found: Rows = built[2][_numbers(built[1], self._pieces(columns, types), adding=False)]
-        for column in columns if self._by_server else ():
-            found[is_null(column)] = -1
-        return found
+        return built[1:]
 
     def _pieces(self, columns: list[Column], types: list[pa.DataType]) -> Iterator[pa.Array]:
         for start in range(0, len(columns[0]) or 1, PIECE_ROWS):

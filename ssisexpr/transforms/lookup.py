@@ -74,6 +74,11 @@ class Lookup(RowTransformation):
     def __call__(self, data: Any) -> Matches:
         return cast(Matches, super().__call__(data))
 
+    @property
+    def repeated_keys(self) -> int:
+        """How many rows of the reference are passed over, because an earlier one has their key."""
+        return self._index.repeats
+
     def route(self, frame: Frame) -> Routing:
         if not self._may_replace and (both := [n for n in self._added if n in frame.names]):
             raise UsageError(

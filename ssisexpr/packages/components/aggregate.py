@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from ... import transforms
 from ...errors import Error
+from ...limits import WORKING_BYTES
 from ..dtsx.flow_model import Column, Port, distinct_names
 from ..environment.environment import Environment
 from .base.description import Description, Origin
@@ -89,7 +90,8 @@ class _Aggregating(Operator):
                 wanted[name] = transforms.Aggregation(each.operation, source, each.flags)
                 if each.operation not in ("group_by", "minimum", "maximum"):
                     types[name] = type_of(each.column)
-            self._groups[output] = transforms.Aggregate(wanted, types=types).start()
+            aggregate = transforms.Aggregate(wanted, types=types)
+            self._groups[output] = aggregate.start(WORKING_BYTES // len(kind.outputs))
             self._groups[output].add(empty_table(each.source for each in measures if each.source))
 
     def push(self, port: Port, rows: pa.Table) -> Emitted:
@@ -99,4 +101,9 @@ class _Aggregating(Operator):
 
     def finish(self) -> Emitted:
         for output, groups in self._groups.items():
-            yield output, without_origin(renamed(groups.result(), self._keys[output]))
+            for rows in groups.batches():
+                yield output, without_origin(renamed(rows, self._keys[output]))
+
+    def close(self) -> None:
+        for groups in self._groups.values():
+            groups.close()

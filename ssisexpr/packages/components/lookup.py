@@ -22,6 +22,7 @@ from .base.formulas import inverted
 from .base.kind import ComponentKind, Operator
 from .base.locating import query_dataset
 from .base.reading import (
+    SERVER_COMPARES,
     loose_type,
     read_whole,
 )
@@ -130,17 +131,9 @@ class _LookingUp(Operator):
         with read.open(environment) as source:
             self._read = source.name
             reference = read_whole(source, read.columns, read.name, environment)
-        if kind.cache != "full":
-            environment.note(
-                f'"{read.name}" has the server compare its keys; that is taken to ignore case '
-                "and trailing spaces, as SQL Server does by default"
-            )
-        elif kind.refuses_duplicates:
-            unique = transforms.Sort(list(kind.keys.values()), remove_duplicates=True)(reference)
-            if repeats := len(reference) - len(unique):
-                message = f"{counted(repeats, 'reference row')} repeat an earlier row's key"
-                hint = "the lookup has TreatDuplicateKeysAsError"
-                raise InputError(message, code="duplicate-key", hint=hint)
+        if kind.cache != "full" and any(type_of(column).id in TEXTS for column in kind.keys):
+            environment.note(f'"{read.name}" {SERVER_COMPARES}')
+        self._matched = self._unmatched = 0
         names = distinct_names([*kind.keys, *kind.added])
         self._names = {key(column): name for column, name in names.items()}
         self._lookup = transforms.Lookup(
@@ -150,6 +143,11 @@ class _LookingUp(Operator):
             on_no_match=kind.on_no_match,
             cache=kind.cache,
         )
+        refuses_duplicates = kind.refuses_duplicates and kind.cache == "full"
+        if refuses_duplicates and (repeats := self._lookup.repeated_keys):
+            message = f"{counted(repeats, 'reference row')} repeat an earlier row's key"
+            hint = "the lookup has TreatDuplicateKeysAsError"
+            raise InputError(message, code="duplicate-key", hint=hint)
         texts = {names[column]: column for column in kind.added if type_of(column).id in TEXTS}
         self._store = transforms.DataConversion(
             {name: cast(name, TEXT, type_of(column), "en-US") for name, column in texts.items()},
@@ -161,6 +159,8 @@ class _LookingUp(Operator):
         kind, keys = self._kind, inverted(self._names)
         with tracing(rows):
             found = self._lookup(renamed(rows, self._names))
+        self._matched += found.matched
+        self._unmatched += found.unmatched
         with tracing(found.output):
             stored = self._store(found.output)
         yield kind.outputs[0], renamed(stored.output, keys)
@@ -170,4 +170,4 @@ class _LookingUp(Operator):
             yield from kind.errors.rejected(renamed(errors, keys))
 
     def facts(self) -> dict[str, Any]:
-        return {"read": self._read}
+        return {"read": self._read, "matched": self._matched, "unmatched": self._unmatched}

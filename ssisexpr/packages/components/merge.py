@@ -1,4 +1,4 @@
-"""Merge: the rows of two sorted inputs, in one sorted output."""
+"""Merge: the rows of two inputs, in an output that is sorted if they are."""
 
 from __future__ import annotations
 
@@ -48,5 +48,5 @@ class _Merging(Spooling):
 
     def finish(self) -> Emitted:
         mapping, merge = self._kind.mapping, transforms.Merge([k.key for k in self._kind.keys])
-        sides = (map(partial(mapping.apply, port), spool) for port, spool in self.spools.items())
+        sides = (map(partial(mapping.apply, port), self.batches(port)) for port in mapping.copies)
         return ((mapping.output, rows) for rows in merge.stream(*sides))

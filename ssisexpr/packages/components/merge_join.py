@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from ... import transforms
@@ -90,10 +90,7 @@ class _Joining(Spooling):
             {key(copy.target): key(copy.source) for copy in side.copies}
             for side in (kind.left, kind.right)
         )
-        copies = [
-            replace(copy, source=replace(copy.source, lineage=copy.target.lineage))
-            for copy in kind.left.copies + kind.right.copies
-        ]
+        copies = [copy.in_place for copy in kind.left.copies + kind.right.copies]
         join = transforms.MergeJoin(
             [each.key for each in kind.left.keys],
             kind.how,
@@ -102,5 +99,5 @@ class _Joining(Spooling):
             left_columns=left | {ORIGIN: ORIGIN},
             right_columns=right,
         )
-        for rows in join.stream(*self.spools.values()):
+        for rows in join.stream(self.batches(kind.left.port), self.batches(kind.right.port)):
             yield kind.output, copied(copies, rows)

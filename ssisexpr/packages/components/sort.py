@@ -8,6 +8,7 @@ from typing import Self
 import pyarrow as pa
 
 from ... import transforms
+from ...connectors.names import counted
 from ...dtypes.locales import find_locale
 from ..dtsx.flow_model import Port
 from ..environment.environment import Environment
@@ -15,12 +16,13 @@ from .base.conversion import TEXTS
 from .base.description import Description, origins_of
 from .base.kind import ComponentKind, Operator
 from .base.rows import (
+    ORIGIN,
     Copy,
     Emitted,
     copied,
     empty_table,
-    held,
     type_of,
+    without_origin,
 )
 from .base.saved import SavedComponent
 from .base.sorting import SortKey, sort_keys
@@ -68,21 +70,31 @@ class Sort(ComponentKind):
                 f'"{self.name}" sorted text in the order of English, '
                 "which its locale's alphabet may not share"
             )
-        return _Sorting(self)
+        return _Sorting(self, environment)
 
 
 class _Sorting(Operator):
-    def __init__(self, kind: Sort) -> None:
-        self._kind = kind
+    def __init__(self, kind: Sort, environment: Environment) -> None:
+        self._kind, self._environment = kind, environment
         keys = [each.key for each in kind.keys]
-        self._sort = transforms.Sort(keys, remove_duplicates=kind.removes_duplicates)
+        self._sorting = transforms.Sort(keys, remove_duplicates=kind.removes_duplicates).start()
         wanted = [each.column for each in kind.keys] + [copy.source for copy in kind.copies]
-        self._held = [empty_table(wanted)]
+        empty = empty_table(wanted).drop_columns(ORIGIN)
+        self._names = empty.column_names
+        self._sorting.add(empty)
 
     def push(self, port: Port, rows: pa.Table) -> Emitted:
-        self._held.append(held(self._held[0].column_names, rows))
+        self._sorting.add(rows.select(self._names))
         return ()
 
     def finish(self) -> Emitted:
-        rows, self._held = pa.concat_tables(self._held), []
-        yield self._kind.output, copied(self._kind.copies, self._sort(rows))
+        for rows in self._sorting.batches():
+            yield self._kind.output, copied(self._kind.copies, without_origin(rows))
+        if differing := self._sorting.differing:
+            self._environment.note(
+                f'"{self._kind.name}" dropped {counted(differing, "duplicate")} that differed from '
+                "the first row of the key, which it kept; SSIS may keep another"
+            )
+
+    def close(self) -> None:
+        self._sorting.close()

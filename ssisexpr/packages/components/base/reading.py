@@ -28,6 +28,11 @@ from .kind import Operator
 from .rows import ORIGIN, Emitted, ErrorOutput, dispositions, key, renamed, type_of
 from .saved import SavedComponent
 
+SERVER_COMPARES = (
+    "has the server compare its keys; that is taken to ignore case and trailing spaces, "
+    "as SQL Server does by default"
+)
+
 
 @dataclass(frozen=True)
 class SourceOutput:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -39,6 +39,11 @@ def type_of(column: Column) -> SsisType:
 def empty_table(columns: Iterable[Column]) -> pa.Table:
     fields = {key(column): exact_arrow(type_of(column)) for column in columns}
     return pa.schema(fields | {ORIGIN: pa.int64()}).empty_table()
+
+
+def with_every_column(output: Port, rows: pa.Table) -> pa.Table:
+    """The rows with an output's columns, which are NULL where they lack one."""
+    return pa.concat_tables([empty_table(output.columns), rows], promote_options="default")
 
 
 def renamed(table: pa.Table, names: Mapping[str, str]) -> pa.Table:
@@ -86,6 +91,11 @@ class Copy:
         before, after = type_of(self.source), type_of(self.target)
         widens = before.id is after.id and 0 < (before.length or 0) <= (after.length or 1 << 30)
         return None if before == after or widens else cast("value", before, after, self.locale)
+
+    @property
+    def in_place(self) -> Copy:
+        """The same for values that stand under the target's lineage id already."""
+        return replace(self, source=replace(self.source, lineage=self.target.lineage))
 
     def __call__(self, rows: pa.Table) -> pa.ChunkedArray:
         values = rows[key(self.source)]

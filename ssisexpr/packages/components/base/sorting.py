@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from ....connectors.oserrors import naming_os_errors
 from ....errors import UnsupportedError
 from ....transforms import Key
+from ....transforms.batches import Spool
 from ...dtsx.flow_model import Column, Port, lineage_in
 from .description import Origin
 from .kind import Operator
-from .rows import Copy, Emitted, copied, empty_table, held, key
+from .rows import Copy, Emitted, copied, empty_table, held, key, with_every_column
 from .saved import SavedComponent
 
 
@@ -81,45 +79,25 @@ class InputMapping:
 
     def apply(self, port: Port, rows: pa.Table) -> pa.Table:
         """The rows with the output's columns, NULL where this input maps none."""
-        both = [empty_table(self.output.columns), copied(self.copies[port], rows)]
-        return pa.concat_tables(both, promote_options="default")
-
-
-class Spool:
-    """Rows that wait in a temporary file."""
-
-    def __init__(self, columns: Iterable[Column]) -> None:
-        self._empty = empty_table(columns)
-        with naming_os_errors("write", "a temporary file"):
-            self._file = TemporaryFile()  # noqa: SIM115
-            self._writer = pa.ipc.new_stream(self._file, self._empty.schema)
-
-    def write(self, rows: pa.Table) -> None:
-        with naming_os_errors("write", "a temporary file"):
-            self._writer.write_table(held(self._empty.column_names, rows))
-
-    def __iter__(self) -> Iterator[pa.Table]:
-        with naming_os_errors("write", "a temporary file"):
-            self._writer.close()
-            self._file.seek(0)
-        yield self._empty
-        yield from map(pa.table, pa.ipc.open_stream(self._file))
-
-    def close(self) -> None:
-        with suppress(OSError):
-            self._file.close()
+        return with_every_column(self.output, copied(self.copies[port], rows))
 
 
 class Spooling(Operator):
     """Sources are read one after another, so each input waits on disk and is then streamed."""
 
     def __init__(self, wanted: Mapping[Port, Iterable[Column]]) -> None:
-        self.spools = {port: Spool(columns) for port, columns in wanted.items()}
+        self._empty = {port: empty_table(columns) for port, columns in wanted.items()}
+        self._spools = {port: Spool() for port in wanted}
 
     def push(self, port: Port, rows: pa.Table) -> Emitted:
-        self.spools[port].write(rows)
+        self._spools[port].write(held(self._empty[port].column_names, rows))
         return ()
 
+    def batches(self, port: Port) -> Iterator[pa.Table]:
+        """An input's rows, in one or more batches."""
+        yield self._empty[port]
+        yield from self._spools[port]
+
     def close(self) -> None:
-        for spool in self.spools.values():
+        for spool in self._spools.values():
             spool.close()
