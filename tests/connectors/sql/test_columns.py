@@ -84,6 +84,11 @@ def test_mariadb_is_made_strict(declared, value, mariadb, write):
         write(f"{mariadb}#t", pa.table({"v": [value]}), if_exists="append")
 
 
+def test_a_float_of_mariadb_is_read_with_all_its_digits(mariadb, read):
+    execute(mariadb, "CREATE TABLE t (v float)", "INSERT INTO t VALUES (16777216), (0.1)")
+    assert read(f"{mariadb}#t")["v"].to_pylist() == [16777216, 0.1]
+
+
 @pytest.mark.parametrize(
     "far", [pa.array([10_000_000], pa.date32()), pa.array([-(10**17)], pa.timestamp("us", "UTC"))]
 )

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
 from pyarrow import types
@@ -236,6 +237,11 @@ class Server:
         )
         self.send(["INSERT INTO ssisexpr_trial VALUES (", ", ", ")"], list(enumerate(values)))
         return self.ask(f"SELECT {selected} FROM ssisexpr_trial ORDER BY n")
+
+
+def narrowed(real: float) -> float:
+    """A 4-byte float by its shortest spelling, so that 0.1 is not 0.10000000149011612."""
+    return float(str(np.float32(real)))
 
 
 def _is_modelled(sql: SqlType) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import sqlalchemy as sa
@@ -20,7 +19,7 @@ from ...formatting import as_text
 from ...names import find_column
 from ..misfits import refuse
 from ..types import SqlType, Unmodelled
-from .base import Column, Reach, Row, Server, Table
+from .base import Column, Reach, Row, Server, Table, narrowed
 from .odbc import CONVERTERS
 
 _MOST_VALUES = 2000  # of the 2,100 parameters that one call takes
@@ -146,8 +145,7 @@ class SqlServer(Server):
     def restorer(self, column: Column) -> Callable[[Any], Any] | None:
         if isinstance(column.type, sa.Uuid):
             return lambda value: UUID(str(value))
-        # The driver widens a real, so that 0.1 would be 0.10000000149011612.
-        return (lambda real: float(str(np.float32(real)))) if column.declared == "real" else None
+        return narrowed if isinstance(column.type, sa.REAL) else None
 
     def chunks(self, result: sa.CursorResult[Any]) -> Iterator[Sequence[Row]]:
         cursor = result.cursor

@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
-from ....errors import InputError, show
+from ....errors import InputError, UsageError, show
 from ..functions import may_write
 from ..misfits import refuse
 from ..types import SqlType, Unmodelled, name_and_sizes
-from .base import Column, Reach, Row, Server, Table
+from .base import Column, Reach, Row, Server, Table, narrowed
 
 _PLAIN: dict[str, SqlType] = {
     **dict.fromkeys(("tinyint", "tinyint unsigned", "smallint"), sa.SmallInteger()),
@@ -54,6 +54,12 @@ class MySql(Server):
     no_values = "() VALUES ()"
     table_options = " ENGINE = InnoDB CHARACTER SET utf8mb4"
 
+    def find_table(self, parts: Sequence[str]) -> Table:
+        if len(parts) == 1 and not self.connection.dialect.default_schema_name:
+            hint = "write it after the host, or write #database.table"
+            raise UsageError("the URL names no database", code="bad-url", hint=hint)
+        return super().find_table(parts)
+
     def columns(self, table: Table) -> list[Column]:
         found = self.ask(_COLUMNS, *table.parts * 2)
         return [
@@ -79,7 +85,13 @@ class MySql(Server):
                 return mysql.LONGTEXT()
         return sql
 
+    def selected(self, column: Column) -> str:
+        """The server would send only six digits of a FLOAT."""
+        return super().selected(column) + " + 0e0" * isinstance(column.type, sa.REAL)
+
     def restorer(self, column: Column) -> Callable[[Any], Any] | None:
+        if isinstance(column.type, sa.REAL):
+            return narrowed
         if isinstance(column.type, sa.Time):
             return _time_of_day
         return (lambda bit: bit != b"\0") if isinstance(column.type, sa.Boolean) else None
@@ -135,8 +147,8 @@ def _type_of(declared: str, length: int | None) -> SqlType:
             return sa.VARBINARY(length)
         case "decimal" | "decimal unsigned":
             return sa.Numeric(sizes[0], sizes[1])
-        case "double" if not sizes:
-            return sa.Double()
+        case "float" | "double" if not sizes:
+            return sa.REAL() if name == "float" else sa.Double()
         case "bit" if sizes == [1]:
             return sa.Boolean()
         case "datetime" | "timestamp":

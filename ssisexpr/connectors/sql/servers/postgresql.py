@@ -46,7 +46,7 @@ _KEYS = f"""{_OWN}
     SELECT conname, nspname, relname, relrowsecurity FROM pg_constraint
     JOIN pg_class c ON c.oid = conrelid JOIN pg_namespace n ON n.oid = relnamespace
     WHERE confdeltype IN ('c', 'n', 'd') AND confrelid IN (TABLE own)
-        AND conrelid NOT IN (TABLE own) AND NOT relispartition
+        AND conrelid NOT IN (TABLE own)
 """
 _TRIGGERS = f"""{_OWN}
     SELECT tgname, lanname, prosrc FROM pg_trigger
