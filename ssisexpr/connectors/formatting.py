@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from ..dtypes.times import is_exact, time_text
+from ..dtypes.times import is_exact, local_clock, offset_text, time_text
 from ..errors import InputError
 
 _GUID_GROUPS = ((0, 8), (8, 12), (12, 16), (16, 20), (20, 32))
@@ -120,7 +120,7 @@ def _decimals(column: pa.Array) -> pa.Array:
 def _times(column: pa.Array) -> pa.Array:
     kind = column.type
     if getattr(kind, "tz", None):
-        return concatenated(_times(column.view(pa.timestamp(kind.unit))), "+00:00")
+        return concatenated(_times(local_clock(column)), offset_text(column))
     text = _iso(column)
     return text if kind.unit == "s" else pc.ascii_rtrim(pc.ascii_rtrim(text, "0"), ".")
 

@@ -135,9 +135,9 @@ class Outputs:
         if address.ending == ".xlsx":
             return self._open_sheet(address, schema)
         if address.kind == "parquet":
-            from .parquet.writer import ParquetSink
+            from .parquet.writer import open_parquet
 
-            return ParquetSink(name, schema, self.open_file(address.location))
+            return open_parquet(name, schema, self.open_file(address.location))
         if address.ending in (".jsonl", ".ndjson"):
             from .text.jsonl import JsonLinesSink
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
+from ..dtypes.times import is_zoned, time_offsets
 from ..errors import InputError, show
 from ..frames.common_type import common_type, converted
 from .address import Address
@@ -86,7 +87,10 @@ class ChainedSource(Source):
         what = f"column {show(field.name)}"
         try:
             common_type([field.type, column.type], what)  # refuses another kind of type
-            return converted(column, field.type, what)
+            values = converted(column, field.type, what)
+            if is_zoned(field.type) and time_offsets(values) != time_offsets(column):
+                raise InputError(f"{what} has other offsets", code="type-mismatch")
+            return values
         except InputError as error:
             message = f"{self._first.name} and {self._current.name} differ: {error.message}"
             raise InputError(message, code=error.code, hint=_UNION_HINT) from None

@@ -25,7 +25,7 @@ UNIX_EPOCH = (dt.date(1970, 1, 1).toordinal() - 1) * DAY
 END_OF_TIME = dt.date.max.toordinal() * DAY
 
 _MOST_OFFSET_MINUTES = 14 * 60
-_TICKS_OF_UNIT = {"s": SECOND, "ms": SECOND // 1000, "us": 10}
+_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _PLAIN_RECORD = np.dtype([("ticks", ">i8")])
 _ZONED_RECORD = np.dtype([("ticks", ">i8"), ("offset", ">i2")])
 
@@ -181,21 +181,21 @@ def time_text(column: Column) -> pa.Array:
     point = pc.binary_replace_slice(pa.array(fraction + SECOND).cast(pa.string()), 0, 1, ".")
     parts = [clock.cast(pa.string()), pc.ascii_rtrim(point, ".0")]
     if is_zoned(values.type):
-        distinct, index = np.unique(offsets, return_inverse=True)
-        parts.append(pa.array(map(_offset_text, distinct.tolist()), pa.string()).take(index))
+        parts.append(offset_text(values))
     return pc.binary_join_element_wise(*parts, "")
 
 
-def python_values(column: Column) -> list[Any]:
-    """As `to_pylist`, but times in nanoseconds keep their seventh digit, and need no pandas."""
-    kind = column.type
-    if getattr(kind, "unit", None) != "ns" or pa.types.is_duration(kind):
-        return list(column.to_pylist())
-    values = _whole(column)
-    microseconds, rest = np.divmod(_numbers(values, np.int64), 1000)
-    coarse = pa.time64("us") if pa.types.is_time(kind) else pa.timestamp("us", kind.tz)
-    moments = pa.array(microseconds, mask=_nulls(values)).view(coarse).to_pylist()
-    return list(map(with_seventh_digit, moments, (rest // 100).tolist()))
+def offset_text(values: pa.Array) -> pa.Array:
+    """Each row's offset, such as `+05:30`."""
+    distinct, index = np.unique(_offsets(values), return_inverse=True)
+    return pa.array(map(_offset_text, distinct.tolist()), pa.string()).take(index)
+
+
+def local_clock(values: pa.Array) -> pa.Array:
+    """Timestamps that have a zone, as the clock there shows them."""
+    unit = values.type.unit
+    counts = _numbers(values, np.int64) + _offsets(values).astype(np.int64) * 60 * _A_SECOND[unit]
+    return pa.array(counts, mask=_nulls(values)).view(pa.timestamp(unit))
 
 
 def _offset_text(minutes: int) -> str:
@@ -230,12 +230,14 @@ def _ticks(values: pa.Array) -> NDArray[np.int64]:
     if kind.unit == "ns":
         is_misfit, ticks = counts % 100 != 0, counts // 100 + UNIX_EPOCH
     else:
-        unit = _TICKS_OF_UNIT[kind.unit]
+        unit = SECOND // _A_SECOND[kind.unit]
         is_misfit = (counts < -UNIX_EPOCH // unit) | (counts >= (END_OF_TIME - UNIX_EPOCH) // unit)
         ticks = counts * unit + UNIX_EPOCH
     if is_misfit.any():
         what = (
-            "more than seven digits of a second" if kind.unit == "ns" else "a year past 1 to 9999"
+            "more than seven digits of a second"
+            if kind.unit == "ns"
+            else "a year outside 1 to 9999"
         )
         raise InputError(f"SSIS holds no time with {what}", code="misfit")
     return np.asarray(ticks)
@@ -249,11 +251,12 @@ def _offsets(values: pa.Array) -> NDArray[np.int16]:
         return _numbers(values, kind.record)["offset"].astype(np.int16)
     import pyarrow.compute as pc
 
-    local = pc.local_timestamp(values)
+    try:
+        local = pc.local_timestamp(values)
+    except pa.ArrowInvalid:  # the zone is not known here, and the instants are right in UTC too
+        return np.zeros(len(values), np.int16)
     shift = _numbers(local, np.int64) - _numbers(values, np.int64)
-    minutes, rest = np.divmod(
-        shift, 60 * {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[kind.unit]
-    )
+    minutes, rest = np.divmod(shift, 60 * _A_SECOND[kind.unit])
     # A zone's mean solar time, before it had a standard one, is no offset that SSIS holds.
     return np.where((rest == 0) & (abs(minutes) <= _MOST_OFFSET_MINUTES), minutes, 0).astype(
         np.int16

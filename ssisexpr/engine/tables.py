@@ -90,7 +90,7 @@ def machine_column(name: str, values: Values, declared: SsisType) -> machine.Col
     except pa.ArrowInvalid as error:
         raise corrupt(f'column "{clip(name)}"', str(error)) from None
     if declared.id is T.DBTIMESTAMPOFFSET and getattr(values.type, "tz", None) not in (None, "UTC"):
-        with suppress(InputError, pa.ArrowInvalid):  # the machine fails the rows that do not fit
+        with suppress(InputError):  # the machine fails the rows that do not fit
             values = to_exact(values)
     chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
     try:

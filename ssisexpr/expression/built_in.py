@@ -37,7 +37,7 @@ def column_reader(of: SsisType) -> Expression:
 
 
 def text_reader(
-    column: str, target: SsisType, locale: str | int | None, *, exact: bool = False
+    column: str, target: SsisType, locale: str | int | None, *, exact: bool = True
 ) -> Expression:
     """Reads a text column as `target`, more strictly than a cast: it rounds and guesses nothing.
 

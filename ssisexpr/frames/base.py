@@ -95,10 +95,10 @@ class Frame(ABC):
         Columns of one name must have one `dtype`. One that a frame lacks is NULL in its rows.
         """
 
-    def column(self, name: str) -> Column:
-        """A column as Arrow holds it."""
+    def column(self, name: str, *, exact: bool = False) -> Column:
+        """A column as Arrow holds it. `exact` is as for `to_array`."""
         values = self.values(name)
-        return to_array(values, name) if isinstance(values, list) else values
+        return to_array(values, name, exact=exact) if isinstance(values, list) else values
 
     def type(self, name: str) -> SsisType | None:
         """The SSIS type that a column is taken to have, if any."""

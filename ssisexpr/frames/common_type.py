@@ -17,11 +17,12 @@ _TIMESTAMPS = {T.DBTIMESTAMP, T.DBTIMESTAMP2, T.FILETIME}
 
 
 def common_type(
-    types: Sequence[pa.DataType], what: str, *, any_numbers: bool = False
+    types: Sequence[pa.DataType], what: str, *, any_numbers: bool = False, exact: bool = False
 ) -> pa.DataType:
     """A type for the values of all `types`, which may differ only in layout and width.
 
     With `any_numbers`, integers, decimals and floats also meet. `what` names the columns.
+    Timestamps of different zones meet in UTC, or with `exact` in a type that keeps their offsets.
     """
     known = [found for found in types if not pa.types.is_null(found)] or [pa.null()]
     first = known[0]
@@ -32,14 +33,15 @@ def common_type(
             message = f"{what} is {_name(first)} in one input and {_name(found)} in another"
             raise InputError(message, code="type-mismatch", hint="convert one of them first")
     plain = [_plain(found) for found in known]
-    if any(map(is_exact, plain)):
+    zones_differ = len({getattr(found, "tz", None) for found in plain}) > 1
+    if any(map(is_exact, plain)) or (exact and zones_differ):
         widest = T.DBTIMESTAMPOFFSET if is_zoned(plain[0]) else T.DBTIMESTAMP2
         return ExactTime(SsisType(widest, scale=7))
     if any(map(pa.types.is_floating, plain)):
         return pa.float64()
     if any(map(pa.types.is_decimal, plain)) or (any_numbers and pa.uint64() in plain):
         plain = [pa.decimal128(20, 0) if pa.types.is_integer(found) else found for found in plain]
-    if pa.types.is_timestamp(plain[0]) and len({found.tz for found in plain}) > 1:
+    if zones_differ:
         plain = [pa.timestamp(found.unit, "UTC") for found in plain]
     schemas = [pa.schema({"": found}) for found in plain]
     return pa.unify_schemas(schemas, promote_options="permissive").field(0).type

@@ -30,8 +30,11 @@ def is_result(value: object) -> bool:
     return isinstance(value, Mapping) and hasattr(type(value), "output")
 
 
-def as_frame(data: Any) -> Frame:
-    """`data` as a frame. Other Arrow sources, and mappings of columns, become pyarrow tables."""
+def as_frame(data: Any, *, exact: bool = False) -> Frame:
+    """`data` as a frame. Other Arrow sources, and mappings of columns, become pyarrow tables.
+
+    `exact` is as for `to_array`, for the lists in such a mapping.
+    """
     if isinstance(data, Frame):
         return data
     if isinstance(data, pa.Table | pa.RecordBatch):
@@ -65,7 +68,7 @@ def as_frame(data: Any) -> Frame:
         try:
             if isinstance(data, Mapping):
                 data = {
-                    name: to_array(list(c), name) if isinstance(c, list | tuple) else c
+                    name: to_array(list(c), name, exact=exact) if isinstance(c, list | tuple) else c
                     for name, c in data.items()
                 }
             return ArrowFrame(pa.table(data))

@@ -10,10 +10,11 @@ import pyarrow as pa
 
 from ..dtypes import SsisType, type_of_value
 from ..dtypes.arrow import to_arrow
+from ..dtypes.python_times import from_python
 from ..dtypes.types import FLOATS, INTEGERS, NUMBERS, TIMES, T
 from ..errors import InputError
 
-_ZONED_OR_NOT = {T.DBTIMESTAMP, T.DBTIMESTAMPOFFSET}
+_TIMESTAMPS = {T.DBTIMESTAMP, T.DBTIMESTAMP2, T.DBTIMESTAMPOFFSET}
 
 
 def type_of_values(values: list[Any]) -> SsisType | None:
@@ -31,23 +32,31 @@ def type_of_values(values: list[Any]) -> SsisType | None:
             whole = [int(v) for v in present if isinstance(v, Integral)] if ids & INTEGERS else []
             return SsisType(T.R8) if all(abs(number) <= 2**53 for number in whole) else None
         if ids <= TIMES:
-            return type_of_value(max(present, key=lambda time: time.microsecond))
-        if ids <= _ZONED_OR_NOT:
+            finest = type_of_value(max(present, key=lambda time: time.microsecond))
+            return max(finest, *types, key=lambda found: found.fraction_digits)
+        if ids <= _TIMESTAMPS:
             by_zone = {getattr(value, "tzinfo", None) is None: value for value in present}
-            types = set(map(type_of_value, by_zone.values()))
+            if len(by_zone) > 1:
+                return None
+            return max(types, key=lambda found: found.fraction_digits)
     except InputError:
         return None
     return types.pop() if len(types) == 1 else None
 
 
-def to_array(values: list[Any], name: str) -> pa.Array:
-    """The values as Arrow holds them. Left to guess, pyarrow would cut a datetime to a date."""
+def to_array(values: list[Any], name: str, *, exact: bool = False) -> pa.Array:
+    """The values as Arrow holds them. Left to guess, pyarrow would cut a datetime to a date.
+
+    With `exact`, times keep their offsets and any seventh digit.
+    """
     kinds = set(map(type, values)) - {type(None)}
     if not kinds:
         return pa.nulls(len(values))
     found = type_of_values(values)
     try:
         if found is not None:
+            if exact and found.id in _TIMESTAMPS | TIMES and any(map(_needs_exact_form, values)):
+                return from_python(values)
             if found.id is T.GUID:
                 values = [value and value.bytes for value in values]
             return pa.array(values, to_arrow(found))
@@ -58,6 +67,10 @@ def to_array(values: list[Any], name: str) -> pa.Array:
     held = ", ".join(sorted(kind.__name__ for kind in kinds))
     message = f'no one type holds the values of column "{name}" ({held})'
     raise InputError(message, code="unsupported-type", hint="convert them to one type first")
+
+
+def _needs_exact_form(moment: Any) -> bool:
+    return moment is not None and bool(getattr(moment, "nanosecond", 0) or moment.utcoffset())
 
 
 def _integer_type(least: int, most: int) -> SsisType | None:

@@ -214,7 +214,7 @@ def _common_schema(names: list[str], inputs: list[_Input]) -> pa.Schema:
             found = typed.field(column).type
             first, kind = kinds.get(name, (each.name, found))
             try:
-                kinds[name] = first, common_type([kind, found], f"column {show(name)}")
+                kinds[name] = first, common_type([kind, found], f"column {show(name)}", exact=True)
             except InputError as error:
                 message = f"{first} and {each.name} differ: {error.message}"
                 hint = f'give it one type, as in `types={{"{name}": "DT_WSTR"}}`'

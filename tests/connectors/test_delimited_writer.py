@@ -35,7 +35,7 @@ GUID = "0F8FAD5B-D9CB-469F-A165-70867728950E"
         (dt.time(10, 20), pa.time64("ns"), "10:20:00"),
         (dt.datetime(2020, 1, 10), pa.timestamp("us"), "2020-01-10 00:00:00"),
         (dt.datetime(2020, 1, 1, 0, 0, 0, 120000), pa.timestamp("ns"), "2020-01-01 00:00:00.12"),
-        (0, pa.timestamp("us", "Europe/Oslo"), "1970-01-01 00:00:00+00:00"),
+        (0, pa.timestamp("us", "Europe/Oslo"), "1970-01-01 01:00:00+01:00"),
         (UUID(GUID).bytes, pa.uuid(), "{" + GUID + "}"),
         (b"\x00\xab", pa.large_binary(), "00AB"),
         ("é", pa.string_view(), "é"),

@@ -16,7 +16,7 @@ from ...connectors import find_column, open_input
 from ...connectors.names import counted
 from ...dtypes import SsisType
 from ...dtypes.arrow import from_arrow
-from ...dtypes.times import python_values
+from ...dtypes.python_times import python_values
 from ...errors import EvaluationError, UsageError, clip
 from ...expression import Expression
 from ...jobs import JobOptions

@@ -19,6 +19,7 @@ from xlsxwriter.exceptions import FileCreateError, XlsxWriterException
 from xlsxwriter.utility import xl_rowcol_to_cell
 from xlsxwriter.worksheet import Worksheet
 
+from ...dtypes.times import is_exact, is_zoned
 from ...errors import InputError, LimitError, UsageError, show
 from ...limits import MAX_CELL_CHARACTERS, MAX_CELL_DIGITS, MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
 from ..formatting import as_text, is_number, plain_values
@@ -105,7 +106,7 @@ class SheetSink(Sink):
         self._styles = [self._style(field.type) for field in schema]
 
     def _style(self, kind: pa.DataType) -> Any:
-        if types.is_timestamp(kind):
+        if types.is_timestamp(kind) or is_exact(kind):
             pattern = "yyyy-mm-dd hh:mm:ss"
         elif types.is_date(kind):
             pattern = "yyyy-mm-dd"
@@ -155,10 +156,10 @@ class SheetSink(Sink):
         kind = column.type
         write = self._sheet.write_number
         convert: Callable[[str, pa.DataType], object] = _number
-        is_temporal = types.is_temporal(kind) and not types.is_interval(kind)
+        is_temporal = is_exact(kind) or (types.is_temporal(kind) and not types.is_interval(kind))
         if types.is_boolean(kind):
             return self._sheet.write_boolean, column.to_pylist()
-        if is_temporal and not getattr(kind, "tz", None):
+        if is_temporal and not is_zoned(kind):
             convert = _duration if types.is_duration(kind) else _serial
         elif not is_number(kind):
             write, convert = self._sheet.write_string, _text

@@ -14,6 +14,7 @@ from ..oserrors import naming_os_errors
 from ..source import Notify, ReadOptions, Source
 from . import int96
 from .batching import put_together, safe_steps
+from .times import as_read, read_times
 
 _BUFFER_BYTES = 64 * 1024  # for each column
 
@@ -47,7 +48,8 @@ class ParquetSource(Source):
     def _find_schema(self) -> pa.Schema:
         stored = self._parquet.schema_arrow
         names = number_repeats(stored.names, self.name, self.notify)
-        fields = [field.with_name(name) for field, name in zip(stored, names, strict=True)]
+        fields = [as_read(field).with_name(name) for field, name in zip(stored, names, strict=True)]
+        self._marked = [at for at, field in enumerate(fields) if field.type != stored[at].type]
         self._retyped = {}  # the leaves of each INT96 column that nanoseconds cannot hold
         for at, leaves in int96.leaves_by_column(self._parquet).items():
             groups = range(self._parquet.num_row_groups)
@@ -88,6 +90,8 @@ class ParquetSource(Source):
             columns = step.columns
             for at, each in coarse.items():
                 columns[at] = int96.restored(columns[at], next(each), self.schema[at].type)
+            for at in self._marked:
+                columns[at] = read_times(columns[at], self.schema[at].type)
             yield pa.record_batch(columns, schema=self.schema)
 
     def place(self, row: int) -> str:

@@ -116,7 +116,9 @@ class _Calling(Operator):
                 raise InputError(
                     message, code="function-result", hint=f"it has {listed(list(known))}"
                 )
-            found[known[spelt]] = self._converted(frame.column(name), name, known[spelt])
+            found[known[spelt]] = self._converted(
+                frame.column(name, exact=True), name, known[spelt]
+            )
         if missing := [column.name for column in required if column not in found]:
             message = f"its function did not return {listed(missing)} for {show(output.name)}"
             raise InputError(message, code="function-result")
@@ -135,7 +137,7 @@ class _Calling(Operator):
 
 def _as_frame(result: Any) -> Frame:
     try:
-        return as_frame(result)
+        return as_frame(result, exact=True)
     except Error as error:
         what = "nothing" if result is None else f"no table ({error.message})"
         hint = "return a frame, or a mapping of names to columns"

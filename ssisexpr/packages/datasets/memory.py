@@ -21,13 +21,16 @@ class FrameSource(Source):
         self, name: str, data: Any, wanted: Collection[str] | None, notify: Notify
     ) -> None:
         super().__init__(name, ReadOptions(), notify)
-        frame = as_frame(data)
+        frame = as_frame(data, exact=True)
         wanted = frame.names if wanted is None else wanted
         if not len(frame) and not frame.names:
             frame = frame.expecting(wanted)
         read = {find_column(column, frame.names) for column in wanted}
         self._table = pa.table(
-            [decoded(frame.column(n)) if n in read else pa.nulls(len(frame)) for n in frame.names],
+            [
+                decoded(frame.column(n, exact=True)) if n in read else pa.nulls(len(frame))
+                for n in frame.names
+            ],
             frame.names,
         )
         self.schema = self._table.schema
