@@ -81,6 +81,13 @@ scripts_option = click.option(
 path_option = pairs_option(
     "--path", "mapped", "SAVED=LOCAL", "Your folder or file, for one that the package names."
 )
+# It reaches `ReadOptions` through `reading_options`.
+excel_option = click.option(
+    "--excel-mixed",
+    type=click.Choice(["error", "null"]),
+    default="error",
+    help="What an Excel Source makes of text in a column of numbers. SSIS reads NULL.",
+)
 trust_option = click.option(
     "--trust-sql", is_flag=True, help="Send SQL whose effects we cannot see, such as a procedure."
 )

@@ -20,6 +20,7 @@ from ..packages.runtime.single_flow import FlowResult, run_flow
 from .feedback import ProgressBar, note
 from .messages import as_flags, say
 from .package_options import (
+    excel_option,
     format_option,
     loader_options,
     pairs_option,
@@ -45,6 +46,7 @@ from .row_options import reading_options, writing_options
 @path_option
 @scripts_option
 @trust_option
+@excel_option
 @click.option("--dry-run", is_flag=True, help="Only say what each flow needs, or what stops it.")
 @format_option("text", "json")
 @profile_option

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import sys
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -41,6 +42,7 @@ class Outputs:
         self._notify = notify
         self.sinks: list[Sink] = []
         self._files: list[StagedFile] = []
+        self._targets: set[str] = set()
         self._workbooks: dict[str, Workbook] = {}
         self._tables: TableOutputs | None = None
         self._columns_seen: list[str] = []
@@ -114,11 +116,17 @@ class Outputs:
         staged = StagedFile(path)
         self._cleanup.callback(staged.release)
         # Letter case tells no files apart on Windows or macOS.
-        taken = (str(other.target).casefold() for other in self._files)
-        if str(staged.target).casefold() in taken and path != os.devnull:
+        if (target := str(staged.target).casefold()) in self._targets and path != os.devnull:
             raise _used_twice(staged.name)
+        self._targets.add(target)
         self._files.append(staged)
         return staged.file
+
+    def copy_file(self, source: Path, path: Path) -> None:
+        """Commit a copy of `source` with the rest. It holds no file open, so there may be many."""
+        with naming_os_errors("write", str(path)), source.open("rb") as content:
+            shutil.copyfileobj(content, self.open_file(path))
+        self._files[-1].finish()
 
     def make_folder(self, path: str | os.PathLike[str]) -> Path:
         """Create a folder if it is missing. A run that fails removes it again."""

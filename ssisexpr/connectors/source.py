@@ -38,6 +38,7 @@ class ReadOptions:
     query: str | None = None  # for a database; its transaction is rolled back
     parameters: tuple[object, ...] = ()  # the values for the query's question marks
     read_only: bool | None = None  # told to the server; if None, only where no rollback undoes DDL
+    excel_mixed: str = "error"  # or "null": what an Excel Source makes of text among numbers
     decimal_point: str = "."  # for the numbers in a column of mixed types, which is text
 
     @property

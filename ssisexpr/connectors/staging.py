@@ -45,7 +45,8 @@ class StagedFile:
 
     def finish(self) -> None:
         with naming_os_errors("write", self.name):
-            if self.replaces:  # or a power cut could leave neither the old rows nor the new
+            # Or a power cut could leave neither the old rows nor the new.
+            if self.replaces and not self.file.closed:
                 self.file.flush()
                 os.fsync(self.file.fileno())
             self.file.close()

@@ -29,7 +29,7 @@ def test_only_unsupported_components_stop_a_flow(here, real):
     flows = here.json("run", real, "--dry-run")
     stopped = {blocker["kind"] for flow in flows for blocker in flow["blockers"]}
     # The split reads a column whose maker was deleted.
-    assert stopped == {"Conditional Split", "Percentage Sampling", "Script Component"}
+    assert stopped == {"Conditional Split", "Script Component"}
 
 
 def test_terms_are_extracted_and_then_looked_up(here, real):

@@ -51,3 +51,11 @@ def cell_name(row: int, column: int) -> str:
         column, letter = divmod(column, 26)
         letters, column = chr(ord("A") + letter) + letters, column - 1
     return f"{letters}{row + 1}"
+
+
+def column_number(letters: str) -> int:
+    """A column's position, from 0."""
+    number = 0
+    for letter in letters:
+        number = number * 26 + ord(letter) - ord("A") + 1
+    return number - 1

@@ -31,14 +31,14 @@ _DAMAGE = (CalamineError, BadZipFile, ParseError, struct.error, zlib.error, KeyE
 @contextmanager
 def open_workbook(path: str) -> Iterator[CalamineWorkbook]:
     """The workbook, known by its content. A fault in reading it becomes an error that names it."""
-    with _naming_damage(path), open(path, "rb") as file:
+    with naming_damage(path), open(path, "rb") as file:
         workbook = CalamineWorkbook.from_filelike(file)
     with workbook:
         yield workbook
 
 
 @contextmanager
-def _naming_damage(path: str) -> Iterator[None]:
+def naming_damage(path: str) -> Iterator[None]:
     try:
         with naming_os_errors("read", path):
             yield
@@ -59,7 +59,7 @@ class Sheet:
     def __init__(self, workbook: CalamineWorkbook, path: str, name: str) -> None:
         self.name = name
         self.address = f"{path}#{name}"
-        with _naming_damage(path):
+        with naming_damage(path):
             self._stored = _stored_sheet(path, name)
             self.written_rows = self._stored.written_rows()
             self._refuse_emptiness()
@@ -88,7 +88,7 @@ class Sheet:
 
     def refuse_unsaved_formula(self) -> None:
         """calamine would read one as an empty cell."""
-        with _naming_damage(self._stored.path):
+        with naming_damage(self._stored.path):
             cell = self._stored.unsaved_formula()
         if cell:
             raise InputError(
@@ -121,7 +121,7 @@ class Sheet:
 
     @cached_property
     def _negative_numbers(self) -> dict[tuple[int, int], float]:
-        with _naming_damage(self._stored.path):
+        with naming_damage(self._stored.path):
             return self._stored.negative_numbers()
 
     def _signed(self, cell: Any, row: int, at: int) -> Any:

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from ...limits import MAX_SHEET_ROWS, MIB
-from .stored import Extent, StoredSheet, cell_name
+from .stored import Extent, StoredSheet, cell_name, column_number
 
 # The start of a defined name for the range that we wrote. Excel keeps it true as rows are edited.
 WRITTEN_ROWS = "ssisexpr_rows"
@@ -53,7 +53,7 @@ class XlsxSheet(StoredSheet):
                 if cells := _FILLED_CELL.findall(block):
                     columns, rows = map(set, zip(*cells, strict=True))
                     found.rows.update(int(row) - 1 for row in rows)
-                    found.columns.update(_column(letters.decode()) for letters in columns)
+                    found.columns.update(column_number(letters.decode()) for letters in columns)
                     found.values += len(cells)
         return found, has_formula, has_negative
 
@@ -79,7 +79,7 @@ class XlsxSheet(StoredSheet):
                     for cell in element:
                         column += 1
                         if place := _CELL_NAME.fullmatch(cell.get("r", "")):
-                            row, column = int(place[2]) - 1, _column(place[1])
+                            row, column = int(place[2]) - 1, column_number(place[1])
                         yield row, column, cell
                     element.clear()
 
@@ -110,10 +110,3 @@ def open_related(archive: ZipFile, workbook: str, ids: list[str]) -> IO[bytes]:
             part = target.removeprefix("/") if target.startswith(("/", "xl/")) else f"xl/{target}"
             return archive.open(parts.get(part.casefold(), part))
     raise KeyError("a sheet has no part")
-
-
-def _column(letters: str) -> int:
-    number = 0
-    for letter in letters:
-        number = number * 26 + ord(letter) - ord("A") + 1
-    return number - 1

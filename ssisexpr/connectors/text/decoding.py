@@ -44,6 +44,15 @@ def _as_windows_does(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("ssisexpr.windows", _as_windows_does)
 
 
+def decoded_text(content: bytes, encoding: str | int, place: str) -> str:
+    """A whole value in a known encoding, which is a codec or a Windows code page."""
+    try:
+        return content.decode(find_codec(encoding), "ssisexpr.windows")
+    except UnicodeDecodeError as error:
+        message = f"{place}, byte {error.start + 1}: this is not {error.encoding} text"
+        raise InputError(message, code="encoding") from None
+
+
 class TextFile:
     """A text file, or standard input for `-`.
 

@@ -6,19 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
-import pyarrow as pa
-
 from ..dtsx.flow_model import Column, Port, distinct_names
 from ..environment.environment import Environment
 from .base.conversion import converted
-from .base.converting import Conversion, Converter
+from .base.converting import Conversion, Converting
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator
 from .base.rows import (
-    Emitted,
     ErrorOutput,
-    key,
-    renamed,
     type_of,
 )
 from .base.saved import SavedComponent
@@ -61,16 +56,4 @@ class DataConversion(ComponentKind):
         return Description(origins)
 
     def start(self, environment: Environment) -> Operator:
-        return _Converting(self)
-
-
-class _Converting(Operator):
-    def __init__(self, kind: DataConversion) -> None:
-        self._kind = kind
-        self._convert = Converter(kind.conversions.values())
-        self._keys = {each.name: key(column) for column, each in kind.conversions.items()}
-
-    def push(self, port: Port, rows: pa.Table) -> Emitted:
-        converted_rows, errors = self._convert(rows)
-        yield self._kind.output, renamed(converted_rows, self._keys)
-        yield from self._kind.errors.rejected(errors)
+        return Converting(self.conversions, self.output, self.errors)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from ..datasets.flat_file import TextFile
+from ..datasets.flat_output import TextOutput
 from ..environment.environment import Environment
 from .base.description import Description, Write
 from .base.kind import ComponentKind, Operator
@@ -16,17 +17,29 @@ from .base.writing import Writing, plain_write
 @dataclass(frozen=True)
 class FlatFileDestination(ComponentKind):
     write: Write
-    overwrites: bool
+    file: TextOutput
 
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
         file = TextFile.of(saved.connection(), saved.package.saved.is_old)
-        file = replace(file, header=saved.value("Header"), locale=saved.locale)
+        write = plain_write(saved, file)
         overwrites = saved.flag("Overwrite") or not saved.setting("Overwrite")
-        return cls(plain_write(saved, file), overwrites)
+        output = TextOutput(
+            file.connection,
+            file.path,
+            file.is_old,
+            {column.name: column.type for column in write.columns},
+            saved.value("Header"),
+            overwrites,
+            saved.flag("EscapeQualifier"),
+            saved.locale,
+        )
+        return cls(replace(write, dataset=output), output)
 
     def describe(self) -> Description:
-        settings = {"an existing file": "is replaced" if self.overwrites else "is added to"}
+        settings = {"an existing file": "is replaced" if self.file.overwrites else "is added to"}
+        if header := self.file.header.shown:
+            settings["header"] = header
         return Description(write=self.write, settings=settings)
 
     def start(self, environment: Environment) -> Operator:

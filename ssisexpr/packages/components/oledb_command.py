@@ -47,7 +47,7 @@ class OleDbCommand(ComponentKind):
     def start(self, environment: Environment) -> Operator:
         flow = environment.task.flow
         assert flow
-        goes_on = any(output.id in flow.paths.values() for output in self.outputs)
+        goes_on = any(map(flow.is_joined, self.outputs))
         if environment.divert and self.overwritten and goes_on:
             names = listed([column.name for column in self.overwritten])
             hint = "run the whole package, or stand in for it with `scripts=`"

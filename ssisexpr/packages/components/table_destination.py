@@ -34,6 +34,7 @@ from .base.writing import Writing, mapped_columns, plain_write
 # SSIS reports text that is too long for a table as a failed conversion.
 _OLE_DB_ERROR_CODES = (0xC0209077, 0xC0209077, 0xC020907A)
 _FAST_LOAD = (3, 4)  # AccessMode
+_UNICODE = (T.WSTR, T.NTEXT)
 _LONGEST_UNICODE = 4000
 
 
@@ -95,13 +96,18 @@ def _conversion(
     if target is None or target == own:
         return None
     if own.id in TEXTS and target.id in TEXTS:
+        if saved.has("OpenRowset") and (own.id in _UNICODE) != (target.id in _UNICODE):
+            problem = "SSIS converts none between Unicode and non-Unicode text there"
+            saved.refuse(f"{column.name} is {own.id} and its table's column {target.id}: {problem}")
         longest = target.length if target.id in STRINGS else None
         if not longest or (own.length or 1 << 30) <= longest:
             return None
         limit = SsisType(T.WSTR, longest) if longest <= _LONGEST_UNICODE else target
         return partial(_without_surplus_spaces, longest), cast(name, TEXT, limit, "en-US")
+    before = TEXT if own.id in TEXTS else own
+    after = TEXT if target.id in TEXTS - STRINGS else target
     try:
-        return converted(name, TEXT if own.id in TEXTS else own, target, saved.locale)
+        return converted(name, before, after, saved.locale)
     except CompileError:
         saved.refuse(f"{column.name} is {own}, which cannot be stored in a column of {target}")
         return None

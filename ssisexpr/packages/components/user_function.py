@@ -198,7 +198,7 @@ class _AllRows(_Calling):
             raise InputError("its function returned no mapping", code="function-result", hint=hint)
         flow = self.environment.task.flow
         assert flow
-        joined = [name for name, output in outputs.items() if output.id in flow.paths.values()]
+        joined = [name for name, output in outputs.items() if flow.is_joined(output)]
         if strangers := [str(name) for name in result if name not in outputs]:
             message = f"its function returned {listed(strangers)}, which is no output"
             raise InputError(message, code="function-result", hint=hint)

@@ -9,6 +9,7 @@ from typing import ClassVar
 import pyarrow as pa
 
 from ...connectors import Address, Sink, Source, open_input
+from ...connectors.flatfile.written import WrittenFile
 from ...errors import UnsupportedError, UsageError
 from ..dtsx.project import Project
 from ..environment.databases import TableName
@@ -26,6 +27,7 @@ class Dataset:
 
     connection: ConnectionManager | None
     is_file: ClassVar[bool] = False  # or else its connection is to a server
+    has_own_format: ClassVar[bool] = False  # whether `create_own` can write what SSIS would
 
     @property
     def table(self) -> TableName:
@@ -53,6 +55,10 @@ class Dataset:
         """The file beside the package that would be read for it."""
         return None
 
+    def refusal(self) -> UnsupportedError | None:
+        """Why it cannot be read as the package says, so that its rows must be given."""
+        return None
+
     def lacks(self, environment: Environment) -> str | None:
         """None if it can be reached. Otherwise what the user could give, or "" for only rows."""
         return ""
@@ -72,6 +78,17 @@ class Dataset:
     def create_at(self, address: Address, environment: Environment, schema: pa.Schema) -> Sink:
         """A sink for an OUTPUT that the user gave in its place."""
         return environment.outputs.open(address, schema)
+
+    def own_file_name(self, environment: Environment) -> str:
+        return ""
+
+    def create_own(self, path: str, environment: Environment, schema: pa.Schema) -> Sink:
+        """A sink that writes SSIS's own bytes to a file that the user chose."""
+        raise NotImplementedError
+
+    def written_file(self, address: Address, environment: Environment) -> WrittenFile | None:
+        """A file that SSIS wrote here, if it has that format. It is open until the flow ends."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -117,3 +134,11 @@ class File(Dataset):
 
     def open(self, environment: Environment, given: Address | None) -> Source:
         return super().open(environment, given or Address(str(self.local_path(environment))))
+
+
+def path_to_write(environment: Environment, saved: str) -> tuple[Path, bool]:
+    """Where a file is written, and whether it exists. What an earlier run left in the output
+    folder does not count."""
+    was_ours = environment.files.was_written(saved)
+    path = environment.path(saved, Access.WRITE)
+    return path, path.is_file() and (was_ours or not environment.files.was_written(saved))

@@ -9,7 +9,6 @@ from pathlib import Path
 from ...connectors import Address, Source, find_column, open_input
 from ...connectors.flatfile import FlatFile, FlatLayout, OtherLayoutError
 from ...errors import InputError
-from ..dtsx.model import DEFAULT_LOCALE
 from ..environment.environment import Environment
 from ..environment.files import Access
 from ..environment.variables import ConnectionManager, PropertyValue
@@ -20,8 +19,6 @@ from .flat_layout import read_layout
 @dataclass(frozen=True)
 class TextFile(File):
     is_old: bool  # whether its package has the layout of 2008 or earlier
-    header: PropertyValue | None = None  # what a destination writes first
-    locale: str | int = DEFAULT_LOCALE  # of its component; the connection's own comes first
 
     @classmethod
     def of(cls, connection: ConnectionManager | None, is_old: bool) -> TextFile:

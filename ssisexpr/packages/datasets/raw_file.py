@@ -15,8 +15,7 @@ from ...connectors import Address, Notify, ReadOptions, Sink, Source
 from ...connectors.oserrors import naming_os_errors
 from ...errors import InputError, UnsupportedError
 from ..environment.environment import Environment
-from ..environment.files import Access
-from .dataset import File
+from .dataset import File, path_to_write
 
 WRITE_OPTIONS = ("create always", "create once", "append", "truncate and append")
 
@@ -36,11 +35,8 @@ class RawFile(File):
     def create(self, environment: Environment, schema: pa.Schema, url: str | None = None) -> Sink:
         if url:
             return super().create(environment, schema, url)
-        saved = environment.use(self.path)
-        was_ours = environment.files.was_written(saved)
-        path, mark = environment.path(saved, Access.WRITE), _run_mark(environment)
-        # What an earlier run left in the output folder does not count.
-        exists = path.exists() and (was_ours or not environment.files.was_written(saved))
+        path, exists = path_to_write(environment, environment.use(self.path))
+        mark = _run_mark(environment)
         if exists and self.write_option == "create once":
             raise InputError(f"{self.shown_file} exists already", code="file-exists")
         environment.outputs.make_folder(path.parent)

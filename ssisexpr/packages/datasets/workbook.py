@@ -1,11 +1,16 @@
-"""A sheet of an Excel workbook."""
+"""A sheet, a range or a query of an Excel workbook."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from ...connectors import Address, Source, open_input
+from ...connectors import Address, ChainedSource, Source, expand_wildcards
+from ...connectors.excel.driver_query import Selection, read_selection
+from ...dtypes import SsisType
+from ...dtypes.types import BLOBS, STRINGS
+from ...errors import UnsupportedError
 from ..environment.databases import TableName
 from ..environment.environment import Environment
 from ..environment.variables import ConnectionManager, PropertyValue
@@ -16,14 +21,22 @@ from .dataset import File
 @dataclass(frozen=True)
 class Workbook(File):
     part: Table | Query  # what the component asks of Excel's driver
+    columns: Mapping[str, SsisType | None]  # as the driver gave them to the designer
 
     @classmethod
-    def of(cls, connection: ConnectionManager, part: Table | Query) -> Workbook:
+    def of(
+        cls,
+        connection: ConnectionManager | None,
+        part: Table | Query,
+        columns: Mapping[str, SsisType | None],
+    ) -> Workbook:
+        if connection is None:
+            return cls(None, PropertyValue("", ""), part, columns)
         path = connection.setting("ExcelFilePath")
         if not path.is_computed:
             whole = connection.setting("ConnectionString")
             path = replace(whole, value=_data_source(whole.text), shown=_data_source(whole.shown))
-        return cls(connection, path, part)
+        return cls(connection, path, part, columns)
 
     @property
     def table(self) -> TableName:
@@ -41,23 +54,61 @@ class Workbook(File):
     def values(self) -> tuple[PropertyValue, ...]:
         return (self.path, *self.part.values)
 
-    @property
-    def _sheet(self) -> str | None:
-        name = ".".join(self.table).strip("'")
-        return name[:-1] if name.endswith("$") else None
+    def refusal(self) -> UnsupportedError | None:
+        try:
+            self._selection()
+        except UnsupportedError as error:
+            return error
+        return None
+
+    def _selection(self) -> Selection:
+        if isinstance(self.part, Query):
+            return read_selection(self.part.sql.text)
+        name = self.part.name.text.strip()
+        return Selection(name[1:-1] if name.startswith(("[", "`")) else name)
 
     def lacks(self, environment: Environment) -> str | None:
-        return super().lacks(environment) if self._sheet else ""
+        if refusal := self.refusal():
+            raise refusal
+        return super().lacks(environment)
 
     def open(self, environment: Environment, given: Address | None) -> Source:
-        address = given or Address(str(self.local_path(environment)), self._sheet)
-        options = environment.reading
-        if address.kind == "excel" and self.connection:
-            settings = self.connection.setting("ConnectionString").text
-            options = replace(options, header=options.header and "HDR=NO" not in settings.upper())
-        return open_input(address, options, environment.note)
+        """A workbook is read as the package says, unless the user names a sheet of it."""
+        from ...connectors.excel.driver import open_selection
+
+        if given and given.kind != "excel":
+            return super().open(environment, given)
+        if given and given.part:
+            selection = Selection(given.part.removesuffix("$") + "$")
+        else:
+            environment.use(self.part.values[0])
+            selection = self._selection()
+        settings = self.connection.setting("ConnectionString").text if self.connection else ""
+        has_header = environment.reading.header and not re.search(
+            r"(?i)\bHDR *= *(NO|FALSE)", settings
+        )
+        options = replace(environment.reading, header=has_header)
+        typed = [name for name, of in self.columns.items() if of and of.id not in STRINGS | BLOBS]
+
+        def open_one(address: Address) -> Source:
+            saved = list(self.columns)
+            return open_selection(
+                address.location, selection, saved, typed, options, environment.note
+            )
+
+        if given is None:
+            return open_one(Address(str(self.local_path(environment))))
+        first, *others = found = expand_wildcards(given)
+        return ChainedSource(str(given), found, open_one) if others else open_one(first)
+
+
+def is_workbook(connection: ConnectionManager) -> bool:
+    """Whether it is an Excel connection, or an OLE DB or ADO.NET one with Excel's driver."""
+    settings = connection.setting("ConnectionString").text
+    by_driver = re.search(r"(?i)Extended Properties *= *[\"']?Excel", settings)
+    return connection.kind == "EXCEL" or bool(by_driver)
 
 
 def _data_source(connection_string: str) -> str:
-    found = re.search(r'Data Source="?([^;"]*)', connection_string, re.IGNORECASE)
-    return found[1] if found else ""
+    found = re.search(r'Data Source *= *(?:"([^"]*)|([^;]*))', connection_string, re.IGNORECASE)
+    return (found[1] or found[2] or "") if found else ""

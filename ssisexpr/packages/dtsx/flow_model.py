@@ -112,6 +112,10 @@ class Flow:
             for position, lineage in enumerate(self.columns, 1)
         }
 
+    def is_joined(self, output: Port) -> bool:
+        """Whether a path leaves an output."""
+        return output.id in self.paths.values()
+
     def feeder(self, input_id: str) -> tuple[Component, Port] | None:
         return self.ports.get(self.paths.get(input_id, ""))
 

@@ -1,9 +1,10 @@
-"""Compares a destination's rows with those that SSIS once wrote there."""
+"""Compares a destination's rows with those that SSIS once wrote there, in any order."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,13 @@ import pyarrow.compute as pc
 
 from ...connectors import Address, Sink, Source, as_text, open_input
 from ...dtypes import SsisType
+from ...dtypes.locales import find_locale
 from ...dtypes.types import FLOATS
-from ...expression import Expression
 from ...frames.arrow import whole
 from ...transforms.multisets import MultisetComparison, Surplus
-from ..components.base.conversion import TEXT, TEXTS, Preparation, Values, cast, supplied
-from ..components.base.description import Write, Written
+from ..components.base.conversion import TEXT, TEXTS, cast, supplied
+from ..components.base.description import Write
 from ..components.base.reading import column_for
-from ..datasets.flat_file import TextFile, open_laid_out
 from ..datasets.memory import FrameSource
 from ..environment.environment import Environment
 
@@ -27,6 +27,7 @@ SHOWN_ROWS = 20
 _CANDIDATES = 20_000  # the rows of ours among which a near match is sought
 
 Cells = dict[str, str | None]
+Spelling = Callable[[pa.RecordBatch], pa.Table]
 
 
 @dataclass(frozen=True)
@@ -49,130 +50,107 @@ class Comparison:
     first: list[Difference]
 
 
-class Expectation:
-    """Rows are compared as values of the destination's types, and in any order."""
+class Expectation(Sink):
+    """Takes a destination's rows. Both sides are compared as text, with one spelling a value."""
 
     def __init__(self, write: Write, given: Any, environment: Environment) -> None:
         """`given` is an address or a frame."""
-        self._write = write
-        self._locale = environment.package.locale
-        self._layout, names, file = None, write.schema.names, write.dataset
-        source: Source | None = None
-        if not isinstance(given, Address):
-            source = FrameSource("the expected rows", given, names, environment.note)
-        elif isinstance(file, TextFile) and given.kind == "text":
-            layout = file.layout(environment)
-            order = [column.name for column in layout.columns] if layout else []
-            if layout and set(names) <= set(order):
-                # The destination's own Header stands above the names of the columns.
-                titles = environment.use(file.header).count("\n") if file.header else 0
-                written = replace(layout, title_rows=titles, title_delimiter=b"\n", skipped_rows=0)
-                wanted = {name: order.index(name) for name in names}
-                source = open_laid_out(given, written, wanted, environment)
-                self._layout = source and layout
-                own = layout.locale if layout.locale > 0 else file.locale
-                self._file_locale = self._locale or own
-        source = source or open_input(given, environment.reading, environment.note)
-        self._source = environment.cleanup.enter_context(source)
-        self._found = [column_for([name], source, write.component.name) for name in names]
-        self._has_nulls = not isinstance(given, Address) or given.kind not in ("text", "excel")
-        self._rows = MultisetComparison(pa.schema(dict.fromkeys(names, pa.string())))
-        environment.cleanup.callback(self._rows.close)
-        self.sink = _Handing(write.schema, self._add_ours)
-
-    def compare(self) -> Comparison:
-        schema = self._source.schema
-        spellers = [
-            self._speller(column, schema.field(found).type)
-            for column, found in zip(self._write.columns, self._found, strict=True)
-        ]
-        for batch in self._source.batches():
-            pairs = zip(spellers, self._found, strict=True)
-            self._rows.add_left(self._cells([spell(batch[found]) for spell, found in pairs]))
-        equal, missing, extra = self._rows.result(_CANDIDATES)
-        name, first = self._write.component.name, _differences(missing, extra)
-        return Comparison(name, self._source.name, equal, missing.total, extra.total, first)
-
-    def _add_ours(self, batch: pa.RecordBatch) -> None:
-        pairs = zip(self._write.columns, batch.columns, strict=True)
-        self._rows.add_right(self._cells([self._ours(column, values) for column, values in pairs]))
-
-    def _cells(self, texts: list[Values]) -> pa.Table:
-        columns = [text.cast(pa.string()) for text in texts]
-        columns = columns if self._has_nulls else [column.fill_null("") for column in columns]
-        layout = self._layout
-        # With no qualifier, a delimiter inside a value shifts the fields when it is read back.
-        if layout and not layout.qualifier and len(layout.columns) == len(columns):
-            delimiter = layout.columns[0].delimiter.decode()
-            if delimiter and len(columns) > 1:
-                lines = pc.binary_join_element_wise(*columns, delimiter)
-                fields = pc.split_pattern(lines, delimiter, max_splits=len(columns) - 1)
-                columns = [pc.list_element(fields, at) for at in range(len(columns))]
-        return pa.table(columns, self._write.schema.names)
-
-    def _ours(self, column: Written, values: Values) -> Values:
-        """A column as text, with one spelling for each value."""
-        layout, target = self._layout, column.type
-        if target.id not in TEXTS:
-            return _spelt(cast("value", target, target, "en-US"), values, target)
-        widths = {c.name: c.width for c in layout.columns if not c.delimiter} if layout else {}
-        if width := widths.get(column.name):
-            return pc.utf8_rpad(pc.utf8_slice_codeunits(values.fill_null(""), 0, width), width)
-        return values
-
-    def _speller(self, column: Written, found: pa.DataType) -> Preparation:
-        """Spells an expected column as `_ours` is. What is no value stays as it is."""
-        target = column.type
-        if target.id in TEXTS:
-            return as_text
-        prepare: Preparation
-        if self._layout:
-            prepare, reader = _without_blanks, cast("value", TEXT, target, self._file_locale)
+        super().__init__(write.component.name, write.schema)
+        types = {column.name: column.type for column in write.columns}
+        is_file = isinstance(given, Address) and given.kind in ("text", "excel")
+        source: Source
+        locale: str | int | None
+        if is_file and (written := write.dataset.written_file(given, environment)):
+            source, locale = written, written.locale
+            fields = {name: (name, types.get(name, TEXT)) for name in written.schema.names}
+            self._theirs = _spelling(written.schema, fields, locale, has_nulls=True)
+            self._ours: Spelling = lambda batch: self._theirs(written.fields_of(batch))
         else:
-            prepare, reader = supplied("value", found, target, self._locale)
-        return lambda values: _spelt(reader, prepare(values), target)
-
-
-class _Handing(Sink):
-    def __init__(self, schema: pa.Schema, take: Callable[[pa.RecordBatch], None]) -> None:
-        super().__init__("", schema)
-        self._take = take
+            if isinstance(given, Address):
+                source = open_input(given, environment.reading, environment.note)
+            else:
+                source = FrameSource("the expected rows", given, list(types), environment.note)
+            environment.cleanup.enter_context(source)
+            fields = {n: (column_for([n], source, self.name), of) for n, of in types.items()}
+            locale = environment.package.locale
+            self._theirs = _spelling(source.schema, fields, locale, has_nulls=not is_file)
+            own = {name: (name, of) for name, of in types.items()}
+            self._ours = _spelling(write.schema, own, None, has_nulls=not is_file)
+        self._source = source
+        rows = MultisetComparison(pa.schema((name, pa.string()) for name in fields))
+        self._rows = environment.cleanup.enter_context(closing(rows))
 
     def _write(self, batch: pa.RecordBatch) -> None:
-        self._take(batch)
+        self._rows.add_right(self._ours(batch))
+
+    def compare(self) -> Comparison:
+        """Call it once, after the last row."""
+        for batch in self._source.batches():
+            self._rows.add_left(self._theirs(batch))
+        equal, missing, extra = self._rows.result(_CANDIDATES)
+        first = _differences(missing, extra)
+        return Comparison(self.name, self._source.name, equal, missing.total, extra.total, first)
 
 
-def _without_blanks(values: Values) -> Values:
-    trimmed = pc.utf8_trim(values, " ")
-    return pc.if_else(pc.equal(trimmed, ""), None, trimmed)
+def _spelling(
+    schema: pa.Schema,
+    fields: dict[str, tuple[str, SsisType]],
+    locale: str | int | None,
+    *,
+    has_nulls: bool,
+) -> Spelling:
+    """`fields` gives each result its column and its type. Without NULLs, NULL is empty text."""
+    known = locale if locale and find_locale(locale) else None
+    spellers = {
+        name: (column, _speller(schema.field(column).type, of, known))
+        for name, (column, of) in fields.items()
+    }
+
+    def spell(batch: pa.RecordBatch) -> pa.Table:
+        texts = {name: speller(batch[column]) for name, (column, speller) in spellers.items()}
+        return pa.table(texts if has_nulls else {n: t.fill_null("") for n, t in texts.items()})
+
+    return spell
 
 
-def _spelt(reader: Expression, values: Values, target: SsisType) -> Values:
-    read = reader.try_evaluate({"value": values}).values
-    if target.id in FLOATS:  # to the digits that survive being written as text
-        read = cast("value", target, TEXT, "en-US").try_evaluate({"value": read}).values
-    return pc.coalesce(as_text(whole(read)), as_text(whole(values)))
+def _speller(
+    found: pa.DataType, of: SsisType, locale: str | int | None
+) -> Callable[[pa.Array], pa.Array]:
+    """What is no value of the type stays as it is written."""
+    if of.id in TEXTS:
+        return as_text
+    prepare, reader = supplied("value", found, of, locale)
+
+    def spell(values: pa.Array) -> pa.Array:
+        read = reader.try_evaluate({"value": prepare(values)}).values
+        if of.id in FLOATS:  # to the digits that survive being written as text
+            read = cast("value", of, TEXT, "en-US").try_evaluate({"value": read}).values
+        texts = as_text(whole(read))
+        return pc.coalesce(texts, as_text(values)) if texts.null_count else texts
+
+    return spell
 
 
 def _differences(missing: Surplus, extra: Surplus) -> list[Difference]:
     """The first rows that differ, each paired with one that shares at least half of its cells."""
 
-    def ours(at: int) -> tuple[int, Cells]:
-        return int(extra.places[at]) + 1, extra.rows.slice(at, 1).to_pylist()[0]
+    def cells(side: Surplus, row: int) -> tuple[int, Cells]:
+        return int(side.places[row]) + 1, side.rows.slice(row, 1).to_pylist()[0]
 
     is_free = np.ones(len(extra.rows), bool)
     found = []
-    for row, cells in zip(missing.places + 1, missing.rows[:SHOWN_ROWS].to_pylist(), strict=False):
+    for row in range(min(len(missing.rows), SHOWN_ROWS)):
+        number, expected = cells(missing, row)
         shared = np.zeros(len(is_free), int)
-        for column, value in zip(extra.rows.columns, cells.values(), strict=True):
+        for column, value in zip(extra.rows.columns, expected.values(), strict=True):
             same = column.is_null() if value is None else pc.equal(column, value).fill_null(False)
-            shared += np.asarray(same, bool)
+            shared += np.asarray(same)
         shared *= is_free
-        if len(shared) and 2 * shared.max() >= len(cells):
+        if len(shared) and 2 * shared.max() >= len(expected):
             is_free[best := int(shared.argmax())] = False
-            found.append(Difference(int(row), cells, *ours(best)))
+            found.append(Difference(number, expected, *cells(extra, best)))
         else:
-            found.append(Difference(int(row), cells, None, None))
-    for at in np.flatnonzero(is_free)[: max(SHOWN_ROWS - len(found), 5)].tolist():
-        found.append(Difference(None, None, *ours(at)))
+            found.append(Difference(number, expected, None, None))
+    for row in np.flatnonzero(is_free)[: max(SHOWN_ROWS - len(found), 5)].tolist():
+        found.append(Difference(None, None, *cells(extra, row)))
     return found

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
-from itertools import chain
+from itertools import count
 
 import pyarrow as pa
 
@@ -20,6 +19,8 @@ from .comparison import Expectation
 from .options import FlowOptions
 from .plan import Plan
 
+_UNFIT = re.compile(r'[\x00-\x1f\x7f-\x9f\\/:*?"<>|]')
+
 
 class Diversion:
     """Nothing is written because the package says so, but only where the user does."""
@@ -27,9 +28,7 @@ class Diversion:
     def __init__(self, plan: Plan, options: FlowOptions, environment: Environment) -> None:
         self._options, self._environment = options, environment
         self._writes = {write.component: write for write in plan.writes}
-        in_folder = [write.component for write in plan.writes if self._goes_to_folder(write)]
-        names = file_names([component.name for component in in_folder], f".{options.to}")
-        self._files = dict(zip(in_folder, names, strict=True))
+        self._taken: set[str] = set()  # the names of the files in the folder
         self.kept: dict[str, MemorySink] = {}
         self.expectations: list[Expectation] = []
 
@@ -63,7 +62,7 @@ class Diversion:
             return sink
         expectation = Expectation(write, self._options.expect[component.name], self._environment)
         self.expectations.append(expectation)
-        return _Both(sink, expectation.sink)
+        return _Both(sink, expectation)
 
     def _sink(self, write: Write) -> Sink:
         options, environment, name = self._options, self._environment, write.component.name
@@ -77,8 +76,10 @@ class Diversion:
                 self._spare_expected(address, name)
                 return sink
             self._spare_expected(address, name)
+            if options.to == "ssis" and address.kind == "text" and write.dataset.has_own_format:
+                return write.dataset.create_own(address.location, environment, write.schema)
             return write.dataset.create_at(address, environment, write.schema)
-        if write.component in self._files:
+        if self._goes_to_folder(write):
             return self._in_folder(write)
         if name not in options.expect and self._has_database(write):
             return write.dataset.create(environment, write.schema)
@@ -89,13 +90,31 @@ class Diversion:
     def _in_folder(self, write: Write) -> Sink:
         environment, name = self._environment, write.component.name
         folder = environment.outputs.make_folder(self._options.output or ".")
-        address = Address(str(folder / self._files[write.component]))
+        to = self._options.to
+        is_own = to == "ssis" and write.dataset.has_own_format
+        own_name = write.dataset.own_file_name(environment) if is_own else ""
+        stem, ending = (
+            os.path.splitext(own_name) if own_name else (name, ".csv" if to == "ssis" else f".{to}")
+        )
+        address = Address(str(folder / self._free_name(stem, ending)))
         given = (*environment.sources.values(), *self._options.expect.values())
         read = [*given, *(Address(str(path)) for path in environment.files.read)]
         if any(_is_same(address, other) for other in read):
             message = f'"{name}" would overwrite {address}, which this run reads'
             raise UsageError(message, code="overwrites-input", hint="give `output=` another folder")
+        if is_own:
+            return write.dataset.create_own(address.location, environment, write.schema)
         return environment.outputs.open(address, write.schema)
+
+    def _free_name(self, stem: str, ending: str) -> str:
+        """A different file name for each destination."""
+        stem, ending = _harmless(stem), _UNFIT.sub("_", ending)[:20]
+        names = (
+            f"{stem} ({number}){ending}" if number > 1 else stem + ending for number in count(1)
+        )
+        name = next(free for free in names if free.casefold() not in self._taken)
+        self._taken.add(name.casefold())
+        return name
 
     def _spare_expected(self, address: Address, name: str) -> None:
         if any(_is_same(address, other) for other in self._options.expect.values()):
@@ -119,18 +138,12 @@ class _Both(Sink):
             sink.write(batch)
 
 
-def file_names(names: list[str], ending: str) -> Iterator[str]:
-    """A different file name for each destination, which no name in a package can make a path."""
-    taken: set[str] = set()
-    for name in names:
-        stem = re.sub(r'[\x00-\x1f\x7f-\x9f\\/:*?"<>|]|^\.+', "_", name).strip(" ")
-        stem = stem.encode()[:200].decode(errors="ignore")
-        if not stem or re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", stem):
-            stem = f"_{stem}"
-        numbered = (f"{stem} ({number})" for number in range(2, len(names) + 2))
-        stem = next(free for free in chain([stem], numbered) if free.casefold() not in taken)
-        taken.add(stem.casefold())
-        yield stem + ending
+def _harmless(name: str) -> str:
+    """A name that no system takes for a path, a hidden file or a device."""
+    stem = re.sub(r"^\.+", "_", _UNFIT.sub("_", name)).strip(" ")
+    stem = stem.encode()[:200].decode(errors="ignore")
+    is_device = re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", stem)
+    return f"_{stem}" if is_device or not stem else stem
 
 
 def _is_same(one: Address, other: object) -> bool:

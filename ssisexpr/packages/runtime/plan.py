@@ -127,7 +127,7 @@ def plan_flow(
 def _node(saved: SavedComponent, has_function: bool) -> Node:
     kind, description = None, Description()
     try:
-        kind = kind_for(saved.component, has_function=has_function).read(saved)
+        kind = kind_for(saved.component, saved.flow, has_function=has_function).read(saved)
         description = kind.describe()
     except Error as error:
         saved.refusals.append(error)

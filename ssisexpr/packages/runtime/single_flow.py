@@ -100,7 +100,7 @@ def _run(
     plan.refuse()
     options = _in_the_flows_names(plan, options)
     folder = None if options.output is None else Path(options.output)
-    with Outputs(options.writing) as outputs, ExitStack() as cleanup:
+    with Outputs(options.writing, listener.note) as outputs, ExitStack() as cleanup:
 
         def note(remark: str) -> None:
             listener.note(package.masker.message(remark))
@@ -139,14 +139,18 @@ def _in_the_flows_names(plan: Plan, given: FlowOptions) -> FlowOptions:
     if not (ending := given.to.removeprefix(".")).isalnum():
         raise UsageError(f"{show(given.to)} is not an ending such as xlsx", code="unknown-format")
     readers = [read.name for read in plan.reads]
+    sources = dict(given.sources) if isinstance(given.sources, Mapping) else given.sources
+    for node in (node for node in plan.nodes if len(node.component.normal_outputs) > 1):
+        # One XML file serves all the outputs of its source.
+        name, reads = node.component.name, node.description.reads
+        if name in sources and name not in readers and str(sources[name]).lower().endswith(".xml"):
+            sources = dict.fromkeys((read.name for read in reads), sources.pop(name)) | sources
     writers = [write.component.name for write in plan.writes]
     servers = sorted({d.connection.name for d in plan.datasets if d.connection and not d.is_file})
     dropped = dict.fromkeys([given.drop] if isinstance(given.drop, str) else given.drop)
     options = replace(
         given,
-        sources=inputs(
-            by_known_names("sources", given.sources, readers, "source or reference table")
-        ),
+        sources=inputs(by_known_names("sources", sources, readers, "source or reference table")),
         destinations=by_known_names("destinations", given.destinations, writers, "destination"),
         expect=inputs(by_known_names("expect", given.expect, writers, "destination")),
         drop=by_known_names("drop", dropped, writers, "destination"),

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import pyarrow as pa
 
 from ....expression import Expression
 from ....transforms import DataConversion
-from ...dtsx.flow_model import Column
+from ...dtsx.flow_model import Column, Port
 from .conversion import Preparation
-from .rows import key, tracing
+from .kind import Operator
+from .rows import Emitted, ErrorOutput, key, renamed, tracing
 
 
 @dataclass(frozen=True)
@@ -46,3 +47,20 @@ class Converter:
         # By position: a converted column may be called ErrorCode.
         errors = result.errors
         return result.output, errors.select([*range(width), *range(errors.num_columns)[-3:]])
+
+
+class Converting(Operator):
+    """Each conversion makes a new column, or replaces one."""
+
+    def __init__(
+        self, conversions: Mapping[Column, Conversion], output: Port, errors: ErrorOutput
+    ) -> None:
+        self._output, self._errors = output, errors
+        self._convert = Converter(conversions.values())
+        self._keys = {each.name: key(column) for column, each in conversions.items()}
+
+    def push(self, port: Port, rows: pa.Table) -> Emitted:
+        replaced = [name for name in self._keys.values() if name in rows.column_names]
+        converted, errors = self._convert(rows)
+        yield self._output, renamed(converted.drop_columns(replaced), self._keys)
+        yield from self._errors.rejected(errors)

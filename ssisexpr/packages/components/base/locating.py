@@ -6,7 +6,7 @@ import re
 
 from ...datasets.database import Query, Table
 from ...datasets.dataset import Dataset
-from ...datasets.workbook import Workbook
+from ...datasets.workbook import Workbook, is_workbook
 from ...environment.databases import Loading
 from ...environment.variables import PropertyValue
 from .saved import SavedComponent
@@ -47,7 +47,9 @@ def query_dataset(saved: SavedComponent, sql: PropertyValue) -> Dataset:
 
 
 def _in_its_place(saved: SavedComponent, part: Table | Query) -> Dataset:
-    connection = part.connection
-    if connection and (connection.kind == "EXCEL" or saved.component.kind.startswith("Excel")):
-        return Workbook.of(connection, part)
+    connection, component = part.connection, saved.component
+    if component.kind.startswith("Excel") or (connection and is_workbook(connection)):
+        ports = component.inputs + component.outputs
+        columns = {c.name: c.type for port in ports for c in port.externals.values()}
+        return Workbook.of(connection, part, columns)
     return part

@@ -25,7 +25,7 @@ from ...expressions.references import lineages_in
 from .conversion import TEXT, TEXTS, Preparation, Values, cast, converted, supplied
 from .description import Description, Origin, Read
 from .kind import Operator
-from .rows import ORIGIN, Emitted, ErrorOutput, dispositions, key, renamed, type_of
+from .rows import ORIGIN, Emitted, ErrorOutput, dispositions, empty_table, key, renamed, type_of
 from .saved import SavedComponent
 
 SERVER_COMPARES = (
@@ -48,15 +48,15 @@ class SourceOutput:
         cls, saved: SavedComponent, port: Port, dataset: Dataset, errors: ErrorOutput
     ) -> SourceOutput:
         name = saved.name if len(saved.outputs) == 1 else f"{saved.name}.{port.name}"
-        types = {port.outside(column).name: type_of(column) for column in port.columns}
+        types = {port.outside(c).name: port.outside(c).type or type_of(c) for c in port.columns}
+        empty_table(port.columns)  # refuses a column of no known type
         own_names = tuple(column.name for column in port.columns)
         return cls(port, Read(name, "source", dataset, types, own_names), errors, saved.locale)
 
 
 def outputs_in_use(saved: SavedComponent) -> Sequence[Port]:
     """A source's only output, or those of several that lead somewhere."""
-    joined = set(saved.flow.paths.values())
-    return [port for port in saved.outputs if port.id in joined or len(saved.outputs) == 1]
+    return [port for port in saved.outputs if len(saved.outputs) == 1 or saved.flow.is_joined(port)]
 
 
 def describe_source(outputs: Iterable[SourceOutput]) -> Description:
@@ -98,7 +98,8 @@ class OutputReader:
                 continue
             names, target = [port.outside(column).name, column.name], type_of(column)
             if not source.options.header and names[0] in order:
-                names = [f"Column {order.index(names[0])}", *names]
+                position = order.index(names[0])
+                names += [f"Column {position}", f"F{position + 1}"]
             if not any(find_column(each, source.schema.names) for each in names):
                 in_use = columns_in_use(self.environment) if in_use is None else in_use
                 if column not in in_use:

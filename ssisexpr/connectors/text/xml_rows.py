@@ -1,0 +1,160 @@
+"""An XML document as rows, mapped as SSIS's XML Source maps it. Nothing is validated."""
+
+from __future__ import annotations
+
+import base64
+import binascii
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO, Any
+from xml.parsers import expat
+
+import pyarrow as pa
+
+from ...dtypes import SsisType
+from ...dtypes.types import T
+from ...errors import InputError, LimitError
+from ...limits import MAX_PACKAGE_DEPTH, MAX_RECORD_BYTES, MIB
+from ..oserrors import naming_os_errors
+from ..source import Notify, ReadOptions, Source
+from .decoding import row_too_long
+
+_SCHEMA = "http://www.w3.org/2001/XMLSchema schema"
+_NIL = "http://www.w3.org/2001/XMLSchema-instance nil"
+
+
+@dataclass(frozen=True)
+class Rowset:
+    """A row for each element whose path ends with `path`.
+
+    A column is an attribute, a child that holds only text, the element's own text, or `Name_Id`,
+    the number of the element `Name` that the row is or stands in.
+    """
+
+    path: tuple[str, ...]
+    columns: Mapping[str, SsisType]
+
+
+@dataclass
+class _Open:
+    """An element whose end has not been met."""
+
+    name: str
+    number: int
+    line: int
+    is_nil: bool
+    row: dict[str, str | None] | None  # if it stands for one
+    text: list[str] | None = None  # if that is wanted
+
+
+class XmlRows(Source):
+    """Every column is text, which is hexadecimal for a column of bytes."""
+
+    def __init__(self, name: str, file: IO[Any], rowset: Rowset, notify: Notify) -> None:
+        super().__init__(name, ReadOptions(), notify)
+        self.schema = pa.schema((column, pa.string()) for column in rowset.columns)
+        self._file, self._rowset = file, rowset
+        self._stack: list[_Open] = []
+        self._rows: list[tuple[int, dict[str, str | None]]] = []
+        self._lines: list[int] = []  # of the latest batch
+        self._elements = self._in_schema = self._since_element = 0
+        self._parser = parser = expat.ParserCreate(namespace_separator=" ")
+        parser.buffer_text = True
+        parser.StartElementHandler = self._start
+        parser.EndElementHandler = self._end
+        parser.CharacterDataHandler = self._text
+        parser.StartDoctypeDeclHandler = self._refuse_doctype
+
+    def _batches(self) -> Iterator[pa.RecordBatch]:
+        is_last = False
+        while not is_last:
+            with naming_os_errors("read", self.name):
+                block = self._file.read(MIB)
+            is_last = not block
+            self._since_element += len(block)
+            if self._since_element > MAX_RECORD_BYTES:
+                raise row_too_long(f"{self.name}, line {self._parser.CurrentLineNumber}")
+            try:
+                self._parser.Parse(block, is_last)
+            except (expat.ExpatError, ValueError, LookupError) as error:
+                message = f"{self.name} is not well-formed XML: {error}"
+                raise InputError(message, code="corrupt-file") from None
+            self._lines = [line for line, _ in self._rows]
+            yield pa.RecordBatch.from_pylist([row for _, row in self._rows], self.schema)
+            self._rows = []
+        if self._elements and not self.rows_read:
+            self.notify(f"{self.name} has no element <{self._rowset.path[-1]}>")
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        self._elements += 1
+        self._since_element = 0
+        if len(self._stack) + self._in_schema >= MAX_PACKAGE_DEPTH:
+            message = f"{self.name} nests more than {MAX_PACKAGE_DEPTH:,} levels deep"
+            raise LimitError(message, code="xml-too-deep")
+        if self._in_schema or tag == _SCHEMA:
+            self._in_schema += 1
+            return
+        name, columns = _local(tag), self._rowset.columns
+        parent = self._stack[-1] if self._stack else None
+        is_column = parent is not None and parent.row is not None and name in columns
+        is_nil = attributes.get(_NIL) in ("true", "1")
+        element = _Open(name, self._elements, self._parser.CurrentLineNumber, is_nil, None)
+        self._stack.append(element)
+        if not is_column and self._is_row():
+            element.row = {_local(key): text for key, text in attributes.items()}
+        if is_column or element.row is not None:
+            element.text = []
+
+    def _is_row(self) -> bool:
+        path = self._rowset.path
+        names = tuple(element.name for element in self._stack[-len(path) :])
+        return names == path or names[-1] == "__".join(path)
+
+    def _text(self, text: str) -> None:
+        if not self._in_schema and self._stack and self._stack[-1].text is not None:
+            self._stack[-1].text.append(text)
+
+    def _end(self, tag: str) -> None:
+        if self._in_schema:
+            self._in_schema -= 1
+            return
+        element = self._stack.pop()
+        text = None if element.is_nil or element.text is None else "".join(element.text)
+        if element.row is not None:
+            self._rows.append((element.line, self._completed(element, element.row, text)))
+        elif element.text is not None and (row := self._stack[-1].row) is not None:
+            row.setdefault(element.name, text)
+
+    def _completed(
+        self, element: _Open, row: dict[str, str | None], text: str | None
+    ) -> dict[str, str | None]:
+        for each in (element, *reversed(self._stack)):
+            row.setdefault(f"{each.name}_Id", str(each.number))
+        row.setdefault(f"{'__'.join(self._rowset.path)}_Id", str(element.number))
+        if text and text.strip():
+            for name in ("text", element.name, f"{element.name}_Text"):
+                row.setdefault(name, text)
+        for name, of in self._rowset.columns.items():
+            if of.id in (T.BYTES, T.IMAGE) and (written := row.get(name)):
+                with suppress(binascii.Error, ValueError):
+                    row[name] = base64.b64decode("".join(written.split()), validate=True).hex()
+        return row
+
+    def _refuse_doctype(self, *_: object) -> None:
+        hint = "SSIS's XML Source refuses one too; delete the <!DOCTYPE ...> declaration"
+        raise InputError(f"{self.name} has a DTD", code="xml-dtd", hint=hint)
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, line {self._lines[row]}"
+
+    @property
+    def fraction_read(self) -> float | None:
+        return None
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def _local(name: str) -> str:
+    return name.rpartition(" ")[2]
