@@ -60,3 +60,5 @@ def test_a_list_of_terms_is_lines_or_a_column():
     Path("terms.txt").write_text('pump, big\n\n"valve"\n')
     assert jobs.read_term_list("terms.txt") == ["pump, big", '"valve"']
     assert jobs.read_term_list("in.csv", "item") == ["Lamp", "Pen"]
+    Path("more.txt").write_text("tap\n")
+    assert jobs.read_term_list("*.txt") == ["tap", "pump, big", '"valve"']

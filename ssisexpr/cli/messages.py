@@ -34,7 +34,9 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 # A message of several lines goes on with an indented or empty line, or with another diagnostic.
 _OWN_LINE_BREAK = re.compile(r"\n(?=[ \n]|(?:error|warning)\[|fix for all: |\Z)")
 # A password may hold any character, so a user part that has a colon ends only at the last @.
-_USER_PART = re.compile(r"""(?<=\w\w://)(?:[^\s:/@"]*:(?!\d+[/?])[^\s"]+|[^\s/?#"]+)@""")
+_USER_PART = re.compile(
+    r"""(?<=\w\w://)(?:[^\s:/@"]{0,512}+:(?!\d+[/?])[^\s"]{1,512}|[^\s/?#"]+)@"""
+)
 
 
 def say(message: str) -> None:

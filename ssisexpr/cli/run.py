@@ -19,6 +19,7 @@ from ..packages.runtime.plan import flows_called
 from ..packages.runtime.single_flow import FlowResult, run_flow
 from .feedback import ProgressBar, note
 from .messages import as_flags, say
+from .options import is_given
 from .package_options import (
     excel_option,
     format_option,
@@ -73,6 +74,8 @@ def run_command(
     """
     options = FlowOptions(paths=mapped, **given)
     if dry_run:
+        if any(map(is_given, given.keys() - {"scripts"})):
+            note("a dry run looks only at the package, not at the inputs and outputs that you name")
         sys.exit(_dry_run(packages, loader, flow, Functions(options.scripts), form))
     prints_rows = "-" in options.destinations.values()
     with refusal_in_json(form):

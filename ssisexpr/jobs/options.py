@@ -100,7 +100,7 @@ def refuse_unused(reading: ReadOptions, inputs: Iterable[Place]) -> None:
     for name, takers in _KINDS_THAT_TAKE.items():
         if getattr(reading, name) != getattr(ReadOptions, name) and takers.isdisjoint(kinds):
             option = "`header=False`" if name == "header" else f"`{name}=`"
-            given = " or ".join(_KIND_NAMES[kind] for kind in kinds)
+            given = " or ".join(_KIND_NAMES[kind] for kind in kinds) or "these rows"
             served = " or ".join(words for kind, words in _KIND_NAMES.items() if kind in takers)
             raise UsageError(
                 f"{option} has no effect on {given}",

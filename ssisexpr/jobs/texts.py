@@ -8,7 +8,7 @@ from ..connectors import Address, Notify, ReadOptions, find_column, open_input, 
 from ..connectors.formatting import is_text
 from ..connectors.names import listed
 from ..connectors.source import ignore
-from ..connectors.text.lines import LinesSource, is_lines
+from ..connectors.text.lines import is_lines, open_lines
 from ..errors import InputError, UsageError, show
 from ..terms.texts import read_terms
 from .options import Place, refuse_unused
@@ -23,7 +23,7 @@ def read_term_list(
     """
     address, reading = Address.parse(input), ReadOptions(encoding=encoding)
     refuse_unused(reading, [address])
-    opener = LinesSource if is_lines(address) and column is None else open_input
+    opener = open_lines if is_lines(address) and column is None else open_input
     with opener(address, reading, notify) as rows:
         named = column or find_column("Term", rows.schema.names)
         name = text_column(rows.schema, named, rows.name)

@@ -116,3 +116,18 @@ def test_a_conversion_that_ignores_truncation_gives_the_best_fit(here):
     flow.destination("Out", rows, B="B")
     here.run(package, In="A\nŁuk\na東\n")
     assert here.lines() == ["B", "Luk", "a?"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
+        (["--dest=Out=-", "--to=xlsx"], 2, "--to has no effect without a folder"),
+        (["--dest=Out=-", "--delimiter=;"], 2, "--delimiter has no effect on JSON Lines"),
+        (["--dest=Out=-", "--query=SELECT 1"], 2, "--query needs a database URL"),
+        (["--dry-run"], 0, "a dry run looks only at the package"),
+    ],
+)
+def test_no_option_of_a_run_is_ignored(here, arguments, status, said):
+    here.write("P.dtsx", sorted_after(lambda flow, rows: rows))
+    call = "run", "P.dtsx", "--source=In=in.jsonl", *arguments
+    assert said in here.call(*call, status=status).stderr

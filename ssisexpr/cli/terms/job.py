@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from ...connectors import Address, Outputs, Sink, Source, open_input
 from ...connectors.oserrors import naming_os_errors
-from ...connectors.text.lines import LinesSink, LinesSource, is_lines
+from ...connectors.text.lines import LinesSink, is_lines, open_lines
 from ...errors import Error
 from ...jobs import JobOptions, Summary, read_term_list
 from ...jobs.options import refuse_unused
@@ -70,7 +70,7 @@ class Job:
     def _open_input(self) -> Source:
         address, reading = Address.parse(self.address), self._options.reading
         if is_lines(address) and self._column is None and reading.delimiter is None:
-            return LinesSource(address, reading, note)
+            return open_lines(address, reading, note)
         return open_input(address, reading, note)
 
     def open_output(self, schema: pa.Schema) -> Sink:

@@ -1,6 +1,7 @@
 """The .txt files of term mining: one text or term a line, with no header and no quoting."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -10,6 +11,7 @@ from ..address import Address
 from ..formatting import concatenated, text_buffers
 from ..sink import Sink
 from ..source import Notify, ReadOptions, Source
+from ..wildcards import ChainedSource, expand_wildcards
 from .decoding import TextFile
 
 
@@ -17,7 +19,14 @@ def is_lines(address: Address) -> bool:
     return address.kind == "text" and address.ending == ".txt"
 
 
-class LinesSource(Source):
+def open_lines(address: Address, options: ReadOptions, notify: Notify) -> Source:
+    """The lines of a file, or of each that a wildcard matches."""
+    open_one = partial(_LinesSource, options=options, notify=notify)
+    first, *others = addresses = expand_wildcards(address)
+    return ChainedSource(str(address), addresses, open_one) if others else open_one(first)
+
+
+class _LinesSource(Source):
     """An empty line is an empty text, so that a row's number tells its line."""
 
     schema = pa.schema({"Text": pa.string()})

@@ -16,6 +16,7 @@ from ...connectors.names import listed
 from ...dtypes.locales import find_locale
 from ...dtypes.times import plainest
 from ...errors import Error, UsageError, show
+from ...jobs.options import refuse_unused
 from ..dtsx.kinds import title_of
 from ..environment.environment import Environment
 from ..environment.events import Listener
@@ -161,7 +162,17 @@ def _in_the_flows_names(plan: Plan, given: FlowOptions) -> FlowOptions:
     )
     for name in options.destinations.keys() & options.drop:
         raise UsageError(f'"{name}" has both `destinations=` and `drop=`', code="duplicate-output")
+    _refuse_unused(plan, options)
     return options
+
+
+def _refuse_unused(plan: Plan, options: FlowOptions) -> None:
+    if options.output is None and options.to not in ("csv", "ssis"):
+        hint = "add `output=FOLDER`; the ending of any other output tells its format"
+        raise UsageError("`to=` has no effect without a folder", code="unused-option", hint=hint)
+    if not any(read.dataset.is_file and read.name not in options.sources for read in plan.reads):
+        given = [*options.sources.values(), *options.expect.values()]
+        refuse_unused(options.reading, [each for each in given if isinstance(each, Address)])
 
 
 def _refuse_what_lacks(plan: Plan, environment: Environment, diversion: Diversion) -> None:
