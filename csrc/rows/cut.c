@@ -246,20 +246,33 @@ static uint8_t *copy_undoubled(uint8_t *to, const uint8_t *from, uint32_t size, 
     return to;
 }
 
-void sx_gather(const SxGrammar *grammar, const SxCut *cut, uint32_t field, int32_t *offsets,
-               uint8_t *to)
+static void gather_rows(const SxGrammar *grammar, const SxCut *cut, SxGathered column, size_t first,
+                        size_t end)
 {
-    const uint8_t *text = cut->text, *end = text + cut->size, *start = to;
-    const SxCell *cells = cut->cells;
-    size_t stride = (size_t)grammar->field_count + 1, rows = cut->rows;
-    offsets[0] = 0;
-    for (size_t row = 0; row < rows; row++) {
-        SxCell cell = cells[row * stride + field];
+    const uint8_t *text = cut->text, *text_end = text + cut->size;
+    const SxCell *cells = cut->cells + column.field;
+    size_t stride = (size_t)grammar->field_count + 1;
+    uint8_t *to = column.text + column.offsets[first];
+    for (size_t row = first; row < end; row++) {
+        SxCell cell = cells[row * stride];
         if (SX_UNLIKELY(cell.size & SX_HAS_DOUBLED_QUOTES))
             to = copy_undoubled(to, text + cell.start, cell.size & ~SX_HAS_DOUBLED_QUOTES,
                                 grammar->quote);
         else
-            to = sx_copy_short(to, text + cell.start, cell.size, end);
-        offsets[row + 1] = (int32_t)(to - start);
+            to = sx_copy_short(to, text + cell.start, cell.size, text_end);
+        column.offsets[row + 1] = (int32_t)(to - column.text);
+    }
+}
+
+void sx_gather(const SxGrammar *grammar, const SxCut *cut, const SxGathered *columns, size_t count)
+{
+    /* A band of rows stays in the cache from one column to the next. */
+    size_t band = 16 + 1024 / grammar->field_count;
+    for (size_t k = 0; k < count; k++)
+        columns[k].offsets[0] = 0;
+    for (size_t first = 0; first < cut->rows; first += band) {
+        size_t end = first + band < cut->rows ? first + band : cut->rows;
+        for (size_t k = 0; k < count; k++)
+            gather_rows(grammar, cut, columns[k], first, end);
     }
 }

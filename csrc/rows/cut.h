@@ -68,8 +68,13 @@ SX_INLINE size_t sx_stops_size(uint32_t size) { return (size_t)size / 64 * 8 + 1
 /* Cuts the whole rows with which the text starts. */
 void sx_cut(const SxGrammar *grammar, SxCut *cut);
 
-/* Writes a column as Arrow does. `to` has room for cut->bytes[field] and SX_COPY_SLACK. */
-void sx_gather(const SxGrammar *grammar, const SxCut *cut, uint32_t field, int32_t *offsets,
-               uint8_t *to);
+/* Room for a column as Arrow holds it. */
+typedef struct {
+    uint32_t field;
+    int32_t *offsets; /* one more than there are rows */
+    uint8_t *text;    /* cut->bytes[field] and SX_COPY_SLACK */
+} SxGathered;
+
+void sx_gather(const SxGrammar *grammar, const SxCut *cut, const SxGathered *columns, size_t count);
 
 #endif

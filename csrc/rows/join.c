@@ -1,5 +1,8 @@
 #include "rows/join.h"
 
+/* Going row by row through more columns than this misses the cache at every field. */
+enum { FEW_COLUMNS = 48 };
+
 /* The first of `marks` in the column from `at`, or the column's end. */
 static int32_t find_mark(const SxTexts *column, int32_t at, const SxByteSet *marks)
 {
@@ -30,28 +33,62 @@ SX_INLINE bool is_blank(const uint8_t *at, const uint8_t *end, uint8_t delimiter
     return at == end;
 }
 
-SX_INLINE uint8_t *put_line(uint8_t *to, SxTexts *columns, size_t width, size_t row,
-                            uint8_t delimiter, const SxByteSet *marks)
+SX_INLINE size_t size_of(const SxTexts *column, size_t row)
 {
-    uint8_t *line = to;
-    for (SxTexts *column = columns; column < columns + width; column++) {
-        int32_t start = column->offsets[row], end = column->offsets[row + 1];
-        const uint8_t *text = column->text + start;
-        if (SX_UNLIKELY(column->next_mark < end)) {
-            to = put_quoted(to, text, (size_t)(end - start));
-            column->next_mark = find_mark(column, end, marks);
-        } else {
-            to = sx_copy_short(to, text, (size_t)(end - start), column->text + column->end);
-        }
-        *to++ = delimiter;
+    return (size_t)(column->offsets[row + 1] - column->offsets[row]);
+}
+
+/* With its delimiter. A column's rows must come in order. */
+SX_INLINE uint8_t *put_field(uint8_t *to, SxTexts *column, size_t row, uint8_t delimiter,
+                             const SxByteSet *marks)
+{
+    int32_t end = column->offsets[row + 1];
+    const uint8_t *text = column->text + column->offsets[row];
+    if (SX_UNLIKELY(column->next_mark < end)) {
+        to = put_quoted(to, text, size_of(column, row));
+        column->next_mark = find_mark(column, end, marks);
+    } else {
+        to = sx_copy_short(to, text, size_of(column, row), column->text + column->end);
     }
+    *to = delimiter;
+    return to + 1;
+}
+
+/* Ends the line whose fields are from `line` to `to`. */
+SX_INLINE uint8_t *end_line(uint8_t *line, uint8_t *to, const SxTexts *first, size_t row,
+                            uint8_t delimiter)
+{
     if (SX_UNLIKELY(is_blank(line, to, delimiter))) {
-        size_t size = (size_t)(columns->offsets[row + 1] - columns->offsets[row]);
+        size_t size = size_of(first, row);
         memmove(line + size + 2, line + size, (size_t)(to - line) - size);
-        put_quoted(line, columns->text + columns->offsets[row], size);
+        put_quoted(line, first->text + first->offsets[row], size);
         to += 2;
     }
     to[-1] = '\n';
+    return to;
+}
+
+/* Writes some rows column by column, each in a place with room for it, and then closes the gaps. */
+static uint8_t *put_band(uint8_t *to, SxTexts *columns, size_t width, size_t first, size_t rows,
+                         uint8_t delimiter, const SxByteSet *marks)
+{
+    size_t sizes[SX_JOIN_BAND] = {0};
+    uint8_t *starts[SX_JOIN_BAND], *ends[SX_JOIN_BAND], *place = to;
+    for (size_t k = 0; k < width; k++)
+        for (size_t row = 0; row < rows; row++)
+            sizes[row] += size_of(&columns[k], first + row);
+    for (size_t row = 0; row < rows; row++) {
+        starts[row] = ends[row] = place;
+        place += 2 * sizes[row] + 3 * width + SX_COPY_SLACK;
+    }
+    for (size_t k = 0; k < width; k++)
+        for (size_t row = 0; row < rows; row++)
+            ends[row] = put_field(ends[row], &columns[k], first + row, delimiter, marks);
+    for (size_t row = 0; row < rows; row++) {
+        size_t size = (size_t)(ends[row] - starts[row]);
+        memmove(to, starts[row], size);
+        to = end_line(to, to + size, columns, first + row, delimiter);
+    }
     return to;
 }
 
@@ -63,7 +100,18 @@ size_t sx_join(SxTexts *columns, size_t width, size_t rows, uint8_t delimiter,
         column->end = column->offsets[rows];
         column->next_mark = find_mark(column, column->offsets[0], marks);
     }
-    for (size_t row = 0; row < rows; row++)
-        to = put_line(to, columns, width, row, delimiter, marks);
+    if (width > FEW_COLUMNS) {
+        for (size_t row = 0; row < rows; row += SX_JOIN_BAND) {
+            size_t band = rows - row < SX_JOIN_BAND ? rows - row : SX_JOIN_BAND;
+            to = put_band(to, columns, width, row, band, delimiter, marks);
+        }
+    } else {
+        for (size_t row = 0; row < rows; row++) {
+            uint8_t *line = to;
+            for (size_t k = 0; k < width; k++)
+                to = put_field(to, &columns[k], row, delimiter, marks);
+            to = end_line(line, to, columns, row, delimiter);
+        }
+    }
     return (size_t)(to - start);
 }

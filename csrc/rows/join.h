@@ -4,6 +4,9 @@
 
 #include "rows/bytes.h"
 
+#define SX_JOIN_BAND 32 /* rows */
+#define SX_JOIN_SLACK (SX_JOIN_BAND * SX_COPY_SLACK)
+
 /* An Arrow string array with no NULL. */
 typedef struct {
     const int32_t *offsets;
@@ -12,7 +15,7 @@ typedef struct {
 } SxTexts;
 
 /* Quotes a field that holds one of `marks`, or starts a row that a reader would skip as blank.
- * `to` has room for twice the text, three bytes for each field, and SX_COPY_SLACK. Returns the
+ * `to` has room for twice the text, three bytes for each field, and SX_JOIN_SLACK. Returns the
  * size written. */
 size_t sx_join(SxTexts *columns, size_t width, size_t rows, uint8_t delimiter,
                const SxByteSet *marks, uint8_t *to);

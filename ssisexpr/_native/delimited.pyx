@@ -38,22 +38,22 @@ cdef extern from "rows/cut.h" nogil:
         uint32_t *misquoted
         uint32_t rows, used, blank_rows, short_rows, first_short_row
         bint overlong
+    ctypedef struct SxGathered:
+        uint32_t field
+        int32_t *offsets
+        uint8_t *text
     void sx_byte_set_add(SxByteSet *set, uint8_t byte)
     size_t sx_count_byte(const uint8_t *text, size_t size, uint8_t byte)
     size_t sx_stops_size(uint32_t size)
     void sx_cut(const SxGrammar *grammar, SxCut *cut)
-    void sx_gather(const SxGrammar *, const SxCut *, uint32_t field, int32_t *offsets, uint8_t *to)
+    void sx_gather(const SxGrammar *, const SxCut *, const SxGathered *columns, size_t count)
 
 cdef extern from "rows/join.h" nogil:
+    enum: SX_JOIN_SLACK
     ctypedef struct SxTexts:
         const int32_t *offsets
         const uint8_t *text
     size_t sx_join(SxTexts *, size_t width, size_t rows, uint8_t, const SxByteSet *, uint8_t *to)
-
-cdef struct Gathering:
-    uint32_t field
-    int32_t *offsets
-    uint8_t *text
 
 
 cdef void *allocate(size_t size, list owner) except NULL:
@@ -179,7 +179,7 @@ cdef class Cut:
     def columns(self, fields):
         cdef list given = list(fields), scratch = [], buffers = []
         cdef size_t count = len(given), rows = self.c.rows, k
-        cdef Gathering *table = <Gathering *>allocate(count * sizeof(Gathering), scratch)
+        cdef SxGathered *table = <SxGathered *>allocate(count * sizeof(SxGathered), scratch)
         for k in range(count):
             if not 0 <= given[k] <= self.grammar.c.field_count:
                 raise IndexError("there is no such field")
@@ -189,8 +189,7 @@ cdef class Cut:
                 self.c.bytes[table[k].field] + SX_COPY_SLACK, buffers
             )
         with nogil:
-            for k in range(count):
-                sx_gather(&self.grammar.c, &self.c, table[k].field, table[k].offsets, table[k].text)
+            sx_gather(&self.grammar.c, &self.c, table, count)
         text = pa.string()
         return [
             pa.Array.from_buffers(text, rows, [None, buffers[2 * k], buffers[2 * k + 1]], 0)
@@ -207,7 +206,7 @@ def count_lines(bytes text not None, end=None):
 
 
 def join_lines(list columns not None, uint8_t delimiter, bytes marks not None):
-    cdef size_t width = len(columns), rows = len(columns[0]), room = SX_COPY_SLACK, size, k
+    cdef size_t width = len(columns), rows = len(columns[0]), room = SX_JOIN_SLACK, size, k
     cdef list owned = []
     cdef SxTexts *table = <SxTexts *>allocate(width * sizeof(SxTexts), owned)
     cdef SxByteSet quoted

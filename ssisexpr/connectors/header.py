@@ -16,7 +16,8 @@ from .source import Notify
 Row = Sequence[str]
 Rows = Sequence[Row]
 
-SAMPLE_ROWS = 200
+_SAMPLE_ROWS = 200
+_SAMPLE_CELLS = 20_000
 _MOST_TITLE_ROWS = 30
 _FIGURE = re.compile(r"[-+($€£ ]*\d[-+\d.,:/ TZeE%)]*")  # a number, a date or a time
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -26,6 +27,11 @@ _PLACEHOLDER = re.compile(r"#?n/?a|null|none|nan|true|false|-+|\?+")
 class Header(NamedTuple):
     at: int
     or_else: int | None = None  # the first row, where that may as well be the header
+
+
+def sample_rows(width: int) -> int:
+    """How many rows under the first are enough to find the header."""
+    return min(_SAMPLE_ROWS, _MOST_TITLE_ROWS + _SAMPLE_CELLS // width)
 
 
 def find_header(rows: Rows) -> Header:

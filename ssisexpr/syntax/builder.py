@@ -1,6 +1,8 @@
 """Builds the syntax tree as Lark reduces each rule, so that nothing recurses."""
 
+import sys
 from collections.abc import Iterable
+from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any
 
@@ -105,8 +107,16 @@ class Grammar:
 
     def __init__(self, builder: Builder, *files: str) -> None:
         rules = "\n".join((Path(__file__).parent / name).read_text("utf-8") for name in files)
+        # Making the tables is a fifth of a command's start, so they are kept beside the bytecode.
+        tables = Path(cache_from_source(__file__)).with_name("+".join(files) + ".tables")
+        cache = str(tables) if tables.exists() or not sys.dont_write_bytecode else False
         self._lark = Lark(
-            rules, parser="lalr", lexer=_FedByHand, start="expression", transformer=builder
+            rules,
+            parser="lalr",
+            lexer=_FedByHand,
+            start="expression",
+            transformer=builder,
+            cache=cache,
         )
 
     def parse(self, tokens: list[Token]) -> Syntax | Diagnostic:

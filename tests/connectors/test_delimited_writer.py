@@ -1,3 +1,4 @@
+import csv
 import datetime as dt
 from decimal import Decimal
 from pathlib import Path
@@ -67,3 +68,17 @@ def test_batches_keep_their_order_and_offsets(write):
     rows = pa.table({"a": [" ", '"', "x", "y,"], "b": ["\t", "", "z", "w"]})
     write("out.csv", pa.Table.from_batches(rows.to_batches(max_chunksize=1)))
     assert Path("out.csv").read_bytes() == b'a,b\n" ",\t\n"""",\nx,z\n"y,",w\n'
+
+
+@given(
+    cells=st.lists(st.text('a ,"\n', max_size=2) | st.just("x" * 150), min_size=1, max_size=9),
+    width=st.sampled_from([2, 70]),
+    height=st.sampled_from([1, 70]),
+)
+def test_narrow_and_wide_tables_read_back_in_python(cells, width, height, read, write):
+    rows = [[cells[(row * 3 + at) % len(cells)] for at in range(width)] for row in range(height)]
+    table = pa.table(list(zip(*rows, strict=True)), [f"c{at}" for at in range(width)])
+    write("out.csv", table)
+    with open("out.csv", newline="") as file:
+        assert list(csv.reader(file, strict=True))[1:] == rows
+    assert read("out.csv") == table

@@ -10,7 +10,7 @@ from ...errors import InputError, show
 from ..address import Address
 from ..cell_types import ColumnProfile, texts_of
 from ..cells import CellSource, Chunk, in_chunks
-from ..header import SAMPLE_ROWS, find_header, name_columns, settle_header
+from ..header import find_header, name_columns, sample_rows, settle_header
 from ..names import counted, find_column, listed
 from ..source import Notify, ReadOptions, Source
 from .workbook import Sheet, open_workbook
@@ -29,7 +29,7 @@ def open_sheet(address: Address, options: ReadOptions, notify: Notify) -> Source
         return _is_blank(cells) and number - 1 not in sheet.written_rows
 
     rows = dropwhile(is_gap, islice(enumerate(sheet.rows(), 1), options.skip_rows, None))
-    sample = list(islice(rows, SAMPLE_ROWS))
+    sample = list(islice(rows, 1 + sample_rows(sheet.width or 1)))
     if not sample:
         raise InputError(f"{name} is empty: it has not even a header", code="empty-input")
     at = _find_header(sheet, sample, notify) if options.finds_header else 0

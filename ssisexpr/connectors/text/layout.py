@@ -6,7 +6,7 @@ from itertools import islice
 
 from ..._native.delimited import count_lines
 from ...errors import InputError
-from ..header import SAMPLE_ROWS, could_be_data, find_header, settle_header
+from ..header import could_be_data, find_header, sample_rows, settle_header
 from ..source import Notify, ReadOptions
 from .dialect import Dialect, Record
 
@@ -72,7 +72,7 @@ def _read(text: bytes, start: int, dialect: Dialect, options: ReadOptions) -> La
     first = next((record for record in records if record.fields), None)
     if first is None:
         return None
-    sample = [first, *islice(records, SAMPLE_ROWS)]
+    sample = [first, *islice(records, sample_rows(len(first.fields)))]
     rows = [record.fields for record in sample]
     at, or_else = find_header(rows) if options.finds_header and used_width(rows[0]) else (0, None)
     body = [row for row in rows[at + 1 :] if row]
