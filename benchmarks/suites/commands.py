@@ -37,37 +37,36 @@ pl.scan_csv(sys.argv[1], infer_schema=False).with_columns(
 }
 
 
-def write_orders(path: Path, rows: int) -> Path:
-    """A CSV file of about 70 bytes a row, quoted only where it must be, which is nowhere."""
+def write_orders(path: Path, rows: int, quoting: str = "none") -> Path:
+    """A CSV file of about 60 bytes a row, none of whose fields needs quotes."""
     part = data.table(["OrderNo", "Mentor", "City", "Qty", "Extra", "Price"], min(rows, 1_000_000))
-    with csv.CSVWriter(
-        path, part.schema, write_options=csv.WriteOptions(quoting_style="none")
-    ) as to:
+    options = csv.WriteOptions(quoting_style=quoting)
+    with csv.CSVWriter(path, part.schema, write_options=options) as to:
         for done in range(0, rows, len(part)):
             to.write(part.slice(0, rows - done))
     return path
 
 
-def beside_slowest(result: Result) -> float:
-    """the greatest of the others over ours"""
-    return max(result.others) / result.ours
-
-
-@suite("s", Target("every ratio", "at least", 1.0), ratio=beside_slowest)
+@suite("s", Target("every ratio", "at least", 1.0))
 def derive(settings: Settings) -> Iterator[Result]:
     """Three derived columns from CSV to CSV, on every core, start-up included"""
-    with tempfile.TemporaryDirectory() as folder:
-        orders = write_orders(Path(folder, "orders.csv"), settings.rows)
-        ours = Path(folder, f"{OURS}.csv")
-        contestants = {OURS: partial(python, "-m", OURS, "derive", orders, *DERIVED, "-o", ours)}
-        ports = PORTS if settings.peers else {}
-        for name, script in ports.items():
-            contestants[name] = partial(python, "-c", script, orders, Path(folder, f"{name}.csv"))
-        seconds = replace(settings, cpu_time=False).race(contestants)
-        for name in ports:
-            if csv.read_csv(ours) != csv.read_csv(Path(folder, f"{name}.csv")):
-                raise DisagreementError(f"{OURS} and {name} write different files")
-        yield Result("derive", seconds, {"MB read": orders.stat().st_size / 1e6})
+    for workload, quoting in settings.chosen({"plain": "none", "quoted": "all_valid"}):
+        with tempfile.TemporaryDirectory() as folder:
+            orders = write_orders(Path(folder, "orders.csv"), settings.rows, quoting)
+            ours = Path(folder, f"{OURS}.csv")
+            command = "-m", OURS, "derive", orders, *DERIVED, "-o", ours
+            ports = PORTS if settings.peers else {}
+            theirs = {name: Path(folder, f"{name}.csv") for name in ports}
+            contestants = {OURS: partial(python, *command)} | {
+                name: partial(python, "-c", ports[name], orders, theirs[name]) for name in ports
+            }
+            for run in contestants.values():
+                run()  # so that every timed round replaces a file, as a job that is run again does
+            seconds = replace(settings, cpu_time=False).race(contestants)
+            for name, path in theirs.items():
+                if csv.read_csv(ours) != csv.read_csv(path):
+                    raise DisagreementError(f"{OURS} and {name} write different files")
+            yield Result(workload, seconds, {"MB read": orders.stat().st_size / 1e6})
 
 
 @flat_memory_suite

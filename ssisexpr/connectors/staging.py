@@ -1,10 +1,12 @@
 """Files that appear whole or not at all."""
 
+import io
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
+from ..limits import MIB
 from .oserrors import naming_os_errors
 from .replacing import copy_access, replace_file
 
@@ -13,6 +15,22 @@ def is_stream(path: str | os.PathLike[str]) -> bool:
     """Whether `path` is a device, a pipe or an open descriptor, none of which can be replaced."""
     is_descriptor = os.fspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
     return is_descriptor or (os.path.exists(path) and not os.path.isfile(path))
+
+
+class _Replacement(io.FileIO):
+    """Sends its bytes on to the disk as they come, which leaves the sync little to do."""
+
+    def __init__(self, path: Path) -> None:
+        # Nobody else may open it before it is as closed to them as the old file is.
+        super().__init__(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
+        self._started = 0
+
+    def write(self, data: Any) -> int:
+        written = super().write(data)
+        if (waiting := self.tell() - self._started) > 8 * MIB and hasattr(os, "posix_fadvise"):
+            os.posix_fadvise(self.fileno(), self._started, waiting, os.POSIX_FADV_DONTNEED)
+            self._started += waiting
+        return written
 
 
 class StagedFile:
@@ -34,8 +52,7 @@ class StagedFile:
         if not self.replaces:
             return open(self._draft, "xb")
         open(self.target, "ab").close()  # a rename would get round a read-only file
-        # Nobody else may open the draft before it is as closed to them as the file is.
-        self.file = open(self._draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600))  # noqa: SIM115
+        self.file = io.BufferedWriter(_Replacement(self._draft))
         try:
             copy_access(self.target, self.file.fileno())
         except BaseException:

@@ -58,7 +58,7 @@ class ArrowFrame(Frame):
         metadata = dict(self.native.schema.metadata or {})
         for name, values in columns.items():
             at = len(arrays)
-            if name in self.names:
+            if name in self._positions:
                 at = self.position(name)
                 metadata.pop(b"pandas", None)  # to_pandas() would restore the old column's type
             arrays[at : at + 1] = [values]

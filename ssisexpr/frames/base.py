@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -46,15 +47,22 @@ class Frame(ABC):
     def __len__(self) -> int:
         return len(self.native)
 
+    @cached_property
+    def _positions(self) -> dict[str, int | None]:
+        """None for a name that is repeated."""
+        found: dict[str, int | None] = {}
+        for at, name in enumerate(self.names):
+            found[name] = None if name in found else at
+        return found
+
     def position(self, name: str) -> int:
         """Where the one column called `name` stands."""
-        match self.names.count(name):
-            case 1:
-                return self.names.index(name)
-            case 0:
-                message, hint = f"there is no column {show(name)}", name_hint(name, self.names)
-                raise InputError(message, code="unknown-column", hint=hint)
-        raise InputError(f'more than one column is called "{name}"', code="duplicate-column")
+        if name not in self._positions:
+            message, hint = f"there is no column {show(name)}", name_hint(name, self.names)
+            raise InputError(message, code="unknown-column", hint=hint)
+        if (at := self._positions[name]) is None:
+            raise InputError(f'more than one column is called "{name}"', code="duplicate-column")
+        return at
 
     @abstractmethod
     def values(self, name: str) -> Column | list[Any]:
