@@ -136,3 +136,11 @@ def test_reveal_from_python(here):
     path = here.write("P.dtsx", package)
     assert TWO not in ssisexpr.load_package(path).expression("Either").text
     assert TWO in ssisexpr.load_package(path, reveal=True).expression("Either").text
+
+
+def test_a_secret_that_is_a_word_spares_longer_words_but_not_what_is_made_of_it(here):
+    package = Package()
+    package.variable("Password", "Data")
+    package.variable("Joined", "", '"my" + @Password')
+    package.variable("Table", "", '"DataLoad of Data"')
+    assert [record["value"] for record in here.json("list", package)] == ["***", "DataLoad of ***"]

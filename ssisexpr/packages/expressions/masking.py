@@ -14,6 +14,7 @@ SecretStrings: TypeAlias = dict[str, set[Span]]
 """The secret parts of an expression's strings, by what stands between each one's quotes."""
 
 _SHORTEST = 4  # a shorter secret is hidden where it stands, but not wherever its letters occur
+_LONGEST_WORD = 8  # a secret such as Data is not hidden within a name such as DataLoad
 _SPACE_ESCAPES = {"\\n": " \n", "\\r": " \r", "\\t": " \t"}
 
 
@@ -74,7 +75,10 @@ class Masker:
         for secret in self._known:
             at = -len(secret)
             while (at := text.find(secret, at + len(secret))) >= 0:
-                yield Span(at, at + len(secret))
+                end = at + len(secret)
+                is_in_a_word = text[at - 1 : at].isalpha() or text[end : end + 1].isalpha()
+                if not (is_in_a_word and secret.isalpha() and len(secret) <= _LONGEST_WORD):
+                    yield Span(at, end)
 
     def _hide(self, text: str, spans: Iterable[Span], keep_length: bool = False) -> str:
         pieces, done = [], 0
