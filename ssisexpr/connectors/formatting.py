@@ -152,7 +152,9 @@ def _written(column: pa.Array, write: Callable[[Any], str]) -> pa.Array:
         values = column.to_pylist()
     except (ValueError, OverflowError):  # a nested time that Python's datetime cannot hold
         message = f"a value of type {column.type} cannot be written as text"
-        raise InputError(message, code="cannot-hold", hint="write Parquet, or --omit it") from None
+        raise InputError(
+            message, code="cannot-hold", hint="write Parquet, or leave it out with `omitted=`"
+        ) from None
     return pa.array([None if value is None else write(value) for value in values], pa.string())
 
 
