@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .expression import compile as compile
     from .expression import evaluate as evaluate
     from .packages import load_package as load_package
+    from .porting.verifying import verify as verify
     from .syntax.printer import format_expression as format_expression
     from .terms.extract_terms import extract_terms as extract_terms
     from .terms.extraction import TermExtractor as TermExtractor
@@ -49,6 +50,7 @@ _HOMES = {
     "DerivedColumn": "transforms",
     "union_all": "transforms",
     "load_package": "packages",
+    "verify": "porting.verifying",
 }
 
 __all__ = [

@@ -10,6 +10,11 @@ MAX_MENDED_CHARACTERS = 10_000  # a longer expression gets hints, but no mended 
 MAX_VALUE_BYTES = 256 * MIB
 MAX_ROW_BYTES = 1024 * MIB  # all the values that one row computes, together
 
+# Translating to SQL, and verifying it
+MAX_SQL_DEPTH = 200  # operations within one another; a sum of N terms has N - 1
+MAX_SQL_CHARACTERS = 1_000_000
+MAX_SQL_SECONDS = 60  # one query of `verify`
+
 # Term mining
 MAX_TEXT_BYTES = 256 * MIB  # one row, in UTF-8
 MAX_TERM_TOKENS = 128  # the words and marks of one reference term

@@ -4,6 +4,7 @@ from datetime import date, datetime, timedelta
 
 from ..faults import Fault
 from .declaration import DATE_PART, DBTIMESTAMP, I4, INTEGER, TEMPORAL, RowFault, function
+from .forms import Forms, Sql
 
 _ABBREVIATIONS = {
     "year": ("yy", "yyyy"),
@@ -21,20 +22,78 @@ _ABBREVIATIONS = {
 DATE_PARTS = {name: part for part, short in _ABBREVIATIONS.items() for name in (part, *short)}
 """The full name of each date part, by each of its spellings in lower case."""
 
-_MONTHS = {"year": 12, "quarter": 3, "month": 1}
-_SECONDS = {"week": 7 * 86400, "hour": 3600, "minute": 60, "second": 1}
-_SECONDS |= dict.fromkeys(("day", "dayofyear", "weekday"), 86400)
+MONTHS_IN = {"year": 12, "quarter": 3, "month": 1}
+SECONDS_IN = {"week": 7 * 86400, "hour": 3600, "minute": 60, "second": 1}
+SECONDS_IN |= dict.fromkeys(("day", "dayofyear", "weekday"), 86400)
 _MILLISECOND = timedelta(milliseconds=1)
 
+# The forms in SQL are given a date that is already rounded as SSIS rounds it.
+_EXTRACT = "CAST(EXTRACT(%s FROM {date}) AS INTEGER)"
+_PART_FORMS = {
+    "usual": Forms("{part}({date})", postgres=_EXTRACT % "{part}", tsql="DATEPART({part}, {date})"),
+    "dayofyear": Forms(
+        "DAYOFYEAR({date})", postgres=_EXTRACT % "DOY", tsql="DATEPART(DAYOFYEAR, {date})"
+    ),
+    "weekday": Forms(
+        duckdb="DAYOFWEEK({date}) + 1",
+        postgres=_EXTRACT % "DOW" + " + 1",
+        spark="DAYOFWEEK({date})",
+        tsql="(DATEDIFF(DAY, CAST('0001-01-01' AS DATE), {date}) + 1) % 7 + 1",  # any DATEFIRST
+    ),
+    "second": Forms(
+        "SECOND({date})",
+        postgres="CAST(FLOOR(EXTRACT(SECOND FROM {date})) AS INTEGER)",
+        tsql="DATEPART(SECOND, {date})",
+    ),
+}
 
-def _to_ticks(milliseconds: int) -> int:
+
+def _difference(postgres: str, spark: str) -> Forms:
+    return Forms(
+        duckdb="DATE_DIFF('{part}', {start}, {end})",
+        postgres=f"CAST({postgres} AS INTEGER)",
+        spark=spark,
+        tsql="DATEDIFF({part}, {start}, {end})",
+    )
+
+
+def _calendar_difference(part: str, in_a_year: int) -> Forms:
+    def change(of: str) -> str:
+        return f"EXTRACT({of} FROM {{end}}) - EXTRACT({of} FROM {{start}})"
+
+    both = (
+        change("YEAR") if in_a_year == 1 else f"({change('YEAR')}) * {in_a_year} + {change(part)}"
+    )
+    return _difference(both, both)
+
+
+def _clock_difference(seconds: float) -> Forms:
+    return _difference(
+        "EXTRACT(EPOCH FROM DATE_TRUNC('{part}', {end}) - DATE_TRUNC('{part}', {start}))"
+        + f" / {seconds}",
+        f"CAST(TIMESTAMPDIFF({{part}}, {_SPARK_FIRST_DAY}, {{end}})"
+        f" - TIMESTAMPDIFF({{part}}, {_SPARK_FIRST_DAY}, {{start}}) AS INT)",
+    )
+
+
+# Spark counts the time that has passed, which from before every date is the boundaries.
+_SPARK_FIRST_DAY = "TIMESTAMP_NTZ '0001-01-01'"
+_DIFFERENCE_FORMS = {
+    **{part: _calendar_difference(part.upper(), 12 // size) for part, size in MONTHS_IN.items()},
+    "day": _difference("CAST({end} AS DATE) - CAST({start} AS DATE)", "DATEDIFF({end}, {start})"),
+    **{part: _clock_difference(SECONDS_IN[part]) for part in ("hour", "minute", "second")},
+    "millisecond": _clock_difference(0.001),
+}
+
+
+def to_ticks(milliseconds: int) -> int:
     """The nearest number of 1/300 seconds, a half going away from zero."""
     size = (abs(milliseconds) * 3 + 5) // 10
     return -size if milliseconds < 0 else size
 
 
 def _ticks(moment: datetime) -> int:
-    return _to_ticks((moment - datetime.min) // _MILLISECOND)
+    return to_ticks((moment - datetime.min) // _MILLISECOND)
 
 
 def _moment(ticks: int) -> datetime:
@@ -63,6 +122,7 @@ def _months(day: date) -> int:
     result=DBTIMESTAMP,
     examples={"YEAR(GETDATE()) > 2000": "TRUE"},
     reads_clock=True,
+    sql=Sql(Forms("LOCALTIMESTAMP", spark="LOCALTIMESTAMP()", tsql="SYSDATETIME()")),
 )
 def getdate(*, now: datetime) -> datetime:
     """The local date and time, in whole milliseconds."""
@@ -75,6 +135,13 @@ def getdate(*, now: datetime) -> datetime:
     result=DBTIMESTAMP,
     examples={'ABS(DATEDIFF("hour", GETUTCDATE(), GETDATE())) < 16': "TRUE"},
     reads_clock=True,
+    sql=Sql(
+        Forms(
+            "TIMEZONE('UTC', CURRENT_TIMESTAMP)",
+            spark="CONVERT_TIMEZONE('UTC', LOCALTIMESTAMP())",
+            tsql="SYSUTCDATETIME()",
+        )
+    ),
 )
 def getutcdate(*, now: datetime) -> datetime:
     """The date and time in UTC, in whole milliseconds. A pinned clock gives the same as GETDATE."""
@@ -89,6 +156,7 @@ def getutcdate(*, now: datetime) -> datetime:
         'DATEPART("weekday", (DT_DBDATE)"2024-03-10")': "1",
         'DATEPART("ms", (DT_DBTIMESTAMP)"2024-03-10 08:00:00.456")': "457",
     },
+    sql=Sql(_PART_FORMS),
 )
 def datepart(part: str, moment: datetime) -> int:
     """One part of `date`, as a number.
@@ -141,6 +209,13 @@ def day(moment: datetime) -> int:
     params={"part": DATE_PART, "count": INTEGER, "date": TEMPORAL},
     result=DBTIMESTAMP,
     examples={'DATEADD("month", 1, (DT_DBDATE)"2024-01-31")': "2024-02-29 00:00:00"},
+    sql=Sql(
+        Forms(
+            "{date} + {count} * INTERVAL '1 {part}'",
+            spark="TIMESTAMPADD({part}, {count}, {date})",
+            tsql="DATEADD({part}, {count}, {date})",
+        )
+    ),
 )
 def dateadd(part: str, count: int, moment: datetime) -> datetime:
     """`date` moved by `count` parts, which may be negative.
@@ -149,10 +224,10 @@ def dateadd(part: str, count: int, moment: datetime) -> datetime:
     are rounded to 1/300 second (observed). Leaving the years 1 to 9999 is an error (inferred).
     """
     moment = _rounded(moment)
-    if part not in _MONTHS:
-        step = _to_ticks(count) if part == "millisecond" else count * _SECONDS[part] * 300
+    if part not in MONTHS_IN:
+        step = to_ticks(count) if part == "millisecond" else count * SECONDS_IN[part] * 300
         return _moment(_ticks(moment) + step)
-    new_year, months = divmod(_months(moment) + count * _MONTHS[part], 12)
+    new_year, months = divmod(_months(moment) + count * MONTHS_IN[part], 12)
     if not 1 <= new_year <= 9999:
         raise RowFault(Fault.FUNCTION_OVERFLOW)
     last_day = 31 if months == 11 else (date(new_year, months + 2, 1) - timedelta(1)).day
@@ -164,6 +239,7 @@ def dateadd(part: str, count: int, moment: datetime) -> datetime:
     params={"part": DATE_PART, "start": TEMPORAL, "end": TEMPORAL},
     result=I4,
     examples={'DATEDIFF("year", (DT_DBDATE)"2023-12-31", (DT_DBDATE)"2024-01-01")': "1"},
+    sql=Sql(_DIFFERENCE_FORMS),
 )
 def datediff(part: str, start: datetime, end: datetime) -> int:
     """How many boundaries of `part` lie from `start` to `end`; negative if `end` is earlier.
@@ -173,11 +249,11 @@ def datediff(part: str, start: datetime, end: datetime) -> int:
     """
 
     def boundaries(moment: datetime) -> int:
-        if part in _MONTHS:
-            return _months(moment) // _MONTHS[part]
+        if part in MONTHS_IN:
+            return _months(moment) // MONTHS_IN[part]
         if part == "week":
             return _sundays(moment)
-        unit = _MILLISECOND if part == "millisecond" else timedelta(seconds=_SECONDS[part])
+        unit = _MILLISECOND if part == "millisecond" else timedelta(seconds=SECONDS_IN[part])
         return (moment - datetime.min) // unit
 
     return boundaries(_rounded(end)) - boundaries(_rounded(start))

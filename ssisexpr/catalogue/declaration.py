@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from ..dtypes.promotion import PLAIN, wstr
 from ..dtypes.types import BLOBS, INTEGERS, NUMBERS, TEMPORALS, SsisType, T, TypeId
 from ..faults import Fault
+from .forms import Sql
 
 Units = str
 """Text with one character for each UTF-16 unit, so that a surrogate pair is two."""
@@ -83,6 +84,7 @@ class Function(NamedTuple):
     body: Callable[..., Any]
     lazy: bool
     reads_clock: bool
+    sql: Sql | None  # None where it has no forms of its own
 
     @property
     def signature(self) -> str:
@@ -106,11 +108,12 @@ def function(
     examples: Mapping[str, str],
     lazy: bool = False,
     reads_clock: bool = False,
+    sql: Sql | None = None,
 ) -> Callable[[Body], Body]:
     """Declares a function. The engine finds its kernels by its name in lower case."""
 
     def declare(body: Body) -> Body:
-        FUNCTIONS[name] = Function(name, params, result, examples, body, lazy, reads_clock)
+        FUNCTIONS[name] = Function(name, params, result, examples, body, lazy, reads_clock, sql)
         return body
 
     return declare

@@ -6,6 +6,7 @@ from typing import Any
 from ..dtypes.promotion import wstr
 from ..dtypes.types import SsisType, T
 from .declaration import ANY, BOOL, NO_BLOB, Arguments, Computed, function
+from .forms import Forms, Sql
 
 
 def _replacenull_type(args: Arguments) -> SsisType:
@@ -37,6 +38,7 @@ def isnull(value: Callable[[], Any]) -> bool:
     result=Computed("the type of `value`; for text, twice as long plus 2", _replacenull_type),
     examples={'REPLACENULL(NULL(DT_WSTR,10), "n/a")': '"n/a"', "REPLACENULL(7, 0)": "7"},
     lazy=True,
+    sql=Sql(Forms("COALESCE({value}, {fallback})")),
 )
 def replacenull(value: Callable[[], Any], fallback: Callable[[], Any]) -> Any:
     """`value`, or if that is NULL, `fallback` cast to the type of `value`.

@@ -1,4 +1,7 @@
-"""The mathematical functions."""
+"""The mathematical functions.
+
+Spark has no form of EXP, LN, LOG or POWER, since Java's give another last digit.
+"""
 
 import math
 from collections.abc import Callable
@@ -7,9 +10,15 @@ from typing import TypeVar
 
 from ..faults import Fault
 from .declaration import FLOAT, I4, INTEGER, NUMBER, R8, RowFault, function, type_of
+from .forms import Forms, Sql
 
 Number = int | float | Fraction
 AnyNumber = TypeVar("AnyNumber", int, float, Fraction)
+
+_AWAY_FROM_ZERO = (
+    "CASE WHEN ABS({number} - NEAREST({number})) = 0.5 THEN {number} + SIGN({number}) / 2 "
+    "ELSE NEAREST({number}) END"
+)
 
 
 def _exactly(rounding: Callable[[Fraction], int | Fraction], number: Number) -> Number:
@@ -30,7 +39,11 @@ def _finite(compute: Callable[..., float], *numbers: float) -> float:
 
 
 @function(
-    "ABS", params={"number": NUMBER}, result=type_of("number"), examples={"ABS(-7.25)": "7.25"}
+    "ABS",
+    params={"number": NUMBER},
+    result=type_of("number"),
+    examples={"ABS(-7.25)": "7.25"},
+    sql=Sql(Forms("ABS({number})")),
 )
 def absolute(number: AnyNumber) -> AnyNumber:
     """`number` without its sign. The most negative integer of a type overflows."""
@@ -42,6 +55,14 @@ def absolute(number: AnyNumber) -> AnyNumber:
     params={"number": NUMBER},
     result=type_of("number"),
     examples={"CEILING(7.25)": "8.00"},
+    sql=Sql(
+        {
+            "decimal": Forms("CEILING({number})"),
+            "float": Forms(
+                "CEILING({number})", spark="RINT({number}) + IF(RINT({number}) < {number}, 1, 0)"
+            ),
+        }
+    ),
 )
 def ceiling(number: Number) -> Number:
     """The least whole number that is not below `number`. The scale is kept."""
@@ -49,7 +70,18 @@ def ceiling(number: Number) -> Number:
 
 
 @function(
-    "FLOOR", params={"number": NUMBER}, result=type_of("number"), examples={"FLOOR(-7.25)": "-8.00"}
+    "FLOOR",
+    params={"number": NUMBER},
+    result=type_of("number"),
+    examples={"FLOOR(-7.25)": "-8.00"},
+    sql=Sql(
+        {
+            "decimal": Forms("FLOOR({number})"),
+            "float": Forms(
+                "FLOOR({number})", spark="RINT({number}) - IF(RINT({number}) > {number}, 1, 0)"
+            ),
+        }
+    ),
 )
 def floor(number: Number) -> Number:
     """The greatest whole number that is not above `number`. The scale is kept."""
@@ -61,6 +93,23 @@ def floor(number: Number) -> Number:
     params={"number": NUMBER, "places": INTEGER},
     result=type_of("number"),
     examples={"ROUND(137.1574, 2)": "137.1600", "ROUND(-2.5, 0)": "-3.0"},
+    sql=Sql(
+        {
+            "decimal": Forms("ROUND({number}, {places})"),
+            "float to whole": Forms(
+                "ROUND({number}, 0)",
+                postgres=_AWAY_FROM_ZERO.replace("NEAREST", "ROUND"),
+                spark=_AWAY_FROM_ZERO.replace("NEAREST", "RINT"),
+            ),
+            # PRINTF rounds the exact value, but a half to even. A half has just one more digit.
+            "float": Forms(
+                duckdb="CAST(CASE WHEN ABS({number} % 1 * {ties} % 2) = 1 THEN "
+                "CAST(ROUND(CAST(PRINTF('%.{more}f', {number}) AS DECIMAL(38,{more})), {places}) "
+                "AS VARCHAR) ELSE PRINTF('%.{places}f', {number}) END AS DOUBLE)"
+            ),
+        },
+        least={"places": (0, Fault.NEGATIVE_PLACES)},
+    ),
 )
 def round_to(number: Number, places: int) -> Number:
     """`number` rounded to `places` digits after the point. The scale is kept.
@@ -79,19 +128,44 @@ def round_to(number: Number, places: int) -> Number:
     return _exactly(away_from_zero, number)
 
 
-@function("SIGN", params={"number": NUMBER}, result=I4, examples={"SIGN(-0.5)": "-1"})
+@function(
+    "SIGN",
+    params={"number": NUMBER},
+    result=I4,
+    examples={"SIGN(-0.5)": "-1"},
+    sql=Sql(
+        {
+            "usual": Forms("CAST(SIGN({number}) AS INT)"),
+            "maybe NaN": Forms(
+                "CAST(SIGN({number}) AS INT)", spark="CAST(SIGN(NANVL({number}, 0)) AS INT)"
+            ),
+        }
+    ),
+)
 def sign(number: Number) -> int:
     """-1, 0 or 1, as `number` is negative, zero or positive."""
     return (number > 0) - (number < 0)
 
 
-@function("SQUARE", params={"number": FLOAT}, result=R8, examples={"SQUARE(1.5)": "2.25"})
+@function(
+    "SQUARE",
+    params={"number": FLOAT},
+    result=R8,
+    examples={"SQUARE(1.5)": "2.25"},
+    sql=Sql({}),
+)
 def square(number: float) -> float:
     """`number` times itself."""
     return _finite(lambda: number * number)
 
 
-@function("SQRT", params={"number": FLOAT}, result=R8, examples={"SQRT(6.25)": "2.5"})
+@function(
+    "SQRT",
+    params={"number": FLOAT},
+    result=R8,
+    examples={"SQRT(6.25)": "2.5"},
+    sql=Sql(Forms("SQRT({number})")),
+)
 def sqrt(number: float) -> float:
     """The square root of `number`. A negative number is an error."""
     if number < 0:
@@ -99,13 +173,25 @@ def sqrt(number: float) -> float:
     return _finite(math.sqrt, number)
 
 
-@function("EXP", params={"number": FLOAT}, result=R8, examples={"EXP(0)": "1.0"})
+@function(
+    "EXP",
+    params={"number": FLOAT},
+    result=R8,
+    examples={"EXP(0)": "1.0"},
+    sql=Sql(Forms("EXP({number})", spark=None)),
+)
 def exp(number: float) -> float:
     """e to the power of `number`."""
     return _finite(math.exp, number)
 
 
-@function("LN", params={"number": FLOAT}, result=R8, examples={"LN(1)": "0.0"})
+@function(
+    "LN",
+    params={"number": FLOAT},
+    result=R8,
+    examples={"LN(1)": "0.0"},
+    sql=Sql(Forms("LN({number})", tsql="LOG({number})", spark=None)),
+)
 def ln(number: float) -> float:
     """The natural logarithm of `number`.
 
@@ -116,7 +202,13 @@ def ln(number: float) -> float:
     return _finite(math.log, number)
 
 
-@function("LOG", params={"number": FLOAT}, result=R8, examples={"LOG(1000)": "3.0"})
+@function(
+    "LOG",
+    params={"number": FLOAT},
+    result=R8,
+    examples={"LOG(1000)": "3.0"},
+    sql=Sql(Forms("LOG10({number})", spark=None)),
+)
 def log(number: float) -> float:
     """The logarithm of `number` to base 10.
 
@@ -132,6 +224,7 @@ def log(number: float) -> float:
     params={"base": FLOAT, "exponent": FLOAT},
     result=R8,
     examples={"POWER(2, 10)": "1024.0", "POWER(9, 0.5)": "3.0"},
+    sql=Sql(Forms("POWER({base}, {exponent})", spark=None)),
 )
 def power(base: float, exponent: float) -> float:
     """`base` to the power of `exponent`, which may be a fraction.

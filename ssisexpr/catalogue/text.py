@@ -18,6 +18,7 @@ from .declaration import (
     as_long_as,
     function,
 )
+from .forms import BINARY, Forms, Sql
 
 
 def _end_type(args: Arguments) -> SsisType:
@@ -51,12 +52,29 @@ def _replicate_type(args: Arguments) -> SsisType:
 
 _END_TYPE = Computed("DT_WSTR, as long as a static `count` from 0 up, or else as `text`", _end_type)
 
+_UNBOUNDED = "CAST({text} AS NVARCHAR(MAX))"  # or T-SQL cuts the result at 4000
+_CHARINDEX = f"CAST(CHARINDEX({{search}}, {{text}} COLLATE {BINARY}) AS INT)"
+_POSTGRES_TOKENS = "ARRAY_REMOVE(REGEXP_SPLIT_TO_ARRAY({text}, {delimiters}), '')"
+_ONE_IF_EMPTY = "CASE WHEN {text} = '' THEN 1 ELSE %s END"
+# Spark makes `ß` two capitals, lowers a sigma by its place in a word, and has a later Unicode.
+_EACH_CHARACTER = "ARRAY_JOIN(TRANSFORM(SPLIT({text}, ''), c -> %s), '')"
+_NEWLY_PAIRED = "ƛɤ\u1c89\u1c8a\ua7cb\ua7cc\ua7cd\ua7ce\ua7cf\ua7d2ꟓ\ua7d4ꟕ\ua7da\ua7db\ua7dc"
+_WITH_IOTA = "ᾀᾁᾂᾃᾄᾅᾆᾇᾐᾑᾒᾓᾔᾕᾖᾗᾠᾡᾢᾣᾤᾥᾦᾧᾳῃῳ"
+_WITH_IOTA_CAPITALS = "".join(letter.title() for letter in _WITH_IOTA)
+
 
 @function(
     "LEN",
     params={"text": TEXT_OR_BLOB},
     result=I4,
     examples={'LEN("Zürich ")': "7", 'LEN((DT_NTEXT)"abc")': "6"},
+    sql=Sql(
+        {
+            "usual": Forms("LENGTH({text})", tsql="LEN({text} + N'.') - 1"),
+            "long": Forms("LENGTH({text})", tsql=f"CAST(DATALENGTH({_UNBOUNDED}) / 2 AS INT)"),
+        },
+        by_units=True,
+    ),
 )
 def length(text: Units | bytes) -> int:
     """The number of characters in `text`, trailing spaces included. For a BLOB, its bytes."""
@@ -68,6 +86,9 @@ def length(text: Units | bytes) -> int:
     params={"text": TEXT, "count": INTEGER},
     result=_END_TYPE,
     examples={'LEFT("Zürich", 2)': '"Zü"', 'LEFT("fen", 10)': '"fen"'},
+    sql=Sql(
+        Forms("LEFT({text}, {count})"), least={"count": (0, Fault.NEGATIVE_LENGTH)}, by_units=True
+    ),
 )
 def left(text: Units, count: int) -> Units:
     """The first `count` characters of `text`, or all of it if shorter.
@@ -84,6 +105,9 @@ def left(text: Units, count: int) -> Units:
     params={"text": TEXT, "count": INTEGER},
     result=_END_TYPE,
     examples={'RIGHT("000" + "42", 4)': '"0042"'},
+    sql=Sql(
+        Forms("RIGHT({text}, {count})"), least={"count": (0, Fault.NEGATIVE_LENGTH)}, by_units=True
+    ),
 )
 def right(text: Units, count: int) -> Units:
     """The last `count` characters of `text`, or all of it if shorter.
@@ -103,6 +127,11 @@ def right(text: Units, count: int) -> Units:
         _substring_type,
     ),
     examples={'SUBSTRING("harbour", 4, 3)': '"bou"', 'SUBSTRING("harbour", 9, 3)': '""'},
+    sql=Sql(
+        Forms("SUBSTRING({text}, {start}, {length})"),
+        least={"start": (1, Fault.SUBSTRING_START), "length": (0, Fault.SUBSTRING_LENGTH)},
+        by_units=True,
+    ),
 )
 def substring(text: Units, start: int, length: int) -> Units:
     """Up to `length` characters of `text`, from position `start`.
@@ -121,6 +150,24 @@ def substring(text: Units, start: int, length: int) -> Units:
     params={"text": TEXT, "search": TEXT, "occurrence": INTEGER},
     result=I4,
     examples={'FINDSTRING("banana", "an", 2)': "4", 'FINDSTRING("banana", "AN", 1) > 0': "FALSE"},
+    sql=Sql(
+        {
+            "first": Forms(
+                "INSTR({text}, {search})", postgres="STRPOS({text}, {search})", tsql=_CHARINDEX
+            ),
+            "first or empty": Forms(
+                "INSTR({text}, {search}) * LEAST(LENGTH({search}), 1)",
+                postgres="STRPOS({text}, {search}) * LEAST(LENGTH({search}), 1)",
+                tsql=_CHARINDEX,
+            ),
+            "rest": Forms(
+                "SUBSTRING({text}, {position} + 1)",
+                tsql="SUBSTRING({text}, {position} + 1, 1073741823)",
+            ),
+        },
+        least={"occurrence": (1, Fault.BAD_OCCURRENCE)},
+        by_units=True,
+    ),
 )
 def findstring(text: Units, search: Units, occurrence: int) -> int:
     """The position of that occurrence of `search` in `text`, or 0 if there is none.
@@ -139,6 +186,12 @@ def findstring(text: Units, search: Units, occurrence: int) -> int:
     params={"text": TEXT, "search": TEXT, "replacement": TEXT},
     result=Computed("DT_WSTR, long enough for the most replacements that can fit", _replace_type),
     examples={'REPLACE("2024-03-12", "-", "")': '"20240312"'},
+    sql=Sql(
+        Forms(
+            "REPLACE({text}, {search}, {replacement})",
+            tsql=f"REPLACE({_UNBOUNDED} COLLATE {BINARY}, {{search}}, {{replacement}})",
+        )
+    ),
 )
 def replace(text: Units, search: Units, replacement: Units) -> Units:
     """`text` with each `search` replaced.
@@ -154,6 +207,10 @@ def replace(text: Units, search: Units, replacement: Units) -> Units:
     params={"text": TEXT, "count": INTEGER},
     result=Computed("DT_WSTR, a static `count` times as long as `text`, or 4000", _replicate_type),
     examples={'REPLICATE("ab", 3)': '"ababab"'},
+    sql=Sql(
+        Forms("REPEAT({text}, {count})", tsql=f"REPLICATE({_UNBOUNDED}, {{count}})"),
+        least={"count": (0, Fault.NEGATIVE_COUNT)},
+    ),
 )
 def replicate(text: Units, count: int) -> Units:
     """`text` repeated `count` times.
@@ -170,6 +227,13 @@ def replicate(text: Units, count: int) -> Units:
     params={"text": TEXT},
     result=as_long_as("text"),
     examples={'REVERSE("stressed")': '"desserts"'},
+    sql=Sql(
+        # DuckDB's own keeps a combining mark after its letter.
+        Forms(
+            "REVERSE({text})", duckdb="ARRAY_TO_STRING(LIST_REVERSE(STRING_SPLIT({text}, '')), '')"
+        ),
+        by_units=True,
+    ),
 )
 def reverse(text: Units) -> Units:
     """`text` backwards."""
@@ -181,6 +245,19 @@ def reverse(text: Units) -> Units:
     params={"text": TEXT},
     result=as_long_as("text"),
     examples={'UPPER("Straße")': '"STRAßE"'},
+    sql=Sql(
+        Forms(
+            duckdb="REPLACE(UPPER(REPLACE({text}, 'ß', '🄱')), '🄱', 'ß')",
+            postgres='UPPER({text} COLLATE "C.utf8")',
+            spark=_EACH_CHARACTER
+            % (
+                f"IF(LENGTH(UPPER(c)) = 1 AND INSTR('{_NEWLY_PAIRED}', c) = 0, UPPER(c), "
+                f"TRANSLATE(c, '{_WITH_IOTA}', '{_WITH_IOTA_CAPITALS}'))"
+            ),
+            tsql="UPPER({text} + N'')",
+        ),
+        by_units=True,
+    ),
 )
 def upper(text: Units) -> Units:
     """`text` in upper case.
@@ -196,6 +273,15 @@ def upper(text: Units) -> Units:
     params={"text": TEXT},
     result=as_long_as("text"),
     examples={'LOWER("ÉCOLE")': '"école"'},
+    sql=Sql(
+        Forms(
+            duckdb="REPLACE(LOWER(REPLACE({text}, 'İ', '🄸')), '🄸', 'İ')",
+            postgres="REPLACE(LOWER(REPLACE({text}, 'İ', '🄸') COLLATE \"C.utf8\"), '🄸', 'İ')",
+            spark=_EACH_CHARACTER % f"IF(INSTR('İ{_NEWLY_PAIRED}', c) = 0, LOWER(c), c)",
+            tsql=f"REPLACE(LOWER(REPLACE({_UNBOUNDED} COLLATE {BINARY}, N'İ', N'🄸')), N'🄸', N'İ')",
+        ),
+        by_units=True,
+    ),
 )
 def lower(text: Units) -> Units:
     """`text` in lower case.
@@ -210,6 +296,7 @@ def lower(text: Units) -> Units:
     params={"text": TEXT},
     result=as_long_as("text"),
     examples={'TRIM("  a b  ")': '"a b"', 'TRIM("a\\t ")': '"a\\t"'},
+    sql=Sql(Forms("TRIM({text})", duckdb="TRIM({text}, ' ')", tsql="LTRIM(RTRIM({text}))")),
 )
 def trim(text: Units) -> Units:
     """`text` without spaces at either end. Tabs and no-break spaces stay."""
@@ -217,7 +304,11 @@ def trim(text: Units) -> Units:
 
 
 @function(
-    "LTRIM", params={"text": TEXT}, result=as_long_as("text"), examples={'LTRIM(" a ")': '"a "'}
+    "LTRIM",
+    params={"text": TEXT},
+    result=as_long_as("text"),
+    examples={'LTRIM(" a ")': '"a "'},
+    sql=Sql(Forms("LTRIM({text})", duckdb="LTRIM({text}, ' ')")),
 )
 def ltrim(text: Units) -> Units:
     """`text` without leading spaces."""
@@ -225,7 +316,11 @@ def ltrim(text: Units) -> Units:
 
 
 @function(
-    "RTRIM", params={"text": TEXT}, result=as_long_as("text"), examples={'RTRIM(" a ")': '" a"'}
+    "RTRIM",
+    params={"text": TEXT},
+    result=as_long_as("text"),
+    examples={'RTRIM(" a ")': '" a"'},
+    sql=Sql(Forms("RTRIM({text})", duckdb="RTRIM({text}, ' ')")),
 )
 def rtrim(text: Units) -> Units:
     """`text` without trailing spaces."""
@@ -244,6 +339,15 @@ def _tokens(text: Units, delimiters: Units) -> list[Units]:
     params={"text": TEXT, "delimiters": TEXT, "occurrence": INTEGER},
     result=as_long_as("text"),
     examples={'TOKEN("red|green;blue", "|;", 3)': '"blue"', 'TOKEN("a,,c", ",", 2)': '"c"'},
+    sql=Sql(
+        # `delimiters` is a pattern for one token, or in PostgreSQL for one delimiter.
+        Forms(
+            duckdb="COALESCE(REGEXP_EXTRACT_ALL({text}, {delimiters})[{occurrence}], '')",
+            postgres=f"COALESCE(({_POSTGRES_TOKENS})[{{occurrence}}], '')",
+            spark="COALESCE(GET(REGEXP_EXTRACT_ALL({text}, {delimiters}, 0), {occurrence} - 1), '')",
+        ),
+        least={"occurrence": (1, Fault.BAD_OCCURRENCE)},
+    ),
 )
 def token(text: Units, delimiters: Units, occurrence: int) -> Units:
     """That token of `text`, split at each character of `delimiters`.
@@ -262,6 +366,13 @@ def token(text: Units, delimiters: Units, occurrence: int) -> Units:
     params={"text": TEXT, "delimiters": TEXT},
     result=I4,
     examples={'TOKENCOUNT("a,,c", ",")': "2", 'TOKENCOUNT("", ",")': "1"},
+    sql=Sql(
+        Forms(
+            duckdb=_ONE_IF_EMPTY % "LEN(REGEXP_EXTRACT_ALL({text}, {delimiters}))",
+            postgres=_ONE_IF_EMPTY % f"CARDINALITY({_POSTGRES_TOKENS})",
+            spark=_ONE_IF_EMPTY % "REGEXP_COUNT({text}, {delimiters})",
+        )
+    ),
 )
 def tokencount(text: Units, delimiters: Units) -> int:
     """The number of tokens in `text`, split as by TOKEN.
@@ -277,6 +388,14 @@ def tokencount(text: Units, delimiters: Units) -> int:
     params={"text": TEXT},
     result=UI2,
     examples={'CODEPOINT("Abc")': "65", 'CODEPOINT("")': "NULL"},
+    sql=Sql(
+        Forms(
+            "ASCII(NULLIF({text}, ''))",
+            duckdb="UNICODE(NULLIF({text}, ''))",
+            tsql="UNICODE({text})",
+        ),
+        by_units=True,
+    ),
 )
 def codepoint(text: Units) -> int | None:
     """The number of the first character of `text`, or NULL if it is empty."""
@@ -291,6 +410,7 @@ def codepoint(text: Units) -> int | None:
         lambda args: wstr(2 * INTEGER_BYTES[args.type("number").id]),
     ),
     examples={"HEX(400)": '"190"', "HEX(-1)": '"FFFFFFFF"'},
+    sql=Sql(Forms("HEX({number})", postgres="UPPER(TO_HEX({number}))", tsql=None)),
 )
 def hexadecimal(number: int, *, types: Sequence[SsisType]) -> Units:
     """`number` in upper-case hexadecimal, with no prefix and no leading zeros.

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from ..checker.explanation import Explanation
+    from ..dialects import Source, Translation
     from ..engine.outcome import Outcome
 
 
@@ -151,6 +152,28 @@ class Expression(RowProgram):
                 value = Variable(value, merged[key].type)
             merged[key] = value
         return self._recipe(variables=merged) if variables else self
+
+    def to_sql(
+        self, dialect: str, *, guarded: bool = False, parameters: bool = False
+    ) -> Translation:
+        """One SQL expression for "duckdb", "postgres", "spark" or "tsql", or an UnsupportedError.
+
+        It gives SSIS's value wherever SSIS gives one, on the conditions in its `.assumptions`. With
+        `guarded` it also fails where SSIS fails. With `parameters` each variable is a parameter,
+        named in `.parameters`, and not its value.
+        """
+        from ..dialects import find_dialect, to_sql
+
+        return to_sql(
+            self._for_sql(), find_dialect(dialect), guarded=guarded, parameters=parameters
+        )
+
+    def _for_sql(self) -> Source:
+        from ..dialects import Source
+
+        settings = self._program.settings
+        fold = partial(engine.evaluate_static, settings=settings, source=self.source)
+        return Source(self.source, self.checked.tree, fold, settings.locale, settings.now)
 
     def to_polars(self) -> Any:
         """The expression as a Polars expression, which reads the columns by their names."""

@@ -1,0 +1,78 @@
+"""Chooses the SQL for a cast."""
+
+from ..checker.tree import Node
+from ..dtypes.promotion import PLAIN
+from ..dtypes.types import DECIMALS, FLOATS, INTEGERS, NUMBERS, TEMPORALS, UNSIGNED, SsisType, T
+from ..faults import Fault
+from . import decimals, floats, from_text, moments, to_text
+from .dialect import STAMPS, TEXTS
+from .literals import literal
+from .parts import Part
+from .templates import case, fill
+from .writer import Writer
+
+_BINARY = (T.BYTES, T.IMAGE)
+
+
+def cast(writer: Writer, node: Node, args: list[Part]) -> Part:
+    return convert(writer, args[0], node.type)
+
+
+def convert(writer: Writer, part: Part, of: SsisType) -> Part:
+    source = part.type
+    writer.subject = f"a cast from {source.id} to {of.id}"
+    writer.type_name(of)
+    if of.id in TEXTS and (source.id not in _BINARY or of.id in (T.WSTR, T.STR)):
+        return to_text.convert(writer, part, of)
+    if source == of and source.id not in FLOATS:
+        return part
+    if source.id in TEXTS:
+        return _from_text(writer, part, of)
+    if source.id in TEMPORALS and of.id in TEMPORALS:
+        return moments.convert(writer, part, of)
+    if source.id is T.BOOL and of.id in NUMBERS:
+        return _from_bool(writer, part, of)
+    if source.id in NUMBERS:
+        return _from_number(writer, part, of)
+    if source.id in _BINARY and of.id in _BINARY and part.high <= (of.length or part.high):
+        return part.of(of, part.low, part.high)
+    return writer.refuse()
+
+
+def _from_text(writer: Writer, part: Part, of: SsisType) -> Part:
+    if of.id in NUMBERS or of.id is T.BOOL:
+        return from_text.to_number(writer, part, of)
+    if of.id in TEMPORALS:
+        return from_text.to_moment(writer, part, of)
+    return from_text.to_guid(writer, part, of) if of.id is T.GUID else writer.refuse()
+
+
+def _from_bool(writer: Writer, part: Part, of: SsisType) -> Part:
+    """TRUE has every bit set."""
+    if of.id in DECIMALS and of.precision == of.scale:
+        writer.refuse()
+    number = float if of.id in FLOATS else int
+    true = literal(writer, number(of.bounds[1] if of.id in UNSIGNED else -1), of)
+    arms = [(writer.as_test(part), true), (writer.negated(part), literal(writer, number(0), of))]
+    if of.id in FLOATS:
+        return case(arms).of(of, 1)
+    return case(arms).of(of, min(true.low, 0), max(true.high, 0))
+
+
+def _from_number(writer: Writer, part: Part, of: SsisType) -> Part:
+    if of.id is T.BOOL:
+        return fill("{} <> 0", part.plain).but(opposite=fill("{} = 0", part.plain))
+    if of.id in FLOATS:
+        return floats.from_number(writer, part, of)
+    if part.type.id in FLOATS and of.id in NUMBERS:
+        return floats.to_exact(writer, part, of)
+    if of.id in NUMBERS:
+        result = decimals.rescaled(writer, part, of, Fault.CAST_OVERFLOW)
+        is_kept = part.type.id in INTEGERS and not of.fraction_digits and part.within(of)
+        return result.but(loose=part.plain) if is_kept else result
+    if part.type.id in INTEGERS and of.id in STAMPS - {T.FILETIME} | {T.DBDATE}:
+        day_zero = literal(writer, moments.DAY_ZERO, moments.STAMP)
+        moment = moments.added(writer, "day", writer.cast(part, PLAIN[T.I4]), day_zero)
+        moments.fails_outside_the_calendar(writer, moment, Fault.CAST_OVERFLOW, PLAIN[T.DATE])
+        return (writer.cast(moment, of) if of.id is T.DBDATE else moment).of(of)
+    return writer.refuse()

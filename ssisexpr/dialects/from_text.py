@@ -1,0 +1,166 @@
+"""Casts from text.
+
+No database has SSIS's grammar of numbers and dates. Usual text is read, and any other fails, so
+that none is read as another value.
+"""
+
+import re
+
+from ..catalogue.forms import BINARY, Forms
+from ..dtypes.promotion import MAX_PRECISION, PLAIN
+from ..dtypes.types import FLOATS, INTEGERS, TIMES, SsisType, T
+from ..faults import Fault
+from . import decimals, floats, moments, patterns
+from .parts import Part, bounds
+from .templates import case, chain, fill
+from .writer import Assumption, Writer
+
+_INTEGER = " *[-+]?[0-9]+ *"
+_TIME = "([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6}0{0,3})?)?"
+_GUID = "-".join(f"[0-9A-Fa-f]{{{count}}}" for count in (8, 4, 4, 4, 12))
+_FINE = SsisType(T.DBTIMESTAMP2, scale=6)
+_TSQL_STYLES = {"Mdy": 101, "dMy": 103}
+
+
+def _if_usual(writer: Writer, text: Part, is_usual: Part, value: Part, of: SsisType) -> Part:
+    failure = writer.failure("the text is not in a usual form", of)
+    if writer.dialect.is_tsql:
+        return case([(is_usual, value), (fill("{} IS NOT NULL", text), failure)])
+    return fill("CASE {} WHEN TRUE THEN {} WHEN FALSE THEN {} END", is_usual, value, failure)
+
+
+def _like(writer: Writer, text: Part, *shapes: str) -> Part:
+    """For T-SQL, whether the text has one of the shapes, in which 9 stands for any digit."""
+    tests = (writer.string(shape.replace("9", "[0-9]")) for shape in shapes)
+    return chain("OR", [fill(f"{{}} COLLATE {BINARY} LIKE {{}}", text, test) for test in tests])
+
+
+def _refuse_tsql_guard(writer: Writer) -> None:
+    if writer.dialect.is_tsql and writer.guarded:
+        writer.refuse(f"a guard for {writer.subject}")
+
+
+def to_number(writer: Writer, text: Part, of: SsisType) -> Part:
+    writer.assume(Assumption.NUMBER_TEXT)
+    writer.may_fail()
+    _refuse_tsql_guard(writer)
+    if of.id is T.BOOL:
+        return _to_bool(writer, text)
+    if of.id in INTEGERS:
+        return _to_integer(writer, text, of)
+    point = writer.locale.decimal
+    dotted = text
+    if point != ".":  # a dot may then group digits, so it must not be read as the point
+        dotted = fill("REPLACE(REPLACE({}, '.', '!'), {}, '.')", text, writer.string(point))
+    if of.id in FLOATS:
+        return floats.from_number(writer, _to_float(writer, dotted), of)
+    return decimals.rescaled(writer, _to_decimal(writer, dotted, of), of, Fault.CAST_OVERFLOW)
+
+
+def _to_integer(writer: Writer, text: Part, of: SsisType) -> Part:
+    value = writer.cast(text, of)
+    # A cast to DuckDB's integers, or to the decimal that stands for DT_UI8, would round a half up.
+    if writer.dialect.is_tsql and of.id is T.UI8:
+        value = _if_usual(writer, text, writer.negated(_like(writer, text, "%.%")), value, of)
+    elif writer.guarded or writer.dialect.name == "duckdb" or of.id is T.UI8:
+        value = _if_usual(writer, text, patterns.matches(writer, text, _INTEGER), value, of)
+    if of.id not in writer.dialect.exact_integers:
+        writer.fails_outside(value.but(low=-(2**64), high=2**64), of, Fault.CAST_OVERFLOW)
+    return value.of(of)
+
+
+def _to_float(writer: Writer, text: Part) -> Part:
+    value = writer.cast(text, floats.R8)
+    if writer.guarded:
+        usual = " *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([Ee][-+]?[0-9]+)? *"
+        value = _if_usual(writer, text, patterns.matches(writer, text, usual), value, floats.R8)
+    return value.of(floats.R8).but(finite=False)
+
+
+def _to_decimal(writer: Writer, text: Part, of: SsisType) -> Part:
+    """The number with all its digits, as many as fit beside the whole digits of the type."""
+    whole = decimals.whole_digits(bounds(of)[1])
+    scale = max(min(MAX_PRECISION - whole - 1, of.fraction_digits + 20), of.fraction_digits)
+    wide = decimals.numeric(MAX_PRECISION, scale)
+    if writer.dialect.is_tsql:
+        is_usual = writer.negated(_like(writer, text, "%." + "9" * (scale + 1) + "%"))
+    else:
+        usual = f" *[-+]?([0-9]+([.][0-9]{{0,{scale}}})?|[.][0-9]{{{min(scale, 1)},{scale}}}) *"
+        is_usual = patterns.matches(writer, text, usual if scale else _INTEGER)
+    return _if_usual(writer, text, is_usual, writer.cast(text, wide), wide).of(wide)
+
+
+def _to_bool(writer: Writer, text: Part) -> Part:
+    word = writer.form("TRIM", text=text)
+    arms = []
+    for value, spellings in ((True, ("True", "1", "-1")), (False, ("False", "0"))):
+        cases = dict.fromkeys(c for s in spellings for c in (s, s.lower(), s.upper()))
+        listed = ", ".join(writer.string(each).text for each in cases)
+        arms.append((fill("{} IN ({})", word, listed), writer.truth(value)))
+    failure = writer.failure("the text is not a usual DT_BOOL", PLAIN[T.BOOL])
+    return case([*arms, (fill("{} IS NOT NULL", text), failure)])
+
+
+def to_guid(writer: Writer, text: Part, of: SsisType) -> Part:
+    writer.may_fail()
+    _refuse_tsql_guard(writer)
+    value = writer.cast(writer.form("SUBSTRING", text=text, start=2, length=36), of)
+    if writer.guarded:
+        value = _if_usual(
+            writer, text, patterns.matches(writer, text, f"[{{]{_GUID}[}}]"), value, of
+        )
+    return value.of(of)
+
+
+def to_moment(writer: Writer, text: Part, of: SsisType) -> Part:
+    writer.assume(Assumption.DATE_TEXT)
+    _refuse_tsql_guard(writer)
+    if of.id is T.DBTIMESTAMPOFFSET:
+        writer.refuse()
+    if of.id in TIMES:
+        fine = SsisType(T.DBTIME2, scale=6)
+        if writer.dialect.is_tsql:
+            is_usual = _like(writer, text, "9:99%", "99:99%")
+        else:
+            is_usual = patterns.matches(writer, text, f" *{_TIME} *")
+        time = _if_usual(writer, text, is_usual, writer.cast(text, of), of).of(fine)
+        return moments.convert(writer, time, of)
+    moment = (_tsql_moment if writer.dialect.is_tsql else _moment)(writer, text).of(_FINE)
+    if of.id is T.DBDATE:
+        return writer.cast(moment, of).of(of)
+    if of.id in moments.EARLIEST_YEAR:
+        moments.fails_before(writer, moment, moments.EARLIEST_YEAR[of.id], of)
+    return moments.fitted(writer, moment, moment, of).of(of)
+
+
+def _order(writer: Writer) -> str:
+    return "".join(sorted("dMy", key=writer.locale.date_pattern.index))
+
+
+def _moment(writer: Writer, text: Part) -> Part:
+    """A date with a year of four digits, first or where the locale has it, and any time."""
+    year = "[0-9]{4}"
+    if writer.guarded:  # there is no year 0
+        year = "([1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
+    between = "[-/.]" if "." in writer.locale.date_pattern else "[-/]"
+    fields = {"y": "([0-9]{4})", "M": "([0-9][0-9]?)", "d": "([0-9][0-9]?)"}
+    dates, iso, order = [], text, _order(writer)
+    for each in dict.fromkeys([order, "yMd"] if "y" in (order[0], order[2]) else ["yMd"]):
+        pattern = between.join(fields[letter] for letter in each)
+        dates.append(re.sub("[()]", "", pattern).replace("[0-9]{4}", year))
+        groups = "-".join(f"\\{each.index(letter) + 1}" for letter in "yMd")
+        if each != "yMd" or writer.dialect.name == "spark" or "." in between:
+            iso = patterns.substituted(writer, iso, f"^ *{pattern}", groups)
+    is_usual = patterns.matches(writer, text, f" *({'|'.join(dates)})([ T]{_TIME})? *")
+    return _if_usual(writer, text, is_usual, writer.cast(iso, _FINE), moments.STAMP)
+
+
+def _tsql_moment(writer: Writer, text: Part) -> Part:
+    writer.assume(Assumption.DIGITS)
+    convert = Forms("CONVERT(DATETIME2, {}, {})")
+    arms = [(_like(writer, text, "9999-9%"), writer.fill(convert, text, 121))]
+    if style := _TSQL_STYLES.get(_order(writer)):
+        is_local = _like(writer, text, "9/9/9999%", "9/99/9999%", "99/9/9999%", "99/99/9999%")
+        arms.append((is_local, writer.fill(convert, text, style)))
+    failure = writer.failure("the text is not a usual date", moments.STAMP)
+    return case([*arms, (fill("{} IS NOT NULL", text), failure)])

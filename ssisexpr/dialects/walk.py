@@ -1,0 +1,167 @@
+"""From a typed tree to SQL, in one pass."""
+
+import datetime as dt
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple, NoReturn, Self
+
+from .. import limits
+from ..catalogue import BINARY_OPERATORS, FUNCTIONS
+from ..checker.tree import Node, post_order
+from ..dtypes.locales import EN_US, Locale
+from ..dtypes.types import FLOATS, T
+from ..errors import LimitError, UnsupportedError, excerpt
+from . import arithmetic, calls, casts, constants, logic, moments, nulls, texts
+from .dialect import TEXTS, Dialect
+from .literals import literal
+from .parts import Part
+from .writer import Assumption, NoForm, Writer
+
+Rule = Callable[[Writer, Node, list[Part]], Part]
+
+# These take conditions as they come, and work out for themselves when they are NULL.
+_LAZY_RULES: dict[str, Rule] = {
+    "and": logic.connective,
+    "or": logic.connective,
+    "not": logic.negation,
+    "compare": logic.compare,
+    "case": logic.conditional,
+    "ISNULL": logic.is_null,
+    "REPLACENULL": logic.replace_null,
+}
+# These are NULL just when an argument is.
+_STRICT_RULES: dict[str, Rule] = {
+    "cast": casts.cast,
+    "concat": texts.concat,
+    "negate": arithmetic.negate,
+    "bit_not": arithmetic.bit_not,
+    **dict.fromkeys(("add", "subtract", "multiply", "divide", "modulo"), arithmetic.binary),
+    **dict.fromkeys(("bit_and", "bit_or", "bit_xor"), arithmetic.bitwise),
+    **dict.fromkeys(("GETDATE", "GETUTCDATE"), moments.clock),
+    **dict.fromkeys(("DATEPART", "YEAR", "MONTH", "DAY"), moments.date_part),
+    "DATEADD": moments.date_add,
+    "DATEDIFF": moments.date_diff,
+}
+_SYMBOLS = {operator.op: symbol for symbol, operator in BINARY_OPERATORS.items()}
+_TSQL_CASES = re.compile(r"'[^']*'|\[(?:[^\]]|\]\])*\]|\b(CASE|END)\b")
+_TSQL_CASE_DEPTH = 10
+_IN_STEPS = "compute parts of the expression as columns of their own"
+
+
+class Translation(str):
+    """SQL, with what it assumes. `parameters` gives the marker that stands for each variable."""
+
+    assumptions: list[str]
+    parameters: dict[str, str]
+
+    def __new__(
+        cls, sql: str, assumptions: Iterable[str] = (), parameters: Mapping[str, str] | None = None
+    ) -> Self:
+        self = super().__new__(cls, sql)
+        self.assumptions, self.parameters = list(map(str, assumptions)), dict(parameters or {})
+        return self
+
+
+class Source(NamedTuple):
+    """An expression as a translation needs it. `fold` gives the value of a constant part."""
+
+    text: str
+    tree: Node
+    fold: constants.Fold
+    locale: Locale | None = EN_US
+    now: dt.datetime | None = None
+
+
+def to_sql(source: Source, dialect: Dialect, *, guarded: bool, parameters: bool) -> Translation:
+    writer = Writer(dialect, source.locale or EN_US, source.now, guarded=guarded)
+    part = writer.as_value(write(source, writer, parameters=parameters))
+    return Translation(part.text, writer.assumptions, writer.parameters)
+
+
+def write(source: Source, writer: Writer, *, parameters: bool = False) -> Part:
+    """The SQL of an expression. What it assumes, and whether it can fail, is left in `writer`."""
+    _check_depth(source.tree)
+    tree = constants.folded(
+        source.tree, source.fold, keeps_variables=parameters, has_clock=source.now is not None
+    )
+    done: list[Part] = []
+    wide_text: Node | None = None
+    length = 0  # of all that is done
+    for node in post_order(tree):
+        first = len(done) - len(node.args)
+        try:
+            part = _part(writer, node, done[first:])
+        except NoForm as lack:
+            _refuse(source, writer, node, lack.args[0])
+        length += len(part.text) - sum(len(arg.text) for arg in done[first:])
+        if length > limits.MAX_SQL_CHARACTERS:
+            message = f"the SQL would be longer than {limits.MAX_SQL_CHARACTERS:,} characters"
+            raise LimitError(message, code="sql-too-long", hint=_IN_STEPS)
+        if isinstance(part.constant, str) and max(part.constant, default="") > "\uffff":
+            wide_text = node
+        done[first:] = [part]
+    if wide_text and Assumption.UNITS in writer.assumptions:
+        _refuse(source, writer, wide_text, "counting in text with a character past U+FFFF")
+    if writer.dialect.is_tsql and _case_depth(writer.as_value(done[0]).text) > _TSQL_CASE_DEPTH:
+        _refuse(source, writer, tree, f"what needs over {_TSQL_CASE_DEPTH} levels of CASE")
+    return done[0]
+
+
+def _check_depth(root: Node) -> None:
+    depths: list[int] = []
+    for node in post_order(root):
+        first = len(depths) - len(node.args)
+        depths[first:] = [max(depths[first:], default=0) + (not node.implicit)]
+        if depths[-1] > limits.MAX_SQL_DEPTH:
+            message = f"the SQL would nest more than {limits.MAX_SQL_DEPTH} operations"
+            raise LimitError(message, code="sql-too-deep", hint=_IN_STEPS)
+
+
+def _case_depth(sql: str) -> int:
+    depth = deepest = 0
+    for word in _TSQL_CASES.findall(sql):
+        depth += (word == "CASE") - (word == "END")
+        deepest = max(deepest, depth)
+    return deepest
+
+
+def _refuse(source: Source, writer: Writer, node: Node, subject: str) -> NoReturn:
+    lines = [f"{subject} has no exact form in {writer.dialect.title}"]
+    lines += excerpt(source.text, node.span) if source.text else []
+    raise UnsupportedError("\n".join(lines), code="no-sql-form") from None
+
+
+def _part(writer: Writer, node: Node, args: list[Part]) -> Part:
+    writer.begin(_SYMBOLS.get(node.op, node.op))
+    if not node.args and node.op not in FUNCTIONS:
+        return _leaf(writer, node).but(raises=writer.raises)
+    if rule := _LAZY_RULES.get(node.op):
+        part = rule(writer, node, args)
+    else:
+        if node.op != "cast":
+            args = [writer.as_value(arg) for arg in args]
+        if rule := _STRICT_RULES.get(node.op):
+            part = rule(writer, node, args).but(nulls=nulls.strict([arg.nulls for arg in args]))
+        else:
+            part = calls.call(writer, node, args)
+        part = writer.evaluating(writer.with_guards(part.but(type=node.type), args), args)
+    return part.but(type=node.type, raises=writer.raises or any(arg.raises for arg in args))
+
+
+def _leaf(writer: Writer, node: Node) -> Part:
+    of = node.type
+    if node.op == "literal":
+        return literal(writer, node.value, of)
+    if node.op == constants.FAILURE:
+        return writer.failure(f"SSIS fails: {node.value}", of).of(of)
+    if node.op == constants.INEXACT:
+        writer.refuse(node.value)
+    writer.type_name(of)
+    if of.scale == 7 and of.id not in (T.NUMERIC, T.DECIMAL):
+        writer.assume(Assumption.DIGITS)
+    longest = of.length if of.id in TEXTS or of.id is T.BYTES else None
+    if node.op == "variable":
+        part = writer.cast(writer.parameter(node.name), of).of(of)
+    else:
+        part = writer.column(node.name).of(of, None, longest).but(nulls=nulls.of_column(node.name))
+    return part.but(finite=of.id not in FLOATS)

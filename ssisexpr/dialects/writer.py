@@ -1,0 +1,241 @@
+"""The state of one translation, and the pieces that every rule builds with."""
+
+import datetime as dt
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from enum import StrEnum
+from fractions import Fraction
+from typing import NoReturn
+
+from ..catalogue import FUNCTIONS
+from ..catalogue.forms import Forms
+from ..dtypes.locales import Locale
+from ..dtypes.promotion import PLAIN
+from ..dtypes.types import SsisType, T
+from ..errors import show
+from ..faults import Fault
+from .dialect import TEXTS, Dialect
+from .parts import Bound, Level, Part, bounds
+from .templates import case, chain, fill, number
+
+NULL = Part("NULL")
+_MARKERS = {"duckdb": "${word}", "postgres": "${place}", "spark": ":{word}", "tsql": "@{word}"}
+
+# A cast that fails, since DuckDB's TRY cannot hold error(), and two dialects have no such function.
+# PostgreSQL would try a constant's cast before any row, but does not take CONCAT for one.
+_FAILURE = Forms(
+    "CAST({message} AS {type})",
+    postgres="CAST(CONCAT({message}) AS {type})",
+    spark="CAST(RAISE_ERROR({message}) AS {type})",
+)
+
+
+class Assumption(StrEnum):
+    UNITS = "no text holds a character past U+FFFF, which SSIS counts as two"
+    DIGITS = "no time has a seventh digit of a second"
+    NUMBER_TEXT = (
+        "it may fail on unusual text that SSIS reads as a number, such as text with "
+        "a currency sign or grouped digits, or with a fraction for an integer"
+    )
+    DATE_TEXT = (
+        "it may fail on unusual text that SSIS reads as a date or time, such as text with "
+        "a month's name, a year of two digits, or AM or PM"
+    )
+
+
+class NoForm(Exception):
+    """The part that is being written has no exact SQL. The argument says what it is."""
+
+
+class Writer:
+    """A rule gives a part's value, and tells the writer when SSIS would fail instead."""
+
+    def __init__(
+        self,
+        dialect: Dialect,
+        locale: Locale,
+        now: dt.datetime | None,
+        *,
+        guarded: bool = False,
+        cuts: bool = False,
+        names: Mapping[str, str] | None = None,
+    ) -> None:
+        self.dialect = dialect
+        self.locale = locale
+        self.now = now
+        self.guarded = guarded
+        self.cuts = cuts  # whether a truncation is ignored, and gives the shortened value
+        self.assumptions: dict[Assumption, None] = {}
+        self.can_fail = self.can_truncate = False  # in SSIS, anywhere in the expression
+        self.parameters: dict[str, str] = {}
+        self._names = names or {}  # each column's name in SQL, where that is not its own
+        self._columns: dict[str, str] = {}
+        self.begin("")
+
+    def begin(self, subject: str) -> None:
+        """Starts on the next part, which a refusal calls `subject`."""
+        self.subject = subject
+        self.raises = False
+        self._guards: list[tuple[Part, str, bool]] = []
+
+    def refuse(self, subject: str | None = None) -> NoReturn:
+        raise NoForm(subject or self.subject)
+
+    def assume(self, assumption: Assumption) -> None:
+        self.assumptions[assumption] = None
+
+    def fill(self, forms: Forms | str, *parts: Part | int | str, **named: Part | int | str) -> Part:
+        template = forms if isinstance(forms, str) else forms.of(self.dialect.name)
+        return fill(template or self.refuse(), *parts, **named)
+
+    def variants(self, function: str) -> Mapping[str, Forms]:
+        forms = (FUNCTIONS[function].sql or self.refuse()).forms
+        return {"usual": forms} if isinstance(forms, Forms) else forms
+
+    def form(self, function: str, variant: str = "usual", /, **args: Part | int | str) -> Part:
+        """A call, as the catalogue declares it."""
+        return self.fill(self.variants(function)[variant], **args)
+
+    def column(self, name: str) -> Part:
+        name = self._names.get(name, name)
+        if not self.dialect.can_name(name):
+            self.refuse(f"the name {show(name)}")
+        if (other := self._columns.setdefault(self.dialect.name_key(name), name)) != name:
+            self.refuse(f"telling the column {show(name)} from {show(other)}")
+        return Part(self.dialect.quote(name))
+
+    def parameter(self, variable: str) -> Part:
+        """The marker that stands for a variable."""
+        if variable not in self.parameters:
+            place, taken = len(self.parameters) + 1, set(map(str.lower, self.parameters.values()))
+            word = re.sub(r"^(?=\d)|[^A-Za-z0-9]", "_", variable.rpartition("::")[2])
+            marker = _MARKERS[self.dialect.name].format(word=word, place=place)
+            while marker.lower() in taken:
+                marker += "_"
+            self.parameters[variable] = marker
+        return Part(self.parameters[variable])
+
+    def type_name(self, of: SsisType) -> str:
+        return self.dialect.type_name(of) or self.refuse(f"the type {of.id}")
+
+    def cast(self, part: Part, of: SsisType) -> Part:
+        return fill("CAST({} AS {})", part, self.type_name(of))
+
+    def string(self, text: str) -> Part:
+        return self.dialect.string(text).of(PLAIN[T.WSTR], len(text), 2 * len(text))
+
+    def truth(self, value: bool) -> Part:
+        return Part(f"CAST({value:d} AS BIT)" if self.dialect.is_tsql else str(value).upper())
+
+    def as_test(self, part: Part) -> Part:
+        """A Boolean as WHEN takes it. T-SQL keeps conditions and values apart."""
+        if not self.dialect.is_tsql or part.level <= Level.COMPARISON:
+            return part
+        test = fill("{} = 1", part)
+        return part.but(text=test.text, level=test.level, opposite=fill("{} = 0", part))
+
+    def as_value(self, part: Part) -> Part:
+        if not self.dialect.is_tsql or part.level > Level.COMPARISON:
+            return part
+        if part.nulls.causes:
+            bit = case([(part, number("1")), (self.negated(part), number("0"))])
+        else:
+            bit = case([(part, number("1"))], number("0"))
+        return part.but(text=self.cast(bit, part.type).text, level=Level.ATOM, opposite=None)
+
+    def negated(self, part: Part) -> Part:
+        test = self.as_test(part)
+        return (test.opposite or fill("NOT {}", test)).but(opposite=test.but(opposite=None))
+
+    def present(self, parts: Sequence[Part]) -> list[Part]:
+        """The conditions that none of the parts is NULL."""
+        return [fill("{} IS NOT NULL", self.as_value(p).plain) for p in parts if p.nulls.causes]
+
+    def unless_null(self, parts: Sequence[Part], value: Part) -> Part:
+        tests = self.present(parts)
+        return case([(chain("AND", tests), value)]) if tests else value
+
+    def failure(self, message: str, of: SsisType) -> Part:
+        """SQL of a type that fails on each row that reaches it."""
+        self.may_fail()
+        takes_any_text = of.id in TEXTS or of.id in (T.BYTES, T.IMAGE)
+        if takes_any_text and self.dialect.name != "spark":
+            return self.cast(self.cast(self.failure(message, PLAIN[T.I4]), PLAIN[T.WSTR]), of)
+        return self.fill(_FAILURE, message=self.string(message), type=self.type_name(of))
+
+    def may_fail(self) -> None:
+        """SSIS can fail at this part, and the SQL then fails by itself."""
+        self.can_fail = self.raises = True
+
+    def fails_if(self, test: Part, fault: Fault, of: SsisType, beside_null: bool = False) -> None:
+        """SSIS fails where `test` holds, though as a rule not if an argument is NULL."""
+        if fault is not Fault.TRUNCATION:
+            self.may_fail()
+        elif self.cuts:
+            self.refuse(f"{self.subject} with its truncation ignored")
+        else:
+            self.can_truncate = True
+        if self.guarded:
+            self._guards.append((test, f"SSIS fails: {fault.wording.format(type=of)}", beside_null))
+
+    def fails_outside(self, part: Part, of: SsisType, fault: Fault) -> None:
+        """SSIS fails where an exact number is outside the range of a type."""
+        if not part.within(of):
+            least, most = (exact_number(bound, of.fraction_digits) for bound in bounds(of))
+            self.fails_if(fill("{0} < {1} OR {0} > {2}", part, least, most), fault, of)
+
+    def fails_unless_finite(self, part: Part, fault: Fault, of: SsisType) -> None:
+        if self.dialect.is_tsql:  # it has no such values, and fails in their place
+            self.may_fail()
+        else:  # NaN is above every number there
+            self.fails_if(fill("ABS({}) > {}", part, repr(sys.float_info.max)), fault, of)
+
+    def fitted(self, part: Part, of: SsisType, low: Bound, high: Bound, fault: Fault) -> Part:
+        """An exact number from `low` to `high` as a type, outside which SSIS fails."""
+        wide = part.but(low=low, high=high)
+        if not wide.within(of):
+            self.may_fail()
+            if of.id is not T.NUMERIC and of.id not in self.dialect.exact_integers:
+                self.fails_outside(wide, of, fault)
+            elif self.guarded and not part.text.endswith(f" AS {self.type_name(of)})"):
+                part = self.cast(part, of)
+        return part.of(of, low, high)
+
+    def evaluating(self, part: Part, args: Sequence[Part]) -> Part:
+        """SSIS evaluates every argument, where a database may stop at one that is NULL."""
+        failing = [arg for arg in args if arg.raises]
+        others = args if len(failing) > 1 else [arg for arg in args if not arg.raises]
+        if not (self.guarded and failing and any(arg.nulls.causes for arg in others)):
+            return part
+        if any(arg.constant is None for arg in others):
+            self.refuse("a guard beside a constant NULL")
+        if self.dialect.name != "spark":
+            return part
+        forced = case([(fill("HASH({}) % 2 < 2", ", ".join(arg.text for arg in failing)), part)])
+        return part.but(text=forced.text, level=forced.level, loose=None, opposite=None)
+
+    def with_guards(self, part: Part, args: Sequence[Part]) -> Part:
+        """The part as it ends up: in the guarded form, behind its failures."""
+        if not self._guards:
+            return part
+        present = self.present(args) if len(args) > 1 else []
+        arms = [
+            (
+                chain("AND", [test] if beside_null else [test, *present]),
+                self.failure(message, part.type),
+            )
+            for test, message, beside_null in self._guards
+        ]
+        guarded = case(arms, self.as_value(part))
+        return part.but(text=guarded.text, level=guarded.level, loose=None, opposite=None)
+
+
+def exact_number(value: Bound | Decimal, scale: int) -> Part:
+    """A literal with `scale` digits after the point, which is all that the value has."""
+    units = int(Fraction(value) * 10**scale)
+    whole, fraction = divmod(abs(units), 10**scale)
+    text = f"{whole}.{fraction:0{scale}}" if scale else str(whole)
+    # A needless zero would be the 39th digit, which makes DuckDB read a float.
+    return number("-" * (units < 0) + (text.removeprefix("0") if scale == 38 else text))

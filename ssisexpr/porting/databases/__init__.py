@@ -1,0 +1,32 @@
+"""The databases on which `verify` runs SQL. Each one's library loads on first use."""
+
+from typing import Any
+
+from ...connectors import mask_url
+from ...errors import InputError, UsageError
+from .base import Database, SqlFailure
+
+__all__ = ["Database", "SqlFailure", "open_database"]
+
+
+def open_database(on: Any) -> Database:
+    """`on` is None, a dialect's name, a PostgreSQL URL or a Spark session."""
+    name = on.partition(":")[0].partition("+")[0].lower() if isinstance(on, str) else None
+    if on is None or (name == "duckdb" and on.lower().rstrip(":/") == name):
+        from .duckdb import DuckDb
+
+        return DuckDb()
+    if name in ("postgresql", "postgres") and "://" in on:
+        from .postgres import Postgres
+
+        return Postgres("postgresql+psycopg://" + on.partition("://")[2])
+    if on == "spark" or type(on).__name__ == "SparkSession":
+        try:
+            from .spark import Spark
+        except ImportError:
+            hint = 'pip install "ssisexpr[spark]"'
+            raise InputError("PySpark is not installed", code="missing-driver", hint=hint) from None
+        return Spark(None if on == "spark" else on)
+    shown = mask_url(on) if isinstance(on, str) else f"a {type(on).__name__}"
+    hint = "give duckdb, spark, tsql, or a URL such as postgresql://user@host/database"
+    raise UsageError(f"SQL cannot be verified on {shown}", code="unknown-database", hint=hint)

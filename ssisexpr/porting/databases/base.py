@@ -1,0 +1,125 @@
+"""What `verify` needs of a database: to run an expression on rows, and tell which of them fail."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ... import limits
+from ...dialects import Dialect
+from ...dtypes import SsisType
+from ...dtypes.arrow import to_arrow
+from ...dtypes.types import T
+from ...errors import LimitError
+
+TABLE = "ssisexpr_rows"
+NUMBER = "ssisexpr_row_number"
+
+
+class SqlFailure(Exception):
+    """A database's error for a query, or in place of a value, for a row."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(message.strip().partition("\n")[0])
+
+
+def too_slow() -> LimitError:
+    return LimitError(f"the SQL ran for over {limits.MAX_SQL_SECONDS} seconds", code="timeout")
+
+
+class Database(AbstractContextManager["Database"], ABC):
+    dialect: Dialect
+    most_queries: int  # to spend on telling failing rows apart, for each load
+    caveat: str | None = None
+
+    @abstractmethod
+    def load(self, types: Mapping[str, SsisType], rows: Sequence[Mapping[str, Any]]) -> None:
+        """Makes these the rows of TABLE, numbered from 0 in the column NUMBER."""
+
+    @abstractmethod
+    def query(self, select: str) -> list[tuple[Any, ...]]:
+        """Raises SqlFailure."""
+
+    def check(self, sql: str) -> None:
+        """Refuses SQL that could reach past its row, where the database itself would not."""
+        return
+
+    def all_outcomes(self, sql: str) -> list[Any] | None:
+        """Each row's value or SqlFailure, if the database can catch errors by row."""
+        return None
+
+    def values(self, sql: str, rows: range) -> list[Any]:
+        where = f"{NUMBER} >= {rows.start} AND {NUMBER} < {rows.stop}"
+        found = self.query(f"SELECT {NUMBER}, (\n{sql}\n) AS value FROM {TABLE} WHERE {where}")
+        if len(found) != len(rows):
+            raise SqlFailure("it does not give one value for each row")
+        return [value for _, value in sorted(found, key=lambda row: row[0])]
+
+    def outcomes(self, sql: str, likely: range, unlikely: range) -> dict[int, Any]:
+        """The value or SqlFailure of each row that could be told apart.
+
+        The rows that are `likely` to give a value are run together, and halved where that fails.
+        """
+        if (every := self.all_outcomes(sql)) is not None:
+            return dict(enumerate(every))
+        found: dict[int, Any] = {}
+        for pending in ([likely], [range(row, row + 1) for row in reversed(unlikely)]):
+            for _ in range(self.most_queries // 2):
+                if not pending:
+                    break
+                rows = pending.pop()
+                try:
+                    found.update(zip(rows, self.values(sql, rows), strict=True))
+                except SqlFailure as failure:
+                    if len(rows) == 1:
+                        found[rows.start] = failure
+                    elif rows:
+                        pending += [rows[len(rows) // 2 :], rows[: len(rows) // 2]]
+        return found
+
+
+def as_table(
+    types: Mapping[str, SsisType],
+    rows: Sequence[Mapping[str, Any]],
+    others: Mapping[T, pa.DataType],
+) -> pa.Table:
+    """The numbered rows. `others` has the Arrow types that the database needs instead."""
+    columns = {
+        name: pa.array([row[name] for row in rows], others.get(of.id) or to_arrow(of))
+        for name, of in types.items()
+    }
+    return pa.table({NUMBER: pa.array(range(len(rows)), pa.int32()), **columns})
+
+
+def unboxed(boxes: pa.ChunkedArray) -> list[Any]:
+    """The outcomes in a column of lists of one value, which is NULL where the row failed."""
+    values = iter(python_values(pc.list_flatten(boxes)))
+    return [next(values) if ran else SqlFailure() for ran in boxes.is_valid().to_pylist()]
+
+
+def python_rows(table: pa.Table) -> list[tuple[Any, ...]]:
+    return list(zip(*map(python_values, table.columns), strict=True))
+
+
+def python_values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+    """A value that Python cannot hold, such as a date past 9999, is given as text."""
+    if pa.types.is_time64(column.type) or pa.types.is_timestamp(column.type):
+        is_time = pa.types.is_time64(column.type)
+        column = column.cast(
+            pa.time64("us") if is_time else pa.timestamp("us", column.type.tz), False
+        )
+    try:
+        values: list[Any] = column.to_pylist()
+    except (OverflowError, ValueError):
+        values = [_python_value(cell) for cell in column]
+    return values
+
+
+def _python_value(cell: pa.Scalar) -> Any:
+    try:
+        return cell.as_py()
+    except (OverflowError, ValueError):
+        return "a date outside the years 1 to 9999"

@@ -1,0 +1,74 @@
+"""The user's Spark session, or a local one. Importing this module loads PySpark."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import pyarrow as pa
+from pyspark.errors import PySparkException
+from pyspark.sql import Column, SparkSession
+from pyspark.sql.types import StructField, StructType
+
+from ...dialects import DIALECTS
+from ...dtypes import SsisType
+from ...dtypes.types import T
+from ...frames.spark import spark_type
+from .base import NUMBER, TABLE, Database, SqlFailure, as_table, python_rows, unboxed
+
+_ARROW_TYPES = {
+    T.UI1: pa.int16(),
+    T.UI2: pa.int32(),
+    T.UI4: pa.int64(),
+    T.UI8: pa.decimal128(20, 0),
+    T.TEXT: pa.string(),
+    T.NTEXT: pa.string(),
+    T.IMAGE: pa.binary(),
+}
+_SETTINGS = {"spark.sql.session.timeZone": "UTC", "spark.sql.runSQLOnFiles": "false"}
+
+
+class Spark(Database):
+    dialect = DIALECTS["spark"]
+    most_queries = 60
+
+    def __init__(self, session: SparkSession | None) -> None:
+        self._undo = ExitStack()
+        if (session := session or SparkSession.getActiveSession()) is None:
+            quiet = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
+            session = SparkSession.builder.master("local[1]").config(map=quiet).getOrCreate()
+            session.sparkContext.setLogLevel("OFF")
+            self._undo.callback(session.stop)
+        self._session = session
+        for name, value in _SETTINGS.items():
+            self._undo.callback(session.conf.set, name, session.conf.get(name))
+            session.conf.set(name, value)
+        self._undo.callback(session.catalog.dropTempView, TABLE)
+
+    def __exit__(self, *exception: object) -> None:
+        self._undo.close()
+
+    def load(self, types: Mapping[str, SsisType], rows: Sequence[Mapping[str, Any]]) -> None:
+        table = as_table(types, rows, _ARROW_TYPES)
+        fields = [StructField(each.name, spark_type(each.type, each.name)) for each in table.schema]
+        self._rows = self._session.createDataFrame(table, StructType(fields))
+        self._rows.createOrReplaceTempView(TABLE)
+
+    def query(self, select: str) -> list[tuple[Any, ...]]:
+        try:
+            table = self._session.sql(select).toArrow()
+        except PySparkException as error:
+            raise SqlFailure(str(error)) from None
+        return python_rows(table)
+
+    def all_outcomes(self, sql: str) -> list[Any] | None:
+        """Spark SQL has no word for the expression that its try_ functions are made of."""
+        with suppress(PySparkException, AttributeError, TypeError):  # Spark Connect has no JVM
+            package = self._session._jvm.org.apache.spark.sql
+            parser = self._session._jsparkSession.sessionState().sqlParser()
+            tried = package.catalyst.expressions.TryEval(
+                parser.parseExpression(f"ARRAY(\n{sql}\n)")
+            )
+            column = Column(package.classic.ExpressionUtils.column(tried)).alias("value")
+            boxes = self._rows.select(NUMBER, column).toArrow().sort_by(NUMBER)["value"]
+            return unboxed(boxes)
+        return None

@@ -1,0 +1,186 @@
+"""Runs an expression and its port on the same rows, and finds where they differ."""
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+
+from ..dialects import Dialect
+from ..dialects.dialect import TEXTS
+from ..dialects.writer import Assumption
+from ..dtypes import SsisType
+from ..dtypes.times import to_ordinary
+from ..engine.tables import read_table
+from ..errors import Error, EvaluationError, InputError, UnsupportedError, show
+from ..expression import Expression, text_reader
+from ..expression.arguments import require
+from ..expression.built_in import column_reader
+from .databases import Database, SqlFailure, open_database
+from .databases.base import python_values
+from .edge_rows import Row, edge_rows
+from .user_sql import require_one_expression, with_clock_at
+from .verdict import HEADINGS, Difference, Kind, Verdict, kind_of_difference
+
+_EDGE_ROWS = 2000
+_ROWS_AT_ONCE = 50_000
+
+
+def verify(expression: Expression, sql: str, *, on: Any = None, rows: Any = None) -> Verdict:
+    """Compares an expression with SQL that is meant to do the same, on rows made to find a fault.
+
+    It runs on DuckDB, unless `on` is a PostgreSQL URL, a Spark session, "spark" or "tsql". `rows`
+    is a frame of your own rows, which are tried too.
+    """
+    require(isinstance(expression, Expression), "verify takes a compiled expression", expression)
+    require(isinstance(sql, str), "the SQL must be text", sql)
+    with open_database(on) as database:
+        return verify_on(database, expression, sql, rows)
+
+
+def verify_on(
+    database: Database, expression: Expression, sql: str, rows: Any = None, most: int = _EDGE_ROWS
+) -> Verdict:
+    dialect, notes = database.dialect, [database.caveat] if database.caveat else []
+    types = _column_types(expression, dialect)
+    ours = _our_assumptions(expression, sql, dialect)
+    if ours is None:
+        require_one_expression(sql, dialect)
+    now = expression._for_sql().now or dt.datetime.now().replace(microsecond=0)
+    stopped = with_clock_at(sql, dialect, now)
+    if stopped != sql:
+        notes.append(f"the clock stood at {now} on both sides")
+    database.check(stopped)
+    trial = _Trial(database, expression._at(now), stopped, types)
+    edges = edge_rows(trial.expression, types, most)
+    if ours and Assumption.UNITS in ours:
+        edges = [row for row in edges if not _has_wide_text(row)]
+        notes.append(f"the rows made for it keep to what it assumes: {Assumption.UNITS}")
+    trial.compare(edges, are_own=False)
+    for batch in _own_rows(expression, types, rows) if rows is not None else ():
+        trial.compare(batch, are_own=True)
+    if trial.untried:
+        notes.append(f"{trial.untried:,} more rows were not compared, since so many fail")
+    if not trial.values:
+        notes.append("SSIS gave no row a value, so this shows little; add your own with `rows=`")
+    return Verdict(trial.differences(), trial.rows, trial.values, dialect.title, notes)
+
+
+def _column_types(expression: Expression, dialect: Dialect) -> dict[str, SsisType]:
+    types = {
+        name: of for name, of in expression._recipe.args[1].items() if name in expression.columns
+    }
+    keys = Counter(map(dialect.name_key, types))
+    for name, of in types.items():
+        if dialect.type_name(of) is None:
+            raise UnsupportedError(f"{dialect.title} has no type for {show(name)}, a {of}")
+        if keys[dialect.name_key(name)] > 1 or not dialect.can_name(name):
+            raise UnsupportedError(f"{dialect.title} cannot give {show(name)} a name of its own")
+    return types
+
+
+def _our_assumptions(expression: Expression, sql: str, dialect: Dialect) -> list[str] | None:
+    """What the SQL assumes, if it is a translation of ours."""
+    for guarded in (False, True):
+        with suppress(Error):
+            if (ours := expression.to_sql(dialect.name, guarded=guarded)) == sql.strip():
+                return ours.assumptions
+    return None
+
+
+def _has_wide_text(row: Row) -> bool:
+    return any(isinstance(cell, str) and max(cell, default="") > "\uffff" for cell in row.values())
+
+
+def _own_rows(
+    expression: Expression, types: Mapping[str, SsisType], frame: Any
+) -> Iterator[list[Row]]:
+    """The caller's rows in the columns' types. Text is read as a typed column of a file is."""
+    count, columns = read_table(frame, types)
+    locale = expression._for_sql().locale
+    typed = {}
+    for name, of in types.items():
+        values = columns[name]
+        if isinstance(values, tuple):
+            is_text = any(isinstance(value, str) for value in values)
+        else:
+            is_text = values.type in (pa.string(), pa.large_string(), pa.string_view())
+        if is_text and of.id not in TEXTS:
+            reader = text_reader(name, of, locale and locale.name)
+            typed[name] = reader.evaluate({name: values})
+        else:
+            try:
+                typed[name] = column_reader(of).evaluate({"value": values})
+            except EvaluationError as error:
+                message = f"row {error.row + 1} of {show(name)} does not fit {of}"
+                raise InputError(message, code="misfit") from None
+    for start in range(0, count, _ROWS_AT_ONCE):
+        parts = (to_ordinary(column.slice(start, _ROWS_AT_ONCE)) for column in typed.values())
+        yield [
+            dict(zip(types, row, strict=True))
+            for row in zip(*map(python_values, parts), strict=True)
+        ]
+
+
+class _Trial:
+    """The comparison so far."""
+
+    def __init__(
+        self, database: Database, expression: Expression, sql: str, types: Mapping[str, SsisType]
+    ) -> None:
+        self.expression = expression
+        self.rows = self.values = self.untried = 0
+        self._database, self._sql, self._types = database, sql, types
+        self._plainest: dict[Kind, tuple[Row, Any, Any]] = {}
+        self._counts: Counter[tuple[Kind, bool]] = Counter()
+
+    def compare(self, rows: Sequence[Row], *, are_own: bool) -> None:
+        pairs = [(row, self._ssis(row)) for row in rows]
+        pairs.sort(key=lambda pair: isinstance(pair[1], Exception))
+        sound = sum(not isinstance(ssis, Exception) for _, ssis in pairs)
+        self._database.load(self._types, [row for row, _ in pairs])
+        try:
+            self._database.values(self._sql, range(0))
+        except SqlFailure as failure:
+            title = self._database.dialect.title
+            hint = f"the columns are {', '.join(map(self._database.dialect.quote, self._types))}"
+            raise InputError(
+                f"{title} cannot run the SQL: {failure}",
+                code="bad-sql",
+                hint=hint if self._types else None,
+            ) from None
+        outcomes = self._database.outcomes(self._sql, range(sound), range(sound, len(pairs)))
+        self.rows += len(outcomes)
+        self.untried += len(pairs) - len(outcomes)
+        for number, sql in sorted(outcomes.items(), key=lambda item: item[0]):
+            row, ssis = pairs[number]
+            self.values += number < sound and ssis is not None
+            if kind := kind_of_difference(ssis, sql, self.expression.type):
+                self._counts[kind, are_own] += 1
+                if kind not in self._plainest:
+                    self._plainest[kind] = row, ssis, self._with_message(sql, number)
+
+    def _ssis(self, row: Row) -> Any:
+        try:
+            return self.expression(row)
+        except EvaluationError as error:
+            return error
+
+    def _with_message(self, outcome: Any, number: int) -> Any:
+        """An error that was caught by row has lost its message, which running the row finds."""
+        if isinstance(outcome, SqlFailure) and not str(outcome):
+            try:
+                self._database.values(self._sql, range(number, number + 1))
+            except SqlFailure as failure:
+                return failure
+        return outcome
+
+    def differences(self) -> list[Difference]:
+        found = []
+        for kind in filter(self._plainest.__contains__, HEADINGS):
+            (row, ssis, sql), own = self._plainest[kind], self._counts[kind, True]
+            count = own + self._counts[kind, False]
+            found.append(Difference(kind, row, ssis, sql, self.expression.explain(row), count, own))
+        return found
