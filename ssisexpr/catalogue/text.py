@@ -344,7 +344,8 @@ def _tokens(text: Units, delimiters: Units) -> list[Units]:
         Forms(
             duckdb="COALESCE(REGEXP_EXTRACT_ALL({text}, {delimiters})[{occurrence}], '')",
             postgres=f"COALESCE(({_POSTGRES_TOKENS})[{{occurrence}}], '')",
-            spark="COALESCE(GET(REGEXP_EXTRACT_ALL({text}, {delimiters}, 0), {occurrence} - 1), '')",
+            spark="COALESCE(GET(REGEXP_EXTRACT_ALL({text}, {delimiters}, 0), "
+            "{occurrence} - 1), '')",
         ),
         least={"occurrence": (1, Fault.BAD_OCCURRENCE)},
     ),

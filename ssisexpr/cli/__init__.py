@@ -29,6 +29,8 @@ _COMMANDS: dict[str, str] = {
     "list": "packages",
     "check": "packages",
     "run": "run",
+    "translate": "porting",
+    "verify": "porting",
 }
 
 

@@ -18,10 +18,10 @@ from .messages import say
 from .options import SettingType, evaluation_options, is_given
 
 # An expression may start with a minus, so nothing here has a short option to mistake it for.
-_TAKES_AN_EXPRESSION = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+TAKES_AN_EXPRESSION = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 
-def _read_expression(ctx: click.Context, param: click.Parameter, text: str) -> str:
+def read_expression(ctx: click.Context, param: click.Parameter, text: str) -> str:
     if text == "-h":
         click.echo(ctx.get_help())
         ctx.exit()
@@ -33,10 +33,10 @@ def _read_expression(ctx: click.Context, param: click.Parameter, text: str) -> s
         raise InputError("standard input is not UTF-8", code="encoding") from None
 
 
-_expression_argument = click.argument("source", metavar="EXPR", callback=_read_expression)
+_expression_argument = click.argument("source", metavar="EXPR", callback=read_expression)
 
 
-@click.command("eval", short_help="Evaluate one expression.", context_settings=_TAKES_AN_EXPRESSION)
+@click.command("eval", short_help="Evaluate one expression.", context_settings=TAKES_AN_EXPRESSION)
 @_expression_argument
 @click.option(
     "--col",
@@ -115,7 +115,7 @@ def _advised(
     return found
 
 
-@click.command("format", short_help="Lay an expression out.", context_settings=_TAKES_AN_EXPRESSION)
+@click.command("format", short_help="Lay an expression out.", context_settings=TAKES_AN_EXPRESSION)
 @_expression_argument
 @click.option("--one-line", is_flag=True, help="Write one line, for pasting back into SSIS.")
 @click.option(

@@ -93,7 +93,7 @@ def exactly(
         operands = whole_digits(max(a.size, b.size)) + scale
         if symbol != "*" and operands > MAX_PRECISION:
             writer.refuse(_TOO_LONG)
-        needed = max(whole_digits(max(map(abs, reach))) + scale, operands * (symbol != "*"))
+        needed = max(whole_digits(max(-reach[0], reach[1])) + scale, operands * (symbol != "*"))
         if needed > _DUCKDB_SHORT_DIGITS and not any(map(_is_long, (left, right))):
             left = writer.cast(a.plain, numeric(MAX_PRECISION, a.type.fraction_digits))
     result = fill(f"{{}} {symbol} {{}}", left, right)

@@ -58,7 +58,7 @@ class Dialect(NamedTuple):
         return self.types[of.id]
 
     def quote(self, name: str) -> str:
-        opening, closing = self.quotes
+        opening, closing = self.quotes[0], self.quotes[1]
         return opening + name.replace(closing, closing * 2) + closing
 
     def name_key(self, name: str) -> str:

@@ -70,7 +70,7 @@ class Part:
     @property
     def size(self) -> Bound:
         """The greatest magnitude of an exact number."""
-        return max(abs(self.low), abs(self.high))
+        return max(-self.low, self.high)
 
     def within(self, of: SsisType) -> bool:
         least, most = bounds(of)

@@ -79,7 +79,7 @@ def _read(template: str) -> _Template:
         if token in _LEVELS and not depth and tokens[index - 1] != "IS":
             level = min(level, _LEVELS[token])
         if token.startswith("{"):
-            needs.append(_need(*tokens[index - 2 : index], tokens[index + 1]))
+            needs.append(_need(tokens[index - 2], tokens[index - 1], tokens[index + 1]))
         elif token.startswith("'"):
             needs += [Level.OR] * len(re.findall(r"\{\w*\}", token))
     return _Template(re.split(r"\{(\w*)\}", template), needs, level)

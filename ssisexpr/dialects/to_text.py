@@ -123,12 +123,15 @@ def _digits(writer: Writer, part: Part) -> Part:
 
 
 def _decimal(writer: Writer, part: Part) -> Part:
-    text = _digits(writer, writer.cast(part, part.type))
+    # PostgreSQL's column may have been declared with no scale.
+    is_postgres = writer.dialect.name == "postgres"
+    text = _digits(writer, writer.cast(part, part.type) if is_postgres else part)
     if not part.type.fraction_digits:
         return text
-    if part.type.id is T.NUMERIC:  # it has no zero before the point
-        return case([(fill("{0} > -1 AND {0} < 1", part), fill("REPLACE({}, '0.', '.')", text))], text)
-    return writer.fill(_WITHOUT_LAST_ZEROS, text)
+    if part.type.id is not T.NUMERIC:
+        return writer.fill(_WITHOUT_LAST_ZEROS, text)
+    bare = fill("REPLACE({}, '0.', '.')", text)  # it has no zero before the point
+    return bare if part.size < 1 else case([(fill("{0} > -1 AND {0} < 1", part), bare)], text)
 
 
 def _float(writer: Writer, part: Part) -> Part:

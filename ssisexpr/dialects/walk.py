@@ -61,6 +61,12 @@ class Translation(str):
         self.assumptions, self.parameters = list(map(str, assumptions)), dict(parameters or {})
         return self
 
+    @property
+    def remarks(self) -> list[str]:
+        """The assumptions and the parameters, in words."""
+        markers = (f"{marker} is @[{name}]" for name, marker in self.parameters.items())
+        return [*self.assumptions, *markers]
+
 
 class Source(NamedTuple):
     """An expression as a translation needs it. `fold` gives the value of a constant part."""

@@ -33,8 +33,8 @@ _FAILURE = Forms(
 
 
 class Assumption(StrEnum):
-    UNITS = "no text holds a character past U+FFFF, which SSIS counts as two"
-    DIGITS = "no time has a seventh digit of a second"
+    UNITS = "it assumes that no text holds a character past U+FFFF, which SSIS counts as two"
+    DIGITS = "it assumes that no time has a seventh digit of a second"
     NUMBER_TEXT = (
         "it may fail on unusual text that SSIS reads as a number, such as text with "
         "a currency sign or grouped digits, or with a fraction for an integer"

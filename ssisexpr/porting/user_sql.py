@@ -5,7 +5,7 @@ import re
 
 import sqlglot
 from sqlglot import exp
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from .. import limits
 from ..connectors.sql.tokens import edited

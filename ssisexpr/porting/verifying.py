@@ -2,30 +2,23 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-import pyarrow as pa
-
 from ..dialects import Dialect
-from ..dialects.dialect import TEXTS
 from ..dialects.writer import Assumption
 from ..dtypes import SsisType
-from ..dtypes.times import to_ordinary
-from ..engine.tables import read_table
 from ..errors import Error, EvaluationError, InputError, UnsupportedError, show
-from ..expression import Expression, text_reader
+from ..expression import Expression
 from ..expression.arguments import require
-from ..expression.built_in import column_reader
 from .databases import Database, SqlFailure, open_database
-from .databases.base import python_values
 from .edge_rows import Row, edge_rows
+from .own_rows import typed_rows
 from .user_sql import require_one_expression, with_clock_at
 from .verdict import HEADINGS, Difference, Kind, Verdict, kind_of_difference
 
 _EDGE_ROWS = 2000
-_ROWS_AT_ONCE = 50_000
 
 
 def verify(expression: Expression, sql: str, *, on: Any = None, rows: Any = None) -> Verdict:
@@ -57,9 +50,9 @@ def verify_on(
     edges = edge_rows(trial.expression, types, most)
     if ours and Assumption.UNITS in ours:
         edges = [row for row in edges if not _has_wide_text(row)]
-        notes.append(f"the rows made for it keep to what it assumes: {Assumption.UNITS}")
+        notes.append(f"{Assumption.UNITS}; no row that was made for it has one")
     trial.compare(edges, are_own=False)
-    for batch in _own_rows(expression, types, rows) if rows is not None else ():
+    for batch in typed_rows(expression, types, rows) if rows is not None else ():
         trial.compare(batch, are_own=True)
     if trial.untried:
         notes.append(f"{trial.untried:,} more rows were not compared, since so many fail")
@@ -92,36 +85,6 @@ def _our_assumptions(expression: Expression, sql: str, dialect: Dialect) -> list
 
 def _has_wide_text(row: Row) -> bool:
     return any(isinstance(cell, str) and max(cell, default="") > "\uffff" for cell in row.values())
-
-
-def _own_rows(
-    expression: Expression, types: Mapping[str, SsisType], frame: Any
-) -> Iterator[list[Row]]:
-    """The caller's rows in the columns' types. Text is read as a typed column of a file is."""
-    count, columns = read_table(frame, types)
-    locale = expression._for_sql().locale
-    typed = {}
-    for name, of in types.items():
-        values = columns[name]
-        if isinstance(values, tuple):
-            is_text = any(isinstance(value, str) for value in values)
-        else:
-            is_text = values.type in (pa.string(), pa.large_string(), pa.string_view())
-        if is_text and of.id not in TEXTS:
-            reader = text_reader(name, of, locale and locale.name)
-            typed[name] = reader.evaluate({name: values})
-        else:
-            try:
-                typed[name] = column_reader(of).evaluate({"value": values})
-            except EvaluationError as error:
-                message = f"row {error.row + 1} of {show(name)} does not fit {of}"
-                raise InputError(message, code="misfit") from None
-    for start in range(0, count, _ROWS_AT_ONCE):
-        parts = (to_ordinary(column.slice(start, _ROWS_AT_ONCE)) for column in typed.values())
-        yield [
-            dict(zip(types, row, strict=True))
-            for row in zip(*map(python_values, parts), strict=True)
-        ]
 
 
 class _Trial:

@@ -14,7 +14,8 @@ from ...errors import Error, UsageError, clip, show
 from ...syntax import split_assignment
 from ...syntax.lexer import reference
 from ...syntax.printer import format_expression
-from .entries import COMMAND, HELP, RETYPE, ROW_NUMBER
+from ..messages import say
+from .entries import COMMAND, DIALECT, HELP, RETYPE, ROW_NUMBER
 from .help import OVERVIEW, help_on
 from .screen import styled
 from .session import Session
@@ -157,6 +158,27 @@ def _explain(session: Session, argument: str) -> None:
 @_command("format", "[EXPR]", "Lay an expression out")
 def _format(session: Session, argument: str) -> None:
     click.echo(format_expression(_or_last(session, argument)))
+
+
+@_command("sql", "DIALECT [guarded] [EXPR]", "Translate for duckdb, postgres, spark or tsql")
+def _sql(session: Session, argument: str) -> None:
+    asked = DIALECT.match(argument)
+    if asked is None:
+        raise UsageError(".sql needs a dialect", code="usage", hint="type .sql duckdb")
+    expression = session.compile(_or_last(session, argument[asked.end() :]))
+    sql = expression.to_sql(asked[1], guarded=bool(asked[2]))
+    click.echo(sql)
+    for remark in sql.remarks:
+        say(f"note: {remark}")
+
+
+@_command("verify", "SQL", "Find where DuckDB's SQL differs from the last expression")
+def _verify(session: Session, sql: str) -> None:
+    from ...porting.verifying import verify
+
+    expression = session.compile(_or_last(session, ""))
+    rows = session.rows.read_by(expression) if session.rows and expression.columns else None
+    session.screen.say(str(verify(expression, sql, rows=rows)))
 
 
 @_command("locale", "[NAME]", "Show or set the locale, by name or LCID")

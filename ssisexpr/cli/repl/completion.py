@@ -7,6 +7,7 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 from ...catalogue import DATE_PART, DATE_PARTS, FUNCTIONS
+from ...dialects import DIALECTS
 from ...dtypes.types import TypeId
 from ...syntax.lexer import reference
 from .commands import COMMANDS
@@ -39,6 +40,8 @@ class EntryCompleter(Completer):
             return _matching(
                 typed[1], dict.fromkeys([*FUNCTIONS, *TypeId, "functions", "types"], "")
             )
+        if command and command[1] == "sql" and typed.start(1) == command.end():
+            return _matching(typed[1], {name: each.title for name, each in DIALECTS.items()})
         if command and command[1] == "terms":
             return _matching(typed[1], self._columns(typed[1]))
         start = expression_start(before)

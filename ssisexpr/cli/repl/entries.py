@@ -13,6 +13,7 @@ COMMAND = re.compile(r"\s*\.([^\W\d]\w*|(?=\s*$))\s*")
 HELP = re.compile(r"\s*(?:(\w+)\?|\?\s*(\w*))\s*")
 RETYPE = re.compile(r"\[?([^=]+?)\]?\s*=\s*(\(?DT_[\w ,]+\)?)\s*", re.IGNORECASE)
 ROW_NUMBER = re.compile(r"row\s+([0-9]{1,15})\b\s*", re.IGNORECASE)
+DIALECT = re.compile(r"(\S+)\s*(guarded(?:\s+|$))?", re.IGNORECASE)
 TAKE_EXPRESSIONS = ("explain", "format", "type")
 
 _ENDS_AN_OPERAND = ("LITERAL", "NAME", "VARIABLE", "CLOSE")
@@ -26,6 +27,8 @@ def expression_start(entry: str) -> int | None:
         return None
     if not (command := COMMAND.match(entry)):
         return len(entry) - len(split_assignment(entry)[1])
+    if command[1] == "sql" and (dialect := DIALECT.match(entry, command.end())):
+        return dialect.end() if dialect.end() > dialect.end(1) else None
     if command[1] not in TAKE_EXPRESSIONS or RETYPE.fullmatch(entry, command.end()):
         return None
     return (ROW_NUMBER.match(entry, command.end()) or command).end()

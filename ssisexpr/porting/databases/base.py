@@ -63,10 +63,14 @@ class Database(AbstractContextManager["Database"], ABC):
 
         The rows that are `likely` to give a value are run together, and halved where that fails.
         """
-        if (every := self.all_outcomes(sql)) is not None:
-            return dict(enumerate(every))
         found: dict[int, Any] = {}
-        for pending in ([likely], [range(row, row + 1) for row in reversed(unlikely)]):
+        groups = [[likely], [range(row, row + 1) for row in reversed(unlikely)]]
+        if (every := self.all_outcomes(sql)) is not None:
+            found = dict(enumerate(every))
+            # Catching errors changes a query's plan, so what seems sound is also run as it is.
+            is_sound = not any(isinstance(found[row], SqlFailure) for row in likely)
+            groups = groups[:is_sound]
+        for pending in groups:
             for _ in range(self.most_queries // 2):
                 if not pending:
                     break

@@ -1,7 +1,7 @@
 """The user's PostgreSQL server, in one transaction that is rolled back."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from ... import limits
 from ...connectors.sql import database
@@ -26,7 +26,7 @@ class Postgres(Database):
 
     def __init__(self, url: str) -> None:
         self._database = database.Database(url, writing=False)
-        self._driver: Any = self._database.connection.connection.driver_connection
+        self._driver = cast(Any, self._database.connection.connection.driver_connection)
         self._driver.prepare_threshold = None
         self._error = self._database.connection.dialect.loaded_dbapi.Error
         self._driver.execute(
