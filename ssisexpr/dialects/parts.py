@@ -1,10 +1,10 @@
 """A piece of SQL, with what is known of its values."""
 
 import math
-from dataclasses import dataclass, replace
 from enum import IntEnum
 from fractions import Fraction
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 from ..dtypes.promotion import PLAIN
 from ..dtypes.types import DECIMALS, INTEGERS, SsisType, T
@@ -28,8 +28,7 @@ class Level(IntEnum):
     ATOM = 9
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(NamedTuple):
     """SQL that gives values of `type`.
 
     A decimal has exactly the type's scale, and an integer is at least as wide as the type. `low`
@@ -57,7 +56,7 @@ class Part:
         return Part(self.text, self.level, of, low, high, nulls=self.nulls)
 
     def but(self, **changes: Any) -> "Part":
-        return replace(self, **changes)
+        return self._replace(**changes)
 
     @property
     def plain(self) -> "Part":
@@ -81,6 +80,7 @@ class Part:
         return self.text if self.level >= level else f"({self.text})"
 
 
+@cache
 def bounds(of: SsisType) -> tuple[Bound, Bound]:
     if of.id in INTEGERS:
         return of.bounds

@@ -234,7 +234,7 @@ class Writer:
 
 def exact_number(value: Bound | Decimal, scale: int) -> Part:
     """A literal with `scale` digits after the point, which is all that the value has."""
-    units = int(Fraction(value) * 10**scale)
+    units = int((value if isinstance(value, int) else Fraction(value)) * 10**scale)
     whole, fraction = divmod(abs(units), 10**scale)
     text = f"{whole}.{fraction:0{scale}}" if scale else str(whole)
     # A needless zero would be the 39th digit, which makes DuckDB read a float.

@@ -1,11 +1,7 @@
 """The transformations on real PySpark, in local mode, compared with one machine's results."""
 
 import datetime as dt
-import os
-import shutil
-import sys
 from decimal import Decimal
-from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -16,32 +12,9 @@ from ssisexpr.transforms import Lookup, SlowlyChangingDimension, Sort
 
 sql = pytest.importorskip("pyspark.sql")
 pytestmark = [
-    pytest.mark.skipif(not (shutil.which("java") or os.getenv("JAVA_HOME")), reason="no Java"),
     pytest.mark.xdist_group("spark"),
     pytest.mark.filterwarnings("ignore:.*pandas.*"),
 ]
-
-
-@pytest.fixture(scope="module")
-def spark(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("spark")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        patch.setenv("PYTHONPATH", str(Path(ssisexpr.__file__).parents[1]), prepend=os.pathsep)
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        settings = {
-            "spark.ui.enabled": "false",
-            "spark.ui.showConsoleProgress": "false",
-            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",  # starts sooner
-            "spark.default.parallelism": "3",
-            "spark.sql.shuffle.partitions": "2",
-            "spark.sql.execution.arrow.maxRecordsPerBatch": "2",
-            "spark.sql.session.timeZone": "America/New_York",
-            "spark.sql.warehouse.dir": str(folder),
-        }
-        session = sql.SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
-        yield session
-        session.stop()
 
 
 def distributed(spark, columns):

@@ -53,7 +53,9 @@ def cases():
     return [
         (source, f"DT_{a}", f"DT_{b}", locale)
         for source, a, b in _cases()
-        for locale in ("en-US", "de-DE", "ja-JP")[: 3 if source[0] == "(" and "STR,50" in source + a else 1]
+        for locale in ("en-US", "de-DE", "ja-JP")[
+            : 3 if source[0] == "(" and "STR,50" in source + a else 1
+        ]
     ]
 
 

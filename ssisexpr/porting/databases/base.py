@@ -14,6 +14,7 @@ from ...dtypes import SsisType
 from ...dtypes.arrow import to_arrow
 from ...dtypes.types import T
 from ...errors import LimitError
+from ..user_sql import not_one_expression
 
 TABLE = "ssisexpr_rows"
 NUMBER = "ssisexpr_row_number"
@@ -55,7 +56,7 @@ class Database(AbstractContextManager["Database"], ABC):
         where = f"{NUMBER} >= {rows.start} AND {NUMBER} < {rows.stop}"
         found = self.query(f"SELECT {NUMBER}, (\n{sql}\n) AS value FROM {TABLE} WHERE {where}")
         if len(found) != len(rows):
-            raise SqlFailure("it does not give one value for each row")
+            raise not_one_expression("it does not give one value for each row")
         return [value for _, value in sorted(found, key=lambda row: row[0])]
 
     def outcomes(self, sql: str, likely: range, unlikely: range) -> dict[int, Any]:
@@ -65,7 +66,7 @@ class Database(AbstractContextManager["Database"], ABC):
         """
         found: dict[int, Any] = {}
         groups = [[likely], [range(row, row + 1) for row in reversed(unlikely)]]
-        if (every := self.all_outcomes(sql)) is not None:
+        if (every := self.all_outcomes(sql)) and len(every) == unlikely.stop:
             found = dict(enumerate(every))
             # Catching errors changes a query's plan, so what seems sound is also run as it is.
             is_sound = not any(isinstance(found[row], SqlFailure) for row in likely)
