@@ -1,0 +1,178 @@
+"""`package.run()`, profiles, the JSON report and folder scans."""
+
+import json
+from dataclasses import FrozenInstanceError
+from pathlib import Path
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import ssisexpr
+from ssisexpr.packages.components.registry import KINDS, load_kind
+
+from .builder import Package
+
+PEOPLE = {"Name": "DT_WSTR,10", "Age": "DT_I4"}
+COLUMNS = {"Name": ["ann", "Bob"], "Age": [30, None]}
+
+
+def counting():
+    package = Package()
+    package.variable("Rows", 0)
+    package.variable("Password", "hunter22")
+    flow = package.flow()
+    rows = flow.passing("Count", "RowCount", flow.source("In", **PEOPLE), VariableName="User::Rows")
+    rows = flow.derive("D", rows, Seen=("@Rows", "DT_I4"))
+    flow.destination("Out", flow.lookup("Towns", rows, "Name", fate="ignore", Town="DT_WSTR,9"))
+    return package
+
+
+@pytest.fixture
+def loaded(here):
+    return ssisexpr.load_package(here.write("P.dtsx", counting()))
+
+
+TOWNS = {"Name": ["ann"], "Town": ["Hull"]}
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        COLUMNS,
+        pa.table(COLUMNS),
+        pl.DataFrame(COLUMNS),
+        pd.DataFrame(COLUMNS | {"Unread": [object(), object()]}),
+        pa.table(COLUMNS).to_pylist(),
+    ],
+    ids=["mapping", "pyarrow", "polars", "pandas", "records"],
+)
+def test_frames_go_in_and_tables_come_out(loaded, frame):
+    flow = loaded.run(sources={"In": frame, "Towns": TOWNS})
+    assert flow["Out"].to_pydict() == COLUMNS | {"Seen": [0, 0], "Town": ["Hull", None]}
+    assert flow.variables["User::Rows"] == 2
+    assert list(Path().iterdir()) == [Path("P.dtsx")]
+
+
+def test_a_run_leaves_the_package_as_it_was(loaded):
+    for _ in range(2):
+        assert loaded.run(sources={"In": COLUMNS, "Towns": TOWNS})["Out"]["Seen"][0].as_py() == 0
+    task = loaded.saved.flows[0]
+    with pytest.raises(FrozenInstanceError):
+        task.name = "Other"
+    with pytest.raises(TypeError):
+        task.flow.components[0].properties["sqlcommand"] = "DROP TABLE t"
+
+
+def test_no_rows_give_an_empty_table_of_the_saved_types(loaded):
+    rows = loaded.run(sources={"In": [], "Towns": []})["Out"]
+    assert (len(rows), rows.schema.field("Age").type) == (0, pa.int32())
+
+
+def test_python_is_told_of_parameters_and_not_of_flags(loaded):
+    with pytest.raises(ssisexpr.UsageError, match=r'`sources=\{"Towns": INPUT\}`'):
+        loaded.run(sources={"In": COLUMNS})
+    with pytest.raises(ssisexpr.UsageError, match="did you mean expect"):
+        loaded.run(sources={"In": COLUMNS, "Towns": TOWNS}, expected={})
+    with pytest.raises(ssisexpr.UsageError, match="takes a mapping"):
+        loaded.run(sources=pa.table(COLUMNS))
+
+
+def test_a_bad_value_in_a_frame_is_placed(loaded):
+    with pytest.raises(ssisexpr.EvaluationError, match='given for "In", row 1'):
+        loaded.run(sources={"In": {"Name": ["a", "b"], "Age": [1, 1.5]}, "Towns": TOWNS})
+
+
+def test_files_and_frames_mix(here, loaded):
+    here.write("in.csv", "title\nName,Age\nann,30\n")
+    was = {"Name": ["ann"], "Age": [30], "Seen": [0], "Town": ["Hull"]}
+    sources = {"In": Path("in.csv"), "Towns": TOWNS}
+    flow = loaded.run(
+        None, sources, destinations={"Out": "o.csv"}, expect={"Out": was}, skip_rows=1
+    )
+    assert (flow.matches, dict(flow)) == (True, {})
+    assert Path("o.csv").read_text() == "Name,Age,Seen,Town\nann,30,0,Hull\n"
+    assert not loaded.run(None, sources, expect={"Out": was | {"Age": [31]}}, skip_rows=1).matches
+
+
+def test_the_json_report(here):
+    here.write("towns.csv", "Name,Town\nann,Hull\n")
+    given = ("--source=Towns=towns.csv", "--format=json")
+    report = json.loads(here.run(counting(), *given, In="Name,Age\nann,1\nBo,2\n").stdout)
+    assert report["variables"] == {"User::Rows": 2, "User::Password": "***"}
+    first, *_, last = report["components"]
+    assert (first["outputs"]["Output"], last["wrote"]) == (2, str(Path("out/Out.csv")))
+    refused = json.loads(here.run(counting(), *given, status=2).stdout)
+    assert (refused["succeeded"], refused["error"]["code"]) == (False, "not-supplied")
+    assert "--source In=INPUT" in refused["error"]["message"]
+
+
+def test_a_dry_run_gives_the_columns_to_supply(here):
+    [flow] = here.json("run", counting(), "--dry-run")
+    assert flow["sources"][0]["columns"] == [{"name": n, "type": t} for n, t in PEOPLE.items()]
+    assert "columns: Name DT_WSTR,10; Age DT_I4" in here.call("run", "P.dtsx", "--dry-run").stdout
+
+
+def test_a_flow_that_ssis_would_not_validate_is_not_runnable(here, package):
+    flow = package.flow()
+    rows = flow.derive("D", flow.source("In", **PEOPLE), Next=("{Age} + 1", "DT_I4"))
+    flow.passing("Count", "RowCount", rows, VariableName="User::Gone")
+    paths = flow.pipeline.find("paths")
+    paths.remove(paths[0])
+    [record] = here.json("run", package, "--dry-run")
+    assert [each["reason"] for each in record["blockers"]] == [
+        "it uses a column, Age, that no path brings to it",
+        "its variable, User::Gone, does not exist",
+    ]
+
+
+@pytest.mark.parametrize("is_flat", [False, True])
+def test_a_wildcard_gives_several_files(here, is_flat):
+    package = Package()
+    flow = package.flow()
+    file = package.flat_file("in.csv", PEOPLE) if is_flat else None
+    flow.destination("Out", flow.source("In", file, **PEOPLE))
+    here.write("a1.csv", "Name,Age\nann,1\n")
+    here.write("a2.csv", "Name,Age\nBo,2\n")
+    here.run(package, "--source=In=a*.csv")
+    assert here.lines() == ["Name,Age", "ann,1", "Bo,2"]
+
+
+def test_a_profiles_paths_are_its_own_and_the_command_line_comes_first(here):
+    here.write("P.dtsx", counting())
+    here.write("trial/in.csv", "Name,Age\nann,1\n")
+    here.write("trial/towns.csv", "Name,Town\nann,Hull\n")
+    here.write("mine.csv", "Name,Town\nann,Ely\n")
+    here.write("trial/p.toml", 'output = "out"\nsource = ["In=in.csv", "Towns=towns.csv"]\n')
+    here.call("run", "P.dtsx", "--profile=trial/p.toml")
+    assert Path("trial/out/Out.csv").read_text().endswith("Hull\n")
+    here.call("run", "P.dtsx", "--profile=trial/p.toml", "--source=Towns=mine.csv", "-o", "out")
+    assert here.lines()[1] == "ann,1,0,Ely"
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('ouput = "x"', "did you mean output?"),
+        ('dry-run = "yes"', "true or false"),
+        ("[source]\nIn = 'x'", "an array"),
+        ('path = ["C:\\Data=data"]', "single quotes"),
+    ],
+)
+def test_a_faulty_profile_is_refused(here, text, said):
+    here.write("P.dtsx", counting())
+    here.write("p.toml", text)
+    assert said in here.call("run", "P.dtsx", "--profile=p.toml", status=2).stderr
+
+
+def test_a_scan_leaves_out_build_copies_and_what_is_excluded(here):
+    for folder in ("p", "p/obj/Development", "p/Bin", "p/old", "p/older"):
+        here.write(f"{folder}/P.dtsx", counting())
+    found = here.json("run", "p", "--dry-run", "--exclude=old")
+    assert [Path(each["file"]).parent.name for each in found] == ["p", "older"]
+    assert len(here.json("run", "p/obj", "--dry-run")) == 1
+
+
+def test_every_registered_kind_loads():
+    assert all(load_kind(entry).__name__ == entry.partition(".")[2] for entry in KINDS.values())
