@@ -113,3 +113,10 @@ def test_text_among_numbers_is_an_error_or_ssiss_null(here, text):
 def test_a_column_that_is_all_text_is_read_into_its_type(here):
     save([PEOPLE[0], ["1", "Ada"]])
     assert read(here, "'Q1# Sales$'") == [[1, "Ada"]]
+
+
+def test_a_binary_workbook_has_named_ranges_too(here):
+    with pytest.importorskip("pyxlsbwriter").XlsbWriter("book.xlsb") as book:
+        book.add_sheet("Data")
+        book.write_sheet(PEOPLE)
+    assert read(here, "Data$_FilterDatabase", "book.xlsb") == PEOPLE[1:]

@@ -19,7 +19,7 @@ class XlsbSheet(StoredSheet):
     def cells(self) -> Iterator[tuple[int, int, float | None]]:
         row = 0
         with ZipFile(self.path) as archive, self._open(archive) as part:
-            for kind, record in _records(part):
+            for kind, record in records(part):
                 if kind == _ROW:
                     row = int.from_bytes(record[:4], "little")
                 elif kind in _VALUES:
@@ -27,7 +27,7 @@ class XlsbSheet(StoredSheet):
 
     def _open(self, archive: ZipFile) -> IO[bytes]:
         ids = []
-        for kind, record in _records(io.BytesIO(archive.read("xl/workbook.bin"))):
+        for kind, record in records(io.BytesIO(archive.read("xl/workbook.bin"))):
             if kind == _SHEET:
                 end = 12 + 2 * int.from_bytes(record[8:12], "little")
                 if record[end + 4 :].decode("utf-16-le", "replace") == self.name:
@@ -35,7 +35,7 @@ class XlsbSheet(StoredSheet):
         return io.BufferedReader(open_related(archive, "workbook.bin", ids))  # type: ignore[type-var]
 
 
-def _records(part: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+def records(part: IO[bytes]) -> Iterator[tuple[int, bytes]]:
     while (kind := _seven_bit_number(part)) is not None:
         yield kind, part.read(_seven_bit_number(part) or 0)
 

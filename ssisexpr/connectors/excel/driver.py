@@ -12,7 +12,6 @@ from python_calamine import SheetTypeEnum
 from ...errors import InputError, show
 from ..cell_types import ColumnProfile, texts_of
 from ..cells import CellSource, Chunk, in_chunks
-from ..header import SAMPLE_ROWS
 from ..names import counted, find_column, require_column
 from ..source import Notify, ReadOptions, Source
 from .driver_query import Selection
@@ -23,6 +22,7 @@ from .workbook import Sheet, open_workbook
 NumberedRow = tuple[int, list[Any]]
 
 _LONGEST_NAME = 64
+_TITLE_ROWS = 30  # how far down a header is looked for
 _IN_A_NAME = str.maketrans({".": "#", "!": "_", "`": "_", "[": "(", "]": ")"})
 
 
@@ -109,7 +109,7 @@ class _Cells:
 
     def find_header(self, saved: Sequence[str]) -> None:
         """The driver takes the first row. One further down does if only it has the saved names."""
-        sample = list(islice(self._rows(), SAMPLE_ROWS))
+        sample = list(islice(self._rows(), _TITLE_ROWS))
         if not sample:
             raise InputError(f"{self._sheet.address} is empty there", code="empty-input")
         if not self._options.header:
