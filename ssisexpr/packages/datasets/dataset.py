@@ -139,6 +139,5 @@ class File(Dataset):
 def path_to_write(environment: Environment, saved: str) -> tuple[Path, bool]:
     """Where a file is written, and whether it exists. What an earlier run left in the output
     folder does not count."""
-    was_ours = environment.files.was_written(saved)
-    path = environment.path(saved, Access.WRITE)
-    return path, path.is_file() and (was_ours or not environment.files.was_written(saved))
+    exists = environment.files.kind_of(saved, Access.WRITE) == "file"
+    return environment.path(saved, Access.WRITE), exists

@@ -25,7 +25,7 @@ _TYPED_IN = {
 def read_layout(connection: Connection, setting: Callable[[str], str], is_old: bool) -> FlatLayout:
     """`setting` gives a setting's value once property expressions are applied."""
     form = setting("Format") or "Delimited"
-    qualifier = _unescaped(setting("TextQualifier"))
+    qualifier = unescaped(setting("TextQualifier"))
     if qualifier.lower() in (b"none", b"") or re.fullmatch(rb"<.{2,}>", qualifier):
         qualifier = b""  # a translated designer has its own word for <none>
     columns = []
@@ -33,9 +33,9 @@ def read_layout(connection: Connection, setting: Callable[[str], str], is_old: b
         is_last = saved is connection.columns[-1]
         by_form = form == "FixedWidth" or (form == "RaggedRight" and not is_last)
         fixed = saved.get("ColumnType", "FixedWidth" if by_form else "") == "FixedWidth"
-        delimiter = b"" if fixed else _unescaped(saved.get("ColumnDelimiter", ""))
+        delimiter = b"" if fixed else unescaped(saved.get("ColumnDelimiter", ""))
         if is_last and not fixed:
-            delimiter = delimiter or _unescaped(setting("RowDelimiter")) or b"\r\n"
+            delimiter = delimiter or unescaped(setting("RowDelimiter")) or b"\r\n"
         name, width = saved.get("ObjectName", ""), number(saved.get("ColumnWidth"))
         if not delimiter and not 0 < width < 1 << 24:
             raise _unsupported(connection, f"gives column {name} no delimiter and no width")
@@ -57,14 +57,14 @@ def read_layout(connection: Connection, setting: Callable[[str], str], is_old: b
         code_page,
         number(setting("LocaleID"), -1),
         max(number(setting("HeaderRowsToSkip")), 0),
-        _unescaped(setting("HeaderRowDelimiter")) or b"\r\n",
+        unescaped(setting("HeaderRowDelimiter")) or b"\r\n",
         is_true(setting("ColumnNamesInFirstDataRow")),
         max(number(setting("DataRowsToSkip")), 0),
         is_true(checks) if checks else not is_old,
     )
 
 
-def _unescaped(saved: str) -> bytes:
+def unescaped(saved: str) -> bytes:
     text = re.sub("_x([0-9A-Fa-f]{4})_", lambda found: chr(int(found[1], 16)), saved)
     for spelling, character in _TYPED_IN.items():
         text = text.replace(spelling, character)

@@ -5,7 +5,7 @@ Each part keeps its `xml`, so that a setting which we do not understand is not l
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -210,11 +210,23 @@ class SavedPackage:
         """The property expression that sets a property."""
         return self._sites.get((owner, name.lower(), True))
 
+    def property_sites(self, owner: Owner) -> Sequence[Site]:
+        """Every property expression of a task, a connection or the like."""
+        return self._property_sites.get(owner, ())
+
     def connection(self, reference: str) -> Connection | None:
         """The connection manager of an id or a name."""
         by_id = (found for found in self.connections if found.id == reference.upper() != "")
         by_name = (found for found in self.connections if found.name == reference)
         return next(by_id, None) or next(by_name, None)
+
+    @cached_property
+    def _property_sites(self) -> Mapping[Owner | None, list[Site]]:
+        found: dict[Owner | None, list[Site]] = {}
+        for site in self.sites:
+            if site.use is Use.PROPERTY:
+                found.setdefault(site.owner, []).append(site)
+        return found
 
     @cached_property
     def _sites(self) -> Mapping[tuple[Owner | None, str, bool], Site]:

@@ -24,6 +24,7 @@ class Loading:
 
     keep_nulls: bool = True  # or else a NULL takes its column's default
     keep_identity: bool = True  # or else the table numbers the rows
+    checks_constraints: bool = True  # CHECK and FOREIGN KEY; keys are always checked
 
 
 class Session(ABC):

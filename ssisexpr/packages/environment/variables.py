@@ -10,12 +10,14 @@ from typing import Any
 
 from ...dtypes import SsisType, Variable, type_of_value
 from ...dtypes.types import T
-from ...errors import Error, InputError, show
+from ...errors import Error, EvaluationError, InputError, show
 from ...expression import Expression, compile
 from ..dtsx.model import Connection, Declared, Owner, Site, Task
 from ..expressions.analysis import Analysis, Value, how_to_give, masked
 from ..expressions.scopes import typed
 from ..loaded import LoadedPackage
+
+_CONNECTION_PARTS = ("servername", "initialcatalog", "username", "password", "excelfilepath")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class PropertyValue:
     @property
     def text(self) -> str:
         return "" if self.value is None else str(self.value)
+
+    @property
+    def is_masked(self) -> bool:
+        return self.shown != self.text
 
 
 @dataclass(frozen=True)
@@ -54,12 +60,14 @@ class ConnectionManager:
 class Variables:
     """Each starts with the value that the package was loaded with."""
 
-    def __init__(self, package: LoadedPackage) -> None:
+    def __init__(self, package: LoadedPackage, caller: TaskVariables | None = None) -> None:
         self.package = package
+        self.caller = caller  # what the task that runs a child package sees
         self.used: set[Declared] = set()  # those that can change, of the ones that a run read
         self._analyser = package.analyser.fork()
         self._objects: dict[Declared, Any] = {}
         self._rewritten: dict[tuple[Site, str], Site] = {}
+        self._configured: dict[Owner, dict[str, str]] = {}  # by lower-case property
 
     def find(self, name: str, task: Task) -> Declared:
         """The variable that a task names, or gives the id of."""
@@ -81,7 +89,41 @@ class Variables:
         if variable.type is None:
             self._objects[variable] = value
         else:
-            self._analyser.assign(variable, _converted(value, variable))
+            self._analyser.assign(variable, _stored(value, variable))
+
+    def configure(self, owner: Owner, name: str, text: str) -> None:
+        """Replace a property's saved value. An expression on it still comes first."""
+        settings, name = self._configured.setdefault(owner, {}), name.lower()
+        for part in _CONNECTION_PARTS if name == "connectionstring" else ():
+            settings.pop(part, None)
+        settings[name] = text
+        self.package.masker.learn(text)
+
+    def move_clock(self) -> None:
+        """Have GETDATE() read again, as it is at the start of each task."""
+        self._analyser.forget_values()
+
+    def evaluate(self, site: Site) -> Any:
+        """The value of an expression now. If it is an assignment, that is made."""
+        self.move_clock()
+        analysis, masker = self.analyse(site), self.package.masker
+        if problem := analysis.problem(masker):
+            raise problem
+        if failure := analysis.failure:
+            if isinstance(failure, EvaluationError):
+                failure = failure.amended(place=site.place)
+            raise masked(failure, masker, secret=analysis.is_secret)
+        assert analysis.value
+        if analysis.assigns and analysis.target:
+            self.assign(analysis.target, analysis.value.held.value)
+        return analysis.value.held.value
+
+    def holds(self, site: Site) -> bool:
+        """Whether a condition is true now."""
+        if not isinstance(value := self.evaluate(site), bool):
+            found = "NULL" if value is None else "no Boolean"
+            raise InputError(f"the condition of {site.place} is {found}", code="not-boolean")
+        return value
 
     def analyse(self, site: Site, text: str | None = None) -> Analysis:
         """An expression under the variables' present values. `text` stands in for its own."""
@@ -93,6 +135,8 @@ class Variables:
         """A property as text: what its expression gives, if it has one, or else `saved`."""
         masker = self.package.masker
         if (site := self.package.saved.property_site(owner, name)) is None:
+            if (configured := self._configured.get(owner, {}).get(name.lower())) is not None:
+                return PropertyValue(configured, masker.text(configured), is_computed=True)
             masker.learn(saved)  # a message may quote a part of it
             return PropertyValue(saved, masker.text(saved))
         analysis = self.analyse(site)
@@ -122,7 +166,10 @@ class Variables:
         saved = package.connection(reference) or package.connection(name)
         if saved is None:
             return ConnectionManager(name or reference, None, {})
-        names = [*saved.settings, *(s.setting for s in package.sites if s.owner is saved)]
+        names = [*saved.settings, *(site.setting for site in package.property_sites(saved))]
+        if not package.property_site(saved, "ConnectionString"):  # which would rewrite every part
+            names += self._configured.get(saved, ())
+        names = list({name.lower(): name for name in reversed(names)}.values())
         values = {n.lower(): self.property_of(saved, n, saved.settings.get(n, "")) for n in names}
         return ConnectionManager(saved.name, saved, values)
 
@@ -155,18 +202,23 @@ class TaskVariables(MutableMapping[str, Any]):
     def __init__(self, variables: Variables, task: Task) -> None:
         self._variables, self._task = variables, task
 
-    def _find(self, name: str) -> Declared:
+    def find(self, name: str) -> tuple[Variables, Declared]:
+        """A name that the package lacks is sought in the package that called it."""
         if found := self._variables.package.scopes.find(name, self._task):
-            return found[0]
-        raise KeyError(name)
+            return self._variables, found[0]
+        if self._variables.caller is None:
+            raise KeyError(name)
+        return self._variables.caller.find(name)
 
     def __getitem__(self, name: str) -> Any:
-        return self._variables.get(self._find(name))
+        variables, variable = self.find(name)
+        return variables.get(variable)
 
     def __setitem__(self, name: str, value: Any) -> None:
-        if (variable := self._find(name)).read_only:
+        variables, variable = self.find(name)
+        if variable.read_only:
             raise InputError(f"{variable.name} is read-only", code="read-only-variable")
-        self._variables.assign(variable, value)
+        variables.assign(variable, value)
 
     def __delitem__(self, name: str) -> None:
         raise TypeError("a package's variable cannot be deleted")
@@ -192,18 +244,24 @@ def _as_text(held: Variable, locale: str | int) -> str:
     return str(_cast(SsisType.parse(held.type), SsisType(T.WSTR), locale)({"value": held.value}))
 
 
-def _converted(value: Any, variable: Declared) -> Variable:
+def converted(value: Any, wanted: SsisType) -> Any:
+    """A value that is not NULL, as a cast to a type gives it. A decimal keeps its digits."""
+    found = type_of_value(value)
+    if found.id is wanted.id and not isinstance(value, dt.datetime):
+        return value
+    scale = min(found.fraction_digits if found.id is T.NUMERIC else 15, 28)
+    target = SsisType(T.DECIMAL, scale=scale) if wanted.id is T.DECIMAL else wanted
+    return _cast(found, target, "en-US")({"value": value})
+
+
+def _stored(value: Any, variable: Declared) -> Variable:
     wanted = variable.type
     assert wanted
     problem = f"{variable.name} is {wanted.id}, and cannot hold"
     if value is None:
         raise InputError(f"{problem} NULL", code="variable-value")
     try:
-        found = type_of_value(value)
-        if found.id is not wanted.id or isinstance(value, dt.datetime):
-            scale = min(found.fraction_digits if found.id is T.NUMERIC else 15, 28)
-            target = SsisType(T.DECIMAL, scale=scale) if wanted.id is T.DECIMAL else wanted
-            value = _cast(found, target, "en-US")({"value": value})
+        value = converted(value, wanted)
     except Error as error:
         shown = "that value" if variable.sensitive else show(value)
         raise InputError(f"{problem} {shown}", code="variable-value", hint=error.hint) from None

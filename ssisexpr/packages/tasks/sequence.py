@@ -1,0 +1,26 @@
+"""A container that goes through its children once: a sequence, an event handler or the package."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from .base.description import TaskDescription
+from .base.kind import ContainerKind, TaskEnvironment
+from .base.saved import SavedTask
+
+
+@dataclass(frozen=True)
+class Sequence(ContainerKind):
+    repeats = False
+
+    @classmethod
+    def read(cls, saved: SavedTask) -> Self:
+        return cls()
+
+    def describe(self) -> TaskDescription:
+        return TaskDescription()
+
+    def start(self, environment: TaskEnvironment) -> Iterator[None]:
+        yield
