@@ -21,6 +21,7 @@ def run() -> None:
     keep_pandas_out()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that only spin
     gc.set_threshold(100_000)  # imports make many objects and no garbage
+    bytes(30 << 20)  # once glibc has freed so large a block, it keeps smaller ones for reuse
     _fill_closed_streams()
     # Unwind on `kill` as on Ctrl-C, so that no half-written file is left beside an output.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))

@@ -95,6 +95,11 @@ def test_derive_beside_the_peers(run):
     assert list(figures) == ["ssisexpr", "DuckDB", "Polars"]
 
 
+def test_whole_flows_give_duckdbs_rows(run):
+    results = run("flows")[1]["flows"]["results"]
+    assert [list(result["figures"]) for result in results.values()] == [["ssisexpr", "DuckDB"]] * 5
+
+
 def test_one_workload_beside_an_earlier_run_with_a_chart(run, tmp_path):
     run("rows", "-w", "token")
     text, suites = run("rows", "-w", "token", "--compare", "run.json", "--chart", "chart.svg")

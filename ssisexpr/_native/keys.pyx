@@ -9,8 +9,8 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t, uintptr_t
 from libc.string cimport memchr, memcmp, memcpy, memset
 
 from .storage cimport (
-    KEY_PREFIX, Buffer, Key, Slot, Table, append, fetch, find, insert, key_in, open_table, release,
-    release_table,
+    KEY_PREFIX, Buffer, Key, Slot, Table, append, fetch, fetch_end, fetch_text, find, insert,
+    key_in, open_table, release, release_table,
 )
 
 import numpy as np
@@ -98,6 +98,10 @@ cdef class KeyTable:
                     &self.table, text_at(&texts, row + k), size_at(&texts, row + k), 0
                 )
                 fetch(&self.table, waiting + k)
+            for k in range(count):
+                fetch_end(&self.table, self.table.slots + (waiting[k].hash & self.table.mask))
+            for k in range(count):
+                fetch_text(&self.table, self.table.slots + (waiting[k].hash & self.table.mask))
             for k in range(count):
                 slot = find(&self.table, waiting + k)
                 if adding and not slot.id:

@@ -88,6 +88,17 @@ cdef inline void fetch(const Table *table, const Key *key) noexcept nogil:
     prefetch(table.slots + (key.hash & table.mask))
 
 
+cdef inline void fetch_end(const Table *table, const Slot *slot) noexcept nogil:
+    """The rest of a long key is two more steps away: its place in `ends`, and then its text."""
+    if slot.size > KEY_PREFIX:
+        prefetch(<const uint64_t *>table.ends.data + slot.id - 1)
+
+
+cdef inline void fetch_text(const Table *table, const Slot *slot) noexcept nogil:
+    if slot.size > KEY_PREFIX:
+        prefetch(text_of(table, slot.id))
+
+
 cdef inline Slot *find(const Table *table, const Key *key) noexcept nogil:
     """The slot that holds `key`, or else the empty one where it belongs."""
     cdef size_t at = key.hash & table.mask

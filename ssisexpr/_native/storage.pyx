@@ -66,6 +66,9 @@ cdef int resize(Table *table, size_t count) except -1 nogil:
         return out_of_memory()
     table.slots, table.mask = slots, count - 1
     for k in range(old_count):
+        if k + 32 < old_count:
+            fetch_end(table, old + k + 32)
+            fetch_text(table, old + k + 16)
         if old[k].id:
             key = key_held(table, old + k)
             find(table, &key)[0] = old[k]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator, Sequence
 
+import numpy as np
 import pyarrow as pa
 
-from ..frames.arrow import take, takeable
-from ..frames.base import Column
+from ..frames.arrow import ArrowFrame
+from ..frames.base import Column, Rows
 from .batches import Spool, batch_rows, conformed, widened
 from .keys import Key, Mask, is_text, key_bytes, run_starts, sorted_rows
 
@@ -34,9 +35,7 @@ class Sorter:
         self._bytes += table.nbytes
         for column in self._key_columns(table):
             self._key_bytes += column.nbytes * (_TEXT_KEY_FACTOR if is_text(column.type) else 1)
-        # The columns are put in one piece one after another, which may take half as much again.
-        working = max(self._rows * _ROW_BYTES + self._key_bytes, self._bytes // 2)
-        if self._bytes + working > self._memory:
+        if self._bytes + self._rows * _ROW_BYTES + self._key_bytes > self._memory:
             self._spool = self._spool or Spool()
             while self._held:
                 self._spool.write(self._held.pop(0))
@@ -67,14 +66,11 @@ class Sorter:
         table = pa.concat_tables([conformed(table, self._schema) for table in self._held])
         self._held = []
         order, starts = sorted_rows(self._key_columns(table), self._keys)
-        columns = table.columns
+        size = self._batch_rows
+        stretches = [table.slice(start, size) for start in range(0, self._rows, size)]
         del table
-        for at in range(len(columns)):  # or else each batch would join the chunks again
-            columns[at] = takeable(columns[at])
-        for start in range(0, self._rows, self._batch_rows):
-            part = slice(start, start + self._batch_rows)
-            taken = [take(column, pa.array(order[part])) for column in columns]
-            yield pa.table(taken, schema=self._schema), starts[part]
+        for number, rows in enumerate(_reordered(stretches, order, size)):
+            yield rows, starts[number * size : (number + 1) * size]
 
     def _from_disk(self) -> Iterator[tuple[pa.Table, Mask]]:
         from .disk_sort import sorted_on_disk
@@ -90,3 +86,25 @@ class Sorter:
             for start in range(0, len(table), self._batch_rows):
                 rows = conformed(table.slice(start, self._batch_rows), self._schema)
                 yield key_bytes(self._key_columns(rows), self._keys, ordered=self._ordered), rows
+
+
+def _reordered(stretches: list[pa.Table], order: Rows, size: int) -> Iterator[pa.Table]:
+    """The rows of `stretches` in `order`. Both the stretches and the batches have `size` rows.
+
+    Taking rows from all over a large table waits on memory for each value. So each stretch is put
+    in order by itself, and then each batch from its share of every stretch, within the cache.
+    """
+    homes = (order // size).astype(np.min_scalar_type(len(stretches)))  # which sort by radix
+    by_home = order[np.argsort(homes, kind="stable")]
+    for at, start in enumerate(range(0, len(order), size)):
+        stretches[at] = ArrowFrame(stretches[at]).take(by_home[start : start + size] - start).native
+    del by_home
+    for start in range(0, len(order), size):
+        own, shares = homes[start : start + size], []
+        for at, count in enumerate(np.bincount(own).tolist()):
+            if count:
+                shares.append(stretches[at][:count])
+                stretches[at] = stretches[at][count:]
+        places = np.empty(len(own), np.int64)
+        places[np.argsort(own, kind="stable")] = np.arange(len(own))
+        yield ArrowFrame(pa.concat_tables(shares)).take(places).native

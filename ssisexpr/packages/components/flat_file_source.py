@@ -37,6 +37,7 @@ from .base.rows import (
 )
 from .base.saved import SavedComponent
 
+_ZERO = pa.scalar(0, pa.int32())
 _ERROR_CODES = (0xC0209084, 0xC0209085, 0xC0209087)
 _LEAST_DATES = {T.DATE: "1899-12-30", T.DBTIMESTAMP: "1753-01-01", T.FILETIME: "1601-01-01"}
 
@@ -152,7 +153,7 @@ class _FileReader(OutputReader):
     def _field(
         self, column: Column, empty: str | None, then: Preparation, values: Values
     ) -> Values:
-        if empty != "" and (is_empty := pc.equal(values, "")).true_count:
+        if empty != "" and (is_empty := pc.equal(pc.binary_length(values), _ZERO)).true_count:
             values = pc.if_else(is_empty, pa.scalar(empty, pa.string()), values)
             if empty:
                 self._filled_in[f"{column.name} is {empty}"] = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -18,7 +18,7 @@ from .variables import ConnectionManager
 @dataclass(frozen=True)
 class GivenDatabases(Databases):
     urls: Mapping[str, str]  # by the name of a connection manager
-    tables: Collection[TableName]  # all that the flow names
+    tables: Callable[[], Collection[TableName]]  # gives all that the flow names
     reading: ReadOptions
     outputs: Outputs
     notify: Notify
@@ -60,7 +60,7 @@ class GivenDatabases(Databases):
 
         if schema.lower() in ("dbo", ""):
             return False
-        for table in self.tables:
+        for table in self.tables():
             other = [part.casefold() for part in table]
             if other[-1:] == [name.casefold()] and other[-2:-1] != [schema.casefold()]:
                 return True

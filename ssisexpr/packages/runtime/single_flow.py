@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,8 @@ def _run(
         def note(remark: str) -> None:
             listener.note(package.masker.message(remark))
 
-        tables = [dataset.table for dataset in plan.datasets]
+        # Reading a table's name loads sqlglot, which a run from files has no use for.
+        tables = cache(lambda: [dataset.table for dataset in plan.datasets])
         databases = GivenDatabases(
             options.connections, tables, options.reading, outputs, note, options.trust_sql
         )
