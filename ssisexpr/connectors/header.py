@@ -65,7 +65,7 @@ def _is_rival(rows: Rows, counts: list[int], first: int, at: int) -> bool:
     is_lone_title = max(counts) == 1 and sum(counts[:at]) == 1 and _is_phrase(rows[first])
     has_one_gap = all(rows[at : at + len(below) + 1])
     return not could_be_data(rows, at) and (
-        _heads_figures(rows, at) or (is_lone_title and has_one_gap and bool(below))
+        heads_figures(rows, at) or (is_lone_title and has_one_gap and bool(below))
     )
 
 
@@ -73,7 +73,7 @@ def _is_under_title(rows: Rows, counts: list[int], first: int, at: int) -> bool:
     """Whether the rival is fuller than the rows above, is unlike data, and has two more signs."""
     signs = [
         not rows[at - 1],
-        _heads_figures(rows, at),
+        heads_figures(rows, at),
         _is_phrase(rows[first]),
         # As a header it would be short of fields. Two could be one column of text with a delimiter.
         len(rows[first]) < len(rows[at]) > 2,
@@ -107,7 +107,7 @@ def _kind(cell: str) -> str:
     return text.casefold()
 
 
-def _heads_figures(rows: Rows, at: int) -> bool:
+def heads_figures(rows: Rows, at: int) -> bool:
     """Whether a column has only numbers or dates under this row."""
     body = [row for row in rows[at + 1 :] if len(row) == len(rows[at])]
     for name, *cells in zip(rows[at], *body, strict=True):

@@ -177,6 +177,13 @@ def test_clean_file_draws_no_remark(read, notes):
         ("Unit price\n1\n\nn/a\n2\n", {}, {"Unit price": ["1", "n/a", "2"]}),
         ("Full name\n\nAl\n\nBo\n\nCy\n", {}, {"Full name": ["Al", "Bo", "Cy"]}),
         ('Full name\n""\nAl\nBo\n', {}, {"Full name": ["", "Al", "Bo"]}),
+        ('"a", "b"\n1, "x,y"\n2,\n3,"z"\n', {}, {"a": list("123"), "b": ["x,y", "", "z"]}),
+        (
+            "Full name\nLee, Al, Jr\nDoe, Jo, Sr\n",
+            {},
+            {"Full name": ["Lee, Al, Jr", "Doe, Jo, Sr"]},
+        ),
+        ("a, b\n1, x\n2,y\n", {}, {"a": ["1", "2"], " b": [" x", "y"]}),
         ("a, b\nx,  y \n", {}, {"a": ["x"], " b": ["  y "]}),
         ('a\n""\n\nx\n', {}, {"a": ["", "x"]}),
         ("a,b\n\ufeffx,1\n", {}, {"a": ["\ufeffx"], "b": ["1"]}),

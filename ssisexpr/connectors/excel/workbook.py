@@ -32,6 +32,8 @@ _DAMAGE = (CalamineError, BadZipFile, ParseError, struct.error, zlib.error, KeyE
 def open_workbook(path: str) -> Iterator[CalamineWorkbook]:
     """The workbook, known by its content. A fault in reading it becomes an error that names it."""
     with naming_damage(path), open(path, "rb") as file:
+        if not file.peek(1):
+            raise InputError(f"{path} is empty", code="empty-input")
         workbook = CalamineWorkbook.from_filelike(file)
     with workbook:
         yield workbook

@@ -14,6 +14,7 @@ class Record(NamedTuple):
     start: int
     end: int  # after its line end
     has_quoted_field: bool
+    is_spaced: bool  # whether a space stands before each unquoted value but the first
 
 
 @dataclass(frozen=True)
@@ -40,18 +41,21 @@ class Dialect:
 
     def records(self, text: bytes, start: int = 0) -> Iterator[Record]:
         """The whole records from `start`, whatever their widths. Misquoted text is as it stands."""
-        delimiter = self.delimiter.encode()
+        delimiter, quote = self.delimiter.encode(), self.quote.encode()
         # Each field is cut as a row of its own.
         ends = (*_LINE_ENDS, delimiter + b" " * self.spaced, delimiter)
-        cut = Cut(Grammar([(b"", 0, True)], ends, self.quote.encode()), text[start:] + b"\n")
+        cut = Cut(Grammar([(b"", 0, True)], ends, quote), text[start:] + b"\n")
         [fields] = cut.columns([0])
         first = begin = 0
+        is_spaced = True
         for field in range(cut.rows):
-            stop = cut.span(field)[1]
+            opening, stop = cut.span(field)
+            is_bare = opening < stop and not cut.text.startswith(quote or b"\n", opening)
+            is_spaced &= field == first or not is_bare or cut.text[opening - 1] == ord(" ")
             if cut.text[stop] in b"\r\n":
                 is_blank = not cut.text[begin:stop].replace(delimiter, b"").strip(b" \t")
                 end = stop + 1 + cut.text.startswith(b"\r\n", stop)
                 values = [] if is_blank else fields[first : field + 1].to_pylist()
                 is_quoted = len(self.delimiter.join(values).encode()) < stop - begin
-                yield Record(values, start + begin, start + end, is_quoted)
-                first, begin = field + 1, end
+                yield Record(values, start + begin, start + end, is_quoted, is_spaced)
+                first, begin, is_spaced = field + 1, end, True

@@ -6,7 +6,7 @@ from itertools import islice
 
 from ..._native.delimited import count_lines
 from ...errors import InputError
-from ..header import could_be_data, find_header, sample_rows, settle_header
+from ..header import could_be_data, find_header, heads_figures, sample_rows, settle_header
 from ..source import Notify, ReadOptions
 from .dialect import Dialect, Record
 
@@ -25,6 +25,7 @@ class Layout:
     header: Record  # that or a lower row, whether it holds names or values
     is_sure: bool  # or else `first` may as well be the header
     body: list[list[str]]  # the rows under the header that are not blank
+    is_spaced: bool  # whether the header and those rows all are
 
     @property
     def fit(self) -> float:
@@ -76,7 +77,8 @@ def _read(text: bytes, start: int, dialect: Dialect, options: ReadOptions) -> La
     rows = [record.fields for record in sample]
     at, or_else = find_header(rows) if options.finds_header and used_width(rows[0]) else (0, None)
     body = [row for row in rows[at + 1 :] if row]
-    return Layout(dialect, first, sample[at], or_else is None, body)
+    is_spaced = all(record.is_spaced for record in sample[at:] if record.fields)
+    return Layout(dialect, first, sample[at], or_else is None, body, is_spaced)
 
 
 def _guess(
@@ -93,8 +95,8 @@ def _guess(
             notify(f"{name} is read as one column; if not so, give `delimiter=` and `skip_rows=`")
         return read("")
     delimiter = layout.dialect.delimiter
-    spaced = _is_spaced(layout) and read(delimiter, spaced=True)
-    if spaced and spaced.header.fields != layout.header.fields:  # a quoted space is text
+    spaced = layout.header.fields[1].startswith(" ") and read(delimiter, spaced=True)
+    if spaced and _is_typed_with_spaces(spaced):
         notify(
             f"{name} has a space after every delimiter, which is not read as text; "
             f'`delimiter="{DELIMITERS[delimiter]}"` keeps it'
@@ -107,15 +109,12 @@ def _is_free_text(layout: Layout) -> bool:
     """Whether a "title" with no delimiter rather heads one column, of `Lee, Al` or `1,5`."""
     if len(layout.first.fields) > 1:
         return False
-    header = layout.header.fields
-    is_prose = any(cell.startswith(" ") for cell in header)
-    if layout.is_sure and not is_prose:
-        return layout.fit <= 0.5
-    return (
-        (is_prose and not layout.is_sure)
-        or layout.fit < 0.9
-        or (len(header) == 2 and could_be_data(layout.table, 0))
-    )
+    header, table = layout.header.fields, layout.table
+    if any(cell.startswith(" ") for cell in header) and not heads_figures(table, 0):
+        return True
+    if len(header) == 2 and not layout.is_sure:
+        return layout.fit < 0.9 or could_be_data(table, 0)
+    return layout.fit <= 0.5
 
 
 def _choose(readings: list[Layout], name: str) -> Layout | None:
@@ -136,11 +135,7 @@ def _choose(readings: list[Layout], name: str) -> Layout | None:
     return best
 
 
-def _is_spaced(layout: Layout) -> bool:
-    """Whether the file is typed as `a, b, c` throughout. Any other padding is part of the text."""
-    return (
-        bool(layout.body)
-        and layout.header.fields[1].startswith(" ")
-        and all(row[0] == row[0].strip(" ") for row in layout.table)
-        and all(cell in ("", f" {cell.strip(' ')}") for row in layout.table for cell in row[1:])
-    )
+def _is_typed_with_spaces(spaced: Layout) -> bool:
+    """Whether the file is `a, b, c` throughout. With any other padding, all of it is text."""
+    cells = (cell for row in spaced.table for cell in row)
+    return bool(spaced.body) and spaced.is_spaced and all(cell == cell.strip(" ") for cell in cells)
