@@ -78,7 +78,8 @@ class _LazyGroup(StrictGroup):
             with _cleaning_clicks_errors():
                 return super().invoke(ctx)
         except Error as error:
-            say(error.render())
+            for message in (error.render(), *getattr(error, "__notes__", ())):
+                say(message)
             sys.exit(2 if isinstance(error, UsageError) else 1)
         except BrokenPipeError:
             return None  # the reader, such as `head`, has had enough

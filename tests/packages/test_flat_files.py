@@ -212,3 +212,17 @@ def test_the_users_encoding_beats_a_byte_order_mark(here):
         "not valid utf-16"
         in here.call("run", "P.dtsx", "-ox", "--encoding=utf-16", status=1).stderr
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [('"Id","Name"\n"1","Ada"\n', "has no text qualifier"), ("Name,Id\nAda,1\n", "another place")],
+)
+def test_a_run_that_fails_still_gives_the_notes_that_explain_it(here, text, note):
+    package = Package()
+    flow = package.flow()
+    file = package.flat_file("in.csv", ["Id", "Name"])
+    flow.destination("Out", flow.source("In", file, Id="DT_I4", Name="DT_WSTR,9"))
+    error, _, notes = here.run(package, In=text, status=1).stderr.partition("note: ")
+    assert error.startswith("error[cast-failed]")
+    assert note in notes

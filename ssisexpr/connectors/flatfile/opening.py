@@ -102,6 +102,15 @@ class Opening:
             [cell.decode(errors="replace").strip(around).casefold() for cell in row]
             for row in zip(*columns, strict=True)
         ]
+        if (
+            not layout.qualifier
+            and self.head.startswith(b'"')
+            and layout.columns[0].name[:1] != '"'
+        ):
+            self._notify(
+                f"{self._name} has quotes, but its connection has no text qualifier, so they are "
+                "part of the values; `delimiter=` reads it as any other file"
+            )
         if not table or table[0] == names:
             return 0
         if names in table and may_be_lower:

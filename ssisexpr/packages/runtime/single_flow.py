@@ -86,10 +86,14 @@ def run_flow(
     package: LoadedPackage, flow: str | None, options: FlowOptions, listener: Listener | None = None
 ) -> FlowResult:
     """The outputs appear together, and only if all of the flow succeeds."""
+    noting = _Noting(listener or Listener())
     try:
-        return _run(package, flow, options, _Noting(listener or Listener()))
+        return _run(package, flow, options, noting)
     except Error as error:
-        raise masked(error, package.masker) from error.__cause__
+        shown = masked(error, package.masker)
+        for remark in noting.notes:  # one of them may be the cause
+            shown.add_note(f"note: {remark}")
+        raise shown from error.__cause__
 
 
 def _run(
