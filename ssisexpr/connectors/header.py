@@ -72,7 +72,7 @@ def _is_rival(rows: Rows, counts: list[int], first: int, at: int) -> bool:
 def _is_under_title(rows: Rows, counts: list[int], first: int, at: int) -> bool:
     """Whether the rival is fuller than the rows above, is unlike data, and has two more signs."""
     signs = [
-        not rows[at - 1],
+        not all(rows[first:at]),
         heads_figures(rows, at),
         _is_phrase(rows[first]),
         # As a header it would be short of fields. Two could be one column of text with a delimiter.
@@ -130,6 +130,19 @@ def settle_header(
     notify(
         f"{name}: {unit} {lower} is taken as the header, under a title; `skip_rows=` says otherwise"
     )
+
+
+def check_header(header: Row, place: str, notify: Notify) -> None:
+    """A first row with figures may be data, in a file with no header. With repeats too, it is."""
+    figure = next((cell for cell in header if _kind(cell) == "0"), None)
+    if figure is None:
+        return
+    doubt = f"{place} may be data and not a header, since it has {show(figure)}"
+    names = [name for name in header if name.strip()]
+    if len(set(names)) < len(names):
+        hint = "give `header=False` for data, or else `skip_rows=` with the number of rows above it"
+        raise InputError(doubt, code="ambiguous-layout", hint=hint)
+    notify(f"{doubt}; `header=False` reads it as a row")
 
 
 def name_columns(header: Row, place: str, notify: Notify) -> list[str]:

@@ -58,6 +58,7 @@ AWKWARD = {
     "title with a comma over semicolons": "Price list, 2024\n" + saved(delimiter=";"),
     "title padded by a spreadsheet": "Price list,,\n,,\n" + CLEAN,
     "export details": "Report,Prices\nExported,2024-01-31\n\n" + CLEAN,
+    "pivot table's filters": "Year,2008,\n,,\nData,,\n" + CLEAN,
     "comments": "# prices\n# by hand\n" + CLEAN,
     "empty last column": saved([[*row, ""] for row in ROWS]),
     "delimiter after the header only": CLEAN.replace("Price\n", "Price,\n"),
@@ -135,6 +136,14 @@ def test_repeated_names_are_numbered(header, names, read, notes):
     table = read(file_of(f"{header}\n1,2,3\n"))
     assert table.to_pylist() == [dict(zip(names, "123", strict=True))]
     assert ["is repeated" in note for note in notes] == [True]
+
+
+def test_first_row_with_figures_may_be_data(read, notes):
+    assert read(file_of("274,M,S\n275,M,M\n")).column_names == ["274", "M", "S"]
+    assert "`header=False`" in notes[0]
+    with pytest.raises(InputError, match='line 1 may be data and not a header, since it has "275"'):
+        read(file_of("275,M,M\n274,M,S\n"))
+    assert read("in.csv", skip_rows=0).column_names == ["275", "M_1", "M_2"]
 
 
 def test_clean_file_draws_no_remark(read, notes):

@@ -10,7 +10,7 @@ from ...errors import InputError, show
 from ..address import Address
 from ..cell_types import ColumnProfile, texts_of
 from ..cells import CellSource, Chunk, in_chunks
-from ..header import find_header, name_columns, sample_rows, settle_header
+from ..header import check_header, find_header, name_columns, sample_rows, settle_header
 from ..names import counted, find_column, listed
 from ..source import Notify, ReadOptions, Source
 from .workbook import Sheet, open_workbook
@@ -35,6 +35,8 @@ def open_sheet(address: Address, options: ReadOptions, notify: Notify) -> Source
     at = _find_header(sheet, sample, notify) if options.finds_header else 0
     number, cells = sample[at]
     header = _texts(cells) if options.header else [""] * len(cells)
+    if options.finds_header:
+        check_header(header, f"{name}, row {number}", notify)
     names = name_columns(header, f"{name}, row {number}", notify)
     profiles = {each: ColumnProfile() for each in names}
 

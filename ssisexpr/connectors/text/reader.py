@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ..._native.delimited import Cut, count_lines
 from ...errors import InputError, UsageError, show
 from ..address import Address
-from ..header import name_columns
+from ..header import check_header, name_columns
 from ..names import counted
 from ..source import Notify, ReadOptions, Source
 from .cutting import Cutter, Part
@@ -79,7 +79,10 @@ class DelimitedSource(Source):
                 self._width = widths.pop()
             # Empty columns with no name at the right edge are what a spreadsheet leaves behind.
             header = header[: max(map(used_width, layout.table)) or self._width]
-        names = name_columns(header, f"{self.name}, line {line}", self.notify)
+        place = f"{self.name}, line {line}"
+        if self.options.finds_header:
+            check_header(header, place, self.notify)
+        names = name_columns(header, place, self.notify)
         self.schema = pa.schema((name, pa.string()) for name in names)
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
