@@ -134,7 +134,7 @@ class Opening:
 
     def _note_surplus_names(self, header: bytes) -> None:
         *inner, last = self._layout.columns
-        if not inner or not inner[-1].delimiter:
+        if not inner or not all(column.delimiter for column in inner):
             return
         delimiter = inner[-1].delimiter
         wider = replace(self._layout, columns=(*inner, replace(last, delimiter=delimiter), last))
