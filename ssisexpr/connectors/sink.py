@@ -18,6 +18,7 @@ class WriteOptions:
     renames: tuple[tuple[str, str], ...] = ()  # a column's name, and the name it is written under
     locale: str | int | None = None  # for reading text into the typed columns of a table
     omitted: tuple[str, ...] = ()  # columns that are not written
+    as_ssis: bool = False  # if so, SQL Server's datetime rounds a value, as it does under SSIS
     keep_nulls: bool = True  # if not, a NULL takes the default of a table's column
     keep_identity: bool = True  # if not, a table numbers the rows itself
 

@@ -53,3 +53,12 @@ def test_truncate_is_not_sent(here, url):
     assert "--trust-sql" in here.run(reading("TRUNCATE TABLE t"), connection, status=1).stderr
     here.run(reading("SELECT Name FROM Shop.dbo.t WHERE Name LIKE 'a%'"), connection)
     assert here.lines() == ["Name", "ann"]
+
+
+def test_a_packages_time_is_left_for_datetime_to_round(here, sql_server):
+    package = Package()
+    flow = package.flow()
+    flow.destination("t", flow.source("In", At="DT_DBTIMESTAMP"), package.connection("Db"))
+    sql_server.table("t", At={"type": "datetime", "scale": 3})
+    here.run(package, SQL_SERVER, "--append", In="At\n2024-01-02 03:04:05.001\n")
+    assert [values for _, values in sql_server.sent if values] == [("2024-01-02T03:04:05.001",)]

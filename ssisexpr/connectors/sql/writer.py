@@ -6,6 +6,7 @@ has succeeded, so no lock is held while it works, and a table can be its own sou
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from itertools import compress, groupby
 from tempfile import TemporaryFile
 
@@ -44,7 +45,10 @@ class TableSink(Sink):
             database.connection.rollback()
         self.empties = self.table.exists and options.if_exists == "replace"
         self._is_sent = [options.keep_identity or not column.is_identity for column in columns]
-        self.columns = list(compress(columns, self._is_sent))
+        self.columns = [
+            replace(column, may_round=options.as_ssis)
+            for column in compress(columns, self._is_sent)
+        ]
         self._fitters = [
             ColumnFitter(database.server, self.table, column, options.locale)
             for column in self.columns

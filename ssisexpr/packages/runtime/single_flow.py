@@ -106,7 +106,10 @@ def _run(
     plan.refuse()
     options = _in_the_flows_names(plan, options)
     folder = None if options.output is None else Path(options.output)
-    with Outputs(options.writing, listener.note) as outputs, ExitStack() as cleanup:
+    with (
+        Outputs(replace(options.writing, as_ssis=True), listener.note) as outputs,
+        ExitStack() as cleanup,
+    ):
 
         def note(remark: str) -> None:
             listener.note(package.masker.message(remark))

@@ -49,6 +49,7 @@ class Column:
     has_default: bool = False
     is_identity: bool = False
     code_page: int | None = None  # of SQL Server's char, varchar and text
+    may_round: bool = False  # whether a datetime or smalldatetime is left to round its values
 
 
 @dataclass(frozen=True)

@@ -164,8 +164,9 @@ class SqlServer(Server):
             day = pc.utf8_slice_codeunits(text, 0, 10)
             is_outside = pc.or_(pc.less(day, first), pc.greater(day, last))
             refuse(is_outside, f"a {column.declared} lies between {first} and {last}")
-            is_rounded = pc.invert(pc.match_substring_regex(text, ending))
-            refuse(is_rounded, f"a {column.declared} is rounded to {held}")
+            if not column.may_round:
+                is_rounded = pc.invert(pc.match_substring_regex(text, ending))
+                refuse(is_rounded, f"a {column.declared} is rounded to {held}")
             return pc.replace_substring(text, " ", "T")  # so that DATEFORMAT has no say
         if column.declared == "tinyint":
             refuse(pc.or_(pc.less(values, 0), pc.greater(values, 255)), "a tinyint is 0 to 255")
