@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from .transforms import ConditionalSplit as ConditionalSplit
     from .transforms import DerivedColumn as DerivedColumn
     from .transforms import union_all as union_all
+    from .tsql import Database as Database
 
 __version__ = "0.1.0"
 
@@ -50,6 +51,7 @@ _HOMES = {
     "DerivedColumn": "transforms",
     "union_all": "transforms",
     "load_package": "packages",
+    "Database": "tsql",
     "verify": "porting.verifying",
 }
 

@@ -126,7 +126,8 @@ class SqlError(InputError):
     """SQL Server too would refuse the statement.
 
     `number`, `severity` and `state` are SQL Server's, and `reason` is the message without its
-    place. `results` holds the result sets that the call gave before it failed.
+    place. `results` holds the result sets that the call gave before it failed. `row` is the
+    row of parameters that failed, from 0, when a statement is run for many.
     """
 
     def __init__(
@@ -149,6 +150,7 @@ class SqlError(InputError):
         self.line = line
         self.procedure = procedure
         self.results: Sequence[Any] = ()
+        self.row: int | None = None
 
 
 class LimitError(Error):

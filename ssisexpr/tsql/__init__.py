@@ -1,0 +1,42 @@
+"""An embedded database that speaks T-SQL, and gives SQL Server's answer or refuses.
+
+Each layer imports only from those before it:
+
+    types, catalogue, physical    T-SQL's types and definitions, and how DuckDB holds values
+    syntax/                       text to trees
+    meaning/                      what T-SQL does to single values, in Python
+    checker/                      trees to typed SQL for DuckDB
+    storage/                      the locked engine, the file, transactions and Arrow
+    runtime/                      running statements
+    inspection, session, database what callers use
+"""
+
+from .catalogue import Field, ObjectName, Use
+from .database import Database, fields_for
+from .inspection import Inspection, inspect
+from .runtime.loading import Refusal
+from .runtime.state import Result
+from .scripts import read_script
+from .session import ManyOutcome, Outcome, Parameter, Session, Transaction
+from .syntax.texts import parse_name
+from .types import SqlType
+
+__all__ = [
+    "Database",
+    "Field",
+    "Inspection",
+    "ManyOutcome",
+    "ObjectName",
+    "Outcome",
+    "Parameter",
+    "Refusal",
+    "Result",
+    "Session",
+    "SqlType",
+    "Transaction",
+    "Use",
+    "fields_for",
+    "inspect",
+    "parse_name",
+    "read_script",
+]

@@ -1,0 +1,17 @@
+"""The built-in functions. Each is declared once, and only those that are declared can run."""
+
+from . import aggregates, dates, logic, metadata, numbers, text
+from .declaration import AGGREGATES, SCALARS, WINDOWS, Function
+
+__all__ = [
+    "AGGREGATES",
+    "SCALARS",
+    "WINDOWS",
+    "Function",
+    "aggregates",
+    "dates",
+    "logic",
+    "metadata",
+    "numbers",
+    "text",
+]

@@ -1,0 +1,158 @@
+"""The embedded server, with a session of its own."""
+
+from __future__ import annotations
+
+import datetime as dt
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, Self
+
+import pyarrow as pa
+
+from ..dtypes.times import plainest
+from ..errors import LimitError, UsageError
+from ..frames.kinds import as_frame
+from . import types
+from .catalogue import Field, ObjectName, Table
+from .runtime.state import Server
+from .session import Parameters, Session, Transaction
+from .storage import arrow, files
+
+
+class Database:
+    """A server that speaks T-SQL, in memory or in the file at `path`.
+
+    With `best_fit`, a character that a varchar cannot hold is replaced and not refused. `now` pins
+    GETDATE() and its kin. With `read_only`, the file must exist and nothing changes it.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        best_fit: bool = False,
+        now: dt.datetime | None = None,
+        read_only: bool = False,
+    ) -> None:
+        self.path = None if path is None else Path(path)
+        self._server = Server(
+            files.open_store(self.path, must_exist=read_only), best_fit, now, read_only
+        )
+        self._sessions: list[Session] = []
+        self._transactions: list[Transaction] = []
+        self._own = self.session()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Rolls back what is not committed, and lets go of the file."""
+        if not self._server.is_open:
+            return
+        try:
+            for transaction in self._transactions:
+                transaction.rollback()
+            for session in self._sessions:
+                session.close()
+        finally:
+            self._server.is_open = False
+            files.close_store(self._server.store)
+
+    def execute(self, sql: str | os.PathLike[str], parameters: Parameters = ()) -> None:
+        """Runs a script, given as text or as a file's path."""
+        self._own.run(sql, parameters)
+
+    def query(self, sql: str | os.PathLike[str], parameters: Parameters = ()) -> pa.Table:
+        """Runs a script, and gives its first result."""
+        results = self._own.run(sql, parameters).results
+        if not results:
+            raise UsageError("the SQL ran, but gave no result", code="no-result")
+        table = results[0].table
+        return pa.table([plainest(column) for column in table.columns], names=table.column_names)
+
+    def load(self, name: str, rows: Any) -> None:
+        """Appends a frame of any kind to the columns of its names. It makes a table if need be."""
+        frame = as_frame(rows, exact=True)
+        table = pa.table(
+            [frame.column(each, exact=True) for each in frame.names], names=frame.names
+        )
+        with self._server.store.lock:
+            is_new = self._own.columns(name) is None
+            with self._server.store.atomic() if is_new else nullcontext():
+                if is_new:
+                    self._own.create_table(name, fields_for(table.schema))
+                self._own.load(name, table, keep_identity=True)
+
+    def session(self, database: str = "master") -> Session:
+        """Another connection, which starts in `database`."""
+        self._sessions = [each for each in self._sessions if each.is_open]
+        self._sessions.append(Session(self._server, database))
+        return self._sessions[-1]
+
+    def transaction(self) -> Transaction:
+        """A transaction for sessions to enlist in."""
+        self._transactions = [each for each in self._transactions if each.journal.is_open]
+        self._transactions.append(Transaction(self._server))
+        return self._transactions[-1]
+
+    def create_database(self, name: str) -> None:
+        """Makes a database, unless it exists."""
+        self._own.create_schema(ObjectName(name))
+
+    def databases(self) -> list[str]:
+        definitions = self._server.store.definitions
+        return [each.name.database for key, each in definitions.items() if len(key) == 1]
+
+    def tables(self) -> list[ObjectName]:
+        definitions = self._server.store.definitions.values()
+        return sorted(
+            each.name for each in definitions if isinstance(each, Table) and not each.temporary
+        )
+
+    @property
+    def changed(self) -> set[ObjectName]:
+        """The tables whose rows were written or emptied since this was opened, and still exist."""
+        return self._server.changed.intersection(self.tables())
+
+    def forget_changes(self) -> None:
+        """Starts `changed` and `read_unemptied` afresh."""
+        self._server.changed.clear()
+        self._server.read_unemptied.clear()
+
+    @property
+    def read_unemptied(self) -> set[ObjectName]:
+        """The assumed tables that were read though nothing had emptied them."""
+        return set(self._server.read_unemptied)
+
+    @contextmanager
+    def deadline(self, seconds: float | None) -> Iterator[None]:
+        """SQL that is running or starts within, once `seconds` have passed, raises LimitError."""
+        if seconds is None:
+            yield
+            return
+        engine = self._server.store.engine
+        reason = LimitError(f"the SQL ran for more than {seconds:g} seconds", code="timeout")
+        timer = threading.Timer(seconds, engine.interrupt, [reason])
+        timer.daemon = True
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
+            if engine.stop is reason:
+                engine.stop = None
+
+
+def fields_for(schema: pa.Schema) -> list[Field]:
+    """The columns of a new table for rows of this schema."""
+    found = [(field.name, arrow.type_of(field.type, field.name)) for field in schema]
+    return [
+        Field(name, types.nvarchar(types.MAX) if of == types.NULL else of) for name, of in found
+    ]

@@ -1,0 +1,76 @@
+"""Refusals, and giving an error its place in the user's text."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..errors import Error, LimitError, SqlError, UnsupportedError
+
+_STACK_FRAMES = 8_000  # sqlglot takes about 25 for each level of MAX_SQL_NESTING
+
+
+class PlacedRefusal(UnsupportedError):
+    """A refusal whose message already gives its line."""
+
+
+def unsupported(construct: str, hint: str | None = None) -> UnsupportedError:
+    return UnsupportedError(f"{construct} is not supported", code="unsupported-sql", hint=hint)
+
+
+def placed(error: Error, line: int, procedure: str | None = None) -> Error:
+    """`error` with its place, unless it has one already."""
+    if isinstance(error, SqlError) and error.line is None:
+        return SqlError(
+            error.number,
+            error.reason,
+            severity=error.severity,
+            state=error.state,
+            line=line,
+            procedure=procedure,
+        )
+    if type(error) is UnsupportedError:
+        place = f"line {line} of {procedure}" if procedure else f"line {line}"
+        return PlacedRefusal(f"{place}: {error.message}", code=error.code, hint=error.hint)
+    return error
+
+
+@contextmanager
+def placing(line: int) -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        raise placed(error, line) from None
+
+
+def within(error: Error, owner: str) -> Error:
+    """An error that arose in a stored text, with that text's name in its place."""
+    if isinstance(error, SqlError) and not error.procedure:
+        return placed(
+            SqlError(error.number, error.reason, severity=error.severity), error.line or 1, owner
+        )
+    if isinstance(error, UnsupportedError) and not re.match(r"line \d+ of ", error.message):
+        found = re.match(r"(?:(line \d+): )?(.*)", error.message, re.DOTALL)
+        assert found
+        message = f"{found[1] or 'line 1'} of {owner}: {found[2]}"
+        return PlacedRefusal(message, code=error.code, hint=error.hint)
+    return error
+
+
+def too_complex(what: str) -> LimitError:
+    return LimitError(f"the SQL is too complex: {what}", code="sql-too-complex")
+
+
+@contextmanager
+def deep_stack() -> Iterator[None]:
+    """Room for the recursion that the limits allow. Any more is a LimitError."""
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(before, _STACK_FRAMES))
+    try:
+        yield
+    except RecursionError:
+        raise too_complex("it nests too deeply") from None
+    finally:
+        sys.setrecursionlimit(before)

@@ -1,0 +1,1 @@
+"""Running statements: a session's state, control flow, changes and definitions."""

@@ -1,0 +1,148 @@
+"""Appending rows that are in Arrow's columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...errors import SqlError
+from ..catalogue import Column, Field, Rule, Table, Use
+from ..checker import plans
+from ..checker.casts import convert
+from ..checker.context import Named, Relation
+from ..checker.values import Value
+from ..physical import cast
+from ..storage import arrow
+from ..storage.engine import INCOMING
+from ..syntax import statements as s
+from ..types import MAX, Family, SqlType
+from . import writing
+from .frame import Frame
+from .state import Result
+
+
+class Refusal(NamedTuple):
+    """A row that SQL Server would not take. `row` counts from 0."""
+
+    row: int
+    error: SqlError
+
+
+def stored_rows(
+    rows: pa.Table, given: Sequence[SqlType | None] = ()
+) -> tuple[pa.Table, list[Value]]:
+    """The rows in the stored form, and their columns as SQL reads them, as the types `given`."""
+    columns, values = [], []
+    for at, (field, column) in enumerate(zip(rows.schema, rows.columns, strict=True)):
+        of = arrow.type_of(field.type, field.name)
+        columns.append(arrow.to_stored(column, of))
+        value = Value(cast(f"i{at}", of), of, column.null_count > 0)
+        values.append(convert(value, given[at] or of) if at < len(given) else value)
+    return pa.table(columns, names=[f"i{at}" for at in range(len(columns))]), values
+
+
+def _measured(value: Value, column: pa.ChunkedArray, target: SqlType) -> Value:
+    """Text that Arrow shows to fit needs no check of each row."""
+    if value.family is not Family.TEXT or target.family is not Family.TEXT:
+        return value
+    name = "varchar" if arrow.highest_byte(column) < 0x80 else "nvarchar"
+    longest = MAX if target.length == MAX else pc.max(pc.binary_length(column)).as_py() or 1
+    return replace(value, type=SqlType(name, longest, collation=target.collation))
+
+
+def relation_of(values: Sequence[Value]) -> Relation:
+    listed = ", ".join(f"{value.sql} AS c{at}" for at, value in enumerate(values))
+    columns = (Named("", Value(f"c{at}", v.type, v.nullable)) for at, v in enumerate(values))
+    return Relation(f"SELECT {listed or 1} FROM {INCOMING}", tuple(columns))
+
+
+def in_parts(count: int, attempt: Callable[[int, int], object]) -> Iterator[Refusal]:
+    """Attempts rows from a start up to an end. A part that fails is halved, down to single rows."""
+    pending = [(0, count)] if count else []
+    while pending:
+        start, end = pending.pop()
+        try:
+            attempt(start, end)
+        except SqlError as error:
+            if end - start == 1:
+                yield Refusal(start, error)
+            else:
+                middle = (start + end) // 2
+                pending += [(middle, end), (start, middle)]
+
+
+def load(
+    frame: Frame,
+    table: Table,
+    rows: pa.Table,
+    *,
+    keep_nulls: bool,
+    keep_identity: bool,
+    check_constraints: bool,
+    skip_refused: bool,
+) -> list[Refusal]:
+    identity = [name for name in rows.column_names if getattr(table.column(name), "identity", ())]
+    rows = rows if keep_identity else rows.drop_columns(identity)
+    context = frame.context()
+    with _identity_insert(frame, table, keep_identity and bool(identity)):
+        columns = plans.insert_columns(context, table, rows.column_names, rows.num_columns)
+    stored, values = stored_rows(rows)
+    stored = stored if values else pa.table({"i0": pa.nulls(rows.num_rows, pa.int8())})
+    for at, column in enumerate(columns):
+        values[at] = _measured(values[at], stored.column(at), column.type)
+        if not keep_nulls and values[at].nullable and table.default(column):
+            values[at] = _or_default(frame, table, column, values[at])
+    change = plans.insertion(context, table, columns, relation_of(values))
+    if not check_constraints:
+        unchecked = (Rule.CHECK, Rule.FOREIGN_KEY)
+        change = replace(
+            change, checks=tuple(c for c in change.checks if c.constraint.rule not in unchecked)
+        )
+
+    def attempt(start: int, end: int) -> None:
+        with frame.store.engine.reading(stored.slice(start, end - start)):
+            writing.apply(frame, change, is_trial=skip_refused and end - start > 1)
+
+    if skip_refused:
+        return list(in_parts(rows.num_rows, attempt))
+    attempt(0, rows.num_rows)
+    return []
+
+
+@contextmanager
+def _identity_insert(frame: Frame, table: Table, is_on: bool) -> Iterator[None]:
+    before = frame.session.identity_insert
+    frame.session.identity_insert = table.id if is_on else None
+    try:
+        yield
+    finally:
+        frame.session.identity_insert = before
+
+
+def _or_default(frame: Frame, table: Table, column: Column, value: Value) -> Value:
+    given = plans.stored(value, table, replace(column, nullable=True))
+    default = convert(plans.default_of(frame.context(), table, column), column.type)
+    return Value(f"coalesce({given}, {default.sql})", column.type)
+
+
+def insert_results(frame: Frame, node: s.Insert, results: Sequence[Result]) -> int:
+    """INSERT ... EXECUTE."""
+    context, total = frame.context(), 0
+    table = plans.target_table(context, node.target, Use.INSERT)
+    for rows, fields in results:
+        columns = plans.insert_columns(context, table, node.columns, len(fields))
+        change = plans.insertion(context, table, columns, relation_of(_read_as(fields)))
+        with frame.store.engine.reading(
+            rows.rename_columns([f"i{at}" for at in range(len(fields))])
+        ):
+            total += writing.apply(frame, change)
+    return total
+
+
+def _read_as(fields: Sequence[Field]) -> list[Value]:
+    return [Value(cast(f"i{at}", field.type), field.type) for at, field in enumerate(fields)]

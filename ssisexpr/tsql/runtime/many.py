@@ -1,0 +1,131 @@
+"""One statement for each of many rows of parameters, made as one change where that is the same."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from ..catalogue import Column, Rule, Table, Use
+from ..checker import constraints, expressions, plans
+from ..checker.comparing import comparable
+from ..checker.context import Context, Scope
+from ..checker.sources import Clause, from_clause
+from ..checker.updates import update_or_delete
+from ..checker.values import Value
+from ..storage.engine import INCOMING
+from ..syntax import statements as s
+from ..syntax import tree
+from . import loading, writing
+from .frame import Frame
+
+Attempt = Callable[[pa.Table], None]  # makes the change for some stored rows, whole or not at all
+
+
+def batched(frame: Frame, batch: s.Batch, values: Sequence[Value]) -> Attempt | None:
+    """A way to run `batch` for many rows at once, whose columns `values` read. None if unsafe."""
+    match [each.action for each in batch.statements]:
+        case [s.Data((), s.Insert() | s.Update() | s.Delete() as node)] if not node.outputs:
+            pass
+        case _:
+            return None
+    context = replace(frame.context(), bound={f"?{at}": value for at, value in enumerate(values)})
+    if isinstance(node, s.Insert):
+        return _inserting(frame, context, node)
+    if node.sources or node.top or not _is_simple(node):
+        return None
+    return _changing(frame, context, node)
+
+
+def _is_simple(root: object) -> bool:
+    """Whether it reads only the row and the parameters, and so nothing that other rows change."""
+    for each in tree.walk(root):
+        is_session = isinstance(each, tree.Variable) and each.name.startswith("@")
+        is_users = isinstance(each, tree.Call) and not each.built_in_name
+        names = ("RAND", "SCOPE_IDENTITY", "IDENT_CURRENT", "ROWCOUNT_BIG")
+        if is_session or is_users or isinstance(each, tree.Query):
+            return False
+        if isinstance(each, tree.Call) and each.built_in_name in names:
+            return False
+    return True
+
+
+def _refers_to_itself(table: Table) -> bool:
+    return any(each.parent == table.name.key for each in table.constraints)
+
+
+def _inserting(frame: Frame, context: Context, node: s.Insert) -> Attempt | None:
+    match node.source:
+        case tree.Query(tree.Values((row,))) if _is_simple(row):
+            table = plans.target_table(context, node.target, Use.INSERT)
+        case _:
+            return None
+    if _refers_to_itself(table):
+        return None
+    columns = plans.insert_columns(context, table, node.columns, len(row))
+    values = [
+        plans.assigned(n, Scope(context), table, c) for n, c in zip(row, columns, strict=True)
+    ]
+    change = plans.insertion(context, table, columns, loading.relation_of(values))
+
+    def attempt(rows: pa.Table) -> None:
+        with frame.store.engine.reading(rows):
+            writing.apply(frame, change, is_trial=True)
+
+    return attempt
+
+
+def _changing(frame: Frame, context: Context, node: s.Update | s.Delete) -> Attempt | None:
+    """Rows of parameters whose keys differ reach different rows, so their order does not matter.
+
+    A key is what WHERE requires a column that is never set to equal. The first row with each key
+    is in the first round, the second in the second, and so on.
+    """
+    table = frame.find(node.target, Use.READ, frame.home)
+    if not isinstance(table, Table) or _refers_to_itself(table):
+        return None
+    updated = [plans.writable(table, each.column[-1]) for each in getattr(node, "assignments", ())]
+    keys = _keys(context, node, updated)
+    if not keys or _is_constrained(table, updated):
+        return None
+    change = update_or_delete(node, context, Clause(INCOMING, ()))
+    frame.note_reads(context.reads)
+    rounds = f"row_number() OVER (PARTITION BY {', '.join(keys)} ORDER BY place)"
+
+    def attempt(rows: pa.Table) -> None:
+        engine = frame.store.engine
+        with engine.reading(rows.append_column("place", pa.array(np.arange(rows.num_rows)))):
+            found = engine.table(frame.filled(f"SELECT {rounds} FROM {INCOMING} ORDER BY place"))
+        numbers = found.column(0).to_numpy()
+        order = np.argsort(numbers, kind="stable")
+        with frame.store.atomic():
+            for part in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
+                with engine.reading(rows.take(part)):
+                    writing.apply(frame, change, is_trial=True)
+
+    return attempt
+
+
+def _is_constrained(table: Table, updated: Sequence[Column]) -> bool:
+    """Whether one row's change could decide if another's is allowed."""
+    rules = constraints.enforced(table, updated)
+    return any(each.rule not in (Rule.CHECK, Rule.FOREIGN_KEY) for each in rules)
+
+
+def _keys(context: Context, node: s.Update | s.Delete, updated: Sequence[Column]) -> list[str]:
+    scope = Scope(context, from_clause((tree.TableSource(node.target),), Scope(context)).sources)
+    keys, pending = [], [node.where]
+    while pending:
+        match pending.pop():
+            case tree.Logical("AND", operands):
+                pending += operands
+            case tree.Comparison("=", left, right):
+                for name, other in ((left, right), (right, left)):
+                    reads_row = any(isinstance(each, tree.ColumnName) for each in tree.walk(other))
+                    if isinstance(name, tree.ColumnName) and not reads_row:
+                        own = expressions.value(name, scope)
+                        if own.column and not own.column.computed and own.column not in updated:
+                            keys.append(comparable([own, expressions.value(other, scope)])[1])
+    return keys

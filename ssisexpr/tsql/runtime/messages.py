@@ -1,0 +1,85 @@
+"""PRINT, THROW and RAISERROR."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ...errors import SqlError
+from .. import types
+from ..checker import expressions
+from ..checker.casts import as_text, convert
+from ..physical import from_units
+from ..problems import unsupported
+from ..syntax import statements as s
+from ..types import Family
+from .frame import Frame
+from .variables import Held, evaluate
+
+_MOST_KEPT = 10_000  # messages of one call
+_SPECIFICATION = re.compile(r"%([-+ #0]*\d{0,3}(?:\.\d{1,3})?)(?:I64|[hl])?(.?)", re.DOTALL)
+
+
+def _say(frame: Frame, message: str) -> None:
+    if len(frame.session.messages) < _MOST_KEPT:
+        frame.session.messages.append(message)
+
+
+def print_(frame: Frame, statement: s.Statement, node: s.Print) -> None:
+    (text,) = evaluate(
+        frame, statement, lambda scope: [as_text(expressions.value(node.value, scope))]
+    )
+    _say(frame, from_units(text.value or "")[:8000])
+
+
+def throw(frame: Frame, statement: s.Statement, node: s.Throw) -> None:
+    if not node.arguments:
+        if not frame.session.caught:
+            raise SqlError(10704, "To rethrow an error, THROW must be inside a CATCH block.")
+        raise frame.session.caught[-1]
+    wanted = types.INT, types.nvarchar(2048), types.TINYINT
+    number, message, state = evaluate(
+        frame,
+        statement,
+        lambda scope: [
+            convert(expressions.value(each, scope), of)
+            for each, of in zip(node.arguments, wanted, strict=True)
+        ],
+    )
+    if (number.value or 0) < 50000:
+        raise SqlError(35100, "The error number of a THROW must be at least 50000.")
+    raise SqlError(number.value, _formatted(message.value or "", None), state=state.value or 0)
+
+
+def raise_error(frame: Frame, statement: s.Statement, node: s.RaiseError) -> None:
+    message, severity, state, *arguments = evaluate(
+        frame, statement, lambda scope: [expressions.value(each, scope) for each in node.arguments]
+    )
+    if message.type.family is not Family.TEXT:
+        raise unsupported("RAISERROR with a message's number")
+    if not isinstance(severity.value or 0, int) or not isinstance(state.value or 0, int):
+        raise unsupported("RAISERROR with a severity or a state that is not an integer")
+    text = _formatted(message.value or "", arguments)[:2047]
+    if (severity.value or 0) > 10:
+        raise SqlError(50000, text, severity=min(severity.value, 25), state=abs(state.value or 0))
+    _say(frame, text)
+
+
+def _formatted(pattern: str, arguments: Sequence[Held] | None) -> str:
+    """A message with its % specifications filled. THROW has no arguments, and takes only %%."""
+    rest = iter(arguments or ())
+
+    def filled(found: re.Match[str]) -> str:
+        flags, letter = found[1], found[2]
+        if letter == "%":
+            return "%"
+        if arguments is None or letter not in tuple("dioxXus"):
+            raise unsupported(f"the format specification {found[0]} in a message")
+        value, of = next(rest, Held(None, types.NULL))
+        if value is None:
+            return "(null)"
+        if of.family is not (Family.TEXT if letter == "s" else Family.INTEGER):
+            raise SqlError(2786, "A substitution parameter does not match its specification.")
+        return str(f"%{flags}{letter}" % value)
+
+    return from_units(_SPECIFICATION.sub(filled, pattern))

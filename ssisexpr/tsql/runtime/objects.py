@@ -1,0 +1,144 @@
+"""Databases, schemas, views, procedures and the other objects that are kept as text."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...errors import SqlError, show
+from ..catalogue import Key, Module, Namespace, ObjectName, Table, Use, fold, key_of, type_key
+from ..checker.expressions import named_collation
+from ..storage.store import SYSTEM_DATABASES, SYSTEM_SCHEMAS
+from ..syntax import statements as s
+from ..syntax import tree
+from ..types import DEFAULT_COLLATION
+from . import tables
+from .frame import Frame
+
+
+def find_database(frame: Frame, name: str) -> Namespace:
+    if key_of(name) not in frame.definitions and frame.session.on_missing:
+        frame.session.on_missing(ObjectName(name), Use.DATABASE)
+    found = frame.definitions.get(key_of(name))
+    if not isinstance(found, Namespace):
+        raise SqlError(911, f"Database {show(name)} does not exist.")
+    return found
+
+
+def use(frame: Frame, statement: s.Statement, node: s.UseDatabase) -> None:
+    if frame.module:
+        raise SqlError(154, "A USE statement is not allowed in a procedure.", severity=15)
+    frame.session.database = find_database(frame, node.name).name.database
+
+
+def _next_id(frame: Frame, parent: Key) -> int:
+    """Databases are numbered among themselves, and so are the schemas of each."""
+    return max(each.id for key, each in frame.definitions.items() if key[:-1] == parent) + 1
+
+
+def add_database(frame: Frame, name: str, collation: str = DEFAULT_COLLATION) -> None:
+    frame.require_writable()
+    with frame.store.atomic():
+        frame.store.add_database(Namespace(_next_id(frame, ()), ObjectName(name), collation))
+
+
+def create_database(frame: Frame, statement: s.Statement, node: s.CreateDatabase) -> None:
+    collation = named_collation(node.collation or DEFAULT_COLLATION, DEFAULT_COLLATION)
+    if frame.session.journal:
+        raise SqlError(226, "CREATE or ALTER DATABASE is not allowed within a transaction.")
+    if node.alters:
+        database = find_database(frame, node.name or frame.session.database)
+        frame.require_writable()
+        with frame.store.atomic():
+            frame.store.define(database.name.key, replace(database, collation=collation), None)
+    elif key_of(node.name) in frame.definitions:
+        raise SqlError(1801, f"Database {show(node.name)} already exists.")
+    else:
+        add_database(frame, node.name, collation)
+
+
+def add_schema(frame: Frame, name: ObjectName, journal_it: bool = True) -> None:
+    frame.require_writable()
+    schema = Namespace(_next_id(frame, name.key[:1]), name)
+    with frame.store.atomic():
+        frame.store.define(name.key, schema, frame.session.journal if journal_it else None)
+
+
+def ensure_schema(frame: Frame, name: ObjectName) -> None:
+    """Makes the database and the schema of `name` if need be, outside any transaction."""
+    if name.key[:1] not in frame.definitions:
+        add_database(frame, name.database)
+    if name.key[:2] not in frame.definitions:
+        database = frame.definitions[name.key[:1]].name
+        add_schema(frame, database._replace(schema=name.schema), journal_it=False)
+
+
+def create_schema(frame: Frame, statement: s.Statement, node: s.CreateSchema) -> None:
+    name = ObjectName(frame.session.database, node.name)
+    if name.key in frame.definitions:
+        raise SqlError(2714, f"There is already a schema named {show(node.name)}.")
+    add_schema(frame, name)
+
+
+def create_module(frame: Frame, statement: s.Statement, node: s.CreateModule) -> None:
+    frame.require_writable()
+    table = frame.find(node.table, Use.ALTER, frame.home).name if node.table else None
+    name = table._replace(name=node.name[-1]) if table else tables.new_name(frame, node.name)
+    key = type_key(name) if node.kind == "TYPE" else name.key
+    old = frame.definitions.get(key)
+    if old and (node.verb == "CREATE" or getattr(old, "kind", "") != node.kind):
+        raise SqlError(2714, f"There is already an object named {show(name.name)} in the database.")
+    if not old and node.verb == "ALTER" and not frame.session.on_missing:
+        raise SqlError(208, f"Invalid object name {show(str(name))}.")
+    options = tuple(o for o in ("ANSI_NULLS", "QUOTED_IDENTIFIER") if frame.options[o] == "OFF")
+    id_ = old.id if old else frame.store.new_id()
+    module = Module(
+        id_, name, node.kind, node.text, options, table.key if table else (), node.events
+    )
+    with frame.store.atomic():
+        frame.store.define(key, module, frame.session.journal)
+
+
+def drop(frame: Frame, statement: s.Statement, node: s.Drop) -> None:
+    for name in node.names:
+        if node.kind in ("DATABASE", "SCHEMA", "TYPE"):
+            key = {
+                "DATABASE": key_of(name[-1]),
+                "SCHEMA": key_of(frame.session.database, name[-1]),
+                "TYPE": type_key(ObjectName.of(name, frame.session.database)),
+            }[node.kind]
+            if key in frame.definitions:
+                _drop_container(frame, key)
+            elif not node.if_exists:
+                raise SqlError(3701, f"Cannot drop {show(name[-1])}, because it does not exist.")
+        elif not node.if_exists or frame.lookup(name, frame.home):
+            _drop_object(frame, node.kind, name)
+
+
+def _drop_object(frame: Frame, kind: str, name: tree.Name) -> None:
+    found = frame.find(name, Use.DROP, frame.home)
+    if getattr(found, "kind", "TABLE") != kind or name[-1].startswith("@"):
+        raise SqlError(3705, f"Cannot use DROP {kind} with {found.name}, which is not one.")
+    frame.require_writable(getattr(found, "temporary", False))
+    if isinstance(found, Table):
+        tables.drop(frame, found)
+        return
+    with frame.store.atomic():
+        frame.store.define(found.name.key, None, frame.session.journal)
+
+
+def _drop_container(frame: Frame, key: Key) -> None:
+    frame.require_writable()
+    within = [each for each in frame.definitions if each[: len(key)] == key]
+    is_database = len(key) == 1
+    if is_database and (key[0] in SYSTEM_DATABASES or key[0] == fold(frame.session.database)):
+        raise SqlError(3702, f"Cannot drop the database {show(key[0])}, because it is in use.")
+    if len(key) == 2 and (len(within) > 1 or key[1] in map(fold, SYSTEM_SCHEMAS)):
+        raise SqlError(3729, f"Cannot drop the schema {show(key[1])}, because it is in use.")
+    if is_database and frame.session.journal:
+        raise SqlError(574, "DROP DATABASE is not allowed within a transaction.")
+    with frame.store.atomic():
+        for each in within:
+            if isinstance(table := frame.definitions.get(each), Table):
+                tables.drop(frame, table, with_database=True)
+            else:
+                frame.store.define(each, None, frame.session.journal)

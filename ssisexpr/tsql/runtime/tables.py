@@ -1,0 +1,231 @@
+"""Making, emptying and dropping tables."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...errors import SqlError, UnsupportedError, show
+from .. import types
+from ..catalogue import Column, Module, Namespace, ObjectName, Rule, Table, Use, fold
+from ..checker import expressions
+from ..checker.casts import as_text, convert
+from ..checker.constraints import children
+from ..checker.context import database_collation, resolve_type
+from ..checker.queries import result_type
+from ..checker.tables import stored_scope
+from ..physical import from_units
+from ..problems import unsupported
+from ..storage.store import Counter
+from ..syntax import statements as s
+from ..syntax import tree
+from ..syntax.texts import name_in, parse_expression
+from ..types import Binding, Family, SqlType
+from . import constraints, variables, writing
+from .frame import Frame
+
+MAX_COLUMNS = 1024  # SQL Server's own limit
+
+
+def column_type(of: SqlType) -> SqlType:
+    return replace(of, binding=Binding.COLUMN) if of.family is Family.TEXT else of
+
+
+def new_name(frame: Frame, parts: tree.Name) -> ObjectName:
+    """The full name for a new object, in a schema that exists."""
+    if parts[-1].startswith(("#", "@")):
+        return frame.temporary_name(parts[-1])
+    name = ObjectName.of(parts, frame.home.database)
+    if name.key[:2] not in frame.definitions and frame.session.on_missing:
+        frame.session.on_missing(name._replace(name=""), Use.CREATE)
+    schema = frame.definitions.get(name.key[:2])
+    if not isinstance(schema, Namespace):
+        raise SqlError(2760, f"The database or schema {name._replace(name='')} does not exist.")
+    return schema.name._replace(name=name.name)
+
+
+def require_unused(frame: Frame, name: ObjectName) -> None:
+    if name.key in frame.definitions:
+        raise SqlError(2714, f"There is already an object named {show(name.name)} in the database.")
+
+
+def new_table(frame: Frame, parts: tree.Name, columns: tuple[Column, ...]) -> Table:
+    name = new_name(frame, parts)
+    require_unused(frame, name)
+    table = Table(frame.store.new_id(), name, (), temporary=name.key[0] == "tempdb")
+    return with_columns(table, columns)
+
+
+def with_columns(table: Table, added: Sequence[Column]) -> Table:
+    table = replace(table, columns=(*table.columns, *added))
+    if len({fold(column.name) for column in table.columns}) < len(table.columns):
+        raise SqlError(2705, f"Column names in {table.label} must be unique.")
+    if len(table.columns) > MAX_COLUMNS:
+        raise SqlError(1702, f"{table.label} has more than {MAX_COLUMNS} columns.")
+    if sum(bool(column.identity) for column in table.columns) > 1:
+        raise SqlError(2744, f"Multiple identity columns are specified for {table.label}.")
+    return table
+
+
+def make(frame: Frame, table: Table, rows: str = "") -> None:
+    is_variable = table.name.name.startswith("@")
+    if not is_variable:
+        frame.require_writable(table.temporary)
+    if not table.stored_columns:
+        raise SqlError(1753, f"{table.label} has no column that is stored.")
+    with frame.store.atomic():
+        frame.store.create(table, frame.session.journal, rows)
+    if table.temporary and table.name.name[0] in "#@":
+        frame.session.temporaries.append(table.name.key)
+    if rows:
+        frame.session.server.note_change(table)
+
+
+def column(
+    frame: Frame, table: Table, spec: s.ColumnSpec, id_: int, is_key: bool = False
+) -> Column:
+    """A column that is not computed."""
+    assert spec.type
+    of, nullable = resolve_type(frame, frame.home, spec.type)
+    if isinstance(of, s.TableSpec):
+        raise SqlError(350, f"The column {show(spec.name)} cannot be of a table type.")
+    if of.family is Family.TEXT:
+        default = database_collation(frame, frame.home.database)
+        own = (
+            default if table.name.name[0] == "@" else database_collation(frame, table.name.database)
+        )
+        of = replace(of, collation=expressions.named_collation(spec.collation or own, default))
+    if spec.identity and (
+        spec.nullable or of.scale or of.family not in (Family.INTEGER, Family.DECIMAL)
+    ):
+        raise SqlError(2749, f"The identity column {show(spec.name)} must be whole and NOT NULL.")
+    if spec.nullable is not None:
+        nullable = spec.nullable
+    elif spec.identity or is_key:
+        nullable = False
+    is_trimmed = of.name == "varchar" or (of.name == "char" and nullable)
+    trims = frame.options["ANSI_PADDING"] == "OFF" and is_trimmed and of.length != types.MAX
+    return Column(id_, spec.name, column_type(of), nullable, spec.identity, trims=trims)
+
+
+def with_spec(frame: Frame, table: Table, spec: s.TableSpec) -> Table:
+    """`table` with the columns and constraints of `spec` added."""
+    keys = {
+        fold(n) for each in spec.constraints if each.rule is Rule.PRIMARY_KEY for n in each.columns
+    }
+    first = max((each.id for each in table.columns), default=0) + 1
+    numbered = list(enumerate(spec.columns, first))
+    added = [column(frame, table, c, id_, fold(c.name) in keys) for id_, c in numbered if c.type]
+    stored = with_columns(table, added)
+    added += [_computed(frame, stored, each, id_) for id_, each in numbered if each.computed]
+    table = with_columns(table, sorted(added, key=lambda each: each.id))
+    return constraints.with_constraints(frame, table, spec.constraints)
+
+
+def _computed(frame: Frame, table: Table, spec: s.ColumnSpec, id_: int) -> Column:
+    """One whose formula we cannot run is refused when it is read."""
+    try:
+        value = expressions.value(
+            parse_expression(spec.computed), stored_scope(frame.context(), table)
+        )
+        of, nullable = column_type(result_type(value)), value.nullable
+    except UnsupportedError:
+        of, nullable = SqlType("sql_variant"), True
+    return Column(
+        id_, spec.name, of, nullable and spec.nullable is not False, computed=spec.computed
+    )
+
+
+def create_table(frame: Frame, statement: s.Statement, node: s.CreateTable) -> None:
+    create(frame, node.name, node.spec)
+
+
+def create(frame: Frame, name: tree.Name, spec: s.TableSpec) -> None:
+    table = with_spec(frame, new_table(frame, name, ()), spec)
+    with frame.store.atomic():
+        make(frame, table)
+        constraints.require_held(frame, table, table.constraints)
+
+
+def _require_unreferenced(frame: Frame, table: Table, number: int, verb: str) -> None:
+    for child, key in children(frame, table):
+        if child.id != table.id:
+            message = f"Cannot {verb} {table.label}: the FOREIGN KEY {show(key.name)} refers to it."
+            raise SqlError(number, message)
+
+
+def drop(frame: Frame, table: Table, with_database: bool = False) -> None:
+    if not with_database:
+        _require_unreferenced(frame, table, 3726, "drop")
+    store, session = frame.store, frame.session
+    with store.atomic():
+        for key, each in list(frame.definitions.items()):
+            if isinstance(each, Module) and each.table == table.name.key:
+                store.define(key, None, session.journal)
+        store.drop(table, session.journal)
+    if session.identity_insert == table.id:
+        session.identity_insert = None
+
+
+def drop_temporaries(frame: Frame, only_variables: bool = False) -> None:
+    """Drops what the frame's level made, whatever becomes of the transaction."""
+    level, kept = frame.temporary_name("#").key[1], []
+    for key in dict.fromkeys(frame.session.temporaries):
+        is_own = key[1] == level or (key[1] == "dbo" and not frame.depth)
+        if not is_own or (only_variables and key[2][0] == "#"):
+            kept.append(key)
+        elif isinstance(table := frame.definitions.get(key), Table):
+            frame.store.discard(table)
+    frame.session.temporaries = kept
+
+
+def truncate(frame: Frame, statement: s.Statement, node: s.Truncate) -> None:
+    table, journal = frame.table(node.table, Use.EMPTY), frame.session.journal
+    frame.require_writable(table.temporary)
+    _require_unreferenced(frame, table, 4712, "truncate")
+    with frame.store.atomic():
+        frame.store.create(writing.emptied(table), journal)
+        if table.id in frame.store.counters:
+            frame.store.set_counter(table, None, journal)
+    frame.session.server.note_change(table)
+
+
+def _counting_table(frame: Frame, name: tree.Name) -> Table | None:
+    """A table with an IDENTITY, or None for an assumed one, whose IDENTITY we do not know."""
+    table = frame.table(name, Use.ALTER)
+    if not table.identity and not table.assumed:
+        raise SqlError(8106, f"The table {table.label} does not have the identity property.")
+    return table if table.identity else None
+
+
+def set_identity_insert(frame: Frame, statement: s.Statement, node: s.IdentityInsert) -> None:
+    session, table = frame.session, _counting_table(frame, node.table)
+    if table and node.on:
+        if session.identity_insert not in (None, table.id):
+            raise SqlError(8107, "IDENTITY_INSERT is already ON for another table.")
+        session.identity_insert = table.id
+    elif table and session.identity_insert == table.id:
+        session.identity_insert = None
+
+
+def reseed(frame: Frame, statement: s.Statement, node: s.Reseed) -> None:
+    """A table that has had no row since it was made or truncated starts at the value itself."""
+    name, value = variables.evaluate(
+        frame,
+        statement,
+        lambda scope: [
+            as_text(expressions.value(node.table, scope)),
+            convert(expressions.value(node.value or tree.NULL, scope), types.decimal(38, 0)),
+        ],
+    )
+    parts = name_in(from_units(name.value or ""))
+    if parts is None or (node.value and value.value is None):
+        raise unsupported("DBCC CHECKIDENT with these arguments")
+    if table := _counting_table(frame, parts):
+        frame.require_writable(table.temporary)
+        with frame.store.atomic():
+            if node.value:
+                counter = Counter(int(value.value), frame.counter(table).is_used)
+                frame.store.set_counter(table, counter, frame.session.journal)
+            else:
+                writing.follow_identity(frame, table, "true")

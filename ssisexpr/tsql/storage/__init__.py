@@ -1,0 +1,1 @@
+"""Rows and definitions in one locked DuckDB database, with T-SQL's transactions on top."""

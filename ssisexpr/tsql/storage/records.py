@@ -1,0 +1,57 @@
+"""The file format: the tables that describe the user's, and definitions as JSON.
+
+| Table | Holds |
+|---|---|
+| `ssisexpr` | One row: the format's version |
+| `definitions` | Each definition under its key, both as JSON |
+| `counters` | Each IDENTITY's current value, and whether a row has had it |
+| `journal` | How to undo each open transaction, which is done when the file is next opened |
+| `t7` | The rows of the table whose id is 7, with the column whose id is 3 as `c3` |
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from ..catalogue import Column, Constraint, Definition, Module, Namespace, ObjectName, Rule, Table
+from ..types import Binding, SqlType
+
+VERSION = 1
+CREATE = f"""
+CREATE TABLE ssisexpr AS SELECT {VERSION} AS version;
+CREATE TABLE definitions (key VARCHAR, definition VARCHAR);
+CREATE TABLE counters (id BIGINT, current VARCHAR, is_used BOOLEAN);
+CREATE TABLE journal (transaction BIGINT, step BIGINT, undo VARCHAR)"""
+
+_KINDS: dict[str, Any] = {"Table": Table, "Module": Module, "Namespace": Namespace}
+
+
+def encode(definition: Definition | None) -> str:
+    return json.dumps(definition and {"is": type(definition).__name__, **asdict(definition)})
+
+
+def decode(text: str) -> Definition | None:
+    fields = json.loads(text, object_hook=_with_tuples)
+    if fields is None:
+        return None
+    kind = _KINDS[fields.pop("is")]
+    fields.update(id=int(fields["id"]), name=ObjectName(*fields["name"]))
+    if kind is Table:
+        fields["columns"] = tuple(map(_column, fields["columns"]))
+        fields["constraints"] = tuple(
+            Constraint(**each | {"rule": Rule(each["rule"])}) for each in fields["constraints"]
+        )
+    definition: Definition = kind(**fields)
+    return definition
+
+
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(v) if isinstance(v, list) else v for name, v in fields.items()}
+
+
+def _column(fields: dict[str, Any]) -> Column:
+    of = SqlType(**fields["type"] | {"binding": Binding(fields["type"]["binding"])})
+    fields.update(id=int(fields["id"]), type=of)
+    return Column(**fields)

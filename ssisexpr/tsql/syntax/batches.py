@@ -1,0 +1,285 @@
+"""Reading a batch's statements, and those that steer it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ... import limits
+from ...errors import Error, SqlError
+from ..problems import placed, too_complex, unsupported
+from . import objects, tree
+from . import statements as s
+from .changes import ASSIGNMENT_MARKS, read_constant, read_data, read_execute, read_odbc_call
+from .cursor import Cursor, unreadable
+from .lexer import word_set
+from .options import read_set_option
+from .queries import read_expression
+from .tables import read_table_spec
+
+_DATA_WORDS = ("SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE", "(")
+_REFUSED = word_set("""
+    BACKUP BULK GOTO KILL READTEXT RECONFIGURE RESTORE REVERT SETUSER SHUTDOWN UPDATETEXT WAITFOR
+    WRITETEXT
+""")
+_CURSOR_OPTIONS = ("LOCAL", "GLOBAL", "FORWARD_ONLY", "FAST_FORWARD", "READ_ONLY", "STATIC")
+
+
+class BatchReader:
+    def __init__(self, cursor: Cursor) -> None:
+        self.cursor = cursor
+        self.declared: dict[str, s.Declaration] = {}
+        self._declared_at: dict[str, int] = {}
+        self._depth = 0
+        self._loops = 0
+
+    def batch(self) -> s.Batch:
+        """All that is left of the cursor's batch."""
+        cursor, start = self.cursor, self.cursor.at
+        statements = self._statements()
+        if not cursor.at_end:
+            raise unreadable(cursor.token)
+        is_module = bool(statements) and isinstance(statements[0].action, s.CreateModule)
+        return s.Batch(
+            statements,
+            tuple(self.declared.values()),
+            {} if is_module and len(statements) == 1 else self._undeclared(start),
+            cursor.batch.line,
+            cursor.batch.repeats,
+            not is_module and any(token.kind == "quoted" for token in cursor.tokens),
+        )
+
+    def _undeclared(self, start: int) -> dict[str, int]:
+        found: dict[str, int] = {}
+        tokens = self.cursor.tokens
+        in_call = False  # where `@name =` names the procedure's parameter
+        for at in range(start, len(tokens)):
+            token = tokens[at]
+            if token.kind != "variable":
+                if token.word in ("EXEC", "EXECUTE", "SET", "SELECT", "IF", "WHILE", "WHERE"):
+                    in_call = token.word.startswith("EXEC")
+                in_call |= at == start and token.is_name
+                continue
+            name = token.text.lower()
+            is_label = in_call and tokens[at + 1].word == "=" and not name.startswith("?")
+            if not (is_label or name.startswith("@@") or self._declared_at.get(name, at + 1) <= at):
+                found.setdefault(name, token.line)
+        return found
+
+    def _statements(self) -> s.Statements:
+        cursor, found = self.cursor, []
+        while not cursor.at_end and cursor.word != "END":
+            if not cursor.accept(";"):
+                found.append(self._statement())
+        return tuple(found)
+
+    def _statement(self) -> s.Statement:
+        cursor, line = self.cursor, self.cursor.token.line
+        self._depth += 1
+        if self._depth > limits.MAX_SQL_NESTING:
+            raise too_complex(f"it nests more than {limits.MAX_SQL_NESTING} levels deep")
+        cursor.reads_uncommitted = False
+        try:
+            action = self._action()
+        except Error as error:
+            raise placed(error, line) from None
+        self._depth -= 1
+        return s.Statement(action, line, cursor.reads_uncommitted)
+
+    def _action(self) -> tree.Node:
+        cursor, token = self.cursor, self.cursor.token
+        if cursor.accept("UPDATE", "STATISTICS") or cursor.accept("CHECKPOINT"):
+            cursor.skip_statement()
+            return s.Nothing()
+        if token.word in _DATA_WORDS:
+            return read_data(cursor)
+        if token.word in _REFUSED:
+            raise unsupported("BULK INSERT" if token.word == "BULK" else token.word)
+        if token.word in _STEERING:
+            cursor.take()
+            return _STEERING[token.word](self)
+        if token.word in _OTHERS:
+            cursor.take()
+            return _OTHERS[token.word](cursor)
+        if cursor.peek().word == ":" and token.is_name:
+            raise unsupported("a label for GOTO")
+        if cursor.at == 0 and token.is_name:
+            return read_execute(cursor)
+        raise unreadable(token)
+
+    def _begin(self) -> tree.Node:
+        cursor = self.cursor
+        if cursor.accept("TRY"):
+            body = self._statements()
+            cursor.expect("END", "TRY", "BEGIN", "CATCH")
+            handler = self._statements()
+            cursor.expect("END", "CATCH")
+            return s.Try(body, handler)
+        if cursor.accept("DISTRIBUTED") or cursor.word in ("TRAN", "TRANSACTION"):
+            return _transact(cursor, "BEGIN")
+        body = self._statements()
+        cursor.expect("END")
+        return s.Block(body)
+
+    def _if(self) -> tree.Node:
+        cursor = self.cursor
+        condition, uncommitted = read_expression(cursor), cursor.reads_uncommitted
+        then, otherwise = self._statement(), None
+        if cursor.accept("ELSE") or cursor.accept(";", "ELSE"):
+            otherwise = self._statement()
+        cursor.reads_uncommitted = uncommitted
+        return s.If(condition, then, otherwise)
+
+    def _while(self) -> tree.Node:
+        condition, uncommitted = read_expression(self.cursor), self.cursor.reads_uncommitted
+        self._loops += 1
+        body = self._statement()
+        self._loops -= 1
+        self.cursor.reads_uncommitted = uncommitted
+        return s.While(condition, body)
+
+    def _jump(self) -> tree.Node:
+        word = self.cursor.tokens[self.cursor.at - 1].word
+        if not self._loops:
+            raise SqlError(135, f"Cannot use {word} outside a WHILE statement.", severity=15)
+        return s.Jump(word)
+
+    def _declare(self) -> tree.Node:
+        if self.cursor.token.is_name:
+            return _declare_cursor(self.cursor)
+        declarations = self.cursor.each(lambda _: self.declaration(read_expression))
+        items = [tree.Item(d.default, variable=d.name) for d in declarations if d.default]
+        return s.Assign(tuple(items)) if items else s.Nothing()
+
+    def declaration(self, read_default: Callable[[Cursor], tree.Node]) -> s.Declaration:
+        """A variable of DECLARE, or a parameter."""
+        cursor, at = self.cursor, self.cursor.at
+        name = cursor.variable()
+        if name in self._declared_at:
+            raise SqlError(134, f"The variable '{name}' has already been declared.", severity=15)
+        cursor.accept("AS")
+        if cursor.word == "CURSOR":
+            raise unsupported("a cursor variable")
+        if cursor.accept("TABLE"):
+            found = s.Declaration(name, read_table_spec(cursor))
+        else:
+            of = cursor.type_name()
+            cursor.accept("NULL")
+            default = read_default(cursor) if cursor.accept("=") else None
+            found = s.Declaration(name, of, default, bool(cursor.accept_any("OUTPUT", "OUT")))
+            cursor.accept("READONLY")
+        self.declared[name], self._declared_at[name] = found, at
+        return found
+
+    def parameters(self) -> tuple[s.Declaration, ...]:
+        """A routine's parameters, which its batch then knows but does not declare."""
+        cursor = self.cursor
+        parenthesised = cursor.accept("(")
+        found: tuple[s.Declaration, ...] = ()
+        if cursor.token.kind == "variable":
+            found = cursor.each(lambda _: self.declaration(read_constant))
+        if parenthesised:
+            cursor.expect(")")
+        self.declared.clear()
+        return found
+
+
+def _set(cursor: Cursor) -> tree.Node:
+    if cursor.token.kind != "variable":
+        return read_set_option(cursor)
+    name, operator = cursor.variable(), cursor.expect_any(*ASSIGNMENT_MARKS)[:-1]
+    value = read_expression(cursor)
+    if operator:
+        value = tree.Arithmetic(operator, tree.Variable(name), value)
+    return s.Assign((tree.Item(value, variable=name),))
+
+
+def _transact(cursor: Cursor, word: str = "") -> s.Transact:
+    word = word or cursor.tokens[cursor.at - 1].word
+    name = ""
+    if cursor.accept_any("TRAN", "TRANSACTION"):
+        if cursor.token.is_name or cursor.token.kind == "variable":
+            name = cursor.dotted_name()[0]
+    else:
+        cursor.accept("WORK")
+    return s.Transact(word, name)
+
+
+def _return(cursor: Cursor) -> s.Return:
+    return s.Return(None if cursor.at_statement_end else read_expression(cursor))
+
+
+def _throw(cursor: Cursor) -> s.Throw:
+    arguments = () if cursor.at_statement_end else cursor.each(read_constant)
+    if len(arguments) not in (0, 3):
+        raise unreadable(cursor.token)
+    return s.Throw(arguments)
+
+
+def _raise_error(cursor: Cursor) -> s.RaiseError:
+    arguments = cursor.each_in_parentheses(read_constant)
+    if len(arguments) < 3:
+        raise unreadable(cursor.token)
+    if cursor.word == "WITH" and cursor.peek().word in ("NOWAIT", "LOG"):
+        cursor.take()
+        cursor.each(lambda _: cursor.expect_any("NOWAIT", "LOG"))
+    return s.RaiseError(arguments)
+
+
+def _truncate(cursor: Cursor) -> s.Truncate:
+    cursor.expect("TABLE")
+    return s.Truncate(cursor.object_name())
+
+
+def _declare_cursor(cursor: Cursor) -> s.DeclareCursor:
+    name = cursor.name()
+    options = ["STATIC"] if cursor.accept("INSENSITIVE") else []
+    cursor.expect("CURSOR")
+    while not cursor.accept("FOR"):
+        if cursor.word not in _CURSOR_OPTIONS:
+            raise unsupported(f"the cursor option {cursor.token.text}")
+        options.append(cursor.take().word)
+    query = read_data(cursor)
+    if not isinstance(query.body, tree.Query):
+        raise unreadable(cursor.token)
+    return s.DeclareCursor(name, query, "STATIC" in options, "LOCAL" in options)
+
+
+def _use_cursor(cursor: Cursor) -> s.UseCursor:
+    word = cursor.tokens[cursor.at - 1].word
+    if word == "FETCH":
+        cursor.accept("NEXT")
+        cursor.accept("FROM")
+    name = cursor.name()
+    if word != "FETCH":
+        return s.UseCursor(word, name)
+    cursor.expect("INTO")
+    return s.UseCursor(word, name, cursor.each(Cursor.variable))
+
+
+_STEERING: dict[str, Callable[[BatchReader], tree.Node]] = {
+    "BEGIN": BatchReader._begin,
+    "IF": BatchReader._if,
+    "WHILE": BatchReader._while,
+    "BREAK": BatchReader._jump,
+    "CONTINUE": BatchReader._jump,
+    "DECLARE": BatchReader._declare,
+}
+_OTHERS: dict[str, Callable[[Cursor], tree.Node]] = {
+    "SET": _set,
+    "RETURN": _return,
+    "THROW": _throw,
+    "RAISERROR": _raise_error,
+    "TRUNCATE": _truncate,
+    "PRINT": lambda cursor: s.Print(read_expression(cursor)),
+    "USE": lambda cursor: s.UseDatabase(cursor.name()),
+    "{": read_odbc_call,
+    "CREATE": objects.read_create,
+    "ALTER": objects.read_alter,
+    "DROP": objects.read_drop,
+    "DBCC": objects.read_dbcc,
+    **dict.fromkeys(("EXEC", "EXECUTE"), read_execute),
+    **dict.fromkeys(("COMMIT", "ROLLBACK", "SAVE"), _transact),
+    **dict.fromkeys(("OPEN", "FETCH", "CLOSE", "DEALLOCATE"), _use_cursor),
+    **dict.fromkeys(("GRANT", "DENY", "REVOKE"), objects.read_permission),
+    **dict.fromkeys(("ENABLE", "DISABLE"), objects.read_trigger_switch),
+}

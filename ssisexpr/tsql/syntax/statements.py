@@ -1,0 +1,307 @@
+"""The statements that can be run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..catalogue import Constraint
+from .tree import CommonTable, Item, Name, Node, Query, Top, TypeName
+
+
+@dataclass(eq=False)
+class Statement:
+    """An action at its place in a batch. It is equal only to itself, so plans are cached by it."""
+
+    action: Node
+    line: int
+    reads_uncommitted: bool = False  # it has the hint NOLOCK
+
+
+Statements = tuple[Statement, ...]
+
+# Control
+
+
+class Nothing(Node):
+    """A statement about storage, permissions or descriptions, or a plain DECLARE."""
+
+
+class Block(Node):
+    statements: Statements
+
+
+class If(Node):
+    condition: Node
+    then: Statement
+    otherwise: Statement | None
+
+
+class While(Node):
+    condition: Node
+    body: Statement
+
+
+class Jump(Node):
+    word: str  # BREAK or CONTINUE
+
+
+class Return(Node):
+    value: Node | None
+
+
+class Try(Node):
+    body: Statements
+    handler: Statements
+
+
+class Assign(Node):
+    """SET, or a DECLARE with values."""
+
+    items: tuple[Item, ...]
+
+
+class Print(Node):
+    value: Node
+
+
+class Throw(Node):
+    arguments: tuple[Node, ...]
+
+
+class RaiseError(Node):
+    arguments: tuple[Node, ...]
+
+
+class Argument(Node):
+    name: str
+    value: Node
+    output: bool = False
+
+
+class Execute(Node):
+    procedure: Name  # a variable's name, if that holds the procedure's
+    arguments: tuple[Argument, ...]
+    status: str = ""  # the variable that takes the return value
+    is_odbc: bool = False  # {call ...}, where the caller says which parameters are OUTPUT
+
+
+class ExecuteText(Node):
+    parts: tuple[Node, ...]
+
+
+class UseDatabase(Node):
+    name: str
+
+
+class SetOptions(Node):
+    names: tuple[str, ...]
+    value: str
+
+
+class IdentityInsert(Node):
+    table: Name
+    on: bool
+
+
+class Transact(Node):
+    word: str  # BEGIN, COMMIT, ROLLBACK or SAVE
+    name: str = ""
+
+
+class DeclareCursor(Node):
+    name: str
+    query: Data
+    is_static: bool
+    is_local: bool
+
+
+class UseCursor(Node):
+    word: str  # OPEN, FETCH, CLOSE or DEALLOCATE
+    name: str
+    into: tuple[str, ...] = ()
+
+
+# Data
+
+
+class Output(Node):
+    items: tuple[Item, ...]
+    into: Name = ()
+    columns: tuple[str, ...] = ()
+
+
+class Assignment(Node):
+    column: Name
+    value: Node
+    operator: str = ""  # of a compound assignment, such as + for +=
+
+
+class Insert(Node):
+    target: Name
+    columns: tuple[str, ...]
+    source: Query | Execute | ExecuteText | None  # None is DEFAULT VALUES
+    outputs: tuple[Output, ...] = ()
+    feed: Merge | Update | Delete | None = None  # its OUTPUT is the table FEED in `source`
+
+
+FEED = "@ output"
+
+
+class Update(Node):
+    target: Name
+    assignments: tuple[Assignment, ...]
+    sources: tuple[Node, ...] = ()
+    where: Node | None = None
+    top: Top | None = None
+    outputs: tuple[Output, ...] = ()
+
+
+class Delete(Node):
+    target: Name
+    sources: tuple[Node, ...] = ()
+    where: Node | None = None
+    top: Top | None = None
+    outputs: tuple[Output, ...] = ()
+
+
+class MergeClause(Node):
+    case: str  # MATCHED, BY TARGET or BY SOURCE
+    condition: Node | None
+    action: str  # INSERT, UPDATE or DELETE
+    assignments: tuple[Assignment, ...] = ()
+    columns: tuple[str, ...] = ()
+    values: tuple[Node, ...] | None = None
+
+
+class Merge(Node):
+    target: Name
+    alias: str
+    source: Node
+    on: Node
+    clauses: tuple[MergeClause, ...]
+    outputs: tuple[Output, ...] = ()
+
+
+class Data(Node):
+    """A query or a change, with its WITH and OPTION clauses."""
+
+    common_tables: tuple[CommonTable, ...]
+    body: Query | Insert | Update | Delete | Merge
+    max_recursion: int = 100
+
+
+class Truncate(Node):
+    table: Name
+
+
+class Reseed(Node):
+    table: Node  # its name, as text
+    value: Node | None
+
+
+# Definitions
+
+
+class ColumnSpec(Node):
+    name: str
+    type: TypeName | None
+    nullable: bool | None = None
+    identity: tuple[int, ...] = ()
+    collation: str = ""
+    computed: str = ""
+    with_values: bool = False
+
+
+class TableSpec(Node):
+    columns: tuple[ColumnSpec, ...]
+    constraints: tuple[Constraint, ...]
+
+
+class CreateTable(Node):
+    name: Name
+    spec: TableSpec
+
+
+class AddToTable(Node):
+    """ALTER TABLE ADD, and CREATE INDEX."""
+
+    table: Name
+    spec: TableSpec
+    checks_rows: bool = True
+    replaces: bool = False  # DROP_EXISTING
+
+
+class AlterColumn(Node):
+    table: Name
+    column: ColumnSpec
+
+
+class DropFromTable(Node):
+    table: Name
+    parts: tuple[tuple[str, str, bool], ...]  # COLUMN, CONSTRAINT or INDEX; a name; IF EXISTS
+
+
+class Enable(Node):
+    table: Name
+    kind: str  # CONSTRAINT, TRIGGER or INDEX
+    names: tuple[str, ...]  # none for ALL
+    on: bool
+    checks_rows: bool = False
+
+
+class CreateDatabase(Node):
+    name: str
+    collation: str = ""
+    alters: bool = False
+
+
+class CreateSchema(Node):
+    name: str
+
+
+class CreateModule(Node):
+    kind: str
+    name: Name
+    text: str
+    verb: str = "CREATE"  # or ALTER, or CREATE OR ALTER
+    table: Name = ()
+    events: tuple[str, ...] = ()
+
+
+class Drop(Node):
+    kind: str
+    names: tuple[Name, ...]
+    if_exists: bool
+
+
+# Whole texts
+
+
+class Declaration(Node):
+    """A variable, a table variable or a parameter."""
+
+    name: str
+    type: TypeName | TableSpec
+    default: Node | None = None
+    output: bool = False
+
+
+@dataclass(eq=False)
+class Batch:
+    statements: Statements
+    declared: tuple[Declaration, ...]
+    undeclared: dict[str, int]  # the variables that must be parameters, with their first lines
+    line: int
+    repeats: int = 1
+    has_quoted_names: bool = False
+
+
+@dataclass(eq=False)
+class Routine:
+    """A procedure or a function. The body of an inline function or of a view is a query."""
+
+    parameters: tuple[Declaration, ...]
+    body: Batch | Data
+    returns: TypeName | None = None
+    columns: tuple[str, ...] = ()
+    has_check_option: bool = False
