@@ -118,13 +118,11 @@ static SxText check_encodings(SxText bytes)
 {
     uint8_t *to = room(bytes.len * 3 / 2), *end = sx_from_utf8(to, bytes);
     bool as_it_is = end == to + bytes.len && !memchr(bytes.ptr, 0, bytes.len);
-    SxUtf8Class found = sx_classify_utf8(bytes);
-    assert((found != SX_NEEDS_REPAIR) == as_it_is);
+    assert(sx_is_plain_utf8(bytes) == as_it_is);
     sx_decode(room(3 * bytes.len), bytes, NULL);
     if (!end)
         return (SxText){NULL, 0};
     SxText text = copy_of(between(to, end));
-    assert(!as_it_is || (found == SX_ALL_ASCII) == sx_is_ascii(text));
     uint8_t *back = room(text.len), *wide = room(2 * text.len);
     assert(sx_to_utf8(back, text) == back + bytes.len && !memcmp(back, bytes.ptr, bytes.len));
     assert(sx_encode(wide, text, NULL) == wide + 2 * sx_count_units(text));

@@ -35,7 +35,26 @@ typedef struct {
 typedef struct {
     SxFormat values, indexes; /* `indexes` has no layout unless there is a dictionary */
     const struct ArrowArray **chunks;
+    bool lends; /* a result may keep its buffers: it is one chunk, which nothing will change */
 } SxColumn;
+
+/* Arrow only recommends alignment, so values are read through memcpy. */
+SX_INLINE SxDec sx_integer_at(const SxFormat *format, const uint8_t *values, size_t position)
+{
+    const uint8_t *at = values + position * format->width;
+    bool is_signed = format->layout != SX_LAYOUT_UNSIGNED;
+    uint16_t half;
+    if (format->width == 16)
+        return (SxDec){sx_load64(at), (int64_t)sx_load64(at + 8)};
+    if (format->width == 8)
+        return is_signed ? sx_dec((int64_t)sx_load64(at)) : (SxDec){sx_load64(at), 0};
+    if (format->width == 4)
+        return sx_dec(is_signed ? (int32_t)sx_load32(at) : (int64_t)sx_load32(at));
+    if (format->width == 1)
+        return sx_dec(is_signed ? (int8_t)*at : *at);
+    memcpy(&half, at, sizeof half);
+    return sx_dec(is_signed ? (int16_t)half : half);
+}
 
 /* Fills in the formats. False if `type` cannot be read from such an array. */
 bool sx_describe_column(SxColumn *column, const struct ArrowSchema *schema, const SxType *type);
@@ -45,7 +64,13 @@ SxStatus sx_load_column(const SxCall *input, const SxColumn *column, const struc
                         size_t first);
 
 /* For load.c. `positions` lists each row's place in the array, or is NULL for rows in order. */
+void sx_load_times(const SxCall *input, const SxFormat *format, const uint8_t *values, size_t first,
+                   const size_t *positions);
 SxStatus sx_load_views(const SxCall *input, const SxFormat *format, const struct ArrowArray *array,
                        size_t first, const size_t *positions);
+
+/* For load_views.c. Makes text that has offsets the machine's, and finds its rows that are not
+ * ASCII. */
+SxStatus sx_check_text(const SxCall *input);
 
 #endif

@@ -1,7 +1,8 @@
+/* Stores NULLs, Booleans and values of fixed width. */
 #include "arrow/bits.h"
 #include "arrow/output.h"
-#include "base/calendar.h"
 #include "base/encodings.h"
+#include "vm/times.h"
 
 #define STORE(Type, value)                                                                         \
     do {                                                                                           \
@@ -29,8 +30,7 @@ static void store_exact_times(SxOutput *output, const SxRegister *reg, size_t fi
     size_t width = output->width;
     uint8_t *SX_RESTRICT to = output->values + first * width;
     for (size_t row = 0; row < rows; row++, to += width) {
-        for (size_t k = 0; k < 8; k++)
-            to[k] = (uint8_t)(ticks[row] >> (56 - 8 * k));
+        sx_store64(to, sx_reversed_bytes(ticks[row]));
         if (width > 8) {
             to[8] = (uint8_t)((uint64_t)reg->high[row] >> 8);
             to[9] = (uint8_t)reg->high[row];
@@ -38,9 +38,15 @@ static void store_exact_times(SxOutput *output, const SxRegister *reg, size_t fi
     }
 }
 
-static void store_fixed(SxOutput *output, const SxRegister *reg, const SxType *type, size_t first,
+static void store_fixed(SxOutput *output, SxRegister *reg, const SxType *type, size_t first,
                         size_t rows)
 {
+    if (type->kind == SX_TIME && reg->compact.form && !output->exact_times &&
+        output->width == sx_time_width(reg->compact.form)) {
+        memcpy(output->values + first * output->width, reg->compact.values, rows * output->width);
+        return;
+    }
+    sx_expand(reg);
     const int32_t *narrow = reg->data;
     const uint64_t *word = reg->data;
     const double *real = reg->data;
@@ -74,97 +80,56 @@ static void store_fixed(SxOutput *output, const SxRegister *reg, const SxType *t
         STORE(uint8_t, narrow[row]);
 }
 
-/* `longest` bounds the rows' bytes, where it is a constant that lets the copy be simpler. */
-SX_INLINE size_t copy_views(SxOutput *output, const SxText *views, const uint8_t *null,
-                            size_t first, size_t rows, size_t width, bool rejoin, size_t longest)
+void *sx_place_in_output(const SxOutput *output, const SxType *type, size_t first)
 {
-    uint8_t *data = output->data, *ends = output->values + (first + 1) * width;
-    uint64_t used = output->data_used;
-    for (size_t row = 0; row < rows; row++) {
-        SxText view = {views[row].ptr, views[row].len & ((size_t)null[row] - 1)};
-        if (longest <= 32)
-            memcpy(data + used, view.ptr, longest);
-        else if (rejoin && !sx_is_ascii(view))
-            view.len = (size_t)(sx_to_utf8(data + used, view) - (data + used));
-        else
-            sx_put_text(data + used, view);
-        SX_PREFETCH_TO_WRITE((uintptr_t)data + used + 1024);
-        used += view.len;
-        memcpy(ends + row * width, &used, width);
+    bool as_arrow = type->kind & (SX_EXACT | SX_REAL) && output->width == sx_width(type->kind);
+    return as_arrow ? output->values + first * output->width : NULL;
+}
+
+SxStatus sx_stop_borrowing(SxOutput *output, size_t end)
+{
+    const SxColumn *lender = output->lender;
+    SxStatus status = SX_OK;
+    if (lender && lender->values.layout == SX_LAYOUT_OFFSETS) {
+        status = sx_copy_lent_views(output, end);
+    } else if (lender) {
+        const struct ArrowArray *array = lender->chunks[0];
+        size_t width = output->width, first = output->first_row;
+        memcpy(output->values + first * width,
+               (const uint8_t *)array->buffers[1] + ((size_t)array->offset + first) * width,
+               (end - first) * width);
     }
-    return (size_t)used;
+    output->lender = NULL;
+    return status;
 }
 
-/* Rows of one length that follow each other. The NULL ones keep their bytes, as Arrow allows. */
-static size_t copy_even_views(SxOutput *output, SxText view, size_t first, size_t rows)
+SxStatus sx_store(SxOutput *output, const SxFrame *frame, const SxResult *result,
+                  const SxMask *valid, const SxColumn *columns, size_t first)
 {
-    uint32_t *SX_RESTRICT ends = (uint32_t *)(void *)output->values + first + 1;
-    uint32_t end = (uint32_t)output->data_used;
-    memcpy(output->data + end, view.ptr, rows * view.len);
-    for (size_t row = 0; row < rows; row++)
-        ends[row] = end += (uint32_t)view.len;
-    return end;
-}
-
-static SxStatus store_views(SxOutput *output, const SxFrame *frame, const SxRegister *reg,
-                            const uint8_t *null, size_t first, bool is_text)
-{
-    const SxText *views = reg->data;
+    SxRegister *reg = frame->registers + result->reg;
+    const SxType *type = frame->program->types + result->type;
     size_t rows = frame->rows.count;
-    uint64_t size = output->data_used, most = output->width == 4 ? INT32_MAX : SIZE_MAX / 2;
-    bool rejoin = is_text && frame->has_surrogates && !reg->ascii;
-    bool even = reg->stride && reg->stride == views->len && output->width == 4 && !rejoin;
-    if (even) {
-        size += rows * views->len;
-    } else if (reg->reach < 1024 &&
-               size + rows * reg->reach + SX_PADDING <= sx_min(output->data_size, (size_t)most)) {
-        size += rows * reg->reach;
-    } else {
-        for (size_t row = 0; row < rows; row++)
-            size += views[row].len & ((size_t)null[row] - 1);
+    sx_write_bits(output->validity, first, valid, rows);
+    output->null_count += rows - sx_count_rows(valid);
+    if (type->kind == SX_BOOL) {
+        SxMask truth = reg->truth;
+        sx_keep_rows(&truth, valid);
+        sx_write_bits(output->values, first, &truth, rows);
+        return SX_OK;
     }
-    if (size > most)
-        return SX_OUTPUT_FULL;
-    size += SX_PADDING;
-    if (size > output->data_size && !output->grow(output, (size_t)size, first + rows))
-        return SX_NO_MEMORY;
-    if (even)
-        output->data_used = copy_even_views(output, *views, first, rows);
-    else if (output->width == 8 || rejoin)
-        output->data_used =
-            copy_views(output, views, null, first, rows, output->width, rejoin, SIZE_MAX);
-    else if (reg->reach <= 16)
-        output->data_used = copy_views(output, views, null, first, rows, 4, false, 16);
-    else if (reg->reach <= 32)
-        output->data_used = copy_views(output, views, null, first, rows, 4, false, 32);
-    else
-        output->data_used = copy_views(output, views, null, first, rows, 4, false, SIZE_MAX);
-    return SX_OK;
-}
-
-void sx_aim_at_output(const SxOutput *output, SxFrame *frame, size_t first)
-{
-    const SxProgram *program = frame->program;
-    SxRegister *reg = frame->registers + program->result;
-    unsigned kind = program->types[program->result_type].kind;
-    if (kind & (SX_INT | SX_REAL) && output->width == sx_width(kind) && !reg->constant)
-        reg->data = reg->own = output->values + first * output->width;
-}
-
-SxStatus sx_store(SxOutput *output, const SxFrame *frame, const uint8_t *null, size_t first)
-{
-    const SxRegister *reg = frame->registers + frame->program->result;
-    const SxType *type = frame->program->types + frame->program->result_type;
-    size_t rows = frame->rows.count;
-    SX_PREFETCH_TO_WRITE((uintptr_t)output->validity + first / 8 + 2 * SX_CACHE_LINE);
-    output->null_count += rows - sx_pack_bits(output->validity, first, null, rows, 0);
-    if (type->kind == SX_BOOL)
-        sx_pack_bits(output->values, first, reg->data, rows, 1);
-    else if (type->kind & SX_VIEW && type->id != SX_DT_GUID)
-        return store_views(output, frame, reg, null, first, type->kind == SX_TEXT);
-    else
+    const SxColumn *source = reg->column == SX_NOWHERE ? NULL : columns + reg->column;
+    if (first == output->first_row && source && source->lends &&
+        source->values.width == output->width && !output->exact_times)
+        output->lender = source;
+    if (source && source == output->lender)
+        return SX_OK;
+    SxStatus status = sx_stop_borrowing(output, first);
+    if (!status && type->kind & SX_VIEW && type->id != SX_DT_GUID)
+        return sx_store_views(output, reg, first, rows,
+                              type->kind == SX_TEXT && frame->has_surrogates && !reg->ascii);
+    if (!status)
         store_fixed(output, reg, type, first, rows);
-    return SX_OK;
+    return status;
 }
 
 void sx_rebase_offsets(const SxOutput *output, size_t first, size_t end, size_t base)

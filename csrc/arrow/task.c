@@ -5,22 +5,14 @@
 
 enum { WORK_BETWEEN_INTERRUPTS = 8 << 20 }; /* in rows times steps, plus bytes of text */
 
-/* More input than this in a block is more than the processor will fetch ahead while it computes. */
-enum { INPUT_BYTES_A_BLOCK = 4 << 10, FEWEST_ROWS_A_BLOCK = 128 };
-
 static size_t best_block_rows(const SxTask *task)
 {
-    size_t row_bytes = 0, rows = SX_MOST_BLOCK_ROWS;
-    for (size_t k = 0; k < task->program->input_count; k++)
-        row_bytes += task->columns[k].values.width;
-    while (rows > FEWEST_ROWS_A_BLOCK && rows * row_bytes > INPUT_BYTES_A_BLOCK)
-        rows /= 2;
-    return sx_min(rows, sx_min(task->block_rows, task->end - task->row));
+    return sx_min(task->block_rows, task->end - task->row);
 }
 
 static SxStatus start(SxTask *task)
 {
-    task->cursors = sx_calloc(task->program->input_count + 1, sizeof *task->cursors);
+    task->cursors = sx_calloc(task->program->column_count + 1, sizeof *task->cursors);
     if (task->cursors)
         task->frame = sx_block_frame(task->program, best_block_rows(task));
     if (!task->frame)
@@ -34,96 +26,140 @@ static SxStatus start(SxTask *task)
 static size_t rows_in_reach(SxTask *task)
 {
     size_t rows = sx_min(task->next_block_rows, task->end - task->row);
-    for (size_t k = 0; k < task->program->input_count; k++) {
+    for (size_t k = 0; k < task->program->column_count; k++) {
         SxCursor *cursor = task->cursors + k;
         size_t end;
         while ((end = cursor->first + (size_t)task->columns[k].chunks[cursor->chunk]->length) <=
                task->row)
-            *cursor = (SxCursor){cursor->chunk + 1, end};
+            *cursor = (SxCursor){cursor->chunk + 1, end, false};
+        cursor->loaded = false;
         rows = sx_min(rows, end - task->row);
     }
     return rows;
 }
 
-static SxStatus compute(SxTask *task, size_t rows, size_t *work)
+/* Loads and checks the columns that a result reads. One that met a fault for an earlier result is
+ * loaded again, so that this result has the fault too. */
+static SxStatus load_inputs(SxTask *task, const SxResult *result, size_t *cost_of_step)
 {
     SxFrame *frame = task->frame;
-    size_t cost_of_step = rows;
-    sx_begin_block(frame, rows);
-    sx_aim_at_output(&task->output, frame, task->row);
-    for (size_t k = 0; k < task->program->input_count; k++) {
-        const SxColumn *column = task->columns + k;
-        const SxCall *input = frame->calls + k;
-        SxCursor cursor = task->cursors[k];
-        SxStatus status =
-            sx_load_column(input, column, column->chunks[cursor.chunk], task->row - cursor.first);
+    const SxCall *first = frame->calls + result->first, *end = frame->calls + result->body;
+    for (const SxCall *input = first; input < end; input++) {
+        const SxColumn *column = task->columns + input->option;
+        SxCursor cursor = task->cursors[input->option];
+        SxStatus status = SX_OK;
+        if (!cursor.loaded)
+            status = sx_load_column(input, column, column->chunks[cursor.chunk],
+                                    task->row - cursor.first);
         if (status)
             return status;
         if (input->type->kind & SX_VIEW)
-            cost_of_step +=
-                rows * (size_t)(input->out->reach < 1 << 20 ? input->out->reach / 16 : 1 << 10);
+            *cost_of_step +=
+                frame->rows.count *
+                (size_t)(input->out->reach < 1 << 20 ? input->out->reach / 16 : 1 << 10);
     }
-    SxStatus status = sx_run_block(frame);
-    *work +=
-        sx_min(cost_of_step, WORK_BETWEEN_INTERRUPTS) * sx_min(task->program->step_count + 1, 256) +
-        sx_arena_used(&frame->arena);
+    for (const SxCall *input = first; input < end; input++)
+        if (!task->cursors[input->option].loaded)
+            sx_check_input(input);
+    for (const SxCall *input = first; input < end && !frame->fault_count; input++)
+        task->cursors[input->option].loaded = true;
+    return SX_OK;
+}
+
+static SxStatus compute(SxTask *task, const SxResult *result, size_t *work)
+{
+    SxFrame *frame = task->frame;
+    size_t rows = frame->rows.count, cost_of_step = rows;
+    SxStatus status = load_inputs(task, result, &cost_of_step);
+    if (status)
+        return status;
+    status = sx_run_block(frame, result);
+    *work += sx_min(cost_of_step, WORK_BETWEEN_INTERRUPTS) *
+             sx_min((size_t)(result->end - result->first) + 1, 256);
     /* What a row does after its error has no bearing on its result. */
-    if (status == SX_TOO_LARGE && rows == 1 && frame->fault[0] > SX_TRUNCATION) {
-        frame->rows = (SxSelection){1, frame->identity, frame->identity};
-        sx_blank(frame->registers + task->program->result,
-                 task->program->types[task->program->result_type].kind, 0);
+    if (status == SX_TOO_LARGE && rows == 1 && frame->fault[0] > SX_TRUNCATION &&
+        task->program->result_count == 1) {
+        SxRegister *reg = frame->registers + result->reg;
+        sx_enter_rows(frame, (SxSelection){1, frame->identity, frame->identity});
+        sx_reset(reg);
+        sx_blank(reg, task->program->types[result->type].kind, 0);
         return SX_OK;
     }
     return status;
 }
 
-/* Lists the block's failed rows, and gives the result's NULL flags with them added. */
-static SxStatus collect_failures(SxTask *task, const uint8_t **null)
+/* Lists the block's failed rows, and takes those that lose their value out of `valid`. */
+static SxStatus collect_failures(const SxTask *task, SxSink *sink, SxMask *valid)
 {
-    SxFrame *frame = task->frame;
-    if (task->failure_count + frame->fault_count > task->failure_room) {
-        size_t room = 2 * (task->failure_count + frame->fault_count);
-        SxFailure *failures = sx_realloc(task->failures, room * sizeof *failures);
+    const SxFrame *frame = task->frame;
+    if (sink->failure_count + frame->fault_count > sink->failure_room) {
+        size_t room = 2 * (sink->failure_count + frame->fault_count);
+        SxFailure *failures = sx_realloc(sink->failures, room * sizeof *failures);
         if (!failures)
             return SX_NO_MEMORY;
-        task->failures = failures;
-        task->failure_room = room;
+        sink->failures = failures;
+        sink->failure_room = room;
     }
-    /* The faults are cleared before the next block, so their bytes can hold the flags. */
-    for (size_t row = 0; row < frame->rows.count; row++) {
+    SxRowList faulted;
+    SxMask lost;
+    sx_list_rows(&faulted, &frame->faulted);
+    sx_no_rows(&lost);
+    SX_EACH_LISTED (row, faulted) {
         uint8_t fault = frame->fault[row];
-        if (fault)
-            task->failures[task->failure_count++] =
-                (SxFailure){task->row + row, frame->fault_step[row], fault};
-        frame->fault[row] =
-            (*null)[row] || fault > (task->keep_truncated ? SX_TRUNCATION : SX_NO_FAULT);
+        sink->failures[sink->failure_count++] =
+            (SxFailure){task->row + row, frame->fault_step[row], fault};
+        sx_add_row(&lost, row, fault != SX_TRUNCATION || !sink->keep_truncated);
     }
-    *null = frame->fault;
+    sx_drop_rows(valid, &lost);
     return SX_OK;
+}
+
+/* Computes and stores one result for the block. */
+static SxStatus give_result(SxTask *task, size_t number, size_t *work)
+{
+    SxFrame *frame = task->frame;
+    const SxResult *result = task->program->results + number;
+    SxSink *sink = task->sinks + number;
+    SxRegister *reg = frame->registers + result->reg;
+    void *own = reg->own;
+    void *place = sx_place_in_output(&sink->output, task->program->types + result->type, task->row);
+    sx_clear_faults(frame);
+    frame->expected_count = 0;
+    if (place && !reg->constant)
+        reg->own = place;
+    SxStatus status = compute(task, result, work);
+    reg->own = own;
+    frame->clean[number] = !frame->fault_count;
+    SxMask valid = frame->present;
+    sx_drop_rows(&valid, &reg->null);
+    if (!status && frame->fault_count)
+        status = collect_failures(task, sink, &valid);
+    return status ? status
+                  : sx_store(&sink->output, frame, result, &valid, task->columns, task->row);
 }
 
 SxStatus sx_task_advance(SxTask *task)
 {
     SxStatus status = task->frame ? SX_OK : start(task);
+    size_t results = task->program->result_count;
     for (size_t work = 0; !status && task->row < task->end && work < WORK_BETWEEN_INTERRUPTS;) {
         SxFrame *frame = task->frame;
         size_t rows = rows_in_reach(task);
-        status = compute(task, rows, &work);
-        if (status == SX_TOO_LARGE && rows > 1) {
+        sx_begin_block(frame, rows);
+        for (size_t number = 0; !status && number < results; number++)
+            status = give_result(task, number, &work);
+        size_t text_bytes = sx_arena_used(&frame->arena);
+        work += text_bytes;
+        if (status == SX_TOO_LARGE && rows > 1 && results == 1) {
             task->next_block_rows = rows / 2;
             status = SX_OK;
-            continue;
+        } else if (!status) {
+            task->row += rows;
+            if (task->stop_at_failure && task->sinks->failure_count)
+                task->end = task->row;
+            if (text_bytes < SX_BLOCK_TEXT_BYTES / 4)
+                task->next_block_rows = sx_min(2 * task->next_block_rows, frame->capacity);
         }
-        const uint8_t *null = frame->registers[task->program->result].null;
-        if (!status && frame->fault_count)
-            status = collect_failures(task, &null);
-        if (status || (status = sx_store(&task->output, frame, null, task->row)) != SX_OK)
-            break;
-        task->row += rows;
-        if (task->stop_at_failure && task->failure_count)
-            task->end = task->row;
-        if (sx_arena_used(&frame->arena) < SX_BLOCK_TEXT_BYTES / 4)
-            task->next_block_rows = sx_min(2 * task->next_block_rows, frame->capacity);
     }
     return status;
 }
@@ -132,5 +168,4 @@ void sx_task_free(SxTask *task)
 {
     sx_frame_free(task->frame);
     sx_free(task->cursors);
-    sx_free(task->failures);
 }

@@ -51,6 +51,9 @@ SX_INLINE SxDate sx_date_of(uint32_t days) { return sx_date_of_march_day(sx_marc
 /* One word that holds a date, and compares as it does. */
 SX_INLINE uint32_t sx_pack_date(SxDate date) { return date.year << 9 | date.month << 5 | date.day; }
 
+/* Turns each day's number into its packed date. */
+void sx_pack_dates(uint32_t *days, size_t count);
+
 /* For years up to 43,698. */
 SX_INLINE uint32_t sx_centuries(uint32_t year) { return year * 5243 >> 19; }
 

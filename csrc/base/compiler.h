@@ -24,9 +24,7 @@
 #define SX_UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define SX_PREFETCH(address) __builtin_prefetch((const void *)(address))
 #define SX_PREFETCH_TO_WRITE(address) __builtin_prefetch((const void *)(address), 1)
-#define SX_PREFETCH_FAR(address)                                                                   \
-    __builtin_prefetch((const void *)(address), 0, 2) /* to level 2                                \
-                                                       */
+#define SX_PREFETCH_FAR(address) __builtin_prefetch((const void *)(address), 0, 2)
 #else
 #define SX_INLINE static inline
 #define SX_NOINLINE
@@ -58,7 +56,21 @@ SX_INLINE uint64_t sx_load64(const void *from)
     return word;
 }
 
+SX_INLINE uint32_t sx_load32(const void *from)
+{
+    uint32_t word;
+    memcpy(&word, from, sizeof word);
+    return word;
+}
+
 SX_INLINE void sx_store64(void *to, uint64_t word) { memcpy(to, &word, sizeof word); }
+
+SX_INLINE uint64_t sx_reversed_bytes(uint64_t word)
+{
+    word = (word & 0x00FF00FF00FF00FFu) << 8 | (word >> 8 & 0x00FF00FF00FF00FFu);
+    word = (word & 0x0000FFFF0000FFFFu) << 16 | (word >> 16 & 0x0000FFFF0000FFFFu);
+    return word << 32 | word >> 32;
+}
 
 SX_INLINE unsigned sx_count_bits(uint64_t word)
 {
@@ -80,6 +92,8 @@ SX_INLINE unsigned sx_lowest_bit(uint64_t word)
     return sx_count_bits(~word & (word - 1));
 #endif
 }
+
+SX_INLINE unsigned sx_lowest_bit_or_64(uint64_t word) { return word ? sx_lowest_bit(word) : 64; }
 
 /* The index of the highest set bit. `word` is not 0. */
 SX_INLINE unsigned sx_highest_bit(uint64_t word)
@@ -105,6 +119,23 @@ SX_INLINE uint64_t sx_multiply_wide(uint64_t a, uint64_t b, uint64_t *high)
     uint64_t middle = (a0 * b0 >> 32) + (uint32_t)(a1 * b0) + a0 * b1;
     *high = a1 * b1 + (a1 * b0 >> 32) + (middle >> 32);
     return a * b;
+#endif
+}
+
+/* high * 2^64 / divisor, where high < divisor <= 2^63. */
+SX_INLINE uint64_t sx_divide_wide(uint64_t high, uint64_t divisor)
+{
+#if defined(SX_GNU) && defined(__SIZEOF_INT128__)
+    __extension__ unsigned __int128 dividend = (unsigned __int128)high << 64;
+    return (uint64_t)(dividend / divisor);
+#else
+    uint64_t quotient = 0;
+    for (unsigned bit = 0; bit < 64; bit++) {
+        bool goes = (high *= 2) >= divisor;
+        quotient = 2 * quotient + goes;
+        high -= goes ? divisor : 0;
+    }
+    return quotient;
 #endif
 }
 

@@ -191,23 +191,6 @@ static bool take_offset(SxText *text, SxReading reading, int64_t *offset)
     return minutes.value < 60 && size <= SX_MOST_OFFSET_MINUTES;
 }
 
-/* The usual " hh:mm:ss" or "Thh:mm:ss", with nothing after it. */
-static bool read_plain_time(SxText text, int64_t *ticks)
-{
-    if (text.len != 9 || (*text.ptr != ' ' && *text.ptr != 'T'))
-        return false;
-    const uint64_t colons = 0x0000FF0000FF0000u;
-    uint64_t digits = sx_load64(text.ptr + 1) ^ 0x30303A30303A3030u;
-    uint64_t bad =
-        ((digits | (digits + 0x0606060606060606u)) & 0xF0F0F0F0F0F0F0F0u) | (digits & colons);
-    uint64_t pairs = digits * 10 + (digits >> 8);
-    int64_t hour = pairs & 0xFF, minute = pairs >> 24 & 0xFF, second = pairs >> 48 & 0xFF;
-    if (bad || hour > 23 || minute > 59 || second > 59)
-        return false;
-    *ticks += hour * SX_HOUR + minute * SX_MINUTE + second * SX_SECOND;
-    return true;
-}
-
 SxFault sx_read_moment(SxText text, const SxLocale *locale, SxReading reading, const SxType *type,
                        SxMoment *result)
 {
@@ -225,8 +208,6 @@ SxFault sx_read_moment(SxText text, const SxLocale *locale, SxReading reading, c
     if (fault)
         return fault;
     *result = (SxMoment){sx_days_of(date) * SX_DAY, 0, false};
-    if (read_plain_time(text, &result->ticks))
-        return SX_NO_FAULT;
     if (text.len && !((skip_spaces(&text) || sx_take_byte(&text, 'T')) &&
                       take_time(&text, locale, type, result)))
         return SX_CAST_FAILED;

@@ -1,72 +1,66 @@
 #include "base/encodings.h"
 
-enum { STRETCH = 64, LOOK_BACK = 2, CHECKED = STRETCH + 16, BATCH = 64 };
-
-/* Whether the CHECKED bytes at `at` are anything but UTF-8 from U+0001 to U+FFFF. Each byte is
- * judged with the two before it, so going past the stretch catches a sequence cut short. */
-static bool stretch_needs_repair(const uint8_t *at)
-{
-    SxVec bad = sx_vec_splat(0);
-    for (size_t k = 0; k < CHECKED; k += 16) {
-        SxVec byte = sx_vec_load(at + k), back1 = sx_vec_load(at + k - 1);
-        SxVec expected = sx_vec_or(sx_vec_at_most(sx_vec_splat(0xC0), back1),
-                                   sx_vec_at_most(sx_vec_splat(0xE0), sx_vec_load(at + k - 2)));
-        SxVec continues = sx_vec_less_signed(byte, sx_vec_splat(0xC0));
-        SxVec low = sx_vec_less_signed(byte, sx_vec_splat(0xA0));
-        /* After E0 a low byte is overlong; after ED a high one is a surrogate. */
-        SxVec wrong_lead = sx_vec_xor(sx_vec_splat(0xED), sx_vec_and(low, sx_vec_splat(0x0D)));
-        bad = sx_vec_or(bad, sx_vec_xor(expected, continues));
-        bad = sx_vec_or(bad, sx_vec_equal(back1, wrong_lead));
-        bad = sx_vec_or(bad, sx_vec_between(byte, 0xC0, 0xC1));
-        bad = sx_vec_or(bad, sx_vec_between(byte, 0xF0, 0x00)); /* wraps round to take U+0000 */
-    }
-    return sx_vec_any(bad);
-}
-
-static bool edge_needs_repair(SxText bytes, size_t at)
-{
-    uint8_t window[LOOK_BACK + CHECKED];
-    size_t back = sx_min(at, LOOK_BACK);
-    memset(window, ' ', sizeof window);
-    memcpy(window + LOOK_BACK - back, bytes.ptr + at - back,
-           back + sx_min(bytes.len - at, CHECKED));
-    return stretch_needs_repair(window + LOOK_BACK);
-}
-
-static bool stretch_is_special(const uint8_t *at)
-{
-    return sx_vec_any_below_one(sx_vec_load(at), sx_vec_load(at + 16), sx_vec_load(at + 32),
-                                sx_vec_load(at + 48));
-}
-
-SxUtf8Class sx_classify_utf8(SxText bytes)
-{
-    SxUtf8Class class = SX_ALL_ASCII;
-    for (size_t at = 0; at < bytes.len;) {
-        /* List the stretches that are not plain ASCII first: a branch on each would mispredict. */
-        size_t special[BATCH + 1], count = 0;
-        for (size_t k = sx_min(BATCH, (bytes.len - at) / STRETCH); k--; at += STRETCH) {
-            special[count] = at;
-            count += stretch_is_special(bytes.ptr + at);
-        }
-        if (at + STRETCH > bytes.len) {
-            bool found = false;
-            for (special[count] = at; at < bytes.len; at++)
-                found |= (uint8_t)(bytes.ptr[at] - 1) >= 0x7F;
-            count += found;
-        }
-        for (size_t k = 0; k < count; k++) {
-            bool inside = special[k] && special[k] + CHECKED <= bytes.len;
-            if (inside ? stretch_needs_repair(bytes.ptr + special[k])
-                       : edge_needs_repair(bytes, special[k]))
-                return SX_NEEDS_REPAIR;
-            class = SX_ALL_BMP;
-        }
-    }
-    return class;
-}
-
 static bool is_surrogate(uint32_t code) { return code - 0xD800 < 0x800; }
+
+/* The lanes that break the rules, each judged with the two bytes before it. */
+SX_INLINE SxVec flaws(const uint8_t *at)
+{
+    SxVec byte = sx_vec_load(at), back1 = sx_vec_load(at - 1);
+    SxVec expected = sx_vec_or(sx_vec_at_most(sx_vec_splat(0xC0), back1),
+                               sx_vec_at_most(sx_vec_splat(0xE0), sx_vec_load(at - 2)));
+    SxVec continues = sx_vec_less_signed(byte, sx_vec_splat(0xC0));
+    SxVec low = sx_vec_less_signed(byte, sx_vec_splat(0xA0));
+    /* After E0 a low byte is overlong; after ED a high one is a surrogate. */
+    SxVec wrong_lead = sx_vec_xor(sx_vec_splat(0xED), sx_vec_and(low, sx_vec_splat(0x0D)));
+    SxVec bad = sx_vec_or(sx_vec_xor(expected, continues), sx_vec_equal(back1, wrong_lead));
+    bad = sx_vec_or(bad, sx_vec_between(byte, 0xC0, 0xC1));
+    return sx_vec_or(bad, sx_vec_between(byte, 0xF0, 0x00)); /* wraps round to take U+0000 */
+}
+
+/* As flaws, where the text has spaces before and after it. */
+static SxVec flaws_at_edge(SxText bytes, size_t at)
+{
+    uint8_t window[2 + 16];
+    size_t back = sx_min(at, 2);
+    memset(window, ' ', sizeof window);
+    memcpy(window + 2 - back, bytes.ptr + at - back, back + sx_min(bytes.len - at, 16));
+    return flaws(window + 2);
+}
+
+bool sx_is_plain_utf8(SxText bytes)
+{
+    SxVec bad = flaws_at_edge(bytes, 0);
+    size_t at = 16;
+    for (; at + 16 <= bytes.len; at += 16)
+        bad = sx_vec_or(bad, flaws(bytes.ptr + at));
+    if (at <= bytes.len) /* takes in the byte after the last, to catch a character cut short */
+        bad = sx_vec_or(bad, flaws_at_edge(bytes, at));
+    return !sx_vec_any(bad);
+}
+
+bool sx_surely_mappable(SxText text, const SxCodePage *page)
+{
+    const uint16_t *table = page->bytes_of_unit;
+    /* A character that starts with C3 is a letter of Latin-1. */
+    SxVec usual = sx_vec_splat(0xC3), spared = sx_vec_splat(page->has_latin_letters ? 0xFF : 0);
+    for (size_t at = 0; at < text.len; at += 64) {
+        SxVec leads[4];
+        for (size_t k = 0; k < 4; k++) {
+            SxVec bytes = sx_vec_load(text.ptr + at + 16 * k);
+            leads[k] = sx_vec_xor(sx_vec_at_most(sx_vec_splat(0xC0), bytes),
+                                  sx_vec_and(sx_vec_equal(bytes, usual), spared));
+        }
+        uint64_t bits = sx_vec_bits64(leads[0], leads[1], leads[2], leads[3]);
+        for (bits &= text.len - at < 64 ? sx_low_bits(text.len - at) : bits; bits;
+             bits &= bits - 1) {
+            const uint8_t *lead = text.ptr + at + sx_lowest_bit(bits);
+            uint16_t unit = sx_next_unit(&lead);
+            if (table ? !table[unit] : is_surrogate(unit))
+                return false;
+        }
+    }
+    return true;
+}
 
 uint8_t *sx_from_utf8(uint8_t *to, SxText bytes)
 {

@@ -7,14 +7,11 @@
 
 #include "base/text.h"
 
-typedef enum {
-    SX_ALL_ASCII,
-    SX_ALL_BMP,     /* valid UTF-8 that is CESU-8 as it stands */
-    SX_NEEDS_REPAIR /* has U+0000, a character past U+FFFF, or is not UTF-8 */
-} SxUtf8Class;
+/* Whether the bytes are UTF-8 from U+0001 to U+FFFF, and so CESU-8 as they stand. */
+bool sx_is_plain_utf8(SxText bytes);
 
-/* Reads nothing outside `bytes`, which need no padding. */
-SxUtf8Class sx_classify_utf8(SxText bytes);
+/* True only if the code page has every character. It gives up on half of a surrogate pair. */
+bool sx_surely_mappable(SxText text, const SxCodePage *page);
 
 uint8_t *sx_from_utf8(uint8_t *to, SxText bytes); /* 3/2 of the bytes */
 

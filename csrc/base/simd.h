@@ -23,9 +23,13 @@ SX_INLINE SxVec sx_vec_equal(SxVec a, SxVec b) { return vceqq_u8(a, b); }
 SX_INLINE SxVec sx_vec_at_most(SxVec a, SxVec b) { return vcleq_u8(a, b); }
 
 SX_INLINE SxVec sx_vec_choose(SxVec lanes, SxVec a, SxVec b) { return vbslq_u8(lanes, a, b); }
-SX_INLINE SxVec sx_vec_doubled(SxVec v, size_t half)
+SX_INLINE SxVec sx_vec_has_bit(SxVec v, SxVec bit) { return vtstq_u8(v, bit); }
+
+SX_INLINE size_t sx_vec_leading(SxVec lanes)
 {
-    return half ? vzip2q_u8(v, v) : vzip1q_u8(v, v);
+    uint8x8_t nibbles = vshrn_n_u16(vreinterpretq_u16_u8(lanes), 4);
+    uint64_t clear = ~vget_lane_u64(vreinterpret_u64_u8(nibbles), 0);
+    return clear ? sx_lowest_bit(clear) / 4 : 16;
 }
 
 SX_INLINE SxVec sx_vec_less_signed(SxVec a, SxVec b)
@@ -43,6 +47,14 @@ SX_INLINE bool sx_vec_any_below_one(SxVec a, SxVec b, SxVec c, SxVec d)
     int8x16_t least = vminq_s8(vminq_s8(vreinterpretq_s8_u8(a), vreinterpretq_s8_u8(b)),
                                vminq_s8(vreinterpretq_s8_u8(c), vreinterpretq_s8_u8(d)));
     return sx_vec_any(vclezq_s8(least));
+}
+
+SX_INLINE size_t sx_count_bits_of(const uint64_t *words, size_t count)
+{
+    SxVec sums = sx_vec_splat(0);
+    for (size_t k = 0; k < count; k += 2)
+        sums = vaddq_u8(sums, vcntq_u8(sx_vec_load(words + k)));
+    return vaddlvq_u8(sums);
 }
 
 SX_INLINE SxVec sx_vec_weigh(SxVec lanes)
@@ -81,10 +93,6 @@ SX_INLINE SxVec sx_vec_subtract(SxVec a, SxVec b) { return _mm_sub_epi8(a, b); }
 SX_INLINE SxVec sx_vec_equal(SxVec a, SxVec b) { return _mm_cmpeq_epi8(a, b); }
 SX_INLINE SxVec sx_vec_at_most(SxVec a, SxVec b) { return _mm_cmpeq_epi8(_mm_min_epu8(a, b), a); }
 SX_INLINE SxVec sx_vec_less_signed(SxVec a, SxVec b) { return _mm_cmplt_epi8(a, b); }
-SX_INLINE SxVec sx_vec_doubled(SxVec v, size_t half)
-{
-    return half ? _mm_unpackhi_epi8(v, v) : _mm_unpacklo_epi8(v, v);
-}
 SX_INLINE uint32_t sx_vec_bits16(SxVec lanes) { return (uint32_t)_mm_movemask_epi8(lanes); }
 
 #else
@@ -127,15 +135,6 @@ SX_INLINE SxVec sx_vec_splat(uint8_t byte)
     return v;
 }
 
-/* Each byte of the first or second half, twice. */
-SX_INLINE SxVec sx_vec_doubled(SxVec v, size_t half)
-{
-    SxVec doubled;
-    for (size_t k = 0; k < 16; k++)
-        doubled.lane[k] = v.lane[8 * half + k / 2];
-    return doubled;
-}
-
 SX_INLINE uint32_t sx_vec_bits16(SxVec lanes)
 {
     uint32_t bits = 0;
@@ -147,6 +146,12 @@ SX_INLINE uint32_t sx_vec_bits16(SxVec lanes)
 #endif
 
 SX_INLINE bool sx_vec_any(SxVec lanes) { return sx_vec_bits16(lanes) != 0; }
+
+/* `bit` has one bit set in each lane. */
+SX_INLINE SxVec sx_vec_has_bit(SxVec v, SxVec bit) { return sx_vec_equal(sx_vec_and(v, bit), bit); }
+
+/* How many lanes are set before the first that is not. */
+SX_INLINE size_t sx_vec_leading(SxVec lanes) { return sx_lowest_bit(~sx_vec_bits16(lanes)); }
 
 /* `a` in the lanes that are set, and `b` in the others. */
 SX_INLINE SxVec sx_vec_choose(SxVec lanes, SxVec a, SxVec b)
@@ -162,6 +167,15 @@ SX_INLINE bool sx_vec_any_below_one(SxVec a, SxVec b, SxVec c, SxVec d)
                                 sx_vec_or(sx_vec_less_signed(c, one), sx_vec_less_signed(d, one))));
 }
 
+/* `count` is even, and at most 62. */
+SX_INLINE size_t sx_count_bits_of(const uint64_t *words, size_t count)
+{
+    size_t total = 0;
+    for (size_t k = 0; k < count; k++)
+        total += sx_count_bits(words[k]);
+    return total;
+}
+
 /* One bit for each lane, the first lane lowest. */
 SX_INLINE uint32_t sx_vec_bits32(SxVec a, SxVec b)
 {
@@ -174,14 +188,6 @@ SX_INLINE uint64_t sx_vec_bits64(SxVec a, SxVec b, SxVec c, SxVec d)
 }
 
 #endif
-
-/* With each byte repeated 2^`doublings` times, `v` fills that many vectors. Gives one of them. */
-SX_INLINE SxVec sx_vec_spread(SxVec v, size_t doublings, size_t part)
-{
-    while (doublings--)
-        v = sx_vec_doubled(v, part >> doublings & 1);
-    return v;
-}
 
 /* The lanes from `low` to `high`, both included. */
 SX_INLINE SxVec sx_vec_between(SxVec v, uint8_t low, uint8_t high)

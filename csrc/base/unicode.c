@@ -19,6 +19,27 @@ enum { WIDTH = 1, UPPER = 2, KATAKANA = 4 };
 #define RECORD(table, unit)                                                                        \
     sx_##table##_record[sx_##table##_index[sx_##table##_page[(unit) / 64] * 64 + (unit) % 64]]
 
+SX_INLINE uint16_t cased(uint16_t unit, SxCasing casing)
+{
+    SxCase mapping = RECORD(case, unit);
+    return (uint16_t)(unit + (casing == SX_UPPER ? mapping.upper : mapping.lower));
+}
+
+bool sx_case_in_place(uint8_t *copy, SxText text, SxCasing casing)
+{
+    for (size_t done = 0; done < text.len; done += 32) {
+        uint64_t leads =
+            sx_bytes_below(text.ptr + done, 0) & ~sx_bytes_below(text.ptr + done, 0xC0);
+        for (leads &= sx_low_bits(sx_min(text.len - done, 32)); leads; leads &= leads - 1) {
+            size_t start = done + sx_lowest_bit(leads);
+            const uint8_t *at = text.ptr + start;
+            if (sx_put_unit(copy + start, cased(sx_next_unit(&at), casing)) - copy != at - text.ptr)
+                return false;
+        }
+    }
+    return true;
+}
+
 uint8_t *sx_put_cased(uint8_t *to, SxText text, SxCasing casing)
 {
     for (const uint8_t *at = text.ptr, *end = at + text.len; at < end;) {
@@ -28,10 +49,7 @@ uint8_t *sx_put_cased(uint8_t *to, SxText text, SxCasing casing)
             at += sx_lowest_bit(stops);
             to += sx_lowest_bit(stops);
         } else {
-            uint16_t unit = sx_next_unit(&at);
-            SxCase mapping = RECORD(case, unit);
-            unit = (uint16_t)(unit + (casing == SX_UPPER ? mapping.upper : mapping.lower));
-            to = sx_put_unit(to, unit);
+            to = sx_put_unit(to, cased(sx_next_unit(&at), casing));
         }
     }
     return to;

@@ -26,8 +26,34 @@ SX_INLINE SxVec sx_vec_cased(SxVec bytes, SxCasing casing)
     return sx_vec_xor(bytes, sx_vec_and(letters, sx_vec_splat(0x20)));
 }
 
+/* Three characters outside ASCII have their other case inside it: dotless i and long s become I
+ * and S, and the Kelvin sign becomes k. These are the lanes that may hold one's first byte. */
+SX_INLINE SxVec sx_twin_leads(const uint8_t *at)
+{
+    SxVec bytes = sx_vec_load(at);
+    return sx_vec_or(sx_vec_between(bytes, 0xC4, 0xC5), sx_vec_equal(bytes, sx_vec_splat(0xE2)));
+}
+
+SX_INLINE bool sx_may_have_twin(const uint8_t *sixteen_bytes)
+{
+    return sx_vec_any(sx_twin_leads(sixteen_bytes));
+}
+
+/* Whether one of those three may stand for a character of this ASCII text. */
+SX_INLINE bool sx_has_foreign_twin(SxText text, SxCasing casing)
+{
+    for (size_t k = 0; k < text.len; k++)
+        if (casing == SX_UPPER ? text.ptr[k] == 'I' || text.ptr[k] == 'S' : text.ptr[k] == 'k')
+            return true;
+    return false;
+}
+
 /* Needs room for 3/2 of the text. */
 uint8_t *sx_put_cased(uint8_t *to, SxText text, SxCasing casing);
+
+/* Writes over a copy of the text only the characters that are not ASCII. Gives false where one
+ * would change its length. */
+bool sx_case_in_place(uint8_t *copy, SxText text, SxCasing casing);
 
 /* Negative, zero or positive as `a` comes before, with or after `b`. */
 int sx_collate(SxText a, SxText b);

@@ -24,7 +24,7 @@ typedef enum {
 /* Physical kinds. They are bits, so that a kernel can take several. */
 enum {
     SX_NONE = 0,
-    SX_BOOL = 1,    /* uint8_t, 0 or 1 */
+    SX_BOOL = 1,    /* a bit; in one row, a uint8_t */
     SX_I32 = 2,     /* int32_t */
     SX_I64 = 4,     /* int64_t */
     SX_DEC = 8,     /* SxDec, in units of the type's last digit */
@@ -37,9 +37,7 @@ enum {
     SX_INT = SX_I32 | SX_I64,
     SX_EXACT = SX_INT | SX_DEC,
     SX_TEMPORAL = SX_TIME | SX_ZONED,
-    SX_WORD = SX_I64 | SX_TEMPORAL,
     SX_WIDE = SX_I64 | SX_DEC,
-    SX_FACTOR = SX_I32 | SX_REAL,
     SX_PAIR = SX_DEC | SX_ZONED,
     SX_VIEW = SX_TEXT | SX_BYTES,
     SX_ANY = 511,
@@ -80,6 +78,7 @@ typedef union {
  * tables. */
 typedef struct {
     const uint16_t *bytes_of_unit, *unit_of_bytes, *best_fit;
+    bool has_latin_letters; /* U+00C0 to U+00FF */
 } SxCodePage;
 
 typedef struct {
@@ -100,10 +99,10 @@ typedef struct {
 /* How text is read: as a cast does, or strictly, which never rounds or guesses. */
 typedef enum { SX_AS_CAST, SX_STRICT, SX_STRICT_WITHOUT_LOCALE } SxReading;
 
-/* The bytes that one value takes in a register, the high half of a pair aside. */
+/* The bytes that one value takes in a register, Booleans and the high half of a pair aside. */
 SX_INLINE size_t sx_width(unsigned kind)
 {
-    return kind == SX_BOOL ? 1 : kind == SX_I32 ? 4 : kind & SX_VIEW ? sizeof(SxText) : 8;
+    return kind == SX_I32 ? 4 : kind & SX_VIEW ? sizeof(SxText) : 8;
 }
 
 SX_INLINE bool sx_is_time_of_day(const SxType *type)

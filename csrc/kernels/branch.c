@@ -11,9 +11,9 @@ SX_INLINE SxBranch *branch_of(const SxCall *call) { return call->frame->branches
 #define MOVE(Type, to_values, from_values)                                                         \
     do {                                                                                           \
         Type *SX_RESTRICT target = (to_values);                                                    \
-        const Type *SX_RESTRICT source = (from_values);                                            \
+        const Type *SX_RESTRICT values = (from_values);                                            \
         SX_EACH_ROW (row)                                                                          \
-            memcpy(target + (to ? to[row] : row), source + (from ? from[row] : row),               \
+            memcpy(target + (to ? to[row] : row), values + (from ? from[row] : row),               \
                    sizeof(Type));                                                                  \
     } while (0)
 
@@ -21,8 +21,11 @@ SX_INLINE SxBranch *branch_of(const SxCall *call) { return call->frame->branches
 SX_INLINE void move_rows(const SxCall *call, const uint16_t *to, const uint16_t *from)
 {
     unsigned kind = call->type->kind;
+    SxRegister *source = call->argument[0], *out = call->out;
+    sx_expanded(source);
     if (kind == SX_BOOL)
-        MOVE(uint8_t, SX_RESULT, SX_ARGUMENT(0));
+        SX_EACH_ROW (row)
+            sx_set_truth(out, to ? to[row] : row, sx_is_true(source, from ? from[row] : row));
     else if (kind == SX_I32)
         MOVE(int32_t, SX_RESULT, SX_ARGUMENT(0));
     else if (kind & SX_VIEW)
@@ -33,17 +36,29 @@ SX_INLINE void move_rows(const SxCall *call, const uint16_t *to, const uint16_t 
         SX_EACH_ROW (row)
             sx_highs(call->out)[to ? to[row] : row] =
                 sx_dec_at(call->argument[0], from ? from[row] : row).high;
-    if (call->argument[0]->has_null)
-        MOVE(uint8_t, sx_fresh_nulls(call), sx_nulls(call->argument[0]));
+    if (!source->has_null)
+        return;
+    out->has_null = true;
+    if (from) {
+        SX_FIND_ROWS(&out->null, row, sx_is_null(source, from[row]));
+    } else if (to) {
+        SxRowList nulls;
+        sx_list(call, &nulls, &source->null);
+        SX_EACH_LISTED (row, nulls)
+            sx_add_row(&out->null, to[row], true);
+    }
 }
 
 /* Takes this branch's rows of a value computed just outside it or, with option 1, outside all. */
 static SxStatus gather(const SxCall *call)
 {
     const SxSelection *rows = &call->frame->rows;
-    move_rows(call, NULL, SX_ONE_ROW ? NULL : call->option ? rows->origin : rows->place);
+    const uint16_t *from = call->option ? rows->origin : rows->place;
+    move_rows(call, NULL, SX_ONE_ROW ? NULL : from);
     call->out->ascii = call->argument[0]->ascii;
     call->out->reach = call->argument[0]->reach;
+    if (!SX_ONE_ROW && call->type->kind == SX_TEXT && !call->out->ascii)
+        SX_FIND_ROWS(&call->out->foreign, row, sx_has_row(&call->argument[0]->foreign, from[row]));
     return SX_OK;
 }
 
@@ -55,10 +70,9 @@ static SxStatus branch_open(const SxCall *call)
     branch->outer = frame->rows;
     memcpy(branch->pending.place, frame->identity, rows * sizeof(uint16_t));
     memcpy(branch->pending.origin, frame->rows.origin, rows * sizeof(uint16_t));
-    memset(sx_fresh_nulls(call), 0, rows);
+    sx_reset(call->out);
     call->out->ascii = true;
-    call->out->reach = SX_UNBOUNDED;
-    sx_forget_layout(call->out);
+    call->out->reach = call->type->kind & SX_VIEW ? 0 : SX_UNBOUNDED;
     return SX_OK;
 }
 
@@ -69,31 +83,42 @@ SX_INLINE void add_row(SxSelection *selection, uint16_t place, uint16_t origin, 
     selection->count += wanted;
 }
 
+/* Jumps if there are no such rows. */
+SX_INLINE SxStatus enter(const SxCall *call, SxSelection rows)
+{
+    if (SX_ONE_ROW)
+        call->frame->rows = rows;
+    else
+        sx_enter_rows(call->frame, rows);
+    return rows.count ? SX_OK : SX_JUMP;
+}
+
 /* Parts the pending rows by their condition, and enters those where it is TRUE. */
 static SxStatus branch_when(const SxCall *call)
 {
     SxBranch *branch = branch_of(call);
-    const uint8_t *truth = SX_ARGUMENT(0), *null = sx_nulls(call->argument[0]);
+    const SxRegister *condition = call->argument[0];
     SxSelection pending = branch->pending, chosen = branch->chosen;
     pending.count = chosen.count = 0;
     SX_EACH_ROW (row) {
         uint16_t place = pending.place[row], origin = pending.origin[row];
-        if (SX_UNLIKELY(null[row])) {
+        if (SX_UNLIKELY(sx_is_null(condition, row))) {
             sx_make_null(call, place);
             continue;
         }
-        add_row(&chosen, place, origin, truth[row]);
-        add_row(&pending, place, origin, !truth[row]);
+        add_row(&chosen, place, origin, sx_is_true(condition, row));
+        add_row(&pending, place, origin, !sx_is_true(condition, row));
     }
     branch->pending.count = pending.count;
-    branch->chosen = call->frame->rows = chosen;
-    return chosen.count ? SX_OK : SX_JUMP;
+    return enter(call, branch->chosen = chosen);
 }
 
 static SxStatus finish_arm(const SxCall *call, const SxSelection *selection)
 {
     move_rows(call, SX_ONE_ROW ? NULL : selection->place, NULL);
     call->out->ascii &= call->argument[0]->ascii;
+    if (call->argument[0]->reach > call->out->reach)
+        call->out->reach = call->argument[0]->reach;
     return SX_OK;
 }
 
@@ -107,18 +132,22 @@ static SxStatus branch_else(const SxCall *call)
 }
 
 /* A row whose operand is `decisive` is done. A NULL stays NULL unless a later operand decides. */
-SX_INLINE SxStatus settle(const SxCall *call, uint8_t decisive)
+SX_INLINE SxStatus settle(const SxCall *call, bool decisive)
 {
     SxBranch *branch = branch_of(call);
-    const uint8_t *truth = SX_ARGUMENT(0), *null = sx_nulls(call->argument[0]);
-    uint8_t *out = SX_RESULT, *out_null = sx_fresh_nulls(call);
+    const SxRegister *operand = call->argument[0];
+    SxRegister *out = call->out;
     SxSelection pending = branch->pending;
     pending.count = 0;
     SX_EACH_ROW (row) {
         uint16_t place = SX_ONE_ROW ? 0 : pending.place[row];
-        uint8_t open = null[row] | (truth[row] ^ decisive);
-        out[place] = open ^ decisive;
-        out_null[place] = open & (out_null[place] | null[row]);
+        bool null = sx_is_null(operand, row), open = null | (sx_is_true(operand, row) ^ decisive);
+        bool unknown = open & (null | sx_is_null(out, place));
+        sx_set_truth(out, place, open ^ decisive);
+        out->has_null = unknown || !SX_ONE_ROW;
+        if (!SX_ONE_ROW)
+            out->null.word[place / 64] ^= (uint64_t)(unknown ^ sx_is_null(out, place))
+                                          << place % 64;
         add_row(&pending, place, pending.origin[row], open);
     }
     branch->pending.count = pending.count;
@@ -129,15 +158,11 @@ static SxStatus branch_and(const SxCall *call) { return settle(call, 0); }
 static SxStatus branch_or(const SxCall *call) { return settle(call, 1); }
 
 /* Enters the pending rows, or jumps to the close if there are none. */
-static SxStatus branch_next(const SxCall *call)
-{
-    call->frame->rows = branch_of(call)->pending;
-    return call->frame->rows.count ? SX_OK : SX_JUMP;
-}
+static SxStatus branch_next(const SxCall *call) { return enter(call, branch_of(call)->pending); }
 
 static SxStatus branch_close(const SxCall *call)
 {
-    call->frame->rows = branch_of(call)->outer;
+    enter(call, branch_of(call)->outer);
     sx_measure(call);
     return SX_OK;
 }

@@ -124,7 +124,7 @@ static SxStatus bytes_from_hex(const SxCall *call)
 {
     const SxText *text = SX_ARGUMENT(0);
     SxText *out = SX_RESULT;
-    uint8_t *to = sx_exact_room(call, sx_total_length(call, text) / 2);
+    uint8_t *to = sx_exact_room(call, sx_total_length(call, call->argument[0]) / 2);
     if (!to)
         return sx_no_room(call);
     SX_EACH_VALUE (row) {
@@ -147,7 +147,7 @@ static SxStatus hex_from_bytes(const SxCall *call)
 {
     const SxText *bytes = SX_ARGUMENT(0);
     SxText *out = SX_RESULT;
-    uint8_t *to = sx_exact_room(call, 2 * sx_total_length(call, bytes));
+    uint8_t *to = sx_exact_room(call, 2 * sx_total_length(call, call->argument[0]));
     if (!to)
         return sx_no_room(call);
     SX_EACH_VALUE (row) {

@@ -1,4 +1,5 @@
 /* Casts between numbers. */
+#include "base/divisor.h"
 #include "base/real.h"
 #include "vm/numbers.h"
 
@@ -9,8 +10,10 @@ static SxStatus widen_int(const SxCall *call)
     unsigned kind = call->argument_type[0]->kind;
     SX_EACH_ROW (row)
         out[row] = sx_int_at(call->argument[0], kind, row);
-    call->out->reach = call->argument[0]->reach;
-    if (SX_ONE_ROW || call->out->reach == SX_UNBOUNDED) {
+    if (!SX_ONE_ROW)
+        call->out->reach =
+            call->type->kind == SX_DEC ? sx_int_reach(call, 0) : call->argument[0]->reach;
+    if (call->type->kind == SX_DEC && call->out->reach == SX_UNBOUNDED) {
         SX_EACH_ROW (row)
             sx_highs(call->out)[row] = sx_dec(out[row]).high;
         sx_measure(call);
@@ -21,13 +24,12 @@ static SxStatus widen_int(const SxCall *call)
 static SxStatus int_from_int(const SxCall *call)
 {
     unsigned from = call->argument_type[0]->kind, to = call->type->kind;
-    int64_t least = call->type->least, most = call->type->most;
-    SX_EACH_ROW (row) {
-        int64_t value = sx_int_at(call->argument[0], from, row);
-        sx_set_int(call->out, to, row, value);
-        if (SX_UNLIKELY(value < least || value > most))
-            sx_fail(call, row, SX_CAST_OVERFLOW);
-    }
+    if (from == to)
+        sx_pass_on(call, call->argument[0]);
+    else
+        SX_EACH_ROW (row)
+            sx_set_int(call->out, to, row, sx_int_at(call->argument[0], from, row));
+    sx_require_in_range(call, call->argument[0], from, SX_CAST_OVERFLOW);
     return SX_OK;
 }
 
@@ -57,12 +59,17 @@ static SxStatus exact_from_dec(const SxCall *call)
         shift_each(call, shift);
         return SX_OK;
     }
-    int64_t factor = (int64_t)sx_power_of_ten[cuts ? -shift : shift];
     if (!shift)
-        memcpy(out, a, sx_rows(call) * sizeof *out);
-    else
+        return sx_pass_on(call, call->argument[0]);
+    int64_t factor = (int64_t)sx_power_of_ten[cuts ? -shift : shift];
+    if (cuts && !SX_ONE_ROW) {
+        SxDivisor divisor = sx_divisor((uint64_t)factor);
+        SX_EACH_ROW (row)
+            out[row] = sx_signed_quotient(a[row], divisor);
+    } else {
         SX_EACH_ROW (row)
             out[row] = cuts ? a[row] / factor : a[row] * factor;
+    }
     call->out->reach = reach;
     return SX_OK;
 }
@@ -75,10 +82,30 @@ static SxDec dec_as_shown(double value, const SxType *from, int scale)
     return sx_dec_shift(sx_dec_with_sign(digits, value < 0), exponent + scale, SX_CUT);
 }
 
+/* Rounds to 32-bit integers, unless any value is too large for one. Adding 1.5 * 2^52 leaves the
+ * nearest integer, with ties to even, in a double's low bits. */
+static bool round_small_reals(const SxCall *call)
+{
+    const double *a = SX_ARGUMENT(0), shifter = 0x1.8p52;
+    uint32_t *SX_RESTRICT out = SX_RESULT;
+    uint64_t least = sx_load64(&shifter) - 0x80000000u, distances = 0;
+    SX_EACH_ROW (row) {
+        double sum = a[row] + shifter;
+        out[row] = (uint32_t)sx_load64(&sum);
+        distances |= sx_load64(&sum) - least;
+    }
+    if (distances > UINT32_MAX)
+        return false;
+    sx_require_in_range(call, call->out, SX_I32, SX_CAST_OVERFLOW);
+    return true;
+}
+
 static SxStatus exact_from_real(const SxCall *call)
 {
     const double *a = SX_ARGUMENT(0);
     const SxType *type = call->type;
+    if (!SX_ONE_ROW && type->kind == SX_I32 && round_small_reals(call))
+        return SX_OK;
     SX_EACH_ROW (row) {
         SxDec value;
         if (!sx_is_finite(a[row]))
@@ -110,7 +137,6 @@ static SxStatus real_from_int(const SxCall *call)
     unsigned kind = call->argument_type[0]->kind;
     SX_EACH_ROW (row)
         out[row] = (double)sx_int_at(call->argument[0], kind, row);
-    call->out->reach = call->argument[0]->reach;
     return round_to_single(call);
 }
 
@@ -118,19 +144,16 @@ static SxStatus real_from_dec(const SxCall *call)
 {
     double *SX_RESTRICT out = SX_RESULT;
     int scale = call->argument_type[0]->scale;
-    SX_EACH_ROW (row)
-        out[row] = sx_real_from_dec(sx_dec_at(call->argument[0], row), -scale);
+    const int64_t *small = SX_ARGUMENT(0);
+    if (!SX_ONE_ROW && call->argument[0]->reach >> 53 == 0 && scale <= 19) {
+        double unit = (double)sx_power_of_ten[scale]; /* exact, so each division rounds right */
+        SX_EACH_ROW (row)
+            out[row] = (double)small[row] / unit;
+    } else {
+        SX_EACH_ROW (row)
+            out[row] = sx_real_from_dec(sx_dec_at(call->argument[0], row), -scale);
+    }
     return round_to_single(call);
-}
-
-static SxStatus real_from_real(const SxCall *call)
-{
-    const double *a = SX_ARGUMENT(0);
-    double *out = SX_RESULT;
-    SX_EACH_ROW (row)
-        if (!sx_is_finite(out[row] = sx_real_as(a[row], call->type)))
-            sx_fail(call, row, SX_CAST_OVERFLOW);
-    return SX_OK;
 }
 
 /* A DT_UI8 as a function's count, for which all values past DT_I8 are alike. */

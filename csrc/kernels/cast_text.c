@@ -1,41 +1,12 @@
-/* Casts between text and text, numbers and Booleans. */
-#include "base/encodings.h"
+/* Casts to text from text and numbers. */
 #include "base/number_text.h"
 #include "vm/numbers.h"
 #include "vm/text_results.h"
 
 static SxStatus fit_view(const SxCall *call)
 {
-    memcpy(SX_RESULT, SX_ARGUMENT(0), sx_rows(call) * sizeof(SxText));
-    sx_borrowed(call);
+    sx_pass_on(call, call->argument[0]);
     return sx_fit(call);
-}
-
-/* DT_STR and DT_TEXT stay Unicode inside the machine, but hold only what their code page can. */
-static SxStatus fit_code_page(const SxCall *call)
-{
-    if (call->argument[0]->ascii)
-        return fit_view(call);
-    const SxText *text = SX_ARGUMENT(0);
-    SxText *out = SX_RESULT;
-    const SxCodePage *page = &call->type->code_page;
-    bool all_borrowed = true;
-    SX_EACH_VALUE (row) {
-        SxEncodedSize size = sx_encoded_size(text[row], page, call->type->length);
-        out[row] = text[row];
-        if (!size.mappable || size.fitting < text[row].len)
-            sx_fail(call, row, SX_TRUNCATION);
-        if (!size.mappable) {
-            uint8_t *to = sx_room(call, text[row].len + text[row].len / 2);
-            if (!to)
-                return sx_no_room(call);
-            out[row] = sx_keep_text(call, sx_best_fit(to, text[row], page));
-            size = sx_encoded_size(out[row], page, call->type->length);
-            all_borrowed = false;
-        }
-        out[row].len = size.fitting;
-    }
-    return all_borrowed ? sx_borrowed(call) : SX_OK;
 }
 
 enum { INTEGER_ROOM = 20 };
@@ -64,39 +35,34 @@ SX_INLINE size_t digits_in(uint32_t small)
     return 1u + (small > 9) + (small > 99) + (small > 999);
 }
 
-/* The results are ASCII of at most `longest` bytes, written up to `end`. */
-SX_INLINE void keep_digits(const SxCall *call, uint8_t *end, size_t longest)
-{
-    sx_keep(call, end);
-    call->out->ascii = true;
-    call->out->reach = longest;
-}
-
 static SxStatus text_from_int(const SxCall *call)
 {
-    SxText *SX_RESTRICT out = SX_RESULT;
-    uint8_t *to = sx_room(call, sx_rows(call) * INTEGER_ROOM);
+    SxWriter writer = sx_start_rows(call, sx_rows(call) * INTEGER_ROOM, false);
+    uint8_t *to = writer.start;
     if (!to)
         return sx_no_room(call);
-    uint32_t range[2];
-    if (put_four_digits(call, to, range)) {
-        const uint32_t *value = SX_ARGUMENT(0);
-        size_t longest = digits_in(range[1]);
-        if (digits_in(range[0]) == longest)
-            sx_space_evenly(call, to + 4 - longest, longest, 4);
-        else
-            SX_EACH_ROW (row)
-                out[row] = sx_text_from((SxText){to + 4 * row, 4}, 4 - digits_in(value[row]));
-        keep_digits(call, to + 4 * sx_rows(call), longest);
-        return SX_OK;
-    }
+    uint32_t range[2], digits[SX_MOST_ROWS];
     unsigned kind = call->argument_type[0]->kind;
-    size_t longest = 0;
-    SX_EACH_ROW (row) {
-        out[row] = sx_written(&to, sx_put_integer(to, sx_int_at(call->argument[0], kind, row)));
-        longest = sx_max(longest, out[row].len);
+    call->out->ascii = true;
+    if (!put_four_digits(call, (uint8_t *)digits, range)) {
+        SX_EACH_ROW (row) {
+            to = sx_put_integer(to, sx_int_at(call->argument[0], kind, row));
+            sx_row_ends(writer, row, to);
+        }
+    } else if (digits_in(range[0]) == digits_in(range[1])) {
+        size_t len = digits_in(range[0]);
+        memcpy(to, digits, 4 * sx_rows(call));
+        sx_keep(call, to + 4 * sx_rows(call));
+        sx_space_evenly(call, to + 4 - len, len, 4);
+        return SX_OK;
+    } else {
+        SX_EACH_ROW (row) {
+            unsigned zeros = sx_lowest_bit((digits[row] & 0x0F0F0F) | 1 << 24) / 8;
+            sx_store64(to, digits[row] >> 8 * zeros);
+            sx_row_ends(writer, row, to += 4 - zeros);
+        }
     }
-    keep_digits(call, to, longest);
+    sx_finish_rows(call, writer, to);
     return sx_fit(call);
 }
 
@@ -104,17 +70,18 @@ static SxStatus text_from_int(const SxCall *call)
  * from 1 to 8, and at most one more than the zeros. */
 static SxStatus padded_int(const SxCall *call)
 {
-    SxText *SX_RESTRICT out = SX_RESULT;
     size_t width = (size_t)call->option, length = call->type->length;
     uint8_t *to = sx_room(call, sx_rows(call) * 8);
     if (!to)
         return sx_no_room(call);
     uint32_t range[2];
+    call->out->ascii = true;
     if (width <= 4 && put_four_digits(call, to, range)) {
         sx_space_evenly(call, to + 4 - width, width, 4);
-        keep_digits(call, to + 4 * sx_rows(call), width);
+        sx_keep(call, to + 4 * sx_rows(call));
         return SX_OK;
     }
+    sx_space_evenly(call, to, width, width);
     unsigned kind = call->argument_type[0]->kind;
     uint64_t limit = sx_power_of_ten[sx_min(length, 8)];
     SX_EACH_ROW (row) {
@@ -129,9 +96,9 @@ static SxStatus padded_int(const SxCall *call)
             if (len > length)
                 sx_fail(call, row, SX_TRUNCATION);
         }
-        out[row] = sx_written(&to, to + width);
+        to += width;
     }
-    keep_digits(call, to, width);
+    sx_keep(call, to);
     return SX_OK;
 }
 
@@ -139,68 +106,25 @@ static SxStatus text_from_fraction(const SxCall *call, bool real)
 {
     const SxType *from = call->argument_type[0];
     const double *reals = SX_ARGUMENT(0);
-    SxText *out = SX_RESULT, point = call->frame->program->locale.decimal;
-    uint8_t *to = sx_room(call, sx_rows(call) * SX_NUMBER_ROOM);
+    SxText point = call->frame->program->locale.decimal;
+    SxWriter writer = sx_start_rows(call, sx_rows(call) * SX_NUMBER_ROOM, false);
+    uint8_t *to = writer.start;
     if (!to)
         return sx_no_room(call);
     SX_EACH_ROW (row) {
         if (!real)
-            out[row] = sx_written(&to, sx_put_dec(to, sx_dec_at(call->argument[0], row),
-                                                  from->scale, from->id == SX_DT_NUMERIC, point));
+            to = sx_put_dec(to, sx_dec_at(call->argument[0], row), from->scale,
+                            from->id == SX_DT_NUMERIC, point);
         else if (sx_is_finite(reals[row]))
-            out[row] = sx_written(&to, sx_put_real(to, reals[row], sx_shown_digits(from), point));
+            to = sx_put_real(to, reals[row], sx_shown_digits(from), point);
         else
             sx_fail(call, row, SX_CAST_OVERFLOW);
+        sx_row_ends(writer, row, to);
     }
-    sx_keep(call, to);
+    sx_finish_rows(call, writer, to);
     call->out->ascii = point.len == 1;
-    call->out->reach = SX_NUMBER_ROOM;
     return sx_fit(call);
 }
 
 static SxStatus text_from_dec(const SxCall *call) { return text_from_fraction(call, false); }
 static SxStatus text_from_real(const SxCall *call) { return text_from_fraction(call, true); }
-
-static SxStatus exact_from_text(const SxCall *call)
-{
-    const SxText *text = SX_ARGUMENT(0);
-    const SxLocale *locale = &call->frame->program->locale;
-    SX_EACH_VALUE (row) {
-        SxDec value;
-        SxFault fault =
-            sx_read_exact(text[row], locale, (SxReading)call->option, call->type, &value);
-        if (fault)
-            sx_fail(call, row, fault);
-        else
-            sx_set_exact(call, row, value, SX_CAST_OVERFLOW);
-    }
-    sx_measure(call);
-    return SX_OK;
-}
-
-static SxStatus real_from_text(const SxCall *call)
-{
-    const SxText *text = SX_ARGUMENT(0);
-    const SxLocale *locale = &call->frame->program->locale;
-    double *out = SX_RESULT;
-    SX_EACH_VALUE (row) {
-        SxFault fault =
-            sx_read_real(text[row], locale, (SxReading)call->option, call->type, out + row);
-        if (fault)
-            sx_fail(call, row, fault);
-    }
-    return SX_OK;
-}
-
-static SxStatus bool_from_text(const SxCall *call)
-{
-    const SxText *text = SX_ARGUMENT(0);
-    const SxLocale *locale = &call->frame->program->locale;
-    uint8_t *out = SX_RESULT;
-    SX_EACH_VALUE (row) {
-        SxFault fault = sx_read_truth(text[row], locale, (SxReading)call->option, out + row);
-        if (fault)
-            sx_fail(call, row, fault);
-    }
-    return SX_OK;
-}

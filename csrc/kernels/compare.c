@@ -2,101 +2,146 @@
 #include "base/unicode.h"
 #include "vm/numbers.h"
 #include "vm/text_results.h"
+#include "vm/times.h"
 
 typedef enum { SX_EQUAL, SX_UNEQUAL, SX_LESS, SX_AT_MOST, SX_GREATER, SX_AT_LEAST } SxComparison;
 
-#define COMPARE_KERNEL(name, Type)                                                                 \
-    static SxStatus name(const SxCall *call)                                                       \
-    {                                                                                              \
-        bool swap = call->option >= SX_GREATER;                                                    \
-        const Type *a = SX_ARGUMENT(swap), *b = SX_ARGUMENT(!swap);                                \
-        uint8_t *SX_RESTRICT out = SX_RESULT, unequal = call->option == SX_UNEQUAL;                \
-        if (call->option == SX_LESS || call->option == SX_GREATER)                                 \
-            SX_EACH_ROW (row)                                                                      \
-                out[row] = a[row] < b[row];                                                        \
-        else if (call->option >= SX_AT_MOST)                                                       \
-            SX_EACH_ROW (row)                                                                      \
-                out[row] = a[row] <= b[row];                                                       \
+/* `second` is an expression of the row. Not a number is neither less nor more than any other, so
+ * only the test for equality may be inverted. */
+#define COMPARE_ROWS(first, second)                                                                \
+    do {                                                                                           \
+        if (call->option == SX_LESS)                                                               \
+            SX_TEST_ROWS(row, (first)[row] < (second));                                            \
+        else if (call->option == SX_AT_MOST)                                                       \
+            SX_TEST_ROWS(row, (first)[row] <= (second));                                           \
+        else if (call->option == SX_GREATER)                                                       \
+            SX_TEST_ROWS(row, (first)[row] > (second));                                            \
+        else if (call->option == SX_AT_LEAST)                                                      \
+            SX_TEST_ROWS(row, (first)[row] >= (second));                                           \
         else                                                                                       \
-            SX_EACH_ROW (row)                                                                      \
-                out[row] = (a[row] == b[row]) ^ unequal;                                           \
+            SX_TEST_ROWS(row, (first)[row] == (second));                                           \
+        if (call->option == SX_UNEQUAL)                                                            \
+            sx_invert(call->out);                                                                  \
+    } while (0)
+
+/* Compares `a` with `b`, or with the one value at `b`. */
+#define COMPARE_ARRAYS(name, Type)                                                                 \
+    static SxStatus name(const SxCall *call, const Type *a, const Type *b, bool one_value)         \
+    {                                                                                              \
+        Type value = *b;                                                                           \
+        if (SX_ONE_ROW || one_value)                                                               \
+            COMPARE_ROWS(a, value);                                                                \
+        else                                                                                       \
+            COMPARE_ROWS(a, b[row]);                                                               \
         return SX_OK;                                                                              \
     }
 
-COMPARE_KERNEL(compare_bool, uint8_t)
-COMPARE_KERNEL(compare_i32, int32_t)
-COMPARE_KERNEL(compare_i64, int64_t)
-COMPARE_KERNEL(compare_real, double)
+COMPARE_ARRAYS(compare_narrow, int32_t)
+COMPARE_ARRAYS(compare_wide, int64_t)
+COMPARE_ARRAYS(compare_doubles, double)
 
-SX_INLINE uint8_t comparison_holds(const SxCall *call, bool less, bool equal)
+#define COMPARE_KERNEL(name, arrays)                                                               \
+    static SxStatus name(const SxCall *call)                                                       \
+    {                                                                                              \
+        return arrays(call, SX_ARGUMENT(0), SX_ARGUMENT(1), call->argument[1]->constant);          \
+    }
+
+COMPARE_KERNEL(compare_i32, compare_narrow)
+COMPARE_KERNEL(compare_i64, compare_wide)
+COMPARE_KERNEL(compare_real, compare_doubles)
+
+static SxStatus compare_time(const SxCall *call)
+{
+    SxRegister *a = call->argument[0], *b = call->argument[1];
+    SxForm form = sx_form(a);
+    if (!sx_has_time_form(b, form))
+        return compare_wide(call, sx_expanded(a), sx_expanded(b), b->constant);
+    int64_t count = b->constant ? sx_count_in(form, b->one.i64) : 0;
+    int32_t day = (int32_t)count;
+    if (form == SX_DAYS)
+        return compare_narrow(call, a->compact.values, b->constant ? &day : b->compact.values,
+                              b->constant);
+    return compare_wide(call, a->compact.values, b->constant ? &count : b->compact.values,
+                        b->constant);
+}
+
+SX_INLINE bool comparison_holds(const SxCall *call, bool less, bool equal)
 {
     /* For each comparison, a bit for when it holds: greater, less, equal. */
     static const uint8_t holds[] = {4, 1 | 2, 2, 2 | 4, 1, 1 | 4};
     return holds[call->option] >> (less + 2 * equal) & 1;
 }
 
-static SxStatus compare_dec(const SxCall *call)
+static SxStatus compare_bool(const SxCall *call)
 {
-    const SxRegister *left = call->argument[0], *right = call->argument[1];
-    int gap = call->argument_type[0]->scale - call->argument_type[1]->scale;
-    int a_zeros = gap < 0 ? -gap : 0, b_zeros = gap > 0 ? gap : 0;
-    uint8_t *SX_RESTRICT out = SX_RESULT;
-    if ((sx_reach_shifted(left->reach, a_zeros) | sx_reach_shifted(right->reach, b_zeros)) <=
-        INT64_MAX) {
-        const int64_t *a = SX_ARGUMENT(0), *b = SX_ARGUMENT(1);
-        int64_t a_factor = (int64_t)sx_power_of_ten[a_zeros],
-                b_factor = (int64_t)sx_power_of_ten[b_zeros];
-        SX_EACH_ROW (row) {
-            int64_t x = a[row] * a_factor, y = b[row] * b_factor;
-            out[row] = comparison_holds(call, x < y, x == y);
-        }
-        return SX_OK;
-    }
-    SX_EACH_ROW (row) {
-        /* On magnitudes, a shift that overflows is still larger than the other side. */
-        SxDec a = sx_dec_at(left, row), b = sx_dec_at(right, row);
-        a = sx_dec_with_sign(sx_dec_shift(sx_dec_abs(a), a_zeros, SX_CUT), a.high < 0);
-        b = sx_dec_with_sign(sx_dec_shift(sx_dec_abs(b), b_zeros, SX_CUT), b.high < 0);
-        out[row] = comparison_holds(call, sx_dec_less(a, b), a.low == b.low && a.high == b.high);
+    uint64_t if_greater = comparison_holds(call, false, false) ? UINT64_MAX : 0;
+    uint64_t if_less = comparison_holds(call, true, false) ? UINT64_MAX : 0;
+    uint64_t if_equal = comparison_holds(call, false, true) ? UINT64_MAX : 0;
+    SX_EACH_WORD (w) {
+        uint64_t a = sx_truths(call->argument[0], w), b = sx_truths(call->argument[1], w);
+        sx_set_truths(call->out, w,
+                      (a & ~b & if_greater) | (~a & b & if_less) | (~(a ^ b) & if_equal));
     }
     return SX_OK;
 }
 
-/* Order only; equality is same_view. */
+/* The first `count` decimals with `zeros` appended, which fit. */
+SX_INLINE const int64_t *shifted(const int64_t *values, size_t count, int zeros, int64_t *room)
+{
+    int64_t factor = (int64_t)sx_power_of_ten[zeros];
+    for (size_t row = 0; zeros && row < count; row++)
+        room[row] = values[row] * factor;
+    return zeros ? room : values;
+}
+
+/* On magnitudes, a shift that overflows is still larger than the other side. */
+static bool compare_exactly(const SxCall *call, SxDec a, int a_zeros, SxDec b, int b_zeros)
+{
+    a = sx_dec_with_sign(sx_dec_shift(sx_dec_abs(a), a_zeros, SX_CUT), a.high < 0);
+    b = sx_dec_with_sign(sx_dec_shift(sx_dec_abs(b), b_zeros, SX_CUT), b.high < 0);
+    return comparison_holds(call, sx_dec_less(a, b), a.low == b.low && a.high == b.high);
+}
+
+static SxStatus compare_dec(const SxCall *call)
+{
+    const SxRegister *a = call->argument[0], *b = call->argument[1];
+    int gap = call->argument_type[0]->scale - call->argument_type[1]->scale;
+    int a_zeros = gap < 0 ? -gap : 0, b_zeros = gap > 0 ? gap : 0;
+    if ((sx_reach_shifted(a->reach, a_zeros) | sx_reach_shifted(b->reach, b_zeros)) > INT64_MAX) {
+        SX_TEST_ROWS(row,
+                     compare_exactly(call, sx_dec_at(a, row), a_zeros, sx_dec_at(b, row), b_zeros));
+        return SX_OK;
+    }
+    int64_t room[SX_MOST_ROWS]; /* for the one side that has zeros */
+    return compare_wide(call, shifted(SX_ARGUMENT(0), sx_rows(call), a_zeros, room),
+                        shifted(SX_ARGUMENT(1), b->constant ? 1 : sx_rows(call), b_zeros, room),
+                        b->constant);
+}
+
+/* Where two texts have the same ASCII up to a digit or letter that differs, that one decides. */
+SX_INLINE int order_of(SxText a, SxText b)
+{
+    SxVec first = sx_vec_load(a.ptr);
+    SxVec alike = sx_vec_and(sx_vec_equal(first, sx_vec_load(b.ptr)),
+                             sx_vec_at_most(first, sx_vec_splat(0x7F)));
+    size_t at = sx_vec_leading(alike);
+    int x = a.ptr[at] | 0x20, y = b.ptr[at] | 0x20;
+    bool decides = (sx_is_digit(a.ptr[at]) | sx_is_letter(a.ptr[at])) &
+                   (sx_is_digit(b.ptr[at]) | sx_is_letter(b.ptr[at])) & (x != y) &
+                   (at < sx_min(a.len, b.len));
+    return SX_LIKELY(decides) ? x - y : sx_collate(a, b);
+}
+
+/* Order only; equality is in text_compare.c. */
 static SxStatus compare_text(const SxCall *call)
 {
     const SxText *a = SX_ARGUMENT(0), *b = SX_ARGUMENT(1);
-    uint8_t *out = SX_RESULT;
+    uint8_t flags[SX_MOST_ROWS] = {0};
     SX_EACH_VALUE (row) {
-        int order = sx_collate(a[row], b[row]);
-        out[row] = comparison_holds(call, order < 0, order == 0);
+        int order = order_of(a[row], b[row]);
+        flags[row] = (uint8_t)-comparison_holds(call, order < 0, order == 0);
     }
-    return SX_OK;
-}
-
-static SxStatus same_view(const SxCall *call)
-{
-    const SxText *a = SX_ARGUMENT(0), *b = SX_ARGUMENT(1);
-    uint8_t *SX_RESTRICT out = SX_RESULT, unequal = call->option == SX_UNEQUAL;
-    if (SX_ONE_ROW || !call->argument[1]->constant || b->len > 16) {
-        SX_EACH_ROW (row)
-            out[row] = sx_same_text(a[row], b[row]) ^ unequal;
-        return SX_OK;
-    }
-    size_t len = b->len;
-    uint64_t first = sx_load64(b->ptr), first_mask = sx_first_bytes(len);
-    uint64_t second = sx_load64(b->ptr + 8), second_mask = sx_first_bytes(len - sx_min(len, 8));
-    if (!len)
-        SX_EACH_ROW (row) {
-            uint8_t empty = !a[row].len;
-            SX_KEEP_SCALAR(empty);
-            out[row] = empty ^ unequal;
-        }
-    else
-        SX_EACH_ROW (row)
-            out[row] = !((a[row].len ^ len) | ((sx_load64(a[row].ptr) ^ first) & first_mask) |
-                         ((sx_load64(a[row].ptr + 8) ^ second) & second_mask)) ^
-                       unequal;
+    SX_TEST_ROWS(row, flags[row]);
     return SX_OK;
 }
 

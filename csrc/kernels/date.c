@@ -1,7 +1,7 @@
 /* The date functions. They work in T-SQL's ticks of 1/300 second, so .456 reads as .457 and .999
  * as the next second. */
-#include "base/calendar.h"
-#include "vm/kernel.h"
+#include "vm/numbers.h"
+#include "vm/times.h"
 
 /* ssisexpr/engine/translate.py lists these in the same order. */
 typedef enum {
@@ -37,28 +37,66 @@ SX_INLINE int64_t rounded_ticks(int64_t ticks)
 }
 
 /* Rounding can carry the last instant of 9999 out of every type's range. */
-SX_INLINE void refuse_carry(const SxCall *call, size_t argument)
+SX_NOINLINE static void refuse_carry(const SxCall *call, size_t argument)
 {
-    const int64_t *ticks = SX_ARGUMENT(argument);
+    if (sx_form(call->argument[argument]) == SX_DAYS)
+        return;
+    SxTimes times = sx_times(call->argument[argument]);
+    uint64_t last = (SX_END_OF_TIME - SX_MILLISECOND) / times.unit;
     SX_EACH_ROW (row)
-        if (SX_UNLIKELY(ticks[row] >= SX_END_OF_TIME - SX_MILLISECOND))
+        if (SX_UNLIKELY(times.words[row] + times.bias >= last))
             sx_fail(call, row, SX_FUNCTION_OVERFLOW);
+}
+
+/* Rounding moves a time past the edge of a second, or of anything longer, only from .999. */
+typedef struct {
+    SxTimes times;
+    SxDivisor divisor;
+} Counter;
+
+/* Counts the steps of `step` ticks before each rounded time. */
+SX_INLINE Counter counter_of(const SxCall *call, size_t argument, uint64_t step)
+{
+    SxTimes times = sx_times(call->argument[argument]);
+    times.bias += SX_MILLISECOND / times.unit;
+    return (Counter){times, SX_ONE_ROW ? (SxDivisor){step, 0, 0} : sx_divisor(step / times.unit)};
+}
+
+SX_INLINE uint64_t count_at(Counter counter, size_t row)
+{
+    uint64_t units = counter.times.words[row] + counter.times.bias;
+    return SX_ONE_ROW ? units / counter.divisor.value : sx_quotient(units, counter.divisor);
+}
+
+/* Writes the day of each rounded time, and gives whether any is past 9999. */
+SX_INLINE bool read_days(const SxCall *call, size_t argument, uint32_t *SX_RESTRICT days)
+{
+    const SxRegister *reg = call->argument[argument];
+    if (sx_form(reg) == SX_DAYS) {
+        const uint32_t *unix_days = reg->compact.values;
+        SX_EACH_ROW (row)
+            days[row] = unix_days[row] + SX_UNIX_EPOCH;
+        return false;
+    }
+    Counter counter = counter_of(call, argument, SX_DAY);
+    uint32_t past = 0;
+    SX_EACH_ROW (row)
+        days[row] = (uint32_t)count_at(counter, row);
+    SX_EACH_ROW (row)
+        past |= SX_FIRST_OF_10000 - 1 - days[row];
+    return past >> 31;
 }
 
 /* year << 9 | month << 5 | day, so that YEAR, MONTH and DAY of one value share the work. */
 static SxStatus split_date(const SxCall *call)
 {
-    const int64_t *ticks = SX_ARGUMENT(0);
-    uint32_t *SX_RESTRICT out = SX_RESULT, latest = 0;
-    SX_EACH_ROW (row)
-        out[row] = sx_day_number(ticks[row] + SX_MILLISECOND);
-    SX_EACH_ROW (row)
-        out[row] = sx_march_day_of(out[row]);
-    SX_EACH_ROW (row) {
-        out[row] = sx_pack_date(sx_date_of_march_day(out[row]));
-        latest = out[row] > latest ? out[row] : latest;
-    }
-    if (SX_UNLIKELY(latest >> 9 >= 10000))
+    uint32_t *out = SX_RESULT;
+    bool carries = read_days(call, 0, out);
+    if (SX_ONE_ROW)
+        *out = sx_pack_date(sx_date_of(*out));
+    else
+        sx_pack_dates(out, sx_rows(call));
+    if (SX_UNLIKELY(carries))
         refuse_carry(call, 0);
     return SX_OK;
 }
@@ -79,40 +117,50 @@ static SxStatus date_field(const SxCall *call)
     return SX_OK;
 }
 
-/* How many of a part's boundaries lie before a rounded time, for a day or less, or a week. Weeks
- * start on Sunday. */
-SX_INLINE int64_t boundaries_before(int64_t rounded, SxDatePart part)
+SX_INLINE int64_t rounded_milliseconds(int64_t ticks)
 {
-    uint64_t ticks = (uint64_t)rounded;
-    return (int64_t)(part < PART_WEEK      ? ticks / SX_DAY
-                     : part == PART_WEEK   ? (ticks / SX_DAY + 1) / 7
-                     : part == PART_HOUR   ? ticks / SX_HOUR
-                     : part == PART_MINUTE ? ticks / SX_MINUTE
-                     : part == PART_SECOND ? ticks / SX_SECOND
-                                           : ticks / SX_MILLISECOND);
+    return rounded_ticks(ticks) / SX_MILLISECOND;
 }
+
+SX_INLINE uint64_t ticks_in(SxDatePart part)
+{
+    return part == PART_HOUR ? SX_HOUR : part == PART_MINUTE ? SX_MINUTE : SX_SECOND;
+}
+
+SX_INLINE bool is_on_clock(SxDatePart part) { return part >= PART_HOUR && part <= PART_SECOND; }
 
 /* The parts that date_field does not give. */
 static SxStatus date_part(const SxCall *call)
 {
-    const int64_t *ticks = SX_ARGUMENT(0);
-    int32_t *out = SX_RESULT;
+    uint32_t *SX_RESTRICT out = SX_RESULT;
     SxDatePart part = (SxDatePart)call->option;
-    SX_EACH_ROW (row) {
-        int64_t rounded = rounded_ticks(ticks[row]);
-        uint64_t count = (uint64_t)boundaries_before(rounded, part);
-        if (part == PART_DAY_OF_YEAR || part == PART_WEEK) {
-            SxDate new_year = {sx_date_of(sx_day_number(rounded)).year, 1, 1};
-            count += 1 - (uint64_t)boundaries_before(sx_days_of(new_year) * SX_DAY, part);
-        } else {
-            count = part == PART_WEEKDAY       ? (count + 1) % 7 + 1
-                    : part == PART_HOUR        ? count % 24
-                    : part == PART_MILLISECOND ? count % 1000
-                                               : count % 60;
+    bool carries = true;
+    if (is_on_clock(part)) {
+        Counter counter = counter_of(call, 0, ticks_in(part));
+        uint64_t bits = 0;
+        SX_EACH_ROW (row) {
+            uint64_t count = count_at(counter, row);
+            out[row] = (uint32_t)(part == PART_HOUR ? count % 24 : count % 60);
+            bits |= count;
         }
-        out[row] = (int32_t)count;
+        carries = bits >= SX_END_OF_TIME / ticks_in(part);
+    } else if (part == PART_MILLISECOND) {
+        const int64_t *ticks = sx_expanded(call->argument[0]);
+        SX_EACH_ROW (row)
+            out[row] = (uint32_t)(rounded_milliseconds(ticks[row]) % 1000);
+    } else {
+        carries = read_days(call, 0, out);
+        SX_EACH_ROW (row) {
+            uint32_t day = out[row];
+            uint32_t new_year =
+                part == PART_WEEKDAY ? 0 : sx_days_of((SxDate){sx_date_of(day).year, 1, 1});
+            out[row] = 1 + (part == PART_WEEKDAY ? (day + 1) % 7
+                            : part == PART_WEEK  ? (day + 1) / 7 - (new_year + 1) / 7
+                                                 : day - new_year);
+        }
     }
-    refuse_carry(call, 0);
+    if (carries)
+        refuse_carry(call, 0);
     return SX_OK;
 }
 
@@ -138,16 +186,35 @@ static int64_t add_milliseconds(int64_t ticks, int64_t count)
     return sum < 0 ? -1 : (int64_t)milliseconds_of((uint64_t)sum) * SX_MILLISECOND;
 }
 
+/* Adds steps of a fixed length to times in whole seconds, which need no rounding. Gives false for
+ * a block with any other time, or with a sum that may be out of range. */
+static bool add_steps(const SxCall *call, int64_t step, uint64_t most)
+{
+    if (sx_int_reach(call, 0) > most || !sx_all_whole(call, call->argument[1], SX_SECOND))
+        return false;
+    const uint64_t *count = SX_ARGUMENT(0);
+    SxTimes times = sx_times(call->argument[1]);
+    uint64_t *SX_RESTRICT out = SX_RESULT, bits = 0;
+    SX_EACH_ROW (row)
+        bits |= out[row] =
+            (times.words[row] + times.bias) * times.unit + count[row] * (uint64_t)step;
+    return bits < SX_END_OF_TIME;
+}
+
 static SxStatus date_add(const SxCall *call)
 {
     /* Months for the first three parts, and ticks for the rest. */
     static const int64_t steps[] = {
         12,         3,       1,         SX_DAY,    SX_DAY,        SX_DAY,
         7 * SX_DAY, SX_HOUR, SX_MINUTE, SX_SECOND, SX_MILLISECOND};
-    const int64_t *count = SX_ARGUMENT(0), *ticks = SX_ARGUMENT(1);
+    const int64_t *count = SX_ARGUMENT(0), *ticks;
     int64_t *out = SX_RESULT, step = steps[call->option];
     uint64_t most = (uint64_t)((SX_END_OF_TIME + SX_DAY) / step);
     uint32_t march_days[SX_MOST_ROWS];
+    if (!SX_ONE_ROW && call->option > PART_MONTH && call->option < PART_MILLISECOND &&
+        add_steps(call, step, most))
+        return SX_OK;
+    ticks = sx_expanded(call->argument[1]);
     SX_EACH_ROW (row)
         march_days[row] = sx_day_number(out[row] = rounded_ticks(ticks[row]));
     if (call->option <= PART_MONTH)
@@ -184,19 +251,53 @@ static SxStatus calendar_difference(const SxCall *call)
     return SX_OK;
 }
 
+/* Whole days need no calendar. Weeks start on Sunday. */
+static SxStatus days_between(const SxCall *call)
+{
+    uint32_t start[SX_MOST_ROWS], *SX_RESTRICT out = SX_RESULT;
+    bool carries = read_days(call, 0, start);
+    carries |= read_days(call, 1, out);
+    if (call->option == PART_WEEK)
+        SX_EACH_ROW (row)
+            out[row] = (out[row] + 1) / 7 - (start[row] + 1) / 7;
+    else
+        SX_EACH_ROW (row)
+            out[row] -= start[row];
+    for (size_t argument = 0; SX_UNLIKELY(carries) && argument < 2; argument++)
+        refuse_carry(call, argument);
+    return SX_OK;
+}
+
+SX_INLINE void set_difference(const SxCall *call, size_t row, int64_t crossed)
+{
+    ((int32_t *)SX_RESULT)[row] = (int32_t)crossed;
+    if (SX_UNLIKELY((int32_t)crossed != crossed))
+        sx_fail(call, row, SX_FUNCTION_OVERFLOW);
+}
+
 static SxStatus date_difference(const SxCall *call)
 {
-    const int64_t *start = SX_ARGUMENT(0), *end = SX_ARGUMENT(1);
-    int32_t *out = SX_RESULT;
     SxDatePart part = (SxDatePart)call->option;
-    SX_EACH_ROW (row) {
-        int64_t crossed = boundaries_before(rounded_ticks(end[row]), part) -
-                          boundaries_before(rounded_ticks(start[row]), part);
-        out[row] = (int32_t)crossed;
-        if (SX_UNLIKELY(out[row] != crossed))
-            sx_fail(call, row, SX_FUNCTION_OVERFLOW);
+    if (part <= PART_WEEK)
+        return days_between(call);
+    uint64_t bits = UINT64_MAX;
+    if (is_on_clock(part)) {
+        Counter start = counter_of(call, 0, ticks_in(part)),
+                end = counter_of(call, 1, ticks_in(part));
+        bits = 0;
+        SX_EACH_ROW (row) {
+            uint64_t from = count_at(start, row), to = count_at(end, row);
+            set_difference(call, row, (int64_t)to - (int64_t)from);
+            bits |= from | to;
+        }
+    } else {
+        const int64_t *start = sx_expanded(call->argument[0]),
+                      *end = sx_expanded(call->argument[1]);
+        SX_EACH_ROW (row)
+            set_difference(call, row,
+                           rounded_milliseconds(end[row]) - rounded_milliseconds(start[row]));
     }
-    refuse_carry(call, 0);
-    refuse_carry(call, 1);
+    for (size_t argument = 0; bits >= SX_END_OF_TIME / ticks_in(part) && argument < 2; argument++)
+        refuse_carry(call, argument);
     return SX_OK;
 }

@@ -2,6 +2,7 @@
  *
  * Where the reach of the arguments shows that every result fits an int64_t and its type, a block
  * is plain arithmetic with no checks. Otherwise each row is computed exactly and checked. */
+#include "base/divisor.h"
 #include "vm/numbers.h"
 
 SX_INLINE SxFault arithmetic_overflow(const SxCall *call)
@@ -72,7 +73,7 @@ SX_NOINLINE static void multiply_exactly(const SxCall *call, int shift)
 static SxStatus multiply_dec(const SxCall *call)
 {
     int shift = call->type->scale - call->argument_type[0]->scale - call->argument_type[1]->scale;
-    uint64_t reach = sx_reach_of_product(call);
+    uint64_t reach = sx_reach_times(call->argument[0]->reach, call->argument[1]->reach);
     if (shift || !sx_holds(call->type, reach)) {
         multiply_exactly(call, shift);
         return SX_OK;
@@ -85,9 +86,38 @@ static SxStatus multiply_dec(const SxCall *call)
     return SX_OK;
 }
 
+/* a * factor / b, where the product fits. */
+static void divide_small(const SxCall *call, int64_t factor)
+{
+    const int64_t *a = SX_ARGUMENT(0), *b = SX_ARGUMENT(1);
+    int64_t *SX_RESTRICT out = SX_RESULT;
+    SxRounding rounding = arithmetic_rounding(call);
+    if (!SX_ONE_ROW && call->argument[1]->constant && *b >= 2 && rounding == SX_CUT) {
+        SxDivisor divisor = sx_divisor((uint64_t)*b);
+        SX_EACH_ROW (row)
+            out[row] = sx_signed_quotient(a[row] * factor, divisor);
+        return;
+    }
+    SX_EACH_ROW (row) {
+        int64_t product = (b[row] < 0 ? -a[row] : a[row]) * factor;
+        if (SX_UNLIKELY(!b[row]))
+            sx_fail(call, row, SX_DIVIDE_BY_ZERO);
+        else if (rounding == SX_CUT)
+            out[row] = product / (int64_t)sx_magnitude(b[row]);
+        else
+            out[row] = sx_divide_rounded(product, sx_magnitude(b[row]), SX_HALF_EVEN);
+    }
+}
+
 static SxStatus divide_dec(const SxCall *call)
 {
     int shift = call->type->scale - call->argument_type[0]->scale + call->argument_type[1]->scale;
+    uint64_t reach = shift < 0 ? SX_UNBOUNDED : sx_reach_shifted(call->argument[0]->reach, shift);
+    if (sx_holds(call->type, reach) && call->argument[1]->reach != SX_UNBOUNDED) {
+        divide_small(call, (int64_t)sx_power_of_ten[shift]);
+        call->out->reach = reach;
+        return SX_OK;
+    }
     SX_EACH_ROW (row) {
         SxDec a = sx_dec_at(call->argument[0], row), b = sx_dec_at(call->argument[1], row);
         if (sx_dec_is_zero(b))
@@ -117,6 +147,14 @@ static SxStatus modulo_dec(const SxCall *call)
 
 SX_INLINE SxStatus flip_decimals(const SxCall *call, bool only_negative, SxFault overflow)
 {
+    const int64_t *small = SX_ARGUMENT(0);
+    int64_t *SX_RESTRICT out = SX_RESULT;
+    if (sx_holds(call->type, call->argument[0]->reach)) {
+        SX_EACH_ROW (row)
+            out[row] = only_negative && small[row] > 0 ? small[row] : -small[row];
+        call->out->reach = call->argument[0]->reach;
+        return SX_OK;
+    }
     SX_EACH_ROW (row) {
         SxDec a = sx_dec_at(call->argument[0], row);
         sx_set_exact(call, row, only_negative ? sx_dec_abs(a) : sx_dec_negate(a), overflow);
@@ -193,9 +231,17 @@ static SxStatus round_dec(const SxCall *call)
     int scale = call->type->scale;
     if (call->argument[1]->constant && *places >= 0 && *places <= scale)
         unit = safe_unit(call, scale - (int)*places);
-    if (unit) {
+    if (unit == 1)
+        return sx_pass_on(call, call->argument[0]);
+    if (unit && !SX_ONE_ROW) {
+        SxDivisor divisor = sx_divisor((uint64_t)unit);
         SX_EACH_ROW (row)
-            out[row] = sx_divide_rounded(small[row], (uint64_t)unit, SX_HALF_AWAY) * unit;
+            out[row] = unit * sx_signed_quotient(small[row] + (small[row] < 0 ? -unit : unit) / 2,
+                                                 divisor);
+        return SX_OK;
+    }
+    if (unit) {
+        *out = sx_divide_rounded(*small, (uint64_t)unit, SX_HALF_AWAY) * unit;
         return SX_OK;
     }
     SX_EACH_ROW (row) {

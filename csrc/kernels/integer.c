@@ -1,4 +1,5 @@
 /* Integer arithmetic and bits. A result outside its type is an error, never a wrap. */
+#include "base/divisor.h"
 #include "vm/numbers.h"
 
 SX_INLINE SxDec exact_sum(int64_t a, int64_t b)
@@ -25,10 +26,12 @@ SX_INLINE SxDec exact_product(int64_t a, int64_t b)
         const Int *a = SX_ARGUMENT(0), *b = SX_ARGUMENT(1);                                        \
         Int *SX_RESTRICT out = SX_RESULT;                                                          \
         int64_t least = call->type->least, most = call->type->most;                                \
-        if (!SX_ONE_ROW && sx_holds(call->type, reach_of(call))) {                                 \
+        uint64_t reach =                                                                           \
+            SX_ONE_ROW ? SX_UNBOUNDED : reach_of(sx_int_reach(call, 0), sx_int_reach(call, 1));    \
+        if (!SX_ONE_ROW && sx_holds(call->type, reach)) {                                          \
             SX_EACH_ROW (row)                                                                      \
                 out[row] = a[row] symbol b[row];                                                   \
-            call->out->reach = reach_of(call);                                                     \
+            call->out->reach = reach;                                                              \
             return SX_OK;                                                                          \
         }                                                                                          \
         SX_EACH_ROW (row) {                                                                        \
@@ -42,39 +45,44 @@ SX_INLINE SxDec exact_product(int64_t a, int64_t b)
         return SX_OK;                                                                              \
     }
 
-ARITHMETIC(add_i32, int32_t, +, sx_reach_of_sum, exact_sum)
-ARITHMETIC(add_i64, int64_t, +, sx_reach_of_sum, exact_sum)
-ARITHMETIC(subtract_i32, int32_t, -, sx_reach_of_sum, exact_difference)
-ARITHMETIC(subtract_i64, int64_t, -, sx_reach_of_sum, exact_difference)
-ARITHMETIC(multiply_i32, int32_t, *, sx_reach_of_product, exact_product)
-ARITHMETIC(multiply_i64, int64_t, *, sx_reach_of_product, exact_product)
+ARITHMETIC(add_i32, int32_t, +, sx_reach_plus, exact_sum)
+ARITHMETIC(add_i64, int64_t, +, sx_reach_plus, exact_sum)
+ARITHMETIC(subtract_i32, int32_t, -, sx_reach_plus, exact_difference)
+ARITHMETIC(subtract_i64, int64_t, -, sx_reach_plus, exact_difference)
+ARITHMETIC(multiply_i32, int32_t, *, sx_reach_times, exact_product)
+ARITHMETIC(multiply_i64, int64_t, *, sx_reach_times, exact_product)
 
-/* A shortcut: where no row can overflow, computes a * b + c in one pass and jumps over the two
- * steps that otherwise compute it. */
-#define MULTIPLY_ADD(name, Int)                                                                    \
-    static SxStatus name(const SxCall *call)                                                       \
-    {                                                                                              \
-        const Int *a = SX_ARGUMENT(0), *b = SX_ARGUMENT(1), *c = SX_ARGUMENT(2);                   \
-        Int *SX_RESTRICT out = SX_RESULT;                                                          \
-        uint64_t reach = SX_ONE_ROW                                                                \
-                             ? sx_reach_plus(sx_reach_times(sx_magnitude(*a), sx_magnitude(*b)),   \
-                                             sx_magnitude(*c))                                     \
-                             : sx_reach_of_multiply_add(call);                                     \
-        if (!sx_holds(call->type, reach))                                                          \
-            return SX_OK;                                                                          \
-        SX_EACH_ROW (row)                                                                          \
-            out[row] = a[row] * b[row] + c[row];                                                   \
-        call->out->reach = reach;                                                                  \
-        return SX_JUMP;                                                                            \
-    }
-
-MULTIPLY_ADD(multiply_add_i32, int32_t)
-MULTIPLY_ADD(multiply_add_i64, int64_t)
+/* No row can fail with a constant divisor from 2 up. */
+SX_INLINE void divide_by_constant(const SxCall *call, uint64_t by, unsigned kind, bool remainder)
+{
+    SxDivisor divisor = sx_divisor(by);
+    const int32_t *a = SX_ARGUMENT(0);
+    int32_t *SX_RESTRICT out = SX_RESULT;
+    /* The same method in 32 bits, where it vectorises. */
+    uint32_t factor = (uint32_t)((divisor.factor - 1) >> 32) + 1;
+    if (kind == SX_I32)
+        SX_EACH_ROW (row) {
+            uint32_t sign = a[row] < 0 ? UINT32_MAX : 0, size = ((uint32_t)a[row] ^ sign) - sign;
+            uint32_t quotient = (uint32_t)((uint64_t)size * factor >> 32) >> divisor.shift;
+            out[row] =
+                (int32_t)(((remainder ? size - quotient * (uint32_t)by : quotient) ^ sign) - sign);
+        }
+    else
+        SX_EACH_ROW (row) {
+            int64_t value = sx_int_at(call->argument[0], kind, row);
+            int64_t quotient = sx_signed_quotient(value, divisor);
+            sx_set_int(call->out, kind, row, remainder ? value - quotient * (int64_t)by : quotient);
+        }
+}
 
 SX_INLINE SxStatus divide_integers(const SxCall *call, bool remainder)
 {
     unsigned kind = call->type->kind;
-    int64_t least = call->type->least;
+    int64_t least = call->type->least, first = sx_int_at(call->argument[1], kind, 0);
+    if (!SX_ONE_ROW && call->argument[1]->constant && first >= 2) {
+        divide_by_constant(call, (uint64_t)first, kind, remainder);
+        return SX_OK;
+    }
     SX_EACH_ROW (row) {
         int64_t a = sx_int_at(call->argument[0], kind, row);
         int64_t b = sx_int_at(call->argument[1], kind, row);
@@ -126,11 +134,8 @@ static SxStatus sign_int(const SxCall *call)
 
 static SxStatus round_int(const SxCall *call)
 {
-    const int64_t *places = SX_ARGUMENT(1);
-    memcpy(SX_RESULT, SX_ARGUMENT(0), sx_rows(call) * sx_width(call->type->kind));
-    SX_EACH_ROW (row)
-        if (SX_UNLIKELY(places[row] < 0))
-            sx_fail(call, row, SX_NEGATIVE_PLACES);
+    sx_pass_on(call, call->argument[0]);
+    sx_require_at_least(call, 1, 0, SX_NEGATIVE_PLACES);
     return SX_OK;
 }
 

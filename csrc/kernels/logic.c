@@ -1,111 +1,74 @@
-/* Three-valued logic, and branches whose arms are cheap enough to run on every row.
+/* Three-valued logic, and the steps that pass over others.
  *
- * Such an arm stands under a skip_unless step. A block runs it anyway, and sx_fail ignores the
- * rows that the step would not let in. One row jumps over it, so the kernels that join the arms
- * must not depend on a register that was skipped. */
-#include "vm/numbers.h"
+ * An arm that is cheap enough to run on every row stands under a skip_unless step, and sx_fail
+ * ignores the rows that the step does not let in. With no such row the arm is skipped, so the
+ * kernels that join arms must not depend on a register that no row chose. */
+#include "vm/kernel.h"
+
+/* The option has a bit for each state of the condition that lets a row in. */
+enum { LETS_FALSE = 1, LETS_TRUE = 2, LETS_NULL = 4 };
 
 static SxStatus skip_unless(const SxCall *call)
 {
-    return SX_ONE_ROW && !sx_lets_in(call, 0) ? SX_JUMP : SX_OK;
+    const SxRegister *condition = call->argument[0];
+    if (SX_ONE_ROW)
+        return call->option >> (condition->has_null ? 2 : condition->one.truth) & 1 ? SX_OK
+                                                                                    : SX_JUMP;
+    uint64_t falses = call->option & LETS_FALSE ? UINT64_MAX : 0;
+    uint64_t trues = call->option & LETS_TRUE ? UINT64_MAX : 0;
+    uint64_t nulls = call->option & LETS_NULL ? UINT64_MAX : 0;
+    SxMask live = *sx_live(call);
+    SX_EACH_WORD (w) {
+        uint64_t truth = sx_truths(condition, w), null = sx_nulls(condition, w);
+        live.word[w] &= (null & nulls) | (~null & ((truth & trues) | (~truth & falses)));
+    }
+    call->out->truth = live;
+    return sx_any_row(&live) ? SX_OK : SX_JUMP;
+}
+
+/* Passes over steps that the result in the option has run on this block already. If it met any
+ * fault they run again, so that the fault is this result's too, at its own step. */
+static SxStatus reuse(const SxCall *call)
+{
+    return call->frame->clean[call->option] ? SX_JUMP : SX_OK;
 }
 
 static SxStatus logical_not(const SxCall *call)
 {
-    const uint8_t *SX_RESTRICT a = SX_ARGUMENT(0);
-    uint8_t *SX_RESTRICT out = SX_RESULT;
-    SX_EACH_ROW (row)
-        out[row] = a[row] ^ 1;
+    SxRegister *SX_RESTRICT out = call->out;
+    const SxRegister *a = call->argument[0];
+    SX_EACH_WORD (w)
+        sx_set_truths(out, w, ~sx_truths(a, w));
     return SX_OK;
 }
 
-SX_INLINE SxStatus join_truths(const SxCall *call, uint8_t decisive)
+/* `decisive` is the word of operands that settle the result. */
+SX_INLINE SxStatus join_truths(const SxCall *call, uint64_t decisive)
 {
-    const uint8_t *a = SX_ARGUMENT(0), *a_null = sx_nulls(call->argument[0]);
-    const uint8_t *b = SX_ARGUMENT(1), *b_null = sx_nulls(call->argument[1]);
-    uint8_t *SX_RESTRICT out = SX_RESULT, *SX_RESTRICT null = sx_fresh_nulls(call);
-    SX_EACH_ROW (row) {
-        uint8_t open = (a_null[row] | (a[row] ^ decisive)) & (b_null[row] | (b[row] ^ decisive));
-        out[row] = open ^ decisive;
-        null[row] = open & (a_null[row] | b_null[row]);
+    const SxRegister *a = call->argument[0], *b = call->argument[1];
+    SxRegister *SX_RESTRICT out = call->out;
+    out->has_null = a->has_null | b->has_null;
+    SX_EACH_WORD (w) {
+        uint64_t a_null = sx_nulls(a, w), b_null = sx_nulls(b, w);
+        uint64_t open =
+            (a_null | (sx_truths(a, w) ^ decisive)) & (b_null | (sx_truths(b, w) ^ decisive));
+        sx_set_truths(out, w, open ^ decisive);
+        if (SX_ONE_ROW)
+            out->has_null = open & (a_null | b_null);
+        else
+            out->null.word[w] = open & (a_null | b_null);
     }
     return SX_OK;
 }
 
 static SxStatus logical_and(const SxCall *call) { return join_truths(call, 0); }
-static SxStatus logical_or(const SxCall *call) { return join_truths(call, 1); }
+static SxStatus logical_or(const SxCall *call) { return join_truths(call, UINT64_MAX); }
 
 static SxStatus is_null(const SxCall *call)
 {
-    memcpy(SX_RESULT, sx_nulls(call->argument[0]), sx_rows(call));
-    return SX_OK;
-}
-
-/* Chooses between values of 2^`doublings` bytes by masks, since a branch would mispredict. */
-SX_INLINE void blend(const SxCall *call, const uint8_t *truth, size_t doublings)
-{
-    const uint8_t *a = SX_ARGUMENT(1), *b = SX_ARGUMENT(2);
-    uint8_t *out = SX_RESULT;
-    size_t width = (size_t)1 << doublings, rows = sx_rows(call), row = 0;
-    for (; row + 16 <= rows; row += 16) {
-        SxVec chosen = sx_vec_equal(sx_vec_load(truth + row), sx_vec_splat(1));
-        for (size_t part = 0; part < width; part++) {
-            SxVec lanes = sx_vec_spread(chosen, doublings, part);
-            size_t at = row * width + 16 * part;
-            if (part % 4 == 0) /* the result may be the output array, whose next block is cold */
-                SX_PREFETCH_TO_WRITE((uintptr_t)out + at + rows * width);
-            sx_vec_store(out + at, sx_vec_choose(lanes, sx_vec_load(a + at), sx_vec_load(b + at)));
-        }
-    }
-    for (; row < rows; row++)
-        memcpy(out + row * width, (truth[row] ? a : b) + row * width, width);
-}
-
-static void blend_values(const SxCall *call, const uint8_t *truth)
-{
-    const SxRegister *a = call->argument[1], *b = call->argument[2];
-    unsigned kind = call->type->kind;
-    size_t width = sx_width(kind);
-    /* The NULL rows may keep the other arm's values. */
-    const SxRegister *only = a->constant && a->has_null ? b : b->constant && b->has_null ? a : NULL;
-    if (only) {
-        memcpy(SX_RESULT, only->data, sx_rows(call) * width);
-        a = b = only;
-    } else if (width == 1) {
-        blend(call, truth, 0);
-    } else if (width == 4) {
-        blend(call, truth, 2);
-    } else if (width == 8) {
-        blend(call, truth, 3);
-    } else {
-        blend(call, truth, 4);
-    }
-    call->out->ascii = a->ascii && b->ascii;
-    call->out->reach = a->reach > b->reach ? a->reach : b->reach;
-    if (kind & SX_PAIR && call->out->reach == SX_UNBOUNDED)
-        SX_EACH_ROW (row)
-            sx_highs(call->out)[row] = sx_dec_at(truth[row] ? a : b, row).high;
-}
-
-/* condition ? a : b */
-static SxStatus select_arm(const SxCall *call)
-{
-    const SxRegister *condition = call->argument[0], *a = call->argument[1], *b = call->argument[2];
-    const uint8_t *SX_RESTRICT truth = SX_ARGUMENT(0);
-    if (SX_ONE_ROW) {
-        const SxRegister *chosen = *truth ? a : b;
-        call->out->one = chosen->one;
-        call->out->has_null = chosen->has_null | condition->has_null;
-        call->out->ascii = chosen->ascii;
-        call->out->reach = chosen->reach;
-        return SX_OK;
-    }
-    blend_values(call, truth);
-    if (condition->has_null || a->has_null || b->has_null) {
-        const uint8_t *unknown = condition->null, *a_null = a->null, *b_null = b->null;
-        uint8_t *SX_RESTRICT null = sx_fresh_nulls(call);
-        SX_EACH_ROW (row)
-            null[row] = unknown[row] | (truth[row] & a_null[row]) | (~truth[row] & b_null[row]);
-    }
+    if (SX_ONE_ROW)
+        call->out->one.truth = call->argument[0]->has_null;
+    else
+        call->out->truth = call->argument[0]->null;
     return SX_OK;
 }

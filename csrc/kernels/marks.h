@@ -5,13 +5,13 @@
 #ifndef SX_MARKS_H
 #define SX_MARKS_H
 
-#include "vm/kernel.h"
+#include "vm/texts.h"
 
 enum { SX_MOST_MARKED_BYTES = SX_ONE_ROW ? 0 : 1 << 16, SX_MARKS_READ = 56 };
 
 typedef struct {
     SxText stretch;
-    uint8_t bits[SX_MOST_MARKED_BYTES / 8 + 16];
+    uint64_t word[SX_MOST_MARKED_BYTES / 64 + 2];
 } SxMarks;
 
 SX_INLINE bool sx_can_mark(const SxRegister *text)
@@ -23,17 +23,16 @@ SX_INLINE bool sx_can_mark(const SxRegister *text)
 #define SX_MARK(marks, text, test)                                                                 \
     do {                                                                                           \
         SxText stretch_ = (marks)->stretch = (text)->stretch;                                      \
-        sx_store64((marks)->bits + (stretch_.len + 63) / 64 * 8, 0);                               \
+        (marks)->word[(stretch_.len + 63) / 64] = 0;                                               \
         for (size_t done_ = 0; done_ < stretch_.len; done_ += 64) {                                \
             SxVec lanes_[4];                                                                       \
             for (size_t k_ = 0; k_ < 4; k_++) {                                                    \
                 const uint8_t *at = stretch_.ptr + done_ + 16 * k_;                                \
                 lanes_[k_] = (test);                                                               \
             }                                                                                      \
-            SX_PREFETCH_FAR((uintptr_t)stretch_.ptr + stretch_.len + done_);                       \
-            sx_store64((marks)->bits + done_ / 8,                                                  \
-                       sx_vec_bits64(lanes_[0], lanes_[1], lanes_[2], lanes_[3]));                 \
+            (marks)->word[done_ / 64] = sx_vec_bits64(lanes_[0], lanes_[1], lanes_[2], lanes_[3]); \
         }                                                                                          \
+        (marks)->word[stretch_.len / 64] &= sx_low_bits(stretch_.len % 64);                        \
     } while (0)
 
 /* The marks of the first SX_MARKS_READ bytes from a text's start. An empty text may lie outside
@@ -41,45 +40,38 @@ SX_INLINE bool sx_can_mark(const SxRegister *text)
 SX_INLINE uint64_t sx_marks_of(const SxMarks *marks, SxText text)
 {
     size_t at = ((uintptr_t)text.ptr - (uintptr_t)marks->stretch.ptr) & 0xFFFF;
-    return sx_load64(marks->bits + at / 8) >> at % 8;
+    return sx_load64((const uint8_t *)marks->word + at / 8) >> at % 8;
 }
 
-/* The last row that starts at or before `byte`, where the rows are in order. It takes no branch on
- * the data, so that several searches overlap. */
-SX_INLINE size_t sx_row_holding(const SxText *text, size_t rows, const uint8_t *byte)
+/* Lists the rows that have a mark, where they have offsets. Gives false if marks are so many that
+ * reading each row's would be quicker. */
+SX_OUT_OF_LINE bool sx_marked_rows(const SxCall *call, const SxMarks *marks,
+                                   const uint32_t *offsets, SxRowList *found)
 {
-    const SxText *low = text;
-    for (size_t half; (half = rows / 2) != 0; rows -= half)
-        low = low[half].ptr <= byte ? low + half : low;
-    return (size_t)(low - text);
-}
-
-/* Lists the rows that have a mark, where they are in order. Gives SIZE_MAX if marks are so many
- * that reading each row's would be quicker. */
-SX_INLINE size_t sx_marked_rows(const SxMarks *marks, const SxText *text, size_t rows,
-                                uint16_t *found)
-{
-    uint16_t words[SX_MOST_MARKED_BYTES / 64 + 1];
-    size_t word_count = 0, count = 0, distinct = 0;
+    uint16_t words[SX_MOST_MARKED_BYTES / 64 + 1], *rows = found->row_at;
+    size_t word_count = 0, count = 0, most = sx_rows(call) / 8;
     for (size_t word = 0; word < (marks->stretch.len + 63) / 64; word++) {
         words[word_count] = (uint16_t)word;
-        word_count += sx_load64(marks->bits + 8 * word) != 0;
+        word_count += marks->word[word] != 0;
     }
+    if (word_count > most)
+        return false;
     for (size_t k = 0; k < word_count; k++) {
-        for (uint64_t bits = sx_load64(marks->bits + 8 * words[k]); bits; bits &= bits - 1) {
-            if (count >= rows / 4)
-                return SIZE_MAX;
-            found[count++] = (uint16_t)(64 * words[k] + sx_lowest_bit(bits));
+        for (uint64_t bits = marks->word[words[k]]; bits; bits &= bits - 1) {
+            if (count >= most)
+                return false;
+            rows[count++] = (uint16_t)(64 * words[k] + sx_lowest_bit(bits));
         }
     }
     for (size_t k = 0; k < count; k++)
-        found[k] = (uint16_t)sx_row_holding(text, rows, marks->stretch.ptr + found[k]);
+        rows[k] = (uint16_t)sx_row_holding(offsets, sx_rows(call), offsets[0] + rows[k]);
+    found->count = 0;
     for (size_t k = 0, last = SIZE_MAX; k < count; k++) {
-        size_t row = found[distinct] = found[k];
-        distinct += row != last;
+        size_t row = rows[found->count] = rows[k];
+        found->count += row != last;
         last = row;
     }
-    return distinct;
+    return true;
 }
 
 #endif

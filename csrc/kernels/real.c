@@ -4,76 +4,69 @@
 #include "base/real.h"
 #include "vm/numbers.h"
 
-/* Whether every result is sure to be finite, and needs no rounding to a float. `reach` is what the
- * arguments show; where they show nothing, the results are measured. A reach may be off by a
- * rounding, which is nothing beside the distance from 2^63 to infinity. */
-SX_INLINE bool surely_fine(const SxCall *call, uint64_t reach)
+/* Gives 0 for a finite number, and some bits for any other. */
+SX_INLINE uint64_t infinite_bits(double x)
 {
-    const double *out = SX_RESULT;
-    if (SX_ONE_ROW || call->type->id == SX_DT_R4)
-        return call->type->id == SX_DT_R8 && sx_is_finite(*out);
-    if (reach == SX_UNBOUNDED)
-        reach = sx_reach_of_reals(out, sx_rows(call));
-    return (call->out->reach = reach) != SX_UNBOUNDED;
+    double nothing = x - x;
+    return sx_load64(&nothing);
 }
 
 /* Computes `result` from a and b. A row whose result is not finite fails with `fault`. */
-#define REAL_KERNEL(name, First, last, result, reach, fault)                                       \
+#define REAL_KERNEL(name, First, last, result, fault)                                              \
     static SxStatus name(const SxCall *call)                                                       \
     {                                                                                              \
         const First *first = SX_ARGUMENT(0);                                                       \
         const double *second = SX_ARGUMENT(last);                                                  \
         double *SX_RESTRICT out = SX_RESULT;                                                       \
+        uint64_t infinite = 0;                                                                     \
         SX_EACH_ROW (row) {                                                                        \
             double a = first[row], b = second[row];                                                \
             (void)b;                                                                               \
-            out[row] = result;                                                                     \
+            infinite |= infinite_bits(out[row] = result);                                          \
         }                                                                                          \
-        if (SX_UNLIKELY(!surely_fine(call, reach)))                                                \
-            SX_EACH_ROW (row) {                                                                    \
-                double a = first[row], b = second[row];                                            \
-                (void)a, (void)b;                                                                  \
-                if (!sx_is_finite(out[row] = sx_real_as(out[row], call->type)))                    \
-                    sx_fail(call, row, fault);                                                     \
-            }                                                                                      \
+        if (call->type->id == SX_DT_R4)                                                            \
+            SX_EACH_ROW (row)                                                                      \
+                infinite |= infinite_bits(out[row] = (float)out[row]);                             \
+        if (SX_LIKELY(!infinite))                                                                  \
+            return SX_OK;                                                                          \
+        SxRowList rows;                                                                            \
+        list_infinite(call, &rows);                                                                \
+        SX_EACH_LISTED (row, rows) {                                                               \
+            double a = first[row], b = second[row];                                                \
+            (void)a, (void)b;                                                                      \
+            sx_fail(call, row, fault);                                                             \
+        }                                                                                          \
         return SX_OK;                                                                              \
     }
 
-#define REAL_OPERATOR(name, First, symbol, reach_of)                                               \
-    REAL_KERNEL(name, First, 1, a symbol b, reach_of(call), SX_OPERATOR_OVERFLOW)
+SX_NOINLINE static void list_infinite(const SxCall *call, SxRowList *rows)
+{
+    const double *out = SX_RESULT;
+    SxMask infinite;
+    SX_FIND_ROWS(&infinite, row, !sx_is_finite(out[row]));
+    sx_list_suspects(call, rows, &infinite);
+}
+
+#define REAL_OPERATOR(name, First, symbol)                                                         \
+    REAL_KERNEL(name, First, 1, a symbol b, SX_OPERATOR_OVERFLOW)
 
 /* Where `outside` holds, the fault is `domain` rather than an overflow. */
 #define REAL_FUNCTION(name, last, result, outside, domain)                                         \
-    REAL_KERNEL(name, double, last, result, SX_UNBOUNDED, (outside) ? domain : SX_FUNCTION_OVERFLOW)
+    REAL_KERNEL(name, double, last, result, (outside) ? domain : SX_FUNCTION_OVERFLOW)
 
-REAL_OPERATOR(add_real, double, +, sx_reach_of_sum)
-REAL_OPERATOR(subtract_real, double, -, sx_reach_of_sum)
-REAL_OPERATOR(multiply_real, double, *, sx_reach_of_product)
-REAL_OPERATOR(multiply_mixed, int32_t, *, sx_reach_of_product)
-REAL_KERNEL(divide_real, double, 1, a / b, SX_UNBOUNDED,
-            b == 0 ? SX_DIVIDE_BY_ZERO : SX_OPERATOR_OVERFLOW)
-REAL_KERNEL(square, double, 0, (a * a), SX_UNBOUNDED, SX_FUNCTION_OVERFLOW)
-REAL_KERNEL(exponential, double, 0, exp(a), SX_UNBOUNDED, SX_FUNCTION_OVERFLOW)
+REAL_OPERATOR(add_real, double, +)
+REAL_OPERATOR(subtract_real, double, -)
+REAL_OPERATOR(multiply_real, double, *)
+REAL_OPERATOR(multiply_mixed, int32_t, *)
+REAL_KERNEL(divide_real, double, 1, a / b, b == 0 ? SX_DIVIDE_BY_ZERO : SX_OPERATOR_OVERFLOW)
+REAL_KERNEL(square, double, 0, (a * a), SX_FUNCTION_OVERFLOW)
+REAL_KERNEL(exponential, double, 0, exp(a), SX_FUNCTION_OVERFLOW)
 REAL_FUNCTION(square_root, 0, sqrt(a), a < 0, SX_SQRT_DOMAIN)
 REAL_FUNCTION(natural_log, 0, log(a), a <= 0, SX_LN_DOMAIN)
 REAL_FUNCTION(common_log, 0, log10(a), a <= 0, SX_LOG_DOMAIN)
 REAL_FUNCTION(power, 1, pow(a, b), (a == 0 && b < 0) || (a < 0 && floor(b) < b), SX_POWER_DOMAIN)
 
-/* A shortcut, as multiply_add_i32. It rounds twice, as the two steps do, and a product that is not
- * finite makes a sum that is not. */
-static SxStatus multiply_add_real(const SxCall *call)
-{
-    const int32_t *whole = SX_ARGUMENT(0);
-    const double *a = SX_ARGUMENT(0), *b = SX_ARGUMENT(1), *c = SX_ARGUMENT(2);
-    double *SX_RESTRICT out = SX_RESULT;
-    if (call->argument_type[0]->kind == SX_I32)
-        SX_EACH_ROW (row)
-            out[row] = whole[row] * b[row] + c[row];
-    else
-        SX_EACH_ROW (row)
-            out[row] = a[row] * b[row] + c[row];
-    return surely_fine(call, sx_reach_of_multiply_add(call)) ? SX_JUMP : SX_OK;
-}
+REAL_KERNEL(real_from_real, double, 0, a, SX_CAST_OVERFLOW)
 
 #define REAL_MAP(name, Result, result)                                                             \
     static SxStatus name(const SxCall *call)                                                       \

@@ -3,129 +3,167 @@
 #include "vm/numbers.h"
 #include "vm/text_results.h"
 
-SX_INLINE void join_pieces(const SxCall *call, uint8_t *to, size_t count, bool all_short)
+/* Copies each piece as `copied` bytes, which none is longer than; or with 0, as it is. */
+SX_INLINE uint8_t *join_pieces(const SxCall *call, SxWriter writer, size_t count, size_t copied)
 {
     const SxText *pieces[SX_MOST_ARGUMENTS];
-    SxText *SX_RESTRICT out = SX_RESULT;
+    uint8_t *to = writer.start;
     for (size_t k = 0; k < count; k++)
-        pieces[k] = SX_ARGUMENT(k);
+        pieces[k] = sx_expanded(call->argument[k]);
     SX_EACH_ROW (row) {
-        uint8_t *end = to;
         for (size_t k = 0; k < count; k++) {
             SxText piece = pieces[k][row];
-            if (all_short)
-                sx_vec_store(end, sx_vec_load(piece.ptr));
-            end = all_short ? end + piece.len : sx_put_text(end, piece);
+            if (copied)
+                memcpy(to, piece.ptr, copied);
+            to = copied ? to + piece.len : sx_put_text(to, piece);
         }
-        out[row] = sx_written(&to, end);
+        sx_row_ends(writer, row, to);
     }
-    sx_keep(call, to);
+    return to;
 }
 
-/* Pieces of at most 8 bytes that are evenly spaced or constant need no views read. */
-SX_INLINE void join_even_pieces(const SxCall *call, uint8_t *start, size_t count)
+/* A constant, a text with offsets, and a constant, either of which may be empty. */
+SX_INLINE uint8_t *join_around(const SxCall *call, SxWriter writer, SxText before, SxTexts texts,
+                               SxText after, size_t copied)
 {
-    SxText pieces[SX_MOST_ARGUMENTS];
-    size_t strides[SX_MOST_ARGUMENTS];
-    uint8_t *to = start;
-    for (size_t k = 0; k < count; k++) {
-        pieces[k] = *(const SxText *)SX_ARGUMENT(k);
-        strides[k] = call->argument[k]->stride;
-    }
+    uint8_t *to = writer.start;
+    SxVec opening[2] = {sx_vec_load(before.ptr), sx_vec_load(before.ptr + 16)};
+    SxVec closing[2] = {sx_vec_load(after.ptr), sx_vec_load(after.ptr + 16)};
     SX_EACH_ROW (row) {
-        for (size_t k = 0; k < count; k++) {
-            sx_store64(to, sx_load64(pieces[k].ptr + row * strides[k]));
-            to += pieces[k].len;
-        }
+        SxText text = sx_text_at(texts, row);
+        if (before.len)
+            memcpy(to, opening, copied);
+        memcpy(to + before.len, text.ptr, copied);
+        to += before.len + text.len;
+        if (after.len)
+            memcpy(to, closing, copied);
+        sx_row_ends(writer, row, to += after.len);
     }
-    size_t len = (size_t)(to - start) / sx_rows(call);
-    sx_space_evenly(call, start, len, len);
-    sx_keep(call, to);
+    return to;
 }
 
-SX_INLINE void join(const SxCall *call, uint8_t *to, size_t count, bool all_even, bool all_short)
+/* A fixed count lets the compiler unroll the pieces. */
+SX_INLINE uint8_t *join(const SxCall *call, SxWriter writer, size_t copied)
 {
-    if (all_even)
-        join_even_pieces(call, to, count);
-    else if (all_short)
-        join_pieces(call, to, count, true);
-    else
-        join_pieces(call, to, count, false);
+    SxRegister *const *piece = call->argument;
+    size_t count = (size_t)call->argument_count, middle = piece[0]->constant;
+    if (SX_ONE_ROW)
+        return join_pieces(call, writer, count, copied);
+    if (copied && sx_has_offsets(piece[middle]) &&
+        (count == middle + 1 || (count == middle + 2 && piece[count - 1]->constant)))
+        return join_around(call, writer, middle ? piece[0]->one.text : SX_EMPTY,
+                           sx_by_offsets(piece[middle]),
+                           count == middle + 2 ? piece[count - 1]->one.text : SX_EMPTY, copied);
+    return count == 2   ? join_pieces(call, writer, 2, copied)
+           : count == 3 ? join_pieces(call, writer, 3, copied)
+                        : join_pieces(call, writer, count, copied);
+}
+
+/* Evenly spaced pieces make evenly spaced rows, a piece at a time. The rows are far enough apart
+ * for each piece to be copied a word at a time. */
+static SxStatus join_even_pieces(const SxCall *call, size_t len)
+{
+    size_t stride = len + 7, rows = sx_rows(call);
+    uint8_t *start = sx_room(call, rows * stride), *to = start;
+    if (!start)
+        return sx_no_room(call);
+    for (int32_t k = 0; k < call->argument_count; k++) {
+        const SxCompact piece = call->argument[k]->compact;
+        for (size_t at = 0; at < piece.len; at += 8)
+            for (size_t row = 0; row < rows; row++)
+                sx_store64(to + row * stride + at,
+                           sx_load64((const uint8_t *)piece.base + row * piece.stride + at));
+        to += piece.len;
+    }
+    sx_keep(call, start + rows * stride);
+    sx_space_evenly(call, start, len, stride);
+    return SX_OK;
 }
 
 static SxStatus concat(const SxCall *call)
 {
-    size_t count = (size_t)call->argument_count;
-    uint64_t size = 0, reach = 0;
-    bool ascii = true, all_short = !SX_ONE_ROW, all_even = !SX_ONE_ROW;
-    for (size_t k = 0; k < count; k++) {
-        const SxRegister *piece = call->argument[k];
-        ascii &= piece->ascii;
-        all_short &= piece->reach <= 16;
-        all_even &= piece->reach <= 8 && (piece->stride || piece->constant);
-        reach += piece->reach < UINT32_MAX ? piece->reach : UINT32_MAX;
+    uint64_t size = 0, longest = 0, even_len = 0;
+    bool all_even = !SX_ONE_ROW;
+    call->out->ascii = true;
+    for (int32_t k = 0; k < call->argument_count; k++) {
+        SxRegister *piece = call->argument[k];
+        sx_add_characters(call, piece);
+        all_even &= sx_form(piece) == SX_EVEN;
+        even_len += all_even ? piece->compact.len : 0;
+        longest = piece->reach > longest ? piece->reach : longest;
+        size += piece->reach <= 32 && sx_rows(call) > 1 ? piece->reach * sx_rows(call)
+                                                        : sx_total_length(call, piece);
     }
-    for (size_t k = 0; k < count && !all_short; k++)
-        size += sx_total_length(call, SX_ARGUMENT(k));
-    uint8_t *to =
-        all_short ? sx_room(call, sx_rows(call) * (size_t)reach) : sx_exact_room(call, size);
-    if (!to)
+    if (all_even && even_len <= 64)
+        return join_even_pieces(call, (size_t)even_len);
+    SxWriter writer = sx_start_rows(call, size, longest > 32);
+    if (!writer.start)
         return sx_no_room(call);
-    /* A fixed count lets the compiler unroll the pieces. */
-    if (!SX_ONE_ROW && count == 2)
-        join(call, to, 2, all_even, all_short);
-    else if (!SX_ONE_ROW && count == 3)
-        join(call, to, 3, all_even, all_short);
-    else
-        join(call, to, count, all_even, all_short);
-    call->out->ascii = ascii;
-    call->out->reach = reach < UINT32_MAX ? reach : SX_UNBOUNDED;
+    sx_finish_rows(call, writer,
+                   SX_ONE_ROW || longest > 32 ? join(call, writer, 0)
+                   : longest > 16             ? join(call, writer, 32)
+                                              : join(call, writer, 16));
     return SX_OK;
+}
+
+/* Changes the stretch as if it were ASCII, and then the rows that are not. Gives false where one of
+ * those changes its length. */
+SX_INLINE bool map_case(const SxCall *call, SxCasing casing, uint8_t *to)
+{
+    SxRegister *reg = call->argument[0];
+    SxText stretch = reg->stretch;
+    for (size_t at = 0; at < stretch.len; at += 16)
+        sx_vec_store(to + at, sx_vec_cased(sx_vec_load(stretch.ptr + at), casing));
+    SxRowList foreign;
+    SxTexts texts = sx_texts(reg);
+    sx_list_foreign(call, reg, &foreign);
+    SX_EACH_LISTED (row, foreign) {
+        SxText text = sx_text_at(texts, row);
+        if (text.len && !sx_case_in_place(to + (text.ptr - stretch.ptr), text, casing))
+            return false;
+    }
+    sx_keep_mapped(call, to);
+    return true;
 }
 
 SX_INLINE SxStatus change_case(const SxCall *call, SxCasing casing)
 {
-    const SxText *texts = SX_ARGUMENT(0);
-    SxText *SX_RESTRICT out = SX_RESULT;
-    bool ascii = call->argument[0]->ascii;
-    uint64_t size = sx_total_length(call, texts);
-    uint8_t *to = sx_exact_room(call, size);
-    if (to && !ascii) /* a few letters take a byte more in their other case */
-        to = sx_room(call, (size_t)(size + size / 2));
-    if (!to)
+    SxRegister *reg = call->argument[0];
+    uint8_t *to;
+    if (sx_can_map(reg) && (to = sx_room(call, reg->stretch.len)) != NULL &&
+        map_case(call, casing, to))
+        return SX_OK;
+    uint64_t size = sx_total_length(call, reg);
+    SxWriter writer = sx_start_rows(call, size, true);
+    if (writer.start && !reg->ascii) /* a few letters take a byte more in their other case */
+        writer.start = sx_room(call, (size_t)(size + size / 2));
+    if ((to = writer.start) == NULL)
         return sx_no_room(call);
+    const SxText *texts = sx_expanded(reg);
+    bool ascii = reg->ascii;
     SX_EACH_ROW (row) {
         SxText text = texts[row];
         sx_vec_store(to, sx_vec_cased(sx_vec_load(text.ptr), casing));
         sx_vec_store(to + 16, sx_vec_cased(sx_vec_load(text.ptr + 16), casing));
-        bool done =
-            text.len <= 32 && (ascii || !(sx_bytes_below(text.ptr, 0) & sx_low_bits(text.len)));
-        out[row] =
-            sx_written(&to, SX_LIKELY(done) ? to + text.len : sx_put_cased(to, text, casing));
+        bool done = text.len <= 32 && (ascii || (!SX_ONE_ROW && !sx_has_row(&reg->foreign, row)));
+        to = SX_LIKELY(done) ? to + text.len : sx_put_cased(to, text, casing);
+        sx_row_ends(writer, row, to);
     }
-    if (ascii)
-        sx_borrowed(call);
-    sx_keep(call, to);
+    sx_finish_rows(call, writer, to);
+    sx_same_characters(call, reg);
     return SX_OK;
 }
 
 static SxStatus text_upper(const SxCall *call) { return change_case(call, SX_UPPER); }
 static SxStatus text_lower(const SxCall *call) { return change_case(call, SX_LOWER); }
 
-SX_INLINE uint64_t reversed_bytes(uint64_t word)
-{
-    word = (word & 0x00FF00FF00FF00FFu) << 8 | (word >> 8 & 0x00FF00FF00FF00FFu);
-    word = (word & 0x0000FFFF0000FFFFu) << 16 | (word >> 16 & 0x0000FFFF0000FFFFu);
-    return word << 32 | word >> 32;
-}
-
 static uint8_t *put_reversed(uint8_t *to, SxText text, bool ascii)
 {
     size_t left = text.len;
     if (ascii || sx_is_ascii(text)) {
         for (; left > 8; left -= 8, to += 8)
-            sx_store64(to, reversed_bytes(sx_load64(text.ptr + left - 8)));
-        sx_store64(to, reversed_bytes(sx_load64(text.ptr)) >> (64 - 8 * left) % 64);
+            sx_store64(to, sx_reversed_bytes(sx_load64(text.ptr + left - 8)));
+        sx_store64(to, sx_reversed_bytes(sx_load64(text.ptr)) >> (64 - 8 * left) % 64);
         return to + left;
     }
     for (size_t end = left; left--;) {
@@ -142,7 +180,7 @@ static SxStatus text_reverse(const SxCall *call)
 {
     const SxText *text = SX_ARGUMENT(0);
     SxText *out = SX_RESULT;
-    uint8_t *to = sx_exact_room(call, sx_total_length(call, text));
+    uint8_t *to = sx_exact_room(call, sx_total_length(call, call->argument[0]));
     if (!to)
         return sx_no_room(call);
     SX_EACH_ROW (row)

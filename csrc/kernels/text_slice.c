@@ -9,12 +9,17 @@
 
 static SxStatus text_length(const SxCall *call)
 {
-    const SxText *text = SX_ARGUMENT(0);
+    SxRegister *reg = call->argument[0];
     int32_t *SX_RESTRICT out = SX_RESULT;
-    bool ascii = call->argument[0]->ascii;
-    SX_EACH_ROW (row)
-        out[row] = (int32_t)(ascii ? text[row].len : sx_count_units(text[row]));
-    call->out->reach = call->argument[0]->reach;
+    SxRowList foreign;
+    sx_list_foreign(call, reg, &foreign);
+    SX_WITH_TEXTS(texts, reg, {
+        SX_EACH_ROW (row)
+            out[row] = (int32_t)sx_length_at(texts, row);
+        SX_EACH_LISTED (row, foreign)
+            out[row] = (int32_t)sx_count_units(sx_text_at(texts, row));
+    });
+    call->out->reach = reg->reach;
     return SX_OK;
 }
 
@@ -54,60 +59,112 @@ SX_INLINE size_t prefix_bytes(SxText text, int64_t units, bool ascii)
     return ascii ? count : sx_bytes_of_units(text, count);
 }
 
-static SxStatus text_left(const SxCall *call)
-{
-    const SxText *text = SX_ARGUMENT(0);
-    const int64_t *count = SX_ARGUMENT(1);
-    SxText *SX_RESTRICT out = SX_RESULT;
-    bool ascii = call->argument[0]->ascii;
-    SX_EACH_ROW (row)
-        out[row] = (SxText){text[row].ptr, prefix_bytes(text[row], count[row], ascii)};
-    sx_require_at_least(call, 1, 0, SX_NEGATIVE_LENGTH);
-    return sx_borrowed(call);
-}
+typedef enum { LEFT, RIGHT, MIDDLE } Part;
 
-static SxStatus text_right(const SxCall *call)
+/* `before` is the units before a middle part. */
+SX_INLINE SxText part_of(SxText text, Part part, int64_t before, int64_t count, bool ascii)
 {
-    const SxText *text = SX_ARGUMENT(0);
-    const int64_t *count = SX_ARGUMENT(1);
-    SxText *SX_RESTRICT out = SX_RESULT;
-    bool ascii = call->argument[0]->ascii;
-    SX_EACH_ROW (row) {
-        size_t units = ascii ? text[row].len : sx_count_units(text[row]);
-        size_t dropped = (uint64_t)count[row] < units ? units - (size_t)count[row] : 0;
-        size_t start = units == text[row].len ? dropped : sx_bytes_of_units(text[row], dropped);
-        out[row] = sx_text_from(text[row], start);
+    if (part == RIGHT) {
+        size_t units = ascii ? text.len : sx_count_units(text);
+        size_t dropped = (uint64_t)count < units ? units - (size_t)count : 0;
+        return sx_text_from(text, ascii ? dropped : sx_bytes_of_units(text, dropped));
     }
-    sx_require_at_least(call, 1, 0, SX_NEGATIVE_LENGTH);
-    return sx_borrowed(call);
+    if (part == MIDDLE)
+        text = sx_text_from(text, prefix_bytes(text, before, ascii));
+    return (SxText){text.ptr, prefix_bytes(text, count, ascii)};
 }
 
-static SxStatus substring(const SxCall *call)
+/* `starts` counts from 1. A `step` of 0 reads the numbers as constants. */
+SX_INLINE void cut_parts(const SxCall *call, SxTexts texts, Part part, const int64_t *starts,
+                         const int64_t *counts, size_t step)
 {
-    const SxText *text = SX_ARGUMENT(0);
-    const int64_t *start = SX_ARGUMENT(1), *count = SX_ARGUMENT(2);
     SxText *SX_RESTRICT out = SX_RESULT;
-    bool ascii = call->argument[0]->ascii;
-    if (ascii && call->argument[1]->constant && call->argument[2]->constant &&
-        (((uint64_t)*start - 1) | (uint64_t)*count) <= INT32_MAX) {
-        size_t before = (size_t)*start - 1, most = (size_t)*count;
-        SX_EACH_ROW (row) {
-            SxText rest = sx_text_from(text[row], sx_min(before, text[row].len));
-            out[row] = (SxText){rest.ptr, sx_min(most, rest.len)};
-        }
+    int64_t first_start = *starts, first_count = *counts;
+    SX_EACH_ROW (row) {
+        int64_t before = (int64_t)((uint64_t)(step ? starts[row] : first_start) - 1);
+        SxText cut =
+            part_of(sx_text_at(texts, row), part, before, step ? counts[row] : first_count, true);
+        SX_KEEP_SCALAR(cut.len);
+        out[row] = cut;
+    }
+    SxRowList foreign;
+    sx_list_foreign(call, call->argument[0], &foreign);
+    SX_EACH_LISTED (row, foreign)
+        out[row] = part_of(sx_text_at(texts, row), part, (int64_t)((uint64_t)starts[row] - 1),
+                           counts[row], false);
+}
+
+/* Whether the rows are ASCII with offsets, and all that are not NULL have at least `len` bytes. */
+static bool all_as_long_as(const SxCall *call, const SxRegister *reg, uint32_t len)
+{
+    if (!reg->ascii || !sx_has_offsets(reg) || len > reg->reach)
+        return false;
+    SxMask short_rows;
+    SX_FIND_ROWS(&short_rows, row, sx_length_at(sx_by_offsets(reg), row) < len);
+    sx_drop_rows(&short_rows, &reg->null);
+    return !sx_any_row(&short_rows);
+}
+
+/* A field of a text of fixed layout, up to a word long, as evenly spaced rows. */
+static SxStatus copy_field(const SxCall *call, size_t before, size_t count)
+{
+    const SxRegister *reg = call->argument[0];
+    uint8_t *to = sx_room(call, 8 * sx_rows(call));
+    if (!to)
+        return sx_no_room(call);
+    SX_EACH_ROW (row) {
+        uint64_t word = sx_load64(sx_text_at(sx_by_offsets(reg), row).ptr + before);
+        SX_KEEP_SCALAR(word);
+        sx_store64(to + 8 * row, word);
+    }
+    SxRowList nulls;
+    sx_list(call, &nulls, &reg->null);
+    SX_EACH_LISTED (row, nulls)
+        sx_store64(to + 8 * row, sx_load64("00000000"));
+    sx_keep(call, to + 8 * sx_rows(call));
+    sx_space_evenly(call, to, count, 8);
+    call->out->ascii = true;
+    return SX_OK;
+}
+
+SX_INLINE SxStatus take_part(const SxCall *call, Part part)
+{
+    SxRegister *reg = call->argument[0];
+    size_t last = part == MIDDLE ? 2 : 1;
+    const int64_t *starts = SX_ARGUMENT(1), *counts = SX_ARGUMENT(last);
+    uint64_t before = part == MIDDLE ? (uint64_t)*starts - 1 : 0, count = (uint64_t)*counts;
+    if (SX_ONE_ROW || !call->argument[1]->constant || !call->argument[last]->constant ||
+        (before | count) > INT32_MAX) {
+        SX_WITH_TEXTS(texts, reg, cut_parts(call, texts, part, starts, counts, 1));
+        if (part == MIDDLE)
+            sx_require_at_least(call, 1, 1, SX_SUBSTRING_START);
+        sx_require_at_least(call, last, 0,
+                            part == MIDDLE ? SX_SUBSTRING_LENGTH : SX_NEGATIVE_LENGTH);
+        return sx_borrowed(call);
+    }
+    if (!before && count >= reg->reach)
+        return sx_pass_on(call, reg);
+    if (sx_form(reg) == SX_EVEN && reg->ascii) {
+        SxCompact even = reg->compact;
+        SxText first = part_of((SxText){(const uint8_t *)even.base, even.len}, part,
+                               (int64_t)before, (int64_t)count, true);
         sx_borrowed(call);
-        call->out->reach = most;
+        sx_space_evenly(call, first.ptr, first.len, even.stride);
         return SX_OK;
     }
-    SX_EACH_ROW (row) {
-        int64_t before = (int64_t)((uint64_t)start[row] - 1);
-        SxText rest = sx_text_from(text[row], prefix_bytes(text[row], before, ascii));
-        out[row] = (SxText){rest.ptr, prefix_bytes(rest, count[row], ascii)};
-    }
-    sx_require_at_least(call, 1, 1, SX_SUBSTRING_START);
-    sx_require_at_least(call, 2, 0, SX_SUBSTRING_LENGTH);
-    return sx_borrowed(call);
+    if (part != RIGHT && count <= 8 && before <= 64 &&
+        all_as_long_as(call, reg, (uint32_t)(before + count)))
+        return copy_field(call, (size_t)before, (size_t)count);
+    SX_WITH_TEXTS(texts, reg, cut_parts(call, texts, part, starts, counts, 0));
+    sx_borrowed(call);
+    uint64_t most = reg->ascii ? count : 3 * count;
+    call->out->reach = most < reg->reach ? most : reg->reach;
+    return SX_OK;
 }
+
+static SxStatus text_left(const SxCall *call) { return take_part(call, LEFT); }
+static SxStatus text_right(const SxCall *call) { return take_part(call, RIGHT); }
+static SxStatus substring(const SxCall *call) { return take_part(call, MIDDLE); }
 
 SX_NOINLINE static SxText trim_long(SxText text, bool left, bool right)
 {
@@ -129,15 +186,18 @@ SX_INLINE SxText trim_short(SxText text, uint64_t spaces, bool left, bool right)
 
 SX_INLINE SxStatus trim_spaces(const SxCall *call, bool left, bool right)
 {
-    const SxText *text = SX_ARGUMENT(0);
     SxText *SX_RESTRICT out = SX_RESULT;
     SxVec space = sx_vec_splat(' ');
     if (sx_can_mark(call->argument[0]) && call->argument[0]->reach <= SX_MARKS_READ) {
         SxMarks marks;
         SX_MARK(&marks, call->argument[0], sx_vec_equal(sx_vec_load(at), space));
-        SX_EACH_ROW (row)
-            out[row] = trim_short(text[row], sx_marks_of(&marks, text[row]), left, right);
+        SX_WITH_TEXTS(
+            texts, call->argument[0], SX_EACH_ROW (row) {
+                SxText text = sx_text_at(texts, row);
+                out[row] = trim_short(text, sx_marks_of(&marks, text), left, right);
+            });
     } else {
+        const SxText *text = sx_expanded(call->argument[0]);
         SX_EACH_ROW (row)
             out[row] =
                 text[row].len > 32

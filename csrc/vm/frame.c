@@ -1,7 +1,6 @@
 #include "vm/frame.h"
 
 #include "base/memory.h"
-#include "base/real.h"
 
 /* Long expressions get shorter blocks, so that their registers stay near this size. */
 #define REGISTER_BYTES ((size_t)8 << 20)
@@ -22,24 +21,20 @@ static void *part(Layout *layout, size_t count, size_t size)
 static void lay_out(SxFrame *frame, Layout *layout)
 {
     const SxProgram *program = frame->program;
-    size_t rows = frame->capacity, flags = rows + SX_PADDING;
+    size_t rows = frame->capacity;
     part(layout, 1, sizeof *frame);
     frame->calls = part(layout, program->step_count, sizeof *frame->calls);
     frame->registers = part(layout, program->register_count, sizeof *frame->registers);
     frame->branches = part(layout, program->branch_depth, sizeof *frame->branches);
     frame->identity = part(layout, rows, sizeof *frame->identity);
-    frame->zeros = part(layout, flags, 1);
-    frame->fault = part(layout, flags, 1);
+    frame->clean = part(layout, program->result_count, sizeof *frame->clean);
+    frame->fault = part(layout, rows, 1);
     frame->fault_step = part(layout, rows, sizeof *frame->fault_step);
     for (size_t k = 0; k < program->register_count; k++) {
         int64_t *own = part(layout, rows, sizeof(SxValue));
-        uint8_t *own_null = part(layout, flags, 1);
         if (own)
-            frame->registers[k] = (SxRegister){.data = own,
-                                               .own = own,
-                                               .high = own + rows,
-                                               .null = frame->zeros,
-                                               .own_null = own_null};
+            frame->registers[k] =
+                (SxRegister){.column = SX_NOWHERE, .data = own, .own = own, .high = own + rows};
     }
     for (size_t k = 0; k < program->branch_depth; k++) {
         uint16_t *lists = part(layout, 4 * rows, sizeof *lists);
@@ -78,16 +73,23 @@ static void fill_constant(SxFrame *frame, const SxConstant *constant)
     unsigned kind = frame->program->types[constant->type].kind;
     if (constant->null) {
         sx_set_null(reg, kind);
-        reg->null = memset(reg->own_null, 1, frame->capacity);
+        sx_all_rows(&reg->null);
     } else {
         sx_set_value(reg, kind, constant->value,
                      kind == SX_TEXT && sx_is_ascii(constant->value.text));
     }
     if (kind & SX_INT && reg->one.i64 != INT64_MIN)
         reg->reach = sx_magnitude(kind == SX_I32 ? reg->one.i32 : reg->one.i64);
-    if (kind == SX_REAL && fabs(reg->one.real) < 0x1p62)
-        reg->reach = (uint64_t)ceil(fabs(reg->one.real));
     reg->constant = true;
+    if (kind != SX_BOOL || reg->one.truth)
+        sx_all_rows(kind == SX_BOOL ? &reg->truth : &reg->foreign);
+    if (kind & SX_VIEW)
+        sx_set_compact(reg, (SxCompact){.form = SX_EVEN,
+                                        .rows = frame->capacity,
+                                        .base = (uintptr_t)reg->one.text.ptr,
+                                        .len = reg->one.text.len});
+    if (kind & (SX_VIEW | SX_BOOL))
+        return;
     /* Each copy doubles the rows that are filled. */
     size_t width = sx_width(kind), size = frame->capacity * width;
     memcpy(reg->own, &reg->one, width);
@@ -137,12 +139,19 @@ void sx_frame_free(SxFrame *frame)
     sx_free(frame);
 }
 
+void sx_clear_faults(SxFrame *frame)
+{
+    if (frame->fault_count) {
+        memset(frame->fault, SX_NO_FAULT, frame->capacity);
+        sx_no_rows(&frame->faulted);
+    }
+    frame->fault_count = 0;
+}
+
 void sx_begin_block(SxFrame *frame, size_t rows)
 {
-    if (frame->fault_count)
-        memset(frame->fault, SX_NO_FAULT, frame->capacity);
-    frame->fault_count = frame->expected_count = 0;
-    frame->rows = (SxSelection){rows, frame->identity, frame->identity};
+    sx_clear_faults(frame);
+    sx_enter_rows(frame, (SxSelection){rows, frame->identity, frame->identity});
     frame->has_surrogates = frame->program->has_surrogates;
     frame->arena.limit = frame->program->row_limit;
     if (rows > 1)

@@ -38,18 +38,14 @@ SX_INLINE void sx_set_exact(const SxCall *call, size_t row, SxDec value, SxFault
         sx_highs(call->out)[row] = value.high;
 }
 
-/* `bits` is the OR of every value, each with its bits flipped if it is negative. */
-SX_INLINE uint64_t sx_reach_of(uint64_t bits) { return bits < INT64_MAX ? bits + 1 : SX_UNBOUNDED; }
-
-SX_INLINE uint64_t sx_reach_of_reals(const double *values, size_t count)
+/* The reach of an integer argument, which is measured when it is first needed. */
+SX_INLINE uint64_t sx_int_reach(const SxCall *call, size_t argument)
 {
-    uint32_t largest = 0; /* the upper half of a double, without its sign */
-    for (size_t row = 0; row < count; row++) {
-        uint32_t upper = (uint32_t)(sx_load64(values + row) >> 32) & INT32_MAX;
-        largest = upper > largest ? upper : largest;
-    }
-    int bits = (int)(largest >> 20) - 1022;
-    return bits < 63 ? (uint64_t)1 << (bits < 0 ? 0 : bits) : SX_UNBOUNDED;
+    SxRegister *reg = call->argument[argument];
+    if (reg->reach == SX_UNBOUNDED)
+        reg->reach = sx_reach_of_integers(sx_values(reg), call->argument_type[argument]->kind,
+                                          sx_rows(call));
+    return reg->reach;
 }
 
 /* Sets the reach of decimal results whose high halves were all written. */
@@ -70,29 +66,12 @@ SX_INLINE void sx_measure(const SxCall *call)
 SX_INLINE uint64_t sx_reach_times(uint64_t reach, uint64_t factor)
 {
     uint64_t high, low = sx_multiply_wide(reach, factor, &high);
-    return high || low > INT64_MAX || reach == SX_UNBOUNDED ? SX_UNBOUNDED : low;
-}
-
-SX_INLINE uint64_t sx_reach_of_product(const SxCall *call)
-{
-    uint64_t other = call->argument[1]->reach;
-    return other == SX_UNBOUNDED ? other : sx_reach_times(call->argument[0]->reach, other);
+    return high || (reach | factor | low) > INT64_MAX ? SX_UNBOUNDED : low;
 }
 
 SX_INLINE uint64_t sx_reach_plus(uint64_t a, uint64_t b)
 {
     return (a | b | (a + b)) > INT64_MAX ? SX_UNBOUNDED : a + b;
-}
-
-SX_INLINE uint64_t sx_reach_of_sum(const SxCall *call)
-{
-    return sx_reach_plus(call->argument[0]->reach, call->argument[1]->reach);
-}
-
-/* The reach of a * b + c. */
-SX_INLINE uint64_t sx_reach_of_multiply_add(const SxCall *call)
-{
-    return sx_reach_plus(sx_reach_of_product(call), call->argument[2]->reach);
 }
 
 /* The reach of decimals with `zeros` appended. */
@@ -105,6 +84,27 @@ SX_INLINE uint64_t sx_reach_shifted(uint64_t reach, int zeros)
 SX_INLINE bool sx_holds(const SxType *type, uint64_t reach)
 {
     return reach <= (uint64_t)type->most && type->least < 0;
+}
+
+/* Fails the rows where integers of a kind lie outside the step's type. */
+SX_OUT_OF_LINE void sx_require_in_range(const SxCall *call, const SxRegister *reg, unsigned kind,
+                                        SxFault fault)
+{
+    int64_t least = call->type->least, most = call->type->most;
+    if (!SX_ONE_ROW && kind == SX_I32) {
+        /* Every range is a power of two wide, so the OR of the distances from its start tells. */
+        const uint32_t *values = sx_values(reg);
+        uint32_t start = least < INT32_MIN ? (uint32_t)INT32_MIN : (uint32_t)least, distances = 0;
+        SX_EACH_ROW (row)
+            distances |= values[row] - start;
+        if (distances <= (uint32_t)(most < INT32_MAX ? most : INT32_MAX) - start)
+            return;
+    }
+    SX_EACH_ROW (row) {
+        int64_t value = sx_int_at(reg, kind, row);
+        if (SX_UNLIKELY(value < least || value > most))
+            sx_fail(call, row, fault);
+    }
 }
 
 #endif

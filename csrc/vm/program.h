@@ -1,4 +1,5 @@
-/* A compiled expression. It never changes, so threads may share it; its builder owns its arrays. */
+/* Compiled expressions. A program never changes, so threads may share it; its builder owns its
+ * arrays. */
 #ifndef SX_PROGRAM_H
 #define SX_PROGRAM_H
 
@@ -8,15 +9,16 @@
  * the interpreter marks it so before the kernel runs. */
 enum {
     SX_PLAIN = 0,
-    SX_CHEAP = 1,     /* allocates nothing; worth running on rows that may not need it */
-    SX_MAY_FAIL = 2,  /* can fail or truncate a row */
-    SX_SPARSE = 4,    /* leaves out NULL rows, which the interpreter gives a blank value */
-    SX_SEES_NULL = 8, /* sets its own NULLs */
-    SX_VARIADIC = 16, /* takes up to SX_MOST_ARGUMENTS of its second argument's kind */
-    SX_CONTROL = 32,  /* runs with no preparation, and may jump */
+    SX_CHEAP = 1,       /* allocates nothing; worth running on rows that may not need it */
+    SX_MAY_FAIL = 2,    /* can fail or truncate a row */
+    SX_SPARSE = 4,      /* spends little on rows that are NULL or that its guard keeps out */
+    SX_SEES_NULL = 8,   /* sets its own NULLs */
+    SX_VARIADIC = 16,   /* takes up to SX_MOST_ARGUMENTS, of its last argument's kind */
+    SX_CONTROL = 32,    /* runs with no preparation, and may jump */
+    SX_SEES_FORMS = 64, /* takes its arguments in their compact forms, or expands them itself */
 };
 
-enum { SX_MOST_ARGUMENTS = 8, SX_MOST_BLOCK_ROWS = 512, SX_NOWHERE = -1 };
+enum { SX_MOST_ARGUMENTS = 15, SX_MOST_BLOCK_ROWS = 1024, SX_NOWHERE = -1 };
 
 typedef struct {
     const char *operation;
@@ -49,13 +51,21 @@ typedef struct {
     SxValue value;
 } SxConstant;
 
-/* The first steps are the "input" steps, one for each column, whose `out` the caller fills. */
+/* The steps from `first` up to `end` compute one expression. Those before `body` are "input" steps,
+ * one for each column that it reads. The caller fills their `out`, and their option numbers the
+ * column. */
+typedef struct {
+    int32_t reg, type;
+    int32_t first, body, end;
+} SxResult;
+
+/* A later result may use what an earlier one computed. A row frame takes a program of one. */
 typedef struct {
     SxStep *steps;
     SxType *types;
     SxConstant *constants;
-    size_t step_count, constant_count, input_count, register_count, branch_depth;
-    int32_t result, result_type;
+    SxResult *results;
+    size_t step_count, constant_count, result_count, column_count, register_count, branch_depth;
     bool has_surrogates; /* in a constant */
     size_t value_limit, row_limit;
     SxLocale locale;

@@ -37,6 +37,7 @@ cdef extern from "base/values.h" nogil:
         const uint16_t *bytes_of_unit
         const uint16_t *unit_of_bytes
         const uint16_t *best_fit
+        cbool has_latin_letters
     ctypedef struct SxType:
         SxTypeId id
         unsigned kind
@@ -88,7 +89,8 @@ cdef extern from "vm/intake.h" nogil:
 
 cdef extern from "vm/program.h" nogil:
     enum:
-        SX_CHEAP, SX_MAY_FAIL, SX_VARIADIC, SX_MOST_ARGUMENTS, SX_MOST_BLOCK_ROWS, SX_NOWHERE
+        SX_CHEAP, SX_MAY_FAIL, SX_SPARSE, SX_VARIADIC
+        SX_MOST_ARGUMENTS, SX_MOST_BLOCK_ROWS, SX_NOWHERE
     ctypedef struct SxSignature:
         const char *operation
         unsigned result, traits
@@ -101,18 +103,20 @@ cdef extern from "vm/program.h" nogil:
     const char *const sx_fault_names[]
     ctypedef struct SxStep:
         int32_t kernel, out, type, argument_count, option, target, guard
-        int32_t argument[8]
+        int32_t argument[15]
         int32_t argument_type[2]
     ctypedef struct SxConstant:
         int32_t reg, type
         cbool null
         SxValue value
+    ctypedef struct SxResult:
+        int32_t reg, type, first, body, end
     ctypedef struct SxProgram:
         SxStep *steps
         SxType *types
         SxConstant *constants
-        size_t step_count, constant_count, input_count, register_count, branch_depth
-        int32_t result, result_type
+        SxResult *results
+        size_t step_count, constant_count, result_count, column_count, register_count, branch_depth
         cbool has_surrogates
         size_t value_limit, row_limit
         SxLocale locale
@@ -157,24 +161,31 @@ cdef extern from "arrow/task.h" nogil:
     ctypedef struct SxColumn:
         SxFormat values
         const ArrowArray **chunks
+        cbool lends
     ctypedef struct SxOutput:
         cbool exact_times
         uint8_t *validity
         uint8_t *values
         uint8_t *data
-        size_t width, null_count, data_used, data_size
+        const SxColumn *lender
+        size_t width, first_row, null_count, data_used, data_size
         cbool (*grow)(SxOutput *output, size_t size, size_t row) noexcept nogil
         void *owner
     ctypedef struct SxFailure:
         pass
+    ctypedef struct SxSink:
+        SxOutput output
+        cbool keep_truncated
+        SxFailure *failures
+        size_t failure_count
     ctypedef struct SxTask:
         const SxProgram *program
         const SxColumn *columns
-        size_t row, end, block_rows, failure_count
-        cbool stop_at_failure, keep_truncated
+        SxSink *sinks
+        size_t row, end, block_rows
+        cbool stop_at_failure
         SxClock clock
-        SxOutput output
-        SxFailure *failures
+    SxStatus sx_stop_borrowing(SxOutput *output, size_t end)
     cbool sx_describe_column(SxColumn *column, const ArrowSchema *schema, const SxType *type)
     void sx_rebase_offsets(const SxOutput *output, size_t first, size_t end, size_t base)
     SxStatus sx_task_advance(SxTask *task)

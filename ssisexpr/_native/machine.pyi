@@ -10,6 +10,7 @@ FAULTS: list[str]
 """Names by fault number, from 1."""
 CHEAP: int
 MAY_FAIL: int
+SPARSE: int
 VARIADIC: int
 MOST_ARGUMENTS: int
 MOST_BLOCK_ROWS: int
@@ -40,8 +41,9 @@ class Type:
 
 class Program:
     """Steps are (kernel, out, type, arguments, first type, second type, option, target, guard),
-    constants (register, type, value), and the result (register, type). `keys` names the inputs.
-    `clock` gives local and UTC ticks; `limits` are the bytes of a value and of a row."""
+    constants (register, type, value), and results (register, type, first step, body, end). `keys`
+    names the columns. `clock` gives local and UTC ticks; `limits` are the bytes of a value and of
+    a row."""
 
     def __init__(
         self,
@@ -50,7 +52,7 @@ class Program:
         constants: list[tuple[int, int, Any]],
         steps: list[tuple[int, int, int, list[int], int, int, int, int, int]],
         keys: tuple[str, ...],
-        result: tuple[int, int],
+        results: list[tuple[int, int, int, int, int]],
         register_count: int,
         branch_depth: int,
         locale: tuple[str, ...],
@@ -79,41 +81,59 @@ class RowCall:
 
 class Column:
     @staticmethod
-    def of_arrow(type: Type, chunks: list[Any]) -> Column: ...
+    def of_arrow(type: Type, chunks: list[Any], lends: bool) -> Column:
+        """With `lends`, a result may share the buffers of its one chunk."""
+
     @staticmethod
     def of_objects(type: Type, items: tuple[Any, ...]) -> Column: ...
 
-class Task:
-    """Rows `first` to `end`, written to the buffers at the addresses `validity` and `values`.
+class Sink:
+    """The buffers at the addresses `validity` and `values`, for one task's rows of one result.
 
     `grow(size, row)` gives the address and size of a larger buffer for text and bytes.
     """
 
+    def __init__(
+        self,
+        *,
+        validity: int,
+        values: int,
+        width: int,
+        exact_times: bool,
+        keep_truncated: bool,
+        grow: Callable[[int, int], tuple[int, int]],
+    ) -> None: ...
+
+class Task:
+    """Rows `first` to `end`. There is a sink for each result, and `result` is its number."""
+
     cancelled: bool
-    null_count: int
-    data_used: int
-    failures: bytes
-    """A uint64 row, a uint32 step and a uint32 fault for each failed row."""
 
     def __init__(
         self,
         program: Program,
         columns: list[Column],
+        sinks: list[Sink],
         *,
         first: int,
         end: int,
         block_rows: int,
         stop_at_failure: bool,
-        keep_truncated: bool,
         clock: tuple[int, int],
-        validity: int,
-        values: int,
-        width: int,
-        exact_times: bool,
-        grow: Callable[[int, int], tuple[int, int]],
     ) -> None: ...
     def run(self) -> None:
         """Releases the GIL."""
 
-    def move_data(self, joined: int, base: int, first: int, part: int, parts: int) -> None:
+    def null_count(self, result: int) -> int: ...
+    def data_used(self, result: int) -> int: ...
+    def failures(self, result: int) -> bytes:
+        """A uint64 row, a uint32 step and a uint32 fault for each failed row."""
+
+    def lender(self, result: int) -> int | None:
+        """The column whose values the result has, if the task has written only its NULLs."""
+
+    def stop_borrowing(self, result: int) -> None:
+        """Writes the values that it left with the lender."""
+
+    def move_data(self, result: int, joined: int, base: int, part: int, parts: int) -> None:
         """Does one part of copying the text to `joined + base`, and moving the offsets to match."""

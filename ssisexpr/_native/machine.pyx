@@ -58,7 +58,6 @@ cdef void *allocate(size_t count, size_t size) except NULL:
     return memory
 
 
-include "decimals.pxi"
 include "values_in.pxi"
 include "values_out.pxi"
 include "program.pxi"

@@ -31,7 +31,7 @@ cdef list fault_names():
 KERNELS = signatures()
 TYPES = type_table()
 FAULTS = fault_names()
-CHEAP, MAY_FAIL, VARIADIC = SX_CHEAP, SX_MAY_FAIL, SX_VARIADIC
+CHEAP, MAY_FAIL, SPARSE, VARIADIC = SX_CHEAP, SX_MAY_FAIL, SX_SPARSE, SX_VARIADIC
 MOST_ARGUMENTS, MOST_BLOCK_ROWS, NOWHERE = SX_MOST_ARGUMENTS, SX_MOST_BLOCK_ROWS, SX_NOWHERE
 
 
@@ -54,7 +54,9 @@ cdef class Type:
         if tables:
             self.tables = tables
             bytes_of_unit, unit_of_bytes, best_fit = tables
-            self.c.code_page = SxCodePage(&bytes_of_unit[0], &unit_of_bytes[0], &best_fit[0])
+            self.c.code_page = SxCodePage(
+                &bytes_of_unit[0], &unit_of_bytes[0], &best_fit[0], all(tables[0][0xC0:0x100])
+            )
 
 
 cdef inline int32_t index_below(Py_ssize_t index, size_t count) except -1:
@@ -71,27 +73,27 @@ cdef class Program:
     cdef tuple keys
     cdef object clock
 
-    def __init__(self, *, list types, list constants, list steps, tuple keys, tuple result,
+    def __init__(self, *, list types, list constants, list steps, tuple keys, list results,
                  size_t register_count, size_t branch_depth, tuple locale, clock, tuple limits):
         cdef Type type
         self.types, self.keys, self.clock = types, keys, clock
         self.text.limit = SIZE_MAX // 2
         self.c.value_limit, self.c.row_limit = limits
-        self.c.input_count = len(keys)
+        self.c.column_count = len(keys)
         self.c.register_count, self.c.branch_depth = register_count, branch_depth
-        self.c.result = index_below(result[0], register_count)
-        self.c.result_type = index_below(result[1], len(types))
         self.c.types = <SxType *>allocate(len(types), sizeof(SxType))
         for number, type in enumerate(types):
             self.c.types[number] = type.c
         self.add_constants(constants)
         self.add_steps(steps)
+        self.add_results(results)
         self.add_locale(locale)
 
     def __dealloc__(self):
         sx_free(self.c.types)
         sx_free(self.c.constants)
         sx_free(self.c.steps)
+        sx_free(self.c.results)
         sx_arena_reset(&self.text, 0)
 
     cdef add_constants(self, list constants):
@@ -130,6 +132,19 @@ cdef class Program:
             step.target = index_below(target + 1, len(steps) + 2) - 1
             step.guard = index_below(guard + 1, len(steps) + 1) - 1
             self.c.step_count += 1
+
+    cdef add_results(self, list results):
+        cdef size_t edges = self.c.step_count + 1
+        self.c.results = <SxResult *>allocate(len(results), sizeof(SxResult))
+        for register, type, first, body, end in results:
+            self.c.results[self.c.result_count] = SxResult(
+                index_below(register, self.c.register_count),
+                index_below(type, len(self.types)),
+                index_below(first, edges),
+                index_below(body, edges),
+                index_below(end, edges),
+            )
+            self.c.result_count += 1
 
     cdef add_locale(self, tuple texts):
         cdef SxLocale *locale = &self.c.locale

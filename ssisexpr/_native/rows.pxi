@@ -28,7 +28,7 @@ cdef inline int load_row(Program program, SxFrame *frame, object row, LastText *
     cdef bint ascii
     if program.clock is not None:
         program.read_clock(&frame.clock)
-    for k in range(program.c.input_count):
+    for k in range(program.c.column_count):
         key = program.keys[k]
         found = PyDict_GetItemWithError(row, key) if type(row) is dict else NULL
         item = <object>found if found else row[key]
@@ -95,7 +95,7 @@ cdef class RowCall:
     cdef int check_keys(self, object row) except -1:
         if type(row) is not dict:
             row = row.keys() if hasattr(row, "keys") else ()
-        elif <size_t>len(<dict>row) == self.program.c.input_count:
+        elif <size_t>len(<dict>row) == self.program.c.column_count:
             return 0
         for key in self.refused:
             if key in row:
@@ -113,8 +113,8 @@ cdef class RowCall:
     cdef object run(self, object row, bint exact):
         cdef SxFrame *frame = self.spare if self.spare else self.new_frame()
         cdef Program program = self.program
-        cdef const SxRegister *result = frame.registers + program.c.result
-        cdef const SxType *type = program.c.types + program.c.result_type
+        cdef const SxRegister *result = frame.registers + program.c.results.reg
+        cdef const SxType *type = program.c.types + program.c.results.type
         cdef LastText last
         cdef SxStatus status
         self.spare = last.item = NULL

@@ -94,7 +94,7 @@ cdef object plain(object item):
 cdef inline int read_built_in(object item, const SxType *type, SxArena *arena, SxValue *value) except -1:
     """Whether `item` is one of the usual objects for the type, and fits."""
     cdef unsigned kind = type.kind
-    cdef int overflow, places
+    cdef int overflow
     cdef int64_t whole
     cdef PyTypeObject *cls = (<PyObject *>item).ob_type
     if kind == SX_TEXT:
@@ -107,11 +107,7 @@ cdef inline int read_built_in(object item, const SxType *type, SxArena *arena, S
             return item.bit_length() <= 1024 and read_digits(item, type, arena, value)
         if cls == <PyTypeObject *>float:
             return sx_intake_real(PyFloat_AS_DOUBLE(item), False, type, value)
-        if cls != <PyTypeObject *>DECIMAL:
-            return False
-        if PEEK_DECIMALS and kind != SX_REAL and peek_decimal(item, &whole, &places):
-            return sx_intake_exact(sx_dec(whole), places, type, value)
-        return read_digits(item, type, arena, value)
+        return cls == <PyTypeObject *>DECIMAL and read_digits(item, type, arena, value)
     if kind == SX_BOOL:
         value.truth = item is True
         return item is True or item is False

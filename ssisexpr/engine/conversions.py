@@ -1,5 +1,7 @@
 """Each legal cast as a short chain of kernels."""
 
+import math
+
 from ..dtypes import SsisType
 from ..dtypes.promotion import PLAIN
 from ..dtypes.types import (
@@ -27,7 +29,11 @@ def convert(build: Builder, value: Op, target: SsisType, reading: int = 0) -> Op
     if target.id is T.STR or target.id is T.TEXT:
         if source.id in (T.BYTES, T.IMAGE) and target.id is T.TEXT:
             return build.call("decode", target, value)
-        return build.call("fit_code_page", target, convert(build, value, PLAIN[T.WSTR]))
+        return _fit(
+            build,
+            value if KIND[source.id] == _TEXT else convert(build, value, PLAIN[T.WSTR]),
+            target,
+        )
     if KIND[target.id] == _TEXT:
         return _to_text(build, value, target)
     if target.id in (T.BYTES, T.IMAGE):
@@ -65,9 +71,15 @@ def _choose(build: Builder, truth: Op, yes: object, no: object, result: SsisType
 
 
 def _fit(build: Builder, value: Op, target: SsisType) -> Op:
-    """A computed length says nothing of a value's, so only a target with none needs no check."""
-    if target.length is None and target.id is value.type.id:
-        return value
+    """A computed length says nothing of a value's, but a column was checked against its type."""
+    column = value
+    while column.name == "retype":
+        column = column.args[0]
+    checked = column.type if column.name == "input" else None
+    if target.code_page and not (checked and checked.code_page == target.code_page):
+        return build.call("fit", target, value)
+    if target.length is None or (checked and (checked.length or math.inf) <= target.length):
+        return build.retype(value, target)
     return build.call("fit", target, value)
 
 
@@ -125,8 +137,9 @@ def _from_integer(build: Builder, value: Op, target: SsisType) -> Op:
             return widened
         if value.type == target:
             return value
-        if KIND[target.id] != KIND[T.I4]:
-            return build.call("widen", target, value)
+        if KIND[target.id] == KIND[value.type.id]:
+            return build.retype(value, target)
+        return build.call("widen", target, value)
     if KIND[target.id] == _DEC:
         value = build.call("widen", _WHOLE_DECIMAL, value)
     return build.call("cast", target, value)

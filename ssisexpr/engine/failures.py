@@ -1,21 +1,17 @@
 """The machine's faults as errors that name the row, the values and the cause."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .. import limits
 from .._native import machine
-from ..checker.tree import post_order
+from ..checker.tree import Node, post_order
 from ..dtypes.codepages import best_fit
 from ..dtypes.types import DATES, NUMBERS, T
 from ..errors import EvaluationError, InputError, LimitError, TruncationError, UsageError, clip
 from ..faults import Fault
-
-if TYPE_CHECKING:
-    from .program import Program
+from .program import Program
 
 _MOST_VALUES_SHOWN = 6
 
@@ -33,10 +29,9 @@ def fault_of(number: int) -> Fault:
     return Fault[machine.FAULTS[number]]
 
 
-def describe(program: Program, fault: Fault, step: int) -> str:
-    node = program.nodes[step]
+def describe(fault: Fault, node: Node) -> str:
     wording = fault.wording.format(type=node.type)
-    if fault is Fault.TRUNCATION and step < len(program.inputs):
+    if fault is Fault.TRUNCATION and node.op == "column":
         return "the text goes on after a U+0000, where SSIS ends it"
     if fault is Fault.TRUNCATION and node.type.code_page:
         lacks = "has a character that the code page lacks"
@@ -45,26 +40,24 @@ def describe(program: Program, fault: Fault, step: int) -> str:
 
 
 def fault_error(
-    program: Program, fault: Fault, step: int, row: int, value_of: Callable[[str], Any]
+    program: Program, fault: Fault, node: Node, row: int, value_of: Callable[[str], Any]
 ) -> EvaluationError:
-    node = program.nodes[step]
     read = dict.fromkeys(part.name for part in post_order(node) if part.op == "column")
     values = {name: value_of(name) for name in islice(read, _MOST_VALUES_SHOWN)}
     return (TruncationError if fault is Fault.TRUNCATION else EvaluationError)(
-        describe(program, fault, step),
+        describe(fault, node),
         code=fault.code,
         source=program.source,
         span=node.span,
         row=row,
         ssis_code=fault.ssis_code,
         values=values,
-        hint=_hint(program, fault, step, values),
+        hint=_hint(program, fault, node, values),
     )
 
 
-def _hint(program: Program, fault: Fault, step: int, values: dict[str, Any]) -> str | None:
-    node = program.nodes[step]
-    if fault is Fault.TRUNCATION and step < len(program.inputs):
+def _hint(program: Program, fault: Fault, node: Node, values: dict[str, Any]) -> str | None:
+    if fault is Fault.TRUNCATION and node.op == "column":
         return "read it as DT_NTEXT to keep it whole, or ignore truncation to cut it as SSIS does"
     if fault is Fault.TRUNCATION and (code_page := node.type.code_page):
         texts = [*values.values(), *(part.value for part in post_order(node))]
@@ -95,7 +88,8 @@ def missing_column(name: str, holder: str) -> InputError:
 def row_error(program: Program, row: Any, problem: tuple[int, int] | Exception) -> Exception:
     """What a row call raises for a fault and its step, or for an exception that it met."""
     if isinstance(problem, tuple):
-        return fault_error(program, fault_of(problem[0]), problem[1], 0, lambda name: row[name])
+        fault, node = fault_of(problem[0]), program.code.nodes[problem[1]]
+        return fault_error(program, fault, node, 0, lambda name: row[name])
     if isinstance(problem, machine.TooLarge):
         return limit_error(0)
     if row is not None and not isinstance(row, Mapping) and not hasattr(row, "keys"):

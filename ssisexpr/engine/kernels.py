@@ -20,7 +20,7 @@ _FIRST_YEAR = {T.DATE: 100, T.FILETIME: 1601}
 
 class Kernel(NamedTuple):
     number: int
-    cheap: bool
+    cost: int  # of running it for rows that do not need it
     may_fail: bool
 
 
@@ -36,7 +36,8 @@ def find_kernel(operation: str, result: int, arguments: tuple[int, ...]) -> Kern
             and len(wanted) == len(arguments)
             and all(kind & kinds for kind, kinds in zip(arguments, wanted, strict=True))
         ):
-            return Kernel(number, bool(traits & machine.CHEAP), bool(traits & machine.MAY_FAIL))
+            cost = 1 if traits & machine.CHEAP else 10 if traits & machine.SPARSE else 80
+            return Kernel(number, cost, bool(traits & machine.MAY_FAIL))
     raise NotImplementedError(f"no kernel does {operation} from kinds {arguments} to {result}")
 
 

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from .._native.machine import MOST_ARGUMENTS
 from ..checker.tree import Node
 from ..dtypes import SsisType
 from .kernels import KIND, Kernel, find_kernel
 
-COSTLY = 1_000
-_MOST_SPECULATION = 24  # kernels that a branch may run on rows that do not need them
+MOST_SPECULATION = 200  # the cost that a branch may spend on rows that do not need it
+_COSTLY = MOST_SPECULATION + 1
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class Op:
-    """A kernel call, or one of "constant", "input", "case", "and" and "or", which have no kernel.
+    """A kernel call, or one of "constant", "input", "retype", "case", "and" and "or".
 
-    Operations with one `key` have the same value and faults on every row. `cost` counts the
-    kernels in and under it, and is COSTLY if any is not cheap.
+    Operations with one `key` have the same value and faults on every row. `cost` adds up the
+    kernels in and under it, as far as it matters.
     """
 
     name: str
@@ -31,12 +31,8 @@ class Op:
     kernel: Kernel | None = None
     cost: int = 0
     may_fail: bool = False
+    is_speculative: bool = False  # of a branch: whether its arms run on every row
     gives: list[Node] = field(default_factory=list)  # the nodes whose value this is, when traced
-
-
-def is_cheap(ops: Sequence[Op]) -> bool:
-    """Whether running them on every row costs less than parting the rows."""
-    return len(ops) + sum(op.cost for op in ops) <= _MOST_SPECULATION
 
 
 class Builder:
@@ -56,23 +52,35 @@ class Builder:
         return Op("constant", of, (), value, self.node, key)
 
     def input(self, name: str, of: SsisType) -> Op:
-        return Op("input", of, (), name, self.node, self._key(("input", name)))
+        return Op("input", of, (), name, self.node, self._key(("input", name, of)))
 
     def call(self, name: str, result: SsisType, *args: Op, option: int = 0) -> Op:
         kernel = find_kernel(name, KIND[result.id], tuple([KIND[arg.type.id] for arg in args]))
-        op = self.branch(name, result, *args, option=option)
+        op = self._combine(name, result, args, option, kernel.cost)
         op.kernel = kernel
-        op.cost = op.cost if kernel.cheap else COSTLY
         op.may_fail |= kernel.may_fail
         return op
 
-    def branch(self, name: str, result: SsisType, *args: Op, option: int = 0) -> Op:
-        cost, may_fail = max(1, len(args) - 1), False
+    def retype(self, value: Op, of: SsisType) -> Op:
+        """`value` as a type of the same kind, which is sure to hold it."""
+        return self._combine("retype", of, (value,), 0, 0)
+
+    def branch(self, name: str, result: SsisType, *args: Op) -> Op:
+        is_speculative = sum(arg.cost + 1 for arg in args[1:]) <= MOST_SPECULATION
+        is_speculative &= name != "case" or len(args) <= MOST_ARGUMENTS
+        op = self._combine(name, result, args, 0, len(args) // 2 if is_speculative else _COSTLY)
+        op.is_speculative = is_speculative
+        return op
+
+    def _combine(
+        self, name: str, result: SsisType, args: tuple[Op, ...], option: int, cost: int
+    ) -> Op:
+        may_fail = False
         for arg in args:
             cost += arg.cost
             may_fail |= arg.may_fail
         key = self._key((name, result, option, *[arg.key for arg in args]))
-        return Op(name, result, args, option, self.node, key, None, min(cost, COSTLY), may_fail)
+        return Op(name, result, args, option, self.node, key, None, min(cost, _COSTLY), may_fail)
 
     def _key(self, identity: object) -> int:
         return self._keys.setdefault(identity if self._share else object(), len(self._keys))

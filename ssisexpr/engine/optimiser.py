@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 from ..checker.tree import Node, post_order
 from .program import Settings
-from .rewrites import constants, contains, date_slices, prefix, zero_padding
+from .rewrites import blanks, constants, contains, prefix, trims, zero_padding
+from .rewrites.patterns import TRIMS
 
 # Each takes a node with this op, whose arguments are already rewritten, and may give another.
 _REWRITES: dict[str, list[Callable[[Node], Node | None]]] = {
-    "compare": [prefix.rewrite, contains.rewrite],
+    "compare": [blanks.rewrite, prefix.rewrite, contains.rewrite],
     "RIGHT": [zero_padding.rewrite],
-    "cast": [date_slices.rewrite],
+    **{name: [trims.rewrite] for name in TRIMS},
 }
 
 
@@ -19,7 +20,7 @@ def optimise(root: Node, settings: Settings) -> Node:
     for node in post_order(root):
         first = len(done) - len(node.args)
         args = done[first:]
-        static = constants.is_static(node) and all(is_static for _, is_static in args)
+        static = constants.is_static(node, settings) and all(is_static for _, is_static in args)
         if args and not static:
             new = tuple([constants.fold(arg, settings) if fixed else arg for arg, fixed in args])
             node = Node(node.op, node.type, node.span, new, node.value, node.name, node.implicit)

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ..checker.tree import Node
 from ..errors import EvaluationError
 from ..faults import Fault
 from .failures import describe, fault_error, fault_of
@@ -19,10 +20,16 @@ class Outcome:
     """`values` has one value a row, NULL where the row failed. `errors` lists the failed rows."""
 
     def __init__(
-        self, program: Program, inputs: dict[str, Values], values: pa.Array, failures: bytes
+        self,
+        program: Program,
+        nodes: list[Node],
+        inputs: dict[str, Values],
+        values: pa.Array,
+        failures: bytes,
     ) -> None:
         self.values = values
         self._program = program
+        self._nodes = nodes  # by the step of a failure
         self._inputs = inputs
         self._packed = failures
 
@@ -44,10 +51,10 @@ class Outcome:
         failures = self._failures
         causes = failures["step"].astype(np.int64) << 8 | failures["fault"]
         distinct, index = np.unique(causes, return_inverse=True)
-        faults = [(fault_of(cause & 0xFF), cause >> 8) for cause in distinct.tolist()]
+        faults = [(fault_of(cause & 0xFF), self._nodes[cause >> 8]) for cause in distinct.tolist()]
         per_cause = {
             "ErrorCode": (pa.int32(), [fault.row_code for fault, _ in faults]),
-            "ErrorDescription": (pa.string(), [describe(self._program, *each) for each in faults]),
+            "ErrorDescription": (pa.string(), [describe(*each) for each in faults]),
             "Truncation": (pa.bool_(), [fault is Fault.TRUNCATION for fault, _ in faults]),
         }
         columns = {name: pa.array(cells, of).take(index) for name, (of, cells) in per_cause.items()}
@@ -59,7 +66,7 @@ class Outcome:
         return fault_error(
             self._program,
             fault_of(fault),
-            step,
+            self._nodes[step],
             row,
             lambda name: value_at(self._inputs[name], row),
         )

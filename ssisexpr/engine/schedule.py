@@ -1,12 +1,11 @@
 """Puts operations in order as steps, with branches and shared values.
 
-Each step writes a virtual register of its own. A branch whose arms are cheap runs them on every
-row and then selects; any other runs each arm on only its rows (csrc/kernels/branch.c).
+A branch whose arms are cheap runs them on every row and then selects (csrc/kernels/select.c); any
+other runs each arm on only its rows (csrc/kernels/branch.c).
 """
 
-from collections.abc import Generator
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Generator, Iterable, Sequence
+from typing import Any, cast
 
 from .._native.machine import NOWHERE
 from ..checker.tree import Node
@@ -14,91 +13,102 @@ from ..dtypes import SsisType
 from ..dtypes.promotion import PLAIN
 from ..dtypes.types import T
 from .kernels import KIND, find_kernel
-from .ops import Op, is_cheap
-from .rewrites import multiply_add
+from .ops import Op
+from .steps import Schedule, Step, Value
 
 # The states of a condition that let a row into a guarded arm.
 _FALSE, _TRUE, _NULL = 1, 2, 4
 _UNDECIDED = {"and": _TRUE | _NULL, "or": _FALSE | _NULL}
 
-Value = tuple[int, SsisType]  # a virtual register, and the type of what it holds
+_MOST_UNGUARDED_COST = 4  # running this much takes no longer than deciding not to
+
 Work = Generator[Op, Value, Value]  # yields the operations that it needs, and is sent their values
 
 
-@dataclass(slots=True)
-class Step:
-    kernel: int
-    out: Value
-    args: list[Value]
-    option: int
-    guard: int
-    node: Node
-    target: int = NOWHERE
+def schedule(results: Iterable[tuple[Op, list[Node]]]) -> Schedule:
+    """Each result comes with a "column" node for each column that it reads."""
+    scheduler = _Scheduler()
+    for root, columns in results:
+        scheduler.add_result(root, columns)
+    return scheduler.plan
 
 
-@dataclass
-class Schedule:
-    """The steps start with one for each input. `marks` gives a traced node's value, and a step
-    that runs exactly when that value has been computed."""
-
-    steps: list[Step] = field(default_factory=list)
-    inputs: dict[str, Value] = field(default_factory=dict)
-    constants: list[tuple[Value, Any]] = field(default_factory=list)
-    marks: dict[Node, tuple[int, Value]] = field(default_factory=dict)
-    branch_depth: int = 0
-
-
-def schedule(root: Op, inputs: list[Node]) -> tuple[Schedule, Value]:
-    """`inputs` has a "column" node for each column that is read."""
-    scheduler = _Scheduler(inputs)
-    # Generators on a stack, in place of recursion.
-    stack = [scheduler.compute(root)]
-    value: Any = None
-    while stack:
-        try:
-            needed = stack[-1].send(value)
-        except StopIteration as finished:
-            stack.pop()
-            value = finished.value
-        else:
-            stack.append(scheduler.compute(needed))
-            value = None
-    return scheduler.plan, value
+def _needs_guard(ops: Sequence[Op]) -> bool:
+    return any(op.may_fail for op in ops) or sum(op.cost for op in ops) > _MOST_UNGUARDED_COST
 
 
 class _Scheduler:
-    def __init__(self, inputs: list[Node]) -> None:
+    def __init__(self) -> None:
         self.plan = Schedule()
         self._registers = 0
         self._guard = NOWHERE
         self._constants: dict[int, Value] = {}
+        self._column_numbers: dict[object, int] = {}
         # The values known outside every branch, and then in each branch around this point. A key
-        # is an operation's, or an input's name.
-        self._known: list[dict[int | str, Value]] = [{}]
-        for node in inputs:
-            value = self._known[0][node.name] = self._register(node.type)
-            self.plan.inputs[node.name] = value
-            self._step("input", node, value)
+        # is an operation's, or a column's name and type.
+        self._known: list[dict[object, Value]] = [{}]
+        self._fallible: set[int] = set()  # the keys of this result's operations that may fail
+        self._earlier: dict[int, tuple[Value, int]] = {}  # those of earlier results, and which
 
-    def compute(self, op: Op) -> Work:
-        key = op.option if op.name == "input" else op.key
+    def add_result(self, root: Op, columns: list[Node]) -> None:
+        plan, known = self.plan, self._known[0]
+        first = len(plan.steps)
+        for node in columns:
+            key = node.name, node.type
+            if key not in plan.columns:
+                self._column_numbers[key] = len(plan.columns)
+                plan.columns[key] = known[key] = self._register(node.type)
+            self._step("input", node, known[key], option=self._column_numbers[key])
+        body = len(plan.steps)
+        value = self._finish(root)
+        for fallible in self._fallible:
+            if fallible in known:
+                self._earlier.setdefault(fallible, (known.pop(fallible), len(plan.results)))
+        self._fallible.clear()
+        plan.results.append((value, (first, body, len(plan.steps))))
+
+    def _finish(self, root: Op) -> Value:
+        """Runs generators on a stack, in place of recursion."""
+        stack = [self._compute(root)]
+        value: Any = None
+        while stack:
+            try:
+                needed = stack[-1].send(value)
+            except StopIteration as finished:
+                stack.pop()
+                value = finished.value
+            else:
+                stack.append(self._compute(needed))
+                value = None
+        return cast(Value, value)
+
+    def _compute(self, op: Op) -> Work:
+        key = (op.option, op.type) if op.name == "input" else op.key
         if op.name == "constant":
             value = self._constant(op)
+        elif op.name == "retype":
+            value = (yield op.args[0])[0], op.type
         elif (found := self._recall(key, op.node)) is not None:
             value = found
         else:
-            if terms := multiply_add.terms(op):
-                value = yield from self._shortcut("multiply_add", op, terms)
-            elif op.kernel:
-                value = yield from self._kernel(op, self._register(op.type))
-            elif is_cheap(op.args[1:]) and (op.name != "case" or len(op.args) == 3):
-                value = yield from (self._select if op.name == "case" else self._join)(op)
+            is_for_every_row = self._guard == NOWHERE and len(self._known) == 1
+            if is_for_every_row and op.key in self._earlier:
+                value = yield from self._reuse(op, *self._earlier[op.key])
             else:
-                value = yield from self._branch(op)
+                value = yield from self._produce(op, self._register(op.type))
             self._known[-1][key] = value
+            if op.may_fail:
+                self._fallible.add(op.key)
         for node in op.gives:
             self._mark(node, value)
         return value
+
+    def _produce(self, op: Op, out: Value) -> Work:
+        if op.kernel:
+            return self._kernel(op, out)
+        if not op.is_speculative:
+            return self._branch(op, out)
+        return self._select(op, out) if op.name == "case" else self._join(op, out)
 
     def _register(self, of: SsisType) -> Value:
         self._registers += 1
@@ -110,16 +120,13 @@ class _Scheduler:
         self.plan.steps.append(step)
         return step
 
-    def _call(self, name: str, op: Op, *args: Value) -> Value:
-        return self._step(name, op.node, self._register(op.type), *args).out
-
     def _constant(self, op: Op) -> Value:
         if op.key not in self._constants:
             value = self._constants[op.key] = self._register(op.type)
             self.plan.constants.append((value, op.option))
         return self._constants[op.key]
 
-    def _recall(self, key: int | str, node: Node) -> Value | None:
+    def _recall(self, key: object, node: Node) -> Value | None:
         """A value that was computed before, on this branch's rows."""
         known = self._known
         if key not in known[-1] and len(known) > 1:
@@ -132,8 +139,7 @@ class _Scheduler:
     def _mark(self, node: Node, value: Value) -> None:
         if node not in self.plan.marks:
             self.plan.marks[node] = len(self.plan.steps), value
-            flag = self._register(PLAIN[T.BOOL])
-            self._step("isnull", node, flag, value)
+            self._step("isnull", node, self._register(PLAIN[T.BOOL]), value)
 
     def _kernel(self, op: Op, out: Value) -> Work:
         args = []
@@ -143,52 +149,59 @@ class _Scheduler:
         self.plan.steps.append(Step(op.kernel.number, out, args, op.option, self._guard, op.node))
         return out
 
-    def _skippable(self, jump: Step, work: Work) -> Work:
-        """Does `work` in steps that `jump` may pass over, so nothing after may use their values."""
+    def _land(self, jump: Step, known_before: int) -> None:
+        """Ends the steps that `jump` may pass over, so nothing after may use their values."""
         known = self._known[-1]
-        known_before = len(known)
-        value = yield from work
         while len(known) > known_before:
             known.popitem()
-        jump.target = len(self.plan.steps)
-        return value
+        jump.target, self._guard = len(self.plan.steps), jump.guard
 
-    def _shortcut(self, name: str, op: Op, terms: tuple[Op, ...]) -> Work:
-        """A kernel that computes `op` from `terms` where it can, before the usual steps."""
-        args = []
-        for term in terms:
-            args.append((yield term))
-        attempt = self._step(name, op.node, self._register(op.type), *args)
-        return (yield from self._skippable(attempt, self._kernel(op, attempt.out)))
+    def _reuse(self, op: Op, out: Value, result: int) -> Work:
+        """What an earlier result computed; or the same again, in a block where it had a fault."""
+        jump = self._step("reuse", op.node, out, option=result), len(self._known[-1])
+        yield from self._produce(op, out)
+        self._land(*jump)
+        return out
+
+    def _start_guard(self, node: Node, condition: Value, states: int) -> tuple[Step, int]:
+        """Until `_land`, faults count only in rows whose condition is in one of `states`."""
+        live = self._register(PLAIN[T.BOOL])
+        skip = self._step("skip_unless", node, live, condition, option=states)
+        self._guard = len(self.plan.steps) - 1
+        return skip, len(self._known[-1])
 
     def _guarded(self, arm: Op, condition: Value, states: int) -> Work:
-        """`arm` on every row, but with faults only where the condition is in one of `states`."""
-        if not arm.may_fail:
+        if not _needs_guard([arm]):
             return (yield arm)
-        skip = self._step("skip_unless", arm.node, condition, condition, option=states)
-        self._guard = len(self.plan.steps) - 1
-        value = yield from self._skippable(skip, self.compute(arm))
-        self._guard = skip.guard
+        jump = self._start_guard(arm.node, condition, states)
+        value = yield arm
+        self._land(*jump)
         return value
 
-    def _select(self, op: Op) -> Work:
-        condition = yield op.args[0]
-        chosen = yield from self._guarded(op.args[1], condition, _TRUE)
-        other = yield from self._guarded(op.args[2], condition, _FALSE)
-        return self._call("select", op, condition, chosen, other)
+    def _select(self, op: Op, out: Value) -> Work:
+        values, jumps = [], []
+        for at in range(0, len(op.args) - 1, 2):
+            condition = yield op.args[at]
+            values += [condition, (yield from self._guarded(op.args[at + 1], condition, _TRUE))]
+            if _needs_guard(op.args[at + 2 :]):
+                jumps.append(self._start_guard(op.node, condition, _FALSE))
+        values.append((yield op.args[-1]))
+        for jump in reversed(jumps):
+            self._land(*jump)
+        return self._step("select", op.node, out, *values).out
 
-    def _join(self, op: Op) -> Work:
+    def _join(self, op: Op, out: Value) -> Work:
         value = yield op.args[0]
-        for arg in op.args[1:]:
+        for number, arg in enumerate(op.args[1:], 2):
             right = yield from self._guarded(arg, value, _UNDECIDED[op.name])
-            value = self._call(op.name, op, value, right)
+            joined = out if number == len(op.args) else self._register(op.type)
+            value = self._step(op.name, op.node, joined, value, right).out
         return value
 
-    def _branch(self, op: Op) -> Work:
+    def _branch(self, op: Op, out: Value) -> Work:
         steps, depth = self.plan.steps, len(self._known) - 1
         self.plan.branch_depth = max(self.plan.branch_depth, depth + 1)
         value = yield op.args[0]
-        out = self._register(op.type)
 
         def control(name: str, *args: Value) -> Step:
             return self._step(name, op.node, out, *args, option=depth)

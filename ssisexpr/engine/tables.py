@@ -1,8 +1,8 @@
 """Any table as the columns that a program reads. Importing this module loads pyarrow."""
 
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Collection, Iterable, Mapping, Sized
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
 
@@ -12,6 +12,7 @@ from ..dtypes.arrow import from_arrow
 from ..dtypes.times import to_exact
 from ..dtypes.types import DATES, T
 from ..errors import InputError, UsageError, clip
+from ..frames.base import Frame
 from ..frames.kinds import as_frame, is_result, is_spark
 from .failures import missing_column
 from .kernels import machine_type
@@ -19,11 +20,23 @@ from .kernels import machine_type
 Values: TypeAlias = pa.Array | pa.ChunkedArray | tuple[Any, ...]
 
 
-def read_table(table: Any, names: Iterable[str]) -> tuple[int, dict[str, Values]]:
-    """The number of rows, and the named columns. The others are not converted."""
+class Inputs(NamedTuple):
+    rows: int
+    columns: dict[str, Values]
+    steady: Collection[str]  # those that came as Arrow; the memory of any other may be changed
+
+
+def read_frame(frame: Frame, sources: Mapping[str, str]) -> Inputs:
+    """`sources` gives, for each name to read, the frame's own name for that column."""
+    columns = {name: _values(name, frame.values(source)) for name, source in sources.items()}
+    is_arrow = isinstance(frame.native, pa.Table | pa.RecordBatch)
+    return Inputs(len(frame), columns, columns if is_arrow else ())
+
+
+def read_table(table: Any, names: Iterable[str]) -> Inputs:
+    """The named columns. The others are not converted."""
     if not isinstance(table, Mapping) or is_result(table):
-        frame = as_frame(table)
-        return len(frame), {name: _values(name, frame.values(name)) for name in names}
+        return read_frame(as_frame(table), {name: name for name in names})
     for name in names:
         if name not in table:
             raise missing_column(name, "the table")
@@ -35,7 +48,9 @@ def read_table(table: Any, names: Iterable[str]) -> tuple[int, dict[str, Values]
     if len(lengths) > 1:
         message = f"the columns differ in length, from {min(lengths)} to {max(lengths)}"
         raise InputError(message, code="not-a-table")
-    return max(lengths, default=0), {name: _values(name, table[name]) for name in names}
+    steady = [name for name in names if isinstance(table[name], pa.Array | pa.ChunkedArray)]
+    columns = {name: _values(name, table[name]) for name in names}
+    return Inputs(max(lengths, default=0), columns, steady)
 
 
 def column_types(table: Any) -> dict[str, SsisType | None]:
@@ -81,7 +96,10 @@ def _values(name: str, column: Any) -> Values:
     return tuple(column.tolist() if kind else column)
 
 
-def machine_column(name: str, values: Values, declared: SsisType) -> machine.Column:
+def machine_column(
+    name: str, values: Values, declared: SsisType, steady: bool = False
+) -> machine.Column:
+    """A result may share the buffers of a `steady` column."""
     if isinstance(values, tuple):
         return machine.Column.of_objects(machine_type(declared), values)
     try:
@@ -96,7 +114,8 @@ def machine_column(name: str, values: Values, declared: SsisType) -> machine.Col
     try:
         if declared.id in DATES and from_arrow(values.type) == SsisType(T.BYTES):
             raise machine.Misfit  # to the machine, they would look like exact times
-        return machine.Column.of_arrow(machine_type(declared), chunks)
+        lends = steady and len(chunks) == 1 and not pa.types.is_dictionary(values.type)
+        return machine.Column.of_arrow(machine_type(declared), chunks, lends)
     except machine.Misfit:
         if (readable := _readable(values.type)) is not None:
             return machine_column(name, values.cast(readable), declared)

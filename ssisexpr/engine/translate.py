@@ -10,12 +10,13 @@ from ..dtypes.promotion import PLAIN
 from ..dtypes.types import BLOBS, INTEGERS, T
 from .conversions import as_count, as_date_argument, convert
 from .kernels import KIND
-from .ops import Builder, Op, is_cheap
+from .ops import MOST_SPECULATION, Builder, Op
 
 Rule = Callable[[Builder, Node, list[Op]], Op]
 
 # In the order of the machine's SxComparison and SxDatePart.
 _COMPARISONS = {"==": 0, "!=": 1, "<": 2, "<=": 3, ">": 4, ">=": 5}
+_MIRRORED = str.maketrans("<>", "><")
 _CALENDAR_PARTS = ["year", "quarter", "month", "day"]
 _PARTS = [
     *_CALENDAR_PARTS,
@@ -56,6 +57,15 @@ def _kernel_of_same_name(build: Builder, node: Node, args: list[Op]) -> Op:
     return build.call(node.op.lower(), node.type, *args, option=node.value or 0)
 
 
+def _position_in_text(build: Builder, node: Node, args: list[Op]) -> Op:
+    """These functions fail only for a count or position below 0 or 1."""
+    op = _kernel_of_same_name(build, node, args)
+    counts = [arg for arg, is_count in zip(op.args, _COUNTS[node.op], strict=True) if is_count]
+    if all(count.name == "constant" and (count.option or 0) > 0 for count in counts):
+        op.may_fail = any(arg.may_fail for arg in op.args)
+    return op
+
+
 def _constant(build: Builder, node: Node, _: list[Op]) -> Op:
     return build.constant(node.value, node.type)
 
@@ -65,10 +75,16 @@ def _branch(build: Builder, node: Node, args: list[Op]) -> Op:
 
 
 def _case(build: Builder, node: Node, args: list[Op]) -> Op:
-    """A chain of cheap arms is nested from the right, since each select takes two."""
-    while len(args) > 3 and is_cheap(args[1:]):
-        args[-3:] = [_branch(build, node, args[-3:])]
-    return _branch(build, node, args)
+    """The end of a chain, as far as it is cheap, is nested in groups that one select can take."""
+    while True:
+        start, cost = len(args) - 1, args[-1].cost + 1
+        while start and len(args) - start < MOST_ARGUMENTS:
+            if (cost := cost + args[start - 1].cost + args[start - 2].cost + 2) > MOST_SPECULATION:
+                break
+            start -= 2
+        if start in (0, len(args) - 1):
+            return _branch(build, node, args)
+        args[start:] = [_branch(build, node, args[start:])]
 
 
 def _concat(build: Builder, node: Node, args: list[Op]) -> Op:
@@ -82,11 +98,14 @@ def _concat(build: Builder, node: Node, args: list[Op]) -> Op:
 
 
 def _compare(build: Builder, node: Node, args: list[Op]) -> Op:
-    option = _COMPARISONS[node.value]
-    if node.value in ("==", "!=") and KIND[args[0].type.id] in (KIND[T.WSTR], KIND[T.BYTES]):
-        constant_last = sorted(args, key=lambda arg: arg.name == "constant")
-        return build.call("same", node.type, *constant_last, option=option)
-    return build.call("compare", node.type, *args, option=option)
+    """A constant goes second, where the kernels look for one."""
+    symbol = node.value
+    if args[0].name == "constant":
+        symbol, args = symbol.translate(_MIRRORED), args[::-1]
+    is_same = symbol in ("==", "!=") and KIND[args[0].type.id] in (KIND[T.WSTR], KIND[T.BYTES])
+    return build.call(
+        "same" if is_same else "compare", node.type, *args, option=_COMPARISONS[symbol]
+    )
 
 
 def _multiply(build: Builder, node: Node, args: list[Op]) -> Op:
@@ -152,6 +171,10 @@ _RULES: dict[str, Rule] = {
     "multiply": _multiply,
     "REPLACENULL": _replace_null,
     "LEN": _length,
+    "LEFT": _position_in_text,
+    "RIGHT": _position_in_text,
+    "SUBSTRING": _position_in_text,
+    "FINDSTRING": _position_in_text,
     "HEX": _hex,
     "FLOOR": _to_whole,
     "CEILING": _to_whole,

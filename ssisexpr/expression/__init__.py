@@ -3,5 +3,6 @@
 from .built_in import sort_keys, text_reader
 from .compiled import Expression
 from .compiling import compile, evaluate
+from .group import ExpressionGroup
 
-__all__ = ["Expression", "compile", "evaluate", "sort_keys", "text_reader"]
+__all__ = ["Expression", "ExpressionGroup", "compile", "evaluate", "sort_keys", "text_reader"]

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from .. import engine
 from ..checker import Checked, find_warnings
 from ..dtypes import SsisType, Variable
-from ..engine.program import RowProgram
 from ..errors import Diagnostic, UsageError, clip
 from .arguments import VARIABLES_WANTED, refuse_variables_among, require
 
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
     from ..engine.outcome import Outcome
 
 
-class Expression(RowProgram):
+class Expression(engine.RowProgram):
     """A compiled expression, made by `compile`. Call it with a row, or `evaluate` a table.
 
     It is immutable, safe to share between threads, and picklable.
@@ -109,10 +108,7 @@ class Expression(RowProgram):
         `table` is Arrow data, a data frame, or a mapping of names to lists or arrays.
         `threads=None` uses every core.
         """
-        from ..engine.columns import run
-
-        self._refuse_variables(table)
-        outcome = run(self._program, table, threads, block_size, stop_at_failure=True)
+        outcome = self._run(table, threads, block_size, stop_at_failure=True)
         if outcome.failed:
             raise outcome.error(0)
         return outcome.values
@@ -129,10 +125,14 @@ class Expression(RowProgram):
 
         With `keep_truncated`, a row that was only truncated has its shortened value.
         """
-        from ..engine.columns import run
+        return self._run(table, threads, block_size, keep_truncated=keep_truncated)
+
+    def _run(self, table: Any, threads: int | None, block_size: int, **options: bool) -> Outcome:
+        from ..engine import columns, tables
 
         self._refuse_variables(table)
-        return run(self._program, table, threads, block_size, keep_truncated=keep_truncated)
+        inputs = tables.read_table(table, self._program.inputs)
+        return columns.run(self._program, inputs, columns.Pace(threads, block_size), **options)
 
     def bind(self, variables: Mapping[str, Any]) -> Expression:
         """The same expression with other values for some variables, typed afresh.

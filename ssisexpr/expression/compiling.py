@@ -11,7 +11,6 @@ from .. import engine
 from ..checker import Checked, Scope, check
 from ..dtypes import SsisType
 from ..dtypes.locales import find_locale
-from ..engine.program import RowProgram
 from ..errors import UsageError
 from .arguments import (
     check_arguments,
@@ -102,13 +101,13 @@ def _row_program(
     variables: Mapping[str, Any] | None,
     locale: str | int,
     now: dt.datetime | None,
-) -> RowProgram:
+) -> engine.RowProgram:
     scope = Scope(dict(types), Variables(variables or {}), find_locale(locale), str(locale), nulls)
     checked, program = _translated(source, scope, now)
     # Every key of the row is a column here, so only those that are spelt as variables can be told.
     keys = variable_keys(checked.variables, checked.columns)
     refuse_variables_among(scope.columns, [key for key in keys if "::" in key or key[0] == "@"])
-    return RowProgram(program)
+    return engine.RowProgram(program)
 
 
 _remembered_row_program = lru_cache(maxsize=64)(_row_program)

@@ -10,7 +10,7 @@ from .. import engine
 from ..checker.tree import post_order
 from ..dialects import constants
 from ..dtypes import SsisType
-from ..engine.program import RowProgram
+from ..engine import RowProgram
 from ..errors import EvaluationError, LimitError
 from ..expression import Expression
 from .edge_values import pool

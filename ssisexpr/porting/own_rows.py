@@ -30,7 +30,7 @@ def typed_rows(
     expression: Expression, types: Mapping[str, SsisType], frame: Any
 ) -> Iterator[list[Row]]:
     """The caller's rows in the columns' types. Text is read as a typed column of a file is."""
-    count, columns = read_table(frame, types)
+    count, columns, _ = read_table(frame, types)
     locale = expression._for_sql().locale
     typed = {}
     for name, of in types.items():

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..dtypes import SsisType
 from ..errors import UsageError
-from ..expression import Expression
+from ..expression import Expression, ExpressionGroup
 from ..frames.base import Frame
 from ..frames.kinds import as_frame
 from .dispositions import Rejects
@@ -33,14 +33,20 @@ class DerivedColumn(Formulas):
         **options: Unpack[Options],
     ) -> None:
         super().__init__(expressions, types or {}, **options)
+        self._group = ExpressionGroup({})
 
     def _route(self, frame: Frame, expressions: Mapping[str, Expression]) -> Routing:
+        group = self._group
+        if group.expressions is not expressions:
+            group = self._group = ExpressionGroup(expressions)
+        kept = {name for name, fate in self._on_truncation.items() if fate == "ignore"}
+        outcomes = group.try_evaluate(frame, self._aliases, self._threads, kept)
         rejects = Rejects(len(frame))
-        names = frame.names + [name for name in expressions if name not in frame.names]
-        columns = {
-            name: self._evaluate(name, expression, frame, rejects, names.index(name) + 1)
-            for name, expression in expressions.items()
-        }
+        names = frame.names + [name for name in outcomes if name not in frame.names]
+        for name, outcome in outcomes.items():
+            if outcome.failed:
+                self._reject(name, outcome, rejects, names.index(name) + 1)
+        columns = {name: outcome.values for name, outcome in outcomes.items()}
         return Routing(np.zeros(len(frame), np.int32), columns, rejects)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..dtypes import SsisType, TypeId
+from ..engine.outcome import Outcome
 from ..errors import CompileError, UsageError, show
 from ..expression import Expression, compile
 from ..frames.base import Column, Frame, Rows
@@ -184,6 +185,28 @@ class Formulas(RowTransformation):
     def _accept(self, expression: Expression) -> None:
         """Raise CompileError if this transformation has no use for the expression."""
 
+    def _reject(
+        self,
+        name: str,
+        outcome: Outcome,
+        rejects: Rejects,
+        lineage_id: int,
+        rows: Rows | None = None,
+    ) -> None:
+        """Adds the failures to `rejects`. `rows` are those that the outcome is of, if not all."""
+        errors = outcome.errors
+        failed = errors["Row"].to_numpy()
+        failures = Failures(
+            failed if rows is None else rows[failed],
+            errors["ErrorCode"].to_numpy(),
+            errors["ErrorDescription"],
+            outcome.error,
+        )
+        cut = np.asarray(errors["Truncation"])
+        lineage_id = self._lineage_ids.get(name, lineage_id)
+        rejects.add(failures, self._on_error[name], name, lineage_id, among=~cut)
+        rejects.add(failures, self._on_truncation[name], name, lineage_id, among=cut)
+
     def _evaluate(
         self,
         name: str,
@@ -204,18 +227,7 @@ class Formulas(RowTransformation):
             keep_truncated=self._on_truncation[name] == "ignore",
         )
         if outcome.failed:
-            errors = outcome.errors
-            failed = errors["Row"].to_numpy()
-            failures = Failures(
-                failed if rows is None else rows[failed],
-                errors["ErrorCode"].to_numpy(),
-                errors["ErrorDescription"],
-                outcome.error,
-            )
-            cut = np.asarray(errors["Truncation"])
-            lineage_id = self._lineage_ids.get(name, lineage_id)
-            rejects.add(failures, self._on_error[name], name, lineage_id, among=~cut)
-            rejects.add(failures, self._on_truncation[name], name, lineage_id, among=cut)
+            self._reject(name, outcome, rejects, lineage_id, rows)
         return outcome.values
 
 

@@ -14,8 +14,8 @@ from ssisexpr.dtypes import SsisType
 from ssisexpr.dtypes.casts import CAST_TARGETS
 from ssisexpr.dtypes.locales import EN_US
 from ssisexpr.dtypes.types import FLOATS, INTEGERS, SIGNED, T, TypeId
-from ssisexpr.engine.columns import run
-from ssisexpr.engine.program import RowProgram
+from ssisexpr.engine.columns import Pace, run
+from ssisexpr.engine.tables import read_table
 from tests.language import samples
 from tests.language.evaluators import Case
 from tests.language.test_differential import disagreements
@@ -70,12 +70,12 @@ def check_with_little_room(case, limit):
 
     def by_row(program):
         try:
-            return repr(RowProgram(program)(case.rows[0]))
+            return repr(engine.RowProgram(program)(case.rows[0]))
         except ssisexpr.EvaluationError as error:
             return error.code
 
     def by_column(program):
-        return run(program, case.table(), 1, 9).values.to_string()
+        return run(program, read_table(case.table(), program.inputs), Pace(1, 9)).values.to_string()
 
     refusals = 0
     for call in (by_row, by_column):

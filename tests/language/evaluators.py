@@ -56,7 +56,7 @@ class Case:
         for optimise in (True, False):
             compiled = self.compiled(optimise)
             yield f"row, {optimise=}", [_by_row(compiled, row) for row in self.rows]
-            yield f"column, {optimise=}", _by_column(compiled, self.table(text_layout), block_size)
+            yield f"column, {optimise=}", by_column(compiled, self.table(text_layout), block_size)
 
 
 def _failure(error, value=None):
@@ -72,7 +72,7 @@ def _by_row(compiled, row):
         return _failure(error, ...)  # the row call gives no shortened value
 
 
-def _by_column(compiled, table, block_size):
+def by_column(compiled, table, block_size):
     result = compiled.try_evaluate(table, keep_truncated=True, block_size=block_size)
     values = result.values
     if pa.types.is_time64(values.type):

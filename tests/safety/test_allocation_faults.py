@@ -73,7 +73,7 @@ def test_the_result_cannot_grow(monkeypatch):
 
     expression = ssisexpr.compile("UPPER(x)", {"x": "DT_WSTR"})
     with monkeypatch.context() as patch:
-        patch.setattr("ssisexpr.engine.columns._Data.grow", refuse)
+        patch.setattr("ssisexpr.engine.arrays._Data.grow", refuse)
         with pytest.raises(MemoryError):
             expression.evaluate({"x": ["a"]})
     assert expression.evaluate({"x": ["a"]}).to_pylist() == ["A"]

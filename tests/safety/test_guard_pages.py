@@ -10,7 +10,7 @@ import pytest
 
 import ssisexpr
 from ssisexpr.dtypes import TypeId
-from ssisexpr.dtypes.arrow import to_arrow
+from ssisexpr.dtypes.arrow import from_arrow, to_arrow
 from ssisexpr.dtypes.locales import EN_US
 from tests.language import samples
 from tests.memory_safety import guarded
@@ -54,7 +54,8 @@ def text_columns(request):
         for k, length in enumerate(LENGTHS)
     ]
     columns = [[last] for last in lasts] + [[" Cole", None, last] for last in lasts]
-    columns += [["2024-02-29"], ["12.5"], [None], [""] * 3, [*lasts, None, "Ada Cole"] * 70]
+    columns += [["2024-02-29"], ["12.5"], [None], [""] * 3, ["a" * 68, None]]
+    columns += [["2024-02-29 10:00:00.5"], ["10:00:00"], ["-"], [*lasts, None, "Ada Cole"] * 70]
     layout = TEXT_LAYOUTS[request.param]
     return [
         (rows, [guarded(unchecked_text(rows, layout), edge) for edge in ("start", "end")])
@@ -87,6 +88,22 @@ def test_every_type(type_id):
             for array in (whole, by_index):
                 expected = outcome_of(expression, rows[3:])
                 assert at_both_edges(expression, array[3:]) == [expected] * 2
+
+
+@pytest.mark.parametrize("count", [63, 64, 65, 1024, 1031])
+@pytest.mark.parametrize("arrow_type", [pa.int32(), pa.float64(), pa.date32(), pa.timestamp("us")])
+def test_values_that_are_read_where_they_lie(arrow_type, count):
+    numbers = pa.array([None if k % 7 == 0 else k for k in range(count)], pa.int32())
+    array = (numbers.cast(pa.int64()) if arrow_type.bit_width == 64 else numbers).cast(arrow_type)
+    of = from_arrow(arrow_type)
+    some = '"1970-01-05"' if pa.types.is_temporal(arrow_type) else "5"
+    sources = [f"REPLACENULL(x, ({of}){some})", f"x > ({of}){some} ? ({of}){some} : x"]
+    sources += [
+        'DATEDIFF("dd", x, x) + YEAR(x)' if pa.types.is_temporal(arrow_type) else "x / 3 + x"
+    ]
+    for source in sources:
+        expression = ssisexpr.compile(source, {"x": of})
+        assert at_both_edges(expression, array) == [outcome_of(expression, array.to_pylist())] * 2
 
 
 @pytest.mark.parametrize(

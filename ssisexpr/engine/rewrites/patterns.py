@@ -6,6 +6,8 @@ from ...checker.tree import Node
 from ...dtypes.promotion import PLAIN
 from ...dtypes.types import T
 
+TRIMS = ("LTRIM", "RTRIM", "TRIM")
+
 _CASINGS = {"UPPER": (1, str.upper), "LOWER": (2, str.lower)}  # the machine's SxCasing
 
 

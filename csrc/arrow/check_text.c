@@ -1,0 +1,96 @@
+/* Checks a block of text from outside. One vector pass finds the rows that have a byte outside 01
+ * to 7F, and only those are read again. */
+#include "arrow/column.h"
+#include "vm/text_results.h"
+
+enum { STRIDE = 64 };
+
+SX_INLINE bool has_foreign_byte(const uint8_t *at)
+{
+    return sx_vec_any_below_one(sx_vec_load(at), sx_vec_load(at + 16), sx_vec_load(at + 32),
+                                sx_vec_load(at + 48));
+}
+
+SX_INLINE uint64_t foreign_bytes(const uint8_t *at)
+{
+    SxVec lanes[4];
+    for (size_t k = 0; k < 4; k++)
+        lanes[k] = sx_vec_less_signed(sx_vec_load(at + 16 * k), sx_vec_splat(1));
+    return sx_vec_bits64(lanes[0], lanes[1], lanes[2], lanes[3]);
+}
+
+/* Sets `foreign`, to every row where so many are foreign that finding which would not pay. */
+static void find_foreign_rows(const SxCall *call)
+{
+    SxRegister *reg = call->out;
+    const uint32_t *offsets = reg->compact.values;
+    SxText stretch = reg->stretch;
+    size_t rows = sx_rows(call), count = 0, at = 0;
+    /* The places are listed first, since a branch on each would mispredict. */
+    uint32_t first[SX_MOST_BLOCK_ROWS + 2], last[SX_MOST_BLOCK_ROWS + 2];
+    for (; at + STRIDE <= stretch.len && count <= rows / 2; at += STRIDE) {
+        first[count] = (uint32_t)at;
+        count += has_foreign_byte(stretch.ptr + at);
+    }
+    if (count > rows / 2)
+        return;
+    uint64_t in_tail = foreign_bytes(stretch.ptr + at) & sx_low_bits(stretch.len - at);
+    first[count] = (uint32_t)at;
+    count += in_tail != 0;
+    reg->ascii = !count;
+    if (!count)
+        return;
+    for (size_t k = 0; k < count; k++) {
+        uint64_t bits = first[k] == at ? in_tail : foreign_bytes(stretch.ptr + first[k]);
+        last[k] = offsets[0] + first[k] + sx_highest_bit(bits);
+        first[k] += offsets[0] + sx_lowest_bit(bits);
+    }
+    for (size_t k = 0; k < count; k++)
+        first[k] = (uint32_t)sx_row_holding(offsets, rows, first[k]);
+    sx_no_rows(&reg->foreign);
+    for (size_t k = 0; k < count; k++) {
+        size_t row = first[k];
+        do
+            sx_add_row(&reg->foreign, row, true);
+        while (SX_UNLIKELY(offsets[++row] <= last[k]));
+    }
+}
+
+static bool is_plain(SxText text, const SxCodePage *unused)
+{
+    (void)unused;
+    return sx_is_plain_utf8(text);
+}
+
+/* Row by row: ends text at U+0000, splits characters past U+FFFF, and fails what is not UTF-8. */
+static SxStatus repair_rows(const SxCall *call)
+{
+    SxText *out = sx_own_views(call);
+    call->frame->has_surrogates = true;
+    call->out->stretch.len = 0;
+    call->out->reach += call->out->reach / 2;
+    SX_EACH_ROW (row) {
+        if (sx_is_null(call->out, row))
+            out[row] = SX_EMPTY;
+        if (sx_end_at_zero(out + row, call->type))
+            sx_fail(call, row, SX_TRUNCATION);
+        SxText text = out[row];
+        if (sx_is_ascii(text))
+            continue;
+        uint8_t *to = sx_room(call, text.len + text.len / 2);
+        if (!to)
+            return sx_no_room(call);
+        if ((to = sx_from_utf8(to, text)) != NULL)
+            out[row] = sx_keep_text(call, to);
+        else
+            sx_fail(call, row, SX_INVALID_UTF8);
+    }
+    return SX_OK;
+}
+
+SxStatus sx_check_text(const SxCall *call)
+{
+    find_foreign_rows(call);
+    return call->out->ascii || sx_all_foreign(call, call->out, is_plain, NULL) ? SX_OK
+                                                                               : repair_rows(call);
+}

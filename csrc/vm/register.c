@@ -1,0 +1,79 @@
+#include "vm/register.h"
+
+#include "base/calendar.h"
+
+void sx_write_views(SxText *SX_RESTRICT views, const SxCompact *compact)
+{
+    const uint32_t *offsets = compact->values;
+    uintptr_t base = compact->base;
+    size_t rows = compact->rows, len = compact->len, stride = compact->stride;
+    if (compact->form == SX_EVEN) {
+        for (size_t row = 0; row < rows; row++, base += stride) {
+            SX_KEEP_SCALAR(base);
+            views[row] = (SxText){(const uint8_t *)base, len};
+        }
+        return;
+    }
+    for (size_t row = 0, start = offsets[0]; row < rows; row++) {
+        size_t end = offsets[row + 1];
+        SX_KEEP_SCALAR(end);
+        views[row] = (SxText){(const uint8_t *)(base + start), end - start};
+        start = end;
+    }
+    for (size_t k = 0; k < compact->patches.count; k++)
+        views[compact->patches.row[k]] = compact->patches.text[k];
+}
+
+void sx_expand_now(SxRegister *reg)
+{
+    const SxCompact *compact = &reg->compact;
+    const int64_t *microseconds = compact->values;
+    const int32_t *days = compact->values;
+    int64_t *SX_RESTRICT ticks = reg->own;
+    size_t rows = compact->rows;
+    if (compact->form == SX_MICROSECONDS)
+        for (size_t row = 0; row < rows; row++)
+            ticks[row] = microseconds[row] * 10 + SX_UNIX_EPOCH * SX_DAY;
+    else if (compact->form == SX_DAYS)
+        for (size_t row = 0; row < rows; row++)
+            ticks[row] = (days[row] + SX_UNIX_EPOCH) * SX_DAY;
+    else
+        sx_write_views(reg->own, compact);
+    reg->unexpanded = false;
+}
+
+uint32_t sx_longest_step(const uint32_t *offsets, size_t rows)
+{
+    /* Two halves at once, since each maximum waits for the one before. */
+    uint32_t first = 0, second = rows ? offsets[rows] - offsets[rows - 1] : 0;
+    const uint32_t *later = offsets + rows / 2;
+    for (size_t row = 0; row < rows / 2; row++) {
+        uint32_t a = offsets[row + 1] - offsets[row], b = later[row + 1] - later[row];
+        first = a > first ? a : first;
+        second = b > second ? b : second;
+    }
+    return first > second ? first : second;
+}
+
+/* Most columns have no negative value, and need only the first, cheaper pass. */
+#define REACH_OF(name, Bits)                                                                       \
+    static uint64_t name(const Bits *values, size_t count)                                         \
+    {                                                                                              \
+        Bits bits = count ? values[count - 1] : 0;                                                 \
+        for (size_t row = 0; row < count / 2; row++)                                               \
+            bits |= values[row] | values[count / 2 + row];                                         \
+        if (bits >> (8 * sizeof bits - 1)) {                                                       \
+            bits = 0;                                                                              \
+            for (size_t row = 0; row < count; row++)                                               \
+                bits |= values[row] ^ (0 - (values[row] >> (8 * sizeof bits - 1)));                \
+        }                                                                                          \
+        return sx_reach_of(bits);                                                                  \
+    }
+
+REACH_OF(reach_of_i32, uint32_t)
+REACH_OF(reach_of_i64, uint64_t)
+
+uint64_t sx_reach_of_integers(const void *values, unsigned kind, size_t count)
+{
+    return kind == SX_I32 ? reach_of_i32(values, count) : reach_of_i64(values, count);
+}

@@ -1,0 +1,39 @@
+"""Threads that share the rows of a table."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self
+
+from .._native import machine
+
+
+def shares(rows: int, threads: int, least: int) -> list[int]:
+    """Where each thread's rows start, and the end. Threads never share a byte of a bitmap."""
+    count = max(1, min(threads, rows // max(least, 8)))
+    return [*(rows * share // count // 8 * 8 for share in range(count)), rows]
+
+
+class Crew:
+    """One thread for each task. The first is the caller's, where Ctrl-C is seen.
+
+    No job outlives the `with` block, since jobs write to buffers that the caller owns.
+    """
+
+    def __init__(self, tasks: list[machine.Task]) -> None:
+        self.tasks = tasks
+        self._pool = ThreadPoolExecutor(len(tasks) - 1) if len(tasks) > 1 else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for task in self.tasks:
+            task.cancelled = True
+        if self._pool:
+            self._pool.shutdown()
+
+    def run(self, job: Callable[[int], None]) -> None:
+        """Calls `job` with each thread's number."""
+        others = self._pool.map(job, range(1, len(self.tasks))) if self._pool else ()
+        job(0)
+        list(others)
