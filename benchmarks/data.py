@@ -39,7 +39,7 @@ def _vocabulary() -> list[str]:
     return ["".join(rng.choices(letters, k=rng.randint(4, 9))).title() for _ in range(20_000)]
 
 
-def _words(rng: random.Random, count: int, accented: float) -> list[str]:
+def draw_words(rng: random.Random, count: int, accented: float) -> list[str]:
     words = rng.choices(_vocabulary(), k=count)
     if rng.random() < accented:
         k = rng.randrange(count)
@@ -48,7 +48,7 @@ def _words(rng: random.Random, count: int, accented: float) -> list[str]:
 
 
 def _mentor(rng: random.Random) -> str:
-    words = _words(rng, 3 if rng.random() < 0.3 else 2, accented=0.024)
+    words = draw_words(rng, 3 if rng.random() < 0.3 else 2, accented=0.024)
     if rng.random() < 0.006:
         words[-1] = rng.choice(FOREIGN)
     if rng.random() < 0.04:
@@ -59,12 +59,12 @@ def _mentor(rng: random.Random) -> str:
     return name.upper() if rng.random() < 0.1 else name
 
 
-def _city(rng: random.Random) -> str:
+def city(rng: random.Random) -> str:
     if rng.random() < 0.1:
         return " " * rng.randint(0, 3)
     before = " " * (rng.random() < 0.15)
     after = " " * rng.randint(1, 4) * (rng.random() < 0.35)
-    return before + " ".join(_words(rng, rng.randint(1, 2), accented=0.03)) + after
+    return before + " ".join(draw_words(rng, rng.randint(1, 2), accented=0.03)) + after
 
 
 def _order_number(rng: random.Random) -> str:
@@ -72,12 +72,12 @@ def _order_number(rng: random.Random) -> str:
 
 
 def _tags(rng: random.Random) -> str:
-    return "|".join(_words(rng, rng.randint(3, 5), accented=0.03))
+    return "|".join(draw_words(rng, rng.randint(3, 5), accented=0.03))
 
 
 _TEXTS: dict[str, Callable[[random.Random], str]] = {
     "Mentor": _mentor,
-    "City": _city,
+    "City": city,
     "OrderNo": _order_number,
     "Tags": _tags,
 }

@@ -1,11 +1,11 @@
 """Every suite, in the order in which they run."""
 
 from ..harness import Suite
-from . import columns, commands, compiling, flows, packages, rows, sweep, terms
+from . import columns, commands, compiling, everyday, flows, packages, rows, sweep, terms
 
 SUITES = {
     name.replace("_", "-"): found
-    for module in (columns, rows, terms, compiling, commands, flows, packages, sweep)
+    for module in (everyday, columns, rows, terms, compiling, commands, flows, packages, sweep)
     for name, found in vars(module).items()
     if isinstance(found, Suite)
 }

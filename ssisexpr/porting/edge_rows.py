@@ -10,7 +10,6 @@ from .. import engine
 from ..checker.tree import post_order
 from ..dialects import constants
 from ..dtypes import SsisType
-from ..engine import RowProgram
 from ..errors import EvaluationError, LimitError
 from ..expression import Expression
 from .edge_values import pool
@@ -35,7 +34,9 @@ def edge_rows(expression: Expression, types: Mapping[str, SsisType], most: int) 
     ]
     if any(node.op == "REPLICATE" for node in nodes):
         settings = engine.Settings(source.locale, source.now)
-        small = RowProgram(engine.Program(source.tree, settings, value_limit=_MOST_TEXT_BYTES))
+        small = engine.RowProgram(
+            engine.Program(source.tree, settings, value_limit=_MOST_TEXT_BYTES)
+        )
         rows = [row for row in rows if _is_small(small, row)]
     return rows
 
@@ -59,7 +60,7 @@ def _choices(sizes: Sequence[int]) -> Iterator[tuple[int, ...]]:
         yield tuple(rng.randrange(min(size, reach)) * (rng.random() < share) for size in sizes)
 
 
-def _is_small(small: RowProgram, row: Row) -> bool:
+def _is_small(small: engine.RowProgram, row: Row) -> bool:
     """Whether the row makes no text so long that it would only test the database's memory."""
     try:
         small(row)
