@@ -1,16 +1,14 @@
-"""Finding the header among the first rows of a text file or a sheet, and naming the columns.
+"""Finding the header among the first rows of a text file or a sheet.
 
 The header is the first row that is not blank. A lower row is its rival if the rows above could be
 a title. The rival wins only where it cannot well be data; otherwise the user is asked.
 """
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import InputError, show
-from .names import folded, listed
 from .source import Notify
 
 Row = Sequence[str]
@@ -20,7 +18,7 @@ _SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 20_000
 _MOST_TITLE_ROWS = 30
 _FIGURE = re.compile(r"[-+($€£ ]*\d[-+\d.,:/ TZeE%)]*")  # a number, a date or a time
-_YEAR = re.compile(r"(19|20)\d\d")
+_YEAR = re.compile(r"(19|20)\d\d")  # which often heads a column
 _PLACEHOLDER = re.compile(r"#?n/?a|null|none|nan|true|false|-+|\?+")
 
 
@@ -101,7 +99,7 @@ def _kind(cell: str) -> str:
     """What like values share: `0` for figures, `a0` for A12 and B7, and for words their text."""
     text = cell.strip()
     if _FIGURE.fullmatch(text):
-        return "2000" if _YEAR.fullmatch(text) else "0"  # years often head columns
+        return "0"
     if any(map(str.isdigit, text)):
         return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", text))
     return text.casefold()
@@ -134,7 +132,8 @@ def settle_header(
 
 def check_header(header: Row, place: str, notify: Notify) -> None:
     """A first row with figures may be data, in a file with no header. With repeats too, it is."""
-    figure = next((cell for cell in header if _kind(cell) == "0"), None)
+    figures = (cell for cell in header if _kind(cell) == "0")
+    figure = next((cell for cell in figures if not _YEAR.fullmatch(cell)), None)
     if figure is None:
         return
     doubt = f"{place} may be data and not a header, since it has {show(figure)}"
@@ -143,27 +142,3 @@ def check_header(header: Row, place: str, notify: Notify) -> None:
         hint = "give `header=False` for data, or else `skip_rows=` with the number of rows above it"
         raise InputError(doubt, code="ambiguous-layout", hint=hint)
     notify(f"{doubt}; `header=False` reads it as a row")
-
-
-def name_columns(header: Row, place: str, notify: Notify) -> list[str]:
-    """The header's names. A column with none is named by its position from 0, as in SSIS."""
-    names = [name if name.strip() else f"Column {at}" for at, name in enumerate(header)]
-    return number_repeats(names, place, notify)
-
-
-def number_repeats(given: Row, place: str, notify: Notify) -> list[str]:
-    """Each column of a repeated name gets a number, so that the bare name reads none of them."""
-    names = list(given)
-    repeated = {folded(name): name for name, count in Counter(names).items() if count > 1}
-    taken, numbers = set(map(folded, names)), Counter[str]()
-    numbered: dict[str, list[str]] = {key: [] for key in repeated}
-    for at, name in enumerate(names):
-        if (key := folded(name)) in repeated:
-            while folded(names[at]) in taken:
-                numbers[key] += 1
-                names[at] = f"{name.strip()}_{numbers[key]}"
-            taken.add(folded(names[at]))
-            numbered[key].append(names[at])
-    for key, name in repeated.items():
-        notify(f"{place}: {show(name)} is repeated, so its columns are {listed(numbered[key])}")
-    return names

@@ -1,4 +1,4 @@
-"""Column names: finding the one that a user means, and refusing those that clash."""
+"""Column names: finding the one that a user means, and telling apart those that clash."""
 
 import unicodedata
 from collections import Counter
@@ -6,14 +6,15 @@ from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 
 from ..errors import InputError, show
+from .source import Notify
 
 
 def find_column(name: str, names: Collection[str]) -> str | None:
     """`name`, or the only one of `names` that differs from it just in case or outer spaces."""
     if name in names:
         return name
-    wanted = folded(name)
-    alike = [other for other in names if folded(other) == wanted]
+    wanted = _folded(name)
+    alike = [other for other in names if _folded(other) == wanted]
     return alike[0] if len(alike) == 1 else None
 
 
@@ -25,6 +26,30 @@ def require_column(name: str, names: Sequence[str], owner: str) -> str:
         hint = f"did you mean {show(close[0])}?" if close else f"its columns are {listed(names)}"
         raise InputError(f"{owner} has no column {show(name)}", code="unknown-column", hint=hint)
     return found
+
+
+def name_columns(header: Sequence[str], place: str, notify: Notify) -> list[str]:
+    """The header's names. A column with none is named by its position from 0, as in SSIS."""
+    names = [name if name.strip() else f"Column {at}" for at, name in enumerate(header)]
+    return number_repeats(names, place, notify)
+
+
+def number_repeats(given: Sequence[str], place: str, notify: Notify) -> list[str]:
+    """Each column of a repeated name gets a number, so that the bare name reads none of them."""
+    names = list(given)
+    repeated = {_folded(name): name for name, count in Counter(names).items() if count > 1}
+    taken, numbers = set(map(_folded, names)), Counter[str]()
+    numbered: dict[str, list[str]] = {key: [] for key in repeated}
+    for at, name in enumerate(names):
+        if (key := _folded(name)) in repeated:
+            while _folded(names[at]) in taken:
+                numbers[key] += 1
+                names[at] = f"{name.strip()}_{numbers[key]}"
+            taken.add(_folded(names[at]))
+            numbered[key].append(names[at])
+    for key, name in repeated.items():
+        notify(f"{place}: {show(name)} is repeated, so its columns are {listed(numbered[key])}")
+    return names
 
 
 def refuse_duplicates(names: Sequence[str], place: str, hint: str) -> None:
@@ -47,5 +72,5 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def folded(name: str) -> str:
+def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().casefold()

@@ -156,7 +156,9 @@ class _Job:
             if folder is not None:
                 outputs.make_folder(folder)
             sinks = {name: outputs.open(to, schemas[name]) for name, to in destinations.items()}
-            errors = options.open_rejects(outputs, rehearsal.rejects().schema)
+            errors = None
+            if options.errors is not None:
+                errors = options.open_rejects(outputs, rehearsal.rejects().schema)
             outputs.check_column_options()
             dropped = 0
             for tracked in map(typing.typed, options.batches(source)):

@@ -106,6 +106,7 @@ def test_any_table(table, ending, read, write):
         {"A": ["\0", "a\0b", "é\0a\0b\0c\0d\0e\0f\0"]},
         {"\ufeffa": ["x"], " b": [" y"]},
         {"a": ["x"], " b": [" y"]},
+        {"a": ["x"], " b": [" y"], "c;d": ["1,2"]},
         {"a": ["1;2"], "b;c": ["3"]},
         {"Report": ["Name,Town,Qty", "Al,Ely,1"]},
         {"sep=;": ["u"], "b": ["v"]},

@@ -10,8 +10,8 @@ from ...errors import InputError, show
 from ..address import Address
 from ..cell_types import ColumnProfile, texts_of
 from ..cells import CellSource, Chunk, in_chunks
-from ..header import check_header, find_header, name_columns, sample_rows, settle_header
-from ..names import counted, find_column, listed
+from ..header import check_header, find_header, sample_rows, settle_header
+from ..names import counted, find_column, listed, name_columns
 from ..source import Notify, ReadOptions, Source
 from .workbook import Sheet, open_workbook
 

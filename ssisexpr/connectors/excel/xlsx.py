@@ -13,8 +13,8 @@ from .stored import Extent, StoredSheet, cell_name, column_number
 # The start of a defined name for the range that we wrote. Excel keeps it true as rows are edited.
 WRITTEN_ROWS = "ssisexpr_rows"
 
-_FILLED_CELL = re.compile(rb"""c (?:[^<>]*? )?r=["']([A-Z]{1,3})(\d{1,7})["'][^<>/]*>\s*<[^/]""")
-_FORMULA = re.compile(rb"[<:]f[ >/]")
+_FILLED_CELL = re.compile(rb"""c (?:[^<>]*? )??r=["']([A-Z]{1,3})(\d{1,7})["'][^<>/]*+>\s*<[^/]""")
+_FORMULA = re.compile(rb"f(?<=[<:]f)[ >/]")  # a pattern that starts with a letter is quick
 _CELL_NAME = re.compile(r"([A-Z]{1,3})(\d{1,7})")
 _RANGE = re.compile(r"(.*)!\$[A-Z]+\$(\d{1,7}):\$[A-Z]+\$(\d{1,7})", re.DOTALL)
 _OVERLAP = 256  # bytes, so that no cell's tag is lost between two blocks
@@ -51,7 +51,7 @@ class XlsxSheet(StoredSheet):
                 has_formula = has_formula or bool(_FORMULA.search(block))
                 has_negative = has_negative or b"v>-" in block
                 if cells := _FILLED_CELL.findall(block):
-                    columns, rows = map(set, zip(*cells, strict=True))
+                    columns, rows = {cell[0] for cell in cells}, {cell[1] for cell in cells}
                     found.rows.update(int(row) - 1 for row in rows)
                     found.columns.update(column_number(letters.decode()) for letters in columns)
                     found.values += len(cells)

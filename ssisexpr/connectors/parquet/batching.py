@@ -17,6 +17,7 @@ _BATCH_ROWS = 32_768
 _BATCH_BYTES = 8 * MIB
 _STEP_ROWS = 4096
 _STEP_BYTES = 32 * MIB
+_LARGE_GROUP_BYTES = 128 * MIB
 _FIXED_BYTES = 16  # at most, for a number or a text's offset
 _LONG_PREFIXED_TEXT = 64 * 1024  # its true length cannot be known without reading it
 
@@ -38,7 +39,9 @@ def safe_steps(open_file: Callable[..., pq.ParquetFile]) -> Iterator[tuple[int, 
             elif number in texts and any("DICTIONARY" in each for each in chunk.encodings):
                 longest = _longest_entry(encoded, at, number, chunk)
             size += chunk.total_uncompressed_size + chunk.num_values * (longest + _FIXED_BYTES)
-        yield at, max(1, min(_STEP_ROWS, _STEP_BYTES * group.num_rows // size))
+        # A large group's bytes may all lie in a few of its rows.
+        most = _STEP_ROWS if group.total_byte_size > _LARGE_GROUP_BYTES else _BATCH_ROWS
+        yield at, max(1, min(most, _STEP_BYTES * group.num_rows // size))
 
 
 def _longest_entry(

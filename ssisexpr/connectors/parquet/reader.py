@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from ...errors import InputError, show
 from ..address import Address
-from ..header import number_repeats
+from ..names import number_repeats
 from ..oserrors import naming_os_errors
 from ..source import Notify, ReadOptions, Source
 from . import int96

@@ -12,8 +12,7 @@ from ..address import Address
 from ..cell_types import Json
 from ..cells import CellSource, Chunk
 from ..formatting import json_text
-from ..header import name_columns
-from ..names import listed
+from ..names import listed, name_columns
 from ..source import Notify, ReadOptions, Source
 from .database import Database
 from .exact import ExactProfile, exact_array

@@ -95,7 +95,8 @@ def _guess(
             notify(f"{name} is read as one column; if not so, give `delimiter=` and `skip_rows=`")
         return read("")
     delimiter = layout.dialect.delimiter
-    spaced = layout.header.fields[1].startswith(" ") and read(delimiter, spaced=True)
+    starts = {cell[:1] for cell in layout.header.fields[1:] if cell}
+    spaced = starts == {" "} and read(delimiter, spaced=True)
     if spaced and _is_typed_with_spaces(spaced):
         notify(
             f"{name} has a space after every delimiter, which is not read as text; "

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from ..._native.delimited import Cut, count_lines
 from ...errors import InputError, UsageError, show
 from ..address import Address
-from ..header import check_header, name_columns
-from ..names import counted
+from ..header import check_header
+from ..names import counted, name_columns
 from ..source import Notify, ReadOptions, Source
 from .cutting import Cutter, Part
 from .decoding import TextFile
