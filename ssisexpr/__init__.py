@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from .expression import compile as compile
     from .expression import evaluate as evaluate
     from .packages import load_package as load_package
+    from .porting.flows.comparing import compare_flow as compare_flow
+    from .porting.flows.translating import translate_flow as translate_flow
     from .porting.verifying import verify as verify
     from .syntax.printer import format_expression as format_expression
     from .terms.extract_terms import extract_terms as extract_terms
@@ -53,6 +55,8 @@ _HOMES = {
     "load_package": "packages",
     "Database": "tsql",
     "verify": "porting.verifying",
+    "translate_flow": "porting.flows.translating",
+    "compare_flow": "porting.flows.comparing",
 }
 
 __all__ = [

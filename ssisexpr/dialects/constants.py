@@ -26,14 +26,14 @@ def folded(root: Node, fold: Fold, *, keeps_variables: bool, has_clock: bool) ->
             done[first:] = args
         elif varies or not all(is_constant for _, is_constant in args):
             new = tuple(_value(arg, fold) if is_constant else arg for arg, is_constant in args)
-            done[first:] = [(_with_args(node, new), False)]
+            done[first:] = [(with_args(node, new), False)]
         else:
-            done[first:] = [(_with_args(node, tuple(arg for arg, _ in args)), True)]
+            done[first:] = [(with_args(node, tuple(arg for arg, _ in args)), True)]
     root, is_constant = done[0]
     return _value(root, fold) if is_constant else root
 
 
-def _with_args(node: Node, args: tuple[Node, ...]) -> Node:
+def with_args(node: Node, args: tuple[Node, ...]) -> Node:
     return Node(node.op, node.type, node.span, args, node.value, node.name, node.implicit)
 
 

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from ..catalogue.forms import Forms
-from ..dtypes.promotion import MAX_PRECISION, PLAIN, digits
+from ..dtypes.promotion import MAX_PRECISION, PLAIN, common_number, digits
 from ..dtypes.types import SsisType, T
 from ..faults import Fault
 from .parts import Bound, Part
@@ -110,7 +110,7 @@ def _is_long(part: Part) -> bool:
 
 
 def quotient(writer: Writer, a: Part, b: Part, scale: int) -> Part:
-    """`a / b`, cut after `scale` digits."""
+    """`a / b`, cut after `scale` digits. Its SQL may have more, which are zeros."""
     scale_a, scale_b = a.type.fraction_digits, b.type.fraction_digits
     least = abs(Fraction(b.constant)) if b.is_constant and b.constant else Fraction(1, 10**scale_b)
     size = a.size / least
@@ -131,6 +131,8 @@ def quotient(writer: Writer, a: Part, b: Part, scale: int) -> Part:
             cut = _spark_quotient(writer, a, b, scale)
         case _:  # T-SQL cuts too, and its result has the digits that SSIS's has
             cut = fill("{} / {}", writer.cast(a.plain, a.type), writer.cast(b.plain, b.type))
+            if (own := common_number(a.type, b.type, "/")) and own.fraction_digits > scale:
+                cut = cut_after(writer, cut, scale)
     of = SsisType(T.NUMERIC, None, whole_digits(size) + scale, scale)
     return cut.but(type=of, low=-size, high=size)
 
@@ -156,16 +158,16 @@ def _spark_quotient(writer: Writer, a: Part, b: Part, scale: int) -> Part:
 
 def money_quotient(writer: Writer, a: Part, b: Part) -> Part:
     """`a / b` for DT_CY, to its nearest even last digit."""
-    cut = quotient(writer, a, b, 5)
+    cut = quotient(writer, a.but(type=numeric(15, 4)), b, 5)
     wide = writer.cast(b, numeric(16, 4))
     is_tie = fill("ABS({0} % ({1} * 0.0002)) = ABS({1} * 0.00005)", a, wide)
     cut = writer.cast(cut, numeric(20, 5)).of(numeric(20, 5), cut.low, cut.high)
-    even = fill(_TO_EVEN, is_tie=is_tie, cut=_cut(writer, cut, 4), number=cut, places=4)
+    even = fill(_TO_EVEN, is_tie=is_tie, cut=cut_after(writer, cut, 4), number=cut, places=4)
     of = PLAIN[T.CY]
     return writer.fitted(writer.cast(even, of), of, cut.low, cut.high, Fault.OPERATOR_OVERFLOW)
 
 
-def _cut(writer: Writer, part: Part, places: int) -> Part:
+def cut_after(writer: Writer, part: Part, places: int) -> Part:
     return writer.fill(_CUT, number=part, places=places, unit=_unit(places))
 
 
@@ -178,7 +180,7 @@ def _to_even(writer: Writer, part: Part, places: int) -> Part:
     is_tie = fill("ABS({} % {}) = {}", part, _unit(places, 2), _unit(places, Fraction(1, 2)))
     # T-SQL's ROUND fails if a carry needs another digit.
     roomy = writer.cast(part, numeric(whole + 1, scale)) if writer.dialect.is_tsql else part
-    cut = _cut(writer, part, places)
+    cut = cut_after(writer, part, places)
     return fill(_TO_EVEN, is_tie=is_tie, cut=cut, number=roomy, places=places)
 
 
@@ -188,7 +190,7 @@ def rescaled(writer: Writer, part: Part, of: SsisType, fault: Fault) -> Part:
     if places >= part.type.fraction_digits:
         shortened = part.plain
     elif of.id in (T.NUMERIC, T.DECIMAL):
-        shortened, low, high = _cut(writer, part, places), min(low, 0), max(high, 0)
+        shortened, low, high = cut_after(writer, part, places), min(low, 0), max(high, 0)
     else:
         step = Fraction(1, 10**places)
         shortened, low, high = _to_even(writer, part, places), low - step, high + step

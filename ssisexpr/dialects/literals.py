@@ -46,7 +46,7 @@ def literal(writer: Writer, value: Any, of: SsisType) -> Part:
 def _exact(writer: Writer, value: int | Decimal, of: SsisType) -> Part:
     exact = value if isinstance(value, int) else Fraction(value)
     bare = exact_number(exact, of.fraction_digits)
-    is_small = abs(exact) < 2**31
+    is_small = -(2**31) < exact < 2**31
     if of.fraction_digits or (of.id is T.I4 and is_small):
         part = bare.of(of, exact, exact)
     else:

@@ -7,8 +7,8 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ..dtypes.promotion import PLAIN
-from ..dtypes.types import DECIMALS, INTEGERS, SsisType, T
-from .nulls import NEVER_NULL, Nulls
+from ..dtypes.types import DECIMALS, FLOATS, INTEGERS, SsisType, T
+from .nulls import NEVER_NULL, Nulls, of_column
 
 VARIES: Any = object()
 Bound = Fraction | int | float
@@ -78,6 +78,11 @@ class Part(NamedTuple):
     def bound_at(self, level: Level) -> str:
         """The text, in parentheses unless it binds at least as tightly as `level`."""
         return self.text if self.level >= level else f"({self.text})"
+
+
+def unknown(text: str, of: SsisType, name: str) -> Part:
+    """A column, which may hold any value of its type."""
+    return Part(text).of(of, None, of.length).but(nulls=of_column(name), finite=of.id not in FLOATS)
 
 
 @cache

@@ -49,7 +49,12 @@ def convert(writer: Writer, part: Part, of: SsisType) -> Part:
         size = "MAX" if text.high > MAX_WSTR_LENGTH else max(int(text.high), 1)
         text = fill("CAST({} AS NVARCHAR({}))", text, size).of(TEXT, text.low, text.high)
     may_lack = part.type.id in TEXTS or (part.type.id is T.DATE and not writer.locale.am.isascii())
-    if of.code_page and of.code_page != part.type.code_page and may_lack:
+    if (
+        of.code_page
+        and of.code_page != part.type.code_page
+        and may_lack
+        and not writer.keeps_to(of.code_page)
+    ):
         _fails_outside_code_page(writer, text, of)
     if of.length is not None:
         text = _within_length(writer, text, of, is_any_text=may_lack)

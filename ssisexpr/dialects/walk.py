@@ -2,8 +2,9 @@
 
 import datetime as dt
 import re
-from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple, NoReturn, Self
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple, Self
 
 from .. import limits
 from ..catalogue import BINARY_OPERATORS, FUNCTIONS
@@ -14,8 +15,8 @@ from ..errors import LimitError, UnsupportedError, excerpt
 from . import arithmetic, calls, casts, constants, logic, moments, nulls, texts
 from .dialect import TEXTS, Dialect
 from .literals import literal
-from .parts import Part
-from .writer import Assumption, NoForm, Writer
+from .parts import Part, unknown
+from .writer import Assumption, Writer
 
 Rule = Callable[[Writer, Node, list[Part]], Part]
 
@@ -95,22 +96,32 @@ def write(source: Source, writer: Writer, *, parameters: bool = False) -> Part:
     length = 0  # of all that is done
     for node in post_order(tree):
         first = len(done) - len(node.args)
-        try:
+        with _marking(source, node):
             part = _part(writer, node, done[first:])
-        except NoForm as lack:
-            _refuse(source, writer, node, lack.args[0])
         length += len(part.text) - sum(len(arg.text) for arg in done[first:])
         if length > limits.MAX_SQL_CHARACTERS:
             message = f"the SQL would be longer than {limits.MAX_SQL_CHARACTERS:,} characters"
             raise LimitError(message, code="sql-too-long", hint=_IN_STEPS)
-        if isinstance(part.constant, str) and max(part.constant, default="") > "\uffff":
-            wide_text = node
+        if isinstance(part.constant, str):
+            writer.characters.update(part.constant)
+            wide_text = node if max(part.constant, default="") > "\uffff" else wide_text
+        elif node.type.id in TEXTS and _brings_text(node):
+            writer.code_pages.add(node.type.code_page)
         done[first:] = [part]
     if wide_text and Assumption.UNITS in writer.assumptions:
-        _refuse(source, writer, wide_text, "counting in text with a character past U+FFFF")
+        with _marking(source, wide_text):
+            writer.refuse("counting in text with a character past U+FFFF")
     if writer.dialect.is_tsql and _case_depth(writer.as_value(done[0]).text) > _TSQL_CASE_DEPTH:
-        _refuse(source, writer, tree, f"what needs over {_TSQL_CASE_DEPTH} levels of CASE")
+        with _marking(source, tree):
+            writer.refuse(f"what needs over {_TSQL_CASE_DEPTH} levels of CASE")
     return done[0]
+
+
+def _brings_text(node: Node) -> bool:
+    """Whether a part's text can have characters that its arguments lack, other than ASCII."""
+    if node.op == "cast":
+        return node.args[0].type.id is T.DATE
+    return node.op in ("column", "variable", "UPPER", "LOWER")
 
 
 def _check_depth(root: Node) -> None:
@@ -131,10 +142,14 @@ def _case_depth(sql: str) -> int:
     return deepest
 
 
-def _refuse(source: Source, writer: Writer, node: Node, subject: str) -> NoReturn:
-    lines = [f"{subject} has no exact form in {writer.dialect.title}"]
-    lines += excerpt(source.text, node.span) if source.text else []
-    raise UnsupportedError("\n".join(lines), code="no-sql-form") from None
+@contextmanager
+def _marking(source: Source, node: Node) -> Iterator[None]:
+    """Shows in a refusal the part that it is about."""
+    try:
+        yield
+    except UnsupportedError as error:
+        marked = excerpt(source.text, node.span) if source.text else []
+        raise error.amended(message="\n".join([error.message, *marked])) from None
 
 
 def _part(writer: Writer, node: Node, args: list[Part]) -> Part:
@@ -165,9 +180,7 @@ def _leaf(writer: Writer, node: Node) -> Part:
     writer.type_name(of)
     if of.scale == 7 and of.id not in (T.NUMERIC, T.DECIMAL):
         writer.assume(Assumption.DIGITS)
-    longest = of.length if of.id in TEXTS or of.id is T.BYTES else None
     if node.op == "variable":
         part = writer.cast(writer.parameter(node.name), of).of(of)
-    else:
-        part = writer.column(node.name).of(of, None, longest).but(nulls=nulls.of_column(node.name))
-    return part.but(finite=of.id not in FLOATS)
+        return part.but(finite=of.id not in FLOATS)
+    return unknown(writer.column(node.name).text, of, node.name)

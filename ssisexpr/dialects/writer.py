@@ -11,10 +11,11 @@ from typing import NoReturn
 
 from ..catalogue import FUNCTIONS
 from ..catalogue.forms import Forms
+from ..dtypes.codepages import best_fit
 from ..dtypes.locales import Locale
 from ..dtypes.promotion import PLAIN
 from ..dtypes.types import SsisType, T
-from ..errors import show
+from ..errors import UnsupportedError, show
 from ..faults import Fault
 from .dialect import TEXTS, Dialect
 from .parts import Bound, Level, Part, bounds
@@ -45,10 +46,6 @@ class Assumption(StrEnum):
     )
 
 
-class NoForm(Exception):
-    """The part that is being written has no exact SQL. The argument says what it is."""
-
-
 class Writer:
     """A rule gives a part's value, and tells the writer when SSIS would fail instead."""
 
@@ -70,7 +67,9 @@ class Writer:
         self.assumptions: dict[Assumption, None] = {}
         self.can_fail = self.can_truncate = False  # in SSIS, anywhere in the expression
         self.parameters: dict[str, str] = {}
-        self._names = names or {}  # each column's name in SQL, where that is not its own
+        self.characters: set[str] = set()  # of its constants
+        self.code_pages: set[int | None] = set()  # of its other text; None for Unicode
+        self._names = names or {}  # each column's SQL, where that is not just its name
         self._columns: dict[str, str] = {}
         self.begin("")
 
@@ -81,7 +80,8 @@ class Writer:
         self._guards: list[tuple[Part, str, bool]] = []
 
     def refuse(self, subject: str | None = None) -> NoReturn:
-        raise NoForm(subject or self.subject)
+        message = f"{subject or self.subject} has no exact form in {self.dialect.title}"
+        raise UnsupportedError(message, code="no-sql-form")
 
     def assume(self, assumption: Assumption) -> None:
         self.assumptions[assumption] = None
@@ -99,7 +99,8 @@ class Writer:
         return self.fill(self.variants(function)[variant], **args)
 
     def column(self, name: str) -> Part:
-        name = self._names.get(name, name)
+        if name in self._names:
+            return Part(self._names[name])
         if not self.dialect.can_name(name):
             self.refuse(f"the name {show(name)}")
         if (other := self._columns.setdefault(self.dialect.name_key(name), name)) != name:
@@ -116,6 +117,11 @@ class Writer:
                 marker += "_"
             self.parameters[variable] = marker
         return Part(self.parameters[variable])
+
+    def keeps_to(self, code_page: int) -> bool:
+        """Whether all the text that has come into the expression so far is of a code page."""
+        written = "".join(self.characters)
+        return self.code_pages <= {code_page} and best_fit(written, code_page) == written
 
     def type_name(self, of: SsisType) -> str:
         return self.dialect.type_name(of) or self.refuse(f"the type {of.id}")

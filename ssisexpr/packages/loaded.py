@@ -5,7 +5,8 @@ from __future__ import annotations
 import datetime as dt
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 from ..dtypes import Variable
 from ..dtypes.locales import find_locale
@@ -35,6 +36,7 @@ class LoadedPackage:
         if locale is not None and not find_locale(locale):
             raise UsageError(f"{locale} is not a known locale", code="unknown-locale")
         self.project = project
+        self._again = partial(type(self), project, member, variables, locale=locale, reveal=reveal)
         self.saved = read_package(project, member)
         self.file = self.saved.file
         self.name = self.saved.root.name
@@ -52,6 +54,10 @@ class LoadedPackage:
 
     def __repr__(self) -> str:
         return f"<Package {self.file}>"
+
+    def at(self, now: dt.datetime) -> Self:
+        """The same package, with its clock pinned."""
+        return self._again(now=now)
 
     @property
     def expressions(self) -> list[PackageExpression]:

@@ -103,7 +103,7 @@ class _Trial:
         pairs = [(row, self._ssis(row)) for row in rows]
         pairs.sort(key=lambda pair: isinstance(pair[1], Exception))
         sound = sum(not isinstance(ssis, Exception) for _, ssis in pairs)
-        self._database.load(self._types, [row for row, _ in pairs])
+        self._database.load_rows(self._types, [row for row, _ in pairs])
         try:
             self._database.values(self._sql, range(0))
         except SqlFailure as failure:

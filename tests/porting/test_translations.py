@@ -89,7 +89,7 @@ def test_usual_text_is_read(database):
         "b": ["true", "0", "False"],
     }
     expression = ssisexpr.compile(source, dict.fromkeys(rows, "DT_WSTR,40"))
-    database.load(
+    database.load_rows(
         expression._program.inputs,
         [dict(zip(rows, r, strict=True)) for r in zip(*rows.values(), strict=True)],
     )
@@ -126,7 +126,7 @@ def test_names_and_literals_stay_what_they_are(database):
     expression = ssisexpr.compile(f"[{name}] + @v", {name: "DT_WSTR,9"}, {"v": text})
     sql = expression.to_sql(database.dialect.name)
     assert not any(mark in sql for mark in ("{{", "{%", "${", "\n"))
-    database.load(expression._program.inputs, [{name: "a"}])
+    database.load_rows(expression._program.inputs, [{name: "a"}])
     assert database.values(sql, range(1)) == ["a" + text]
 
 

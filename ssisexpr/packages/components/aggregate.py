@@ -13,6 +13,7 @@ from ...errors import Error
 from ...limits import WORKING_BYTES
 from ..dtsx.flow_model import Column, Port, distinct_names
 from ..environment.environment import Environment
+from .base.algebra import Group, Measure
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator
 from .base.rows import (
@@ -29,16 +30,6 @@ _OPERATIONS = (  # by AggregationType
     *("group_by", "count", "count_all", "count_distinct"),
     *("sum", "average", "minimum", "maximum"),
 )
-
-
-@dataclass(frozen=True)
-class Measure:
-    """One column of an output."""
-
-    column: Column
-    operation: str
-    source: Column | None  # None for count_all
-    flags: int  # ComparisonFlags
 
 
 @dataclass(frozen=True)
@@ -71,7 +62,8 @@ class Aggregate(ComponentKind):
             for each in measures
         }
         groups = (each.source for each in measures if each.operation == "group_by")
-        return Description(origins, tuple(dict.fromkeys(filter(None, groups))))
+        keys = tuple(dict.fromkeys(filter(None, groups)))
+        return Description(origins, keys, operation=Group(self.outputs))
 
     def start(self, environment: Environment) -> Operator:
         return _Aggregating(self)

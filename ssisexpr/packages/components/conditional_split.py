@@ -12,6 +12,7 @@ from ... import transforms
 from ...errors import UnsupportedError
 from ..dtsx.flow_model import Port
 from ..environment.environment import Environment
+from .base.algebra import Route
 from .base.description import Description
 from .base.formulas import Formula, inverted, names_read
 from .base.kind import ComponentKind, Operator
@@ -47,7 +48,10 @@ class ConditionalSplit(ComponentKind):
         read = dict.fromkeys(column for each in formulas for column in each.columns.values())
         settings = {f'"{output.name}" if': each.shown for output, each in self.cases.items()}
         settings["otherwise"] = f'"{self.default.name}"'
-        return Description(conditions=tuple(read), formulas=formulas, settings=settings)
+        route = Route({output: each.value for output, each in self.cases.items()}, self.default)
+        return Description(
+            conditions=tuple(read), formulas=formulas, settings=settings, operation=route
+        )
 
     def start(self, environment: Environment) -> Operator:
         return _Splitting(self)

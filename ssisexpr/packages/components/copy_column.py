@@ -9,12 +9,14 @@ import pyarrow as pa
 
 from ..dtsx.flow_model import Port
 from ..environment.environment import Environment
+from .base.algebra import Compute
 from .base.description import Description, origins_of
 from .base.kind import ComponentKind, Operator
 from .base.rows import (
     Copy,
     Emitted,
     key,
+    values_of,
 )
 from .base.saved import SavedComponent
 
@@ -29,7 +31,7 @@ class CopyColumn(ComponentKind):
         return cls(saved.copies(saved.output.columns, "copyColumnId"), saved.output)
 
     def describe(self) -> Description:
-        return Description(origins_of(self.copies))
+        return Description(origins_of(self.copies), operation=Compute(values_of(self.copies)))
 
     def start(self, environment: Environment) -> Operator:
         return _Copying(self)

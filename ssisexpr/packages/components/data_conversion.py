@@ -8,6 +8,7 @@ from typing import Self
 
 from ..dtsx.flow_model import Column, Port, distinct_names
 from ..environment.environment import Environment
+from .base.algebra import Compute
 from .base.conversion import converted
 from .base.converting import Conversion, Converting
 from .base.description import Description, Origin
@@ -53,7 +54,8 @@ class DataConversion(ComponentKind):
         for column, each in self.conversions.items():
             how = f"converted to {column.type}" + " with FastParse" * each.is_fast
             origins[column] = Origin((each.source,), how=how)
-        return Description(origins)
+        values = {column: each.value for column, each in self.conversions.items()}
+        return Description(origins, operation=Compute(values))
 
     def start(self, environment: Environment) -> Operator:
         return Converting(self.conversions, self.output, self.errors)

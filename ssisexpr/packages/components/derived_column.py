@@ -11,6 +11,7 @@ import pyarrow as pa
 from ... import transforms
 from ..dtsx.flow_model import Column, Port
 from ..environment.environment import Environment
+from .base.algebra import Compute
 from .base.description import Description, Origin
 from .base.formulas import Formula, inverted, names_read
 from .base.kind import ComponentKind, Operator
@@ -50,7 +51,8 @@ class DerivedColumn(ComponentKind):
             column: Origin(tuple(f.columns.values()), how=f.shown, variables=f.variables)
             for column, f in self.formulas.items()
         }
-        return Description(origins, formulas=tuple(self.formulas.values()))
+        compute = Compute({column: each.value for column, each in self.formulas.items()})
+        return Description(origins, formulas=tuple(self.formulas.values()), operation=compute)
 
     def start(self, environment: Environment) -> Operator:
         return _Deriving(self)

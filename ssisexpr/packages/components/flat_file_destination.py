@@ -8,6 +8,7 @@ from typing import Self
 from ..datasets.flat_file import TextFile
 from ..datasets.flat_output import TextOutput
 from ..environment.environment import Environment
+from .base.algebra import Store
 from .base.description import Description, Write
 from .base.kind import ComponentKind, Operator
 from .base.saved import SavedComponent
@@ -40,7 +41,7 @@ class FlatFileDestination(ComponentKind):
         settings = {"an existing file": "is replaced" if self.file.overwrites else "is added to"}
         if header := self.file.header.shown:
             settings["header"] = header
-        return Description(write=self.write, settings=settings)
+        return Description(write=self.write, settings=settings, operation=Store({}))
 
     def start(self, environment: Environment) -> Operator:
         return Writing(self.write, environment)

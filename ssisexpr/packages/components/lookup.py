@@ -16,6 +16,7 @@ from ..datasets.dataset import Dataset
 from ..datasets.held import Cache
 from ..dtsx.flow_model import Column, Port, distinct_names
 from ..environment.environment import Environment
+from .base.algebra import Match, Value
 from .base.conversion import TEXT, TEXTS, cast
 from .base.description import Description, Origin, Read
 from .base.formulas import inverted
@@ -110,10 +111,24 @@ class Lookup(ComponentKind):
             "no match": "to its own output" if self.on_no_match == "output" else self.on_no_match,
         }
         origins = {column: Origin(outside=each.outside) for column, each in self.added.items()}
-        return Description(origins, tuple(self.keys), reads=(self.reference,), settings=settings)
+        added = {c: (each.outside, _stored(c, each.part)) for c, each in self.added.items()}
+        by_server = self.cache != "full"
+        refuses_duplicates = self.refuses_duplicates and not by_server
+        return Description(
+            *(origins, tuple(self.keys)),
+            reads=(self.reference,),
+            settings=settings,
+            operation=Match(self.keys, added, by_server, self.on_no_match, refuses_duplicates),
+        )
 
     def start(self, environment: Environment) -> Operator:
         return _LookingUp(self, environment)
+
+
+def _stored(column: Column, part: Column) -> Value:
+    """How the reference's value becomes the column's."""
+    fitted = cast("value", TEXT, of, "en-US") if (of := type_of(column)).id in TEXTS else None
+    return Value({"value": column}, fitted, part.on_error, part.on_truncation)
 
 
 def _has_own_statement(saved: SavedComponent) -> bool:

@@ -9,6 +9,7 @@ from ... import transforms
 from ...errors import UnsupportedError
 from ..dtsx.flow_model import Port
 from ..environment.environment import Environment
+from .base.algebra import Join, Key
 from .base.description import Description, origins_of
 from .base.kind import ComponentKind, Operator
 from .base.rows import (
@@ -17,6 +18,7 @@ from .base.rows import (
     Emitted,
     copied,
     key,
+    values_of,
 )
 from .base.saved import SavedComponent
 from .base.sorting import SortKey, Spooling, sort_keys, sorted_by
@@ -65,9 +67,14 @@ class MergeJoin(ComponentKind):
             "NULL keys": "match" if self.nulls_equal else "do not match",
         }
         keys = tuple(each.column for pair in pairs for each in pair)
-        return Description(
-            origins_of(self.left.copies + self.right.copies), keys, settings=settings
+        sides = (self.left, self.right)
+        join = Join(
+            *(self.output, self.how, self.nulls_equal),
+            {side.port: [Key(*each) for each in side.keys] for side in sides},
+            {side.port: values_of(side.copies) for side in sides},
         )
+        origins = origins_of(self.left.copies + self.right.copies)
+        return Description(origins, keys, settings=settings, operation=join)
 
     def start(self, environment: Environment) -> Operator:
         return _Joining(self)

@@ -7,6 +7,7 @@ from typing import Self
 
 from ..dtsx.flow_model import Port
 from ..environment.environment import Environment
+from .base.algebra import Compute
 from .base.description import Description
 from .base.kind import ComponentKind, Operator
 from .base.saved import SavedComponent
@@ -21,7 +22,7 @@ class Multicast(ComponentKind):
         return cls(saved.outputs)
 
     def describe(self) -> Description:
-        return Description(copies_rows=True)
+        return Description(copies_rows=True, operation=Compute({}))
 
     def start(self, environment: Environment) -> Operator:
         return Operator(self.outputs)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from ..environment.environment import Environment
+from .base.algebra import Store
 from .base.description import Description, Write
 from .base.kind import ComponentKind, Operator
 from .base.locating import saved_dataset
@@ -22,7 +23,7 @@ class OtherDestination(ComponentKind):
         return cls(plain_write(saved, saved_dataset(saved)))
 
     def describe(self) -> Description:
-        return Description(write=self.write)
+        return Description(write=self.write, operation=Store({}))
 
     def start(self, environment: Environment) -> Operator:
         return Writing(self.write, environment)

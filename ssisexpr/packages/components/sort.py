@@ -12,6 +12,7 @@ from ...connectors.names import counted
 from ...dtypes.locales import find_locale
 from ..dtsx.flow_model import Port
 from ..environment.environment import Environment
+from .base.algebra import Key, Order
 from .base.conversion import TEXTS
 from .base.description import Description, origins_of
 from .base.kind import ComponentKind, Operator
@@ -22,6 +23,7 @@ from .base.rows import (
     copied,
     empty_table,
     type_of,
+    values_of,
     without_origin,
 )
 from .base.saved import SavedComponent
@@ -59,7 +61,9 @@ class Sort(ComponentKind):
             "duplicates": "removed" if self.removes_duplicates else "kept",
         }
         keys = tuple(each.column for each in self.keys)
-        return Description(origins_of(self.copies), keys, settings=settings)
+        by = [Key(*each) for each in self.keys]
+        order = Order(self.output, by, self.removes_duplicates, values_of(self.copies))
+        return Description(origins_of(self.copies), keys, settings=settings, operation=order)
 
     def start(self, environment: Environment) -> Operator:
         locale = find_locale(self.locale)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, Self
 
 import pyarrow as pa
@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 from ...dtypes import SsisType
 from ...dtypes.types import STRINGS, T
 from ...errors import CompileError
-from ...expression import Expression
+from ...expression import Expression, compile
 from ..dtsx.flow_model import Column, Port, distinct_names
 from ..environment.databases import Loading
 from ..environment.environment import Environment
+from .base.algebra import Store, Value
 from .base.conversion import TEXT, TEXTS, Preparation, Values, cast, converted
 from .base.converting import Conversion, Converter
 from .base.description import Description, Write, Written
@@ -68,7 +69,8 @@ class TableDestination(ComponentKind):
             "NULLs": "kept" if self.loading.keep_nulls else "take their columns' defaults",
             "identity": "kept" if self.loading.keep_identity else "numbered by the table",
         }
-        return Description(write=self.write, settings=settings)
+        store = Store({written.name: _stored(each) for written, each in self.conversions.items()})
+        return Description(write=self.write, settings=settings, operation=store)
 
     def start(self, environment: Environment) -> Operator:
         if self.on_error != "fail" and environment.divert:
@@ -111,6 +113,21 @@ def _conversion(
     except CompileError:
         saved.refuse(f"{column.name} is {own}, which cannot be stored in a column of {target}")
         return None
+
+
+def _stored(conversion: Conversion) -> Value:
+    own, target = type_of(conversion.source), conversion.reader.type
+    if own.id not in TEXTS or target.id not in TEXTS:
+        return conversion.value
+    fitted = _fitting(own if own.id in STRINGS else TEXT, target)
+    return Value({"v": conversion.source}, fitted, conversion.on_error, conversion.on_truncation)
+
+
+@cache
+def _fitting(own: SsisType, target: SsisType) -> Expression:
+    """As an expression, what `_without_surplus_spaces` and the cast after it do."""
+    source = f"LEN(RTRIM(v)) > {target.length} ? v : LEFT(v, {target.length})"
+    return compile(source, {"v": own}, result_type=target)
 
 
 def _without_surplus_spaces(longest: int, texts: Values) -> Values:

@@ -9,10 +9,12 @@ import pyarrow as pa
 
 from ..dtsx.flow_model import Port
 from ..environment.environment import Environment
+from .base.algebra import Unite
 from .base.description import Description
 from .base.kind import ComponentKind, Operator
 from .base.rows import (
     Emitted,
+    values_of,
 )
 from .base.saved import SavedComponent
 from .base.sorting import InputMapping
@@ -27,7 +29,8 @@ class UnionAll(ComponentKind):
         return cls(InputMapping.read(saved))
 
     def describe(self) -> Description:
-        return Description(self.mapping.origins)
+        inputs = {port: values_of(copies) for port, copies in self.mapping.copies.items()}
+        return Description(self.mapping.origins, operation=Unite(self.mapping.output, inputs))
 
     def start(self, environment: Environment) -> Operator:
         return _Uniting(self.mapping)

@@ -12,6 +12,7 @@ from ... import transforms
 from ...errors import UnsupportedError, show
 from ..dtsx.flow_model import Column, Port, lineage_in
 from ..environment.environment import Environment
+from .base.algebra import Stack
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator
 from .base.pivoting import pivot_keys
@@ -20,6 +21,7 @@ from .base.rows import (
     Emitted,
     copied,
     key,
+    values_of,
     with_every_column,
 )
 from .base.saved import SavedComponent
@@ -64,7 +66,9 @@ class Unpivot(ComponentKind):
             f"key {show(value)}": ", ".join(f"{c.target.name} = {c.source.name}" for c in copies)
             for value, copies in self.by_key.items()
         }
-        return Description(origins, settings=settings)
+        layers = zip(self.key_values.to_pylist(), map(values_of, self.by_key.values()), strict=True)
+        stack = Stack(self.output, values_of(self.passed), self.key_column, list(layers))
+        return Description(origins, settings=settings, operation=stack)
 
     def start(self, environment: Environment) -> Operator:
         return _Unpivoting(self)

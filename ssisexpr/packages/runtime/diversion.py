@@ -46,6 +46,8 @@ class Diversion:
         return f'`output=FOLDER`, `destinations={{"{name}": OUTPUT}}` or `drop=["{name}"]`'
 
     def _has_database(self, write: Write) -> bool:
+        if self._options.spares_tables:
+            return False
         is_a_table = isinstance(write.dataset, InDatabase) and not write.is_idle
         return is_a_table and write.dataset.lacks(self._environment) is None
 
@@ -108,7 +110,7 @@ class Diversion:
 
     def _free_name(self, stem: str, ending: str) -> str:
         """A different file name for each destination."""
-        stem, ending = _harmless(stem), _UNFIT.sub("_", ending)[:20]
+        stem, ending = harmless_stem(stem), _UNFIT.sub("_", ending)[:20]
         names = (
             f"{stem} ({number}){ending}" if number > 1 else stem + ending for number in count(1)
         )
@@ -138,7 +140,7 @@ class _Both(Sink):
             sink.write(batch)
 
 
-def _harmless(name: str) -> str:
+def harmless_stem(name: str) -> str:
     """A name that no system takes for a path, a hidden file or a device."""
     stem = re.sub(r"^\.+", "_", _UNFIT.sub("_", name)).strip(" ")
     stem = stem.encode()[:200].decode(errors="ignore")

@@ -34,6 +34,7 @@ class FlowOptions:
     reading: ReadOptions = field(default_factory=ReadOptions)
     writing: WriteOptions = field(default_factory=WriteOptions)
     keeps_rows: bool = False  # in memory, of each destination that has nowhere to go
+    spares_tables: bool = False  # `connections` are only read from
 
     @classmethod
     def of(cls, **given: Any) -> FlowOptions:

@@ -78,6 +78,9 @@ class _Noting(Listener):
             self.notes[remark] = None
             self._listener.note(remark)
 
+    def read(self, source: str, rows: Any) -> None:
+        self._listener.read(source, rows)
+
     def progress(self, source: str, rows: int, fraction: float | None) -> None:
         self._listener.progress(source, rows, fraction)
 

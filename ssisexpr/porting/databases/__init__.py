@@ -3,20 +3,35 @@
 from typing import Any
 
 from ...connectors import mask_url
+from ...dialects import Dialect
 from ...errors import InputError, UsageError
 from .base import Database, SqlFailure
 
 __all__ = ["Database", "SqlFailure", "open_database"]
 
 
-def open_database(on: Any) -> Database:
+def open_database(on: Any, dialect: Dialect | None = None) -> Database:
     """`on` is None, a dialect's name, a PostgreSQL URL or a Spark session."""
+    database = _opened(dialect.name if on is None and dialect else on)
+    if dialect and database.dialect is not dialect:
+        with database:
+            message = f"SQL for {dialect.title} cannot be run on {database.dialect.title}"
+            raise UsageError(message, code="unknown-database")
+    return database
+
+
+def _opened(on: Any) -> Database:
     name = on.partition(":")[0].partition("+")[0].lower() if isinstance(on, str) else None
     if on is None or (name == "duckdb" and on.lower().rstrip(":/") == name):
         from .duckdb import DuckDb
 
         return DuckDb()
-    if name in ("postgresql", "postgres") and "://" in on:
+    if name in ("postgresql", "postgres"):
+        if "://" not in on:
+            hint = 'give its URL, as in `on="postgresql://localhost/scratch"`'
+            raise UsageError(
+                "running the SQL needs a PostgreSQL server", code="not-supplied", hint=hint
+            )
         from .postgres import Postgres
 
         return Postgres("postgresql+psycopg://" + on.partition("://")[2])

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +12,7 @@ from ... import limits
 from ...dialects import Dialect
 from ...dtypes import SsisType
 from ...dtypes.arrow import to_arrow
+from ...dtypes.promotion import PLAIN
 from ...dtypes.types import T
 from ...errors import LimitError
 from ..user_sql import not_one_expression
@@ -27,6 +28,19 @@ class SqlFailure(Exception):
         super().__init__(message.strip().partition("\n")[0])
 
 
+class Relation(NamedTuple):
+    types: Mapping[str, SsisType]
+    columns: Mapping[str, Sequence[Any]]  # of Python's values
+
+    def as_table(self, others: Mapping[T, pa.DataType]) -> pa.Table:
+        """`others` has the Arrow types that a database needs in place of the usual ones."""
+        arrays = {
+            name: pa.array(self.columns[name], others.get(of.id) or to_arrow(of))
+            for name, of in self.types.items()
+        }
+        return pa.table(arrays)
+
+
 def too_slow() -> LimitError:
     return LimitError(f"the SQL ran for over {limits.MAX_SQL_SECONDS} seconds", code="timeout")
 
@@ -37,8 +51,14 @@ class Database(AbstractContextManager["Database"], ABC):
     caveat: str | None = None
 
     @abstractmethod
-    def load(self, types: Mapping[str, SsisType], rows: Sequence[Mapping[str, Any]]) -> None:
-        """Makes these the rows of TABLE, numbered from 0 in the column NUMBER."""
+    def load(self, relations: Mapping[str, Relation]) -> None:
+        """Makes these its only tables."""
+
+    def load_rows(self, types: Mapping[str, SsisType], rows: Sequence[Mapping[str, Any]]) -> None:
+        """Makes these the rows on which an expression runs, numbered from 0."""
+        columns = {name: [row[name] for row in rows] for name in types}
+        numbers = list(range(len(rows)))
+        self.load({TABLE: Relation({NUMBER: PLAIN[T.I4], **types}, {NUMBER: numbers, **columns})})
 
     @abstractmethod
     def query(self, select: str) -> list[tuple[Any, ...]]:
@@ -84,19 +104,6 @@ class Database(AbstractContextManager["Database"], ABC):
                     elif rows:
                         pending += [rows[len(rows) // 2 :], rows[: len(rows) // 2]]
         return found
-
-
-def as_table(
-    types: Mapping[str, SsisType],
-    rows: Sequence[Mapping[str, Any]],
-    others: Mapping[T, pa.DataType],
-) -> pa.Table:
-    """The numbered rows. `others` has the Arrow types that the database needs instead."""
-    columns = {
-        name: pa.array([row[name] for row in rows], others.get(of.id) or to_arrow(of))
-        for name, of in types.items()
-    }
-    return pa.table({NUMBER: pa.array(range(len(rows)), pa.int32()), **columns})
 
 
 def unboxed(boxes: pa.ChunkedArray) -> list[Any]:

@@ -1,7 +1,7 @@
 """A DuckDB database in memory, which can reach no file."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -10,11 +10,10 @@ import pyarrow as pa
 
 from ... import limits
 from ...dialects import DIALECTS
-from ...dtypes import SsisType
 from ...dtypes.types import T
-from .base import NUMBER, TABLE, Database, SqlFailure, as_table, python_rows, too_slow, unboxed
+from .base import NUMBER, TABLE, Database, Relation, SqlFailure, python_rows, too_slow, unboxed
 
-ARROW_TYPES = {T.DBTIME: pa.time64("us"), T.DBTIME2: pa.time64("us")}
+_ARROW_TYPES = {T.DBTIME: pa.time64("us"), T.DBTIME2: pa.time64("us")}
 
 
 def locked_connection() -> Any:
@@ -40,9 +39,11 @@ class DuckDb(Database):
     def __exit__(self, *exception: object) -> None:
         self._connection.close()
 
-    def load(self, types: Mapping[str, SsisType], rows: Sequence[Mapping[str, Any]]) -> None:
-        self._connection.register("loaded", as_table(types, rows, ARROW_TYPES))
-        self._connection.execute(f"CREATE OR REPLACE TABLE {TABLE} AS FROM loaded")
+    def load(self, relations: Mapping[str, Relation]) -> None:
+        for name, relation in relations.items():
+            self._connection.register(TABLE + "_arrow", relation.as_table(_ARROW_TYPES))
+            table = self.dialect.quote(name)
+            self._connection.execute(f"CREATE OR REPLACE TABLE {table} AS FROM {TABLE}_arrow")
 
     def _table(self, select: str) -> pa.Table:
         timer = threading.Timer(limits.MAX_SQL_SECONDS, self._connection.interrupt)

@@ -1,16 +1,15 @@
 """The user's PostgreSQL server, in one transaction that is rolled back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, cast
 
 from ... import limits
 from ...connectors.sql import database
 from ...connectors.sql.tokens import key_at, tokenize_surely
 from ...dialects import DIALECTS
-from ...dtypes import SsisType
 from ...errors import InputError
 from ..user_sql import reaches_outside
-from .base import NUMBER, TABLE, Database, SqlFailure, too_slow
+from .base import NUMBER, Database, Relation, SqlFailure, too_slow
 
 _TIMED_OUT = "57014"
 # Those that reach a file, a sequence, a setting or another session are all marked volatile.
@@ -37,25 +36,29 @@ class Postgres(Database):
     def __exit__(self, *exception: object) -> None:
         self._database.close()  # which rolls back
 
-    def load(self, types: Mapping[str, SsisType], rows: Sequence[Mapping[str, Any]]) -> None:
-        # A name with no quotes is read in lower case, so each column is there under that name too.
-        sources = {name.lower(): name for name in types} | {name: name for name in types}
-        columns = "".join(
-            f", {self.dialect.quote(name)} {self.dialect.type_name(types[source])}"
-            for name, source in sources.items()
-        )
+    def load(self, relations: Mapping[str, Relation]) -> None:
         try:
-            self._driver.execute(
-                "ROLLBACK TO empty;"
-                f"CREATE TEMPORARY TABLE {TABLE} ({NUMBER} integer PRIMARY KEY{columns})"
-            )
-            with self._driver.cursor().copy(f"COPY {TABLE} FROM STDIN") as copy:
-                for number, row in enumerate(rows):
-                    copy.write_row([number, *(row[source] for source in sources.values())])
+            self._driver.execute("ROLLBACK TO empty")
+            for name, relation in relations.items():
+                self._create(self.dialect.quote(name), relation)
             self._driver.execute("SET LOCAL transaction_read_only = on; SAVEPOINT loaded")
         except self._error as error:
             message = f"cannot put the rows in a temporary table: {SqlFailure(str(error))}"
             raise InputError(message, code="database") from None
+
+    def _create(self, table: str, relation: Relation) -> None:
+        # A name with no quotes is read in lower case, so each column is there under that name too.
+        names = relation.types
+        sources = {name.lower(): name for name in names} | {name: name for name in names}
+        columns = (
+            f"{self.dialect.quote(name)} {self.dialect.type_name(relation.types[source])}"
+            + " PRIMARY KEY" * (name == NUMBER)
+            for name, source in sources.items()
+        )
+        self._driver.execute(f"CREATE TEMPORARY TABLE {table} ({', '.join(columns)})")
+        with self._driver.cursor().copy(f"COPY pg_temp.{table} FROM STDIN") as copy:
+            for row in zip(*(relation.columns[source] for source in sources.values()), strict=True):
+                copy.write_row(row)
 
     def check(self, sql: str) -> None:
         tokens = tokenize_surely(sql, "postgresql")

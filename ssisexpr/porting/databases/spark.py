@@ -1,6 +1,6 @@
 """The user's Spark session, or a local one. Importing this module loads PySpark."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -10,10 +10,10 @@ from pyspark.sql import Column, SparkSession
 from pyspark.sql.types import StructField, StructType
 
 from ...dialects import DIALECTS
-from ...dtypes import SsisType
 from ...dtypes.types import T
+from ...errors import InputError
 from ...frames.spark import spark_type
-from .base import NUMBER, TABLE, Database, SqlFailure, as_table, python_rows, unboxed
+from .base import NUMBER, TABLE, Database, Relation, SqlFailure, python_rows, unboxed
 
 _ARROW_TYPES = {
     T.UI1: pa.int16(),
@@ -42,16 +42,23 @@ class Spark(Database):
         for name, value in _SETTINGS.items():
             self._undo.callback(session.conf.set, name, session.conf.get(name))
             session.conf.set(name, value)
-        self._undo.callback(session.catalog.dropTempView, TABLE)
+        self._views = self._undo.enter_context(ExitStack())
 
     def __exit__(self, *exception: object) -> None:
         self._undo.close()
 
-    def load(self, types: Mapping[str, SsisType], rows: Sequence[Mapping[str, Any]]) -> None:
-        table = as_table(types, rows, _ARROW_TYPES)
-        fields = [StructField(each.name, spark_type(each.type, each.name)) for each in table.schema]
-        self._rows = self._session.createDataFrame(table, StructType(fields))
-        self._rows.createOrReplaceTempView(TABLE)
+    def load(self, relations: Mapping[str, Relation]) -> None:
+        self._views.close()
+        for name, relation in relations.items():
+            table = relation.as_table(_ARROW_TYPES)
+            fields = [StructField(f.name, spark_type(f.type, f.name)) for f in table.schema]
+            rows = self._session.createDataFrame(table, StructType(fields))
+            try:
+                rows.createTempView(self.dialect.quote(name))
+            except PySparkException as error:  # such as a view of the user's with that name
+                message = f"cannot make a view of the rows: {SqlFailure(str(error))}"
+                raise InputError(message, code="database") from None
+            self._views.callback(self._session.catalog.dropTempView, name)
 
     def query(self, select: str) -> list[tuple[Any, ...]]:
         try:
@@ -69,6 +76,8 @@ class Spark(Database):
                 parser.parseExpression(f"ARRAY(\n{sql}\n)")
             )
             column = Column(package.classic.ExpressionUtils.column(tried)).alias("value")
-            boxes = self._rows.select(NUMBER, column).toArrow().sort_by(NUMBER)["value"]
+            boxes = (
+                self._session.table(TABLE).select(NUMBER, column).toArrow().sort_by(NUMBER)["value"]
+            )
             return unboxed(boxes)
         return None

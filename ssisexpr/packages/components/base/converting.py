@@ -10,7 +10,8 @@ import pyarrow as pa
 from ....expression import Expression
 from ....transforms import DataConversion
 from ...dtsx.flow_model import Column, Port
-from .conversion import Preparation
+from .algebra import Value
+from .conversion import Preparation, unchanged
 from .kind import Operator
 from .rows import Emitted, ErrorOutput, key, renamed, tracing
 
@@ -25,6 +26,15 @@ class Conversion:
     on_truncation: str
     number: int  # for ErrorColumn
     is_fast: bool = False  # FastParse
+
+    @property
+    def value(self) -> Value:
+        is_prepared = self.prepare is not unchanged
+        return Value(
+            *({self.name: self.source}, self.reader, self.on_error, self.on_truncation),
+            rests_on="a locale that is not known" if is_prepared and not self.is_fast else None,
+            fails_by="FastParse" if is_prepared and self.is_fast else None,
+        )
 
 
 class Converter:

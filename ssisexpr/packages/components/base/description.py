@@ -18,6 +18,7 @@ from ...datasets.dataset import Dataset
 from ...datasets.memory import FrameSource
 from ...dtsx.flow_model import Column, Component
 from ...environment.environment import Environment
+from .algebra import Operation
 from .formulas import Formula
 from .rows import Copy
 
@@ -116,3 +117,4 @@ class Description:
     settings: Mapping[str, str] = field(default_factory=dict)  # in users' words, secrets masked
     copies_rows: bool = False  # no row is lost where one of its outputs leads nowhere
     needs_function: bool = False
+    operation: Operation | None = None  # None where a query could not do its work

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ....expression import Expression
 from ...dtsx.flow_model import Column, Part
+from .algebra import Value
 from .rows import key
 
 
@@ -23,6 +24,10 @@ class Formula:
         """The compiled expression. A flow is started only if all of them have one."""
         assert self.compiled
         return self.compiled
+
+    @property
+    def value(self) -> Value:
+        return Value(self.columns, self.compiled, self.part.on_error, self.part.on_truncation)
 
 
 def names_read(formulas: Iterable[Formula]) -> dict[str, str]:

@@ -22,6 +22,7 @@ from ...datasets.dataset import Dataset
 from ...dtsx.flow_model import Column, Port, distinct_names
 from ...environment.environment import Environment
 from ...expressions.references import lineages_in
+from .algebra import Scan
 from .conversion import TEXT, TEXTS, Preparation, Values, cast, converted, supplied
 from .description import Description, Origin, Read
 from .kind import Operator
@@ -61,16 +62,17 @@ def outputs_in_use(saved: SavedComponent) -> Sequence[Port]:
 
 def describe_source(outputs: Iterable[SourceOutput]) -> Description:
     origins: dict[Column, Origin] = {}
-    reads = []
+    reads, names = [], {}
     for output in outputs:
         port = output.port
         reads.append(output.read)
+        names[port] = output.read.name
         origins |= {column: Origin(outside=port.outside(column).name) for column in port.columns}
         named = {column.name: origins[column] for column in port.columns}
         for column in output.errors.port.columns if output.errors.port else ():
             if not column.special:
                 origins[column] = named.get(column.name, Origin(how="the row that failed"))
-    return Description(origins, reads=tuple(reads))
+    return Description(origins, reads=tuple(reads), operation=Scan(names))
 
 
 class OutputReader:
@@ -123,11 +125,13 @@ class OutputReader:
         numbers = {name: flow.column_numbers[c.lineage] for name, c in self.columns.items()}
         convert = DataConversion(self.readers, lineage_ids=numbers, **dispositions(self.columns))
         keys = {name: key(column) for name, column in self.columns.items()}
+        outside = {name: self.output.port.outside(c).name for name, c in self.columns.items()}
         for batch in source.batches():
             columns = {n: prepare(batch[found]) for n, (found, prepare) in self.prepared.items()}
             for name, text in self._constants.items():
                 columns[name] = pa.repeat(pa.scalar(text, pa.string()), len(batch))
             result = convert(pa.table(columns | {ORIGIN: np.arange(len(batch))}))
+            self.environment.listener.read(self.output.read.name, renamed(result.output, outside))
             yield self.output.port, renamed(result.output, keys)
             if len(result.errors):
                 yield from self._rejected(result.errors)
@@ -215,7 +219,9 @@ def read_whole(
             except EvaluationError as error:
                 values = {found: batch[found][error.row].as_py()}
                 raise error.amended(place=source.place(error.row), values=values, row=-1) from None
-    return pa.table({name: pa.chunked_array(chunks) for name, chunks in pieces.items()})
+    rows = pa.table({name: pa.chunked_array(chunks) for name, chunks in pieces.items()})
+    environment.listener.read(reader, rows)
+    return rows
 
 
 def loose_type(column: Column) -> SsisType:

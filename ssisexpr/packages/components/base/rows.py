@@ -16,6 +16,7 @@ from ....errors import EvaluationError, UnsupportedError
 from ....expression import Expression
 from ....faults import Fault
 from ...dtsx.flow_model import Column, Part, Port
+from .algebra import Value, Values
 from .conversion import cast
 
 Emitted = Iterable[tuple[Port, pa.Table]]
@@ -103,6 +104,10 @@ class Copy:
             return values
         with tracing(rows):
             return conversion.evaluate({"value": values})
+
+
+def values_of(copies: Iterable[Copy]) -> Values:
+    return {copy.target: Value({"value": copy.source}, copy.conversion) for copy in copies}
 
 
 def copied(copies: Iterable[Copy], rows: pa.Table) -> pa.Table:

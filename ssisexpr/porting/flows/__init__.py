@@ -1,0 +1,1 @@
+"""A data flow as one SELECT for each destination."""

@@ -1,0 +1,141 @@
+"""Runs a data flow and its translation on the same sources, and compares their rows."""
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from ...connectors.names import counted
+from ...dtypes import SsisType
+from ...dtypes.arrow import exact_arrow
+from ...dtypes.types import INTEGERS, STRINGS, T
+from ...errors import EvaluationError
+from ...expression.built_in import column_reader
+from ...packages.environment.events import Listener
+from ...packages.runtime.options import FlowOptions
+from ...packages.runtime.single_flow import run_flow
+from ...syntax.display import display
+from ...transforms.multisets import MultisetComparison
+from ..databases import Database, SqlFailure, open_database
+from ..databases.base import Relation, python_values
+from .translating import FlowTranslation, translate_flow
+
+_ROWS_SHOWN = 5
+
+
+class Agreement(NamedTuple):
+    """How one destination's rows compare, in any order. The two lists hold the first few."""
+
+    destination: str
+    equal: int
+    missing: int  # rows that only the flow gives
+    extra: int  # rows that only the SQL gives
+    first_missing: list[dict[str, Any]]
+    first_extra: list[dict[str, Any]]
+    failure: str | None = None  # the database's error, if the query failed
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.missing or self.extra or self.failure)
+
+    def __str__(self) -> str:
+        if self.failure:
+            return f"{self.destination}: only the SQL fails: {self.failure}"
+        if not self.differs:
+            return f"{self.destination}: no difference in {counted(self.equal, 'row')}"
+        counts = f"{self.missing:,} only from the flow, {self.extra:,} only from the SQL"
+        lines = [f"{self.destination}: {counted(self.equal, 'row')} alike, {counts}"]
+        for side, rows in (("flow:", self.first_missing), ("SQL: ", self.first_extra)):
+            for row in rows:
+                cells = (f"{name} = {display(cell, None, 60)}" for name, cell in row.items())
+                lines.append(f"  {side} {', '.join(cells)}")
+        return "\n".join(lines)
+
+
+class _Keeping(Listener):
+    def __init__(self) -> None:
+        self.batches: defaultdict[str, list[pa.Table]] = defaultdict(list)
+
+    def read(self, source: str, rows: pa.Table) -> None:
+        self.batches[source].append(rows)
+
+    def relation(self, name: str, types: Mapping[str, SsisType]) -> Relation:
+        """The rows as the flow read them, which is how the SQL is to find them."""
+        columns = {
+            column: [
+                value
+                for batch in self.batches[name]
+                for value in python_values(batch.column(batch.column_names.index(column)))
+            ]
+            for column in types
+        }
+        return Relation(types, columns)
+
+
+def compare_flow(
+    translation: FlowTranslation,
+    sources: Mapping[str, Any] | None = None,
+    *,
+    on: Any = None,
+    **options: Any,
+) -> list[Agreement]:
+    """Runs the flow as `package.run` does, with these options, and its SQL on the same rows.
+
+    Nothing is written. PostgreSQL's translation needs its URL as `on`.
+    """
+    return compared(translation, FlowOptions.of(sources=sources, **options), on)
+
+
+def compared(translation: FlowTranslation, options: FlowOptions, on: Any) -> list[Agreement]:
+    dialect, plan = translation.options.dialect, translation.plan
+    names = [write.component.name for write in plan.writes]
+    dropped = [name for name in names if name not in translation]
+    # Both sides get one moment for their clocks, and the SQL has its variables' values.
+    package = translation.package.at(translation.package.now or dt.datetime.now())
+    queries = translate_flow(
+        package, dialect.name, plan.task.place, drop=dropped, guarded=translation.options.guarded
+    )
+    with open_database(on, dialect) as database:
+        keeping = _Keeping()
+        kept = replace(options, drop=dropped, destinations={}, expect={}, output=None)
+        kept = replace(kept, keeps_rows=True, spares_tables=True)
+        flow = run_flow(package, plan.task.place, kept, keeping)
+        database.load({read.name: keeping.relation(read.name, read.columns) for read in plan.reads})
+        return [
+            _agreement(
+                database, name, queries[name], flow[name], {c.name: c.type for c in write.columns}
+            )
+            for write in plan.writes
+            if (name := write.component.name) in queries
+        ]
+
+
+def _agreement(
+    database: Database, name: str, sql: str, expected: pa.Table, types: Mapping[str, SsisType]
+) -> Agreement:
+    schema = pa.schema((column, exact_arrow(of)) for column, of in types.items())
+    try:
+        rows = database.query(sql)
+        got = [_stored([row[at] for row in rows], of) for at, of in enumerate(types.values())]
+    except (SqlFailure, EvaluationError) as failure:
+        return Agreement(name, 0, 0, 0, [], [], str(failure).partition("\n")[0])
+    wanted = [_stored(expected[column], of) for column, of in types.items()]
+    with closing(MultisetComparison(schema)) as comparison:
+        comparison.add_left(pa.table(wanted, schema=schema))
+        comparison.add_right(pa.table(got, schema=schema))
+        equal, missing, extra = comparison.result(_ROWS_SHOWN)
+    firsts = (side.rows.to_pylist() for side in (missing, extra))
+    return Agreement(name, equal, missing.total, extra.total, *firsts)
+
+
+def _stored(values: Sequence[Any], of: SsisType) -> pa.Array:
+    """Values in a column's own Arrow type. Text is compared however long it is."""
+    if of.id in INTEGERS and isinstance(values, list):
+        values = [int(value) if isinstance(value, Decimal) else value for value in values]
+    loose = SsisType(T.WSTR) if of.id in STRINGS else of
+    return column_reader(loose).evaluate({"value": values})

@@ -1,0 +1,147 @@
+"""Lookup and Merge Join, which compare keys as SSIS does."""
+
+from collections.abc import Sequence
+
+from ...catalogue.forms import Forms
+from ...dialects.dialect import TEXTS
+from ...dialects.logic import exact_key
+from ...dialects.parts import Part, unknown
+from ...dialects.templates import case, chain, fill
+from ...dtypes.promotion import PLAIN
+from ...dtypes.types import T
+from ...faults import Fault
+from ...packages.components.base.algebra import Join, Match
+from .query import Names, Query, Rows, naming
+from .row_steps import NO_ROWS, POSITION, Step, error_columns, extended, relation, typed
+
+_NULLS_EQUAL = Forms(
+    duckdb="{0} IS NOT DISTINCT FROM {1}",
+    postgres="ARRAY[{0}] = ARRAY[{1}]",  # it can hash these, and not IS NOT DISTINCT FROM
+    spark="{0} <=> {1}",
+    tsql="{0} = {1} OR ({0} IS NULL AND {1} IS NULL)",
+)
+
+
+def key_of(query: Query, part: Part, flags: int = 0) -> Part:
+    """What rows share if SSIS takes their values for the same."""
+    if part.type.id not in TEXTS:
+        return part
+    if flags:
+        query.writer.refuse("comparing text under ComparisonFlags, such as to ignore case,")
+    return exact_key(query.writer, part).of(part.type)
+
+
+def _equal(query: Query, a: Part, b: Part, *, nulls_equal: bool) -> Part:
+    if not nulls_equal:
+        return fill("{} = {}", a, b)
+    if query.dialect.name == "postgres" and (a.type.id in TEXTS or a.type != b.type):
+        of = a.type if a.type.id in TEXTS or a.size >= b.size else b.type
+        a, b = query.writer.cast(a, of), query.writer.cast(b, of)
+    return query.writer.fill(_NULLS_EQUAL, a, b)
+
+
+def first_of_each(query: Query, title: str, rows: Rows, keys: Sequence[Part]) -> tuple[Rows, str]:
+    """The rows, with a helper that numbers those of each key from 1."""
+    names = Names(query.dialect, rows.names)
+    table, position, helpers = rows.name, rows.position, rows.helpers
+    if position is None:
+        items = ["*", query.item(query.writer.fill(POSITION), position := names.new("row"))]
+        table = query.add(f"{title} input", query.select(items, query.quote(rows.name)))
+        helpers += (position,)
+    by = ", ".join(key.text for key in keys)
+    number = Part(f"ROW_NUMBER() OVER (PARTITION BY {by} ORDER BY {query.quote(position)})")
+    items = ["*", query.item(number, rank := names.new("repeat"))]
+    table = query.add(f"{title} numbered", query.select(items, query.quote(table)))
+    query.assume(
+        f'"{title}" takes the first of the rows that share a key, as the database reads them; '
+        "if they differ, SSIS may take another"
+    )
+    return Rows(table, rows.columns, (*helpers, rank), position), rank
+
+
+def match(query: Query, step: Step, operation: Match) -> Rows:
+    """A row is never repeated, since the reference keeps one row of each key."""
+    (read,), rows, name = step.description.reads, step.rows, step.component.name
+    by_collation = operation.by_server and any(
+        read.columns[each].id in TEXTS for each in operation.keys.values()
+    )
+    if by_collation and not query.dialect.is_tsql:
+        query.writer.refuse("leaving text keys to SQL Server's collation, with no full cache,")
+
+    def compared(part: Part) -> Part:
+        return part if operation.by_server else key_of(query, part)
+
+    def theirs(column: str, alias: str = "") -> Part:
+        return unknown(alias + query.quote(own[column]), read.columns[column], column)
+
+    names = Names(query.dialect)
+    own = {column: names.new(column) for column in read.columns}
+    items = [
+        query.item(typed(query, column, of), own[column]) for column, of in read.columns.items()
+    ]
+    items.append(query.item(query.writer.fill(POSITION), position := names.new("row")))
+    table = query.add(f"{name} rows", query.select(items, relation(query, read.name)))
+    keys = [compared(theirs(column)) for column in operation.keys.values()]
+    reference, rank = first_of_each(query, name, Rows(table, own, (position,), position), keys)
+    found = Part(f"reference.{query.quote(rank)}")
+    tests = [
+        _equal(
+            query,
+            *(compared(query.column(rows, column, "input")), compared(theirs(other, "reference."))),
+            nulls_equal=not operation.by_server,
+        )
+        for column, other in operation.keys.items()
+    ]
+    is_first = fill("{} = 1", found)
+    if operation.refuses_duplicates and query.options.guarded:
+        is_first = _or_fail(query, is_first, "a reference row repeats an earlier row's key")
+    on = chain("AND", [*tests, is_first])
+    join = f"LEFT JOIN {query.quote(reference.name)} AS reference\n    ON {on.text}"
+    made = {}
+    for column, (other, value) in operation.added.items():
+        with naming(column.name):
+            made[column] = query.value(value, {column: theirs(other, "reference.")})
+    fate, is_matched = operation.on_no_match, fill("{} IS NOT NULL", found)
+    if step.output is step.component.normal_outputs[0]:
+        kept = _or_fail(query, is_matched, Fault.NO_MATCH.wording) if fate == "fail" else is_matched
+        where = [f"WHERE {kept.text}"] * (fate != "ignore")
+        return extended(query, name, rows, made, join, *where, alias="input")
+    made = error_columns(query, step.output, Fault.NO_MATCH) if step.output.is_error else {}
+    if fate != ("redirect" if step.output.is_error else "output"):
+        return extended(query, step.title, rows, made, NO_ROWS)
+    return extended(
+        query, step.title, rows, made, join, f"WHERE {found.text} IS NULL", alias="input"
+    )
+
+
+def _or_fail(query: Query, test: Part, message: str) -> Part:
+    failure = query.failure(message, PLAIN[T.I4])
+    return fill("{} = 1", case([(test, Part("1"))], failure))
+
+
+def join(query: Query, step: Step, operation: Join) -> Rows:
+    aliases = dict(zip(operation.keys, ("left_rows", "right_rows"), strict=True))
+    left, right = (
+        [
+            key_of(query, query.column(step.inputs[port], k.column, alias), k.flags)
+            for k in operation.keys[port]
+        ]
+        for port, alias in aliases.items()
+    )
+    tests = [
+        _equal(query, *pair, nulls_equal=operation.nulls_equal)
+        for pair in zip(left, right, strict=True)
+    ]
+    made = {}
+    for port, alias in aliases.items():
+        made |= query.values(step.inputs[port], operation.values[port], alias)
+    first, second = (
+        f"{query.quote(step.inputs[port].name)} AS {alias}" for port, alias in aliases.items()
+    )
+    clause = f"{operation.how.upper()} JOIN {second}\n    ON {chain('AND', tests).text}"
+    columns = query.names_for(operation.output.columns)
+    items = [
+        query.item(made[column], columns[column.lineage]) for column in operation.output.columns
+    ]
+    table = query.add(step.component.name, query.select(items, first, clause), drops_rows=True)
+    return Rows(table, columns)

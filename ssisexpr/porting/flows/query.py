@@ -1,0 +1,196 @@
+"""One destination's SELECT while it is built: its common table expressions, and their columns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...checker.tree import Node, post_order
+from ...dialects import Dialect
+from ...dialects.constants import with_args
+from ...dialects.literals import literal
+from ...dialects.parts import Part, unknown
+from ...dialects.walk import write
+from ...dialects.writer import Writer
+from ...dtypes import SsisType
+from ...dtypes.locales import EN_US
+from ...dtypes.promotion import PLAIN
+from ...dtypes.types import T
+from ...errors import UnsupportedError, show
+from ...packages.components.base.algebra import Value
+from ...packages.components.base.rows import type_of
+from ...packages.dtsx.flow_model import Column
+from ...syntax.display import display
+
+# dbt would run these as Jinja, even within a name.
+JINJA = re.compile(r"\{[{%#]")
+_START_TIMES = ("System::StartTime", "System::ContainerStartTime")
+_LONGEST_NAME = 55  # bytes, which leaves PostgreSQL room for a number
+
+
+class Options(NamedTuple):
+    dialect: Dialect
+    guarded: bool = False
+    parameters: bool = False
+    dbt: bool = False
+
+
+class Names:
+    """Gives out names that the database can tell apart."""
+
+    def __init__(self, dialect: Dialect, taken: Iterable[str] = ()) -> None:
+        self._dialect = dialect
+        self._taken = set(map(dialect.name_key, taken))
+
+    def new(self, wanted: str) -> str:
+        stem = re.sub(r"[\x00-\x1f{]", "_", wanted).encode(errors="replace")[:_LONGEST_NAME]
+        name = first = stem.decode(errors="ignore").strip() or "_"
+        number = 1
+        while self._dialect.name_key(name) in self._taken:
+            name = f"{first} {(number := number + 1)}"
+        self._taken.add(self._dialect.name_key(name))
+        return name
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A common table expression. `columns` has the names of the flow's, by lineage id."""
+
+    name: str
+    columns: Mapping[str, str]
+    helpers: tuple[str, ...] = ()  # its other columns
+    position: str | None = None  # the helper that numbers the rows as their source gave them
+    order: Sequence[tuple[str, bool]] = ()  # lineage ids, each with whether it descends
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.columns.values(), *self.helpers]
+
+
+@dataclass
+class Query:
+    options: Options
+    tables: Names
+    steps: list[tuple[str, str, bool]] = field(default_factory=list)  # name, SQL, if it drops rows
+    assumptions: dict[str, None] = field(default_factory=dict)
+    parameters: dict[str, str] = field(default_factory=dict)
+    raises: bool = False  # whether any expression can raise an error
+
+    def __post_init__(self) -> None:
+        self.dialect = self.options.dialect
+        self.writer = Writer(self.dialect, EN_US, None, guarded=self.options.guarded)
+
+    def quote(self, name: str) -> str:
+        if not self.dialect.can_name(name) or JINJA.search(name):
+            self.writer.refuse(f"the name {show(name)}")
+        return self.dialect.quote(name)
+
+    def assume(self, assumption: str) -> None:
+        self.assumptions[assumption] = None
+
+    def add(self, title: str, sql: str, *, drops_rows: bool = False) -> str:
+        """Adds a common table expression, and gives its name."""
+        self.steps.append((name := self.tables.new(title), sql, drops_rows))
+        return name
+
+    def select(self, items: Sequence[str], source: str, *clauses: str, word: str = "SELECT") -> str:
+        listed = f" {items[0]}" if len(items) == 1 else "\n    " + ",\n    ".join(items)
+        return "\n".join([word + (listed if items else " 1 AS one"), f"FROM {source}", *clauses])
+
+    def names_for(self, columns: Iterable[Column]) -> dict[str, str]:
+        """Names for the columns of an output that starts anew, by lineage id."""
+        names = Names(self.dialect)
+        return {column.lineage: names.new(column.name) for column in columns}
+
+    def item(self, value: Part, name: str) -> str:
+        quoted = self.quote(name)
+        is_named = value.text == quoted or value.text.partition(".")[2] == quoted
+        return value.text if is_named else f"{value.text} AS {quoted}"
+
+    def column(self, rows: Rows, column: Column, alias: str = "") -> Part:
+        text = self.quote(rows.columns[column.lineage])
+        return unknown(f"{alias}.{text}" if alias else text, type_of(column), column.lineage)
+
+    def constant(self, value: object, of: SsisType) -> Part:
+        return literal(self.writer, value, of)
+
+    def failure(self, message: str, of: SsisType = PLAIN[T.BOOL]) -> Part:
+        return self.writer.failure(f"SSIS fails: {message}", of)
+
+    def value(self, value: Value, sources: Mapping[Column, Part]) -> Part:
+        """The SQL of a column's values or of a condition, from the SQL of the columns it reads."""
+        if value.expression is None:
+            return sources[next(iter(value.columns.values()))]
+        if setting := value.rests_on or (self.options.guarded and value.fails_by):
+            self.writer.refuse(f"a conversion under {setting}")
+        source = value.expression._for_sql()
+        if source.now is None:
+            source = source._replace(tree=_started_now(source.tree))
+        if source.text.strip("[]") in value.columns or "#{" in source.text:
+            source = source._replace(text="")  # the package's author never saw this text
+        writer = Writer(
+            *(self.dialect, source.locale or EN_US, source.now),
+            guarded=self.options.guarded,
+            cuts=value.on_truncation == "ignore",
+            names={name: sources[column].text for name, column in value.columns.items()},
+        )
+        writer.parameters = self.parameters
+        part = write(source, writer, parameters=self.options.parameters)
+        if writer.can_fail and value.on_error != "fail":
+            raise UnsupportedError(f"it can fail, and SQL cannot {value.on_error} a row that does")
+        if writer.can_truncate and value.on_truncation != "fail":
+            raise UnsupportedError("it can be truncated, and SQL cannot redirect a row that is")
+        self.raises = self.raises or part.raises
+        self.assumptions |= dict.fromkeys(writer.assumptions)
+        for node in () if self.options.parameters else post_order(source.tree):
+            if node.op == "variable":
+                shown = display(node.value, node.type, 60)
+                self.assume(f"@[{node.name}] is written as its present value, {shown}")
+        return part
+
+    def values(
+        self, rows: Rows, values: Mapping[Column, Value], alias: str = ""
+    ) -> dict[Column, Part]:
+        """The SQL of some columns that are made from `rows`."""
+        made = {}
+        for column, value in values.items():
+            sources = {each: self.column(rows, each, alias) for each in value.columns.values()}
+            with naming(column.name):
+                made[column] = self.writer.as_value(self.value(value, sources))
+        return made
+
+    def text(self, select: str) -> str:
+        """The whole query."""
+        # PostgreSQL would be free to compute an expression on rows that a step before it drops.
+        is_fenced = self.raises and self.dialect.name == "postgres"
+        steps = (
+            f"{self.quote(name)} AS {'MATERIALIZED ' * (is_fenced and drops_rows)}(\n    "
+            + sql.replace("\n", "\n    ")
+            + "\n)"
+            for name, sql, drops_rows in self.steps
+        )
+        return "WITH " + ",\n\n".join(steps) + f"\n\n{select}\n"
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Says in a refusal where it arose."""
+    try:
+        yield
+    except UnsupportedError as error:
+        raise error.amended(message=f"{show(place)}: {error.message}") from None
+
+
+def _started_now(root: Node) -> Node:
+    """The tree with the clock in place of the package's start time, which a query must not keep."""
+    done: list[Node] = []
+    for node in post_order(root):
+        first = len(done) - len(node.args)
+        if node.op == "variable" and node.name in _START_TIMES:
+            done.append(Node("GETDATE", node.type, node.span))
+        else:
+            done[first:] = [with_args(node, tuple(done[first:]))]
+    return done[0]

@@ -1,0 +1,212 @@
+"""From a package's data flow to one SELECT for each of its destinations."""
+
+from __future__ import annotations
+
+import os
+import textwrap
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...connectors import Outputs, find_column
+from ...connectors.names import listed
+from ...dialects import Translation, find_dialect
+from ...errors import Error, UnsupportedError, UsageError
+from ...packages.components.base import algebra
+from ...packages.components.base.description import Write
+from ...packages.dtsx.flow_model import Port
+from ...packages.environment.variables import Variables
+from ...packages.expressions.analysis import masked
+from ...packages.loaded import LoadedPackage
+from ...packages.runtime.diversion import harmless_stem
+from ...packages.runtime.options import by_known_names
+from ...packages.runtime.plan import Node, Plan, choose_flow, plan_flow
+from . import joins, row_steps, set_steps
+from .query import Names, Options, Query, Rows
+from .row_steps import Step
+
+_RULES: dict[type, Callable[[Query, Step, Any], Rows]] = {
+    algebra.Scan: row_steps.scan,
+    algebra.Compute: row_steps.compute,
+    algebra.Route: row_steps.route,
+    algebra.Match: joins.match,
+    algebra.Join: joins.join,
+    algebra.Unite: set_steps.unite,
+    algebra.Order: set_steps.order,
+    algebra.Stack: set_steps.stack,
+    algebra.Group: set_steps.group,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class FlowTranslation(Mapping[str, Translation]):
+    """Maps each destination to its SELECT. `notes` says what those assume and leave out."""
+
+    queries: Mapping[str, Translation]
+    notes: list[str]
+    package: LoadedPackage
+    plan: Plan
+    options: Options
+
+    def __repr__(self) -> str:
+        return f"<FlowTranslation {self.plan.task.name}: {listed(list(self))}>"
+
+    def __getitem__(self, name: str) -> Translation:
+        return self.queries[find_column(name, self.queries) or name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.queries)
+
+    def __len__(self) -> int:
+        return len(self.queries)
+
+    def write(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Writes FOLDER/DESTINATION.sql for each, all or none."""
+        paths: dict[str, Path] = {}
+        with Outputs() as outputs:
+            made = outputs.make_folder(folder)
+            for name, sql in self.queries.items():
+                stem = harmless_stem(name)
+                while stem.casefold() in paths:
+                    stem += "_"
+                paths[stem.casefold()] = made / f"{stem}.sql"
+                outputs.open_file(paths[stem.casefold()]).write(sql.encode())
+        return list(paths.values())
+
+
+def translate_flow(
+    package: LoadedPackage,
+    dialect: str,
+    flow: str | None = None,
+    *,
+    drop: Collection[str] = (),
+    guarded: bool = False,
+    parameters: bool = False,
+    dbt: bool = False,
+) -> FlowTranslation:
+    """A data flow as SQL, or an UnsupportedError that names each component with no exact form.
+
+    Each source and reference table is read from a relation of its component's name; with `dbt`,
+    from the table of that name in dbt's source `ssis`. `drop` leaves destinations out.
+    """
+    options = Options(find_dialect(dialect), guarded, parameters, dbt)
+    try:
+        plan = plan_flow(Variables(package), choose_flow(package.saved, flow))
+        return translated(package, plan, options, [drop] if isinstance(drop, str) else drop)
+    except Error as error:
+        raise masked(error, package.masker) from None
+
+
+def translated(
+    package: LoadedPackage, plan: Plan, options: Options, drop: Collection[str]
+) -> FlowTranslation:
+    ends = [n for n in plan.nodes if n.description.write or not n.component.outputs]
+    names = [node.component.name for node in ends]
+    dropped = by_known_names("drop", dict.fromkeys(drop), names, "destination")
+    flow, queries = _Flow(plan, options), {}
+    for node in ends:
+        write = node.description.write
+        is_wanted = node.component.name not in dropped and not (write and write.is_idle)
+        if is_wanted and (sql := flow.select_for(node)):
+            queries[node.component.name] = sql
+    title = f'the data flow "{plan.task.name}"'
+    if flow.refusals:
+        lines = [f'"{node.component.name}": {why}' for node, why in flow.refusals.items()]
+        message = f"{title} has no exact form in {options.dialect.title}\n"
+        others = [name for name in names if name not in queries and name not in dropped]
+        hint = " ".join(f'`drop=["{name}"]`' for name in others) + " would translate the rest"
+        message += textwrap.indent("\n".join(lines), "  ")
+        raise UnsupportedError(message, code="no-sql-form", hint=hint if queries else None)
+    if not queries:
+        raise UnsupportedError(f"{title} writes to no destination", code="no-destination")
+    if any(package.masker.message(sql) != sql for sql in queries.values()):
+        message = f"the SQL of {title} would hold a password or a key"
+        raise UsageError(message, code="secret", hint="give `parameters=True`, or `reveal=True`")
+    notes = list(dict.fromkeys(remark for sql in queries.values() for remark in sql.remarks))
+    if unread := [node.component.name for node in plan.nodes if node not in flow.visited]:
+        notes.append(f"no SELECT does the work of {listed(unread)}")
+    return FlowTranslation(
+        queries, list(map(package.masker.message, notes)), package, plan, options
+    )
+
+
+class _Flow:
+    def __init__(self, plan: Plan, options: Options) -> None:
+        self._plan, self._options = plan, options
+        self._feeders = {
+            port: (node, output)
+            for node in plan.nodes
+            for output in node.component.outputs
+            for _, port in plan.leads_to[output]
+        }
+        self.refusals: dict[Node, str] = {}
+        self.visited: set[Node] = set()
+
+    def select_for(self, end: Node) -> Translation | None:
+        """The destination's query, or None with the causes among the refusals."""
+        wanted = self._upstream(end)
+        nodes = [node for node in self._plan.nodes if node in wanted]
+        self.visited.update(nodes)
+        dialect = self._options.dialect
+        query = Query(self._options, Names(dialect, (read.name for read in self._plan.reads)))
+        used = frozenset(column.lineage for node in nodes for column in _columns_read(node))
+        keeps_position = any(
+            getattr(n.description.operation, "removes_duplicates", 0) for n in nodes
+        )
+        made: dict[Port, Rows] = {}
+        for node in nodes:
+            fed = {port: self._feeders[port][1] for port in node.inputs if port in self._feeders}
+            try:
+                operation = _operation(node, wanted[node])
+                if not all(output in made for output in fed.values()):
+                    continue  # what feeds it was refused
+                inputs = {port: made[output] for port, output in fed.items()}
+                if isinstance(operation, algebra.Store):
+                    (rows,) = inputs.values()
+                    select = row_steps.store(query, rows, node.description, operation)
+                    return Translation(query.text(select), query.assumptions, query.parameters)
+                for output in wanted[node]:
+                    step = Step(
+                        node.component, node.description, inputs, output, used, keeps_position
+                    )
+                    made[output] = _RULES[type(operation)](query, step, operation)
+            except UnsupportedError as error:
+                self.refusals.setdefault(node, error.message)
+        return None
+
+    def _upstream(self, end: Node) -> dict[Node, dict[Port, None]]:
+        """The components that rows pass on their way to `end`, and by which outputs."""
+        wanted: dict[Node, dict[Port, None]] = {end: {}}
+        for node in reversed(self._plan.nodes):
+            for port in node.inputs if node in wanted else ():
+                if fed := self._feeders.get(port):
+                    wanted.setdefault(fed[0], {})[fed[1]] = None
+        return wanted
+
+
+def _operation(node: Node, outputs: Collection[Port]) -> algebra.Operation:
+    operation = node.description.operation
+    if node.refusals:
+        raise UnsupportedError(node.blocker or "")
+    if operation is None:
+        raise UnsupportedError(f"its kind, {node.title}, is not translated")
+    if isinstance(operation, algebra.Store) and outputs:
+        raise UnsupportedError("only its table can say which rows it refuses")
+    for formula in node.description.formulas:
+        if formula.compiled is None:
+            raise UnsupportedError(f"{formula.part.name} rests on a value that is not known")
+    for value in node.needed:
+        for name, why in value.unknown.items():
+            hint = f'`variables={{"{name}": VALUE}}`'
+            raise UnsupportedError(f"the value of {name} is not known, as {why}; give {hint}")
+    return operation
+
+
+def _columns_read(node: Node) -> Iterator[Any]:
+    description = node.description
+    write: Write | None = description.write
+    yield from description.conditions
+    yield from (written.column for written in (write.columns if write else ()))
+    for origin in description.origins.values():
+        yield from origin.columns
