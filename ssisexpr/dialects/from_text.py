@@ -54,7 +54,7 @@ def to_number(writer: Writer, text: Part, of: SsisType) -> Part:
         dotted = fill("REPLACE(REPLACE({}, '.', '!'), {}, '.')", text, writer.string(point))
     if of.id in FLOATS:
         return floats.from_number(writer, _to_float(writer, dotted), of)
-    return decimals.rescaled(writer, _to_decimal(writer, dotted, of), of, Fault.CAST_OVERFLOW)
+    return _to_decimal(writer, dotted, of)
 
 
 def _to_integer(writer: Writer, text: Part, of: SsisType) -> Part:
@@ -78,7 +78,7 @@ def _to_float(writer: Writer, text: Part) -> Part:
 
 
 def _to_decimal(writer: Writer, text: Part, of: SsisType) -> Part:
-    """The number with all its digits, as many as fit beside the whole digits of the type."""
+    """It is first read with as many digits as fit beside the whole digits of the type."""
     whole = decimals.whole_digits(bounds(of)[1])
     scale = max(min(MAX_PRECISION - whole - 1, of.fraction_digits + 20), of.fraction_digits)
     wide = decimals.numeric(MAX_PRECISION, scale)
@@ -87,7 +87,8 @@ def _to_decimal(writer: Writer, text: Part, of: SsisType) -> Part:
     else:
         usual = f" *[-+]?([0-9]+([.][0-9]{{0,{scale}}})?|[.][0-9]{{{min(scale, 1)},{scale}}}) *"
         is_usual = patterns.matches(writer, text, usual if scale else _INTEGER)
-    return _if_usual(writer, text, is_usual, writer.cast(text, wide), wide).of(wide)
+    value = decimals.rescaled(writer, writer.cast(text, wide).of(wide), of, Fault.CAST_OVERFLOW)
+    return _if_usual(writer, text, is_usual, value, of).of(of)
 
 
 def _to_bool(writer: Writer, text: Part) -> Part:

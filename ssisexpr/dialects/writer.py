@@ -168,7 +168,8 @@ class Writer:
         self.may_fail()
         takes_any_text = of.id in TEXTS or of.id in (T.BYTES, T.IMAGE)
         if takes_any_text and self.dialect.name != "spark":
-            return self.cast(self.cast(self.failure(message, PLAIN[T.I4]), PLAIN[T.WSTR]), of)
+            text = self.cast(self.failure(message, PLAIN[T.I4]), PLAIN[T.WSTR])
+            return text if of.id in TEXTS else self.cast(text, of)
         return self.fill(_FAILURE, message=self.string(message), type=self.type_name(of))
 
     def may_fail(self) -> None:

@@ -6,7 +6,7 @@ import datetime as dt
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 from ..dtypes import Variable
 from ..dtypes.locales import find_locale
@@ -55,7 +55,7 @@ class LoadedPackage:
     def __repr__(self) -> str:
         return f"<Package {self.file}>"
 
-    def at(self, now: dt.datetime) -> Self:
+    def at(self, now: dt.datetime) -> LoadedPackage:
         """The same package, with its clock pinned."""
         return self._again(now=now)
 

@@ -1,4 +1,15 @@
+import os
+
+import pytest
+
 from tools.translation_coverage import judge
+
+IS_THOROUGH = os.environ.get("HYPOTHESIS_PROFILE") == "thorough"
+
+
+def only_if_thorough(database, *slow):
+    if database.dialect.name in slow and not IS_THOROUGH:
+        pytest.skip("it takes long there; HYPOTHESIS_PROFILE=thorough runs it")
 
 
 def translates(database, expression, guarded=False, rows=None, most=150):

@@ -5,7 +5,6 @@ HYPOTHESIS_PROFILE=thorough takes every case in place of a sample.
 
 import datetime as dt
 import math
-import os
 from contextlib import suppress
 from decimal import Decimal
 from random import Random
@@ -23,9 +22,8 @@ from tests.language.generator import draw_case
 from tools.translation_coverage import expressions_that_read_a_column
 
 from . import matrix
-from .checks import translates
+from .checks import IS_THOROUGH, only_if_thorough, translates
 
-IS_THOROUGH = os.environ.get("HYPOTHESIS_PROFILE") == "thorough"
 SAMPLES = {"duckdb": 25, "postgres": 50, "spark": 3, "tsql": 15}
 
 
@@ -131,8 +129,7 @@ def test_names_and_literals_stay_what_they_are(database):
 
 
 def test_the_longest_and_deepest_run(database):
-    if database.dialect.name != "postgres" and not IS_THOROUGH:
-        pytest.skip("it takes long there")
+    only_if_thorough(database, "duckdb", "spark", "tsql")
     for source in (" + ".join(["t"] * 5000), " + ".join(["n"] * 199)):
         expression = ssisexpr.compile(source, {"t": "DT_WSTR,1", "n": "DT_I4"})
         assert translates(database, expression, most=2)

@@ -5,12 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Self
 
-from ...dtypes import SsisType
-from ...dtypes.types import INTEGERS
 from ..datasets.dataset import Dataset
 from ..environment.environment import Environment
 from .base.algebra import Scan
-from .base.conversion import TEXTS
 from .base.description import Description
 from .base.kind import ComponentKind, Operator
 from .base.locating import saved_dataset
@@ -41,13 +38,8 @@ class TableSource(ComponentKind):
         return cls(tuple(SourceOutput.of(saved, port, dataset, errors) for port in ports))
 
     def describe(self) -> Description:
-        retyped = [
-            column
-            for output in self.outputs
-            for column in output.port.columns
-            if _is_retyped(output.port.outside(column).type, column.type)
-        ]
-        scan = Scan({output.port: output.read.name for output in self.outputs}, retyped)
+        values = {c: value for each in self.outputs for c, value in each.retyped.items()}
+        scan = Scan({output.port: output.read.name for output in self.outputs}, values)
         return replace(describe_source(self.outputs), operation=scan)
 
     def start(self, environment: Environment) -> Operator:
@@ -55,9 +47,3 @@ class TableSource(ComponentKind):
         for reader in readers:
             reader.match_by_name()
         return Reading(readers)
-
-
-def _is_retyped(outer: SsisType | None, own: SsisType | None) -> bool:
-    """Whether the author changed a column's type, so that SSIS may change its values."""
-    kinds = {of.id for of in (outer, own) if of}
-    return len(kinds) > 1 and not (kinds <= TEXTS or kinds <= INTEGERS)

@@ -10,7 +10,7 @@ class Listener:
         """Something that the user should know, though it is no error. Its secrets are masked."""
 
     def read(self, source: str, rows: Any) -> None:
-        """An Arrow table of a source's or a reference's next rows, in their saved types."""
+        """An Arrow table of a source's or a reference's next rows, typed as they were read."""
 
     def progress(self, source: str, rows: int, fraction: float | None) -> None:
         """More rows were read. `fraction` is None where the size of the whole is not known."""

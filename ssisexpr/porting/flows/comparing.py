@@ -105,7 +105,7 @@ def compared(translation: FlowTranslation, options: FlowOptions, on: Any) -> lis
         kept = replace(options, drop=dropped, destinations={}, expect={}, output=None)
         kept = replace(kept, keeps_rows=True, spares_tables=True)
         flow = run_flow(package, plan.task.place, kept, keeping)
-        database.load({read.name: keeping.relation(read.name, read.columns) for read in plan.reads})
+        database.load({name: keeping.relation(name, of) for name, of in queries.relations.items()})
         return [
             _agreement(
                 database, name, queries[name], flow[name], {c.name: c.type for c in write.columns}

@@ -11,6 +11,7 @@ from ...dtypes.promotion import PLAIN
 from ...dtypes.types import T
 from ...faults import Fault
 from ...packages.components.base.algebra import Join, Match
+from ...packages.dtsx.flow_model import Column
 from .query import Names, Query, Rows, naming
 from .row_steps import NO_ROWS, POSITION, Step, error_columns, extended, relation, typed
 
@@ -132,7 +133,7 @@ def join(query: Query, step: Step, operation: Join) -> Rows:
         _equal(query, *pair, nulls_equal=operation.nulls_equal)
         for pair in zip(left, right, strict=True)
     ]
-    made = {}
+    made: dict[Column, Part] = {}
     for port, alias in aliases.items():
         made |= query.values(step.inputs[port], operation.values[port], alias)
     first, second = (

@@ -74,7 +74,8 @@ class Rows:
 class Query:
     options: Options
     tables: Names
-    steps: list[tuple[str, str, bool]] = field(default_factory=list)  # name, SQL, if it drops rows
+    # By its SQL, each step's name and whether it drops rows.
+    steps: dict[str, tuple[str, bool]] = field(default_factory=dict)
     assumptions: dict[str, None] = field(default_factory=dict)
     parameters: dict[str, str] = field(default_factory=dict)
     raises: bool = False  # whether any expression can raise an error
@@ -92,9 +93,10 @@ class Query:
         self.assumptions[assumption] = None
 
     def add(self, title: str, sql: str, *, drops_rows: bool = False) -> str:
-        """Adds a common table expression, and gives its name."""
-        self.steps.append((name := self.tables.new(title), sql, drops_rows))
-        return name
+        """Adds a common table expression, unless it has the same already, and gives its name."""
+        if sql not in self.steps:
+            self.steps[sql] = self.tables.new(title), drops_rows
+        return self.steps[sql][0]
 
     def select(self, items: Sequence[str], source: str, *clauses: str, word: str = "SELECT") -> str:
         listed = f" {items[0]}" if len(items) == 1 else "\n    " + ",\n    ".join(items)
@@ -107,7 +109,7 @@ class Query:
 
     def item(self, value: Part, name: str) -> str:
         quoted = self.quote(name)
-        is_named = value.text == quoted or value.text.partition(".")[2] == quoted
+        is_named = re.sub(r"^\w+\.", "", value.text) == quoted
         return value.text if is_named else f"{value.text} AS {quoted}"
 
     def column(self, rows: Rows, column: Column, alias: str = "") -> Part:
@@ -122,10 +124,10 @@ class Query:
 
     def value(self, value: Value, sources: Mapping[Column, Part]) -> Part:
         """The SQL of a column's values or of a condition, from the SQL of the columns it reads."""
-        if value.expression is None:
-            return sources[next(iter(value.columns.values()))]
         if setting := value.rests_on or (self.options.guarded and value.fails_by):
             self.writer.refuse(f"a conversion under {setting}")
+        if value.expression is None:
+            return sources[next(iter(value.columns.values()))]
         source = value.expression._for_sql()
         if source.now is None:
             source = source._replace(tree=_started_now(source.tree))
@@ -170,7 +172,7 @@ class Query:
             f"{self.quote(name)} AS {'MATERIALIZED ' * (is_fenced and drops_rows)}(\n    "
             + sql.replace("\n", "\n    ")
             + "\n)"
-            for name, sql, drops_rows in self.steps
+            for sql, (name, drops_rows) in self.steps.items()
         )
         return "WITH " + ",\n\n".join(steps) + f"\n\n{select}\n"
 

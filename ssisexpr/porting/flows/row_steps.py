@@ -1,18 +1,18 @@
 """The operations that take one row at a time: reading, computing, routing and storing."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from ...catalogue.forms import Forms
 from ...dialects.dialect import TEXTS
 from ...dialects.parts import Part, unknown
-from ...dialects.templates import fill
+from ...dialects.templates import chain, fill
 from ...dtypes import SsisType
 from ...dtypes.promotion import PLAIN
 from ...dtypes.types import T
-from ...errors import UnsupportedError, show
+from ...errors import UnsupportedError
 from ...faults import Fault
 from ...packages.components.base.algebra import Compute, Route, Scan, Store
 from ...packages.components.base.description import Description
@@ -69,15 +69,13 @@ def scan(query: Query, step: Step, operation: Scan) -> Rows:
     columns, items = {}, []
     for column in step.output.columns:
         if column.lineage in step.used:
-            outer = step.output.outside(column)
-            if column in operation.retyped:
-                raise UnsupportedError(
-                    f"it converts {show(column.name)} from {outer.type} as it reads"
-                )
+            outer, conversion = step.output.outside(column), operation.values.get(column)
+            with naming(column.name):
+                part = typed(query, outer.name, type_of(outer if conversion else column))
+                if conversion:
+                    part = query.writer.as_value(query.value(conversion, {outer: part}))
             columns[column.lineage] = names.new(column.name)
-            items.append(
-                query.item(typed(query, outer.name, type_of(column)), columns[column.lineage])
-            )
+            items.append(query.item(part, columns[column.lineage]))
     position = names.new("row") if step.keeps_position else None
     if position:
         items.append(query.item(query.writer.fill(POSITION), position))
@@ -134,38 +132,47 @@ def compute(query: Query, step: Step, operation: Compute) -> Rows:
 
 
 def route(query: Query, step: Step, operation: Route) -> Rows:
-    """A NULL condition is an error, and counts as FALSE only where errors are ignored."""
-    rows, writer, labels = step.rows, query.writer, Names(query.dialect)
-    label = {port: writer.string(labels.new(port.name)) for port in step.component.outputs}
-    errors = next((port for port in label if port.is_error), None)
-    arms = []
-    for port, condition in operation.conditions.items():
-        with naming(port.name):
-            sources = {column: query.column(rows, column) for column in condition.columns.values()}
-            test = query.value(condition, sources)
-        arms.append((writer.as_test(test), label[port]))
-        if test.nulls.causes and condition.on_error != "ignore":
-            if condition.on_error == "redirect" and errors:
-                fate = label[errors]
-            else:
-                fate = query.failure(Fault.NULL_CONDITION.wording, PLAIN[T.WSTR])
-            arms.append((fill("{} IS NULL", writer.as_value(test)), fate))
+    rows, labels = step.rows, Names(query.dialect)
+    label = {port: query.writer.string(labels.new(port.name)) for port in step.component.outputs}
+    arms = list(_arms(query, rows, operation, label))
+    made = error_columns(query, step.output, Fault.NULL_CONDITION) if step.output.is_error else {}
     if not arms:
-        return (
-            extended(query, step.title, rows, error_columns(query, step.output), NO_ROWS)
-            if step.output.is_error
-            else rows
-        )
+        return extended(query, step.title, rows, made, NO_ROWS) if step.output.is_error else rows
     lines = ["CASE", *(f"    WHEN {test.text} THEN {then.text}" for test, then in arms)]
     chosen = Part("\n    ".join([*lines, f"    ELSE {label[operation.default].text}", "END"]))
     helper = Names(query.dialect, rows.names).new("output")
-    table = query.add(
-        step.component.name, query.select(["*", query.item(chosen, helper)], query.quote(rows.name))
+    select = query.select(["*", query.item(chosen, helper)], query.quote(rows.name))
+    routed = replace(
+        rows, name=query.add(step.component.name, select), helpers=(*rows.helpers, helper)
     )
-    routed = replace(rows, name=table, helpers=(*rows.helpers, helper))
-    made = error_columns(query, step.output, Fault.NULL_CONDITION) if step.output.is_error else {}
     where = f"WHERE {query.quote(helper)} = {label[step.output].text}"
     return extended(query, step.title, routed, made, where)
+
+
+def _arms(
+    query: Query, rows: Rows, operation: Route, label: Mapping[Port, Part]
+) -> Iterator[tuple[Part, Part]]:
+    """A NULL condition is an error, and counts as FALSE only where errors are ignored."""
+    errors = next((port for port in label if port.is_error), None)
+    present: set[Column] = set()  # known not to be NULL
+    for port, condition in operation.conditions.items():
+        read = condition.columns
+        with naming(port.name):
+            test = query.value(condition, {c: query.column(rows, c) for c in read.values()})
+        yield query.writer.as_test(test), label[port]
+        causes = sorted(name for name in test.nulls.causes if read.get(name) not in present)
+        if not causes or condition.on_error == "ignore":
+            continue
+        if test.nulls.null_if.issuperset(causes):
+            nulls = [query.column(rows, read[name]) for name in causes]
+        else:
+            nulls = [query.writer.as_value(test)]
+        is_null = chain("OR", [fill("{} IS NULL", each) for each in nulls])
+        if condition.on_error == "redirect" and errors:
+            yield is_null, label[errors]
+        else:
+            yield is_null, query.failure(Fault.NULL_CONDITION.wording, PLAIN[T.WSTR])
+        present.update(read[name] for name in test.nulls.null_if)
 
 
 def store(query: Query, rows: Rows, description: Description, operation: Store) -> str:

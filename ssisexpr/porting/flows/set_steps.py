@@ -88,7 +88,8 @@ def stack(query: Query, step: Step, operation: Stack) -> Rows:
 
 
 def group(query: Query, step: Step, operation: Group) -> Rows:
-    rows, made, keys = step.rows, {}, {}
+    rows, made = step.rows, {}
+    keys: dict[str, None] = {}
     for measure in operation.outputs.get(step.output, ()):
         with naming(measure.column.name):
             source = query.column(rows, measure.source) if measure.source else Part("*")

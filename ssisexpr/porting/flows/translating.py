@@ -12,10 +12,11 @@ from typing import Any
 from ...connectors import Outputs, find_column
 from ...connectors.names import listed
 from ...dialects import Translation, find_dialect
+from ...dtypes import SsisType
 from ...errors import Error, UnsupportedError, UsageError
 from ...packages.components.base import algebra
-from ...packages.components.base.description import Write
-from ...packages.dtsx.flow_model import Port
+from ...packages.components.base.rows import type_of
+from ...packages.dtsx.flow_model import Column, Port
 from ...packages.environment.variables import Variables
 from ...packages.expressions.analysis import masked
 from ...packages.loaded import LoadedPackage
@@ -60,6 +61,19 @@ class FlowTranslation(Mapping[str, Translation]):
 
     def __len__(self) -> int:
         return len(self.queries)
+
+    @property
+    def relations(self) -> dict[str, dict[str, SsisType]]:
+        """The columns of each source and reference table, with the types that they are to have."""
+        found = {read.name: dict(read.columns) for read in self.plan.reads}
+        for node in self.plan.nodes:
+            if isinstance(scan := node.description.operation, algebra.Scan):
+                for port, name in scan.outputs.items():
+                    given = (
+                        port.outside(column) for column in port.columns if column in scan.values
+                    )
+                    found[name] |= {outer.name: type_of(outer) for outer in given}
+        return found
 
     def write(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Writes FOLDER/DESTINATION.sql for each, all or none."""
@@ -203,9 +217,8 @@ def _operation(node: Node, outputs: Collection[Port]) -> algebra.Operation:
     return operation
 
 
-def _columns_read(node: Node) -> Iterator[Any]:
-    description = node.description
-    write: Write | None = description.write
+def _columns_read(node: Node) -> Iterator[Column]:
+    description, write = node.description, node.description.write
     yield from description.conditions
     yield from (written.column for written in (write.columns if write else ()))
     for origin in description.origins.values():

@@ -35,7 +35,7 @@ class Scan(NamedTuple):
     """Rows from outside: for each output, the name of its `Read`."""
 
     outputs: Mapping[Port, str]
-    retyped: Sequence[Column] = ()  # those that it converts from another kind of type
+    values: Values  # of the columns that it converts, each from its outside column
 
 
 class Compute(NamedTuple):

@@ -14,7 +14,7 @@ from ....connectors import Source, find_column
 from ....connectors.names import listed
 from ....dtypes import SsisType
 from ....dtypes.arrow import exact_arrow
-from ....errors import EvaluationError, InputError, show
+from ....errors import CompileError, EvaluationError, InputError, show
 from ....expression import Expression
 from ....frames.arrow import whole
 from ....transforms import DataConversion
@@ -22,8 +22,9 @@ from ...datasets.dataset import Dataset
 from ...dtsx.flow_model import Column, Port, distinct_names
 from ...environment.environment import Environment
 from ...expressions.references import lineages_in
-from .algebra import Scan
+from .algebra import Scan, Value
 from .conversion import TEXT, TEXTS, Preparation, Values, cast, converted, supplied
+from .converting import Conversion
 from .description import Description, Origin, Read
 from .kind import Operator
 from .rows import ORIGIN, Emitted, ErrorOutput, dispositions, empty_table, key, renamed, type_of
@@ -54,6 +55,27 @@ class SourceOutput:
         own_names = tuple(column.name for column in port.columns)
         return cls(port, Read(name, "source", dataset, types, own_names), errors, saved.locale)
 
+    @property
+    def retyped(self) -> dict[Column, Value]:
+        """The columns whose type the author changed, so that SSIS converts what it is given."""
+        values = {}
+        for column in self.port.columns:
+            outer, target = self.port.outside(column), type_of(column)
+            if outer.type and _is_other_kind(outer.type, target):
+                given = TEXT if outer.type.id in TEXTS else outer.type
+                try:
+                    steps = converted("value", given, target, self.locale)
+                except CompileError:
+                    values[column] = Value({"value": outer}, rests_on="no cast that SSIS has")
+                else:
+                    fates = column.on_error, column.on_truncation
+                    values[column] = Conversion("value", outer, *steps, *fates, 0).value
+        return values
+
+
+def _is_other_kind(outer: SsisType, own: SsisType) -> bool:
+    return outer.id is not own.id and not {outer.id, own.id} <= TEXTS
+
 
 def outputs_in_use(saved: SavedComponent) -> Sequence[Port]:
     """A source's only output, or those of several that lead somewhere."""
@@ -72,7 +94,7 @@ def describe_source(outputs: Iterable[SourceOutput]) -> Description:
         for column in output.errors.port.columns if output.errors.port else ():
             if not column.special:
                 origins[column] = named.get(column.name, Origin(how="the row that failed"))
-    return Description(origins, reads=tuple(reads), operation=Scan(names))
+    return Description(origins, reads=tuple(reads), operation=Scan(names, {}))
 
 
 class OutputReader:
@@ -83,6 +105,7 @@ class OutputReader:
         self.columns = {name: c for c, name in distinct_names(output.port.columns).items()}
         self.prepared: dict[str, tuple[str, Preparation]] = {}  # from which column, and how
         self.readers: dict[str, Expression] = {}
+        self._retyped: list[str] = []
         self._constants: dict[str, str | None] = {}
 
     def fill(self, name: str, text: str | None) -> None:
@@ -110,10 +133,10 @@ class OutputReader:
             found = column_for(names, source, self.output.read.name)
             kind = source.schema.field(found).type
             outer = port.outside(column).type or target
-            if outer.id is target.id or {outer.id, target.id} <= TEXTS:
+            if not _is_other_kind(outer, target):
                 prepare, reader = supplied(name, kind, target, locale)
             else:
-                # The author changed the column's type, so SSIS converts what the provider gives.
+                self._retyped.append(name)
                 outer = TEXT if outer.id in TEXTS else outer
                 then, reader = converted(name, outer, target, self.output.locale)
                 prepare = _in_two_steps(name, *supplied(name, kind, outer, locale), then)
@@ -131,7 +154,11 @@ class OutputReader:
             for name, text in self._constants.items():
                 columns[name] = pa.repeat(pa.scalar(text, pa.string()), len(batch))
             result = convert(pa.table(columns | {ORIGIN: np.arange(len(batch))}))
-            self.environment.listener.read(self.output.read.name, renamed(result.output, outside))
+            given = result.output
+            for name in self._retyped:
+                values = columns[name].take(given[ORIGIN])
+                given = given.set_column(given.column_names.index(name), name, values)
+            self.environment.listener.read(self.output.read.name, renamed(given, outside))
             yield self.output.port, renamed(result.output, keys)
             if len(result.errors):
                 yield from self._rejected(result.errors)
