@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..dtypes.times import is_exact
 from ..errors import InputError
 from .base import Column, Frame, Rows
 
@@ -98,6 +99,8 @@ class PandasFrame(Frame):
 
 
 def _to_series(values: Column) -> pd.Series:
+    if is_exact(values.type):  # no dtype has an offset for each row
+        return pd.Series(values.to_pylist(), dtype=object)
     if values.type == pa.time64("ns"):  # datetime.time ends at microseconds
         values = values.cast(pa.time64("us"), safe=False)
     return values.to_pandas(types_mapper=_NULLABLE.get, integer_object_nulls=True)

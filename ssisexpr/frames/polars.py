@@ -8,6 +8,8 @@ from typing import Any, Self
 import polars as pl
 import pyarrow as pa
 
+from ..dtypes import SsisType
+from ..dtypes.times import ExactTime
 from ..errors import Error, InputError
 from .base import Column, Frame, Rows
 
@@ -21,6 +23,10 @@ class PolarsFrame(Frame):
         series = self.native.to_series(self.position(name))
         if series.dtype == pl.Object:  # Arrow would be given the objects' addresses
             return list(series)
+        if hasattr(series.dtype, "ext_name") and series.dtype.ext_name() == "ssisexpr.time":
+            # Polars holds the bytes in a layout of its own, which the type does not accept.
+            exact = ExactTime(SsisType.parse(series.dtype.ext_metadata()))
+            return pa.chunked_array(series.ext.storage()).cast(exact.storage_type).cast(exact)
         try:
             return pa.chunked_array(series)
         except pa.ArrowInvalid:

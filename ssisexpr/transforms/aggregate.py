@@ -98,7 +98,7 @@ class Groups(Blocking):
         columns = {
             name: pa.nulls(len(frame))
             if found.operation == "count_all" and found.column is None
-            else frame.column(found.column or name)
+            else frame.column(found.column or name, exact=True)
             for name, found in self._outputs.items()
         }
         table = pa.table(columns)

@@ -30,7 +30,7 @@ def as_table(frame: Frame) -> pa.Table:
         frame.position(name)  # refuses a name that two columns have
     if isinstance(frame.native, pa.Table | pa.RecordBatch):
         return pa.table(frame.native)
-    return pa.table({name: frame.column(name) for name in frame.names})
+    return pa.table({name: frame.column(name, exact=True) for name in frame.names})
 
 
 def widened(schema: pa.Schema | None, other: pa.Schema) -> pa.Schema:

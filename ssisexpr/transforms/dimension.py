@@ -78,7 +78,9 @@ class SlowlyChangingDimension(RowTransformation):
         frame = as_frame(dimension)
         self._index = ReferenceIndex(frame, self._on, by_server=True, flags=flags)
         attributes = self._fixed | self._changing | self._historical
-        self._current = {name: takeable(frame.column(old)) for name, old in attributes.items()}
+        self._current = {
+            name: takeable(frame.column(old, exact=True)) for name, old in attributes.items()
+        }
         # A last entry serves the rows that match none.
         self._is_placeholder = np.append(self._placeholders(frame, inferred), False)
 
@@ -128,7 +130,7 @@ class SlowlyChangingDimension(RowTransformation):
         """The rows in which one of these columns differs from the dimension's."""
         changed, matches = np.zeros(len(frame), bool), pa.array(found, mask=found < 0)
         for name in names:
-            pair = frame.column(name), take(self._current[name], matches)
+            pair = frame.column(name, exact=True), take(self._current[name], matches)
             what = f"column {show(name)}"
             kind = common_type([column.type for column in pair], what, any_numbers=True)
             changed |= differ(*(converted(column, kind, what) for column in pair))

@@ -34,7 +34,7 @@ class ReferenceIndex:
             raise UsageError("give one or more columns to look up by", code="bad-option")
         check_flags(flags := _SQL_SERVER_DEFAULT if flags is None and by_server else flags or 0)
         self._keys = [Key(name, flags=flags) for name in on]
-        self._columns = [reference.column(name) for name in on.values()]
+        self._columns = [reference.column(name, exact=True) for name in on.values()]
         self._by_server = by_server
         self._built: tuple[list[pa.DataType], KeyTable, Rows] | None = None
 
@@ -49,7 +49,7 @@ class ReferenceIndex:
 
     def find(self, frame: Frame) -> Rows:
         """For each row of `frame`, the first reference row with its key, or -1."""
-        columns = [frame.column(key.column) for key in self._keys]
+        columns = [frame.column(key.column, exact=True) for key in self._keys]
         types = [
             common_type([ours.type, theirs.type], f"key {show(key.column)}", any_numbers=True)
             for key, ours, theirs in zip(self._keys, columns, self._columns, strict=True)

@@ -73,7 +73,7 @@ class Pivot:
         """The result, and the rows to hold for a set that may go on. The first `held` were held."""
         starts = np.arange(len(frame)) == 0
         if self._set_keys:
-            columns = [frame.column(key.column) for key in self._set_keys]
+            columns = [frame.column(key.column, exact=True) for key in self._set_keys]
             starts = run_starts(key_bytes(columns, self._set_keys))
         firsts, sets = np.flatnonzero(starts), np.cumsum(starts) - 1
         keys = self._index.find(frame)

@@ -34,7 +34,8 @@ class Sort:
 
     def __call__(self, data: Any) -> Any:
         frame = as_frame(data)
-        order, starts = sorted_rows([frame.column(key.column) for key in self._keys], self._keys)
+        columns = [frame.column(key.column, exact=True) for key in self._keys]
+        order, starts = sorted_rows(columns, self._keys)
         return frame.take(order[starts] if self._remove_duplicates else order).native
 
     def start(self, memory: int = WORKING_BYTES) -> Sorting:

@@ -97,7 +97,9 @@ class SortedPair:
         self._rank()
 
     def _rank(self) -> None:
-        columns = [[side.frame.column(key.column) for key in side.keys] for side in self.sides]
+        columns = [
+            [side.frame.column(key.column, exact=True) for key in side.keys] for side in self.sides
+        ]
         types = [
             common_type([ours.type, theirs.type], f"key {show(key.column)}", any_numbers=True)
             for key, ours, theirs in zip(self.left.keys, *columns, strict=True)

@@ -40,7 +40,9 @@ class Unpivot:
 
     def __call__(self, data: Any) -> Any:
         frame = as_frame(data)
-        read = {old: frame.column(old) for names in self._sources for old in names.values()}
+        read = {
+            old: frame.column(old, exact=True) for names in self._sources for old in names.values()
+        }
         passed = self._passed
         if passed is None:
             passed = {name: name for name in frame.names if name not in read}

@@ -1,6 +1,8 @@
 """The native routines on keys, and keys that are exact times."""
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -21,6 +23,7 @@ from ssisexpr.transforms import (
 )
 
 from ..memory_safety import fail_each_allocation
+from .conftest import column_of
 
 texts = st.lists(st.sampled_from([b"\0", b"\1", b"\xff", b"a" * 6]), max_size=5).map(b"".join)
 
@@ -98,6 +101,24 @@ def test_an_exact_time_is_a_key_by_its_instant_and_keeps_its_offset():
     assert spelt(Aggregate({"at": "group_by"})(TIMES)) == [WEST, EAST]
     summary = Aggregate({"at": "maximum", "n": ("count_distinct", "at")})(TIMES)
     assert (spelt(summary), summary["n"].to_pylist()) == ([WEST], [2])
+
+
+@pytest.mark.parametrize("kind", [list, lambda rows: pd.DataFrame(rows, dtype=object)])
+def test_pythons_own_values_keep_their_offsets_and_seventh_digits(kind):
+    rows = kind(TIMES.to_pylist())
+    west, east, utc = column_of(rows, "at")
+    sorting = Sort("at", remove_duplicates=True).start()
+    sorting.add(rows)
+    for result, expected in [
+        (next(sorting.batches()), [east, west]),
+        (Aggregate({"at": "group_by"})(rows), [west, east]),
+        (Unpivot("key", {1: "at"})(rows), [west, east, utc]),
+    ]:
+        assert [*map(str, column_of(result, "at"))] == [*map(str, expected)]
+
+
+def test_an_exact_time_is_a_key_in_polars():
+    assert Sort("at")(pl.DataFrame(TIMES))["n"].to_list() == [1, 0, 2]
 
 
 def test_an_exact_time_matches_a_timestamp():
