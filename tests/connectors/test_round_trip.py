@@ -107,6 +107,7 @@ def test_any_table(table, ending, read, write):
         {"\ufeffa": ["x"], " b": [" y"]},
         {"a": ["x"], " b": [" y"]},
         {"a": ["x"], " b": [" y"], "c;d": ["1,2"]},
+        {"0": [None, None], ";": [None, "\n"]},
         {"a": ["1;2"], "b;c": ["3"]},
         {"Report": ["Name,Town,Qty", "Al,Ely,1"]},
         {"sep=;": ["u"], "b": ["v"]},

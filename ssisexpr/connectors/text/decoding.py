@@ -28,7 +28,7 @@ _MARKS = {
 _LIKE_ASCII = ("utf-8", "cp1252")
 _UTF16 = ("utf-16-le", "utf-16-be")
 _NUL_IN_FIRST_LINE = re.compile(rb"[^\r\n\0]*[\r\n]?\0")
-_FIRST_OTHER_LINE = re.compile(rb"[\0-\x7f]*[^\r\n]*")
+_FIRST_OTHER_LINE = re.compile(rb"[\0-\x7f]*[^\r\n]*[\r\n]?")
 _HINT = "name its encoding or code page, as in `encoding=1250`"
 
 

@@ -13,7 +13,7 @@ class Record(NamedTuple):
     fields: list[str]  # none if it has only delimiters and spaces; a quoted empty field is a value
     start: int
     end: int  # after its line end
-    has_quoted_field: bool
+    has_stray_quote: bool  # one that is in a field but not around it
     is_spaced: bool  # whether a space stands before each unquoted value but the first
 
 
@@ -46,16 +46,28 @@ class Dialect:
         ends = (*_LINE_ENDS, delimiter + b" " * self.spaced, delimiter)
         cut = Cut(Grammar([(b"", 0, True)], ends, quote), text[start:] + b"\n")
         [fields] = cut.columns([0])
-        first = begin = 0
-        is_spaced = True
+        spans: list[tuple[int, int]] = []
         for field in range(cut.rows):
-            opening, stop = cut.span(field)
-            is_bare = opening < stop and not cut.text.startswith(quote or b"\n", opening)
-            is_spaced &= field == first or not is_bare or cut.text[opening - 1] == ord(" ")
-            if cut.text[stop] in b"\r\n":
-                is_blank = not cut.text[begin:stop].replace(delimiter, b"").strip(b" \t")
-                end = stop + 1 + cut.text.startswith(b"\r\n", stop)
-                values = [] if is_blank else fields[first : field + 1].to_pylist()
-                is_quoted = len(self.delimiter.join(values).encode()) < stop - begin
-                yield Record(values, start + begin, start + end, is_quoted, is_spaced)
-                first, begin, is_spaced = field + 1, end, True
+            spans.append(cut.span(field))
+            if cut.text[spans[-1][1]] in b"\r\n":
+                values = fields[field + 1 - len(spans) : field + 1].to_pylist()
+                yield self._record(cut.text, start, spans, values)
+                spans = []
+
+    def _record(
+        self, text: bytes, offset: int, spans: list[tuple[int, int]], values: list[str]
+    ) -> Record:
+        start, stop = spans[0][0], spans[-1][1]
+        is_blank = not text[start:stop].replace(self.delimiter.encode(), b"").strip(b" \t")
+        bare = [
+            (opening, value)
+            for (opening, closing), value in zip(spans, values, strict=True)
+            if value and len(value.encode()) == closing - opening
+        ]
+        return Record(
+            [] if is_blank else values,
+            offset + start,
+            offset + stop + 1 + text.startswith(b"\r\n", stop),
+            has_stray_quote=bool(self.quote) and any(self.quote in value for _, value in bare),
+            is_spaced=all(at == start or text[at - 1] == ord(" ") for at, _ in bare),
+        )

@@ -91,9 +91,9 @@ def _guess(
     tables = [each for each in readings if each and len(each.header.fields) > 1]
     layout = _choose([each for each in tables if not _is_free_text(each)], name)
     if layout is None:
-        if tables:
+        if tables and None not in readings:
             notify(f"{name} is read as one column; if not so, give `delimiter=` and `skip_rows=`")
-        return read("")
+        return None if None in readings else read("")  # a quote in the first row may be open
     delimiter = layout.dialect.delimiter
     starts = {cell[:1] for cell in layout.header.fields[1:] if cell}
     spaced = starts == {" "} and read(delimiter, spaced=True)
@@ -121,7 +121,7 @@ def _is_free_text(layout: Layout) -> bool:
 def _choose(readings: list[Layout], name: str) -> Layout | None:
     def merit(layout: Layout) -> tuple[bool, int, float, bool]:
         # A wrong delimiter cuts `a,"b;c"` inside its quotes.
-        return layout.fit > 0.5, -layout.header.start, layout.fit, layout.header.has_quoted_field
+        return layout.fit > 0.5, -layout.header.start, layout.fit, not layout.header.has_stray_quote
 
     best = max(readings, key=merit, default=None)
     if best is None or best.fit < 1:
