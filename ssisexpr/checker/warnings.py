@@ -3,7 +3,7 @@
 import math
 import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -43,10 +43,14 @@ _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator
 
 
 def find_warnings(
-    source: str, checked: Checked, *, condition: bool = False
+    source: str, checked: Checked, *, condition: bool = False, never_null: Collection[str] = ()
 ) -> tuple[Diagnostic, ...]:
-    """The warnings for a checked expression. A `condition` is one that must not be NULL."""
-    found = list(islice(_Review(source, checked).warnings(condition), MAX_DIAGNOSTICS))
+    """The warnings for a checked expression. A `condition` is one that must not be NULL.
+
+    `never_null` names the columns that are known to hold no NULL.
+    """
+    nullable = [name for name in checked.columns if name not in never_null]
+    found = list(islice(_Review(source, checked, nullable).warnings(condition), MAX_DIAGNOSTICS))
     if len(source) <= MAX_MENDED_CHARACTERS:
         found = [replace(w, fix=edited(source, [w])) if w.edit else w for w in found]
     return tuple(sorted(found, key=lambda warning: warning.span))
@@ -59,7 +63,8 @@ def _without_casts(node: Node) -> Node:
 
 
 class _Review:
-    def __init__(self, source: str, checked: Checked) -> None:
+    def __init__(self, source: str, checked: Checked, nullable: Sequence[str]) -> None:
+        self._nullable = nullable
         self._source = source
         self._checked = checked
         self._nodes = list(post_order(checked.tree))
@@ -103,10 +108,7 @@ class _Review:
 
     def _null_condition(self) -> Diagnostic | None:
         tree = self._checked.tree
-        if (
-            tree.type.id is not T.BOOL
-            or (causes := null_causes(tree, self._checked.columns)) is None
-        ):
+        if tree.type.id is not T.BOOL or (causes := null_causes(tree, self._nullable)) is None:
             return None
         names = [name if name.startswith("#") else reference(name) for name in causes]
         when = f"is NULL when {listed(names, 'or')} is" if names else "can be NULL"
