@@ -14,7 +14,7 @@ from ...limits import WORKING_BYTES
 from ..dtsx.flow_model import Column, Port, distinct_names
 from ..environment.environment import Environment
 from .base.algebra import Group, Measure
-from .base.description import Description, Origin
+from .base.description import Description, Nulls, Origin
 from .base.kind import ComponentKind, Operator
 from .base.rows import (
     Emitted,
@@ -55,12 +55,17 @@ class Aggregate(ComponentKind):
 
     def describe(self) -> Description:
         measures = [each for measures in self.outputs.values() for each in measures]
-        origins = {
-            each.column: Origin(
-                (each.source,) if each.source else (), how=each.operation.replace("_", " ")
-            )
-            for each in measures
-        }
+        origins = {}
+        for of_output in self.outputs.values():
+            # With no groups, there is a row even if none came.
+            has_groups = any(each.operation == "group_by" for each in of_output)
+            nulls: Nulls = "as read" if has_groups else "possible"
+            for each in of_output:
+                origins[each.column] = Origin(
+                    (each.source,) if each.source else (),
+                    how=each.operation.replace("_", " "),
+                    nulls="never" if each.operation.startswith("count") else nulls,
+                )
         groups = (each.source for each in measures if each.operation == "group_by")
         keys = tuple(dict.fromkeys(filter(None, groups)))
         return Description(origins, keys, operation=Group(self.outputs))

@@ -50,7 +50,11 @@ class ConditionalSplit(ComponentKind):
         settings["otherwise"] = f'"{self.default.name}"'
         route = Route({output: each.value for output, each in self.cases.items()}, self.default)
         return Description(
-            conditions=tuple(read), formulas=formulas, settings=settings, operation=route
+            conditions=tuple(read),
+            formulas=formulas,
+            settings=settings,
+            operation=route,
+            catches=(self.default,),
         )
 
     def start(self, environment: Environment) -> Operator:

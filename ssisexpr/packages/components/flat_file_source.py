@@ -76,7 +76,10 @@ class FlatFileSource(ComponentKind):
     def describe(self) -> Description:
         described = describe_source([self.output])
         named = [column for column in self.output.port.columns if column.name == self.name_column]
-        origins = {**described.origins, **dict.fromkeys(named, Origin(how="the file's path"))}
+        origins = dict(described.origins)
+        for column in () if self.keeps_nulls else self.output.port.columns:
+            origins[column] = replace(origins[column], nulls="never")
+        origins |= dict.fromkeys(named, Origin(how="the file's path"))
         settings = {"empty fields": "NULL" if self.keeps_nulls else "not NULL"}
         return replace(described, origins=origins, settings=settings)
 

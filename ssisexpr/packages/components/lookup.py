@@ -94,7 +94,7 @@ class Lookup(ComponentKind):
         wanted |= {each.outside: loose_type(column) for column, each in added.items()}
         to_output = saved.number("NoMatchBehavior") == 1 and len(saved.outputs) > 1
         return cls(
-            Read(saved.name, "reference", dataset, wanted),
+            Read(saved.name, "reference", dataset, wanted, keys=tuple(keys.values())),
             keys,
             added,
             cache,
@@ -110,6 +110,8 @@ class Lookup(ComponentKind):
             "cache": self.cache,
             "no match": "to its own output" if self.on_no_match == "output" else self.on_no_match,
         }
+        if self.refuses_duplicates:
+            settings["a repeated key"] = "is an error"
         origins = {column: Origin(outside=each.outside) for column, each in self.added.items()}
         added = {c: (each.outside, _stored(c, each.part)) for c, each in self.added.items()}
         by_server = self.cache != "full"
@@ -118,6 +120,7 @@ class Lookup(ComponentKind):
             *(origins, tuple(self.keys)),
             reads=(self.reference,),
             settings=settings,
+            catches=self.outputs[1:2] if self.on_no_match == "output" else (),
             operation=Match(self.keys, added, by_server, self.on_no_match, refuses_duplicates),
         )
 

@@ -34,7 +34,8 @@ class Merge(ComponentKind):
     def describe(self) -> Description:
         origins = self.mapping.origins
         keys = tuple(column for each in self.keys for column in origins[each.column].columns)
-        return Description(origins, keys, settings={"sorted by": ", ".join(map(str, self.keys))})
+        settings = {"sorted by": ", ".join(map(str, self.keys))}
+        return Description(origins, keys, settings=settings, ordered=tuple(self.mapping.copies))
 
     def start(self, environment: Environment) -> Operator:
         return _Merging(self)

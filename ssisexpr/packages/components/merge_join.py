@@ -63,7 +63,7 @@ class MergeJoin(ComponentKind):
         pairs = list(zip(self.left.keys, self.right.keys, strict=True))
         settings = {
             "join type": self.how,
-            "keys": ", ".join(f"{left.column.name} = {right.column.name}" for left, right in pairs),
+            "keys": ", ".join(f"{left.column.name} = {right}" for left, right in pairs),
             "NULL keys": "match" if self.nulls_equal else "do not match",
         }
         keys = tuple(each.column for pair in pairs for each in pair)
@@ -73,8 +73,10 @@ class MergeJoin(ComponentKind):
             {side.port: [Key(*each) for each in side.keys] for side in sides},
             {side.port: values_of(side.copies) for side in sides},
         )
-        origins = origins_of(self.left.copies + self.right.copies)
-        return Description(origins, keys, settings=settings, operation=join)
+        origins = origins_of(self.left.copies, "possible" if self.how == "full" else "as read")
+        origins |= origins_of(self.right.copies, "as read" if self.how == "inner" else "possible")
+        ports = (self.left.port, self.right.port)
+        return Description(origins, keys, settings=settings, operation=join, ordered=ports)
 
     def start(self, environment: Environment) -> Operator:
         return _Joining(self)

@@ -42,7 +42,8 @@ class OleDbCommand(ComponentKind):
     def describe(self) -> Description:
         origin = Origin(how="an output parameter", is_known=False)
         origins = dict.fromkeys(self.overwritten, origin)
-        return Description(origins, write=self.write, copies_rows=True)
+        markers = tuple(self.write.component.inputs[0].externals.values())
+        return Description(origins, write=self.write, copies_rows=True, ordered=markers)
 
     def start(self, environment: Environment) -> Operator:
         flow = environment.task.flow

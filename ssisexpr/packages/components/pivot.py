@@ -73,7 +73,9 @@ class Pivot(ComponentKind):
         origins = origins_of(self.passed)
         for value, copies in self.by_key.items():
             how = f"where {self.pivot_key.name} is {show(value)}"
-            origins |= {copy.target: Origin((copy.source,), how=how) for copy in copies}
+            origins |= {
+                copy.target: Origin((copy.source,), how=how, nulls="possible") for copy in copies
+            }
         settings = {
             "set keys": ", ".join(column.name for column in self.set_keys),
             "pivot key": self.pivot_key.name,

@@ -25,7 +25,10 @@ class RecordsetDestination(ComponentKind):
 
     def describe(self) -> Description:
         settings = {"variable": self.variable}
-        return Description(write=self.write, assigns=(self.variable,), settings=settings)
+        columns = self.write.component.inputs[0].columns
+        return Description(
+            write=self.write, assigns=(self.variable,), settings=settings, ordered=columns
+        )
 
     def start(self, environment: Environment) -> Operator:
         return Writing(self.write, environment)

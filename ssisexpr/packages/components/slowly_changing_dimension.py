@@ -76,8 +76,9 @@ class SlowlyChangingDimension(ComponentKind):
             inferred = saved.setting("InferredMemberIndicator").strip('[]"') or True
         if isinstance(inferred, str):
             wanted[inferred] = SsisType(T.BOOL)
+        dataset = query_dataset(saved, _current_rows(saved))
         return cls(
-            Read(saved.name, "reference", query_dataset(saved, _current_rows(saved)), wanted),
+            Read(saved.name, "reference", dataset, wanted, keys=tuple(wanted)),
             columns,
             inferred,
             saved.flag("UpdateChangingAttributeHistory"),
@@ -103,7 +104,10 @@ class SlowlyChangingDimension(ComponentKind):
             "new key": "fail" if self.fails_on_new else "to its own output",
         }
         return Description(
-            conditions=tuple(self.columns), reads=(self.dimension,), settings=settings
+            conditions=tuple(self.columns),
+            reads=(self.dimension,),
+            settings=settings,
+            ordered=self.outputs,
         )
 
     def start(self, environment: Environment) -> Operator:

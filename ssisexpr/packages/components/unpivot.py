@@ -13,7 +13,7 @@ from ...errors import UnsupportedError, show
 from ..dtsx.flow_model import Column, Port, lineage_in
 from ..environment.environment import Environment
 from .base.algebra import Stack
-from .base.description import Description, Origin
+from .base.description import Description, Origin, origins_of
 from .base.kind import ComponentKind, Operator
 from .base.pivoting import pivot_keys
 from .base.rows import (
@@ -58,9 +58,10 @@ class Unpivot(ComponentKind):
     def describe(self) -> Description:
         every = [copy for copies in (self.passed, *self.by_key.values()) for copy in copies]
         origins = {
-            column: Origin(tuple(copy.source for copy in every if copy.target is column))
+            column: Origin(tuple(c.source for c in every if c.target is column), nulls="possible")
             for column in self.output.columns
         }
+        origins |= origins_of(self.passed)
         origins[self.key_column] = Origin(how="pivot key")
         settings = {
             f"key {show(value)}": ", ".join(f"{c.target.name} = {c.source.name}" for c in copies)

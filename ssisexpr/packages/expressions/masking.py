@@ -51,7 +51,7 @@ class Masker:
 
     def message(self, text: str) -> str:
         """A message, which may quote values and expressions, without the known secrets."""
-        return self._hide(text, self._known_in(text))
+        return self._hide(text, self._known_in(text)) if self._known else text
 
     def source(
         self, text: str, *, secret: bool = False, keep_length: bool = False, of: str | None = None

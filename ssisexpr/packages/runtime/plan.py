@@ -13,7 +13,7 @@ from ..components.base.kind import ComponentKind
 from ..components.base.saved import SavedComponent
 from ..components.registry import kind_for
 from ..datasets.dataset import Dataset
-from ..dtsx.flow_model import Component, Port
+from ..dtsx.flow_model import Component, Part, Port
 from ..dtsx.kinds import title_of
 from ..dtsx.model import SavedPackage, Task, Use
 from ..environment.variables import PropertyValue, Variables
@@ -31,6 +31,7 @@ class Node:
     refusals: tuple[Error, ...]  # why it cannot be run
     needed: tuple[PropertyValue, ...]  # the computed values that a run of it depends on
     lacks_function: bool
+    words: Mapping[tuple[Part, str], str]  # for the codes that its parts' properties hold
 
     @property
     def title(self) -> str:
@@ -140,6 +141,7 @@ def _node(saved: SavedComponent, has_function: bool) -> Node:
         tuple(refusals.values()),
         tuple(saved.needed),
         description.needs_function and not has_function,
+        saved.words,
     )
 
 

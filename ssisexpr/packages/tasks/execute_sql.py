@@ -81,10 +81,19 @@ class ExecuteSql(TaskKind):
         sql = self.source.value
         sql = replace(sql, value=self._as_sent(sql.text), shown=self._as_sent(sql.shown))
         outputs = (each.variable for each in self.parameters if each.is_output)
+        markers = tuple(
+            (
+                "@" + each.name.lstrip("@") if each.is_named else f"?{at}",
+                each.variable,
+                each.is_output,
+            )
+            for at, each in enumerate(self.parameters)
+        )
+        statement = Statement(self.connection, sql, bool(self.source.files), markers, self.results)
         return TaskDescription(
             settings,
             connections=(*filter(None, [self.connection]), *self.source.connections),
-            statements=(Statement(self.connection, sql, is_in_file=bool(self.source.files)),),
+            statements=(statement,),
             files=self.source.files,
             uses=(*self.source.uses, *(p.variable for p in self.parameters if not p.is_output)),
             assigns=(*outputs, *(variable for _, variable in self.results)),

@@ -16,11 +16,14 @@ from ....dtypes import SsisType
 from ....dtypes.arrow import exact_arrow
 from ...datasets.dataset import Dataset
 from ...datasets.memory import FrameSource
-from ...dtsx.flow_model import Column, Component
+from ...dtsx.flow_model import Column, Component, Part, Port
 from ...environment.environment import Environment
 from .algebra import Operation
 from .formulas import Formula
 from .rows import Copy
+
+Nulls = Literal["as read", "never", "possible"]
+"""Whether a column can be NULL. "as read" leaves it to its formula, columns or dataset."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,11 @@ class Origin:
     how: str = ""  # an expression or an operation; empty for a plain copy
     variables: tuple[str, ...] = ()
     is_known: bool = True  # false where code that we cannot read makes or changes them
+    nulls: Nulls = "as read"
 
 
-def origins_of(copies: Iterable[Copy]) -> dict[Column, Origin]:
-    return {copy.target: Origin((copy.source,)) for copy in copies}
+def origins_of(copies: Iterable[Copy], nulls: Nulls = "as read") -> dict[Column, Origin]:
+    return {copy.target: Origin((copy.source,), nulls=nulls) for copy in copies}
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Read:
     dataset: Dataset
     columns: Mapping[str, SsisType]  # by their outside names
     aliases: tuple[str, ...] = ()  # other names under which the user may give those columns
+    keys: tuple[str, ...] = ()  # those of its columns that rows are matched with
 
     def lacks(self, environment: Environment) -> str | None:
         """What the user has yet to give before the rows can be read."""
@@ -118,3 +123,6 @@ class Description:
     copies_rows: bool = False  # no row is lost where one of its outputs leads nowhere
     needs_function: bool = False
     operation: Operation | None = None  # None where a query could not do its work
+    catches: tuple[Port, ...] = ()  # besides an error output, those for the rows left over
+    ordered: tuple[Part, ...] = ()  # the ports or columns whose order in the file counts
+    code: str = ""  # a script's source, with its secrets masked

@@ -34,6 +34,7 @@ class SavedComponent:
         self.outputs = tuple(component.normal_outputs)
         self.refusals: list[Error] = []
         self.needed: list[PropertyValue] = []  # the values that a run of it depends on
+        self.words: dict[tuple[Part, str], str] = {}  # what the codes of properties stand for
         self._arriving = {port: self.flow.arriving(port) for port in component.inputs}
 
     def refuse(self, problem: str, hint: str | None = None) -> None:
@@ -70,6 +71,8 @@ class SavedComponent:
         if (code := self.number(name, part, default)) not in range(len(choices)):
             owner = f"its column {part.name}" if part else "it"
             raise UnsupportedError(f"{owner} has {name} {code}")
+        if isinstance(word := choices[code], str):
+            self.words[part or self.component, name.lower()] = word.replace("_", " ")
         return choices[code]
 
     def variable(self, name: str) -> PropertyValue:

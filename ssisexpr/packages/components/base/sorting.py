@@ -11,6 +11,7 @@ import pyarrow as pa
 from ....errors import UnsupportedError
 from ....transforms import Key
 from ....transforms.batches import Spool
+from ....transforms.keys import Comparison
 from ...dtsx.flow_model import Column, Port, lineage_in
 from .description import Origin
 from .kind import Operator
@@ -24,7 +25,11 @@ class SortKey(NamedTuple):
     flags: int  # ComparisonFlags
 
     def __str__(self) -> str:
-        return self.column.name + " descending" * self.descending
+        flags = (each.name or "" for each in Comparison if each & self.flags)
+        comparison = " and ".join(flags).lower().replace("_", " ")
+        return (
+            self.column.name + " descending" * self.descending + (comparison and f" ({comparison})")
+        )
 
     @property
     def key(self) -> Key:
@@ -71,10 +76,12 @@ class InputMapping:
 
     @property
     def origins(self) -> dict[Column, Origin]:
-        every = [copy for copies in self.copies.values() for copy in copies]
+        sources: dict[Column, list[Column]] = {column: [] for column in self.output.columns}
+        for copy in (copy for copies in self.copies.values() for copy in copies):
+            sources[copy.target].append(copy.source)
         return {
-            column: Origin(tuple(copy.source for copy in every if copy.target is column))
-            for column in self.output.columns
+            column: Origin(tuple(of), nulls="possible" if len(of) < len(self.copies) else "as read")
+            for column, of in sources.items()
         }
 
     def apply(self, port: Port, rows: pa.Table) -> pa.Table:

@@ -37,7 +37,8 @@ def term_and_figure(columns: Sequence[Column]) -> tuple[Column, Column]:
 def term_table(saved: SavedComponent, table: str, column: str) -> Read:
     """The reference terms, given the properties that name their table and their column."""
     dataset = table_dataset(saved, saved.value(table))
-    return Read(saved.name, "reference", dataset, {saved.setting(column).strip("[]"): TEXT})
+    name = saved.setting(column).strip("[]")
+    return Read(saved.name, "reference", dataset, {name: TEXT}, keys=(name,))
 
 
 def read_terms(read: Read, environment: Environment) -> tuple[pa.ChunkedArray, str]:

@@ -24,6 +24,9 @@ class Statement:
     connection: ConnectionManager | None
     sql: PropertyValue  # a procedure's bare name is made into a call
     is_in_file: bool = False  # if so, `sql` is the path of that file
+    # Each marker, as `?0` or `@name`, with its variable and whether it is an output
+    parameters: tuple[tuple[str, str, bool], ...] = ()
+    results: tuple[tuple[str, str], ...] = ()  # a column's name or position, and its variable
 
 
 @dataclass(frozen=True)
