@@ -1,7 +1,9 @@
-"""A module imports only from its own folder or from a lower layer."""
+"""A module imports only from its own folder or from a lower layer, and never in a circle."""
 
 import ast
 import importlib.util
+from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -27,20 +29,27 @@ LAYERS = [
 LAYER_OF = {name: number for number, names in enumerate(LAYERS) for name in names}
 
 
-def imported_parts(path):
-    """The top-level parts of the package that the module at `path` imports."""
-    package = ".".join(path.relative_to(PACKAGE.parent).parts[:-1])
+def module_of(path):
+    parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
+    return ".".join(parts).removesuffix(".__init__")
+
+
+@cache
+def imported(path):
+    """The full name of all that the module at `path` imports, in functions and for types too."""
+    package, names = ".".join(path.relative_to(PACKAGE.parent).parts[:-1]), []
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom):
             base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            names = [f"{base}.{alias.name}" for alias in node.names]
+            names += [f"{base}.{alias.name}" for alias in node.names]
         elif isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
-        else:
-            continue
-        for name in names:
-            if name.startswith("ssisexpr.") and name != "ssisexpr.__version__":
-                yield name.split(".")[1]
+            names += [alias.name for alias in node.names]
+    return [n for n in names if n.startswith("ssisexpr.") and n != "ssisexpr.__version__"]
+
+
+def imported_parts(path):
+    """The top-level parts of the package that the module at `path` imports."""
+    return [name.split(".")[1] for name in imported(path)]
 
 
 @pytest.mark.parametrize("part", LAYER_OF)
@@ -58,3 +67,12 @@ def test_imports_point_down(part):
 def test_every_part_has_a_layer():
     parts = {path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")}
     assert {part.removesuffix(".py") for part in parts} <= LAYER_OF.keys()
+
+
+def test_no_files_import_each_other_in_a_circle():
+    modules = {module_of(path): path for path in PACKAGE.rglob("*.py")}
+    graph = {
+        module: {name if name in modules else name.rpartition(".")[0] for name in imported(path)}
+        for module, path in modules.items()
+    }
+    TopologicalSorter(graph).prepare()  # raises an error that lists the circle
