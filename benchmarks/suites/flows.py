@@ -113,7 +113,8 @@ def _qualified(job: Job) -> list[str | Path]:
 
 
 def _expect(job: Job) -> list[str | Path]:
-    return job.command(job.orders(), "--expect", f"Out={job.folder / 'orders.csv'}")
+    rows = job.flow.sort("Sort", job.orders(), Mentor=1, Id=-2)
+    return job.command(rows, "--expect", f"Out={job.folder / 'orders.csv'}")
 
 
 WORKLOADS = {
@@ -154,7 +155,7 @@ def flows(settings: Settings) -> Iterator[Result]:
 @suite("MB", Target("every figure", "at most", 1000))
 def flow_memory(settings: Settings) -> Iterator[Result]:
     """Peak memory of `ssisexpr run` on ten times the rows, each of which is a group of its own"""
-    builds = {"sort": _sort, "aggregate": partial(_aggregate, key="Id"), "expect": _expect}
+    builds = {"sort": _sort, "aggregate": partial(_aggregate, key="Id"), "sort-and-expect": _expect}
     for name, build in settings.chosen(builds):
         with tempfile.TemporaryDirectory() as folder:
             command, started = build(Job(Path(folder), 10 * settings.rows)), children_cpu_time()

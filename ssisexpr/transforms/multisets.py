@@ -15,6 +15,7 @@ from .aggregate import Groups
 from .tally import Aggregation
 
 _SIDES = ("left", "right")
+_MEMORY = WORKING_BYTES // 2  # whatever makes the rows may be sorting them meanwhile
 
 
 class Surplus(NamedTuple):
@@ -37,7 +38,7 @@ class MultisetComparison:
     Values are compared exactly, and NULL equals NULL. Batches of both sides may come in any order.
     """
 
-    def __init__(self, schema: pa.Schema, memory: int = WORKING_BYTES) -> None:
+    def __init__(self, schema: pa.Schema, memory: int = _MEMORY) -> None:
         self._schema = schema
         self._columns = [str(at) for at in range(len(schema))]
         outputs = dict.fromkeys(self._columns, Aggregation("group_by"))

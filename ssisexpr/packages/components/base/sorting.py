@@ -11,7 +11,7 @@ import pyarrow as pa
 from ....errors import UnsupportedError
 from ....transforms import Key
 from ....transforms.batches import Spool
-from ....transforms.keys import Comparison
+from ....transforms.keys import Comparison, check_flags
 from ...dtsx.flow_model import Column, Port, lineage_in
 from .description import Origin
 from .kind import Operator
@@ -41,6 +41,8 @@ def sort_keys(placed: Iterable[tuple[Column, int, int]]) -> tuple[SortKey, ...]:
     ordered = sorted((found for found in placed if found[1]), key=lambda found: abs(found[1]))
     if not ordered:
         raise UnsupportedError("it has no sort keys")
+    for _, _, flags in ordered:
+        check_flags(flags)
     return tuple(SortKey(column, position < 0, flags) for column, position, flags in ordered)
 
 
