@@ -16,12 +16,12 @@ from ..frames.common_type import common_type, converted
 from ..limits import MIB
 from .keys import PIECE_ROWS
 
-_BATCH_BYTES = 8 * MIB
+BATCH_BYTES = 8 * MIB
 
 
 def batch_rows(row_bytes: int) -> int:
     """How many rows of that size make a batch."""
-    return max(1, min(PIECE_ROWS, _BATCH_BYTES // (row_bytes + 1)))
+    return max(1, min(PIECE_ROWS, BATCH_BYTES // (row_bytes + 1)))
 
 
 def as_table(frame: Frame) -> pa.Table:
@@ -83,10 +83,13 @@ class Spool:
                 writer.write_table(table)
             self._file.flush()
 
+    def read(self, number: int) -> pa.Table:
+        """One of the tables, counting from 0."""
+        self._file.seek(self._starts[number])
+        return pa.ipc.open_stream(self._file).read_all()
+
     def __iter__(self) -> Iterator[pa.Table]:
-        for start in self._starts:
-            self._file.seek(start)
-            yield pa.ipc.open_stream(self._file).read_all()
+        return map(self.read, range(len(self._starts)))
 
 
 def _discard(file: IO[bytes]) -> None:

@@ -125,7 +125,7 @@ def _restored(bits: pa.Array, kind: pa.DataType) -> pa.Array:
 def _explained(error: Exception) -> Exception:
     cause = str(error).partition("\n")[0]
     if "Out of Memory" in cause:
-        message = f"the rows are too large to sort in memory or on disk: {cause}"
-        return LimitError(message, code="too-large", hint="leave out the largest columns")
+        message = f"the rows' keys are too large to sort on disk: {cause}"
+        return LimitError(message, code="too-large", hint="sort by shorter values")
     hint = "see that TMPDIR is a folder with room for the rows"
     return InputError(f"cannot sort the rows on disk: {cause}", code="cannot-write", hint=hint)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ from ..frames.arrow import ArrowFrame
 from ..frames.base import Column, Rows
 from .batches import Spool, batch_rows, conformed, widened
 from .keys import Key, Mask, is_text, key_bytes, run_starts, sorted_rows
+from .large_rows import LargeRows, digested
 
 # The most that sorting in memory takes, beside the rows: for each row, and for its text keys.
 _ROW_BYTES = 110
@@ -76,16 +78,22 @@ class Sorter:
         from .disk_sort import sorted_on_disk
 
         pa.default_memory_pool().release_unused()
+        assert self._schema is not None
+        numbered = self._schema.append(pa.field("", pa.int64()))
         previous = None
-        for keys, rows in sorted_on_disk(self._keyed(), self._schema, self._batch_rows):
-            yield rows, run_starts(keys, previous)
-            previous = keys[-1]
+        with closing(LargeRows()) as large:
+            for keys, batch in sorted_on_disk(self._keyed(large), numbered, self._batch_rows):
+                starts, previous = run_starts(keys, previous), keys[-1]
+                for rows in large.restored(batch, self._schema):
+                    yield rows, starts[: len(rows)]
+                    starts = starts[len(rows) :]
 
-    def _keyed(self) -> Iterator[tuple[pa.Array, pa.Table]]:
+    def _keyed(self, large: LargeRows) -> Iterator[tuple[pa.Array, pa.Table]]:
         for table in self._spool or ():
             for start in range(0, len(table), self._batch_rows):
                 rows = conformed(table.slice(start, self._batch_rows), self._schema)
-                yield key_bytes(self._key_columns(rows), self._keys, ordered=self._ordered), rows
+                keys = key_bytes(self._key_columns(rows), self._keys, ordered=self._ordered)
+                yield keys if self._ordered else digested(keys), large.set_aside(rows)
 
 
 def _reordered(stretches: list[pa.Table], order: Rows, size: int) -> Iterator[pa.Table]:

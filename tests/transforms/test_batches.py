@@ -20,7 +20,15 @@ from hypothesis import strategies as st
 import ssisexpr
 from ssisexpr.dtypes import SsisType
 from ssisexpr.dtypes.times import from_ticks
-from ssisexpr.transforms import Aggregate, Aggregation, Comparison, Sort, disk_sort, sorter
+from ssisexpr.transforms import (
+    Aggregate,
+    Aggregation,
+    Comparison,
+    Sort,
+    disk_sort,
+    large_rows,
+    sorter,
+)
 from ssisexpr.transforms.multisets import MultisetComparison
 
 from .conftest import rows_of
@@ -116,6 +124,16 @@ def test_dropped_duplicates_that_differ_are_counted(memory):
     with small_batches(2):
         assert sum(map(len, sorting.batches())) == 2
     assert (sorting.dropped, sorting.differing) == (7, 2)
+
+
+def test_large_rows_and_keys_go_round_duckdb():
+    texts = [None, "b" * 9000, "a", "b" * 9000, "b" * 8999 + "c", "a"] * 2
+    table = pa.table({"k": range(12, 0, -1), "text": pa.array(texts, pa.string_view())})
+    aggregate = Aggregate({"text": "group_by", "k": "sum"})
+    with patch.object(large_rows, "BATCH_BYTES", 10_000):
+        for transform in Sort("k"), aggregate:
+            batches = fed(transform.start(ON_DISK), table, 1).batches()
+            assert pa.concat_tables(batches) == transform(table)
 
 
 def test_a_result_is_given_once():
