@@ -52,6 +52,8 @@ def _connect(folder: str) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(
         config={**_LOCKED_DOWN, "temp_directory": folder, "memory_limit": memory}
     )
+    # This makes it merge 2,048 rows at a time. Its usual 122,880 do not fit if they are wide.
+    connection.execute("PRAGMA verify_parallelism")
     connection.execute(
         "SET arrow_large_buffer_size = true; SET enable_progress_bar = false;"
         "SET enable_external_access = false; SET lock_configuration = true"

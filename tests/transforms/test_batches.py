@@ -136,6 +136,15 @@ def test_large_rows_and_keys_go_round_duckdb():
             assert pa.concat_tables(batches) == transform(table)
 
 
+def test_wide_rows_pass_through_less_memory_than_they_fill():
+    sorting = Sort("k").start(ON_DISK)
+    for _ in range(30):
+        sorting.add({"k": np.arange(1000) % 7, "wide": pa.repeat(b"x" * 4000, 1000)})
+    with patch.object(ssisexpr.limits, "DUCKDB_SORT_BYTES", 80 << 20):
+        keys = np.concatenate([batch["k"] for batch in sorting.batches()])
+    assert keys.tolist() == sorted([*np.arange(1000) % 7] * 30)
+
+
 def test_a_result_is_given_once():
     sorting = Sort("k").start()
     with pytest.raises(ssisexpr.UsageError, match="add a batch first"):
