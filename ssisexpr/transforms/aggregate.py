@@ -93,7 +93,7 @@ class Groups(Blocking):
         self._is_over = True
         return first.like(pa.concat_tables(self._tables())).native
 
-    def _add(self, frame: Frame, first: Frame) -> None:
+    def _table_of(self, frame: Frame, first: Frame) -> pa.Table:
         frame = frame.expecting(first.names)
         columns = {
             name: pa.nulls(len(frame))
@@ -101,7 +101,9 @@ class Groups(Blocking):
             else frame.column(found.column or name, exact=True)
             for name, found in self._outputs.items()
         }
-        table = pa.table(columns)
+        return pa.table(columns)
+
+    def _add(self, table: pa.Table) -> None:
         self._schema = widened(self._schema, table.schema)
         for rows in _pieces(conformed(table, self._schema)):
             left = self._tally.add(rows)

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import UsageError
+from ..frames.arrow import ArrowFrame
 from ..frames.base import Frame
 from ..frames.kinds import as_frame
 
@@ -28,7 +29,10 @@ class Blocking(ABC):
         frame = as_frame(data)
         if self._first is None:
             self._first = frame.take(np.arange(0))
-        self._add(frame, self._first)
+        table = self._table_of(frame, self._first)
+        if not isinstance(data, pa.Table | pa.RecordBatch | list):  # NumPy's memory can be changed
+            table = ArrowFrame(table).take(np.arange(len(table))).native
+        self._add(table)
 
     def batches(self) -> Iterator[Any]:
         """The result, as one or more frames of the first batch's kind. It can be had only once."""
@@ -50,7 +54,11 @@ class Blocking(ABC):
         self.close()
 
     @abstractmethod
-    def _add(self, frame: Frame, first: Frame) -> None: ...
+    def _table_of(self, frame: Frame, first: Frame) -> pa.Table:
+        """The columns of a batch that are needed."""
+
+    @abstractmethod
+    def _add(self, table: pa.Table) -> None: ...
 
     @abstractmethod
     def _tables(self) -> Generator[pa.Table, None, None]: ...

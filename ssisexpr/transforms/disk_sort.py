@@ -20,6 +20,7 @@ from ..frames.arrow import decoded, large_type, whole
 from .batches import using_temporary_files
 
 _INTEGERS = {1: pa.int8(), 2: pa.int16(), 4: pa.int32(), 8: pa.int64()}
+_KEYS_AT_ONCE = 50_000
 _LOCKED_DOWN = {
     "allow_community_extensions": False,
     "autoinstall_known_extensions": False,
@@ -29,14 +30,18 @@ _LOCKED_DOWN = {
 
 
 def sorted_on_disk(
-    keyed: Iterable[tuple[pa.Array, pa.Table]], schema: pa.Schema, batch_rows: int
+    keyed: Iterable[tuple[pa.Array, pa.Table]], schema: pa.Schema, batch_rows: int, key_bytes: int
 ) -> Iterator[tuple[pa.Array, pa.Table]]:
-    """Batches of keys and their rows, in the order of the keys' bytes. Equals stay as they came."""
+    """Batches of keys and their rows, in the order of the keys' bytes. Equals stay as they came.
+
+    Keys whose mean size, `key_bytes`, is thousands of bytes need more than the usual memory.
+    """
+    memory = max(limits.DUCKDB_SORT_BYTES, _KEYS_AT_ONCE * key_bytes)
     source = _Source(keyed, schema)
     with using_temporary_files():
         folder = TemporaryDirectory(prefix="ssisexpr-")  # which only its owner can open
     try:
-        with folder, closing(_connect(folder.name)) as connection:
+        with folder, closing(_connect(folder.name, memory)) as connection:
             ordered = connection.from_arrow(source).order("key, place")
             for batch in ordered.arrow(batch_rows):
                 pairs = zip(batch.columns[2:], schema.types, strict=True)
@@ -46,11 +51,10 @@ def sorted_on_disk(
         raise source.failure or _explained(error) from None
 
 
-def _connect(folder: str) -> duckdb.DuckDBPyConnection:
+def _connect(folder: str, memory: int) -> duckdb.DuckDBPyConnection:
     """A database that reaches no file outside `folder`, no extension and no network."""
-    memory = f"{limits.DUCKDB_SORT_BYTES}B"
     connection = duckdb.connect(
-        config={**_LOCKED_DOWN, "temp_directory": folder, "memory_limit": memory}
+        config={**_LOCKED_DOWN, "temp_directory": folder, "memory_limit": f"{memory}B"}
     )
     # This makes it merge 2,048 rows at a time. Its usual 122,880 do not fit if they are wide.
     connection.execute("PRAGMA verify_parallelism")

@@ -56,12 +56,14 @@ class Sorting(Blocking):
         self._sorter = Sorter(keys, memory)
         self.dropped = self.differing = 0
 
-    def _add(self, frame: Frame, first: Frame) -> None:
+    def _table_of(self, frame: Frame, first: Frame) -> pa.Table:
         frame = frame.expecting(first.names)
         if odd := {*frame.names} ^ {*first.expecting(frame.names).names}:
             message = f"only some of the batches have a column {show(min(odd))}"
             raise InputError(message, code="missing-column")
-        table = as_table(frame.expecting(key.column for key in self._keys if not len(frame)))
+        return as_table(frame.expecting(key.column for key in self._keys if not len(frame)))
+
+    def _add(self, table: pa.Table) -> None:
         for key in self._keys:  # so that a bad key is found before all the rows have come
             comparable(ArrowFrame(table).column(key.column)[:0], key)
         self._sorter.add(table)

@@ -80,9 +80,9 @@ class Sorter:
         pa.default_memory_pool().release_unused()
         assert self._schema is not None
         numbered = self._schema.append(pa.field("", pa.int64()))
-        previous = None
+        previous, size = None, self._key_bytes // self._rows if self._ordered else 0
         with closing(LargeRows()) as large:
-            for keys, batch in sorted_on_disk(self._keyed(large), numbered, self._batch_rows):
+            for keys, batch in sorted_on_disk(self._keyed(large), numbered, self._batch_rows, size):
                 starts, previous = run_starts(keys, previous), keys[-1]
                 for rows in large.restored(batch, self._schema):
                     yield rows, starts[: len(rows)]

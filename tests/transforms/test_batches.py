@@ -139,10 +139,19 @@ def test_large_rows_and_keys_go_round_duckdb():
 def test_wide_rows_pass_through_less_memory_than_they_fill():
     sorting = Sort("k").start(ON_DISK)
     for _ in range(30):
-        sorting.add({"k": np.arange(1000) % 7, "wide": pa.repeat(b"x" * 4000, 1000)})
+        sorting.add({"k": np.arange(4000) % 7, "wide": pa.repeat(b"x" * 1000, 4000)})
     with patch.object(ssisexpr.limits, "DUCKDB_SORT_BYTES", 80 << 20):
         keys = np.concatenate([batch["k"] for batch in sorting.batches()])
-    assert keys.tolist() == sorted([*np.arange(1000) % 7] * 30)
+    assert keys.tolist() == sorted([*np.arange(4000) % 7] * 30)
+
+
+def test_a_batch_may_be_changed_once_it_is_added():
+    numbers = np.array([2, 1])
+    runs = Sort("k").start(), Aggregate({"k": "maximum"}).start()
+    for run in runs:
+        run.add({"k": numbers})
+    numbers[:] = 0
+    assert [next(run.batches())["k"].to_pylist() for run in runs] == [[1, 2], [2]]
 
 
 def test_a_result_is_given_once():
@@ -213,9 +222,8 @@ def test_a_missing_temporary_folder_is_a_clear_error(folder):
 
 @pytest.mark.parametrize("sql", ["FROM read_text('{}')", "SET enable_external_access = true"])
 def test_duckdb_is_locked_down(tmp_path, sql):
-    (tmp_path / "other.txt").write_text("not for the sort")
-    with disk_sort._connect(str(tmp_path / "own")) as connection, pytest.raises(duckdb.Error):
-        connection.execute(sql.format(tmp_path / "other.txt"))
+    with disk_sort._connect(str(tmp_path), 1 << 26) as connection, pytest.raises(duckdb.Error):
+        connection.execute(sql.format(__file__))
 
 
 def test_duckdb_is_not_loaded_for_rows_that_fit():
