@@ -47,4 +47,5 @@ MAX_PACKAGE_BYTES = 256 * MIB
 MAX_PACKAGE_DEPTH = 1_000  # levels of XML
 MAX_PACKAGE_ELEMENTS = 2_000_000
 MAX_PACKAGE_VALUE_CHARACTERS = 32_000_000  # all that one package computes with no row, together
+MAX_RUN_DEPTH = 64  # containers, handlers and child packages that run inside each other
 MAX_ARCHIVE_BYTES = 1024 * MIB  # an .ispac, unpacked

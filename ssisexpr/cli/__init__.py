@@ -29,6 +29,8 @@ _COMMANDS: dict[str, str] = {
     "list": "packages",
     "check": "packages",
     "run": "run",
+    "exec": "execute",
+    "dtexec": "dtexec",
     "translate": "porting",
     "verify": "porting",
 }

@@ -39,6 +39,7 @@ class LoadedPackage:
         self._again = partial(type(self), project, member, variables, locale=locale, reveal=reveal)
         self.saved = read_package(project, member)
         self.file = self.saved.file
+        self.file_name = member  # without its folder or archive
         self.name = self.saved.root.name
         self.now = now
         self.locale = locale  # the caller's, which replaces every one that the package saved

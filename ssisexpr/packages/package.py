@@ -16,6 +16,7 @@ from .loaded import LoadedPackage
 if TYPE_CHECKING:
     from .environment.events import Listener
     from .environment.functions import Scripts
+    from .runtime.execution import PackageResult
     from .runtime.single_flow import FlowResult
 
 
@@ -51,6 +52,23 @@ class Package(LoadedPackage):
             **options,
         )
         return run_flow(self, flow, given, listener)
+
+    def execute(self, *, listener: Listener | None = None, **options: Any) -> PackageResult:
+        """Run the whole package, as SSIS would. One that fails is a result, not an exception.
+
+        `options` are `output`, `paths`, `keep_inputs`, `database`, `init`, `tables`,
+        `connections`, `trust_sql`, `best_fit`, `scripts`, `skip`, `set`, `configurations`, `env`,
+        `checkpoints`, `expect`, `unchecked`, `timeout`, and those for reading. An error that ends
+        the run has the result so far as `done`.
+        """
+        from .runtime.execution import Execution
+        from .runtime.package_options import PackageOptions
+
+        execution = Execution(self, PackageOptions.of(keeps_database=True, **options), listener)
+        try:
+            return execution.run()
+        except Error as error:
+            raise error.amended(done=execution.result()) from error.__cause__
 
 
 @dataclass(frozen=True)

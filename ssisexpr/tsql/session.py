@@ -301,6 +301,11 @@ class Session:
         sql = f"SELECT 1 FROM {table.storage} WHERE {column.storage} IS NULL LIMIT 1"
         return bool(self._state.server.store.engine.rows(sql))
 
+    def exists(self, name: str | ObjectName) -> bool:
+        """Whether there is a table, a view, a procedure or another object of that name."""
+        with self._frame() as frame:
+            return frame.lookup(self._parts(name), frame.home) is not None
+
     def columns(self, name: str | ObjectName) -> list[Field] | None:
         """The columns of a table or a view, or None if there is none of that name."""
         with self._frame() as frame:

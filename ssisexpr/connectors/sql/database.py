@@ -67,6 +67,13 @@ class Database:
                 cause = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", cause)
             raise InputError(f"{what}: {' '.join(cause.split())}", code=code) from None
 
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """What is done within is undone. A transaction that was open keeps its earlier work."""
+        undone = self.connection.begin_nested() if self.connection.in_transaction() else None
+        yield
+        (undone or self.connection).rollback()
+
     def find_table(self, spelling: str) -> Table:
         """The table meant by `name`, `schema.name` or, on SQL Server, `database.schema.name`."""
         return self.server.find_table(name_parts(spelling))

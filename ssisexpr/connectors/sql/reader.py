@@ -13,7 +13,7 @@ from ..cell_types import Json
 from ..cells import CellSource, Chunk
 from ..formatting import json_text
 from ..names import listed, name_columns
-from ..source import Notify, ReadOptions, Source
+from ..source import Notify, ReadOptions, Source, ignore
 from .database import Database
 from .exact import ExactProfile, exact_array
 from .servers import Column
@@ -46,17 +46,22 @@ class _DatabaseSource(CellSource):
 
 
 def open_database(address: Address, options: ReadOptions, notify: Notify) -> Source:
-    name = str(address) if address.part else f"the query on {address}"
     if address.part is None and options.query is None:
         hint = "add #table after the URL, or give `query=`"
         raise UsageError(f"{address} names no table", code="no-table", hint=hint)
-    with (
-        Database(address.location, writing=False) as database,
-        database.naming_errors(f"cannot read {name}"),
-    ):
-        server = database.server
-        if server.commits_definitions if options.read_only is None else options.read_only:
-            database.forbid_changes()
+    with Database(address.location, writing=False) as database:
+        if database.server.commits_definitions if options.read_only is None else options.read_only:
+            with database.naming_errors(f"cannot read {address}"):
+                database.forbid_changes()
+        return read_database(database, address, options, notify)
+
+
+def read_database(
+    database: Database, address: Address, options: ReadOptions, notify: Notify
+) -> Source:
+    """A table or the options' query, through an open connection. Every row is fetched at once."""
+    name = str(address) if address.part else f"the query on {address}"
+    with database.naming_errors(f"cannot read {name}"):
         columns: dict[str, Column] = {}
         if address.part is None:
             result = database.query(str(options.query), options.parameters)
@@ -66,11 +71,23 @@ def open_database(address: Address, options: ReadOptions, notify: Notify) -> Sou
         with result:
             if not result.returns_rows:
                 raise InputError(f"{name} is not one that gives rows", code="database")
-            names = list(columns) or name_columns(list(result.keys()), name, notify)
-            profiles = {each: ExactProfile(_arrow_type(columns.get(each))) for each in names}
-            restorers = {each: server.restorer(column) for each, column in columns.items()}
-            chunks = _chunks(server.chunks(result), names, restorers)
-            return _DatabaseSource(name, options, notify, profiles, chunks)
+            return read_result(database, result, name, options, notify, columns)
+
+
+def read_result(
+    database: Database,
+    result: sa.CursorResult[Any],
+    name: str,
+    options: ReadOptions,
+    notify: Notify = ignore,
+    columns: Mapping[str, Column] | None = None,  # those of the table, if it is one
+) -> Source:
+    server, columns = database.server, columns or {}
+    names = list(columns) or name_columns(list(result.keys()), name, notify)
+    profiles = {each: ExactProfile(_arrow_type(columns.get(each))) for each in names}
+    restorers = {each: server.restorer(column) for each, column in columns.items()}
+    chunks = _chunks(server.chunks(result), names, restorers)
+    return _DatabaseSource(name, options, notify, profiles, chunks)
 
 
 def _select_table(database: Database, spelling: str) -> tuple[str, dict[str, Column]]:

@@ -35,14 +35,13 @@ class TableSink(Sink):
         super().__init__(str(address), schema)
         self.database = database
         self._keeps_nulls = options.keep_nulls
-        with self.naming_errors():
+        with self.naming_errors(), database.trial():
             self.table = database.find_table(str(address.part))
             if self.table.exists and options.if_exists == "fail":
                 hint = "give `append=True` to add to it, or `replace=True` to empty it first"
                 raise InputError(f"{self.name} already exists", code="table-exists", hint=hint)
             database.server.prepare_to_write(self.table)
             columns = self._existing_columns() if self.table.exists else self._new_columns()
-            database.connection.rollback()
         self.empties = self.table.exists and options.if_exists == "replace"
         self._is_sent = [options.keep_identity or not column.is_identity for column in columns]
         self.columns = [
@@ -84,9 +83,8 @@ class TableSink(Sink):
 
     def _write(self, batch: pa.RecordBatch) -> None:
         given = list(compress(batch.columns, self._is_sent))
-        with self.naming_errors():
+        with self.naming_errors(), self.database.trial():
             fitted = list(map(self._fit, self.columns, self._fitters, given))
-            self.database.connection.rollback()  # of any values that were tried out
         if fitted:
             table = pa.table(fitted, [column.name for column in self.columns])
             self._writer = self._writer or pa.ipc.new_stream(self._spool, table.schema)

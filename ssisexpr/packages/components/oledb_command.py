@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
+
+import pyarrow as pa
 
 from ...connectors.names import listed
 from ...errors import UnsupportedError
+from ...frames.kinds import as_frame
 from ..datasets.database import Command
 from ..dtsx.flow_model import Column, Port
 from ..environment.environment import Environment
+from ..environment.sessions import Argument, ChangingSession
+from .base.conversion import supplied
 from .base.description import Description, Origin, Write
 from .base.kind import ComponentKind, Operator
+from .base.rows import Emitted, ErrorOutput, failed_row, key, tracing, type_of
 from .base.saved import SavedComponent
 from .base.writing import Writing, named_write, plain_write
 
 _OUTPUT_PARAMETER = 2  # a bit of DBParamInfoFlags
+_COMMAND_FAILED = 0xC0202009
+_REFUSED_ROW = 0xC0209075  # its ErrorCode
 
 
 @dataclass(frozen=True)
@@ -23,21 +32,26 @@ class OleDbCommand(ComponentKind):
     write: Write  # its columns are the parameters, in the order of their markers
     overwritten: tuple[Column, ...]  # by output parameters
     outputs: tuple[Port, ...]
+    command: Command
+    parameters: tuple[tuple[Column, Argument], ...]  # each with its type and its direction
+    on_error: str
+    errors: ErrorOutput
 
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
         port = saved.input
         fed = {used.external: saved.arriving(port, used) for used in port.columns}
         parameters = [(fed[id], outer) for id, outer in port.externals.items() if id in fed]
-        overwritten = tuple(
-            column
-            for column, outer in parameters
-            if saved.number("DBParamInfoFlags", outer) & _OUTPUT_PARAMETER
-        )
         command = Command(saved.connection(), saved.value("SqlCommand"))
         named = [(column, outer.name) for column, outer in parameters]
         write = named_write(saved, command, named) if named else plain_write(saved, command)
-        return cls(write, overwritten, saved.outputs)
+        arguments = tuple(
+            (column, Argument("", None, outer.type, _is_output(saved, outer)))
+            for column, outer in parameters
+        )
+        overwritten = tuple(column for column, argument in arguments if argument.is_output)
+        errors = saved.errors()
+        return cls(write, overwritten, saved.outputs, command, arguments, port.on_error, errors)
 
     def describe(self) -> Description:
         origin = Origin(how="an output parameter", is_known=False)
@@ -46,13 +60,64 @@ class OleDbCommand(ComponentKind):
         return Description(origins, write=self.write, copies_rows=True, ordered=markers)
 
     def start(self, environment: Environment) -> Operator:
+        if environment.divert is None:
+            return _Commanding(self, environment)
         flow = environment.task.flow
         assert flow
         goes_on = any(map(flow.is_joined, self.outputs))
-        if environment.divert and self.overwritten and goes_on:
+        if self.overwritten and goes_on:
             names = listed([column.name for column in self.overwritten])
             hint = "run the whole package, or stand in for it with `scripts=`"
             raise UnsupportedError(
                 f"its statement is not sent, so it cannot set {names}", hint=hint
             )
         return Writing(self.write, environment, self.outputs)
+
+
+def _is_output(saved: SavedComponent, parameter: Column) -> bool:
+    return bool(saved.number("DBParamInfoFlags", parameter) & _OUTPUT_PARAMETER)
+
+
+class _Commanding(Operator):
+    """A batch's statements have run before any of its rows goes on."""
+
+    def __init__(self, kind: OleDbCommand, environment: Environment) -> None:
+        super().__init__(kind.outputs)
+        if kind.command.connection is None:
+            raise UnsupportedError("it has no connection")
+        session = environment.session(kind.command.connection)
+        assert isinstance(session, ChangingSession)
+        self._kind, self._session = kind, session
+        self._sql = str(environment.use(kind.command.sql))
+        self._ignored = 0
+
+    def push(self, port: Port, rows: pa.Table) -> Emitted:
+        kind = self._kind
+        values = rows.select([key(column) for column, _ in kind.parameters])
+        arguments = [argument for _, argument in kind.parameters]
+        sent = self._session.execute_each(
+            self._sql, values, arguments, skip_refused=kind.on_error != "fail"
+        )
+        if sent.refused and kind.on_error == "fail":
+            [(row, error)] = sent.refused.items()
+            raise failed_row(rows, row, error, _COMMAND_FAILED)
+        if sent.refused and kind.on_error == "redirect":
+            yield from kind.errors.refused(rows.take(list(sent.refused)), _REFUSED_ROW)
+        elif sent.refused:
+            self._ignored += len(sent.refused)
+        for at, returned in sent.outputs.items():
+            rows = _overwritten(rows, kind.parameters[at][0], returned)
+        if sent.refused and kind.on_error == "redirect":
+            rows = rows.filter([row not in sent.refused for row in range(len(rows))])
+        yield from super().push(port, rows)
+
+    def facts(self) -> dict[str, Any]:
+        return {"rows that failed": self._ignored} if self._ignored else {}
+
+
+def _overwritten(rows: pa.Table, column: Column, returned: Sequence[Any]) -> pa.Table:
+    values = as_frame({"value": list(returned)}, exact=True).column("value", exact=True)
+    prepare, reader = supplied("value", values.type, type_of(column), None)
+    with tracing(rows):
+        stored = reader.evaluate({"value": prepare(values)})
+    return rows.set_column(rows.column_names.index(key(column)), key(column), stored)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from ..environment.environment import Environment
@@ -20,7 +20,7 @@ class OtherDestination(ComponentKind):
 
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
-        return cls(plain_write(saved, saved_dataset(saved)))
+        return cls(replace(plain_write(saved, saved_dataset(saved)), is_foreign=True))
 
     def describe(self) -> Description:
         return Description(write=self.write, operation=Store({}))

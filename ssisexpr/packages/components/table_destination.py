@@ -14,9 +14,11 @@ from ...dtypes import SsisType
 from ...dtypes.types import STRINGS, T
 from ...errors import CompileError
 from ...expression import Expression, compile
+from ...limits import MIB
 from ..dtsx.flow_model import Column, Port, distinct_names
 from ..environment.databases import Loading
 from ..environment.environment import Environment
+from ..environment.sessions import TableLoad
 from .base.algebra import Store, Value
 from .base.conversion import TEXT, TEXTS, Preparation, Values, cast, converted
 from .base.converting import Conversion, Converter
@@ -24,8 +26,11 @@ from .base.description import Description, Write, Written
 from .base.kind import ComponentKind, Operator
 from .base.locating import saved_dataset
 from .base.rows import (
+    ORIGIN,
     Emitted,
     ErrorOutput,
+    failed_row,
+    held,
     key,
     type_of,
 )
@@ -34,6 +39,8 @@ from .base.writing import Writing, mapped_columns, plain_write
 
 # SSIS reports text that is too long for a table as a failed conversion.
 _OLE_DB_ERROR_CODES = (0xC0209077, 0xC0209077, 0xC020907A)
+_LOAD_FAILED, _NO_STATUS, _BREAKS_CONSTRAINT = 0xC0202009, 0xC020907B, 0xC020907D
+_HELD_BYTES = 128 * MIB
 _FAST_LOAD = (3, 4)  # AccessMode
 _UNICODE = (T.WSTR, T.NTEXT)
 _LONGEST_UNICODE = 4000
@@ -46,6 +53,7 @@ class TableDestination(ComponentKind):
     loading: Loading
     on_error: str
     errors: ErrorOutput
+    is_bulk: bool
 
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
@@ -62,7 +70,10 @@ class TableDestination(ComponentKind):
                 conversions[written] = Conversion(names[outer], column, *steps, fate, fate, number)
             columns.append(written)
         errors = saved.errors(_OLE_DB_ERROR_CODES if saved.has("OpenRowset") else None)
-        return cls(replace(plain, columns=tuple(columns)), conversions, loading, on_error, errors)
+        is_bulk = saved.number("AccessMode") in _FAST_LOAD
+        return cls(
+            replace(plain, columns=tuple(columns)), conversions, loading, on_error, errors, is_bulk
+        )
 
     def describe(self) -> Description:
         settings = {
@@ -84,10 +95,16 @@ class TableDestination(ComponentKind):
 def _loading(saved: SavedComponent) -> Loading:
     """Only a bulk load changes the values that it is given."""
     if saved.has("BulkInsertKeepNulls"):
-        return Loading(saved.flag("BulkInsertKeepNulls"), saved.flag("BulkInsertKeepIdentity"))
+        return Loading(
+            saved.flag("BulkInsertKeepNulls"),
+            saved.flag("BulkInsertKeepIdentity"),
+            saved.flag("BulkInsertCheckConstraints"),
+        )
     if saved.has("OpenRowset") and saved.number("AccessMode") in _FAST_LOAD:
-        return Loading(saved.flag("FastLoadKeepNulls"), saved.flag("FastLoadKeepIdentity"))
-    return Loading(keep_identity=not saved.flag("UseBulkInsertWhenPossible"))
+        checks = "CHECK_CONSTRAINTS" in saved.setting("FastLoadOptions").upper()
+        return Loading(saved.flag("FastLoadKeepNulls"), saved.flag("FastLoadKeepIdentity"), checks)
+    is_bulk = saved.flag("UseBulkInsertWhenPossible")
+    return Loading(keep_identity=not is_bulk, checks_constraints=not is_bulk)
 
 
 def _conversion(
@@ -142,19 +159,57 @@ class _Loading(Writing):
         self._kind = kind
         self._convert = Converter(kind.conversions.values())
         self._ignored = 0
+        self._note = environment.note
+        self._held: list[pa.Table] = []
+        self._held_bytes = 0
+        self._arriving: list[str] = []  # the columns to keep for the error output
         self.keys = [
             kind.conversions[written].name if written in kind.conversions else key(written.column)
             for written in kind.write.columns
         ]
 
     def push(self, port: Port, rows: pa.Table) -> Emitted:
+        is_wanted = self._kind.on_error == "redirect"
+        self._arriving = [name for name in rows.column_names if is_wanted and name != ORIGIN]
         if self._kind.conversions:
             rows, errors = self._convert(rows)
             if self._kind.on_error == "ignore":
                 self._ignored += len(errors)
             else:
                 yield from self._kind.errors.rejected(errors)
-        yield from super().push(port, rows)
+        if not isinstance(self.sink, TableLoad):
+            yield from super().push(port, rows)
+            return
+        # Rows wait, so that a flow that fails loads none and its commands never meet them.
+        self._held.append(held(dict.fromkeys([*self._arriving, *self.keys]), rows))
+        self._held_bytes += self._held[-1].nbytes
+        if self._held_bytes > _HELD_BYTES:
+            yield from self.finish()
+
+    def finish(self) -> Emitted:
+        if not self._held:
+            return
+        assert isinstance(self.sink, TableLoad)
+        kind, rows = self._kind, pa.concat_tables(self._held)
+        self._held, self._held_bytes = [], 0
+        mapped = pa.table([rows[name] for name in self.keys], schema=self.schema)
+        refused = self.sink.send(mapped, skip_refused=kind.on_error != "fail").refused
+        if refused and kind.on_error == "fail":
+            [(row, error)] = refused.items()
+            values = mapped.slice(row, 1).select(range(min(3, mapped.num_columns))).to_pylist()[0]
+            raise failed_row(rows, row, error, _LOAD_FAILED).amended(values=values)
+        if refused and kind.is_bulk:
+            self._note(
+                f'"{kind.write.component.name}" set aside just the rows that its table refused; '
+                "SSIS's fast load sets aside the whole batch that holds one"
+            )
+        if refused and kind.on_error == "redirect":
+            rejected = rows.select([*self._arriving, ORIGIN]).take(list(refused))
+            yield from kind.errors.refused(
+                rejected, _NO_STATUS if kind.is_bulk else _BREAKS_CONSTRAINT
+            )
+        else:
+            self._ignored += len(refused)
 
     def facts(self) -> dict[str, Any]:
         return super().facts() | ({"rows that failed": self._ignored} if self._ignored else {})

@@ -107,6 +107,14 @@ class File(Dataset):
     def found_beside(self, project: Project) -> Path | None:
         return project.data_file(self.path.text)
 
+    def paths_to_read(self) -> list[PropertyValue]:
+        """The files that it stands for. A last name may be a pattern."""
+        return [self.path]
+
+    def write_refusal(self) -> UnsupportedError | None:
+        """Why it cannot be written as the package says."""
+        return None
+
     def saved_path(self, environment: Environment) -> str:
         """Where SSIS would read. If that is not known, the path last saved may find the file."""
         problem, project = self.path.problem, environment.package.project

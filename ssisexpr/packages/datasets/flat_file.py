@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...connectors import Address, Source, find_column, open_input
@@ -28,6 +28,13 @@ class TextFile(File):
     @property
     def values(self) -> tuple[PropertyValue, ...]:
         return tuple(self.connection.computed.values()) if self.connection else ()
+
+    def paths_to_read(self) -> list[PropertyValue]:
+        if not (self.connection and self.connection.kind == "MULTIFLATFILE"):
+            return [self.path]
+        return [
+            replace(self.path, value=each) for each in self.path.text.split("|") if each.strip()
+        ]
 
     def find(self, environment: Environment) -> list[tuple[Path, str]]:
         """The files to read, each with its path as the package spells it."""

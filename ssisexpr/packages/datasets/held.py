@@ -46,22 +46,24 @@ class Cache(Dataset):
         return f'the cache "{self.connection.name}"' if self.connection else "a cache"
 
     @property
-    def _key(self) -> object:
-        return Cache, self.connection and (self.connection.saved or self.connection.name)
+    def key(self) -> object:
+        """Equal in every package that has the connection."""
+        connection = self.connection
+        return Cache, connection and (connection.saved.xml if connection.saved else connection.name)
 
     def lacks(self, environment: Environment) -> str | None:
-        return None if self._key in environment.held else ""
+        return None if self.key in environment.held else ""
 
     def open(self, environment: Environment, given: Address | None) -> Source:
         if given:
             return super().open(environment, given)
-        rows = environment.held[self._key]
+        rows = environment.held[self.key]
         return FrameSource(self._name, rows, None, environment.note)
 
     def create(self, environment: Environment, schema: pa.Schema, url: str | None = None) -> Sink:
         if url:
             return super().create(environment, schema, url)
-        if self._key in environment.held:
+        if self.key in environment.held:
             raise InputError(f"{self._name} has been filled already", code="cache-filled")
 
         def fill(rows: pa.Table) -> None:
@@ -75,6 +77,6 @@ class Cache(Dataset):
                 and len(Sort(keys, remove_duplicates=True)(rows)) < len(rows)
             ):
                 raise InputError(f"two rows of {self._name} have one key", code="duplicate-key")
-            environment.held[self._key] = rows
+            environment.held[self.key] = rows
 
         return environment.outputs.adopt(MemorySink(self._name, schema, fill))

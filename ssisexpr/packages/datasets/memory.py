@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from ...connectors import Notify, ReadOptions, Sink, Source, find_column
+from ...errors import Error
 from ...frames.arrow import decoded
 from ...frames.kinds import as_frame
 
@@ -34,6 +35,7 @@ class FrameSource(Source):
             frame.names,
         )
         self.schema = self._table.schema
+        self.withheld: dict[str, Error] = {}  # columns that exist, each with why it is not here
         self._first = 0  # of the latest batch
 
     def _batches(self) -> Iterator[pa.RecordBatch]:

@@ -13,6 +13,7 @@ from ...connectors.text.xml_rows import Rowset, XmlRows
 from ...dtypes import SsisType
 from ..dtsx.project import Project
 from ..environment.environment import Environment
+from ..environment.variables import PropertyValue
 from .dataset import File
 
 
@@ -28,6 +29,9 @@ class XmlRowset(File):
 
     def found_beside(self, project: Project) -> Path | None:
         return None if self.is_text else super().found_beside(project)
+
+    def paths_to_read(self) -> list[PropertyValue]:
+        return [] if self.is_text else [self.path]
 
     def lacks(self, environment: Environment) -> str | None:
         return None if self.is_text else super().lacks(environment)

@@ -40,6 +40,7 @@ class Declared:
     id: str = ""
     read_only: bool = False
     sensitive: bool = False
+    raises_event: bool = False  # RaiseChangedEvent
     unknown: str = ""  # why the saved text is not its value, to follow its name in a sentence
     xml: Element | None = None  # None for one that no file declares
 

@@ -167,6 +167,7 @@ def _variable(element: Element) -> Declared:
         value.text if value else "",
         settings.get("DTSID", "").upper(),
         read_only=is_true(settings.get("ReadOnly")),
+        raises_event=is_true(settings.get("RaiseChangedEvent")),
         xml=element,
     )
 

@@ -62,14 +62,14 @@ def _of_properties(
     for found in xml.all(DTS + "PropertyExpression"):
         if found.text.strip():
             name = found.attributes.get(DTS + "Name", "")
-            target = _in_flow(task.flow, name) if owner is task and task.flow else None
+            target = component_property(task.flow, name) if owner is task and task.flow else None
             place = (*names, name)
             yield Site(
                 Use.PROPERTY, found.text, file, found.line, task, place, *(target or (owner, name))
             )
 
 
-def _in_flow(flow: Flow, name: str) -> tuple[Component, str] | None:
+def component_property(flow: Flow, name: str) -> tuple[Component, str] | None:
     """What `[Component].[Property]` or `[Component].[Output].[Column].[Property]` sets."""
     first, *rest = re.findall(r"\[(.*?)\](?=\.\[|$)", name) or [""]
     component = next((found for found in flow.components if found.name == first), None)

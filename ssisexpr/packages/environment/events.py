@@ -1,6 +1,43 @@
 """What a run reports while it works."""
 
+from __future__ import annotations
+
+from dataclasses import dataclass, field
 from typing import Any
+
+from ...errors import Error
+from ..dtsx.kinds import title_of
+from ..dtsx.model import Task
+
+
+@dataclass(eq=False, slots=True)
+class TaskRun:
+    """One run of a task or a container.
+
+    `result` is "success", "failure", "disabled" or "skipped". It is "running" until then, and
+    "stopped" if the whole run was refused or interrupted first.
+    """
+
+    task: Task
+    package: str = field(repr=False)  # the file of the package that holds it
+    parent: TaskRun | None = field(repr=False)  # its container, or the task that called its package
+    result: str = "running"
+    seconds: float = field(default=0.0, repr=False)
+    rows: int | None = field(default=None, repr=False)  # that it wrote
+    passes: int | None = field(default=None, repr=False)  # of a loop
+    error: Error | None = field(default=None, repr=False)  # its own, with secrets masked
+
+    @property
+    def name(self) -> str:
+        return self.task.name
+
+    @property
+    def place(self) -> str:
+        return self.task.place
+
+    @property
+    def kind(self) -> str:
+        return title_of(self.task.kind)
 
 
 class Listener:
@@ -14,3 +51,9 @@ class Listener:
 
     def progress(self, source: str, rows: int, fraction: float | None) -> None:
         """More rows were read. `fraction` is None where the size of the whole is not known."""
+
+    def started(self, run: TaskRun) -> None:
+        """A task or a container of a whole package has had its turn come."""
+
+    def ended(self, run: TaskRun) -> None:
+        """It has its result."""

@@ -16,7 +16,7 @@ from ...connectors.oserrors import naming_os_errors
 from ...errors import InputError, UsageError
 from ..dtsx.project import Project
 from .local_paths import LocalPaths, is_within
-from .overlay import Kind, Overlay
+from .overlay import Kind, Overlay, Stamp, stamp
 from .paths import Parts, as_plain_names, can_be_written, folded, matches, path_parts
 
 
@@ -60,7 +60,7 @@ class Files:
         self._stands_for: dict[Path, str] = {}  # a file beside the package: the path that took it
         self._mails = 0
         self.read: set[Path] = set()
-        self.touched: dict[Path, str] = {}  # each that was to be written or deleted: its saved path
+        self._touched: dict[Path, tuple[str, Stamp]] = {}  # each with what stood there before
 
     def path(self, saved: str, access: Access) -> Path:
         """The file that stands for `saved`, to read or to write. A mapped one need not exist."""
@@ -134,6 +134,7 @@ class Files:
 
     def move(self, source: str, target: str) -> None:
         self._require(place := self._place(source), Access.REMOVE)
+        self._touch_original(place)
         if place.key == self._place(target).key:
             return
         before, after = self._to_read(place), self._to_write(self._place(target))
@@ -153,6 +154,7 @@ class Files:
                 inner = (ntpath.join(each.saved + "\\", name) for name, _ in self._entries(each))
                 places += map(self._place, inner)
         for each in reversed(places[1:] if keep_folder else places):
+            self._touch_original(each)
             self._delete(each)
 
     def next_mail(self) -> Path:
@@ -161,8 +163,19 @@ class Files:
             raise UsageError("its message has nowhere to be written", code="no-output", hint=hint)
         self._mails += 1
         path = self._local.inside(self._output, ("mail", f"{self._mails}.eml"), "its message")
-        self.touched[path] = path.name
+        self._touch(path, path.name)
         return path
+
+    def changed(self) -> dict[Path, str]:
+        """Each file that was written or deleted, with its path as the package spells it."""
+        return {path: saved for path, (saved, was) in self._touched.items() if stamp(path) != was}
+
+    def _touch(self, path: Path, saved: str) -> None:
+        self._touched.setdefault(path, (saved, stamp(path)))
+
+    def _touch_original(self, place: _Place) -> None:
+        if place.mapped and not place.mapped.is_dir():
+            self._touch(place.mapped, place.saved)
 
     def _place(self, saved: str) -> _Place:
         if not (parts := path_parts(saved)):
@@ -208,7 +221,7 @@ class Files:
         if access is Access.WRITE and not can_be_written(place.parts):
             raise InputError(f"{saved} is not a valid path", code="bad-path")
         if access in (Access.WRITE, Access.REMOVE) and place.mapped and not self._keeps_inputs:
-            self._spare(place.mapped, saved, access)
+            self.spare(place.mapped, saved, access)
         elif access is Access.WRITE and self._output is None:
             hint = f"give `output=FOLDER`, or {_mapping(saved)}"
             raise UsageError(f"{saved} has nowhere to be written", code="unmapped-path", hint=hint)
@@ -219,7 +232,8 @@ class Files:
             hint = f"give {_mapping(saved, is_folder=access is Access.LIST)}"
             raise UsageError(message, code="unmapped-path", hint=hint)
 
-    def _spare(self, local: Path, saved: str, access: Access) -> None:
+    def spare(self, local: Path, saved: str, access: Access = Access.WRITE) -> None:
+        """Refuse to change what the run itself uses."""
         for spared in self._spared if os.path.exists(local) else ():
             is_held = access is Access.REMOVE and local.is_dir() and is_within(spared, local)
             if is_held or (spared.is_file() and local.samefile(spared)):
@@ -242,9 +256,10 @@ class Files:
             raise InputError(message, code="cannot-write")
         if (path := place.mapped) is None or self._keeps_inputs:
             path = self._overlay.claim(place.key, place.parts[-1], self._copy_of(place))
+            self.spare(path, place.saved)
             with naming_os_errors("write", place.saved):
                 path.parent.mkdir(parents=True, exist_ok=True)
-        self.touched[path] = place.saved
+        self._touch(path, place.saved)
         return path
 
     def _copy_of(self, place: _Place) -> Path:
@@ -261,7 +276,6 @@ class Files:
                 path.rmdir()
             else:
                 path.unlink(missing_ok=True)
-                self.touched[path] = place.saved
 
     def _beside(self, place: _Place) -> Path:
         saved, name = place.saved, place.parts[-1]

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import runpy
 import traceback
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -40,24 +41,41 @@ class Functions:
             if not isinstance(name, str) or not callable(function):
                 raise UsageError(f"the script for {show(name)} is no function", code="bad-scripts")
         self._functions = dict(given)
+        self._file_name = ""
+
+    def __bool__(self) -> bool:
+        return bool(self._functions)
+
+    def within(self, file_name: str) -> Functions:
+        """The same functions, whose names may also start with that of a package's file."""
+        view = copy(self)
+        view._file_name = file_name
+        return view
 
     def find(self, place: str) -> Function | None:
         """The function for the task or component at `place`. The longest name wins."""
-        names = [name for name in self._functions if _names(name, place)]
+        names = [name for name in self._functions if names_place(name, place, self._file_name)]
         return self._functions[max(names, key=len)] if names else None
 
     def refuse_strangers(self, package: LoadedPackage) -> None:
-        """Refuse a name that nothing in the package has, nor in another of its project."""
-        unused, places = set(self._functions), list[str]()
-        for saved in _project_of(package) if unused else ():
-            places += _places(saved)
-            if not (unused := {n for n in unused if not any(_names(n, p) for p in places)}):
-                return
-        for name in sorted(unused):
-            near = get_close_matches(name, [place.rpartition("/")[2] for place in places], 1)
-            message = f"`scripts=` names {show(name)}, but no task or component is called that"
-            hint = f"did you mean {show(near[0])}?" if near else None
-            raise UsageError(message, code="unknown-component", hint=hint)
+        refuse_strangers("scripts", self._functions, package)
+
+
+def refuse_strangers(option: str, names: Iterable[str], package: LoadedPackage) -> None:
+    """Refuse a name that nothing in the package has, nor in another of its project."""
+    unused, places = set(names), list[str]()
+    for file_name, saved in project_of(package) if unused else ():
+        places += (own := list(_places(saved, with_components=option == "scripts")))
+        if not (
+            unused := {n for n in unused if not any(names_place(n, p, file_name) for p in own)}
+        ):
+            return
+    for name in sorted(unused):
+        near = get_close_matches(name, [place.rpartition("/")[2] for place in places], 1)
+        what = "task or component" if option == "scripts" else "task"
+        message = f"`{option}=` names {show(name)}, but no {what} is called that"
+        hint = f"did you mean {show(near[0])}?" if near else None
+        raise UsageError(message, code="unknown-component", hint=hint)
 
 
 def call(function: Function, *arguments: Any) -> Any:
@@ -94,19 +112,22 @@ def _from_file(path: str | os.PathLike[str]) -> Any:
     return names["scripts"]
 
 
-def _names(name: str, place: str) -> bool:
-    return f"/{place}".endswith(f"/{name}")
+def names_place(name: str, place: str, file_name: str) -> bool:
+    """Whether a name is the last parts of a place, before which its package's file may stand."""
+    return f"/{file_name}/{place}".endswith(f"/{name}")
 
 
-def _places(package: SavedPackage) -> Iterator[str]:
+def _places(package: SavedPackage, *, with_components: bool) -> Iterator[str]:
     for task in package.tasks:
         yield task.place
-        yield from (f"{task.place}/{c.name}" for c in (task.flow.components if task.flow else ()))
+        components = task.flow.components if task.flow and with_components else ()
+        yield from (f"{task.place}/{component.name}" for component in components)
 
 
-def _project_of(package: LoadedPackage) -> Iterator[SavedPackage]:
-    yield package.saved
+def project_of(package: LoadedPackage) -> Iterator[tuple[str, SavedPackage]]:
+    """The package, and then each readable one of its project, with the names of their files."""
+    yield package.file_name, package.saved
     for member in package.project.members:
-        if member.lower().endswith(".dtsx"):
+        if member.lower().endswith(".dtsx") and member != package.file_name:
             with suppress(Error):
-                yield read_package(package.project, member)
+                yield member, read_package(package.project, member)

@@ -10,14 +10,14 @@ from typing import Literal
 from .paths import Parts
 
 Kind = Literal["file", "folder"] | None
-_Stamp = tuple[int, int, int] | None
+Stamp = tuple[int, int, int] | None
 
 
 class Overlay:
     """Each goes by the folded parts of its path. What an earlier run left is not seen."""
 
     def __init__(self) -> None:
-        self._files: dict[Parts, tuple[Path, _Stamp]] = {}  # each with what stood there before
+        self._files: dict[Parts, tuple[Path, Stamp]] = {}  # each with what stood there before
         self._folders: dict[Parts, Path] = {}
         self._names: dict[Parts, dict[Parts, str]] = {}  # of what each folder holds
         self._deleted: set[Parts] = set()
@@ -25,7 +25,7 @@ class Overlay:
     def claim(self, key: Parts, name: str, path: Path) -> Path:
         """Where a file is to be written. It is seen once that has been done."""
         if key not in self._files:
-            self._files[key] = path, _stamp(path)
+            self._files[key] = path, stamp(path)
             self._names.setdefault(key[:-1], {})[key] = name
         return self._files[key][0]
 
@@ -35,7 +35,7 @@ class Overlay:
 
     def file(self, key: Parts) -> Path | None:
         path, earlier = self._files.get(key, (None, None))
-        return path if path and _stamp(path) not in (None, earlier) else None
+        return path if path and stamp(path) not in (None, earlier) else None
 
     def kind(self, key: Parts) -> Kind:
         return "folder" if key in self._folders else "file" if self.file(key) else None
@@ -64,7 +64,7 @@ class Overlay:
         self._deleted.add(key)
 
 
-def _stamp(path: Path) -> _Stamp:
+def stamp(path: Path) -> Stamp:
     try:
         status = os.stat(path)
     except OSError:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -14,6 +15,8 @@ from ...connectors import Sink
 from ...dtypes import SsisType
 from ...errors import Error
 from .databases import Loading, Session, TableName
+
+_GO_LINE = re.compile(r"^[ \t\ufeff]*go\b", re.IGNORECASE | re.MULTILINE)
 
 
 class Argument(NamedTuple):
@@ -36,33 +39,33 @@ class Executed:
 
 @dataclass(frozen=True)
 class Sent:
-    """What became of rows that were sent to a table or a statement."""
+    """What became of rows that were sent to a table or a statement.
+
+    Unless refused rows were to be skipped, `refused` has at most the first.
+    """
 
     refused: Mapping[int, Error] = field(default_factory=dict)  # by position among the rows
-    outputs: Mapping[int, pa.Array] = field(default_factory=dict)  # by position among the columns
+    outputs: Mapping[int, Sequence[Any]] = field(default_factory=dict)  # by parameter's position
 
 
 class ChangingSession(Session):
-    @abstractmethod
-    def batches(self, sql: str) -> list[str]:
-        """The parts of a text between its GO lines."""
-
     @abstractmethod
     def execute(self, batch: str, arguments: Sequence[Argument]) -> Executed: ...
 
     @abstractmethod
     def execute_each(
-        self, sql: str, rows: pa.Table, outputs: Sequence[int], *, skip_refused: bool
+        self, sql: str, rows: pa.Table, parameters: Sequence[Argument], *, skip_refused: bool
     ) -> Sent:
-        """Run a statement for each row, in order. Unless refused rows are skipped, the first
-        that fails is the last, and is the only one in `refused`."""
+        """Run a statement for each row, whose columns give the values of the `parameters`.
+
+        The rows before one that fails stand.
+        """
 
     @abstractmethod
     def insert(
         self, name: TableName, rows: pa.Table, loading: Loading, *, skip_refused: bool
     ) -> Sent:
-        """Append rows, by their columns' names. Unless refused rows are skipped, one that is
-        refused raises its error, and none is added."""
+        """Append rows by their columns' names: all or none, unless refused rows are skipped."""
 
     @abstractmethod
     def column_names(self, name: TableName) -> list[str]:
@@ -72,5 +75,41 @@ class ChangingSession(Session):
     def deadline(self, seconds: float) -> AbstractContextManager[object]:
         """Stop what runs for longer, with a LimitError whose code is `timeout`."""
 
-    def load(self, name: TableName, schema: pa.Schema, loading: Loading) -> Sink:
-        raise NotImplementedError
+    @abstractmethod
+    def close(self) -> None:
+        """Drop its temporary tables, and roll back a transaction that it began itself."""
+
+    def load(self, name: TableName, schema: pa.Schema, loading: Loading) -> TableLoad:
+        self.column_names(name)  # a table that is lacking is refused before any row flows
+        return TableLoad(self, name, schema, loading)
+
+
+class TableLoad(Sink):
+    """A table that takes rows at once, and so can say which it refuses."""
+
+    def __init__(
+        self, session: ChangingSession, name: TableName, schema: pa.Schema, loading: Loading
+    ) -> None:
+        super().__init__(".".join(name), schema)
+        self._session, self._table, self._loading = session, name, loading
+
+    def send(self, rows: pa.Table, *, skip_refused: bool) -> Sent:
+        return self._session.insert(self._table, rows, self._loading, skip_refused=skip_refused)
+
+    def _write(self, batch: pa.RecordBatch) -> None:
+        for error in self.send(pa.table(batch), skip_refused=False).refused.values():
+            raise error
+
+
+def batches(sql: str) -> Iterator[tuple[str, bool]]:
+    """Each part of a text between its GO lines, and whether it takes positional parameters."""
+    if not _GO_LINE.search(sql):
+        yield sql, True
+        return
+    from ...tsql.syntax.lexer import cut_batches
+
+    for batch in list(cut_batches(sql)):
+        *tokens, end = batch.tokens
+        has_markers = any(sql[token.start] == "?" for token in tokens)
+        for _ in range(batch.repeats if tokens else 0):
+            yield sql[batch.start : end.start], has_markers

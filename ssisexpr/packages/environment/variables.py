@@ -13,7 +13,7 @@ from ...dtypes.types import T
 from ...errors import Error, EvaluationError, InputError, show
 from ...expression import Expression, compile
 from ..dtsx.model import Connection, Declared, Owner, Site, Task
-from ..expressions.analysis import Analysis, Value, how_to_give, masked
+from ..expressions.analysis import NO_VALUE, Analysis, Value, how_to_give, masked
 from ..expressions.scopes import typed
 from ..loaded import LoadedPackage
 
@@ -60,13 +60,17 @@ class ConnectionManager:
 class Variables:
     """Each starts with the value that the package was loaded with."""
 
-    def __init__(self, package: LoadedPackage, caller: TaskVariables | None = None) -> None:
+    def __init__(
+        self, package: LoadedPackage, caller: TaskVariables | None = None, *, traces: bool = False
+    ) -> None:
         self.package = package
+        self.traces = traces  # whether a value rests even on the variables that cannot change
         self.caller = caller  # what the task that runs a child package sees
         self.used: set[Declared] = set()  # those that can change, of the ones that a run read
-        self._analyser = package.analyser.fork()
+        self._analyser = package.analyser.fork(traces=traces)
         self._objects: dict[Declared, Any] = {}
         self._rewritten: dict[tuple[Site, str], Site] = {}
+        self._changes: list[tuple[Declared, Any]] = []  # that raise an event
         self._configured: dict[Owner, dict[str, str]] = {}  # by lower-case property
 
     def find(self, name: str, task: Task) -> Declared:
@@ -88,8 +92,33 @@ class Variables:
         """Store a value, converted as a cast converts it. Only an Object takes any value."""
         if variable.type is None:
             self._objects[variable] = value
-        else:
-            self._analyser.assign(variable, _stored(value, variable))
+            return
+        stored = _stored(value, variable)
+        if variable.raises_event and stored.value != self.get(variable):
+            self._changes.append((variable, stored.value))
+        self._analyser.assign(variable, stored)
+
+    def take_changes(self) -> list[tuple[Declared, Any]]:
+        """The new values, since this was last asked, of the variables with RaiseChangedEvent."""
+        changes, self._changes = self._changes, []
+        return changes
+
+    def leave_unknown(self, variable: Declared, why: Mapping[str, str]) -> None:
+        self._analyser.leave_unknown(variable, why)
+
+    def set_system(self, task: Task, values: Mapping[str, Any]) -> None:
+        """Set System variables that a task sees, by their bare names."""
+        for name, value in values.items():
+            self.assign(self.find(f"System::{name}", task), value)
+
+    def share_project_connections(self, caller: Variables) -> None:
+        """Take what the caller's configurations have set in the connections that both have."""
+        theirs = {connection.xml: connection for connection in caller.package.saved.connections}
+        for connection in self.package.saved.connections:
+            if settings := connection.xml in theirs and caller._configured.get(
+                theirs[connection.xml]
+            ):
+                self._configured[connection] = dict(settings)
 
     def configure(self, owner: Owner, name: str, text: str) -> None:
         """Replace a property's saved value. An expression on it still comes first."""
@@ -117,6 +146,24 @@ class Variables:
         if analysis.assigns and analysis.target:
             self.assign(analysis.target, analysis.value.held.value)
         return analysis.value.held.value
+
+    def outcome(self, site: Site) -> PropertyValue:
+        """What an expression rests on, and why it cannot be evaluated, if it cannot."""
+        analysis = self.analyse(site)
+        problem = analysis.problem(self.package.masker)
+        return PropertyValue(None, "", problem, analysis.unknown, analysis.rests_on, True)
+
+    def cause_of(self, error: Error, task: Task) -> Error:
+        """Where a value is missing because a variable's expression fails, that failure."""
+        name, says_so, _ = error.message.partition(f" {NO_VALUE}")
+        found = self.package.scopes.find(name, task) if says_so else []
+        if not (site := self.package.saved.site(found[0]) if found else None):
+            return error
+        analysis, masker = self.analyse(site), self.package.masker
+        if isinstance(failure := analysis.failure, EvaluationError):
+            failure = failure.amended(place=site.place)
+        cause = failure and masked(failure, masker, secret=analysis.is_secret)
+        return analysis.problem(masker) or cause or error
 
     def holds(self, site: Site) -> bool:
         """Whether a condition is true now."""
@@ -180,6 +227,15 @@ class Variables:
         self.used |= value.rests_on
         return value.value
 
+    def all_values(self, *, shown: bool = False) -> dict[str, Any]:
+        """As `snapshot`, of every scope. Where variables share a name, the outermost has it."""
+        found: dict[str, Any] = {}
+        scopes = (task for task in self.package.saved.tasks if task.variables)
+        for task in sorted(scopes, key=lambda task: -len(task.path)):
+            own = self.snapshot(task, shown=shown)
+            found |= {name: own[name] for name in task.variables if name in own}
+        return {name: found[name] for name in sorted(found) if not name.startswith("System::")}
+
     def snapshot(self, task: Task, *, shown: bool = False) -> dict[str, Any]:
         """The values of the variables that a task sees, less system variables and unknown ones.
 
@@ -202,20 +258,21 @@ class TaskVariables(MutableMapping[str, Any]):
     def __init__(self, variables: Variables, task: Task) -> None:
         self._variables, self._task = variables, task
 
-    def find(self, name: str) -> tuple[Variables, Declared]:
-        """A name that the package lacks is sought in the package that called it."""
-        if found := self._variables.package.scopes.find(name, self._task):
-            return self._variables, found[0]
+    def owner_of(self, name: str) -> tuple[Variables, Task]:
+        """Who sees a name. One that the package lacks is sought in the package that called it."""
+        if self._variables.package.scopes.find(name, self._task):
+            return self._variables, self._task
         if self._variables.caller is None:
             raise KeyError(name)
-        return self._variables.caller.find(name)
+        return self._variables.caller.owner_of(name)
 
     def __getitem__(self, name: str) -> Any:
-        variables, variable = self.find(name)
-        return variables.get(variable)
+        variables, task = self.owner_of(name)
+        return variables.get(variables.find(name, task))
 
     def __setitem__(self, name: str, value: Any) -> None:
-        variables, variable = self.find(name)
+        variables, task = self.owner_of(name)
+        variable = variables.find(name, task)
         if variable.read_only:
             raise InputError(f"{variable.name} is read-only", code="read-only-variable")
         variables.assign(variable, value)

@@ -52,20 +52,33 @@ class Analyser:
         self._cut_off: set[tuple[Port, str]] = set()  # columns that an input lists but lacks
         self._values: dict[Declared, Value | None] = {}
         self._assigned: dict[Declared, Variable] = {}
+        self._gaps: dict[Declared, Mapping[str, str]] = {}
+        self._traces = False
         # These two outlast a change of values.
         self._bindings: dict[Site, Analysis] = {}
         self._programs: dict[Site, tuple[Mapping[str, Variable], Expression]] = {}
 
-    def fork(self) -> Analyser:
-        """An analyser that starts from the same values, and whose assignments are its own."""
+    def fork(self, *, traces: bool = False) -> Analyser:
+        """An analyser that starts from the same values, and whose assignments are its own.
+
+        If it `traces`, a value rests on every variable under it, even one that cannot change.
+        """
         other = copy(self)
-        other._assigned = dict(self._assigned)
+        other._assigned, other._gaps, other._traces = dict(self._assigned), {}, traces
         other._analyses, other._values = dict(self._analyses), dict(self._values)
+        if traces:
+            other.forget_values()
         return other
 
     def assign(self, variable: Declared, value: Variable) -> None:
         """Store a value of the variable's type. One that has an expression never shows it."""
         self._assigned[variable] = value
+        self._gaps.pop(variable, None)
+        self.forget_values()
+
+    def leave_unknown(self, variable: Declared, why: Mapping[str, str]) -> None:
+        """It was to get its value from variables that have none."""
+        self._gaps[variable] = why
         self.forget_values()
 
     def forget_values(self) -> None:
@@ -111,8 +124,8 @@ class Analyser:
         return self._values[variable]
 
     def _starting_value(self, variable: Declared) -> Value | None:
-        unknown: dict[str, str] = {}
-        rests_on: frozenset[Declared] = frozenset()
+        unknown = dict(self._gaps.get(variable, {}))
+        rests_on = frozenset({variable} if self._traces else ())
         if not (held := self._assigned.get(variable) or self.given.get(variable)):
             if not variable.type:
                 return None

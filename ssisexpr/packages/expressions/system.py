@@ -76,4 +76,5 @@ def system_variables(task: Task, start: dt.datetime) -> dict[str, Declared]:
             for type_id, names in _OF_EVENTS.items()
             for name in names.split()
         ]
+        variables.append(Declared("System::VariableValue", None, ""))
     return {variable.name: variable for variable in variables}

@@ -92,6 +92,28 @@ class Expectation(Sink):
         return Comparison(self.name, self._source.name, equal, missing.total, extra.total, first)
 
 
+def compare_sources(
+    ours: Source,
+    theirs: Source,
+    types: dict[str, SsisType],
+    locales: tuple[str | int | None, str | int | None],
+    *,
+    has_nulls: bool,
+) -> Comparison:
+    """Compare the columns that `types` names. Each side's text is read in its own locale."""
+    with closing(MultisetComparison(pa.schema((name, pa.string()) for name in types))) as rows:
+        for source, locale, add in zip(
+            (ours, theirs), locales, (rows.add_right, rows.add_left), strict=True
+        ):
+            fields = {n: (column_for([n], source, ours.name), of) for n, of in types.items()}
+            spell = _spelling(source.schema, fields, locale, has_nulls=has_nulls)
+            for batch in source.batches():
+                add(spell(batch))
+        equal, missing, extra = rows.result(_CANDIDATES)
+        first = _differences(missing, extra)
+    return Comparison(ours.name, theirs.name, equal, missing.total, extra.total, first)
+
+
 def _spelling(
     schema: pa.Schema,
     fields: dict[str, tuple[str, SsisType]],

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
-from itertools import count
 
 import pyarrow as pa
 
@@ -16,10 +14,9 @@ from ..datasets.memory import MemorySink
 from ..dtsx.flow_model import Component
 from ..environment.environment import Environment
 from .comparison import Expectation
+from .file_names import FileNames
 from .options import FlowOptions
 from .plan import Plan
-
-_UNFIT = re.compile(r'[\x00-\x1f\x7f-\x9f\\/:*?"<>|]')
 
 
 class Diversion:
@@ -28,7 +25,7 @@ class Diversion:
     def __init__(self, plan: Plan, options: FlowOptions, environment: Environment) -> None:
         self._options, self._environment = options, environment
         self._writes = {write.component: write for write in plan.writes}
-        self._taken: set[str] = set()  # the names of the files in the folder
+        self._names = FileNames()
         self.kept: dict[str, MemorySink] = {}
         self.expectations: list[Expectation] = []
 
@@ -98,7 +95,7 @@ class Diversion:
         stem, ending = (
             os.path.splitext(own_name) if own_name else (name, ".csv" if to == "ssis" else f".{to}")
         )
-        address = Address(str(folder / self._free_name(stem, ending)))
+        address = Address(str(folder / self._names.free(stem, ending)))
         given = (*environment.sources.values(), *self._options.expect.values())
         read = [*given, *(Address(str(path)) for path in environment.files.read)]
         if any(_is_same(address, other) for other in read):
@@ -107,16 +104,6 @@ class Diversion:
         if is_own:
             return write.dataset.create_own(address.location, environment, write.schema)
         return environment.outputs.open(address, write.schema)
-
-    def _free_name(self, stem: str, ending: str) -> str:
-        """A different file name for each destination."""
-        stem, ending = harmless_stem(stem), _UNFIT.sub("_", ending)[:20]
-        names = (
-            f"{stem} ({number}){ending}" if number > 1 else stem + ending for number in count(1)
-        )
-        name = next(free for free in names if free.casefold() not in self._taken)
-        self._taken.add(name.casefold())
-        return name
 
     def _spare_expected(self, address: Address, name: str) -> None:
         if any(_is_same(address, other) for other in self._options.expect.values()):
@@ -138,14 +125,6 @@ class _Both(Sink):
     def _write(self, batch: pa.RecordBatch) -> None:
         for sink in self._sinks:
             sink.write(batch)
-
-
-def harmless_stem(name: str) -> str:
-    """A name that no system takes for a path, a hidden file or a device."""
-    stem = re.sub(r"^\.+", "_", _UNFIT.sub("_", name)).strip(" ")
-    stem = stem.encode()[:200].decode(errors="ignore")
-    is_device = re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", stem)
-    return f"_{stem}" if is_device or not stem else stem
 
 
 def _is_same(one: Address, other: object) -> bool:

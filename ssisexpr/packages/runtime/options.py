@@ -46,14 +46,18 @@ class FlowOptions:
             raise UsageError(
                 "`append=True` and `replace=True` exclude each other", code="bad-option"
             )
-        known = [f.name for f in (*fields(cls), *fields(ReadOptions))]
-        for name in given.keys() - known:
-            near = get_close_matches(name, known, 1)
-            hint = f"did you mean {near[0]}?" if near else None
-            raise UsageError(f"there is no option {name}", code="bad-option", hint=hint)
+        refuse_unknown_options(given, cls)
         options = cls(**given)
         writing = replace(options.writing, if_exists=modes[0]) if modes else options.writing  # type: ignore[arg-type]
         return replace(options, reading=replace(options.reading, **reading), writing=writing)
+
+
+def refuse_unknown_options(given: Mapping[str, Any], options: type[Any]) -> None:
+    known = [f.name for f in (*fields(options), *fields(ReadOptions))]
+    for name in given.keys() - known:
+        near = get_close_matches(name, known, 1)
+        hint = f"did you mean {near[0]}?" if near else None
+        raise UsageError(f"there is no option {name}", code="bad-option", hint=hint)
 
 
 def by_known_names(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from ..datasets.database import InDatabase
+from ..datasets.database import InDatabase, Query
 from ..datasets.dataset import Dataset
 from ..dtsx.flow_model import Port
 from ..runtime.plan import Plan, plan_flow
@@ -49,7 +49,9 @@ class DataFlow(TaskKind):
                 if read.role == "source":
                     yield from _as_saved(dataset, component.normal_outputs[0])
                 elif isinstance(dataset, InDatabase) and dataset.connection:
-                    yield SavedTable(dataset.connection, dataset.table, read.columns, False)
+                    yield SavedTable(
+                        dataset.connection, dataset.table, read.columns, False, _sql(dataset)
+                    )
 
     def start(self, environment: TaskEnvironment) -> Work:
         plan = self.plan
@@ -69,4 +71,10 @@ def _as_saved(dataset: Dataset, port: Port) -> Iterator[SavedTable]:
     """A query that is not of one whole table has no name."""
     columns = {column.name: column.type for column in port.externals.values() if column.type}
     if isinstance(dataset, InDatabase) and dataset.connection and columns:
-        yield SavedTable(dataset.connection, dataset.table, columns, bool(dataset.table))
+        yield SavedTable(
+            dataset.connection, dataset.table, columns, bool(dataset.table), _sql(dataset)
+        )
+
+
+def _sql(dataset: Dataset) -> str:
+    return dataset.sql.text if isinstance(dataset, Query) else ""

@@ -15,7 +15,7 @@ from ...dtypes import type_of_value
 from ...dtypes.python_times import python_values
 from ...errors import InputError, LimitError, SqlError, clip, show
 from ..dtsx.document import number
-from ..environment.sessions import Argument, ChangingSession, Executed
+from ..environment.sessions import Argument, ChangingSession, Executed, batches
 from ..environment.variables import ConnectionManager
 from .base.description import Statement, TaskDescription
 from .base.kind import TaskEnvironment, TaskKind, Work
@@ -120,8 +120,9 @@ class ExecuteSql(TaskKind):
         session = environment.session(self.connection)
         arguments = [binding.argument(environment) for binding in self.parameters]
         rows = None
-        for batch in session.batches(text):
-            executed = self._send(session, batch, arguments, environment)
+        for batch, has_markers in batches(text):
+            given = arguments if has_markers or all(each.name for each in arguments) else []
+            executed = self._send(session, batch, given, environment)
             rows = rows if executed.rows is None else executed.rows
             for at, value in executed.outputs.items():
                 self._assign(environment, self.parameters[at].variable, value)

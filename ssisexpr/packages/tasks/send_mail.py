@@ -70,7 +70,7 @@ class SendMail(TaskKind):
 
     def start(self, environment: TaskEnvironment) -> Work:
         message = self._with_headers(environment)
-        message.set_content(environment.package.masker.message(self.body.text(environment)))
+        message.set_content(self.body.text(environment))
         for attachment in self.attachments:
             name = ntpath.basename(attachment.text)
             with naming_os_errors("read", attachment.shown):
@@ -84,7 +84,7 @@ class SendMail(TaskKind):
         return Work()
 
     def _with_headers(self, environment: TaskEnvironment) -> EmailMessage:
-        lines = {name: " ".join(value.shown.splitlines()) for name, value in self.headers.items()}
+        lines = {name: " ".join(value.text.splitlines()) for name, value in self.headers.items()}
         if not lines["From"].strip() or not (lines["To"] + lines["Cc"] + lines["Bcc"]).strip():
             raise InputError("it lacks a sender or a recipient", code="bad-mail")
         message = EmailMessage(SMTP)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...errors import CompileError, Error
 from ..dtsx.kinds import title_of
@@ -12,7 +12,7 @@ from ..environment.variables import PropertyValue, Variables
 from ..expressions.analysis import masked
 from .base.controls import Controls
 from .base.description import TaskDescription
-from .base.kind import ExecutableKind
+from .base.kind import ContainerKind, ExecutableKind
 from .base.saved import SavedTask
 from .registry import kind_for
 
@@ -44,6 +44,17 @@ class Step:
     @property
     def title(self) -> str:
         return title_of(self.task.kind)
+
+    @property
+    def repeats(self) -> bool:
+        return isinstance(self.kind, ContainerKind) and self.kind.repeats
+
+
+def read_controls(variables: Variables, task: Task) -> Controls:
+    """A task whose Disable has no value is not disabled, so that its turn says why."""
+    saved = SavedTask(variables, task, lambda place: False)
+    controls = Controls.read(saved)
+    return replace(controls, disabled=False) if any(v.problem for v in saved.needed) else controls
 
 
 def read_step(

@@ -20,7 +20,7 @@ from ...packages.dtsx.flow_model import Column, Port
 from ...packages.environment.variables import Variables
 from ...packages.expressions.analysis import masked
 from ...packages.loaded import LoadedPackage
-from ...packages.runtime.diversion import harmless_stem
+from ...packages.runtime.file_names import harmless_stem
 from ...packages.runtime.options import by_known_names
 from ...packages.runtime.plan import Node, Plan, choose_flow, plan_flow
 from . import joins, row_steps, set_steps

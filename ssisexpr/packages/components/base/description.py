@@ -53,6 +53,11 @@ class Read:
     aliases: tuple[str, ...] = ()  # other names under which the user may give those columns
     keys: tuple[str, ...] = ()  # those of its columns that rows are matched with
 
+    @property
+    def is_foreign(self) -> bool:
+        """Whether only another maker's code can read them."""
+        return type(self.dataset) is Dataset
+
     def lacks(self, environment: Environment) -> str | None:
         """What the user has yet to give before the rows can be read."""
         if self.name in environment.sources or (other := self.dataset.lacks(environment)) is None:
@@ -93,6 +98,7 @@ class Write:
     component: Component
     dataset: Dataset
     columns: tuple[Written, ...]
+    is_foreign: bool = False  # whether only another maker's code knows what it does with them
 
     @property
     def schema(self) -> pa.Schema:

@@ -19,6 +19,7 @@ from ....expression import Expression
 from ....frames.arrow import whole
 from ....transforms import DataConversion
 from ...datasets.dataset import Dataset
+from ...datasets.memory import FrameSource
 from ...dtsx.flow_model import Column, Port, distinct_names
 from ...environment.environment import Environment
 from ...expressions.references import lineages_in
@@ -224,6 +225,9 @@ def column_for(names: Sequence[str], source: Source, reader: str) -> str:
     for name in names:
         if found := find_column(name, source.schema.names):
             return found
+    withheld = source.withheld if isinstance(source, FrameSource) else {}
+    if found := find_column(names[0], withheld):
+        raise withheld[found]
     message = f"{source.name} has no column {show(names[0])}, which {show(reader)} reads"
     hint = f"its columns are {listed(source.schema.names)}"
     raise InputError(message, code="unknown-column", hint=hint)
@@ -233,11 +237,20 @@ def read_whole(
     source: Source, wanted: Mapping[str, SsisType], reader: str, environment: Environment
 ) -> pa.Table:
     """The named columns of a reference table, in the types that the package has for them."""
+    rows = read_typed(source, wanted, reader, environment.package.locale)
+    environment.listener.read(reader, rows)
+    return rows
+
+
+def read_typed(
+    source: Source, wanted: Mapping[str, SsisType], reader: str, locale: str | int | None
+) -> pa.Table:
+    """Some columns of all the rows, each read strictly as a type."""
     readers: dict[str, Any] = {}
     for name, ssis_type in wanted.items():
         found = column_for([name], source, reader)
         kind = source.schema.field(found).type
-        readers[name] = (found, *supplied("value", kind, ssis_type, environment.package.locale))
+        readers[name] = (found, *supplied("value", kind, ssis_type, locale))
     pieces: dict[str, list[pa.Array]] = {name: [] for name in wanted}
     for batch in chain(source.batches(), [pa.RecordBatch.from_pylist([], source.schema)]):
         for name, (found, prepare, convert) in readers.items():
@@ -246,9 +259,7 @@ def read_whole(
             except EvaluationError as error:
                 values = {found: batch[found][error.row].as_py()}
                 raise error.amended(place=source.place(error.row), values=values, row=-1) from None
-    rows = pa.table({name: pa.chunked_array(chunks) for name, chunks in pieces.items()})
-    environment.listener.read(reader, rows)
-    return rows
+    return pa.table({name: pa.chunked_array(chunks) for name, chunks in pieces.items()})
 
 
 def loose_type(column: Column) -> SsisType:

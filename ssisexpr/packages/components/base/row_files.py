@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from ....dtypes.types import BLOBS, STRINGS
-from ....errors import EvaluationError, InputError, Span, UnsupportedError
+from ....errors import InputError, UnsupportedError
 from ...dtsx.flow_model import Column
-from .rows import ORIGIN, Emitted, ErrorOutput, type_of
+from .rows import Emitted, ErrorOutput, failed_row, type_of
 from .saved import SavedComponent
 
 INVALID_NAME = 0xC020207E
@@ -51,16 +51,7 @@ class FailedRows:
         if column.on_error == "redirect":
             self._redirected[row] = code, column.number
         elif column.on_error == "fail":
-            origin = self._rows[ORIGIN][row].as_py()
-            raise EvaluationError(
-                error.message,
-                code=error.code,
-                source="",
-                span=Span(0, 0),
-                row=-1 if origin is None else origin,
-                ssis_code=code,
-                hint=error.hint,
-            )
+            raise failed_row(self._rows, row, error, code)
 
     def others(self, rows: pa.Table, start: int = 0) -> pa.Table:
         """Of some rows from `start` on, those that go on."""

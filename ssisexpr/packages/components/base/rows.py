@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from ....dtypes import SsisType
 from ....dtypes.arrow import exact_arrow
-from ....errors import EvaluationError, UnsupportedError
+from ....errors import Error, EvaluationError, Span, UnsupportedError
 from ....expression import Expression
 from ....faults import Fault
 from ...dtsx.flow_model import Column, Part, Port
@@ -79,6 +79,20 @@ def tracing(table: pa.Table) -> Iterator[None]:
         raise error.amended(row=-1 if origin is None else origin) from None
 
 
+def failed_row(rows: pa.Table, row: int, error: Error, code: int) -> EvaluationError:
+    """Another error as one of a row, so that it gains the row's place in its source."""
+    origin = rows[ORIGIN][row].as_py()
+    return EvaluationError(
+        error.message,
+        code=error.code,
+        source="",
+        span=Span(0, 0),
+        row=-1 if origin is None else origin,
+        ssis_code=code,
+        hint=error.hint,
+    )
+
+
 @dataclass(frozen=True)
 class Copy:
     """Carries a column into an output column, whose saved type may differ."""
@@ -138,6 +152,11 @@ class ErrorOutput:
             which = pc.index_in(code, faults).fill_null(0)
             code = pa.array(self.codes, pa.uint32()).view(pa.int32()).take(which)
         return self.with_codes(rows.select(range(rows.num_columns - 3)), code, column)
+
+    def refused(self, rows: pa.Table, code: int) -> Emitted:
+        """Rows that a database refused as a whole, and not for one column."""
+        codes = pa.repeat(pa.scalar(code - (1 << 32), pa.int32()), len(rows))
+        return self.with_codes(rows, codes, pa.repeat(pa.scalar(0, pa.int32()), len(rows)))
 
     def with_codes(self, rows: pa.Table, code: pa.Array, column: pa.Array) -> Emitted:
         """Rows with the given ErrorCode and ErrorColumn, which are 32-bit integers."""

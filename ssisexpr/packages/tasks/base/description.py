@@ -56,6 +56,7 @@ class SavedTable:
     name: TableName  # empty for the result of a query
     columns: Mapping[str, SsisType]
     is_whole: bool  # or else the table has further columns
+    query: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,150 @@
+"""A package's session on the embedded server."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+
+import pyarrow as pa
+
+from ...connectors import Notify, Source
+from ...connectors.sql.parameters import bind
+from ...errors import SqlError, UsageError
+from ...tsql import ObjectName, Parameter, SqlType, Use
+from ..datasets.memory import FrameSource
+from .databases import Loading, Parameters, TableName
+from .embedded_server import EmbeddedServer
+from .sessions import Argument, ChangingSession, Executed, Sent
+
+CHANGING_USES = (Use.INSERT, Use.EMPTY, Use.CHANGE, Use.CREATE, Use.ALTER, Use.DROP)
+
+_DROP = re.compile(r"\bdrop\b", re.IGNORECASE)
+
+
+class EmbeddedSession(ChangingSession):
+    def __init__(
+        self,
+        server: EmbeddedServer,
+        database: str,
+        note: Notify,
+        before_change: Callable[[], None] | None,  # it raises if no table may be changed
+    ) -> None:
+        self.server = server
+        self.session = server.session(database)
+        self._note, self._before_change = note, before_change
+
+    def close(self) -> None:
+        self.session.close()
+
+    def deadline(self, seconds: float) -> AbstractContextManager[object]:
+        return self.server.database.deadline(seconds)
+
+    def read_table(self, name: TableName) -> Source:
+        table = _quoted(name)
+        rows = self.session.read(table, unfilled=True).table
+        full_name = self.session.full_name(table)
+        source = FrameSource(str(full_name), rows, None, self._note)
+        for column in self.session.columns(table) or ():
+            if column.name not in rows.column_names:
+                source.withheld[column.name] = UsageError(
+                    f"nothing filled {column.name} in {full_name}, whose saved columns have no "
+                    "defaults or IDENTITY",
+                    code="unfilled-column",
+                    hint=f'define the table with `init={{"{full_name.database}": FILE.sql}}`',
+                )
+        return source
+
+    def query(self, sql: str, parameters: Parameters) -> Source:
+        text, values = bind(sql, "mssql", parameters)
+        rows = self.execute(text, [Argument("", value) for value in values])
+        if rows.later_error:
+            raise rows.later_error
+        if rows.rows is None:
+            raise SqlError(0, "The query gives no rows to read.")
+        named = rows.rows.rename_columns(_distinct(rows.rows.column_names))
+        return FrameSource("its query", named, None, self._note)
+
+    def execute(self, batch: str, arguments: Sequence[Argument]) -> Executed:
+        self._check(batch)
+        given = [Parameter(each.value, _type(each), each.is_output) for each in arguments]
+        keys = [each.name or at for at, each in enumerate(arguments)]
+        named = {each.name: one for each, one in zip(arguments, given, strict=True) if each.name}
+        try:
+            outcome = self.session.run(batch, named or given)
+        except SqlError as error:
+            if not error.results:
+                raise
+            return Executed(error.results[0].table, later_error=error)
+        outputs = {keys.index(key): value for key, value in outcome.outputs.items()}
+        return Executed(outcome.results[0].table if outcome.results else None, outputs)
+
+    def execute_each(
+        self, sql: str, rows: pa.Table, parameters: Sequence[Argument], *, skip_refused: bool
+    ) -> Sent:
+        self._check(sql)
+        outputs = [at for at, each in enumerate(parameters) if each.is_output]
+        types = [_type(each) for each in parameters]
+        try:
+            outcome = self.session.run_many(
+                sql, rows, types=types, outputs=outputs, skip_refused=skip_refused
+            )
+        except SqlError as error:
+            return _first_refused(error)
+        return Sent(dict(outcome.refused), outcome.outputs)
+
+    def insert(
+        self, name: TableName, rows: pa.Table, loading: Loading, *, skip_refused: bool
+    ) -> Sent:
+        try:
+            refused = self.session.load(
+                _quoted(name),
+                rows,
+                keep_nulls=loading.keep_nulls,
+                keep_identity=loading.keep_identity,
+                check_constraints=loading.checks_constraints,
+                skip_refused=skip_refused,
+            )
+        except SqlError as error:
+            return _first_refused(error)
+        return Sent(dict(refused))
+
+    def column_names(self, name: TableName) -> list[str]:
+        if self._before_change and not name[-1].startswith("#"):
+            self._before_change()
+        if (columns := self.session.columns(table := _quoted(name))) is None:
+            self.session.load(table, pa.table({}))  # this makes the table, or says why not
+            columns = self.session.columns(table) or []
+        return [column.name for column in columns]
+
+    def _check(self, sql: str) -> None:
+        if _DROP.search(sql):
+            self.server.remember_tables()
+        if self._before_change:
+            inspection = self.server.inspect(sql, self.session.database)
+            if inspection.is_dynamic or any(use in CHANGING_USES for _, use in inspection.uses):
+                self._before_change()
+
+
+def _quoted(name: TableName) -> str:
+    return ".".join(ObjectName(part).quoted for part in name)
+
+
+def _type(argument: Argument) -> SqlType | None:
+    return SqlType.from_ssis(argument.type) if argument.type else None
+
+
+def _first_refused(error: SqlError) -> Sent:
+    if error.row is None:
+        raise error
+    return Sent({error.row: error})
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """A query's columns need no names, and can share them."""
+    taken: dict[str, str] = {}
+    for name in names:
+        numbered = (f"{name or 'Column'}{number}" for number in range(1, len(names) + 1))
+        name = next(free for free in (name, *numbered) if free and free.lower() not in taken)
+        taken[name.lower()] = name
+    return list(taken.values())

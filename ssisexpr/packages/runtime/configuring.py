@@ -1,0 +1,145 @@
+"""Applies a package's configurations and the user's settings, in the order that SSIS has."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from ...connectors import find_column
+from ...connectors.sql.statements import name_parts
+from ...errors import Error, InputError, UsageError, show
+from ..dtsx.document import number, parse_readable
+from ..dtsx.model import Configuration, Declared
+from ..dtsx.project import Project
+from ..environment.files import Access, Files
+from ..environment.servers import Embedded, TaskDatabases
+from ..environment.variables import Variables
+from .children import hand_over
+from .context import Context
+from .property_paths import Target, find_target, set_property
+
+Setting = tuple[str, str]  # a property's path, and its value
+
+_PARENT, _FILE, _ENVIRONMENT, _REGISTRY, _TABLE = 0, 1, 2, 3, 7
+_INDIRECT = {4: _PARENT, 5: _FILE, 6: _REGISTRY, 8: _TABLE}
+_TABLE_COLUMNS = ("ConfigurationFilter", "PackagePath", "ConfiguredValue")
+
+
+def read_configuration_file(path: Path) -> list[Setting]:
+    data = Project(path.parent).read(path.name)
+    root = parse_readable(data, str(path), "DTSConfiguration", "a configuration file")
+    return [
+        (entry.attributes.get("Path", ""), value.text)
+        for entry in root.all("Configuration")
+        if (value := entry.first("ConfiguredValue"))
+    ]
+
+
+class Configuring:
+    """`problems` gathers what is lacking or refused, each with its configuration's name."""
+
+    def __init__(self, context: Context, variables: Variables, files: Files) -> None:
+        self._context, self._variables, self._files = context, variables, files
+        self._given: dict[Target, Setting] = {}
+        self.problems: list[tuple[str, Error]] = []
+        self.from_parent: list[str] = []  # the caller's variables that were read
+
+    def apply(self, given: Sequence[Setting] = ()) -> None:
+        """The package's own, then the user's, then its own again, then its caller's variables."""
+        saved = self._variables.package.saved
+        own = saved.configurations if saved.is_configured else ()
+        is_2005 = number(saved.root.settings.get("PackageFormatVersion"), 8) < 3
+        if given:
+            for configuration in () if is_2005 else own:
+                with suppress(Error):  # the user's settings may mend it
+                    self._configure(configuration, warns=False)
+            if not is_2005:
+                self._set_given(given)
+        for configuration in sorted(own, key=lambda c: _INDIRECT.get(c.type, c.type) == _PARENT):
+            try:
+                self._configure(configuration, warns=True)
+            except Error as error:
+                self.problems.append((f"Configurations/{configuration.name}", error))
+        if is_2005:
+            self._set_given(given)
+
+    def _set_given(self, given: Sequence[Setting]) -> None:
+        for path, text in given:
+            if (target := find_target(self._variables, path)) is None:
+                message = f"{self._variables.package.file} has nothing at {path}"
+                hint = r"a path is like \Package.Variables[User::Name].Properties[Value]"
+                raise UsageError(message, code="unknown-property", hint=hint)
+            try:
+                set_property(self._variables, target, text)
+            except InputError as error:
+                raise UsageError(error.message, code=error.code, hint=error.hint) from None
+            self._given[target] = path, text
+            saved, (owner, name) = self._variables.package.saved, target
+            is_value = isinstance(owner, Declared) and name == "value"
+            if saved.site(owner) if is_value else saved.property_site(owner, name):
+                self._context.note(f"an expression beat the value given for {path}")
+
+    def _configure(self, configuration: Configuration, *, warns: bool) -> None:
+        def warn(problem: str) -> None:
+            if warns:
+                self._context.note(f'the configuration "{configuration.name}" {problem}')
+
+        kind, source = configuration.type, configuration.source
+        if kind in _INDIRECT or kind == _ENVIRONMENT:
+            if (value := self._context.environment_variable(source)) is None:
+                return warn(f'was not applied: give `env=["{source}"]` to pass that variable')
+            kind, source = _INDIRECT.get(kind, kind), value
+        if kind == _PARENT:
+            return self._from_parent(source, configuration.target, warn)
+        if kind == _ENVIRONMENT:
+            settings = [(configuration.target, source)]
+        elif kind == _TABLE:
+            settings = list(self._from_table(source))
+        elif kind != _FILE:
+            return warn("was not applied: it is in Windows's registry")
+        elif (file := self._files.path(source, Access.READ)).is_file():
+            settings = read_configuration_file(file)
+        else:
+            return warn(f"was not applied: there is no {source}")
+        for path, text in settings:
+            if (target := find_target(self._variables, path)) is None:
+                warn(f"sets {path}, which the package lacks")
+                continue
+            set_property(self._variables, target, text)
+            if self._given.get(target, (path, text))[1] != text:
+                warn(f"beat the value given for {self._given[target][0]}")
+        return None
+
+    def _from_parent(self, name: str, path: str, warn: Callable[[str], None]) -> None:
+        variables = self._variables
+        try:
+            if variables.caller is None:
+                raise KeyError(name)
+            caller, task = variables.caller.owner_of(name)
+        except KeyError:
+            return warn(f"was not applied: no calling package has a variable {name}")
+        if (target := find_target(variables, path)) is None:
+            return warn(f"sets {path}, which the package lacks")
+        self.from_parent.append(name)
+        if isinstance(target.owner, Declared) and target.property == "value":
+            return hand_over(caller, name, task, variables, target.owner)
+        return set_property(variables, target, str(caller.use(caller.named(name, task))))
+
+    def _from_table(self, source: str) -> Iterator[Setting]:
+        if len(parts := re.findall(r'"([^"]*)"', source)) != 3:
+            raise InputError(f"{show(source)} names no table and filter", code="bad-configuration")
+        connection, table = self._variables.connection(parts[0]), name_parts(parts[1])
+        servers = self._context.servers
+        if isinstance(target := servers.target(connection), Embedded):
+            self._context.given_tables.require(target, table)
+        with ExitStack() as cleanup:
+            session = TaskDatabases(servers, None, cleanup, None).session(connection)
+            rows = cleanup.enter_context(session.read_table(table)).read_all()
+        if None in (names := [find_column(name, rows.column_names) for name in _TABLE_COLUMNS]):
+            message = f"{parts[1]} lacks one of the columns {', '.join(_TABLE_COLUMNS)}"
+            raise InputError(message, code="bad-configuration")
+        for own, path, value in zip(*(rows[name].to_pylist() for name in names), strict=True):
+            if str(own).rstrip().casefold() == parts[2].rstrip().casefold():
+                yield str(path), "" if value is None else str(value)

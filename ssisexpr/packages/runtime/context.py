@@ -1,0 +1,165 @@
+"""What all the tasks of one run share, in its child packages too."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from pathlib import Path
+from typing import Any
+
+from ... import tsql
+from ...errors import Error, LimitError
+from ...jobs.options import refuse_unused
+from ..components.base.description import Write
+from ..dtsx.model import Task
+from ..environment.connection_strings import database_name
+from ..environment.environment import Environment
+from ..environment.events import Listener
+from ..environment.files import Files
+from ..environment.functions import Functions, names_place, project_of, refuse_strangers
+from ..environment.paths import Parts
+from ..environment.servers import Servers
+from ..environment.variables import Variables
+from ..expressions.analysis import masked
+from ..loaded import LoadedPackage
+from .children import Children
+from .given_tables import GivenTables
+from .package_options import PackageOptions
+
+
+class Context:
+    """A dry run's changes no file and no database."""
+
+    def __init__(
+        self,
+        package: LoadedPackage,
+        options: PackageOptions,
+        listener: Listener,
+        functions: Functions,
+        *,
+        is_dry: bool = False,
+    ) -> None:
+        self.package, self.options, self.listener = package, options, listener
+        self.functions, self.is_dry = functions, is_dry
+        self.notes: dict[str, None] = {}
+        self.children = Children(package)
+        # For `expect`, the destination that last wrote each file
+        self.writers: dict[Parts, tuple[Write, Environment]] = {}
+        self.held: dict[object, Any] = {}
+        self._environment = options.environment
+        self._ends = options.timeout and time.monotonic() + options.timeout
+        database = options.database
+        if is_dry and (options.init or options.tables):
+            database = None
+        self.servers = Servers(
+            urls=options.connections,
+            database=Path(database) if isinstance(database, str | os.PathLike) else database,
+            keeps_tables=bool(options.output or options.expect or options.keeps_database or is_dry),
+            trust_sql=options.trust_sql,
+            best_fit=options.best_fit,
+            read_only=is_dry,
+            now=package.now,
+            reading=options.reading,
+            note=self.note,
+        )
+        self.given_tables = GivenTables(options.tables, options.reading, package.locale, self.note)
+        self.files = self.new_files()
+
+    def new_files(self) -> Files:
+        options = self.options
+        own = [options.output, self.package.file.partition(".ispac#")[0], options.database]
+        if isinstance(options.database, tsql.Database):
+            own[-1] = options.database.path
+        given = [*options.expect.values(), *options.tables.values()]
+        spared = [Path(each) for each in (*own, *given) if isinstance(each, str | os.PathLike)]
+        output = options.folder or (Path(os.devnull) if self.is_dry else None)
+        return Files(
+            self.package.project,
+            options.paths,
+            output,
+            keep_inputs=options.keep_inputs,
+            spared=spared,
+        )
+
+    def refuse_strangers(self) -> None:
+        """Refuse a name for a function or a task to skip that nothing in the project has."""
+        self.functions.refuse_strangers(self.package)
+        refuse_strangers("skip", self.options.skip, self.package)
+
+    def refuse_unused_reading(self, *, reads_files: bool) -> None:
+        """Refuse an option for reading that nothing would follow."""
+        given = [*self.options.tables.values(), *self.options.expect.values()]
+        if not reads_files:
+            inputs = [each for each in given if isinstance(each, str | os.PathLike)]
+            refuse_unused(self.options.reading, inputs)
+
+    def functions_of(self, package: LoadedPackage) -> Functions:
+        return self.functions.within(package.file_name)
+
+    def skips(self, package: LoadedPackage, task: Task) -> bool:
+        if not self.options.skip or task.parent is None:
+            return False
+        return any(names_place(name, task.place, package.file_name) for name in self.options.skip)
+
+    def environment_variable(self, name: str) -> str | None:
+        return self._environment.get(name.strip().upper())
+
+    def run_scripts(self) -> None:
+        """Run the user's scripts, each on the embedded server that has its database."""
+        variables = Variables(self.package)
+        managers = [
+            variables.connection(each.id, each.name) for each in self.package.saved.connections
+        ]
+        targets = [self.servers.target(each) for each in managers if self.servers.given_name(each)]
+        own = {t.database.lower(): t.server for t in targets if not isinstance(t, str)}
+        catalogues = {database_name(each).lower() for each in managers}
+
+        def is_named(database: str) -> bool:
+            return database.lower() in catalogues or _mentions(self.package, database)
+
+        for database, file in self.options.init_scripts:
+            server = own.get(database.lower(), self.servers.default)
+            if database == "master" and len(set(own.values())) == 1 and not server.is_kept:
+                [server] = set(own.values())
+            if not (self.is_dry and server.is_kept):
+                server.run_script(file, database, is_named)
+
+    # Time
+
+    @property
+    def seconds_left(self) -> float | None:
+        return None if self._ends is None else max(self._ends - time.monotonic(), 0)
+
+    def check_time(self) -> None:
+        if self.seconds_left == 0:
+            message = f"the run took more than `timeout={self.options.timeout:g}` seconds"
+            raise LimitError(message, code="timeout")
+
+    # What is shown. A secret of any package is hidden in what all of them say.
+
+    def shown(self, text: str) -> str:
+        for package in self.children.loaded.values():
+            text = package.masker.message(text)
+        return text
+
+    def masked(self, error: Error) -> Error:
+        for package in self.children.loaded.values():
+            error = masked(error, package.masker)
+        return error
+
+    def note(self, remark: str) -> None:
+        if (remark := self.shown(remark)) not in self.notes:
+            self.notes[remark] = None
+            self.listener.note(remark)
+
+
+def _mentions(package: LoadedPackage, name: str) -> bool:
+    """Whether a name stands anywhere in the packages of a project, or in its parameters."""
+    word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)", re.IGNORECASE)
+    if any(word.search(each.saved) for each in package.scopes.project.values()):
+        return True
+    if any(word.search(str(each.value)) for each in package.analyser.given.values()):
+        return True
+    elements = (element for _, saved in project_of(package) for element in saved.root.xml.walk())
+    return any(word.search(text) for e in elements for text in (e.text, *e.attributes.values()))

@@ -1,0 +1,98 @@
+r"""Sets what a path such as `\Package.Variables[User::N].Properties[Value]` names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ...dtypes.types import T
+from ...errors import InputError, UnsupportedError, UsageError
+from ..dtsx.document import is_true
+from ..dtsx.model import Connection, Declared, Owner, Task
+from ..dtsx.sites import component_property
+from ..environment.variables import Variables
+from ..expressions.scopes import given_value, saved_value
+
+_PROPERTY = re.compile(r"(.*?)\.(?:Properties\[(.*)\]|(\w+))", re.IGNORECASE | re.DOTALL)
+_PART = re.compile(r"(.*?)\.(Variables|Parameters|Connections)\[(.*)\]", re.IGNORECASE | re.DOTALL)
+_ENUMERATOR = re.compile(r"(.*)\.ForEachEnumerator(?:\[.*\])?", re.IGNORECASE | re.DOTALL)
+
+
+class Target(NamedTuple):
+    owner: Owner
+    property: str  # in lower case
+
+
+def find_target(variables: Variables, path: str) -> Target | None:
+    """None if the package has no such thing."""
+    found = _PROPERTY.fullmatch(path.strip())
+    if not found:
+        return None
+    where, name = found[1], found[2] or found[3]
+    package, owner = variables.package, None
+    if part := _PART.fullmatch(where):
+        kind = part[2].lower()
+        if kind == "connections":
+            owner = package.saved.connection(part[3]) or _named(package.saved.connections, part[3])
+        elif task := _task_at(package.saved.root, part[1]):
+            spelt = part[3] if kind == "variables" or "::" in part[3] else f"$Package::{part[3]}"
+            return (
+                Target(own[0], name.lower()) if (own := package.scopes.find(spelt, task)) else None
+            )
+    elif enumerator := _ENUMERATOR.fullmatch(where):
+        loop = _task_at(package.saved.root, enumerator[1])
+        return Target(loop.enumerator, name.lower()) if loop and loop.enumerator else None
+    elif task := _task_at(package.saved.root, where):
+        if not name.startswith("["):
+            return Target(task, name.lower())
+        inner = task.flow and component_property(task.flow, name)
+        return Target(inner[0], inner[1].lower()) if inner else None
+    return Target(owner, name.lower()) if owner else None
+
+
+def _named(choices: Iterable[Connection], name: str) -> Connection | None:
+    return next((each for each in choices if each.name.casefold() == name.casefold()), None)
+
+
+def _task_at(root: Task, path: str) -> Task | None:
+    steps = re.sub(r"(?i)\.EventHandlers\[(\w+)\]", r"\\\1", path).strip("\\").split("\\")
+    task: Task | None = root if steps[0].lower() in ("package", root.name.lower()) else None
+    for name in steps[1:]:
+        inner = task.children + task.handlers if task else ()
+        task = next((each for each in inner if each.name.casefold() == name.casefold()), None)
+    return task
+
+
+def set_property(variables: Variables, target: Target, text: str) -> None:
+    owner, name = target
+    if not isinstance(owner, Declared):
+        variables.configure(owner, name, text)
+    elif name == "value":
+        _set_value(variables, owner, text)
+    elif name in ("expression", "evaluateasexpression"):
+        saved = owner.xml.settings() if owner.xml else {}
+        if name == "expression":
+            is_same = text.split() == saved.get("Expression", "").split()
+        else:
+            is_same = is_true(text) == is_true(saved.get("EvaluateAsExpression"))
+        if not is_same:
+            raise UnsupportedError(f"a configuration changes the expression of {owner.name}")
+
+
+def _set_value(variables: Variables, variable: Declared, text: str) -> None:
+    """A value that the user gave with `variables=` stands."""
+    package = variables.package
+    if variable in package.analyser.given:
+        return
+    if variable.type is None:
+        variables.assign(variable, text)
+        return
+    # The forms that a package saves come first; there, any other text would be False.
+    is_saved_form = variable.type.id is not T.BOOL or is_true(text)
+    value = saved_value(Declared(variable.name, variable.type, text)) if is_saved_form else None
+    try:
+        value = value or given_value(variable, text, package.locale)
+    except UsageError as error:
+        raise InputError(error.message, code=error.code, hint=error.hint) from None
+    variables.assign(variable, value.value)
