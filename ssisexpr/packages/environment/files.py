@@ -138,7 +138,7 @@ class Files:
         if place.key == self._place(target).key:
             return
         before, after = self._to_read(place), self._to_write(self._place(target))
-        with suppress(OSError):  # a rename cannot cross devices
+        with suppress(OSError):  # a rename cannot cross devices, or make a folder
             if not self._keeps_inputs and not before.is_symlink():
                 os.replace(before, after)
         if before.exists():
@@ -257,8 +257,6 @@ class Files:
         if (path := place.mapped) is None or self._keeps_inputs:
             path = self._overlay.claim(place.key, place.parts[-1], self._copy_of(place))
             self.spare(path, place.saved)
-            with naming_os_errors("write", place.saved):
-                path.parent.mkdir(parents=True, exist_ok=True)
         self._touch(path, place.saved)
         return path
 
@@ -298,4 +296,5 @@ def _mapping(saved: str, *, is_folder: bool = False) -> str:
 def _copy(source: Path, target: Path) -> None:
     """The copy appears whole or not at all."""
     with Outputs() as outputs, naming_os_errors("read", str(source)), source.open("rb") as content:
+        outputs.make_folder(target.parent)
         shutil.copyfileobj(content, outputs.open_file(target))
