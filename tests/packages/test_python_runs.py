@@ -176,3 +176,14 @@ def test_a_scan_leaves_out_build_copies_and_what_is_excluded(here):
 
 def test_every_registered_kind_loads():
     assert all(load_kind(entry).__name__ == entry.partition(".")[2] for entry in KINDS.values())
+
+
+def test_an_output_that_claims_columns_which_it_does_not_carry_is_refused(here):
+    package = Package()
+    flow = package.flow()
+    sort = flow.component("Sort", "Sort", flow.source("In", **PEOPLE))
+    sort.use("Name", NewSortKeyPosition=1)
+    flow.destination("Out", sort.output(same_rows=True))
+    assert (
+        "no rows bring the column Name" in here.run(package, In="Name,Age\na,1\n", status=1).stderr
+    )

@@ -10,9 +10,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from ...errors import Error, EvaluationError
+from ...errors import Error, EvaluationError, UnsupportedError
 from ..components.base.kind import Operator
-from ..components.base.rows import Emitted
+from ..components.base.rows import Emitted, key
 from ..dtsx.flow_model import Port
 from ..environment.environment import Environment
 from .plan import Node, Plan
@@ -60,6 +60,7 @@ class _Streaming:
         self._plan, self._environment = plan, environment
         self._operators: dict[Node, Operator] = {}
         self._rows: Counter[Port] = Counter()
+        self._checked: set[Port] = set()
 
     def run(self) -> Streamed:
         nodes = self._plan.nodes
@@ -108,7 +109,8 @@ class _Streaming:
         def send(emitted: Emitted) -> None:
             for output, rows in emitted:
                 self._rows[output] += len(rows)
-                for _, port in self._plan.leads_to[output] if len(rows) else ():
+                for node, port in self._plan.leads_to[output] if len(rows) else ():
+                    self._check_columns(node, port, rows)
                     waiting.setdefault(port, []).append(rows)
 
         send(first)
@@ -117,3 +119,14 @@ class _Streaming:
                 for rows in waiting.pop(port, ()):
                     with naming(node, source):
                         send(self._operators[node].push(port, rows))
+
+    def _check_columns(self, node: Node, port: Port, rows: pa.Table) -> None:
+        """An output may claim to carry its input's columns though its kind starts afresh."""
+        assert self._plan.task.flow
+        if port not in self._checked:
+            self._checked.add(port)
+            names = set(rows.column_names)
+            for column in self._plan.task.flow.arriving(port).values():
+                if key(column) not in names and not column.special:
+                    name = node.component.name
+                    raise UnsupportedError(f'no rows bring the column {column.name} to "{name}"')
