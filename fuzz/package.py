@@ -4,6 +4,7 @@ import copy
 import tempfile
 import xml.etree.ElementTree as ET
 from contextlib import chdir
+from functools import cache
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -11,6 +12,7 @@ from click.testing import CliRunner
 from ssisexpr.cli import main
 from tests.packages.builder import Package
 
+SQL = "SELECT a.x, y + ? AS z INTO #t FROM a JOIN b ON k = j; UPDATE c SET x = t.z FROM #t AS t"
 ROWS = "Name,Age,Term\r\nAda Cole,36,Cole\r\nBo,old,Bo\r\n"
 ODD_VALUES = [
     "",
@@ -33,6 +35,12 @@ ODD_VALUES += ["@[User::A]", "1 / 0", "#1", "_x0000_", "_xD800_", "NaN", "12/30/
 COMMANDS = [
     ["list", "P.dtsx", "--format=json"],
     ["check", "P.dtsx"],
+    ["describe", "P.dtsx"],
+    ["describe", "P.dtsx", "--format=html"],
+    ["lineage", "P.dtsx"],
+    ["lineage", "P.dtsx", "--format=openlineage"],
+    ["lineage", "P.dtsx", "--impact=Name"],
+    ["diff", "Seed.dtsx", "P.dtsx"],
     ["run", "P.dtsx", "--dry-run"],
     ["run", "P.dtsx", "-o", "out"],
 ]
@@ -48,8 +56,8 @@ def _packages(old):
     package = Package(old)
     package.variable("A", 1)
     package.variable("B", "", "(DT_WSTR,9)@[User::A] + @[System::PackageName]")
-    package.connection("Shop").computed("ConnectionString", "@B")
-    first, second = package.assignment("Set", "@A = @A + 1"), package.task("Query")
+    shop = package.connection("Shop").computed("ConnectionString", "@B")
+    first, second = package.assignment("Set", "@A = @A + 1"), package.sql("Query", SQL, shop)
     package.constraint(first, second, "@A > 1", 1)
     yield package
 
@@ -82,9 +90,13 @@ def _packages(old):
     yield package
 
 
+@cache
+def _seeds():
+    return [ET.tostring(package.element) for old in (False, True) for package in _packages(old)]
+
+
 def seeds():
-    for old in (False, True):
-        yield from (ET.tostring(package.element) for package in _packages(old))
+    yield from _seeds()
 
 
 def mutate(data, rng):
@@ -120,5 +132,14 @@ def run(data):
         command = COMMANDS[sum(data) % len(COMMANDS)]
         if "out" in command and b'"Find"' in data:
             command = [*command, "--source=Look=rows.csv", "--source=Find=rows.csv"]
+        if "diff" in command:
+            Path("Seed.dtsx").write_bytes(
+                min(_seeds(), key=lambda seed: abs(len(seed) - len(data)))
+            )
         CliRunner().invoke(main, command, catch_exceptions=False)
-        assert {path.name for path in Path().iterdir()} <= {"P.dtsx", "rows.csv", "out"}
+        assert {path.name for path in Path().iterdir()} <= {
+            "P.dtsx",
+            "Seed.dtsx",
+            "rows.csv",
+            "out",
+        }

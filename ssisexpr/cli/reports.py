@@ -15,13 +15,21 @@ from ..errors import Error
 from .messages import as_flags, printable
 
 
+def printable_lines(lines: Iterable[str]) -> str:
+    """Text from a package, which must not be able to send commands to the terminal."""
+    return "\n".join(printable(line.expandtabs(4)) for line in lines)
+
+
 def echo_lines(lines: Iterable[str], *, err: bool = False) -> None:
-    """Print text from a package, which must not be able to send commands to the terminal."""
-    click.echo("\n".join(printable(line.expandtabs(4)) for line in lines), err=err)
+    click.echo(printable_lines(lines), err=err)
+
+
+def as_json(content: Any) -> str:
+    return json.dumps(content, indent=2, default=plain_text)
 
 
 def echo_json(content: Any) -> None:
-    click.echo(json.dumps(content, indent=2, default=plain_text))
+    click.echo(as_json(content))
 
 
 def json_value(value: Any) -> Any:

@@ -80,8 +80,15 @@ class Loader:
     locale: str | int | None = None
     exclude: Collection[str] = ()  # patterns of what a folder's scan leaves out
     reveal: bool = False
+    alone: bool = False  # whether to read no other file of a package's folder
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keywords with which a review loads packages in the same way."""
+        return {name: value for name, value in vars(self).items() if name != "alone"}
 
     def load(self, project: Project, member: str) -> Package:
+        project = project.alone() if self.alone else project
         return Package(project, member, self.variables, self.now, self.locale, self.reveal)
 
     def one(self, path: str | os.PathLike[str]) -> Package:
@@ -107,7 +114,7 @@ class Loader:
         """
         unused, declared, any_read = set(self.variables), set[str](), False
         for found in (each for path in paths for each in find_packages(path, self.exclude)):
-            package = found if isinstance(found, Unreadable) else self._if_readable(*found)
+            package = found if isinstance(found, Unreadable) else self.if_readable(*found)
             if isinstance(package, Package) and unused:
                 any_read = True
                 unused -= package.overridden
@@ -116,7 +123,7 @@ class Loader:
         if any_read:
             _refuse_unknown_variables(unused, declared, " or ".join(map(str, paths)))
 
-    def _if_readable(self, project: Project, member: str) -> Package | Unreadable:
+    def if_readable(self, project: Project, member: str) -> Package | Unreadable:
         try:
             return self.load(project, member)
         except UsageError:

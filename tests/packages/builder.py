@@ -111,16 +111,55 @@ class Node:
         child(child(node.element, DTS + "ObjectData"), "ExpressionTask", Expression=expression)
         return node
 
+    def sql(self, name, text, connection, parameters=(), results=()):
+        """An Execute SQL Task. Its parameters and results are variables, in order."""
+        node = self.task(name)
+        given = {"Connection": connection.id, "SqlStatementSource": text}
+        given |= {"ResultType": "ResultSetType_SingleRow"} if results else {}
+        node.data = child(child(node.element, DTS + "ObjectData"), "SqlTaskData", **given)
+        for at, variable in enumerate(parameters):
+            child(node.data, "ParameterBinding", ParameterName=at, DtsVariableName=variable)
+        for at, variable in enumerate(results):
+            child(node.data, "ResultBinding", ResultName=at, DtsVariableName=variable)
+        return node
+
+    def call(self, name, file, **parameters):
+        node = self.task(name, "Microsoft.ExecutePackageTask")
+        data = child(child(node.element, DTS + "ObjectData"), "ExecutePackageTask")
+        child(data, "UseProjectReference").text = "True"
+        child(data, "PackageName").text = file
+        for parameter, variable in parameters.items():
+            binding = child(data, "ParameterAssignment")
+            child(binding, "ParameterName").text = parameter
+            child(binding, "BindedVariableOrParameterName").text = variable
+        return node
+
+    def script(self, name, **settings):
+        node = self.task(name, "Microsoft.ScriptTask")
+        child(child(node.element, DTS + "ObjectData"), "ScriptProject", **settings)
+        return node
+
+    def each_file(self, name, pattern, variable=None):
+        loop = self.task(name, "STOCK:FOREACHLOOP")
+        data = child(child(loop.element, DTS + "ForEachEnumerator"), DTS + "ObjectData")
+        settings = child(data, "ForEachFileEnumeratorProperties")
+        child(settings, "FEFEProperty", Folder="C:\\Data")
+        child(settings, "FEFEProperty", FileSpec=pattern)
+        if variable:
+            loop.node("ForEachVariableMapping", "Map", VariableName=variable, ValueIndex=0)
+        return loop
+
     def handler(self, event):
         return self.node("EventHandler", event, EventName=event)
 
-    def constraint(self, before, after, expression, operation):
+    def constraint(self, before, after, expression="", operation=2):
         node = self.node("PrecedenceConstraint", "Link", Expression=expression, EvalOp=operation)
         if not self.package.old:
             node.set(From=before.path, To=after.path)
         for end in (before, after) if self.package.old else ():
             is_from = "-1" if end is before else "0"
             child(node.element, DTS + "Executable", IDREF=end.id, **{DTS + "IsFrom": is_from})
+        return node
 
     def flow(self, name="Flow", **settings):
         flow = self.task(name, "Microsoft.Pipeline", Flow, **settings)

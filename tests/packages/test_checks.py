@@ -136,7 +136,7 @@ def test_a_column_that_is_gone_is_an_error(here):
     text = text.replace("Columns[Id]} + 1", "Columns[Old]:invalid} + 1")
     assert found(here, here.write("P.dtsx", text), status=1)[0][1] == "unknown-lineage-id"
     flow.pipeline.remove(flow.pipeline.find("paths"))
-    assert found(here, package) == [("warning", "broken-reference", "Flow/D/N")]
+    assert found(here, package, status=1) == [("error", "broken-reference", "Flow/D/N")]
 
 
 def test_a_disposition_answers_its_warning(here, package):

@@ -22,7 +22,9 @@ def test_every_expression_is_listed_and_only_a_broken_one_draws_an_error(here, r
     # One author typed a variable's name, with no @, as its own expression. Nothing reads it.
     assert [record["expression"] for record in listed if not record["type"]] == ["User::RunMode"]
     findings = here.json("check", real, status=1)
-    assert [each["place"] for each in findings if each["severity"] == "error"] == ["User::RunMode"]
+    # Another left a split that reads a column whose maker was deleted.
+    errors = [each["code"] for each in findings if each["severity"] == "error"]
+    assert errors == ["broken-reference", "name-syntax"]
 
 
 def test_only_unsupported_components_stop_a_flow(here, real):

@@ -38,6 +38,12 @@ class Project:
     def members(self) -> list[str]:
         return self._beside
 
+    def alone(self) -> Project:
+        """The same folder, as if a package had no other file beside it."""
+        project = Project(self.folder)
+        project._beside = []
+        return project
+
     def label(self, member: str) -> str:
         """A file's name in messages."""
         return str(self.folder / member)
@@ -82,6 +88,18 @@ class Project:
         names = [name for name in self.members if name.lower().endswith(".conmgr")]
         return self._parse(names, DTS + "ConnectionManager", "a connection manager")
 
+    @cached_property
+    def shared_content(self) -> dict[str, object]:
+        """The bytes of each of those files, or the error that stops them being read."""
+        content: dict[str, object] = {}
+        for member in self.members:
+            if member.lower().endswith((".conmgr", "project.params")) and self._holds(member):
+                try:
+                    content[member] = self.read(member)
+                except Error as error:
+                    content[member] = error
+        return content
+
     def _parse(self, members: list[str], root_tag: str, what: str) -> list[tuple[str, Element]]:
         found = []
         for member in filter(self._holds, members):
@@ -113,6 +131,9 @@ class Archive(Project):
     @property
     def members(self) -> list[str]:
         return sorted(self._entries)
+
+    def alone(self) -> Project:
+        return self  # it takes its project's files wherever it goes
 
     def label(self, member: str) -> str:
         return f"{self._path}#{member}"

@@ -36,6 +36,10 @@ def lineages_in(stored: str) -> list[str]:
     return [lineage_in(token["lineage"]) for token in _TOKEN.finditer(stored) if token["lineage"]]
 
 
+def lineage_spans(stored: str) -> list[Span]:
+    return [Span(*token.span()) for token in _TOKEN.finditer(stored) if token["lineage"]]
+
+
 def with_column_names(stored: str, names: Mapping[str, str]) -> str:
     """A data flow's saved expression, with each lineage id in `names` replaced by its name.
 

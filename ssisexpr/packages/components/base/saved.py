@@ -134,7 +134,8 @@ class SavedComponent:
         for port in self.inputs:
             if wanted in self._arriving[port]:
                 return port, self._arriving[port][wanted]
-        raise UnsupportedError(f"its column {column.name} comes from a column that no path brings")
+        message = f"its column {column.name} comes from a column that no path brings"
+        raise UnsupportedError(message, code="unmapped-column")
 
     def copy(self, source: Column, target: Column) -> Copy:
         copy = Copy(source, target, self.locale)

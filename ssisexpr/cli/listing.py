@@ -1,26 +1,21 @@
-"""The `list` and `check` commands."""
+"""The `list` command."""
 
 from __future__ import annotations
 
 import csv
 import io
 import sys
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import click
 
-from .. import __version__
 from ..connectors.names import counted
 from ..errors import show
 from ..packages import Package, PackageExpression
 from ..packages.dtsx.project import Unreadable
 from ..packages.expressions.analysis import masked
-from ..packages.inspection.checks import Finding, check_package, check_unreadable
 from ..packages.package import Loader
-from .messages import as_flags, say
+from .messages import say
 from .package_options import format_option, loader_options, paths_argument
 from .reports import echo_json, echo_lines, plain_text
 
@@ -104,83 +99,3 @@ def _list_as_csv(records: list[dict[str, Any]]) -> None:
             for cell in cells
         )
     click.echo(text.getvalue().encode(errors="replace"), nl=False)
-
-
-@click.command("check")
-@paths_argument
-@format_option("text", "json", "sarif")
-@loader_options
-def check_command(paths: tuple[str, ...], form: str, loader: Loader) -> None:
-    """Find what is broken or risky in packages' expressions.
-
-    PATH is a .dtsx file, an .ispac archive, or a folder to search. The exit status is 1 if there
-    is an error, or a package that cannot be read.
-    """
-    findings: dict[Finding, None] = {}
-    read = unreadable = 0
-    for package in loader.each(paths):
-        if isinstance(package, Unreadable):
-            unreadable += 1
-            findings[check_unreadable(package)] = None
-        else:
-            read += 1
-            findings |= dict.fromkeys(map(_with_flags, check_package(package)))
-    if form == "text":
-        for finding in findings:
-            echo_lines([*finding.render().split("\n"), ""])
-    else:
-        echo_json(list(map(_as_json, findings)) if form == "json" else _as_sarif(list(findings)))
-    errors = sum(finding.diagnostic.severity == "error" for finding in findings)
-    counts = f"{counted(errors, 'error')} and {counted(len(findings) - errors, 'warning')}"
-    unread = f"; {counted(unreadable, 'file')} could not be read" if unreadable else ""
-    click.echo(f"{counts} in {counted(read, 'package')}{unread}", err=True)
-    sys.exit(1 if errors or unreadable else 0)
-
-
-def _with_flags(finding: Finding) -> Finding:
-    found = finding.diagnostic
-    return replace(finding, diagnostic=replace(found, hint=found.hint and as_flags(found.hint)))
-
-
-def _as_json(finding: Finding) -> dict[str, Any]:
-    found = finding.diagnostic
-    return {
-        "severity": found.severity,
-        "code": found.code,
-        "message": found.message,
-        "file": finding.file,
-        "line": finding.line,
-        "place": finding.place or None,
-        "expression": finding.source or None,
-        "span": found.span if finding.source else None,
-        "hint": found.hint,
-        "ssis_code": found.ssis_code and f"0x{found.ssis_code:08X}",
-    }
-
-
-def _as_sarif(findings: list[Finding]) -> dict[str, Any]:
-    def result(finding: Finding) -> dict[str, Any]:
-        found, path = finding.diagnostic, Path(finding.file)
-        uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="replace")
-        location: dict[str, Any] = {
-            "physicalLocation": {
-                "artifactLocation": {"uri": uri},
-                "region": {"startLine": finding.line},
-            }
-        }
-        if finding.place:
-            location["logicalLocations"] = [{"fullyQualifiedName": finding.place}]
-        return {
-            "ruleId": found.code,
-            "level": found.severity,
-            "message": {"text": found.message + (f"\nhint: {found.hint}" if found.hint else "")},
-            "locations": [location],
-        }
-
-    rules = [{"id": code} for code in sorted({finding.diagnostic.code for finding in findings})]
-    driver = {"name": "ssisexpr", "version": __version__, "rules": rules}
-    return {
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{"tool": {"driver": driver}, "results": list(map(result, findings))}],
-    }

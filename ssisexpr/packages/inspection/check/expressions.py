@@ -1,70 +1,47 @@
-"""What is wrong, or may go wrong, in a package."""
+"""Mistakes and risks in a package's expressions."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Callable, Collection, Iterator
+from functools import cache, partial
 
-from ...checker import find_warnings
-from ...dtypes.types import T
-from ...errors import CompileError, Diagnostic, EvaluationError, LimitError, Span, TruncationError
-from ..dtsx.model import Use
-from ..dtsx.project import Unreadable
-from ..expressions.analysis import NO_LOCALE, NO_VALUE, Analysis, how_to_give, masked
-from ..expressions.system import SET_BY_EVENT
-from ..loaded import LoadedPackage
+from ....checker import find_warnings
+from ....dtypes.types import T
+from ....errors import CompileError, Diagnostic, EvaluationError, LimitError, Span, TruncationError
+from ...dtsx.model import Task, Use
+from ...expressions.analysis import NO_LOCALE, NO_VALUE, Analysis, how_to_give, masked
+from ...expressions.system import SET_BY_EVENT
+from ..outline import Outline
+from .findings import Finding
+from .nulls import NeverNull
+from .structure import NO_PATH_HINT
 
-Severity = Literal["error", "warning"]
 _OF_TRUNCATION = ("always-truncates", "may-truncate", "result-too-long")
 _CONDITIONS = (Use.CONDITION, Use.CONSTRAINT, Use.LOOP_TEST)
 
 
-@dataclass(frozen=True)
-class Finding:
-    """A diagnostic with its place. `source` is empty where no expression is at fault."""
-
-    file: str
-    line: int
-    place: str
-    source: str
-    diagnostic: Diagnostic
-
-    def render(self) -> str:
-        found = self.diagnostic
-        where = f"{self.file}:{self.line}, {self.place}" if self.place else None
-        if self.source:
-            return found.render(self.source, where)
-        lines = [f"{found.severity}[{found.code}]: {found.message}"]
-        lines += [f"  in {where}"] if where else []
-        return "\n".join(lines + ([f"  hint: {found.hint}"] if found.hint else []))
-
-
-def check_unreadable(file: Unreadable, severity: Severity | None = None) -> Finding:
-    """SSIS accepts an encrypted package, so not being able to look inside it is a warning."""
-    error = file.error
-    severity = severity or ("warning" if error.code == "package-encrypted" else "error")
-    found = Diagnostic(error.code, error.message, Span(0, 0), error.hint, severity=severity)
-    return Finding(file.file, 1, "", "", found)
-
-
-def check_package(package: LoadedPackage) -> Iterator[Finding]:
-    for label, error in package.project.unreadable:
-        yield check_unreadable(Unreadable(label, error), "warning")
+def expression_findings(outline: Outline) -> Iterator[Finding]:
+    package, nulls_in = outline.package, cache(partial(NeverNull, outline))
     for listed in package.expressions:
         analysis = listed.analysis
-        if not (found := [*_of_target(analysis), *_of_expression(analysis)]):
+        never_null = _never_null(analysis, nulls_in)
+        if not (found := [*_of_target(analysis), *_of_expression(analysis, never_null)]):
             continue
         hidden = masked(
             CompileError(analysis.source, found), package.masker, secret=analysis.is_secret
         )
         assert isinstance(hidden, CompileError)
         for diagnostic in hidden.diagnostics:
-            if listed.disabled and diagnostic.severity == "error":
-                # SSIS does not validate what is disabled.
-                message = diagnostic.message + " (in a disabled task)"
-                diagnostic = replace(diagnostic, severity="warning", message=message)
-            yield Finding(listed.file, listed.line, listed.place, hidden.source, diagnostic)
+            finding = Finding(listed.file, listed.line, listed.place, hidden.source, diagnostic)
+            yield finding.as_disabled() if listed.disabled else finding
+
+
+def _never_null(analysis: Analysis, nulls_in: Callable[[Task], NeverNull]) -> list[str]:
+    site = analysis.site
+    if site.use is not Use.CONDITION or not site.part:
+        return []
+    columns = nulls_in(site.task).before.get(site.part, ())
+    return [name for name, column in analysis.columns.items() if column in columns]
 
 
 def _whole(analysis: Analysis) -> Span:
@@ -86,7 +63,7 @@ def _of_target(analysis: Analysis) -> Iterator[Diagnostic]:
         yield Diagnostic("read-only-variable", message, span, ssis_code=0xC001F187)
 
 
-def _of_expression(analysis: Analysis) -> Iterator[Diagnostic]:
+def _of_expression(analysis: Analysis, never_null: Collection[str]) -> Iterator[Diagnostic]:
     yield from analysis.diagnostics
     site, expression = analysis.site, analysis.expression
     spans = {variable.name: span for variable, span in analysis.reads.items()} | analysis.absent
@@ -97,8 +74,7 @@ def _of_expression(analysis: Analysis) -> Iterator[Diagnostic]:
             yield Diagnostic("unknown-value", f"{name} {why}", span, hint, severity="warning")
     for name in (name for name, reaches in analysis.reads_columns.items() if not reaches):
         message = f"no path brings the column {name} to this component"
-        hint = "SSIS will not run it until its input is connected or mapped again"
-        yield Diagnostic("broken-reference", message, _whole(analysis), hint, severity="warning")
+        yield Diagnostic("broken-reference", message, _whole(analysis), NO_PATH_HINT)
     if not expression:
         return
     is_condition = site.use in _CONDITIONS
@@ -107,7 +83,9 @@ def _of_expression(analysis: Analysis) -> Iterator[Diagnostic]:
         return
     # An author who ignores or redirects a kind of failure has thought of it.
     null_fails = is_condition and (not site.part or site.part.on_error == "fail")
-    warnings = find_warnings(analysis.source, expression.checked, condition=null_fails)
+    warnings = find_warnings(
+        analysis.source, expression.checked, condition=null_fails, never_null=never_null
+    )
     if site.part and site.part.on_truncation != "fail":
         warnings = tuple(found for found in warnings if found.code not in _OF_TRUNCATION)
     if analysis.failure:

@@ -1,0 +1,59 @@
+"""The `check` command."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import replace
+
+import click
+
+from ..packages.inspection.check.findings import Finding, as_sarif
+from ..packages.inspection.check.report import check_packages
+from ..packages.package import Loader
+from .messages import as_flags
+from .package_options import format_option, loader_options, paths_argument
+from .reports import echo_json, echo_lines
+
+
+@click.command("check")
+@paths_argument
+@format_option("text", "json", "sarif")
+@click.option("--all", "everything", is_flag=True, help="Also warn of casts that might truncate.")
+@click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
+@click.option("--ignore", metavar="CODE", multiple=True, help="Leave out the findings of a code.")
+@click.option(
+    "--baseline",
+    type=click.Path(exists=True, dir_okay=False),
+    help="Leave out the findings of an earlier check --format json.",
+)
+@loader_options
+def check_command(
+    paths: tuple[str, ...],
+    form: str,
+    everything: bool,
+    strict: bool,
+    ignore: tuple[str, ...],
+    baseline: str | None,
+    loader: Loader,
+) -> None:
+    """Find what is broken or risky in packages.
+
+    PATH is a .dtsx file, an .ispac archive, or a folder to search. The exit status is 1 if there
+    is an error, or a package that cannot be read.
+    """
+    report = check_packages(
+        paths, all=everything, strict=strict, ignore=ignore, baseline=baseline, **loader.options
+    )
+    findings = list(map(_with_flags, report.findings))
+    if form == "text":
+        for finding in findings:
+            echo_lines([*finding.render().split("\n"), ""])
+    else:
+        echo_json([each.to_json() for each in findings] if form == "json" else as_sarif(findings))
+    click.echo(report.summary, err=True)
+    sys.exit(0 if report.passed else 1)
+
+
+def _with_flags(finding: Finding) -> Finding:
+    found = finding.diagnostic
+    return replace(finding, diagnostic=replace(found, hint=found.hint and as_flags(found.hint)))

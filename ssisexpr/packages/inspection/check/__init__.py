@@ -1,0 +1,1 @@
+"""What is wrong, or may go wrong, in a package."""

@@ -1,0 +1,1 @@
+"""What packages do, as text, as JSON and as a web page."""

@@ -1,0 +1,1 @@
+"""Where each column that packages write comes from, and where a column goes."""

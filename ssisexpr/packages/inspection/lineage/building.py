@@ -1,0 +1,67 @@
+"""One graph for many packages."""
+
+from __future__ import annotations
+
+import ntpath
+from collections import defaultdict
+from collections.abc import Callable
+
+from ...dtsx.flow_model import Port
+from ...dtsx.model import Task
+from ...tasks.base.description import TaskDescription
+from ..outline import Outline
+from .catalogue import Catalogue
+from .flows import FlowTracer, Rows
+from .graph import Graph, Value
+from .tracing import Tracer
+
+_PackageKey = tuple[str, str]  # its project, and its file's name in lower case
+
+
+class GraphBuilder:
+    def __init__(self) -> None:
+        self._catalogue = Catalogue()
+        self._jobs: list[Callable[[], None]] = []
+        self._parameters: dict[_PackageKey, dict[str, Value]] = {}
+        self._passed: defaultdict[_PackageKey, list[tuple[str, Value]]] = defaultdict(list)
+
+    def add(self, outline: Outline) -> dict[Port, Rows]:
+        """Add all that is not disabled. The result is what each output of its flows carries."""
+        tracer = Tracer(self._catalogue, outline, self._jobs)
+        carried: dict[Port, Rows] = {}
+        project = outline.package.project.label("")
+        for task, step in outline.running.items():
+            described = step.description
+            self._learn_tables(tracer, task, described)
+            if described.plan:
+                carried |= FlowTracer(tracer, task).outputs
+            else:
+                tracer.task(task, described)
+            if call := described.call:
+                passed = self._passed[project, ntpath.basename(call.name.text).casefold()]
+                for parameter, name in call.parameters.items():
+                    passed += [(parameter, value) for value in tracer.variables([name], task)]
+        member = outline.package.file.removeprefix(project).lstrip("/\\")
+        self._parameters[project, member.casefold()] = tracer.parameters()
+        tracer.compute_variables()
+        return carried
+
+    def _learn_tables(self, tracer: Tracer, task: Task, described: TaskDescription) -> None:
+        for table in described.saved_tables:
+            if table.is_whole and not table.name[-1].startswith("#"):
+                server = tracer.naming.server(table.connection, task)
+                store = self._catalogue.table(server, tuple(map(tracer.mask, table.name)))
+                if not store.declared:
+                    known = {name.casefold(): name for name in store.columns or ()}
+                    added = (tracer.mask(n) for n in table.columns if n.casefold() not in known)
+                    store.columns = [*known.values(), *added]
+
+    def finish(self) -> Graph:
+        for child, passed in self._passed.items():
+            for name, value in passed:
+                if parameter := self._parameters.get(child, {}).get(name):
+                    parameter.inputs.append(value)
+        for job in self._jobs:
+            job()
+        self._catalogue.graph.finish()
+        return self._catalogue.graph

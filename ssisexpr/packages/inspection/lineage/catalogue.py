@@ -1,0 +1,101 @@
+"""What the names in SQL stand for: tables, and the views and procedures that packages create."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+
+from .cutting import Tokens
+from .graph import Graph, Place, Store, Value
+from .relations import Relation
+
+Name = tuple[str, ...]
+
+_OTHER_DIALECTS = ("tsql", "postgres", "oracle", "mysql")
+
+
+@dataclass(frozen=True)
+class Server:
+    """Where a connection's SQL runs."""
+
+    database: str
+    location: str = ""
+    dialects: tuple[str, ...] = _OTHER_DIALECTS  # to try in turn
+    workbook: Store | None = None  # whose sheets are its tables
+
+    @property
+    def is_sql_server(self) -> bool:
+        return self.dialects == ("tsql",)
+
+    def full_name(self, name: Name) -> tuple[str, str]:
+        """The database, and `schema.table`."""
+        database, schema, table = ("", "", *name)[-3:]
+        return database or self.database, f"{schema or 'dbo'}.{table}"
+
+    def key(self, name: Name) -> Hashable:
+        return tuple(part.casefold() for part in self.full_name(name))
+
+    def linked(self, name: str) -> Server:
+        """A linked server, of which only the name is known."""
+        return Server(name, name)
+
+    def using(self, database: str) -> Server:
+        return replace(self, database=database)
+
+
+@dataclass(frozen=True)
+class Module:
+    """A view or a procedure."""
+
+    server: Server
+    script: str
+    parameters: tuple[str, ...]  # or a view's columns
+    body: Tokens
+
+
+@dataclass(eq=False)
+class Catalogue:
+    graph: Graph = field(default_factory=Graph)
+    # Each of the different definitions of a name, by its words
+    views: defaultdict[Hashable, dict[Name, Module]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+    procedures: defaultdict[Hashable, dict[Name, Module]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+    temporary: dict[Hashable, Store] = field(default_factory=dict)  # the latest of each name
+
+    def table(self, server: Server, name: Name) -> Store:
+        if book := server.workbook:
+            sheet = name[-1].strip("'").removesuffix("$")
+            new = Store("file", book.name, sheet=sheet, location=book.location)
+            return self.graph.store((book, sheet.casefold()), new)
+        database, table = server.full_name(name)
+        location = name[0] if len(name) > 3 else server.location
+        new = Store("table", table, database, "", location, server.is_sql_server)
+        return self.graph.store(server.key(name), new)
+
+    def temporary_table(self, name: str, file: str, *, is_new: bool = False) -> Store:
+        """`#name` belongs to one package, and `##name` to all."""
+        owner = "" if name.startswith("##") else file
+        return self.passing((owner, name.casefold()), name, is_new=is_new)
+
+    def passing(self, key: Hashable, name: str, *, is_new: bool = False) -> Store:
+        """A temporary table or the like. One that `is_new` replaces any earlier one."""
+        if is_new or key not in self.temporary:
+            self.temporary[key] = self.graph.store(object(), Store("passing", name))
+        return self.temporary[key]
+
+
+@dataclass(eq=False)
+class Sending:
+    """One text that a task or a component sends, with all that it calls."""
+
+    catalogue: Catalogue
+    place: Place
+    # `?0` or `@name`: its value. Those that the SQL sets gain inputs.
+    parameters: Mapping[str, Value] = field(default_factory=dict)
+    changing: tuple[str, ...] = ()  # the saved values, in its text, of variables that tasks set
+    # The parameters and the results of each view or procedure that was followed
+    followed: dict[int, tuple[dict[str, Value], list[Relation]]] = field(default_factory=dict)

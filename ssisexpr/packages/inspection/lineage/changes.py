@@ -1,0 +1,185 @@
+"""The writes of INSERT, SELECT INTO, UPDATE, MERGE and DELETE."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from .catalogue import Name, Sending
+from .graph import ALL, Field, Store, Value, chosen_by
+from .queries import QueryReader, Scope, name_of
+from .relations import Columns, Relation, Selected, Stored, Unknown
+
+
+def fill_by_name(sending: Sending, store: Store, relation: Relation) -> None:
+    """Make a table of a relation, as SELECT INTO does."""
+    graph, place = sending.catalogue.graph, sending.place
+    store.is_filled = True
+    if (columns := relation.columns()) is not None:
+        store.columns = store.columns or [name for name, _ in columns]
+        for name, value in columns:
+            graph.write(place, store.column(name), value, relation.rows)
+        return
+
+    def write(name: str) -> Value | None:
+        if name != ALL and relation.has(name) is False:
+            return None
+        conditions = [*filter(None, [relation.rows])]
+        return Value(name, place, inputs=[relation.column(name)], conditions=conditions)
+
+    for name in (ALL, *relation.named()):
+        store.column(name)
+    store.open_writes.append(write)
+    graph.touch(place, "writes", store)
+
+
+def write_unknown(sending: Sending, store: Store, gap: str, *inputs: Value) -> None:
+    """Record that any column of a table may get a value that cannot be followed."""
+    for name in store.columns or [ALL]:
+        store.column(name)
+    place = sending.place
+    store.open_writes.append(
+        lambda name: Value(name, place, "", [*inputs] * (name == ALL), gap=gap)
+    )
+    sending.catalogue.graph.touch(place, "writes", store)
+
+
+def insert(sending: Sending, store: Store, names: Sequence[str], relation: Relation) -> None:
+    """Add a relation's rows to a table, by position."""
+    columns, store.is_filled = relation.columns(), True
+    names = names or _unlisted_names(store, columns)
+    if columns and len(columns) == len(names):
+        values = [value for _, value in columns]
+    elif names:
+        gap = "columns are inserted by position from a * whose columns are not known"
+        unknown = relation if isinstance(relation, Unknown) else Unknown(sending.place, gap)
+        values = [unknown.column(name) for name in names]
+    else:
+        gap = f"an INSERT lists no columns, and the order of those of {store.name} is not known"
+        write_unknown(sending, store, gap, relation.column(ALL))
+        return
+    for name, value in zip(names, values, strict=True):
+        sending.catalogue.graph.write(sending.place, store.column(name), value, relation.rows)
+
+
+def _unlisted_names(store: Store, columns: Columns | None) -> Sequence[str]:
+    """The columns that an INSERT fills if it names none.
+
+    What a package saved of a table does not tell an IDENTITY column, and can be out of date, so
+    it counts only where the query's own names agree with it.
+    """
+    if store.declared or not (store.columns and columns):
+        return store.declared or ()
+    given = [name.casefold() for name, _ in columns]
+    wanted = set(given)
+    alike = [name for name in store.columns if name.casefold() in wanted]
+    if [name.casefold() for name in alike] == given:
+        return alike
+    is_in_step = len(given) == len(store.columns) and all(
+        name.casefold() == own or name.casefold() not in wanted
+        for name, own in zip(store.columns, given, strict=True)
+    )
+    return store.columns if is_in_step else ()
+
+
+class ChangeReader(QueryReader):
+    @abstractmethod
+    def target(self, name: Name, *, is_new: bool = False) -> Store:
+        """A table that is written."""
+
+    def change(self, node: exp.Expr) -> Scope:
+        """Record a statement's writes. The scope is that of its OUTPUT clause."""
+        scope = self.with_common_tables(node, None)
+        if isinstance(node, exp.Insert):
+            target = self._insert(node, scope)
+        elif isinstance(node, exp.Merge):
+            target = self._merge(node, scope)
+        else:
+            target = self._update_or_delete(node, scope)
+        return Scope(scope, [("inserted", target), ("deleted", target)])
+
+    def _insert(self, node: exp.Insert, scope: Scope) -> Relation:
+        is_listed = isinstance(node.this, exp.Schema)
+        table = node.this.this if is_listed else node.this
+        names = [each.name for each in node.this.expressions] if is_listed else []
+        store = self.target(name_of(table))
+        if node.expression:
+            relation = self.query(node.expression, scope)
+            insert(self.sending, store, names or table.alias_column_names, relation)
+        return Stored(store)
+
+    def _changed(self, table: exp.Expr, scope: Scope) -> Relation:
+        """The relation of FROM that a statement's target names, or else that table."""
+        name = name_of(table)
+        if not table.alias and not any(name[:-1]) and (named := scope.named(table.name)):
+            return named[0]
+        relation = scope.common.get(name[-1].casefold()) if not any(name[:-1]) else None
+        relation = relation or Stored(self.target(name))
+        for _, each in scope.relations if not table.alias else ():
+            if isinstance(each, Stored) and getattr(relation, "store", None) is each.store:
+                return each
+        scope.relations.append(((table.alias or table.name).casefold(), relation))
+        scope.conditions.append(relation.rows)
+        return relation
+
+    def _update_or_delete(self, node: exp.Expr, scope: Scope) -> Relation:
+        table = node.this
+        if listed := node.args.get("tables"):  # DELETE target FROM ...
+            if table:
+                self.add_source(table, scope)
+            table = listed[0]
+        self.add_sources(node, scope)
+        target = self._changed(table, scope)
+        self.add_sources(table, scope)  # MySQL joins tables to the target itself
+        self.choose(scope, node.args.get("where"))
+        if isinstance(target, Stored):
+            self.graph.touch(self.place, "writes", target.store)
+        self._set(node.expressions, target, scope, chosen_by(scope.conditions))
+        return target
+
+    def _set(
+        self, items: Sequence[exp.Expr], target: Relation, scope: Scope, rows: Value | None
+    ) -> None:
+        for item in items:
+            left = item.this if isinstance(item, exp.EQ) else None
+            if isinstance(left, exp.Parameter):
+                self.variable("@" + left.name).inputs.append(self.value(item.expression, scope, ""))
+            elif isinstance(left, exp.Column) and isinstance(to := target.column(left.name), Field):
+                value = self.value(item.expression, scope, to.name)
+                self.graph.write(self.place, to, value, rows)
+            elif isinstance(target, Stored):
+                write_unknown(self.sending, target.store, "an UPDATE cannot be read")
+            else:
+                self.graph.unread[self.place, "an UPDATE whose table is not known"] = None
+
+    def _merge(self, node: exp.Merge, scope: Scope) -> Relation:
+        self.add_source(node.args["using"], scope)
+        source = Scope(None, list(scope.relations), scope.common)
+        table = node.this.copy()
+        table.set("alias", exp.TableAlias(this=exp.to_identifier(table.alias or table.name)))
+        target = self._changed(table, scope)
+        self.choose(scope, node.args.get("on"))
+        for when in node.args["whens"].expressions:
+            branch, then = Scope(scope, conditions=list(scope.conditions)), when.args["then"]
+            self.choose(branch, when.args.get("condition"))
+            rows = chosen_by(branch.conditions)
+            if isinstance(then, exp.Update):
+                self._set(then.expressions, target, scope, rows)
+            elif isinstance(then, exp.Insert) and then.expression:
+                names = [each.name for each in then.this.expressions] if then.this else []
+                items = [("", self.value(v, source, "")) for v in then.expression.expressions]
+                self._insert_through(target, names, Selected(self.graph, self.place, items, rows))
+        return target
+
+    def _insert_through(self, target: Relation, names: list[str], rows: Relation) -> None:
+        """The target may be a table of WITH that stands for a real one."""
+        if isinstance(target, Stored):
+            insert(self.sending, target.store, names, rows)
+            return
+        fields = [each for name in names if isinstance(each := target.column(name), Field)]
+        if fields and len(fields) == len(names):
+            insert(self.sending, fields[0].store, [each.name for each in fields], rows)
+        else:
+            self.graph.unread[self.place, "a MERGE whose table is not known"] = None

@@ -1,0 +1,159 @@
+"""Values, each with the values that it is made of. Nothing here holds on to a package."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+ALL = "*"  # the name of a dataset's columns, where they are not known one by one
+
+
+class Place(NamedTuple):
+    file: str
+    task: str  # its place in the package
+    component: str = ""
+
+    @property
+    def within(self) -> str:
+        return "/".join(filter(None, self[1:]))
+
+    def __str__(self) -> str:
+        return f"{self.file}, {self.within}" if self.task else self.file
+
+
+@dataclass(eq=False, slots=True)
+class Value:
+    """A column or a variable at one place. One with no name stands for a choice of rows."""
+
+    name: str
+    place: Place | None = None
+    how: str = ""  # an expression or an operation; empty for a plain copy
+    inputs: list[Value] = field(default_factory=list)
+    conditions: list[Value] = field(default_factory=list)  # they only choose or match its rows
+    gap: str = ""  # why `inputs` may not be all that it is made of
+
+    def __repr__(self) -> str:
+        return f"<{self.name or 'rows'} in {self.place}>"
+
+
+def chosen_by(conditions: Iterable[Value | None]) -> Value | None:
+    """The rows that some values, and some earlier choices, choose."""
+    found = list(dict.fromkeys(filter(None, conditions)))
+    return Value("", conditions=found) if len(found) > 1 else next(iter(found), None)
+
+
+@dataclass(eq=False)
+class Store:
+    """A table or a file. A passing one, such as a temporary table, is only on a value's way."""
+
+    kind: Literal["table", "file", "other", "passing"]
+    name: str
+    database: str | None = None
+    sheet: str = ""
+    location: str = ""  # a table's server, or a file's path
+    is_on_sql_server: bool = False
+    columns: list[str] | None = None  # all of them, in their order, where that is known
+    declared: list[str] | None = None  # those that an INSERT with no list fills, by CREATE TABLE
+    is_filled: bool = False  # whether the packages add rows to it
+    fields: dict[str, Field] = field(default_factory=dict)  # by name, in lower case
+    # Writes whose columns are not known. Each gives what a column of any name would get.
+    open_writes: list[Callable[[str], Value | None]] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        name = f"{self.database}.{self.name}" if self.database else self.name
+        return f"{name}#{self.sheet}" if self.sheet else name
+
+    def column(self, name: str) -> Field:
+        key = name.casefold()
+        if key not in self.fields:
+            self.fields[key] = Field(name, self)
+        return self.fields[key]
+
+
+class Field(Value):
+    """A column of a store. Its inputs are the writes to it."""
+
+    __slots__ = ("store",)
+
+    def __init__(self, name: str, store: Store) -> None:
+        super().__init__(name)
+        self.store = store
+
+    def __str__(self) -> str:
+        return f"{self.store}.{self.name}"
+
+    @property
+    def is_stored(self) -> bool:
+        return self.store.kind != "passing"
+
+    @property
+    def is_origin(self) -> bool:
+        """Whether it has values that no package put there."""
+        return self.is_stored and not (self.inputs and self.store.is_filled)
+
+
+Access = Literal["reads", "writes"]
+
+
+class Graph:
+    def __init__(self) -> None:
+        self.stores: dict[Hashable, Store] = {}
+        self.touched: defaultdict[Place, dict[tuple[Access, Store], None]] = defaultdict(dict)
+        self.unread: dict[tuple[Place, str], None] = {}  # what may write more than we can see
+        self._waiting: list[Callable[[], None]] = []
+
+    def store(self, key: Hashable, new: Store) -> Store:
+        return self.stores.setdefault(key, new)
+
+    def touch(self, place: Place, access: Access, store: Store) -> None:
+        if store.kind != "passing":
+            self.touched[place][access, store] = None
+
+    def write(self, place: Place, target: Field, value: Value, rows: Value | None) -> Value:
+        written = Value(target.name, place, inputs=[value], conditions=[rows] if rows else [])
+        target.inputs.append(written)
+        self.touch(place, "writes", target.store)
+        return written
+
+    def later(self, settle: Callable[[], None]) -> None:
+        """Have something decided once all that the packages say of their tables is known."""
+        self._waiting.append(settle)
+
+    def finish(self) -> None:
+        done: set[tuple[Field, object]] = set()
+        while True:
+            size = len(done)
+            waiting, self._waiting = self._waiting, []
+            for settle in waiting:
+                settle()
+            for store in list(self.stores.values()):
+                for write in store.open_writes:
+                    for each in list(store.fields.values()):
+                        if (each, write) not in done:
+                            done.add((each, write))
+                            each.inputs += filter(None, [write(each.name)])
+            if not waiting and len(done) == size:
+                break
+        for store in self.stores.values():
+            if store.kind == "passing" and not store.is_filled:
+                for each in store.fields.values():
+                    each.gap = f"nothing that can be read fills {store.name}"
+
+    def values(self, starts: Iterable[Value] = ()) -> list[Value]:
+        """Every column of a store and each of `starts`, with all that is behind them."""
+        fields = (each for store in self.stores.values() for each in store.fields.values())
+        found = list(dict.fromkeys([*fields, *starts]))
+        seen = set(found)
+        for value in found:
+            for each in value.inputs + value.conditions:
+                if each not in seen:
+                    seen.add(each)
+                    found.append(each)
+        return found
+
+    def written(self) -> list[Field]:
+        """Every column that is written, in the order of their datasets' names."""
+        stores = sorted(self.stores.values(), key=lambda store: str(store).casefold())
+        return [f for store in stores for f in store.fields.values() if f.inputs and f.is_stored]

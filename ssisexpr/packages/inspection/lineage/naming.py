@@ -1,0 +1,117 @@
+"""Which store or server a package's dataset or connection stands for."""
+
+from __future__ import annotations
+
+import ntpath
+import re
+from collections.abc import Hashable
+from dataclasses import replace
+
+from ...datasets.database import InDatabase, Table
+from ...datasets.dataset import Dataset, File
+from ...datasets.held import Cache, Recordset
+from ...datasets.workbook import Workbook, is_workbook
+from ...dtsx.model import Declared, Task
+from ...environment.connection_strings import database_name, is_sql_server, server_name
+from ...environment.paths import folded, path_parts
+from ...environment.variables import ConnectionManager, PropertyValue
+from ..outline import Outline
+from .catalogue import Catalogue, Server
+from .graph import Store
+
+
+class Naming:
+    """All names are masked."""
+
+    def __init__(self, catalogue: Catalogue, outline: Outline) -> None:
+        self._catalogue, self._outline = catalogue, outline
+        self._package = outline.package
+        self._mask = outline.package.masker.message
+
+    def server(self, connection: ConnectionManager | None, task: Task) -> Server:
+        if connection is None:
+            return Server("(no connection)")
+        if is_workbook(connection):
+            return self.server_of(Workbook.of(connection, _NO_PART, {}), task)
+        shown = {
+            name: replace(each, value=each.shown) for name, each in connection.computed.items()
+        }
+        connection = replace(connection, computed=shown)
+        database = self._outline.connection_name(database_name(connection))
+        server = Server(self._mask(database), self._mask(server_name(connection)))
+        if is_sql_server(connection):
+            return Server(server.database, server.location, ("tsql",))
+        maker = connection.saved.kind if connection.saved else ""
+        maker += connection.setting("ConnectionString").text
+        if re.search("mysql|mariadb", maker, re.IGNORECASE):  # where "x" is a string
+            return Server(server.database, server.location, ("mysql", *server.dialects))
+        return server
+
+    def server_of(self, dataset: Dataset, task: Task) -> Server:
+        if isinstance(dataset, File):
+            book = self._file(dataset, task, is_read=True)
+            return Server(book.name, workbook=book)
+        return self.server(dataset.connection, task)
+
+    def sql_of(self, dataset: Dataset) -> PropertyValue | None:
+        """Its query or statement, if it has one."""
+        part = dataset.part if isinstance(dataset, Workbook) else dataset
+        sql: PropertyValue | None = getattr(part, "sql", None)
+        return sql
+
+    def store(self, dataset: Dataset, task: Task, user: str, *, is_read: bool) -> Store:
+        """`user` is the name of the component, which stands for a dataset that has none."""
+        catalogue, connection = self._catalogue, dataset.connection
+        if isinstance(dataset, Recordset):
+            variables = self._outline.find([dataset.variable], task)
+            return self.rows_in(variables[0]) if variables else Store("passing", dataset.variable)
+        if isinstance(dataset, Cache):
+            saved = connection and connection.saved
+            key: Hashable = (saved.file, saved.name) if saved else connection and connection.name
+            return catalogue.passing((Cache, key), f"the cache {connection and connection.name}")
+        if isinstance(dataset, InDatabase | Workbook) and dataset.table:
+            name = tuple(map(self._mask, dataset.table))
+            if name[-1].startswith("#"):
+                return catalogue.temporary_table(name[-1], self._package.file)
+            if isinstance(dataset, Workbook):
+                book = self._file(dataset, task, is_read=is_read)
+                return catalogue.table(Server(book.name, workbook=book), name)
+            return catalogue.table(self.server(connection, task), name)
+        if isinstance(dataset, File):
+            return self._file(dataset, task, is_read=is_read)
+        database = self._outline.connection_name(connection.name) if connection else None
+        new = Store("other", self._mask(user), database and self._mask(database))
+        return catalogue.graph.store((self._package.file, task.place, user), new)
+
+    def rows_in(self, variable: Declared) -> Store:
+        """What an Object variable holds."""
+        return self._catalogue.passing(variable, variable.name)
+
+    def _file(self, dataset: File, task: Task, *, is_read: bool) -> Store:
+        path = (is_read and self._pattern(dataset.path, task)) or dataset.path.shown
+        if (
+            name := ntpath.basename(path.strip().strip('"'))
+            if dataset.shown_file or is_read
+            else ""
+        ):
+            key: Hashable = folded(path_parts(path))
+        else:
+            name = self._outline.connection_name(
+                dataset.connection.name if dataset.connection else ""
+            )
+            name, path = self._mask(name or "(no file)"), ""
+            key = (self._package.project.label(""), name)
+        return self._catalogue.graph.store((File, key), Store("file", name, location=path))
+
+    def _pattern(self, path: PropertyValue, task: Task) -> str:
+        """The files of the loop around a task, if a path is computed from each one's."""
+        for loop in task.outwards() if path.rests_on else ():
+            described = self._outline.steps[loop].description
+            mapped = self._outline.find(described.assigns, loop)
+            for use in described.files if path.rests_on.intersection(mapped) else ():
+                if use.pattern:
+                    return ntpath.join(use.path.shown, use.pattern.shown.strip() or "*")
+        return ""
+
+
+_NO_PART = Table(None, PropertyValue("", ""))

@@ -1,0 +1,330 @@
+"""The relation that a query gives."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from sqlglot import exp
+
+from .catalogue import Name, Sending, Server
+from .graph import Value, chosen_by
+from .parsing import marker_of, spelling
+from .relations import Either, Relation, Selected, Unknown, any_has, column_among
+
+_NO_COLUMNS = {"$action", "sysdate", "systimestamp", "rownum", "system_user", "session_user"}
+_METHODS = {"value", "query", "exist", "nodes", "tostring"}  # of XML and of hierarchies
+_OPEN_FUNCTIONS = {"string_split", "openjson", "generate_series", "nodes", "unnest"}
+_TAKE_A_DATE_PART = {"datediff_big", "date_bucket", "datepart", "datename"}
+_CHOOSERS = ("where", "group", "having", "qualify")
+
+
+@dataclass
+class Scope:
+    """The relations of one FROM, each with its alias or its name's last part."""
+
+    outer: Scope | None = None
+    relations: list[tuple[str, Relation]] = field(default_factory=list)
+    common: dict[str, Relation] = field(default_factory=dict)  # the tables of WITH
+    conditions: list[Value | None] = field(default_factory=list)
+    aliases: dict[str, Value] = field(default_factory=dict)  # of the select list, for ORDER BY
+
+    def outwards(self) -> Iterator[Scope]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.outer
+
+    def named(self, alias: str) -> list[Relation]:
+        for scope in self.outwards():
+            if found := [each for name, each in scope.relations if name == alias.casefold()]:
+                return found
+        return []
+
+
+def name_of(table: exp.Expr) -> Name:
+    """The parts of a table's name, with the # or @ that sqlglot takes off."""
+    this = table.this
+    if isinstance(this, exp.Parameter):
+        return ("@" + this.name,)
+    parts = [table.text("catalog"), table.text("db")]
+    if isinstance(this, exp.Dot):  # on a linked server
+        return (*parts, *(part.name for part in this.flatten()))
+    flags = this.args if isinstance(this, exp.Identifier) else {}
+    mark = "##" if flags.get("global_") else "#" if flags.get("temporary") else ""
+    return (*parts, mark + table.name.removeprefix(mark))
+
+
+class QueryReader(ABC):
+    def __init__(self, sending: Sending, server: Server, variables: dict[str, Value]) -> None:
+        self.sending, self.server, self.variables = sending, server, variables
+        self.graph, self.place = sending.catalogue.graph, sending.place
+        self.dialect = "tsql"  # of the statement in hand
+
+    @abstractmethod
+    def table(self, name: Name) -> Relation:
+        """A table or a view that is read."""
+
+    @abstractmethod
+    def remote(self, server: str, sql: str) -> Relation:
+        """What OPENQUERY gives."""
+
+    def variable(self, name: str) -> Value:
+        return self.variables.setdefault(name.casefold(), Value(name, self.place))
+
+    def with_common_tables(self, node: exp.Expr, outer: Scope | None) -> Scope:
+        scope = Scope(outer)
+        for each in node.args["with_"].expressions if node.args.get("with_") else ():
+            scope.common[each.alias.casefold()] = self._aliased(each.this, each, scope)
+        return scope
+
+    def _aliased(self, node: exp.Expr, alias: exp.Expr, scope: Scope) -> Relation:
+        if isinstance(node, exp.SetOperation):
+            return self._united(node, scope, alias)
+        return self.renamed(self.query(node, scope), alias.alias_column_names)
+
+    def renamed(self, relation: Relation, names: Iterable[str]) -> Relation:
+        if not (names := list(names)):
+            return relation
+        if (columns := relation.columns()) is None or len(columns) != len(names):
+            return Unknown(self.place, "the SQL renames columns that are not known")
+        items = [(name, value) for name, (_, value) in zip(names, columns, strict=True)]
+        return Selected(self.graph, self.place, items, relation.rows)
+
+    def query(self, node: exp.Expr, outer: Scope | None) -> Relation:
+        scope = self.with_common_tables(node, outer)
+        match node:
+            case exp.Select():
+                return self._select(node, scope)
+            case exp.SetOperation():
+                return self._united(node, scope)
+            case exp.Subquery() | exp.Paren():
+                return self.query(node.this, scope)
+            case exp.Values():
+                return self._values(node, scope)
+        return Unknown(self.place, "a part of the SQL cannot be read")
+
+    def _select(self, node: exp.Select, scope: Scope) -> Relation:
+        self.add_sources(node, scope)
+        items: list[tuple[str, Value] | Relation] = []
+        assigned = []
+        for item in node.expressions:
+            if isinstance(item, exp.Star):
+                items += [relation for _, relation in scope.relations]
+            elif isinstance(item, exp.Column) and item.is_star:
+                items += scope.named(item.table)[:1] or [self._no_table(item.table)]
+            elif isinstance(item, exp.EQ) and isinstance(item.this, exp.Parameter):
+                assigned.append(variable := self.variable("@" + item.this.name))
+                variable.inputs.append(self.value(item.expression, scope, variable.name))
+            else:
+                name, item = _named(item)
+                items.append((name, self.value(item, scope, name)))
+        self.choose(scope, *(node.args.get(clause) for clause in ("where", "connect")))
+        scope.aliases = {item[0].casefold(): item[1] for item in items if isinstance(item, tuple)}
+        clauses = (*_CHOOSERS[1:], "order") if node.args.get("limit") else _CHOOSERS[1:]
+        self.choose(scope, *map(node.args.get, clauses))
+        rows = chosen_by(scope.conditions)
+        for variable in assigned if rows else ():
+            variable.conditions += filter(None, [rows])
+        return Selected(self.graph, self.place, items, rows)
+
+    def _values(self, node: exp.Expr, scope: Scope) -> Relation:
+        rows = [
+            row.expressions if isinstance(row, exp.Tuple) else [row] for row in node.expressions
+        ]
+        items = []
+        for cells in zip(*rows, strict=False):
+            # A long list of constants says no more than its first.
+            varying = [
+                cell for cell in cells if cell.find(exp.Column, exp.Parameter, exp.Placeholder)
+            ]
+            values = [self.value(cell, scope, "") for cell in varying or cells[:1]]
+            if len(rows) > 1 and not varying:
+                values[0].how += ", ..."
+            items.append(("", Value("", self.place, inputs=values)))
+        return Selected(self.graph, self.place, items)
+
+    def _united(self, node: exp.Expr, scope: Scope, alias: exp.Expr | None = None) -> Relation:
+        """The later queries may read the table of WITH that `alias` names."""
+        later = []
+        while isinstance(node, exp.SetOperation):
+            later.append((node.expression, isinstance(node, exp.Union)))
+            node = node.this
+        first = self.renamed(self.query(node, scope), alias.alias_column_names if alias else ())
+        rows, columns = Value("", conditions=[*filter(None, [first.rows])]), first.columns()
+        united: Relation = Either(self.place, [first], rows)
+        if columns is not None:
+            columns = [(name, Value(name, self.place, inputs=[value])) for name, value in columns]
+            united = Selected(self.graph, self.place, columns, rows)
+        if isinstance(alias, exp.CTE):
+            scope.common[alias.alias.casefold()] = united
+        gap = "a UNION matches columns by position, and not all of them are known"
+        for each, adds_rows in reversed(later):
+            other = self.query(each, scope)
+            theirs = other.columns() or []
+            rows.conditions += filter(None, [other.rows])
+            if not adds_rows:
+                rows.conditions += [value for _, value in theirs]
+            elif isinstance(united, Either):
+                united.gap = gap
+            elif columns and len(theirs) == len(columns):
+                for (_, value), (_, added) in zip(columns, theirs, strict=True):
+                    value.inputs.append(added)
+            else:
+                for _, value in columns or ():
+                    value.gap = gap
+        return united
+
+    # FROM
+
+    def add_sources(self, node: exp.Expr, scope: Scope) -> None:
+        if clause := node.args.get("from_"):
+            self.add_source(clause.this, scope)
+        self._add_joins(node, scope)
+
+    def _add_joins(self, node: exp.Expr, scope: Scope) -> None:
+        for join in node.args.get("joins") or ():
+            self.add_source(join.this, scope)
+            self.choose(scope, join.args.get("on"))
+            for name in (each.name for each in join.args.get("using") or ()):
+                scope.conditions += [each.column(name) for _, each in scope.relations[-1:]]
+            self._add_pivots(join, scope, 0)
+
+    def add_source(self, node: exp.Expr, scope: Scope) -> None:
+        start, inner = len(scope.relations), node.this
+        if isinstance(node, exp.Subquery) and not node.alias and not node.unnest().is_star:
+            is_join = isinstance(inner, exp.Table) or bool(inner.args.get("joins") and inner.alias)
+        else:
+            is_join = False
+        if is_join:
+            self.add_source(inner, scope)
+        else:
+            alias, relation = self._source(node, scope)
+            scope.relations.append(((node.alias or alias).casefold(), relation))
+            scope.conditions.append(relation.rows)
+        self._add_pivots(node, scope, start)
+        self._add_joins(node, scope)
+
+    def _source(self, node: exp.Expr, scope: Scope) -> tuple[str, Relation]:
+        inner = node.this
+        if isinstance(node, exp.Values):
+            return "", self.renamed(self._values(node, scope), node.alias_column_names)
+        if isinstance(inner, exp.Query | exp.Values):
+            # Only APPLY sees the tables before it.
+            seen = scope if isinstance(node, exp.Lateral) else Scope(scope.outer, [], scope.common)
+            return "", self._aliased(inner, node, seen)
+        if isinstance(node, exp.Table) and not (inner is None or inner.find(exp.Func)):
+            name = name_of(node)
+            common = (each.common.get(name[-1].casefold()) for each in scope.outwards())
+            found = None if any(name[:-1]) else next(filter(None, common), None)
+            return node.name, found or self.table(name)
+        return "", self._function(node, scope)
+
+    def _function(self, node: exp.Expr, scope: Scope) -> Relation:
+        call = node.find(exp.Func) or node
+        name = call.name if isinstance(call, exp.Anonymous) else call.key
+        arguments = call.expressions
+        if name.lower() == "openquery" and len(arguments) == 2 and arguments[1].is_string:
+            return self.remote(arguments[0].name, arguments[1].name)
+        if name.lower() in ("openrowset", "opendatasource"):
+            return Unknown(self.place, f"{name.upper()} is not followed")
+        whole = node.this if isinstance(node.this, exp.Dot) else call
+        value = self.value(whole, scope, "")
+        gap = "" if name.lower() in _OPEN_FUNCTIONS else f"the function {name} cannot be read"
+        return Unknown(self.place, gap, value.how, value.inputs)
+
+    def _add_pivots(self, node: exp.Expr, scope: Scope, start: int) -> None:
+        """Each takes the place of the relations from `start` on."""
+        for pivot in node.args.get("pivots") or ():
+            inner = Scope(scope.outer, scope.relations[start:])
+            items: list[tuple[str, Value] | Relation] = []
+            for labels in pivot.args.get("fields") or ():
+                key, names = labels.this.name, [each.output_name for each in labels.expressions]
+                if pivot.args.get("unpivot"):
+                    items.append((key, Value(key, self.place, "UNPIVOT")))
+                    inputs = [self.column(exp.column(name), inner) for name in names]
+                    made = (each.name for each in pivot.expressions)
+                    items += [(name, Value(name, self.place, "UNPIVOT", inputs)) for name in made]
+                else:
+                    scope.conditions.append(self.column(exp.column(key), inner))
+                    items += [(n, self.value(pivot.expressions[0], inner, n)) for n in names]
+            items += [Either(self.place, [relation]) for _, relation in inner.relations]
+            made_relation = Selected(self.graph, self.place, items)
+            scope.relations[start:] = [(pivot.alias.casefold(), made_relation)]
+
+    # Expressions
+
+    def choose(self, scope: Scope, *clauses: exp.Expr | None) -> None:
+        for clause in filter(None, clauses):
+            value = self._gathered(clause, scope)
+            scope.conditions += value.inputs + value.conditions
+
+    def value(self, node: exp.Expr, scope: Scope, name: str) -> Value:
+        if isinstance(node, exp.Column) and node.name.lower() not in _NO_COLUMNS:
+            return self.column(node, scope)
+        value = self._gathered(node, scope)
+        is_marker = isinstance(node, exp.Placeholder | exp.Parameter) and value.inputs
+        value.name, value.how = name, "" if is_marker else spelling(node, self.dialect)
+        return value
+
+    def _gathered(self, root: exp.Expr, scope: Scope) -> Value:
+        value = Value("", self.place)
+        stack = [(root, value.inputs)]
+        while stack:
+            node, found = stack.pop()
+            inner = list(node.iter_expressions())
+            match node:
+                case exp.Column():
+                    if not node.is_star and node.name.lower() not in _NO_COLUMNS:
+                        found.append(self.column(node, scope))
+                    continue
+                case exp.Parameter():
+                    if not isinstance(node.this, exp.Parameter):  # @@ROWCOUNT and the like
+                        found.append(self.variable("@" + node.name))
+                    continue
+                case exp.Placeholder():
+                    found += filter(None, [self.variables.get(marker_of(node))])
+                case exp.Query():
+                    relation = self.query(node, scope)
+                    value.conditions += filter(None, [relation.rows])
+                    if not isinstance(node.parent, exp.Exists):
+                        found += [each for _, each in relation.columns() or ()]
+                    continue
+                case exp.Window() | exp.WithinGroup() | exp.Order() if node.this:
+                    stack += [(each, value.conditions) for each in inner if each is not node.this]
+                    inner = [node.this]
+                case exp.Dot(expression=exp.Func() as call) if call.name.lower() in _METHODS:
+                    parts = [each.name for each in node.this.find_all(exp.Identifier)][-2:]
+                    inner = [exp.column(*parts[::-1])] if parts else inner
+                case exp.Dot(expression=exp.Func() as call):
+                    value.gap = f"the function {call.name} cannot be read"
+                    inner = [call]
+                case exp.Anonymous() if node.name.lower() in _TAKE_A_DATE_PART:
+                    inner = inner[1:]
+            stack += [(each, found) for each in reversed(inner)]
+        value.inputs = list(dict.fromkeys(value.inputs))
+        return value
+
+    def column(self, node: exp.Column, scope: Scope) -> Value:
+        name = node.name
+        if node.table:
+            relations = scope.named(node.table) or [self._no_table(node.table)]
+            return column_among(self.graph, self.place, relations, name)
+        if alias := scope.aliases.get(name.casefold()):
+            return alias
+        levels = [[r for _, r in each.relations] for each in scope.outwards() if each.relations]
+        nearest = next((level for level in levels if any_has(level, name) is not False), None)
+        return column_among(self.graph, self.place, nearest or next(iter(levels), []), name)
+
+    def _no_table(self, alias: str) -> Relation:
+        return Unknown(self.place, f"the SQL has no table {alias}")
+
+
+def _named(item: exp.Expr) -> tuple[str, exp.Expr]:
+    """An item of a select list as its name and its expression."""
+    if isinstance(item, exp.EQ) and (item.this.is_string or isinstance(item.this, exp.Column)):
+        return item.this.name, item.expression.unnest()
+    value = item.unalias()
+    value = value.unnest() if isinstance(value, exp.Paren) else value
+    return item.alias or (value.name if isinstance(value, exp.Column) else ""), value
