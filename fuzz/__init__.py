@@ -4,4 +4,4 @@ A target is a module with `run(data)`, which raises on a finding, and `seeds()`.
 `WORDS`, for the fuzzer to splice in, and `mutate(data, rng)`, a mutation that knows the format.
 """
 
-TARGETS = ("expression", "columns", "scanner", "model", "package")
+TARGETS = ("expression", "columns", "scanner", "model", "package", "tsql")

@@ -127,7 +127,7 @@ class SqlError(InputError):
 
     `number`, `severity` and `state` are SQL Server's, and `reason` is the message without its
     place. `results` holds the result sets that the call gave before it failed. `row` is the
-    row of parameters that failed, from 0, when a statement is run for many.
+    first row that was refused, from 0, when rows are loaded or a statement is run for many.
     """
 
     def __init__(

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Fuzzes one target of fuzz/ for ten minutes, under AddressSanitizer and UBSan.
 #   apt-get install clang libclang-rt-dev llvm; pip install atheris
-#   tools/fuzz.sh readers|expression|columns|scanner|model|package [LIBFUZZER OPTIONS]
+#   tools/fuzz.sh readers|expression|columns|scanner|model|package|tsql [LIBFUZZER OPTIONS]
 # The corpus, and any input that fails, stay in build/fuzz/TARGET.
 set -euo pipefail
 target=$1

@@ -1,11 +1,22 @@
 """Every suite, in the order in which they run."""
 
 from ..harness import Suite
-from . import columns, commands, compiling, everyday, flows, packages, rows, sweep, terms
+from . import columns, commands, compiling, database, everyday, flows, packages, rows, sweep, terms
 
 SUITES = {
     name.replace("_", "-"): found
-    for module in (everyday, columns, rows, terms, compiling, commands, flows, packages, sweep)
+    for module in (
+        everyday,
+        columns,
+        rows,
+        terms,
+        compiling,
+        commands,
+        flows,
+        packages,
+        database,
+        sweep,
+    )
     for name, found in vars(module).items()
     if isinstance(found, Suite)
 }

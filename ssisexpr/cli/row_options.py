@@ -83,7 +83,8 @@ def _build_writing(given: dict[str, Any]) -> WriteOptions:
     if append and replace:
         raise click.UsageError("--append and --replace cannot be given together")
     if_exists: Any = "append" if append else "replace" if replace else "fail"
-    return WriteOptions(if_exists, given.pop("renames"), given.get("locale"), given.pop("omitted"))
+    columns = given.pop("renames"), given.get("locale"), given.pop("omitted")
+    return WriteOptions(if_exists, *columns, best_fit=given.pop("best_fit"))
 
 
 def _as_mapping(
@@ -135,6 +136,9 @@ writing_options = gathered(
     click.option("--omit", "omitted", metavar="COLUMN", multiple=True, help="Leave a column out."),
     click.option("--append", is_flag=True, help="Add to a table that exists."),
     click.option("--replace", is_flag=True, help="Empty a table that exists, and refill it."),
+    click.option(
+        "--best-fit", is_flag=True, help="In a tsql table, replace what a varchar cannot hold."
+    ),
 )
 
 _DISPOSITIONS = click.Choice(["fail", "ignore", "redirect"], case_sensitive=False)

@@ -69,7 +69,7 @@ class Address:
     def refuse_bare_database(self) -> None:
         """Refuse the path of a SQLite file, which needs to be a URL."""
         if found := re.fullmatch(r"(.*\.(?:db|sqlite3?))(#.+)?", self.location, re.IGNORECASE):
-            hint = f"write sqlite:///{found[1]}{found[2] or '#TABLE'}"
+            hint = f"write sqlite:///{found[1]}{found[2] or '#TABLE'}, or tsql:/// for one of ours"
             raise UsageError(f"{self} is a database, which needs a URL", code="bad-url", hint=hint)
 
     def __str__(self) -> str:
@@ -83,7 +83,7 @@ def mask_url(url: str) -> str:
     scheme, mark, rest = url.partition("://")
     if not mark:
         return "***"
-    if scheme.startswith("sqlite") and rest.startswith("/"):
+    if scheme.startswith(("sqlite", "tsql")) and rest.startswith("/"):
         return url.partition("?")[0]
     before_query = rest.partition("?")[0]
     if "@" in rest[len(before_query) :]:

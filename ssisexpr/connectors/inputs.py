@@ -4,6 +4,7 @@ import os
 from functools import partial
 
 from .address import Address
+from .embedded.urls import is_embedded
 from .source import Notify, ReadOptions, Source, ignore
 from .text.reader import DelimitedSource
 from .wildcards import ChainedSource, expand_wildcards
@@ -27,6 +28,10 @@ def open_input(
 
 def _open_one(address: Address, options: ReadOptions, notify: Notify) -> Source:
     match address.kind:
+        case "database" if is_embedded(address.location):
+            from .embedded.reader import EmbeddedSource
+
+            return EmbeddedSource(address, options, notify)
         case "database":
             from .sql.reader import open_database
 

@@ -15,6 +15,7 @@ import pyarrow as pa
 from ..errors import InputError, UsageError
 from ..limits import MIB
 from .address import Address
+from .embedded.urls import is_embedded
 from .names import find_column, refuse_duplicates, require_column
 from .oserrors import naming_os_errors
 from .sink import Sink, WriteOptions
@@ -23,6 +24,7 @@ from .staging import StagedFile, is_stream
 from .text.writer import DelimitedSink
 
 if TYPE_CHECKING:
+    from .embedded.writer import EmbeddedOutputs
     from .excel.writer import Workbook
     from .sql.outputs import TableOutputs
 
@@ -44,7 +46,7 @@ class Outputs:
         self._files: list[StagedFile] = []
         self._targets: set[str] = set()
         self._workbooks: dict[str, Workbook] = {}
-        self._tables: TableOutputs | None = None
+        self._tables: dict[bool, TableOutputs | EmbeddedOutputs] = {}  # by whether embedded
         self._columns_seen: list[str] = []
         self._new_folders: list[Path] = []
         self._uses_stdout = False
@@ -173,10 +175,11 @@ class Outputs:
         return SheetSink(str(address), schema, self._workbooks[key], address.part)
 
     def _open_table(self, address: Address, schema: pa.Schema, options: WriteOptions) -> Sink:
-        from .sql.outputs import TableOutputs
-
-        self._tables = self._tables or self._cleanup.enter_context(TableOutputs())
-        return self._tables.open(address, schema, options)
+        embedded = is_embedded(address.location)
+        if embedded not in self._tables:
+            self._tables[embedded] = _table_outputs(embedded)
+            self._cleanup.enter_context(self._tables[embedded])
+        return self._tables[embedded].open(address, schema, options)
 
     def __enter__(self) -> Self:
         return self
@@ -216,8 +219,8 @@ class Outputs:
     def _commit(self) -> None:
         self.check_column_options()
         self._refuse_appending_to_files()
-        if self._tables:
-            self._tables.prepare()
+        for tables in self._tables.values():
+            tables.prepare()
         for sink in self.sinks:
             with naming_os_errors("write", sink.name):
                 sink.finish()
@@ -231,12 +234,22 @@ class Outputs:
         try:  # files first, because a rename can be undone and a commit cannot
             for staged in self._files:
                 staged.publish()
-            if self._tables:
-                self._tables.commit()
+            for _, tables in sorted(self._tables.items()):  # a server is the likelier to refuse
+                tables.commit()
         except BaseException:
             for staged in self._files:
                 staged.undo()
             raise
+
+
+def _table_outputs(embedded: bool) -> TableOutputs | EmbeddedOutputs:
+    if embedded:
+        from .embedded.writer import EmbeddedOutputs
+
+        return EmbeddedOutputs()
+    from .sql.outputs import TableOutputs
+
+    return TableOutputs()
 
 
 def _used_twice(name: str) -> UsageError:

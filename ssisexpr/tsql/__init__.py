@@ -14,10 +14,11 @@ Each layer imports only from those before it:
 from .catalogue import Field, ObjectName, Use
 from .database import Database, fields_for
 from .inspection import Inspection, inspect
+from .runtime.calls import ManyOutcome, Outcome, Parameter
 from .runtime.loading import Refusal
 from .runtime.state import Result
 from .scripts import read_script
-from .session import ManyOutcome, Outcome, Parameter, Session, Transaction
+from .session import Session, Transaction
 from .syntax.texts import parse_name
 from .types import SqlType
 

@@ -17,8 +17,9 @@ from ..errors import LimitError, UsageError
 from ..frames.kinds import as_frame
 from . import types
 from .catalogue import Field, ObjectName, Table
+from .runtime.calls import Parameters
 from .runtime.state import Server
-from .session import Parameters, Session, Transaction
+from .session import Session, Transaction
 from .storage import arrow, files
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from ..errors import Error, UnsupportedError
 from . import types
@@ -79,7 +79,7 @@ class _Inspector:
             self.line, node = statement.line, statement.action
             self.expressions(node)
             self.action(node)
-            self.statements(tuple(_inner_statements(node)))
+            self.statements(tuple(s.inner_statements(node)))
 
     def use(self, name: tree.Name, use: Use) -> None:
         if name[-1].startswith(("#", "@")):
@@ -219,11 +219,3 @@ class _Inspector:
         else:
             inner = _Inspector(self.found, self.home, self.lookup, self.followed, "dynamic SQL")
             inner.script("".join(texts))
-
-
-def _inner_statements(node: tree.Node) -> Iterator[s.Statement]:
-    for each in fields(node):  # type: ignore[arg-type]
-        held = getattr(node, each.name)
-        for item in held if isinstance(held, tuple) else (held,):
-            if isinstance(item, s.Statement):
-                yield item

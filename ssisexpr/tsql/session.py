@@ -3,61 +3,37 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ..dtypes.python_times import python_values
 from ..errors import SqlError, UsageError
 from .catalogue import Column, Field, ObjectName, Table, Use
 from .inspection import Inspection, inspect
 from .problems import deep_stack, placing, unsupported
-from .runtime import constant_rows, data, loading, many, objects, tables, transactions, variables
+from .runtime import (
+    calls,
+    data,
+    loading,
+    objects,
+    tables,
+    transactions,
+)
+from .runtime.calls import ManyOutcome, Outcome, Parameters
 from .runtime.frame import Frame
-from .runtime.interpreter import run_batch
 from .runtime.loading import Refusal
 from .runtime.state import Result, Server, SessionState
-from .runtime.variables import Held
 from .runtime.writing import fields_of
 from .scripts import read_script
-from .storage import arrow
+from .storage.interrupts import interruptible
 from .storage.store import Journal
 from .syntax import statements as s
 from .syntax import tree
 from .syntax.texts import name_in, parse_script
 from .types import SqlType
-
-Parameters = Sequence[Any] | Mapping[str, Any]
-
-
-class Parameter(NamedTuple):
-    """A value, with the type to send it as. That of an `output` is read back afterwards."""
-
-    value: Any = None
-    type: SqlType | None = None
-    output: bool = False
-
-
-@dataclass
-class Outcome:
-    """`outputs` are by position for `?`, and else by name as it was given."""
-
-    results: list[Result]
-    outputs: dict[int | str, Any]
-    messages: list[str]
-    row_count: int  # @@ROWCOUNT at the end
-
-
-@dataclass
-class ManyOutcome:
-    """`outputs` has each row's value by the parameter's position, or None for a refused row."""
-
-    refused: list[Refusal] = field(default_factory=list)
-    outputs: dict[int, list[Any]] = field(default_factory=dict)
 
 
 class Transaction:
@@ -110,7 +86,7 @@ class Session:
         server = self._state.server
         if not (self.is_open and server.is_open):
             raise UsageError("the database or its session is closed", code="closed")
-        with server.store.lock, deep_stack():
+        with server.store.lock, interruptible(server.store), deep_stack():
             frame = Frame(self._state)
             frame.start_statement()
             yield frame
@@ -137,66 +113,8 @@ class Session:
     def run(self, sql: str | os.PathLike[str], parameters: Parameters = ()) -> Outcome:
         """Runs a script. Each of its batches gets all the parameters."""
         script = sql if isinstance(sql, str) else read_script(Path(sql))
-        state = self._state
-        with self._frame() as first:
-            given = _named(parameters)
-            for name, parameter in given.values():
-                first.types[name] = parameter.type or arrow.stored_value(parameter.value)[1]
-            held = [Held(*arrow.stored_value(parameter.value)) for _, parameter in given.values()]
-            variables.put(first, [name for name, _ in given.values()], held)
-            first.outputs = frozenset(
-                name for name, parameter in given.values() if parameter.output
-            )
-            outer, state.results, state.messages = (state.results, state.messages), [], []
-            try:
-                last = self._run_script(
-                    first, script, len(parameters) if _is_listed(parameters) else 0
-                )
-                outputs = {
-                    key: arrow.python_value(last.values[name], last.types[name])
-                    for key, (name, parameter) in given.items()
-                    if parameter.output
-                }
-                return Outcome(_public(state.results), outputs, state.messages, state.row_count)
-            except SqlError as error:
-                error.results = _public(state.results)
-                raise
-            finally:
-                state.results, state.messages = outer
-
-    def _run_script(self, first: Frame, script: str, markers: int) -> Frame:
-        """It gives the frame of the last batch that took parameters."""
-        last = first
-        if markers and not any(f"?{markers - 1}" in b.undeclared for b in parse_script(script)):
-            raise SqlError(8144, f"The SQL has fewer ? marks than the {markers} parameters given.")
-        if not script.isascii() and not _is_unicode(script):
-            raise unsupported("SQL with half of a surrogate pair")
-        for batch in constant_rows.joined_batches(parse_script(script)):
-            for _ in range(batch.repeats):
-                frame = self._run_batch(first, batch)
-                last = frame if batch.undeclared else last
-        return last
-
-    def _run_batch(self, first: Frame, batch: s.Batch) -> Frame:
-        state, frame = self._state, Frame(self._state)
-        frame.values, frame.types, frame.outputs = (
-            dict(first.values),
-            dict(first.types),
-            first.outputs,
-        )
-        frame.scope_identity = state.scope_identity
-        try:
-            run_batch(frame, batch)
-            if state.journal and state.is_doomed:
-                raise SqlError(
-                    3998, "An uncommittable transaction at the batch's end is rolled back."
-                )
-        except SqlError as error:
-            transactions.after_error(state, error, is_caught=False)
-            raise
-        finally:
-            state.scope_identity = frame.scope_identity
-        return frame
+        with self._frame():
+            return calls.run_script(self._state, script, parameters)
 
     def run_many(
         self,
@@ -211,38 +129,8 @@ class Session:
 
         Unless `skip_refused`, the first row that fails raises, and the rows before it stand.
         """
-        outcome = ManyOutcome(outputs={at: [None] * rows.num_rows for at in outputs})
-        wanted = [*types, *[None] * (rows.num_columns - len(types))]
         with self._frame() as frame:
-            batches = list(parse_script(sql))
-            stored, values = loading.stored_rows(rows, wanted)
-            at_once = None
-            if len(batches) == 1 and not outputs and len(batches[0].undeclared) == len(values) > 0:
-                try:
-                    at_once = many.batched(frame, batches[0], values)
-                except SqlError:
-                    at_once = None  # each row will say why
-
-            def attempt(start: int, end: int) -> None:
-                frame.start_statement()
-                if end - start > 1:
-                    if at_once is None:
-                        raise SqlError(0, "These rows run one at a time.")
-                    return at_once(stored.slice(start, end - start))
-                given = [
-                    Parameter(python_values(column.slice(start, 1))[0], value.type, at in outputs)
-                    for at, (column, value) in enumerate(zip(rows.columns, values, strict=True))
-                ]
-                for at, value in self.run(sql, given).outputs.items():
-                    outcome.outputs[int(at)][start] = value
-                return None
-
-            for refusal in loading.in_parts(rows.num_rows, attempt):
-                if not skip_refused:
-                    refusal.error.row = refusal.row
-                    raise refusal.error
-                outcome.refused.append(refusal)
-        return outcome
+            return calls.run_many(frame, sql, rows, types, outputs, skip_refused)
 
     def _parts(self, name: str | ObjectName) -> tree.Name:
         parts = tuple(name) if isinstance(name, ObjectName) else name_in(name)
@@ -317,8 +205,7 @@ class Session:
     def describe(self, sql: str, parameters: Parameters = ()) -> list[Field]:
         """The columns of a text that is one SELECT, which is not run."""
         with self._frame() as frame:
-            for name, parameter in _named(parameters).values():
-                frame.types[name] = parameter.type or arrow.stored_value(parameter.value)[1]
+            calls.bind(frame, parameters)
             match [each for batch in parse_script(sql) for each in batch.statements]:
                 case [s.Statement(s.Data(_, tree.Query()) as query) as statement]:
                     with placing(statement.line):
@@ -341,49 +228,24 @@ class Session:
 
     def assume_table(self, name: str | ObjectName, columns: Sequence[Field]) -> None:
         """Makes a table from the columns that a package saved. No ROLLBACK takes it away."""
-        state = self._state
-        transaction, state.transaction = state.transaction, None
-        try:
+        with self._outside_transaction():
             self.create_table(name, columns, assumed=True)
-        finally:
-            state.transaction = transaction
 
     def create_schema(self, name: ObjectName) -> None:
         """Makes the database of `name`, and its schema if it has one, unless they exist."""
-        with self._frame() as frame:
+        with self._frame() as frame, self._outside_transaction():
             objects.ensure_schema(frame, name)
+
+    @contextmanager
+    def _outside_transaction(self) -> Iterator[None]:
+        state = self._state
+        transaction, state.transaction = state.transaction, None
+        try:
+            yield
+        finally:
+            state.transaction = transaction
 
     def inspect(self, sql: str) -> Inspection:
         """Like `inspect`, and it follows the procedures, views and functions that exist."""
         with self._frame() as frame:
             return inspect(sql, self.database, frame.lookup)
-
-
-def _is_listed(parameters: Parameters) -> bool:
-    return not isinstance(parameters, Mapping)
-
-
-def _is_unicode(text: str) -> bool:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return False
-    return True
-
-
-def _named(parameters: Parameters) -> dict[int | str, tuple[str, Parameter]]:
-    """Each parameter with its variable's name, by its position or its name as given."""
-    if isinstance(parameters, str | bytes) or not isinstance(parameters, Sequence | Mapping):
-        raise UsageError("`parameters` must be a list or a mapping", code="parameter")
-    pairs = parameters.items() if isinstance(parameters, Mapping) else enumerate(parameters)
-    return {
-        key: (
-            f"?{key}" if isinstance(key, int) else "@" + key.lower().removeprefix("@"),
-            given if isinstance(given, Parameter) else Parameter(given),
-        )
-        for key, given in pairs
-    }
-
-
-def _public(results: Sequence[Result]) -> list[Result]:
-    return [Result(arrow.public_table(table, columns), columns) for table, columns in results]

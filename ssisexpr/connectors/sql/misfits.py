@@ -3,6 +3,9 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...dtypes.types import SsisType
+from ...expression import text_reader
+
 
 class MisfitError(Exception):
     """The column cannot hold the value in `row` of a batch."""
@@ -17,3 +20,12 @@ def refuse(wrong: pa.Array, cause: str, hint: str | None = None) -> None:
     """Raise for the first row that is `wrong`, if any is."""
     if wrong.true_count:
         raise MisfitError(pc.index(wrong, True).as_py(), cause, hint)
+
+
+def read_strictly(text: pa.Array, target: SsisType, locale: str | int | None) -> pa.Array:
+    outcome = text_reader("value", target, locale, exact=True).try_evaluate({"value": text})
+    if outcome.errors.num_rows:
+        error = outcome.error(0)
+        hint = 'give the locale, as in `locale="de-DE"`' if error.code == "needs-locale" else None
+        raise MisfitError(outcome.errors["Row"][0].as_py(), error.message, hint)
+    return outcome.values

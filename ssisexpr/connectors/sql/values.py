@@ -15,9 +15,8 @@ from ...dtypes.arrow import to_arrow
 from ...dtypes.times import is_exact
 from ...dtypes.types import NUMBERS, TEMPORALS, SsisType, T
 from ...errors import show
-from ...expression import text_reader
 from ..formatting import as_text, is_bytes, is_text, plain_values
-from .misfits import MisfitError, refuse
+from .misfits import MisfitError, read_strictly, refuse
 from .servers import Column, Server, Table
 from .types import ClockText, DecimalText, TimeText, Unmodelled, ssis_type_of
 
@@ -86,7 +85,9 @@ class ColumnFitter:
     def _typed(self, values: pa.Array, target: SsisType) -> pa.Array:
         if types.is_floating(values.type) and target.id is T.R8:
             return as_text(values).cast(pa.float64())  # 0.1 stays 0.1, and NaN is no error
-        return _read(as_text(values), target, self._locale if is_text(values.type) else "en-US")
+        return read_strictly(
+            as_text(values), target, self._locale if is_text(values.type) else "en-US"
+        )
 
     def _time_text(self, values: pa.Array) -> pa.Array:
         """Each time with its offset if it has one, and with its nanoseconds."""
@@ -97,10 +98,10 @@ class ColumnFitter:
         coarse = pc.if_else(is_fine, pc.replace_substring_regex(text, r"\.\d+", ""), text)
         is_zoned = pc.match_substring_regex(text, r":\d\d(\.\d+)? ?(Z|[-+]\d\d:\d\d)\s*$")
         locale = self._locale if is_text(values.type) else "en-US"
-        zoned = _read(
+        zoned = read_strictly(
             pc.if_else(is_zoned, coarse, None), self._target if is_clock else _ZONED, locale
         )
-        local = _read(pc.if_else(is_zoned, None, coarse), self._target, locale)
+        local = read_strictly(pc.if_else(is_zoned, None, coarse), self._target, locale)
         return pc.if_else(is_fine, text, pc.coalesce(as_text(zoned), as_text(local)))
 
     def _long_number(self, values: pa.Array, scale: int | None) -> pa.Array:
@@ -130,15 +131,6 @@ class ColumnFitter:
                     row = list(map(repr, values.to_pylist())).index(repr(value))  # or a NaN
                     raise MisfitError(row, f"{cause} {show(spellings[0])}")
         return values
-
-
-def _read(text: pa.Array, target: SsisType, locale: str | int | None) -> pa.Array:
-    outcome = text_reader("value", target, locale, exact=True).try_evaluate({"value": text})
-    if outcome.errors.num_rows:
-        error = outcome.error(0)
-        hint = 'give the locale, as in `locale="de-DE"`' if error.code == "needs-locale" else None
-        raise MisfitError(outcome.errors["Row"][0].as_py(), error.message, hint)
-    return outcome.values
 
 
 def _is_native(kind: pa.DataType) -> bool:

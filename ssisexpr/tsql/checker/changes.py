@@ -8,7 +8,7 @@ from ...errors import SqlError
 from ..catalogue import Use
 from ..syntax import statements as s
 from ..syntax import tree
-from . import plans, queries
+from . import drafts, plans, queries
 from .context import Context, Purpose, Relation, Scope
 from .merge import merge
 from .plans import Change
@@ -35,22 +35,22 @@ def change(node: tree.Node, context: Context) -> Change:
 
 
 def _insert(node: s.Insert, context: Context) -> Change:
-    table, scope = plans.target_table(context, node.target, Use.INSERT), Scope(context)
+    table, scope = drafts.target_table(context, node.target, Use.INSERT), Scope(context)
     if not isinstance(node.source, tree.Query):
-        columns = plans.insert_columns(context, table, node.columns, 0)
+        columns = drafts.insert_columns(context, table, node.columns, 0)
         return plans.insertion(context, table, columns, Relation("SELECT 1", ()), node.outputs)
     if isinstance(body := node.source.body, tree.Values):
         if len(body.rows) > MAX_VALUES_ROWS:
             raise SqlError(10738, f"An INSERT takes at most {MAX_VALUES_ROWS} rows of VALUES.")
         if len({len(row) for row in body.rows}) > 1:
             raise SqlError(10709, "The rows of VALUES differ in their number of columns.")
-        columns = plans.insert_columns(context, table, node.columns, len(body.rows[0]))
+        columns = drafts.insert_columns(context, table, node.columns, len(body.rows[0]))
         rows = [
-            [plans.assigned(n, scope, table, c) for n, c in zip(row, columns, strict=True)]
+            [drafts.assigned(n, scope, table, c) for n, c in zip(row, columns, strict=True)]
             for row in body.rows
         ]
         relation = queries.values(rows)
     else:
         relation = queries.query(node.source, scope, Purpose(is_result=True))
-        columns = plans.insert_columns(context, table, node.columns, len(relation.columns))
+        columns = drafts.insert_columns(context, table, node.columns, len(relation.columns))
     return plans.insertion(context, table, columns, relation, node.outputs)

@@ -17,6 +17,7 @@ from . import expressions
 from .casts import convert
 from .comparing import comparable, key
 from .context import Context, Scope, Source
+from .conversion import NO_STYLE
 from .tables import column_values, own_context, scan, source_of
 from .values import Value
 
@@ -88,12 +89,12 @@ def _values(scope: Scope, names: Sequence[str]) -> list[Value]:
 
 
 def _shown(values: Sequence[Value]) -> str:
-    as_text = [
-        convert(value, types.nvarchar(200), explicit=True, style=1 if is_bytes else -1).sql
-        for value in values
-        for is_bytes in [value.family is types.Family.BINARY]
-    ]
-    return " || ', ' || ".join(f"coalesce({text}, 'NULL')" for text in as_text)
+    texts = []
+    for value in values:
+        style = 1 if value.family is types.Family.BINARY else NO_STYLE
+        text = convert(value, types.nvarchar(200), explicit=True, style=style)
+        texts.append(f"coalesce({text.sql}, 'NULL')")
+    return " || ', ' || ".join(texts)
 
 
 def _same(left: Sequence[Value], right: Sequence[Value], operator: str = "=") -> str:
@@ -133,8 +134,7 @@ def orphans(
     context: Context, parent: Table, child: Table, foreign_key: Constraint, stage: str, action: str
 ) -> Check:
     """The check that no row of `child` refers to a key that `action` took from `parent`."""
-    old = Scope(context, (Source("", column_values(context, parent, "o")),))
-    gone = _values(old, foreign_key.parent_columns)
+    gone = _old_key(context, parent, foreign_key)
     parents, among = _rows(context, parent)
     rows, scope = _rows(context, child)
     still_there = _same(gone, _values(among, foreign_key.parent_columns))
@@ -143,3 +143,17 @@ def orphans(
     sql = f"SELECT {_shown(gone)} AS shown FROM {stage} {joins} WHERE act = '{action}'"
     effect = foreign_key.on_delete if action == "DELETE" else foreign_key.on_update
     return Check(sql, foreign_key, child, effect)
+
+
+def referring(
+    context: Context, parent: Table, child: Table, foreign_key: Constraint, stage: str
+) -> tuple[Scope, str]:
+    """The columns and the FROM clause of the rows of `child` whose parents are being deleted."""
+    rows, scope = _rows(context, child)
+    same = _same(_old_key(context, parent, foreign_key), _values(scope, foreign_key.columns))
+    return scope, f"FROM {rows} SEMI JOIN (FROM {stage} WHERE act = 'DELETE') ON {same}"
+
+
+def _old_key(context: Context, parent: Table, foreign_key: Constraint) -> list[Value]:
+    old = Scope(context, (Source("", column_values(context, parent, "o")),))
+    return _values(old, foreign_key.parent_columns)

@@ -49,6 +49,7 @@ class Relation:
     carries: bool = False
     origin: Table | None = None
     partial: str = ""  # what it is, if SQL Server's may have more columns
+    has_one_row: bool = False  # at most
 
 
 class Purpose(NamedTuple):
@@ -174,6 +175,11 @@ class Scope:
             raise SqlError(4104, f"The identifier {show('.'.join(parts))} could not be bound.")
         raise SqlError(207, f"Invalid column name {show(name)}.")
 
+    def has(self, parts: tree.Name) -> bool:
+        """Whether the column is one of this query's own."""
+        sources = self.chosen(parts[:-1])
+        return any(fold(name) == fold(parts[-1]) for each in sources for name, _ in each.columns)
+
     def chosen(self, qualifier: tree.Name) -> list[Source]:
         if qualifier:
             return [source for source in self.sources if source.answers_to(qualifier)]
@@ -202,7 +208,10 @@ def resolve_type(
         return types.built_in(name, written.sizes, default_length), name != "sysname"
     found = host.definitions.get(type_key(ObjectName.of(written.name, home.database)))
     if not isinstance(found, Module):
-        raise SqlError(2715, f"Cannot find data type {show('.'.join(written.name))}.")
+        shown = show(".".join(written.name))
+        if len(written.name) > 1:
+            raise unsupported(f"the type {shown}, which no script has created,")
+        raise SqlError(2715, f"Cannot find data type {shown}.")
     base, nullable = parse_user_type(found.text)
     if isinstance(base, TableSpec):
         return base, True

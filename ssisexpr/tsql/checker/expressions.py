@@ -9,6 +9,7 @@ from ...errors import SqlError, show
 from .. import types
 from ..catalogue import fold
 from ..meaning.collation import is_known
+from ..physical import failure
 from ..problems import unsupported
 from ..syntax import tree
 from ..types import DEFAULT_COLLATION, Binding, Family
@@ -18,8 +19,9 @@ from .context import Grouping, Relation, Scope
 from .conversion import NO_STYLE
 from .functions import AGGREGATES, SCALARS, WINDOWS, Function
 from .functions.dates import DATE_PARTS
-from .values import Value
+from .values import Value, let
 
+_PERCENTILES = ("PERCENTILE_CONT", "PERCENTILE_DISC")
 _RANKINGS = (
     "ROW_NUMBER",
     "RANK",
@@ -87,9 +89,7 @@ def _value(node: tree.Node, scope: Scope) -> Value:
         case tree.Collate(operand, collation):
             return _collate(value(operand, scope), collation, scope)
         case tree.Subquery(query):
-            relation = _one_column(query, scope)
-            of = relation.columns[0].value.type
-            return Value(f"({relation.sql})", types.INT if of == types.NULL else of)
+            return _subquery(query, scope)
     what = {tree.Star: "*", tree.Default: "DEFAULT"}.get(type(node), "A condition")
     raise SqlError(102, f"{what} stands where a value is expected.", severity=15)
 
@@ -99,6 +99,21 @@ def _one_column(query: tree.Query, scope: Scope) -> Relation:
     if len(relation.columns) != 1:
         raise SqlError(116, "A subquery that is not introduced with EXISTS must have one column.")
     return relation
+
+
+def _subquery(query: tree.Query, scope: Scope) -> Value:
+    """DuckDB computes it for every row, but too many values may fail only the rows that use it."""
+    relation = _one_column(query, scope)
+    column = relation.columns[0].value
+    of = types.INT if column.is_null else column.type
+    if relation.has_one_row:
+        return Value(f"({relation.sql})", of)
+    too_many = failure(512, "A subquery returned more than one value.")
+    sql = let(
+        lambda found: f"CASE WHEN {found}['n'] > 1 THEN {too_many} ELSE {found}['v'] END",
+        f"(SELECT {{'n': count(*), 'v': first({column.sql})}} FROM ({relation.sql}))",
+    )
+    return Value(sql, of)
 
 
 def _cast(node: tree.Cast, scope: Scope) -> Value:
@@ -222,12 +237,13 @@ def find_function(node: tree.Call) -> Function:
     if found is None:
         raise unsupported(f"the function {show(node.name[-1])}")
     is_misused = {
-        "needs an OVER clause with ORDER BY": name in WINDOWS
-        and not (node.over and node.over.order),
+        "needs an OVER clause": name in WINDOWS and not node.over,
+        "needs an ORDER BY": name in WINDOWS
+        and not (node.within_group or (node.over and node.over.order)),
         "takes no OVER clause": node.over and (name in SCALARS or name == "STRING_AGG"),
         "takes no window frame": node.over and node.over.frame and name in _RANKINGS,
         "takes no DISTINCT here": node.distinct and (node.over or name not in AGGREGATES),
-        "takes no WITHIN GROUP": node.within_group and name != "STRING_AGG",
+        "takes no WITHIN GROUP": node.within_group and name not in ("STRING_AGG", *_PERCENTILES),
     }
     if reason := next((reason for reason, holds in is_misused.items() if holds), None):
         raise SqlError(4113, f"The function {name} {reason}.", severity=15)
@@ -243,6 +259,8 @@ def _call(node: tree.Call, scope: Scope) -> Value:
     if name == "GROUPING" and scope.grouping and len(arguments) == 1:
         return _grouping(arguments[0], scope.grouping)
     function = find_function(node)
+    if name in _PERCENTILES:
+        node = _with_ordered_value(node)
     if name not in SCALARS:
         return _aggregate(function, node, scope)
     if not function.takes_date_part:
@@ -251,6 +269,14 @@ def _call(node: tree.Call, scope: Scope) -> Value:
     if part not in DATE_PARTS:
         raise SqlError(155, f"The first argument of {name} is not a datepart.", severity=15)
     return function((DATE_PARTS[part],), [value(each, scope) for each in arguments[1:]])
+
+
+def _with_ordered_value(node: tree.Call) -> tree.Call:
+    """A percentile, with what WITHIN GROUP orders by as its second argument."""
+    match node.within_group:
+        case (tree.Ordering(by, descending=False),) if node.over and not node.over.order:
+            return replace(node, arguments=(node.arguments[0], by), within_group=())
+    raise unsupported(f"{node.built_in_name} other than within one ascending order")
 
 
 def _grouping(node: tree.Node, grouping: Grouping) -> Value:
@@ -277,6 +303,10 @@ class _Over:
         return self._grouping.add(sql) if self._grouping else sql
 
 
+def _columns_in(node: tree.Call) -> list[tree.Name]:
+    return [each.parts for each in tree.walk(node.arguments) if isinstance(each, tree.ColumnName)]
+
+
 def _aggregate(function: Function, node: tree.Call, scope: Scope) -> Value:
     if node.over:
         if not scope.takes_windows:
@@ -286,8 +316,10 @@ def _aggregate(function: Function, node: tree.Call, scope: Scope) -> Value:
         if not all(map(is_plain, node.arguments)):
             raise SqlError(130, "An aggregate cannot hold an aggregate or a subquery.", severity=15)
         within = replace(scope.grouping.rows, named=[])
-    elif scope.outer and scope.outer.sources:
-        raise unsupported(f"{function.name} outside a subquery's select list and HAVING")
+    elif scope.outer and _columns_in(node) and not any(map(scope.has, _columns_in(node))):
+        return _aggregate(function, node, scope.outer)  # as in HAVING EXISTS (... WHERE a > MIN(b))
+    elif scope.takes_windows:  # the select list of a query that only its subquery aggregates
+        raise unsupported("an aggregate of an outer query's columns")
     else:
         raise SqlError(147, f"The aggregate {function.name} is not allowed here.", severity=15)
     is_count = function.name in ("COUNT", "COUNT_BIG")
@@ -297,7 +329,6 @@ def _aggregate(function: Function, node: tree.Call, scope: Scope) -> Value:
         raise SqlError(174, "The COUNT function requires 1 argument.", severity=15)
     else:
         arguments = [value(each, within) for each in node.arguments]
-    names_columns = any(isinstance(each, tree.ColumnName) for each in tree.walk(node.arguments))
-    if not node.over and names_columns and not within.named and scope.outer and scope.outer.sources:
+    if not node.over and _columns_in(node) and not within.named:
         raise unsupported("an aggregate of an outer query's columns")
     return function((_Over(node, scope, within),), arguments)

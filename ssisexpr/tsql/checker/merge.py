@@ -10,11 +10,12 @@ from ..physical import failure
 from ..problems import unsupported
 from ..syntax import statements as s
 from ..syntax import tree
-from . import expressions, plans
+from . import drafts, expressions, plans
 from .context import Context, Named, Scope, Source
-from .plans import Change, Draft
+from .drafts import Draft, old_values
+from .plans import Change
 from .sources import Clause, from_clause
-from .updates import assignments, old_values, origin
+from .updates import assignments, origin
 from .values import Value
 
 
@@ -105,9 +106,9 @@ def _merged_row(
     if target.full_name not in (None, table.name) or len(target.columns) != len(table.columns):
         raise unsupported("a MERGE that inserts through a view")
     nodes = clause.values or ()
-    draft.given = columns = plans.insert_columns(context, table, clause.columns, len(nodes))
-    given = {c: plans.assigned(n, scope, table, c) for c, n in zip(columns, nodes, strict=True)}
-    return plans.new_row(context, table, given, number)
+    draft.given = columns = drafts.insert_columns(context, table, clause.columns, len(nodes))
+    given = {c: drafts.assigned(n, scope, table, c) for c, n in zip(columns, nodes, strict=True)}
+    return drafts.new_row(context, table, given, number)
 
 
 def _matched_once(draft: Draft) -> str:

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
+from ... import limits
 from ...errors import SqlError, show
-from .. import types
 from ..catalogue import Column, Module, Table, Use, fold
-from ..physical import IS_NEW_ROW, cast, failure, slot
+from ..physical import IS_NEW_ROW, failure
 from ..problems import unsupported
 from ..syntax import statements as s
-from ..syntax import tree
-from ..syntax.texts import parse_expression
-from ..types import Family
-from . import constraints, expressions
-from .casts import convert, finite
-from .context import Context, Named, Relation, Scope, Source
-from .selects import select_list
-from .tables import column_values, own_context
-from .values import NULL, Value
+from . import constraints
+from .context import Context, Relation, Scope
+from .drafts import Draft, insert_columns, new_row, old_values, stored, target_table, writable
+from .outputs import output_relation
+from .values import NULL
+
+_FOLLOWED = ("CASCADE", "SET NULL")  # of what a foreign key may do ON DELETE
 
 
 @dataclass(frozen=True)
@@ -43,108 +41,6 @@ class Change:
     empties: bool = False
 
 
-@dataclass
-class Draft:
-    """The parts of a change. Values are SQL over `tail`, whose columns `scope` names."""
-
-    table: Table
-    scope: Scope
-    tail: str  # from FROM on
-    actions: Collection[str]
-    act: str = ""  # if there are several actions
-    row: str = "NULL"
-    new: dict[Column, str] = field(default_factory=dict)
-    old: Mapping[Column, str] = field(default_factory=dict)
-    given: Collection[Column] = ()
-    updated: Collection[Column] = ()
-    may_repeat: bool = False  # a join may find one row several times
-    limit: str = ""
-
-
-def target_table(context: Context, name: tree.Name, use: Use) -> Table:
-    found = context.names.find(name, use, context.home)
-    if not isinstance(found, Table):
-        raise unsupported(f"writing to the {found.kind.lower()} {found.name}")
-    return found
-
-
-def writable(table: Table, name: str) -> Column:
-    column = table.column(name)
-    if column is None:
-        if table.assumed:
-            raise unsupported(f"the column {show(name)}, which {table.label} was not saved with,")
-        raise SqlError(207, f"Invalid column name {show(name)}.")
-    if column.computed or column.type.name == "timestamp":
-        raise SqlError(271, f"The column {show(name)} is computed, and cannot be modified.")
-    return column
-
-
-def stored(value: Value, table: Table, column: Column) -> str:
-    """`value` as the column holds it, or the error that keeps it out."""
-    label = f"column {show(column.name)} of {table.label}"
-    value = convert(finite(value), column.type, column=label)
-    sql = value.sql
-    if column.trims and value.family is Family.TEXT:
-        sql = rf"regexp_replace({sql}, '(?s)(.) +$', '\1')"
-    if column.nullable or not value.nullable:
-        return sql
-    return f"coalesce({sql}, {failure(515, f'Cannot insert the value NULL into {label}.')})"
-
-
-def default_of(context: Context, table: Table, column: Column) -> Value:
-    constraint = table.default(column)
-    if constraint is None:
-        return NULL
-    return expressions.value(parse_expression(constraint.text), Scope(own_context(context, table)))
-
-
-def assigned(node: tree.Node, scope: Scope, table: Table, column: Column) -> Value:
-    if node == tree.Default():
-        return default_of(scope.context, table, column)
-    return expressions.value(node, scope)
-
-
-def insert_columns(
-    context: Context, table: Table, names: Sequence[str], count: int
-) -> list[Column]:
-    """The columns that `count` values go to."""
-    columns = [writable(table, name) for name in names]
-    if len(set(columns)) < len(columns):
-        raise SqlError(264, "A column is named more than once in the column list of an INSERT.")
-    if not names and count:
-        columns = [c for c in table.stored_columns if not c.identity and c.type.name != "timestamp"]
-    if len(columns) != count:
-        if table.assumed and not names:
-            raise unsupported(f"an INSERT with no column list into {table.label}, as it was saved,")
-        raise SqlError(213, f"The number of values does not match the columns of {table.label}.")
-    if table.identity and (table.identity in columns) != context.names.inserts_identity(table):
-        if table.identity in columns:
-            raise SqlError(
-                544, f"IDENTITY_INSERT is OFF, so {table.label} takes no identity value."
-            )
-        raise SqlError(545, f"IDENTITY_INSERT is ON, so {table.label} needs an identity value.")
-    return columns
-
-
-def new_row(
-    context: Context, table: Table, given: Mapping[Column, Value], number: str
-) -> dict[Column, str]:
-    """Every stored column of a row that is inserted. `number` counts such rows from 1."""
-    row = {}
-    for column in table.stored_columns:
-        if column in given:
-            row[column] = stored(given[column], table, column)
-        elif column.identity:
-            seed, step = column.identity
-            first = slot(f"next {table.id} {seed} {step}")
-            row[column] = cast(f"{first} + ({number} - 1) * {step}", column.type)
-        elif column.type.name == "timestamp":
-            row[column] = cast("NULL", column.type)
-        else:
-            row[column] = stored(default_of(context, table, column), table, column)
-    return row
-
-
 def insertion(
     context: Context,
     table: Table,
@@ -165,7 +61,7 @@ def finished(draft: Draft, outputs: Sequence[s.Output] = ()) -> Change:
     stage, extras = f"s{context.alias()}", list[str]()
     returned, followers = None, []
     for output in outputs:
-        relation = _output(draft, output, stage, extras)
+        relation = output_relation(draft, output, stage, extras)
         if output.into:
             into = target_table(context, output.into, Use.INSERT)
             columns = insert_columns(context, into, output.columns, len(relation.columns))
@@ -173,7 +69,10 @@ def finished(draft: Draft, outputs: Sequence[s.Output] = ()) -> Change:
         else:
             returned = relation
     checks = _checks(draft, stage)
-    is_staged = bool(outputs) or len(actions) > 1 or (bool(checks) and actions != {"INSERT"})
+    followers += _cascades(draft, stage)
+    is_staged = (
+        bool(outputs or followers) or len(actions) > 1 or (bool(checks) and actions != {"INSERT"})
+    )
     new = {**draft.old, **draft.new} if is_staged and actions != {"DELETE"} else draft.new
     columns_by_name = {
         "act": draft.act or f"'{next(iter(actions))}'",
@@ -233,46 +132,28 @@ def _checks(draft: Draft, stage: str) -> tuple[constraints.Check, ...]:
     for child, key in constraints.children(context.names, table) if draft.old else ():
         for action in ("DELETE", "UPDATE"):
             takes_keys = action == "DELETE" or updated & set(map(fold, key.parent_columns))
-            if key.enabled and action in draft.actions and takes_keys:
+            is_followed = action == "DELETE" and key.on_delete in _FOLLOWED
+            if key.enabled and action in draft.actions and takes_keys and not is_followed:
                 checks.append(constraints.orphans(context, table, child, key, stage, action))
     return tuple(checks)
 
 
-def _output(draft: Draft, output: s.Output, stage: str, extras: list[str]) -> Relation:
-    """An OUTPUT clause, over the stage. Columns of other tables are added to `extras`."""
-    context, sources = draft.scope.context, []
-    for name, prefix, lacking in (("inserted", "n", "DELETE"), ("deleted", "o", "INSERT")):
-        if set(draft.actions) != {lacking} or draft.act:
-            columns = column_values(context, draft.table, prefix)
-            if draft.act:
-                columns = tuple(
-                    Named(label, Value(_unless(lacking, value, draft), value.type))
-                    for label, value in columns
-                )
-            sources.append(Source(name, columns, needs_qualifier=True))
-    nodes = list(tree.walk(output.items))
-    qualifiers = {
-        fold(n.parts[-2]) for n in nodes if isinstance(n, tree.ColumnName) and n.parts[1:]
-    }
-    qualifiers |= {fold(n.table[-1]) for n in nodes if isinstance(n, tree.Star) and n.table}
-    for source in draft.scope.sources:
-        if source.name in qualifiers - {"inserted", "deleted"} or draft.act:
-            passed = [
-                Named(label, Value(f"x{len(extras) + at}", value.type))
-                for at, (label, value) in enumerate(source.columns)
-            ]
-            extras += [value.sql for _, value in source.columns]
-            sources.append(replace(source, columns=tuple(passed), needs_qualifier=not draft.act))
-    if draft.act:
-        sources.append(Source("", (Named("$action", Value("act", types.nvarchar(10), False)),)))
-    named = select_list(output.items, Scope(context, tuple(sources)))
-    listed = ", ".join(f"{value.sql} AS c{at}" for at, (_, value) in enumerate(named))
-    results = (Named(n, Value(f"c{at}", v.type, v.nullable)) for at, (n, v) in enumerate(named))
-    return Relation(f"SELECT {listed} FROM {stage}", tuple(results))
-
-
-def _unless(action: str, value: Value, draft: Draft) -> str:
-    """A column of `inserted` or `deleted` in a MERGE, which is NULL for one of its actions."""
-    if set(draft.actions) == {action}:
-        return cast("NULL", value.type)
-    return f"CASE WHEN act <> '{action}' THEN {value.sql} END"
+def _cascades(draft: Draft, stage: str) -> Iterator[Change]:
+    """The changes to the rows that refer to those which `draft` deletes."""
+    context = draft.scope.context
+    for child, key in constraints.children(context.names, draft.table):
+        if "DELETE" not in draft.actions or not key.enabled or key.on_delete not in _FOLLOWED:
+            continue
+        if context.depth >= limits.MAX_PROCEDURE_DEPTH:
+            raise SqlError(1785, f"The foreign key {show(key.name)} cascades in a cycle.")
+        scope, tail = constraints.referring(
+            replace(context, depth=context.depth + 1), draft.table, child, key, stage
+        )
+        (source,) = scope.sources
+        follower = Draft(child, scope, tail, ["DELETE"], row=source.carried)
+        follower.old = old_values(source, child)
+        if key.on_delete == "SET NULL":
+            columns = [writable(child, name) for name in key.columns]
+            follower.new = {column: stored(NULL, child, column) for column in columns}
+            follower.actions, follower.updated = ["UPDATE"], columns
+        yield finished(follower)

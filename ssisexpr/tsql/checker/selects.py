@@ -60,13 +60,19 @@ def select(query: tree.Query, node: tree.Select, outer: Scope, purpose: Purpose)
             )
             for at, (name, value) in enumerate(columns)
         ),
-        carries=bool(carrier) and not (node.top and carrier and not carrier.origin),
+        carries=carrier is not None and not (node.top and not carrier.origin),
         origin=carrier.origin if carrier else None,
+        has_one_row=_has_one_row(node, grouping),
     )
     if node.distinct:
         relation = distinct(relation)
     by = [(relation.columns[at].value, descending) for at, descending in order]
     return arranged(relation, shown, by, query, outer, purpose)
+
+
+def _has_one_row(node: tree.Select, grouping: Grouping | None) -> bool:
+    is_total = grouping is not None and not node.group and not node.grouping_sets
+    return is_total or not node.sources or node.top == tree.Top(tree.Constant("integer", "1"))
 
 
 def _carrier(sources: Sequence[Source]) -> Source | None:

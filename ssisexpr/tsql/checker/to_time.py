@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...dtypes.times import DAY, END_OF_TIME
 from .. import types
 from ..meaning.times import DAY_ZERO, READ_STYLES, read_time
-from ..physical import cast, slot
+from ..physical import cast, refusal, slot
 from ..types import Family
 from . import ticks
 from .conversion import Conversion
@@ -98,7 +98,11 @@ def _clock(how: Conversion, x: str) -> str:
     moment = ticks.precise(x, source) if is_finer else ticks.local(x, source)
     is_exact = source.name == "date" or (source.name == "smalldatetime" and target.name != "date")
     if target.name == "time":
-        return f"({ticks.rounded(moment, target)} % {DAY})"
+        past = refusal(f"rounding a {target} up to midnight is not supported")
+        return let(
+            lambda t: f"CASE WHEN {t} = {DAY} THEN {past} ELSE {t} END",
+            ticks.rounded(f"({moment} % {DAY})", target),
+        )
     if not is_exact:
         moment = ticks.rounded(moment, target)
     if target.name == "smalldatetime" or (target.name == "datetime" and is_exact):

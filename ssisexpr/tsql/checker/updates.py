@@ -10,9 +10,10 @@ from ..catalogue import Column, ObjectName, Table, Use, fold
 from ..problems import unsupported
 from ..syntax import statements as s
 from ..syntax import tree
-from . import arithmetic, expressions, plans
+from . import arithmetic, drafts, expressions, plans
 from .context import Context, Scope, Source
-from .plans import Change, Draft
+from .drafts import Draft, old_values
+from .plans import Change
 from .selects import counted
 from .sources import Clause, from_clause
 
@@ -45,16 +46,16 @@ def assignments(written: Sequence[s.Assignment], target: Source, scope: Scope) -
     table, new = origin(target), {}
     for each in written:
         own = Scope(scope.context, (target,)).column(each.column[-1:])
-        if own.column is None:
+        if own.column is None or own.column not in table.columns:
             raise SqlError(4406, f"The column {show(each.column[-1])} is derived or constant.")
-        column = plans.writable(table, own.column.name)
+        column = drafts.writable(table, own.column.name)
         if column.identity:
             raise SqlError(8102, f"Cannot update identity column {show(column.name)}.")
         if column in new:
             raise SqlError(264, f"The column {show(column.name)} is assigned more than once.")
-        value = plans.assigned(each.value, scope, table, column)
+        value = drafts.assigned(each.value, scope, table, column)
         value = arithmetic.binary(each.operator, own, value) if each.operator else value
-        new[column] = plans.stored(value, table, column)
+        new[column] = drafts.stored(value, table, column)
     return new
 
 
@@ -86,14 +87,3 @@ def update_or_delete(
         draft.new = assignments(node.assignments, target, scope)
         draft.actions, draft.updated = ["UPDATE"], list(draft.new)
     return replace(plans.finished(draft, node.outputs), empties=empties)
-
-
-def old_values(target: Source, table: Table) -> dict[Column, str]:
-    """The stored values of the target's row. Those that a view hides are looked up."""
-    shown = {value.column: value.sql for _, value in target.columns}
-    return {
-        column: shown[column]
-        if column in shown and not column.unfilled and column.type.name != "timestamp"
-        else f"(SELECT {column.storage} FROM {table.storage} WHERE rowid = {target.carried})"
-        for column in table.stored_columns
-    }

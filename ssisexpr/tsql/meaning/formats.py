@@ -87,13 +87,13 @@ def format_number(digits: str, pattern: str, is_integer: bool) -> str | None:
     if letter == "D":
         sign = "-" if number < 0 else ""
         return sign + digits.lstrip("-").zfill(int(standard[2] or 0)) if is_integer else None
-    if letter not in "NFCP":
+    if letter not in "NFC":  # P differs between versions of Windows
         raise _refusal(pattern)
-    number = rounded(number.scaleb(2) if letter == "P" else number, places)
+    number = rounded(number, places)
     text = f"{number.copy_abs():{'' if letter == 'F' else ','}f}"
     if letter == "C":
         return f"(${text})" if number < 0 else f"${text}"
-    return ("-" if number < 0 else "") + text + ("%" if letter == "P" else "")
+    return ("-" if number < 0 else "") + text
 
 
 def _custom_number(number: Decimal, pattern: str) -> str:

@@ -53,6 +53,11 @@ def change_case(text: str, to_upper: bool) -> str:
     return "".join(map(changed, text))
 
 
+@routine("VARCHAR -> VARCHAR")
+def reverse_text(text: str) -> str:
+    return text[::-1]
+
+
 @routine("BLOB BOOLEAN -> VARCHAR")
 def bytes_text(data: bytes, is_unicode: bool) -> str:
     if is_unicode:

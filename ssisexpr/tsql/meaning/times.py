@@ -207,7 +207,9 @@ class _Reading:
         unit = MINUTE if name == "smalldatetime" else 10 ** (7 - self.target.scale)
         time = (time + unit // 2) // unit * unit
         if name == "time":
-            return min(time, DAY - unit)
+            if time >= DAY:
+                raise self.uncertain()
+            return time
         if not self.target.is_datetime:
             time = min(time, END_OF_TIME - unit - date)
         ticks = date + time - (offset * MINUTE if name == "datetimeoffset" else 0)

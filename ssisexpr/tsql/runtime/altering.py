@@ -17,7 +17,7 @@ from ..catalogue import (
     Use,
     fold,
 )
-from ..checker import plans
+from ..checker import drafts
 from ..checker.constraints import children, columns_in, columns_named
 from ..checker.values import NULL, Value
 from ..physical import cast
@@ -69,8 +69,8 @@ def add(frame: Frame, statement: s.Statement, node: s.AddToTable) -> None:
             )
         elif not column.computed:
             takes_default = spec.with_values or not column.nullable
-            value = plans.default_of(frame.context(), table, column) if takes_default else NULL
-            values[column] = plans.stored(value, table, column)
+            value = drafts.default_of(frame.context(), table, column) if takes_default else NULL
+            values[column] = drafts.stored(value, table, column)
     added = table.constraints[len(before.constraints) :]
     with frame.store.atomic():
         if values:
@@ -109,7 +109,7 @@ def alter_column(frame: Frame, statement: s.Statement, node: s.AlterColumn) -> N
     if new.nullable:
         _refuse_dependents([each for each in dependents if each.rule is Rule.PRIMARY_KEY], old)
     table = replace(table, columns=tuple(new if each == old else each for each in table.columns))
-    converted = plans.stored(Value(f"old.{old.storage}", old.type), table, new)
+    converted = drafts.stored(Value(f"old.{old.storage}", old.type), table, new)
     _rebuild(frame, table, {new: converted})
 
 

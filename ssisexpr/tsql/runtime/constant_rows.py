@@ -16,7 +16,7 @@ import pyarrow as pa
 from ...errors import Error
 from .. import types
 from ..catalogue import Column, Table, Use
-from ..checker import expressions, plans
+from ..checker import drafts, expressions, plans
 from ..checker.casts import convert
 from ..checker.changes import MAX_VALUES_ROWS
 from ..checker.context import Context, Scope
@@ -113,8 +113,8 @@ def insert_run(frame: Frame, run: s.Statements, alone: Callable[[s.Statement], N
 def _insert(frame: Frame, run: s.Statements) -> bool:
     found = [each for statement in run if (each := _rows_of(statement))]
     insert, context = found[0][0], frame.context()
-    table = plans.target_table(context, insert.target, Use.INSERT)
-    columns = plans.insert_columns(context, table, insert.columns, len(found[0][1][0]))
+    table = drafts.target_table(context, insert.target, Use.INSERT)
+    columns = drafts.insert_columns(context, table, insert.columns, len(found[0][1][0]))
     if any(each.parent == table.name.key for each in table.constraints):
         return False  # a row could then refer to one that a later statement inserts
     arrays: dict[str, pa.Array] = {}
@@ -175,4 +175,4 @@ def _stored(form: _Form, text: str, context: Context, table: Table, column: Colu
     else:
         cell = Value(f"unhex({text})" if of.family is types.Family.BINARY else cast(text, of), of)
     scope = Scope(replace(context, bound={_CELL.name: cell}))
-    return plans.stored(expressions.value(form.node, scope), table, column)
+    return drafts.stored(expressions.value(form.node, scope), table, column)

@@ -49,6 +49,7 @@ class Frame:
         self.first_line = 1
         self.scope_identity: int | None = None
         self.failed_to_compile = False  # which no TRY of the same batch can catch
+        self.defers: Callable[[Statement], bool] | None = None  # see loops.py
         self._moment: dt.datetime | None = None
 
     # What the checker and the routines ask
@@ -175,6 +176,8 @@ class Frame:
 
     def filled(self, sql: str) -> str:
         """`sql` ready to run: its slots have their present values."""
+        if stop := self.store.engine.stop:
+            raise stop
         self.store.engine.host = self
         return fill(sql, self._slot)
 

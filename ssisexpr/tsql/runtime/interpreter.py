@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from ...dtypes.times import DAY, SECOND
 from ...errors import Error, SqlError, show
 from .. import types
 from ..checker import expressions
@@ -18,6 +20,7 @@ from . import (
     constant_rows,
     data,
     loading,
+    loops,
     messages,
     objects,
     procedures,
@@ -100,6 +103,8 @@ def _run(frame: Frame, statement: s.Statement) -> None:
     if session.options["NOEXEC"] == "ON" and not isinstance(node, s.SetOptions | s.Block):
         return
     frame.start_statement()
+    if frame.defers and frame.defers(statement):
+        return
     try:
         _ACTIONS[type(node)](frame, statement, node)
     except Error as error:
@@ -129,13 +134,14 @@ def _if(frame: Frame, statement: s.Statement, node: s.If) -> None:
 
 
 def _while(frame: Frame, statement: s.Statement, node: s.While) -> None:
-    while _holds(frame, statement, node):
-        try:
-            _run(frame, node.body)
-        except _Jump as jump:
-            if jump.args[0] == "BREAK":
-                return
-        frame.start_statement()
+    with loops.deferring(frame, node, partial(_run, frame)):
+        while _holds(frame, statement, node):
+            try:
+                _run(frame, node.body)
+            except _Jump as jump:
+                if jump.args[0] == "BREAK":
+                    return
+            frame.start_statement()
 
 
 def _jump(frame: Frame, statement: s.Statement, node: s.Jump) -> None:
@@ -156,7 +162,11 @@ def _return(frame: Frame, statement: s.Statement, node: s.Return) -> None:
 def _try(frame: Frame, statement: s.Statement, node: s.Try) -> None:
     session = frame.session
     try:
-        _run_all(frame, node.body)
+        session.open_tries += 1
+        try:
+            _run_all(frame, node.body)
+        finally:
+            session.open_tries -= 1
     except SqlError as error:
         if frame.failed_to_compile:
             raise
@@ -178,10 +188,30 @@ def _data(frame: Frame, statement: s.Statement, node: s.Data) -> None:
     session, results = frame.session, frame.session.results
     session.results = []
     try:
-        procedures.execute(frame, statement, insert.source, run_batch)
+        _execute(frame, statement, insert.source)
         session.row_count = loading.insert_results(frame, insert, session.results)
     finally:
         session.results = results
+
+
+def _execute(frame: Frame, statement: s.Statement, node: s.Execute | s.ExecuteText) -> None:
+    results, first = frame.session.results, len(frame.session.results)
+    procedures.execute(frame, statement, node, run_batch)
+    if node.result_sets is not None:
+        results[first:] = loading.as_declared(frame, results[first:], node.result_sets)
+
+
+def _wait(frame: Frame, statement: s.Statement, node: s.Wait) -> None:
+    """No time passes on a clock that is pinned."""
+    (delay,) = variables.evaluate(
+        frame,
+        statement,
+        lambda scope: [convert(expressions.value(node.delay, scope), types.DATETIME)],
+    )
+    end = time.monotonic() + (delay.value or 0) % DAY / SECOND
+    while not frame.session.server.now and (left := end - time.monotonic()) > 0:
+        time.sleep(min(left, 0.05))
+        frame.start_statement()
 
 
 def _set_options(frame: Frame, statement: s.Statement, node: s.SetOptions) -> None:
@@ -207,8 +237,9 @@ _ACTIONS: dict[type, Callable[[Frame, s.Statement, Any], object]] = {
     s.Data: _data,
     s.SetOptions: _set_options,
     s.Transact: _transact,
-    s.Execute: partial(procedures.execute, run=run_batch),
-    s.ExecuteText: partial(procedures.execute, run=run_batch),
+    s.Execute: _execute,
+    s.ExecuteText: _execute,
+    s.Wait: _wait,
     s.Print: messages.print_,
     s.Throw: messages.throw,
     s.RaiseError: messages.raise_error,

@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 
 from ...errors import SqlError
 from ..catalogue import Column, Field, Rule, Table, Use
-from ..checker import plans
+from ..checker import drafts, plans
 from ..checker.casts import convert
 from ..checker.context import Named, Relation
 from ..checker.values import Value
-from ..physical import cast
+from ..physical import cast, failure
 from ..storage import arrow
 from ..storage.engine import INCOMING
 from ..syntax import statements as s
@@ -61,9 +61,11 @@ def relation_of(values: Sequence[Value]) -> Relation:
     return Relation(f"SELECT {listed or 1} FROM {INCOMING}", tuple(columns))
 
 
-def in_parts(count: int, attempt: Callable[[int, int], object]) -> Iterator[Refusal]:
+def in_parts(
+    count: int, attempt: Callable[[int, int], object], at_once: bool = True
+) -> Iterator[Refusal]:
     """Attempts rows from a start up to an end. A part that fails is halved, down to single rows."""
-    pending = [(0, count)] if count else []
+    pending = [(0, count)] if count and at_once else [(at, at + 1) for at in range(count)][::-1]
     while pending:
         start, end = pending.pop()
         try:
@@ -90,7 +92,7 @@ def load(
     rows = rows if keep_identity else rows.drop_columns(identity)
     context = frame.context()
     with _identity_insert(frame, table, keep_identity and bool(identity)):
-        columns = plans.insert_columns(context, table, rows.column_names, rows.num_columns)
+        columns = drafts.insert_columns(context, table, rows.column_names, rows.num_columns)
     stored, values = stored_rows(rows)
     stored = stored if values else pa.table({"i0": pa.nulls(rows.num_rows, pa.int8())})
     for at, column in enumerate(columns):
@@ -106,12 +108,35 @@ def load(
 
     def attempt(start: int, end: int) -> None:
         with frame.store.engine.reading(stored.slice(start, end - start)):
-            writing.apply(frame, change, is_trial=skip_refused and end - start > 1)
+            writing.apply(frame, change, is_trial=end - start > 1 or frame.store.is_atomic)
 
     if skip_refused:
         return list(in_parts(rows.num_rows, attempt))
-    attempt(0, rows.num_rows)
+    try:
+        attempt(0, rows.num_rows)
+    except SqlError as error:
+        if rows.num_rows == 1 or frame.store.is_atomic:  # where nothing can be tried again
+            error.row = 0 if rows.num_rows == 1 else None
+            raise
+        raise _first_refusal(frame, rows.num_rows, attempt, error) from None
     return []
+
+
+def _first_refusal(
+    frame: Frame, count: int, attempt: Callable[[int, int], None], error: SqlError
+) -> SqlError:
+    """The error of the shortest start of the rows that fails. No trial adds a row."""
+    passing, failing = 0, count
+    while failing - passing > 1:
+        middle = (passing + failing) // 2
+        try:
+            with frame.store.trial():
+                attempt(0, middle)
+            passing = middle
+        except SqlError as found:
+            failing, error = middle, found
+    error.row = failing - 1
+    return error
 
 
 @contextmanager
@@ -125,23 +150,47 @@ def _identity_insert(frame: Frame, table: Table, is_on: bool) -> Iterator[None]:
 
 
 def _or_default(frame: Frame, table: Table, column: Column, value: Value) -> Value:
-    given = plans.stored(value, table, replace(column, nullable=True))
-    default = convert(plans.default_of(frame.context(), table, column), column.type)
+    given = drafts.stored(value, table, replace(column, nullable=True))
+    default = convert(drafts.default_of(frame.context(), table, column), column.type)
     return Value(f"coalesce({given}, {default.sql})", column.type)
 
 
 def insert_results(frame: Frame, node: s.Insert, results: Sequence[Result]) -> int:
     """INSERT ... EXECUTE."""
     context, total = frame.context(), 0
-    table = plans.target_table(context, node.target, Use.INSERT)
+    table = drafts.target_table(context, node.target, Use.INSERT)
     for rows, fields in results:
-        columns = plans.insert_columns(context, table, node.columns, len(fields))
+        columns = drafts.insert_columns(context, table, node.columns, len(fields))
         change = plans.insertion(context, table, columns, relation_of(_read_as(fields)))
-        with frame.store.engine.reading(
-            rows.rename_columns([f"i{at}" for at in range(len(fields))])
-        ):
+        with frame.store.engine.reading(_numbered(rows)):
             total += writing.apply(frame, change)
     return total
+
+
+def as_declared(
+    frame: Frame, results: Sequence[Result], declared: Sequence[Sequence[s.ColumnSpec]]
+) -> list[Result]:
+    """WITH RESULT SETS: the results under the names and in the types that it gives."""
+    if [len(each.columns) for each in results] != list(map(len, declared)):
+        raise SqlError(11537, "The results are not those that WITH RESULT SETS specifies.")
+    context, converted = frame.context(), []
+    for (rows, fields), specs in zip(results, declared, strict=True):
+        values = []
+        for value, spec in zip(_read_as(fields), specs, strict=True):
+            value = convert(value, context.type_of(spec.type) if spec.type else value.type)
+            if spec.nullable is False:
+                is_null = failure(11553, f"WITH RESULT SETS says that {spec.name} is NOT NULL.")
+                value = Value(f"coalesce({value.sql}, {is_null})", value.type, nullable=False)
+            values.append(value)
+        with frame.store.engine.reading(_numbered(rows)):
+            table, fields = writing.fetch(frame, relation_of(values))
+        named = [field._replace(name=spec.name) for field, spec in zip(fields, specs, strict=True)]
+        converted.append(Result(table, named))
+    return converted
+
+
+def _numbered(rows: pa.Table) -> pa.Table:
+    return rows.rename_columns([f"i{at}" for at in range(rows.num_columns)])
 
 
 def _read_as(fields: Sequence[Field]) -> list[Value]:

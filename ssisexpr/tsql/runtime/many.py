@@ -8,8 +8,9 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from ...errors import SqlError
 from ..catalogue import Column, Rule, Table, Use
-from ..checker import constraints, expressions, plans
+from ..checker import constraints, drafts, expressions, plans
 from ..checker.comparing import comparable
 from ..checker.context import Context, Scope
 from ..checker.sources import Clause, from_clause
@@ -22,6 +23,8 @@ from . import loading, writing
 from .frame import Frame
 
 Attempt = Callable[[pa.Table], None]  # makes the change for some stored rows, whole or not at all
+# The empty name is that of a user's function.
+_SESSION_FUNCTIONS = ("", "RAND", "SCOPE_IDENTITY", "IDENT_CURRENT", "ROWCOUNT_BIG")
 
 
 def batched(frame: Frame, batch: s.Batch, values: Sequence[Value]) -> Attempt | None:
@@ -32,41 +35,53 @@ def batched(frame: Frame, batch: s.Batch, values: Sequence[Value]) -> Attempt | 
         case _:
             return None
     context = replace(frame.context(), bound={f"?{at}": value for at, value in enumerate(values)})
-    if isinstance(node, s.Insert):
-        return _inserting(frame, context, node)
-    if node.sources or node.top or not _is_simple(node):
-        return None
-    return _changing(frame, context, node)
+    try:
+        if isinstance(node, s.Insert):
+            return inserting(frame, context, node)
+        is_simple = not (node.sources or node.top) and _is_simple(node)
+        return _changing(frame, context, node) if is_simple else None
+    except SqlError:
+        return None  # each row will say why
+
+
+def reads_session(node: tree.Node) -> bool:
+    """Whether its value may depend on which statements have run."""
+    if isinstance(node, tree.Variable):
+        return node.name.startswith("@@") and node.name != "@@datefirst"
+    return isinstance(node, tree.Call) and node.built_in_name in _SESSION_FUNCTIONS
 
 
 def _is_simple(root: object) -> bool:
-    """Whether it reads only the row and the parameters, and so nothing that other rows change."""
-    for each in tree.walk(root):
-        is_session = isinstance(each, tree.Variable) and each.name.startswith("@")
-        is_users = isinstance(each, tree.Call) and not each.built_in_name
-        names = ("RAND", "SCOPE_IDENTITY", "IDENT_CURRENT", "ROWCOUNT_BIG")
-        if is_session or is_users or isinstance(each, tree.Query):
-            return False
-        if isinstance(each, tree.Call) and each.built_in_name in names:
-            return False
-    return True
+    """Whether it reads only the row and variables, and so nothing that other rows change."""
+    return not any(isinstance(each, tree.Query) or reads_session(each) for each in tree.walk(root))
+
+
+def inserted_row(action: tree.Node) -> tuple[tree.Node, ...]:
+    """The values of an INSERT of one row that reads no table, and else none."""
+    match action:
+        case s.Data((), s.Insert(_, _, tree.Query(body, ()), ())):
+            if isinstance(body, tree.Values) and len(body.rows) == 1:
+                return body.rows[0] if _is_simple(body) else ()
+            if isinstance(body, tree.Select) and body == tree.Select(body.items):
+                row = tuple(item.value for item in body.items if not item.variable)
+                return row if _is_simple(row) and all(map(expressions.is_plain, row)) else ()
+    return ()
 
 
 def _refers_to_itself(table: Table) -> bool:
     return any(each.parent == table.name.key for each in table.constraints)
 
 
-def _inserting(frame: Frame, context: Context, node: s.Insert) -> Attempt | None:
-    match node.source:
-        case tree.Query(tree.Values((row,))) if _is_simple(row):
-            table = plans.target_table(context, node.target, Use.INSERT)
-        case _:
-            return None
+def inserting(frame: Frame, context: Context, node: s.Insert) -> Attempt | None:
+    """`context` binds the variables to the columns of the rows that will be attempted."""
+    if not (row := inserted_row(s.Data((), node))):
+        return None
+    table = drafts.target_table(context, node.target, Use.INSERT)
     if _refers_to_itself(table):
         return None
-    columns = plans.insert_columns(context, table, node.columns, len(row))
+    columns = drafts.insert_columns(context, table, node.columns, len(row))
     values = [
-        plans.assigned(n, Scope(context), table, c) for n, c in zip(row, columns, strict=True)
+        drafts.assigned(n, Scope(context), table, c) for n, c in zip(row, columns, strict=True)
     ]
     change = plans.insertion(context, table, columns, loading.relation_of(values))
 
@@ -86,7 +101,7 @@ def _changing(frame: Frame, context: Context, node: s.Update | s.Delete) -> Atte
     table = frame.find(node.target, Use.READ, frame.home)
     if not isinstance(table, Table) or _refers_to_itself(table):
         return None
-    updated = [plans.writable(table, each.column[-1]) for each in getattr(node, "assignments", ())]
+    updated = [drafts.writable(table, each.column[-1]) for each in getattr(node, "assignments", ())]
     keys = _keys(context, node, updated)
     if not keys or _is_constrained(table, updated):
         return None

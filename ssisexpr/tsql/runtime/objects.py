@@ -38,7 +38,9 @@ def _next_id(frame: Frame, parent: Key) -> int:
 def add_database(frame: Frame, name: str, collation: str = DEFAULT_COLLATION) -> None:
     frame.require_writable()
     with frame.store.atomic():
-        frame.store.add_database(Namespace(_next_id(frame, ()), ObjectName(name), collation))
+        frame.store.add_database(
+            Namespace(_next_id(frame, ()), ObjectName(name), collation), frame.session.journal
+        )
 
 
 def create_database(frame: Frame, statement: s.Statement, node: s.CreateDatabase) -> None:
@@ -56,20 +58,20 @@ def create_database(frame: Frame, statement: s.Statement, node: s.CreateDatabase
         add_database(frame, node.name, collation)
 
 
-def add_schema(frame: Frame, name: ObjectName, journal_it: bool = True) -> None:
+def add_schema(frame: Frame, name: ObjectName) -> None:
     frame.require_writable()
     schema = Namespace(_next_id(frame, name.key[:1]), name)
     with frame.store.atomic():
-        frame.store.define(name.key, schema, frame.session.journal if journal_it else None)
+        frame.store.define(name.key, schema, frame.session.journal)
 
 
 def ensure_schema(frame: Frame, name: ObjectName) -> None:
-    """Makes the database and the schema of `name` if need be, outside any transaction."""
+    """Makes the database and the schema of `name` if need be."""
     if name.key[:1] not in frame.definitions:
         add_database(frame, name.database)
     if name.key[:2] not in frame.definitions:
         database = frame.definitions[name.key[:1]].name
-        add_schema(frame, database._replace(schema=name.schema), journal_it=False)
+        add_schema(frame, database._replace(schema=name.schema))
 
 
 def create_schema(frame: Frame, statement: s.Statement, node: s.CreateSchema) -> None:

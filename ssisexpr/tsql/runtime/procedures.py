@@ -29,13 +29,14 @@ RunBatch = Callable[[Frame, s.Batch], int]  # gives the return value
 IDLE_PROCEDURES = word_set("""
     sp_addextendedproperty sp_updateextendedproperty sp_dropextendedproperty sp_fulltext_database
     sp_db_vardecimal_storage_format sp_addrolemember sp_droprolemember sp_addsrvrolemember
-    sp_changedbowner sp_updatestats sp_recompile sp_refreshview sp_delete_database_backuphistory
+    sp_changedbowner
+    sp_dboption sp_updatestats sp_recompile sp_refreshview sp_delete_database_backuphistory
 """)
 KNOWN_PROCEDURES = IDLE_PROCEDURES | {"sp_executesql", "sp_rename", "sp_msforeachtable"}
 _SYSTEM = re.compile(
     r"""xp_\w+|sp_(?:help|who|oa|ms|xml_|cdc_|send_dbmail|configure|spaceused|columns$|tables$|bind
     |unbind|(?:add|drop)(?:linked|login|user|role|server|message|type|remote|ump)|getapplock
-    |releaseapplock|(?:start|stop|add|update|delete)_(?:job|sched)|(?:at|de)tach_|dboption|depends
+    |releaseapplock|(?:start|stop|add|update|delete)_(?:job|sched)|(?:at|de)tach_|depends
     |serveroption|execute_external|set_session|tableoption|ssis_)\w*""",
     re.VERBOSE,
 )

@@ -73,6 +73,7 @@ class SessionState:
     error_number: int = 0
     fetch_status: int = 0
     caught: list[SqlError] = field(default_factory=list)  # by each CATCH that is running
+    open_tries: int = 0
     results: list[Result] = field(default_factory=list)  # in the stored form
     messages: list[str] = field(default_factory=list)
 

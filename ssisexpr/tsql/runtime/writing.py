@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from ...errors import SqlError
 from ..catalogue import Field, Table
@@ -70,7 +71,7 @@ def _apply(frame: Frame, change: Change) -> int:
     if counts.get("INSERT"):
         _note_identity(frame, change, counts["INSERT"])
     if total or change.empties:
-        frame.session.server.note_change(table)
+        store.on_commit(partial(frame.session.server.note_change, table))
     if table.assumed:
         _note_filling(frame, change, bool(counts.get("INSERT")))
     for follower in change.followers:

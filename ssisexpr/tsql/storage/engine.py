@@ -30,12 +30,11 @@ _LOCKED = {
     "python_enable_replacements": False,
 }
 _SETTINGS = """SET enable_external_access = false; SET enable_progress_bar = false;
-SET ieee_floating_point_ops = false;
+SET ieee_floating_point_ops = false; SET max_expression_depth = 4000;
 SET default_null_order = 'NULLS_FIRST_ON_ASC_LAST_ON_DESC'; SET lock_configuration = true"""
 _OUR_FAILURE = re.compile(rf"Invalid Input Error: {FAILURE_MARK}(\d+): (.*)", re.DOTALL)
 _SQL_ERRORS = (
     (r"[^\n]{0,40}Division by zero", 8134, "Divide by zero error encountered."),
-    (r"[^\n]{0,40}More than one row returned", 512, "A subquery returned more than one value."),
     (r"(Out of Range|Conversion) Error", 8115, "Arithmetic overflow error."),
 )
 _MAGIC = b"DUCK"
@@ -44,9 +43,12 @@ _MAGIC = b"DUCK"
 class Engine:
     def __init__(self, path: Path | None) -> None:
         self.host: Host | None = None  # of the statement that is running
-        self.stop: Error | None = None  # once set, every statement raises it
+        self.stop: BaseException | None = None  # once set, every statement raises it
+        self.is_executing = False
         self._raised: BaseException | None = None
         self._connection = _connect(path)
+        # One that is left open is closed before Python shuts down, when its threads could not end.
+        weakref.finalize(self, self._connection.close)
         for routine in ROUTINES:
             self._connection.create_function(
                 routine.name,
@@ -80,7 +82,7 @@ class Engine:
         with self._own_errors():
             self._connection.close()
 
-    def interrupt(self, reason: Error) -> None:
+    def interrupt(self, reason: BaseException) -> None:
         """Any thread may call this."""
         self.stop = reason
         with suppress(duckdb.Error):
@@ -122,6 +124,8 @@ class Engine:
         """Whether there was a transaction to end."""
         try:
             self._connection.execute("ROLLBACK")
+        except duckdb.InterruptException:
+            return self.rollback()
         except duckdb.Error:
             return False
         return True
@@ -130,6 +134,7 @@ class Engine:
     def _own_errors(self) -> Iterator[None]:
         self._raised = None
         try:
+            self.is_executing = True
             yield
         except duckdb.Error as error:
             raise self._translated(error) from None
@@ -138,10 +143,12 @@ class Engine:
                 raise
             self._connection.interrupt()  # its threads would go on with the query
             raise KeyboardInterrupt from None
+        finally:
+            self.is_executing = False
 
     def _translated(self, error: Exception) -> BaseException:
         text = str(error)
-        if isinstance(error, duckdb.InterruptException):
+        if self.stop or isinstance(error, duckdb.InterruptException):
             return self.stop or KeyboardInterrupt()
         if ours := _OUR_FAILURE.match(text):
             if int(ours[1]) == REFUSED:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import json
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
@@ -52,6 +52,10 @@ class Journal:
     protected: dict[int, bool] = field(default_factory=dict)
 
 
+class _UndoError(Exception):
+    pass
+
+
 class Store:
     def __init__(self, path: Path | None) -> None:
         self.engine = Engine(path)
@@ -63,6 +67,7 @@ class Store:
         self.version = 0  # changes with the definitions
         self.locks: dict[Key, Journal] = {}
         self._reverts: list[Callable[[], object]] | None = None
+        self._sequels: list[Callable[[], object]] = []
         try:
             self._open(path)
         except BaseException:
@@ -128,6 +133,23 @@ class Store:
             raise
         finally:
             self._reverts = None
+            sequels, self._sequels = self._sequels, []
+        for sequel in sequels:
+            sequel()
+
+    def on_commit(self, sequel: Callable[[], object]) -> None:
+        self._sequels.append(sequel)
+
+    @property
+    def is_atomic(self) -> bool:
+        return self._reverts is not None
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """All that is done within is undone."""
+        with suppress(_UndoError), self.atomic():
+            yield
+            raise _UndoError
 
     def _set(self, entries: dict[Any, Any], key: object, value: object) -> None:
         """Changes or removes an entry in memory, until the statement fails."""

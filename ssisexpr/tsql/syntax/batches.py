@@ -9,7 +9,8 @@ from ...errors import Error, SqlError
 from ..problems import placed, too_complex, unsupported
 from . import objects, tree
 from . import statements as s
-from .changes import ASSIGNMENT_MARKS, read_constant, read_data, read_execute, read_odbc_call
+from .calls import read_constant, read_execute, read_odbc_call
+from .changes import ASSIGNMENT_MARKS, read_data
 from .cursor import Cursor, unreadable
 from .lexer import word_set
 from .options import read_set_option
@@ -18,7 +19,7 @@ from .tables import read_table_spec
 
 _DATA_WORDS = ("SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE", "(")
 _REFUSED = word_set("""
-    BACKUP BULK GOTO KILL READTEXT RECONFIGURE RESTORE REVERT SETUSER SHUTDOWN UPDATETEXT WAITFOR
+    BACKUP BULK GOTO KILL READTEXT RECONFIGURE RESTORE REVERT SETUSER SHUTDOWN UPDATETEXT
     WRITETEXT
 """)
 _CURSOR_OPTIONS = ("LOCAL", "GLOBAL", "FORWARD_ONLY", "FAST_FORWARD", "READ_ONLY", "STATIC")
@@ -208,6 +209,12 @@ def _return(cursor: Cursor) -> s.Return:
     return s.Return(None if cursor.at_statement_end else read_expression(cursor))
 
 
+def _wait(cursor: Cursor) -> s.Wait:
+    if not cursor.accept("DELAY"):
+        raise unsupported(f"WAITFOR {cursor.token.text}")
+    return s.Wait(read_constant(cursor))
+
+
 def _throw(cursor: Cursor) -> s.Throw:
     arguments = () if cursor.at_statement_end else cursor.each(read_constant)
     if len(arguments) not in (0, 3):
@@ -268,6 +275,7 @@ _OTHERS: dict[str, Callable[[Cursor], tree.Node]] = {
     "SET": _set,
     "RETURN": _return,
     "THROW": _throw,
+    "WAITFOR": _wait,
     "RAISERROR": _raise_error,
     "TRUNCATE": _truncate,
     "PRINT": lambda cursor: s.Print(read_expression(cursor)),

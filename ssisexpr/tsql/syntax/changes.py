@@ -1,4 +1,4 @@
-"""Reading SELECT, INSERT, UPDATE, DELETE, MERGE and EXECUTE. sqlglot reads their clauses."""
+"""Reading SELECT, INSERT, UPDATE, DELETE and MERGE. sqlglot reads their clauses."""
 
 from __future__ import annotations
 
@@ -7,9 +7,8 @@ from collections.abc import Callable
 from ..problems import unsupported
 from . import grammar, tree
 from . import statements as s
+from .calls import read_execute
 from .cursor import Cursor, unreadable
-from .lexer import CONSTANTS
-from .lowering import leaf
 from .queries import lower_query, read_as_select, read_expression, read_query
 
 ASSIGNMENT_MARKS = ("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=")
@@ -209,67 +208,3 @@ _READERS: dict[str, Callable[[Cursor], s.Insert | s.Update | s.Delete | s.Merge]
     "DELETE": _delete,
     "MERGE": _merge,
 }
-
-
-def read_execute(cursor: Cursor) -> s.Execute | s.ExecuteText:
-    """What follows the word EXECUTE."""
-    if cursor.word == "AS":
-        raise unsupported("EXECUTE AS")
-    if cursor.accept("("):
-        parts = [leaf(cursor.take())]
-        while cursor.accept("+"):
-            parts.append(leaf(cursor.take()))
-        cursor.expect(")")
-        if cursor.word in ("AT", "AS"):
-            raise unsupported(f"EXECUTE ... {cursor.word}")
-        _execute_options(cursor)
-        return s.ExecuteText(tuple(parts))
-    status = _assigned_variable(cursor)
-    procedure = cursor.object_name()
-    if cursor.word == ";" and cursor.peek().text == "1":  # as in EXEC p;1
-        cursor.at += 2
-    token = cursor.token
-    has_arguments = token.kind in (*CONSTANTS, "variable") or token.is_name
-    has_arguments |= token.word in ("NULL", "DEFAULT", "-", "+")
-    arguments = cursor.each(_argument) if has_arguments else ()
-    _execute_options(cursor)
-    return s.Execute(procedure, arguments, status)
-
-
-def read_odbc_call(cursor: Cursor) -> s.Execute:
-    """What follows the brace of `{? = call p(?)}`."""
-    status = _assigned_variable(cursor)
-    cursor.expect("CALL")
-    procedure = cursor.object_name()
-    arguments: tuple[s.Argument, ...] = ()
-    if not cursor.accept("(", ")") and cursor.word == "(":
-        arguments = cursor.each_in_parentheses(_argument)
-    cursor.expect("}")
-    return s.Execute(procedure, arguments, status, is_odbc=True)
-
-
-def _execute_options(cursor: Cursor) -> None:
-    if cursor.sees("WITH", "RESULT"):
-        raise unsupported("WITH RESULT SETS")
-    cursor.accept("WITH", "RECOMPILE")
-
-
-def _assigned_variable(cursor: Cursor) -> str:
-    if cursor.token.kind != "variable" or cursor.peek().word != "=":
-        return ""
-    name = cursor.variable()
-    cursor.expect("=")
-    return name
-
-
-def read_constant(cursor: Cursor) -> tree.Node:
-    """An argument of EXECUTE, or a parameter's default. A bare name is text."""
-    if sign := cursor.accept_any("-", "+"):
-        return tree.Unary(sign, leaf(cursor.take()))
-    token = cursor.take()
-    return tree.Constant("unicode", token.text) if token.is_name else leaf(token)
-
-
-def _argument(cursor: Cursor) -> s.Argument:
-    name, value = _assigned_variable(cursor), read_constant(cursor)
-    return s.Argument(name, value, bool(cursor.accept_any("OUTPUT", "OUT")))

@@ -6,7 +6,7 @@ from ...errors import SqlError
 from ..problems import unsupported
 from . import statements as s
 from . import tables, tree
-from .changes import read_constant
+from .calls import read_constant
 from .cursor import Cursor
 from .lexer import word_set
 

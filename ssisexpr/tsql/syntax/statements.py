@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
 
 from ..catalogue import Constraint
 from .tree import CommonTable, Item, Name, Node, Query, Top, TypeName
@@ -18,6 +19,16 @@ class Statement:
 
 
 Statements = tuple[Statement, ...]
+
+
+def inner_statements(node: Node) -> Iterator[Statement]:
+    """Those that a block, IF, WHILE or TRY holds."""
+    for each in fields(node):  # type: ignore[arg-type]
+        held = getattr(node, each.name)
+        for item in held if isinstance(held, tuple) else (held,):
+            if isinstance(item, Statement):
+                yield item
+
 
 # Control
 
@@ -64,6 +75,10 @@ class Print(Node):
     value: Node
 
 
+class Wait(Node):
+    delay: Node
+
+
 class Throw(Node):
     arguments: tuple[Node, ...]
 
@@ -78,15 +93,21 @@ class Argument(Node):
     output: bool = False
 
 
+# What WITH RESULT SETS says of each result.
+ResultSets = tuple[tuple["ColumnSpec", ...], ...] | None
+
+
 class Execute(Node):
     procedure: Name  # a variable's name, if that holds the procedure's
     arguments: tuple[Argument, ...]
     status: str = ""  # the variable that takes the return value
     is_odbc: bool = False  # {call ...}, where the caller says which parameters are OUTPUT
+    result_sets: ResultSets = None
 
 
 class ExecuteText(Node):
     parts: tuple[Node, ...]
+    result_sets: ResultSets = None
 
 
 class UseDatabase(Node):

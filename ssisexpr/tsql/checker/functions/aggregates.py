@@ -8,6 +8,7 @@ from typing import Protocol
 from ....errors import Error, SqlError
 from ... import types
 from ...physical import cast, failure
+from ...problems import unsupported
 from ...types import MAX, Family
 from ..arithmetic import exact_operation
 from ..casts import as_text, convert
@@ -160,3 +161,20 @@ def first_value(over: Over, value: Value) -> Value:
 @function("LAST_VALUE", ANY, among=WINDOWS)
 def last_value(over: Over, value: Value) -> Value:
     return Value(over("last_value", value.sql), value.type)
+
+
+def _percentile(name: str, over: Over, fraction: Value, value: Value | None) -> Value:
+    assert value  # which the checker takes from WITHIN GROUP
+    if value.family not in types.NUMBERS:
+        raise unsupported(f"a percentile of {value.type}")
+    return Value(over(name, value.sql, fraction.sql), value.type)
+
+
+@function("PERCENTILE_CONT", FLOAT, among=WINDOWS)
+def percentile_cont(over: Over, fraction: Value, value: Value | None = None) -> Value:
+    return _percentile("quantile_cont", over, fraction, value)
+
+
+@function("PERCENTILE_DISC", FLOAT, ANY, among=WINDOWS)
+def percentile_disc(over: Over, fraction: Value, value: Value | None = None) -> Value:
+    return _percentile("quantile_disc", over, fraction, value)

@@ -36,13 +36,7 @@ def nullif(value: Value, other: Value) -> Value:
         right = other if other.written is not None else Value(b, other.type)
         return f"CASE WHEN {compare('=', Value(a, value.type), right)} THEN NULL ELSE {a} END"
 
-    result = Value(let(chosen, value.sql, other.sql), value.type)
-    if isinstance(value.written, int):  # the constant has the narrowest type that holds it
-        narrow = (types.TINYINT, types.SMALLINT, types.INT)
-        return convert(
-            result, next(t for t in narrow if t.bounds[0] <= value.written <= t.bounds[1])
-        )
-    return result
+    return Value(let(chosen, value.sql, other.sql), value.type)
 
 
 @function("CHOOSE", INT, ANY)

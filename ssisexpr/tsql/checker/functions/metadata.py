@@ -12,7 +12,7 @@ from ...problems import unsupported
 from ...syntax.texts import name_in
 from ...types import SqlType
 from ..values import Value, integer
-from .declaration import INT, TEXT, function
+from .declaration import ANY, INT, TEXT, function
 
 IDENTITY = types.decimal(38, 0)
 # What a session knows, by the names of its slots.
@@ -51,7 +51,12 @@ OBJECT_TYPES = {
 
 
 def _declare_constant(name: str, value: Value) -> None:
-    function(name)(lambda: value)
+    def constant(of_another: Value | None = None) -> Value:
+        if of_another:
+            raise unsupported(f"{name.split()[0]} with an argument")
+        return value
+
+    function(name, ANY)(constant)
 
 
 for _name, _type in STATE.items():
@@ -65,7 +70,17 @@ def newid() -> Value:
     return Value("upper(CAST(uuid() AS VARCHAR))", types.GUID)
 
 
-@function("RAND")
+@function("CHECKSUM", ANY)
+def checksum(first: Value, *more: Value) -> Value:
+    """Its algorithm is not published, but that of NEWID() is just a random number."""
+    if more or first != newid():
+        raise unsupported("CHECKSUM of anything but NEWID()")
+    return Value(
+        "CAST(CAST(hash(uuid()) % 4294967295 AS BIGINT) - 2147483647 AS INTEGER)", types.INT
+    )
+
+
+@function("RAND", ANY)
 def rand(seed: Value | None = None) -> Value:
     """Each call gives one number to all the rows of a statement."""
     if seed:
@@ -175,12 +190,16 @@ def object_id(name: Value, kind: Value | None = None) -> Value:
 
 
 @function("OBJECT_NAME", INT)
-def object_name(id_: Value) -> Value:
+def object_name(id_: Value, database: Value | None = None) -> Value:
+    if database:
+        raise unsupported("OBJECT_NAME in another database")
     return Value(describe_object(id_.sql, "'name'"), types.SYSNAME)
 
 
 @function("OBJECT_SCHEMA_NAME", INT)
-def object_schema_name(id_: Value) -> Value:
+def object_schema_name(id_: Value, database: Value | None = None) -> Value:
+    if database:
+        raise unsupported("OBJECT_SCHEMA_NAME in another database")
     return Value(describe_object(id_.sql, "'schema'"), types.SYSNAME)
 
 

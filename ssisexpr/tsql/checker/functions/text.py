@@ -2,30 +2,22 @@
 
 from __future__ import annotations
 
-import re
-from dataclasses import replace
-
 from .... import limits
-from ....errors import SqlError
 from ... import types
-from ...meaning import collation, formats
-from ...meaning.numbers import write_fixed
-from ...meaning.patterns import find_pattern
-from ...meaning.text import bytes_text, change_case, hash_bytes
+from ...meaning.text import change_case, reverse_text
 from ...physical import cast, failure, quote, refusal
 from ...problems import unsupported
 from ...types import MAX, Family, SqlType
-from .. import ticks
 from ..arithmetic import joined
 from ..casts import as_text, collated, convert
-from ..comparing import rules_arguments, rules_of, text_type
-from ..values import Value, integer, is_ascii, let
-from .declaration import ANY, COUNT, FLOAT, INT, TEXT, function, invalid_argument
+from ..comparing import rules_of, text_type
+from ..values import Value, is_ascii, let
+from .declaration import ANY, COUNT, TEXT, function, invalid_argument
 
-_BEYOND_ANY_TEXT = 2**31
+BEYOND_ANY_TEXT = 2**31
 
 
-def _position(sql: str, within: Value) -> Value:
+def position(sql: str, within: Value) -> Value:
     of = types.BIGINT if within.type.length == MAX else types.INT
     return Value(cast(sql, of), of)
 
@@ -37,7 +29,7 @@ def _at_most(of: SqlType, count: Value) -> SqlType:
     return of.varying(max(1, count.written if of.is_legacy else min(count.written, of.length)))
 
 
-def _grown(sql: str, of: SqlType, first: Value, length: int | None = None) -> Value:
+def grown(sql: str, of: SqlType, first: Value, length: int | None = None) -> Value:
     """Text that may be longer than `first`. Unless that is (max), it is cut at 8,000 bytes."""
     whole = Value(sql, of.varying(MAX))
     if first.type.length == MAX:
@@ -52,7 +44,7 @@ def _length(count: Value, name: str) -> str:
     if isinstance(count.written, int) and count.written >= 0:
         return count.sql
     invalid = failure(537, f"Invalid length parameter passed to the {name} function.")
-    most = _BEYOND_ANY_TEXT
+    most = BEYOND_ANY_TEXT
     return let(
         lambda n: f"CASE WHEN {n} < 0 THEN {invalid} WHEN {n} > {most} THEN {most} ELSE {n} END",
         count.sql,
@@ -61,19 +53,19 @@ def _length(count: Value, name: str) -> str:
 
 @function("LEN", TEXT)
 def length(text: Value) -> Value:
-    return _position(f"length(rtrim({text.sql}, ' '))", text)
+    return position(f"length(rtrim({text.sql}, ' '))", text)
 
 
 @function("DATALENGTH", ANY)
 def datalength(value: Value) -> Value:
     of = value.type
     if of.family is Family.TEXT:
-        return _position(f"length({value.sql}) * {1 + of.is_unicode}", value)
+        return position(f"length({value.sql}) * {1 + of.is_unicode}", value)
     if of.family is Family.BINARY:
-        return _position(f"octet_length({value.sql})", value)
+        return position(f"octet_length({value.sql})", value)
     if of.family in (Family.DECIMAL, Family.OPAQUE):
         raise unsupported(f"DATALENGTH of {of}")
-    return _position(f"CASE WHEN {value.sql} IS NOT NULL THEN {of.most_bytes} END", value)
+    return position(f"CASE WHEN {value.sql} IS NOT NULL THEN {of.most_bytes} END", value)
 
 
 @function("LEFT", TEXT, COUNT)
@@ -98,7 +90,7 @@ def substring(text: Value, start: Value, count: Value) -> Value:
         if not is_plain:
             rest = f"(CAST({first} AS BIGINT) + {taken} - 1)"
             taken = f"CASE WHEN {first} > 0 THEN {taken} WHEN {rest} < 0 THEN 0 ELSE {rest} END"
-            first = f"least(greatest({first}, 1), {_BEYOND_ANY_TEXT})"
+            first = f"least(greatest({first}, 1), {BEYOND_ANY_TEXT})"
         if is_bytes:
             return f"unhex(substr(hex({x}), 2 * {first} - 1, 2 * {taken}))"
         return f"substr({x}, {first}, {taken})"
@@ -156,79 +148,12 @@ def lower(text: Value) -> Value:
 @function("REVERSE", TEXT)
 def reverse(text: Value) -> Value:
     """DuckDB's own keeps combining marks, and CR before LF, in their places."""
-    units = f"list_reverse(string_split({text.sql}, ''))"
-    return Value(f"list_aggregate({units}, 'string_agg', '')", text.type.varying())
 
+    def backwards(x: str) -> str:
+        is_plain = f"regexp_full_match({x}, '[ -~]*')"
+        return f"CASE WHEN {is_plain} THEN reverse({x}) ELSE {reverse_text(x)} END"
 
-def _is_caseless(wanted: Value, of: SqlType) -> bool:
-    """Whether a search for `wanted` finds just its own characters, whatever the text."""
-    marks = isinstance(wanted.written, str) and re.fullmatch(r"[\x01-/:-@\[-`{-~]+", wanted.written)
-    return bool(rules_of(of).binary or marks)
-
-
-@function("CHARINDEX", TEXT, ANY, COUNT)
-def charindex(wanted: Value, text: Value, start: Value | None = None) -> Value:
-    text = as_text(text)
-    of = text_type([wanted, text])
-
-    def found(needle: str, x: str, first: str) -> str:
-        is_exact = _is_caseless(wanted, of)
-        fold = "" if is_exact or rules_of(of).minds_case else "lower"
-        skipped = f"least(greatest({first}, 1) - 1, {_BEYOND_ANY_TEXT})"
-        at = f"strpos({fold}(substr({x}, {skipped} + 1)), {fold}({needle}))"
-        quickly = f"CASE WHEN {needle} = '' OR {at} = 0 THEN 0 * {at} ELSE {at} + {skipped} END"
-        quickly = f"({quickly} + 0 * {first})"  # NULL if any argument is
-        exactly = collation.find_text(x, needle, first, *rules_arguments(of))
-        is_plain = "true" if is_exact else f"{is_ascii(x)} AND {is_ascii(needle)}"
-        return f"CASE WHEN {is_plain} THEN {quickly} ELSE {exactly} END"
-
-    return _position(let(found, wanted.sql, text.sql, start.sql if start else "1"), text)
-
-
-@function("PATINDEX", TEXT, ANY)
-def patindex(pattern: Value, text: Value) -> Value:
-    if text.family is not Family.TEXT:
-        raise invalid_argument(text.type, "PATINDEX")
-    rules = rules_arguments(text_type([pattern, text]))
-    return _position(find_pattern(text.sql, pattern.sql, *rules), text)
-
-
-@function("REPLACE", TEXT)
-def replace_(text: Value, old: Value, new: Value) -> Value:
-    of = text_type([text, old, new])
-
-    def replaced(x: str, a: str, b: str) -> str:
-        exactly = collation.replace_text(x, a, b, *rules_arguments(of))
-        is_found = f"contains(lower({x}), lower({a}))"
-        is_plain = f"{is_ascii(x)} AND {is_ascii(a)} AND NOT {is_found} AND {b} IS NOT NULL"
-        return f"CASE WHEN {is_plain} THEN {x} ELSE {exactly} END"
-
-    arguments = text.sql, old.sql, new.sql
-    is_exact = _is_caseless(old, of)
-    sql = f"replace({', '.join(arguments)})" if is_exact else let(replaced, *arguments)
-    shrinks = isinstance(old.written, str) and MAX != new.type.length <= len(old.written)
-    if shrinks and MAX != text.type.length <= of.longest:
-        return Value(sql, of.varying(of.longest))
-    return _grown(sql, of, text)
-
-
-@function("TRANSLATE", TEXT)
-def translate(text: Value, old: Value, new: Value) -> Value:
-    of = text_type([text, old, new])
-    if (
-        not isinstance(old.written, str)
-        or not isinstance(new.written, str)
-        or not old.written.isascii()
-    ):
-        raise unsupported("TRANSLATE of characters that are not ASCII constants")
-    if len(old.written) != len(new.written):
-        raise SqlError(9828, "TRANSLATE needs as many translations as characters.")
-    pairs: dict[str, str] = {}
-    for a, b in zip(old.written, new.written, strict=True):
-        for each in (a,) if rules_of(of).minds_case else (a, a.swapcase()):
-            pairs.setdefault(each, b)
-    sql = f"translate({text.sql}, {quote(''.join(pairs))}, {quote(''.join(pairs.values()))})"
-    return _grown(sql, of, text)
+    return Value(let(backwards, text.sql), text.type.varying())
 
 
 @function("STUFF", TEXT, COUNT, COUNT, TEXT)
@@ -243,7 +168,7 @@ def stuff(text: Value, start: Value, count: Value, new: Value) -> Value:
         removed = max(0, min(count.written, text.type.length - start.written + 1))
         length = text.type.length - removed + new.type.length
     sql = let(stuffed, text.sql, start.sql, count.sql, new.sql)
-    return _grown(sql, text_type([text, new]), text, length)
+    return grown(sql, text_type([text, new]), text, length)
 
 
 @function("REPLICATE", TEXT, COUNT)
@@ -308,76 +233,3 @@ def quotename(text: Value, mark: Value | None = None) -> Value:
         return f"CASE WHEN length({x}) <= 128 THEN {whole} END"
 
     return Value(let(quoted, text.sql), collated(types.nvarchar(258), [text]))
-
-
-@function("STR", FLOAT, INT)
-def str_(number: Value, length: Value | None = None, places: Value | None = None) -> Value:
-    length, places = length or integer(10), places or integer(0)
-    size = length.written if isinstance(length.written, int) and length.written > 0 else 8000
-    return Value(write_fixed(number.sql, length.sql, places.sql), types.varchar(min(size, 8000)))
-
-
-@function("CHAR", INT)
-def char(code: Value) -> Value:
-    of = SqlType("char", 1)
-    if isinstance(code.written, int) and 0 <= code.written < 128:
-        return Value(quote(chr(code.written)), of, written=chr(code.written))
-
-    def character(n: str) -> str:
-        high = bytes_text(f"unhex(hex({n}))", False)
-        either = f"CASE WHEN {n} < 128 THEN chr({n}) ELSE {high} END"
-        return f"CASE WHEN {n} BETWEEN 0 AND 255 THEN {either} END"
-
-    return Value(let(character, code.sql), of)
-
-
-@function("NCHAR", INT)
-def nchar(code: Value) -> Value:
-    def character(n: str) -> str:
-        held = f"{n} + CASE WHEN {n} BETWEEN {0xD800} AND {0xDFFF} THEN {0x100000} ELSE 0 END"
-        return f"CASE WHEN {n} BETWEEN 0 AND 65535 THEN chr({held}) END"
-
-    if isinstance(code.written, int) and 0 <= code.written < 128:
-        return replace(char(code), type=SqlType("nchar", 1))
-    return Value(let(character, code.sql), SqlType("nchar", 1))
-
-
-@function("ASCII", TEXT)
-def ascii_(text: Value) -> Value:
-    first = convert(Value(f"left({text.sql}, 1)", text.type.varying(1)), types.varchar(1))
-
-    def code(x: str) -> str:
-        high = f"CAST('0x' || hex({collation.text_bytes(x, False)}) AS INTEGER)"
-        return f"CASE WHEN strlen({x}) = 1 THEN unicode({x}) WHEN {x} <> '' THEN {high} END"
-
-    return Value(let(code, first.sql), types.INT)
-
-
-@function("UNICODE", TEXT)
-def unicode(text: Value) -> Value:
-    return Value(f"(unicode(nullif({text.sql}, '')) % 65536)", types.INT)
-
-
-@function("HASHBYTES", TEXT, ANY)
-def hashbytes(algorithm: Value, data: Value) -> Value:
-    if data.family not in (Family.TEXT, Family.BINARY) or data.type.is_legacy:
-        raise invalid_argument(data.type, "HASHBYTES")
-    raw = convert(data, SqlType("varbinary", MAX), explicit=True)
-    return Value(hash_bytes(algorithm.sql, raw.sql), SqlType("varbinary", 8000))
-
-
-@function("FORMAT", ANY, TEXT)
-def format_(value: Value, pattern: Value, culture: Value | None = None) -> Value:
-    if culture and str(culture.written).lower() != "en-us":
-        raise unsupported("FORMAT in a culture other than en-US")
-    of = value.type
-    if of.family is Family.TEMPORAL:
-        sql = formats.format_time(ticks.local(value.sql, of), pattern.sql, of.name == "time")
-    elif of.family in types.NUMBERS and of.family is not Family.BIT:
-        digits = f"CAST({value.sql} AS VARCHAR)"
-        if of.family is Family.FLOAT:  # .NET first rounds a float to the digits that it trusts
-            digits = f"printf('%.{6 if of.name == 'real' else 14}e', CAST({value.sql} AS DOUBLE))"
-        sql = formats.format_number(digits, pattern.sql, of.family is Family.INTEGER)
-    else:
-        raise invalid_argument(of, "FORMAT")
-    return Value(sql, types.nvarchar(4000))

@@ -1,0 +1,1 @@
+"""The embedded database as an INPUT and an OUTPUT: `tsql:///FILE#Database.schema.table`."""

@@ -1,0 +1,155 @@
+"""A caller's script: its parameters, its batches and what comes back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from ...dtypes.python_times import python_values
+from ...errors import SqlError, UsageError
+from ..problems import unsupported
+from ..storage import arrow
+from ..syntax import statements as s
+from ..syntax.texts import parse_script
+from ..types import SqlType
+from . import constant_rows, loading, many, transactions, variables
+from .frame import Frame
+from .interpreter import run_batch
+from .loading import Refusal
+from .state import Result, SessionState
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+
+class Parameter(NamedTuple):
+    """A value, with the type to send it as. That of an `output` is read back afterwards."""
+
+    value: Any = None
+    type: SqlType | None = None
+    output: bool = False
+
+
+@dataclass
+class Outcome:
+    """`outputs` are by position for `?`, and else by name as it was given."""
+
+    results: list[Result]
+    outputs: dict[int | str, Any]
+    messages: list[str]
+    row_count: int  # @@ROWCOUNT at the end
+
+
+@dataclass
+class ManyOutcome:
+    """`outputs` has each row's value by the parameter's position, or None for a refused row."""
+
+    refused: list[Refusal] = field(default_factory=list)
+    outputs: dict[int, list[Any]] = field(default_factory=dict)
+
+
+def bind(frame: Frame, parameters: Parameters) -> dict[int | str, str]:
+    """Makes variables of the parameters, and gives the name of each output's variable."""
+    if isinstance(parameters, str | bytes) or not isinstance(parameters, Sequence | Mapping):
+        raise UsageError("`parameters=` takes a list or a mapping", code="parameter")
+    pairs = parameters.items() if isinstance(parameters, Mapping) else enumerate(parameters)
+    held, outputs = {}, dict[int | str, str]()
+    for key, given in pairs:
+        name = f"?{key}" if isinstance(key, int) else "@" + key.lower().removeprefix("@")
+        parameter = given if isinstance(given, Parameter) else Parameter(given)
+        held[name] = variables.Held(*arrow.stored_value(parameter.value))
+        frame.types[name] = parameter.type or held[name].type
+        if parameter.output:
+            outputs[key] = name
+    variables.put(frame, list(held), list(held.values()))
+    frame.outputs = frozenset(outputs.values())
+    return outputs
+
+
+def run_script(session: SessionState, script: str, parameters: Parameters) -> Outcome:
+    """Each batch gets all the parameters. Outputs are as the last that takes any leaves them."""
+    last = first = Frame(session)
+    outputs = bind(first, parameters)
+    _check_text(script, 0 if isinstance(parameters, Mapping) else len(parameters))
+    outer, session.results, session.messages = (session.results, session.messages), [], []
+    try:
+        for batch in constant_rows.joined_batches(parse_script(script)):
+            for _ in range(batch.repeats):
+                frame = _run_batch(first, batch)
+                last = frame if batch.undeclared else last
+        values = {
+            key: arrow.python_value(last.values[name], last.types[name])
+            for key, name in outputs.items()
+        }
+        return Outcome(_public(session.results), values, session.messages, session.row_count)
+    except SqlError as error:
+        error.results = _public(session.results)
+        raise
+    finally:
+        session.results, session.messages = outer
+
+
+def _check_text(script: str, markers: int) -> None:
+    try:
+        script.encode()
+    except UnicodeEncodeError:
+        raise unsupported("SQL with half of a surrogate pair") from None
+    last = f"?{markers - 1}"
+    if markers and not any(last in batch.undeclared for batch in parse_script(script)):
+        raise SqlError(8144, f"The SQL has fewer ? marks than the {markers} parameters given.")
+
+
+def _run_batch(first: Frame, batch: s.Batch) -> Frame:
+    session, frame = first.session, Frame(first.session)
+    frame.values, frame.types, frame.outputs = dict(first.values), dict(first.types), first.outputs
+    frame.scope_identity = session.scope_identity
+    try:
+        frame.start_statement()
+        run_batch(frame, batch)
+        if session.journal and session.is_doomed:
+            raise SqlError(3998, "An uncommittable transaction is rolled back at the batch's end.")
+    except SqlError as error:
+        transactions.after_error(session, error, is_caught=False)
+        raise
+    finally:
+        session.scope_identity = frame.scope_identity
+    return frame
+
+
+def _public(results: Sequence[Result]) -> list[Result]:
+    return [Result(arrow.public_table(table, columns), columns) for table, columns in results]
+
+
+def run_many(
+    frame: Frame,
+    script: str,
+    rows: pa.Table,
+    types: Sequence[SqlType | None],
+    outputs: Sequence[int],
+    skip_refused: bool,
+) -> ManyOutcome:
+    outcome = ManyOutcome(outputs={at: [None] * rows.num_rows for at in outputs})
+    stored, values = loading.stored_rows(rows, types)
+    batch, *more = parse_script(script)
+    takes_all = values and list(batch.undeclared) == [f"?{at}" for at in range(len(values))]
+    at_once = many.batched(frame, batch, values) if takes_all and not (more or outputs) else None
+
+    def attempt(start: int, end: int) -> None:
+        if at_once and end - start > 1:
+            at_once(stored.slice(start, end - start))
+            return
+        given = [
+            Parameter(python_values(column.slice(start, 1))[0], value.type, at in outputs)
+            for at, (column, value) in enumerate(zip(rows.columns, values, strict=True))
+        ]
+        for at, value in run_script(frame.session, script, given).outputs.items():
+            outcome.outputs[int(at)][start] = value
+
+    for refusal in loading.in_parts(rows.num_rows, attempt, at_once=at_once is not None):
+        if not skip_refused:
+            refusal.error.row = refusal.row
+            raise refusal.error
+        outcome.refused.append(refusal)
+    return outcome
