@@ -43,6 +43,7 @@ class Settings:
         """Each contestant's least time in seconds, over interleaved rounds.
 
         With `same`, an untimed round first checks each result against the first contestant's.
+        Of the others, one that takes over twice as long as the fastest runs only two rounds.
         """
         if same:
             (first, run_first), *others = contestants.items()
@@ -53,8 +54,11 @@ class Settings:
         least = dict.fromkeys(contestants, float("inf"))
         gc.disable()
         try:
-            for _ in range(self.rounds):
-                for name, run in contestants.items():
+            for number in range(self.rounds):
+                rivals = list(least.values())[1:]
+                for place, (name, run) in enumerate(contestants.items()):
+                    if number >= 2 and place and least[name] > 2 * min(rivals):
+                        continue
                     start = clock()
                     run()
                     least[name] = min(least[name], max(clock() - start, 1e-9))

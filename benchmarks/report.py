@@ -7,6 +7,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import click
 from rich import box
 from rich.console import Console
 from rich.markup import escape
@@ -15,6 +16,7 @@ from rich.table import Table
 import ssisexpr
 
 LIBRARIES = ("polars", "duckdb", "datafusion", "pyarrow", "pandas", "numpy", "ahocorasick_rs")
+_TICKS = (0.5, 1, 2, 4, 8)
 
 
 def environment() -> dict[str, Any]:
@@ -69,33 +71,39 @@ def show(console: Console, name: str, suite: dict[str, Any], earlier: dict[str, 
 
 
 def draw(suites: dict[str, Any], path: Path) -> None:
-    """A panel of bars for each suite that has more than one contestant."""
+    """For each workload, a bar of its ratio, with our figure and that of the best other engine."""
     from matplotlib.figure import Figure
 
-    compared = {
-        name: suite
-        for name, suite in suites.items()
-        if any(result["ratio"] for result in suite["results"].values())
+    panels = {
+        suite["title"]: (suite, compared)
+        for suite in suites.values()
+        if (compared := {name: r for name, r in suite["results"].items() if r["ratio"]})
     }
-    panels = compared or suites
-    figure = Figure(figsize=(10, 3.6 * len(panels)), layout="constrained")
-    for axes, suite in zip(
-        figure.subplots(len(panels), squeeze=False).flat, panels.values(), strict=True
-    ):
-        groups = [_best_forms(r["figures"], suite["unit"]) for r in suite["results"].values()]
-        engines = list(dict.fromkeys(engine for group in groups for engine in group))
-        width = 0.84 / len(engines)
-        for k, engine in enumerate(engines):
-            places = [n - 0.42 + (k + 0.5) * width for n, g in enumerate(groups) if engine in g]
-            heights = [group[engine] for group in groups if engine in group]
-            bars = axes.bar(places, heights, width, label=engine, alpha=0.45 if k else 1)
-            axes.bar_label(bars, fmt=_number, fontsize=7, rotation=90, padding=2)
-        labels = [
-            f"{workload}\n{result['ratio']:.1f}×" if result["ratio"] else workload
-            for workload, result in suite["results"].items()
-        ]
-        axes.set_xticks(range(len(labels)), labels)
-        axes.set(title=suite["title"], ylabel=suite["unit"], ymargin=0.15)
+    if not panels:
+        raise click.UsageError("--chart needs a suite that compares, and the peers")
+    heights = [len(results) + 2 for _, results in panels.values()]
+    figure = Figure(figsize=(9, 0.21 * sum(heights) + 0.5), layout="constrained")
+    grid = figure.subplots(len(panels), squeeze=False, sharex=True, height_ratios=heights)
+    for axes, (title, (suite, results)) in zip(grid.flat, panels.items(), strict=True):
+        ranked = sorted(results.items(), key=lambda item: item[1]["ratio"])
+        ratios = [result["ratio"] for _, result in ranked]
+        colours = ["tab:blue" if ratio >= 1 else "tab:red" for ratio in ratios]
+        widths = [abs(ratio - 1) for ratio in ratios]
+        starts = [min(ratio, 1) for ratio in ratios]
+        bars = axes.barh([name for name, _ in ranked], widths, left=starts, color=colours)
+        labels = [_caption(result, suite["unit"]) for _, result in ranked]
+        axes.bar_label(bars, labels, fontsize=7.5, padding=3)
+        axes.axvline(1, color="black", linewidth=0.8)
+        axes.set(xscale="log", xlim=(0.4, 40), ylim=(-0.6, len(ranked) - 0.4))
+        axes.set_xticks(_TICKS, [f"{tick:g}×" for tick in _TICKS])
+        axes.minorticks_off()
+        axes.set_title(title, fontsize=9, loc="left")
+        axes.tick_params(labelsize=8)
         axes.spines[["top", "right"]].set_visible(False)
-        axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
-    figure.savefig(path, dpi=130)
+    figure.savefig(path, dpi=110)
+
+
+def _caption(result: dict[str, Any], unit: str) -> str:
+    (_, ours), *others = _best_forms(result["figures"], unit).items()
+    engine, theirs = (max if unit.endswith("/s") else min)(others, key=lambda item: item[1])
+    return f"{result['ratio']:.2f}×   {_number(ours)} {unit}; {engine} {_number(theirs)}"

@@ -76,6 +76,25 @@ def test_every_peer_gives_our_results(run):
     assert engines == {"ssisexpr", "Polars", "DuckDB", "DataFusion", "pyarrow", "pandas"}
 
 
+def test_every_port_of_an_everyday_expression_gives_our_results(run):
+    pytest.importorskip("datafusion")
+    suites = run("everyday", "cheap-kinds", "hundred-columns")[1]
+    assert [len(suite["results"]) for suite in suites.values()] == [40, 6, 1]
+    engines = {name.partition(":")[0] for name in suites["everyday"]["results"]["odd"]["figures"]}
+    assert engines == {"ssisexpr", "Polars", "DuckDB", "DataFusion", "pyarrow"}
+
+
+def test_a_slow_rival_stops_after_two_rounds():
+    now, runs = [0], []
+
+    def taking(seconds):
+        return lambda: (runs.append(seconds), now.append(now[-1] + seconds))
+
+    contestants = {"ours": taking(9), "fast": taking(2), "near": taking(3), "slow": taking(5)}
+    Settings(rounds=4).race(contestants, clock=lambda: now[-1])
+    assert [runs.count(seconds) for seconds in (9, 2, 3, 5)] == [4, 4, 4, 2]
+
+
 def test_the_suites_that_need_no_other_process(run):
     names = [
         "string-view",

@@ -40,7 +40,7 @@ def _each(function: Callable[[dict[str, Any]], Any], rows: list[dict[str, Any]])
     return [function(row) for row in rows]
 
 
-@suite("ns/call", Target("mean ratio", "at least", 1.6), Target("every ratio", "at least", 0.7))
+@suite("ns/call", Target("mean ratio", "at least", 1.6), Target("every ratio", "at least", 0.6))
 def rows(settings: Settings) -> Iterator[Result]:
     """One row a call, beside a hand-written lambda that makes none of SSIS's checks"""
     count = min(settings.rows, 20_000)

@@ -27,10 +27,15 @@ static void find_foreign_rows(const SxCall *call)
     SxText stretch = reg->stretch;
     size_t rows = sx_rows(call), count = 0, at = 0;
     /* The places are listed first, since a branch on each would mispredict. */
-    uint32_t first[SX_MOST_BLOCK_ROWS + 2], last[SX_MOST_BLOCK_ROWS + 2];
-    for (; at + STRIDE <= stretch.len && count <= rows / 2; at += STRIDE) {
-        first[count] = (uint32_t)at;
-        count += has_foreign_byte(stretch.ptr + at);
+    uint32_t first[SX_MOST_BLOCK_ROWS], last[SX_MOST_BLOCK_ROWS];
+    uint16_t found[SX_MOST_BLOCK_ROWS];
+    while (at + STRIDE <= stretch.len && count <= rows / 2) {
+        sx_fetch_some(&call->frame->ahead);
+        for (size_t end = sx_min(at + 2 * SX_FETCHED_BYTES, stretch.len); at + STRIDE <= end;
+             at += STRIDE) {
+            first[count] = (uint32_t)at;
+            count += has_foreign_byte(stretch.ptr + at);
+        }
     }
     if (count > rows / 2)
         return;
@@ -45,11 +50,10 @@ static void find_foreign_rows(const SxCall *call)
         last[k] = offsets[0] + first[k] + sx_highest_bit(bits);
         first[k] += offsets[0] + sx_lowest_bit(bits);
     }
-    for (size_t k = 0; k < count; k++)
-        first[k] = (uint32_t)sx_row_holding(offsets, rows, first[k]);
+    sx_find_rows_holding(offsets, rows, first, count, found);
     sx_no_rows(&reg->foreign);
     for (size_t k = 0; k < count; k++) {
-        size_t row = first[k];
+        size_t row = found[k];
         do
             sx_add_row(&reg->foreign, row, true);
         while (SX_UNLIKELY(offsets[++row] <= last[k]));

@@ -69,16 +69,25 @@ SX_INLINE void convert_numbers(const SxCall *call, SxFormat format, const uint8_
 static bool load_small_decimals(const SxCall *call, const uint8_t *values)
 {
     uint64_t *SX_RESTRICT out = SX_RESULT, bits = 0, wide = 0;
-    SX_EACH_ROW (row) {
-        bits |= out[row] = sx_load64(values + 16 * row);
-        wide |= sx_load64(values + 16 * row + 8);
-    }
-    if (wide | bits >> 63) {
-        bits = wide = 0;
-        SX_EACH_ROW (row) {
-            uint64_t sign = 0 - (out[row] >> 63);
-            bits |= out[row] ^ sign;
-            wide |= sx_load64(values + 16 * row + 8) ^ sign;
+    SxVec all = sx_vec_splat(0);
+    size_t row = 0;
+    for (size_t rows = sx_rows(call); row + 2 <= rows;)
+        for (size_t end = sx_start_run(call, row, SX_SLOW_RUN); row + 2 <= end; row += 2) {
+            SxVec first = sx_vec_load(values + 16 * row),
+                  second = sx_vec_load(values + 16 * row + 16);
+            sx_vec_store(out + row, sx_vec_low_halves(first, second));
+            all = sx_vec_or(all, sx_vec_or(first, second));
+        }
+    uint64_t halves[2];
+    sx_vec_store(halves, all);
+    bits = halves[0];
+    if (row < sx_rows(call) || halves[1] || bits >> 63) {
+        bits = 0;
+        SX_EACH_ROW (each) {
+            uint64_t low = out[each] = sx_load64(values + 16 * each), sign = 0 - (low >> 63);
+            SX_KEEP_SCALAR(low);
+            bits |= low ^ sign;
+            wide |= sx_load64(values + 16 * each + 8) ^ sign;
         }
     }
     call->out->reach = wide ? SX_UNBOUNDED : sx_reach_of(bits);
@@ -89,8 +98,7 @@ static bool load_small_decimals(const SxCall *call, const uint8_t *values)
 static bool borrow_small_decimals(const SxCall *call, const uint64_t *values)
 {
     uint64_t bits = 0;
-    SX_EACH_ROW (row)
-        bits |= values[row];
+    SX_REDUCE(&call->frame->ahead, uint64_t, bits, SX_OR, row, sx_rows(call), values[row]);
     if ((call->out->reach = sx_reach_of(bits)) == SX_UNBOUNDED)
         return false;
     call->out->data = (void *)values;
@@ -139,8 +147,7 @@ static bool load_singles(const SxCall *call, const uint8_t *values)
 {
     const SxFormat format = {.width = sizeof(float)};
     double *SX_RESTRICT out = SX_RESULT;
-    SX_EACH_ROW (row)
-        out[row] = real_at(&format, values, row);
+    SX_FOR_ROWS(row, out[row] = real_at(&format, values, row));
     return true;
 }
 
@@ -188,7 +195,8 @@ static void load_fixed(const SxCall *call, const SxFormat *format, const uint8_t
 {
     unsigned kind = call->type->kind;
     if (!positions && kind != SX_BOOL)
-        sx_expect(call->frame, values + first * format->width, sx_rows(call) * format->width);
+        call->out->read[1] =
+            sx_extent(values + first * format->width, sx_rows(call) * format->width);
     if (kind == SX_BOOL && positions)
         SX_TEST_ROWS(row, sx_bit(values, positions[row]));
     else if (kind == SX_BOOL)
@@ -241,8 +249,7 @@ SxStatus sx_load_column(const SxCall *call, const SxColumn *column, const struct
         return SX_OK;
     }
     if (validity_of(chunk)) {
-        SX_PREFETCH((uintptr_t)validity_of(chunk) + first / 8 + 4 * SX_CACHE_LINE);
-        SX_PREFETCH((uintptr_t)validity_of(chunk) + first / 8 + 5 * SX_CACHE_LINE);
+        reg->read[0] = sx_extent(validity_of(chunk) + first / 8, sx_rows(call) / 8);
         sx_read_bits(&reg->null, validity_of(chunk), first, sx_rows(call), UINT64_MAX);
         reg->has_null = true;
     }

@@ -37,20 +37,19 @@ static void load_exact_times(const SxCall *call, size_t width, const uint8_t *va
     }
 }
 
-/* Whether every count lies from `least` to `most`. The first pass, which is the cheaper, asks
- * whether they lie within the largest power of two that fits between. */
+/* Whether every count lies from `least`, which is negative, to `most`. Most columns have nothing
+ * before 1970, and need only the first, cheaper pass. */
 #define ALL_BETWEEN(name, Count)                                                                   \
-    static bool name(const Count *counts, size_t rows, Count least, Count most)                    \
+    static bool name(SxLookahead *ahead, const Count *counts, size_t rows, Count least,            \
+                     Count most)                                                                   \
     {                                                                                              \
-        Count distances = counts[rows - 1] - least;                                                \
-        for (size_t row = 0; row < rows / 2; row++)                                                \
-            distances |= (counts[row] - least) | (counts[rows / 2 + row] - least);                 \
-        if (distances <= most - least)                                                             \
+        Count bits = 0, signs = 0;                                                                 \
+        SX_REDUCE(ahead, Count, bits, SX_OR, row, rows, counts[row]);                              \
+        if (bits <= most)                                                                          \
             return true;                                                                           \
-        distances = 0;                                                                             \
-        for (size_t row = 0; row < rows; row++)                                                    \
-            distances |= (counts[row] - least) | (most - counts[row]);                             \
-        return !(distances >> (8 * sizeof distances - 1));                                         \
+        SX_REDUCE(ahead, Count, signs, SX_OR, row, rows,                                           \
+                  (counts[row] - least) | (most - counts[row]));                                   \
+        return !(signs >> (8 * sizeof signs - 1));                                                 \
     }
 
 ALL_BETWEEN(days_between, uint32_t)
@@ -64,9 +63,10 @@ static bool borrow_times(const SxCall *call, const SxFormat *format, const void 
             most = sx_count_in(form, SX_END_OF_TIME) - 1;
     if (call->type->kind != SX_TIME || !format->epoch || format->unit != sx_time_unit(form) ||
         (uintptr_t)values % format->width ||
-        !(form == SX_DAYS
-              ? days_between(values, sx_rows(call), (uint32_t)least, (uint32_t)most)
-              : microseconds_between(values, sx_rows(call), (uint64_t)least, (uint64_t)most)))
+        !(form == SX_DAYS ? days_between(&call->frame->ahead, values, sx_rows(call),
+                                         (uint32_t)least, (uint32_t)most)
+                          : microseconds_between(&call->frame->ahead, values, sx_rows(call),
+                                                 (uint64_t)least, (uint64_t)most)))
         return false;
     sx_set_times(call, form, values);
     call->out->column = call->option;
@@ -80,17 +80,19 @@ SX_INLINE bool convert_times_quickly(const SxCall *call, const SxFormat *format,
     const SxFormat counts = {.layout = SX_LAYOUT_SIGNED, .width = width};
     uint64_t unit = nanoseconds ? 1 : (uint64_t)format->unit,
              start = (uint64_t)format->epoch / unit;
-    uint64_t *SX_RESTRICT out = SX_RESULT, bits = 0, rest = 0;
+    uint64_t *SX_RESTRICT out = SX_RESULT, bits = 0;
     SX_EACH_ROW (row) {
         int64_t count = (int64_t)sx_integer_at(&counts, values, row).low;
         SX_KEEP_SCALAR(count);
-        if (nanoseconds)
-            rest |= (uint64_t)(count % 100);
-        uint64_t units = (uint64_t)(nanoseconds ? count / 100 : count) + start;
+        /* Multiplying by the inverse of 25 and rotating divides a multiple of 100 exactly, and
+         * takes any other count out of range. */
+        uint64_t quarter = (uint64_t)count * 0x8F5C28F5C28F5C29u;
+        uint64_t ticks = quarter >> 2 | quarter << 62;
+        uint64_t units = (nanoseconds ? ticks : (uint64_t)count) + start;
         out[row] = units * unit;
-        bits |= units;
+        bits |= nanoseconds ? ticks : units;
     }
-    return !rest && bits < SX_END_OF_TIME / unit;
+    return bits < (nanoseconds ? INT64_MAX / 100 : SX_END_OF_TIME / unit);
 }
 
 void sx_load_times(const SxCall *call, const SxFormat *format, const uint8_t *values, size_t first,

@@ -60,7 +60,7 @@ SX_INLINE SxStatus borrow_rows(const SxCall *call, const struct ArrowArray *arra
     if (!offsets)
         return sx_no_room(call);
     /* Small steps cannot add up to a wrap-around, so the rare long value is checked apart. */
-    if ((reg->reach = sx_longest_step(offsets, sx_rows(call))) >> 20)
+    if ((reg->reach = sx_longest_step(&call->frame->ahead, offsets, sx_rows(call))) >> 20)
         SX_EACH_ROW (row)
             corrupt |= offsets[row] > offsets[row + 1];
     if (corrupt)
@@ -68,8 +68,8 @@ SX_INLINE SxStatus borrow_rows(const SxCall *call, const struct ArrowArray *arra
     SxText whole = SX_EMPTY;
     if (begin < end)
         whole = (SxText){(const uint8_t *)array->buffers[2] + begin, (size_t)(end - begin)};
-    sx_expect(call->frame, edges, sx_rows(call) * width);
-    sx_expect(call->frame, whole.ptr, whole.len);
+    reg->read[1] = sx_extent(edges, sx_rows(call) * width);
+    reg->read[2] = sx_extent(whole.ptr, whole.len);
     reg->stretch = whole;
     if (last - end < SX_PADDING) {
         uint8_t *to = sx_room(call, whole.len);
@@ -153,9 +153,9 @@ SX_INLINE bool gather_short_views(const SxCall *call, const struct ArrowArray *a
     uint8_t *to = writer.start;
     if (!to || views_after * VIEW_BYTES < most)
         return false;
-    sx_expect(call->frame, view, sx_rows(call) * VIEW_BYTES);
+    call->out->read[1] = sx_extent(view, sx_rows(call) * VIEW_BYTES);
     uint64_t number = 0, starts = 0; /* that buffer, and how many places in it can be copied from */
-    SX_EACH_ROW (row) {
+    SX_EACH_SLOW_ROW (row) {
         size_t len = (uint32_t)load_i32(view);
         /* With the halves swapped, one subtraction and comparison tests both buffer and start. */
         uint64_t place = sx_load64(view + 8), start = (place << 32 | place >> 32) - number;

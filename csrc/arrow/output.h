@@ -29,8 +29,8 @@ void *sx_place_in_output(const SxOutput *output, const SxType *type, size_t firs
 
 /* Writes a block as the rows from `first` on. A row is NULL unless it is in `valid`. `columns` are
  * those that the register's `column` counts in. */
-SxStatus sx_store(SxOutput *output, const SxFrame *frame, const SxResult *result,
-                  const SxMask *valid, const SxColumn *columns, size_t first);
+SxStatus sx_store(SxOutput *output, SxFrame *frame, const SxResult *result, const SxMask *valid,
+                  const SxColumn *columns, size_t first);
 
 /* Copies the rows before `end` from the lender, if there is one, and does without it from then on.
  */
@@ -40,7 +40,8 @@ SxStatus sx_stop_borrowing(SxOutput *output, size_t end);
 void sx_rebase_offsets(const SxOutput *output, size_t first, size_t end, size_t base);
 
 /* For store.c. `rejoin` turns pairs of surrogates into UTF-8. */
-SxStatus sx_store_views(SxOutput *output, SxRegister *reg, size_t first, size_t rows, bool rejoin);
+SxStatus sx_store_views(SxLookahead *ahead, SxOutput *output, SxRegister *reg, size_t first,
+                        size_t rows, bool rejoin);
 SxStatus sx_copy_lent_views(SxOutput *output, size_t end);
 
 #endif

@@ -103,8 +103,8 @@ SxStatus sx_stop_borrowing(SxOutput *output, size_t end)
     return status;
 }
 
-SxStatus sx_store(SxOutput *output, const SxFrame *frame, const SxResult *result,
-                  const SxMask *valid, const SxColumn *columns, size_t first)
+SxStatus sx_store(SxOutput *output, SxFrame *frame, const SxResult *result, const SxMask *valid,
+                  const SxColumn *columns, size_t first)
 {
     SxRegister *reg = frame->registers + result->reg;
     const SxType *type = frame->program->types + result->type;
@@ -125,7 +125,7 @@ SxStatus sx_store(SxOutput *output, const SxFrame *frame, const SxResult *result
         return SX_OK;
     SxStatus status = sx_stop_borrowing(output, first);
     if (!status && type->kind & SX_VIEW && type->id != SX_DT_GUID)
-        return sx_store_views(output, reg, first, rows,
+        return sx_store_views(&frame->ahead, output, reg, first, rows,
                               type->kind == SX_TEXT && frame->has_surrogates && !reg->ascii);
     if (!status)
         store_fixed(output, reg, type, first, rows);

@@ -86,27 +86,29 @@ static SxStatus store_evenly(SxOutput *output, const SxCompact *texts, size_t fi
 }
 
 /* Copies each row as `copied` bytes, which none is longer than; or with 0, as it is. */
-SX_INLINE void copy_views(SxOutput *output, const SxText *views, size_t first, size_t rows,
-                          size_t width, bool rejoin, size_t copied)
+SX_INLINE void copy_views(SxLookahead *ahead, SxOutput *output, const SxText *views, size_t first,
+                          size_t rows, size_t width, bool rejoin, size_t copied)
 {
     uint8_t *data = output->data, *ends = output->values + (first + 1) * width;
     uint64_t used = output->data_used;
-    for (size_t row = 0; row < rows; row++) {
-        SxText view = views[row];
-        if (copied)
-            memcpy(data + used, view.ptr, copied);
-        else if (rejoin && !sx_is_ascii(view))
-            view.len = (size_t)(sx_to_utf8(data + used, view) - (data + used));
-        else
-            sx_put_text(data + used, view);
-        used += view.len;
-        memcpy(ends + row * width, &used, width);
-    }
+    for (size_t row = 0; row < rows;)
+        for (size_t end = sx_next_run(ahead, row, SX_SLOW_RUN, rows); row < end; row++) {
+            SxText view = views[row];
+            if (copied)
+                memcpy(data + used, view.ptr, copied);
+            else if (rejoin && !sx_is_ascii(view))
+                view.len = (size_t)(sx_to_utf8(data + used, view) - (data + used));
+            else
+                sx_put_text(data + used, view);
+            SX_PREFETCH_TO_WRITE((uintptr_t)data + used + 1024);
+            used += view.len;
+            memcpy(ends + row * width, &used, width);
+        }
     output->data_used = (size_t)used;
 }
 
-static SxStatus store_one_by_one(SxOutput *output, SxRegister *reg, size_t first, size_t rows,
-                                 bool rejoin)
+static SxStatus store_one_by_one(SxLookahead *ahead, SxOutput *output, SxRegister *reg,
+                                 size_t first, size_t rows, bool rejoin)
 {
     sx_expand(reg);
     const SxText *views = reg->data;
@@ -120,26 +122,27 @@ static SxStatus store_one_by_one(SxOutput *output, SxRegister *reg, size_t first
     if (status)
         return status;
     if (output->width == 8 || rejoin)
-        copy_views(output, views, first, rows, output->width, rejoin, 0);
+        copy_views(ahead, output, views, first, rows, output->width, rejoin, 0);
     else if (reg->reach <= 16)
-        copy_views(output, views, first, rows, 4, false, 16);
+        copy_views(ahead, output, views, first, rows, 4, false, 16);
     else if (reg->reach <= 32)
-        copy_views(output, views, first, rows, 4, false, 32);
+        copy_views(ahead, output, views, first, rows, 4, false, 32);
     else if (reg->reach <= 48)
-        copy_views(output, views, first, rows, 4, false, 48);
+        copy_views(ahead, output, views, first, rows, 4, false, 48);
     else
-        copy_views(output, views, first, rows, 4, false, 0);
+        copy_views(ahead, output, views, first, rows, 4, false, 0);
     return SX_OK;
 }
 
-SxStatus sx_store_views(SxOutput *output, SxRegister *reg, size_t first, size_t rows, bool rejoin)
+SxStatus sx_store_views(SxLookahead *ahead, SxOutput *output, SxRegister *reg, size_t first,
+                        size_t rows, bool rejoin)
 {
     const SxCompact *texts = &reg->compact;
     if (texts->form == SX_OFFSETS && !rejoin)
         return store_by_offsets(output, texts, first, rows);
     if (texts->form == SX_EVEN && !rejoin && texts->len <= 32 && output->width == 4)
         return store_evenly(output, texts, first, rows);
-    return store_one_by_one(output, reg, first, rows, rejoin);
+    return store_one_by_one(ahead, output, reg, first, rows, rejoin);
 }
 
 /* The loader has checked these offsets. */

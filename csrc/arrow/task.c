@@ -66,14 +66,15 @@ static SxStatus load_inputs(SxTask *task, const SxResult *result, size_t *cost_o
     return SX_OK;
 }
 
-static SxStatus compute(SxTask *task, const SxResult *result, size_t *work)
+static SxStatus compute(SxTask *task, const SxResult *result, const SxOutput *output, size_t *work)
 {
     SxFrame *frame = task->frame;
     size_t rows = frame->rows.count, cost_of_step = rows;
     SxStatus status = load_inputs(task, result, &cost_of_step);
     if (status)
         return status;
-    status = sx_run_block(frame, result);
+    status = sx_run_block(
+        frame, result, sx_place_in_output(output, task->program->types + result->type, task->row));
     *work += sx_min(cost_of_step, WORK_BETWEEN_INTERRUPTS) *
              sx_min((size_t)(result->end - result->first) + 1, 256);
     /* What a row does after its error has no bearing on its result. */
@@ -114,6 +115,26 @@ static SxStatus collect_failures(const SxTask *task, SxSink *sink, SxMask *valid
     return SX_OK;
 }
 
+/* While one result is computed, the columns of the next are fetched. Each will be read from where
+ * it was last, or in a program of one result from a block further on. */
+static void plan_fetches(const SxTask *task, size_t number)
+{
+    enum { MOST_EXTENTS = 24 };
+    SxExtent extents[MOST_EXTENTS];
+    size_t count = 0, results = task->program->result_count, blocks = results == 1 ? 2 : 1;
+    const SxResult *next = task->program->results + (number + 1) % results;
+    for (int32_t step = next->first; step < next->body && count + 3 <= MOST_EXTENTS; step++) {
+        const SxCall *input = task->frame->calls + step;
+        bool is_loaded = number + 1 < results && task->cursors[input->option].loaded;
+        for (size_t k = 0; k < 3 && !is_loaded; k++) {
+            SxExtent read = input->out->read[k];
+            extents[count] = (SxExtent){read.start + blocks * read.size, read.size};
+            count += read.size != 0;
+        }
+    }
+    sx_plan_fetches(&task->frame->ahead, extents, count);
+}
+
 /* Computes and stores one result for the block. */
 static SxStatus give_result(SxTask *task, size_t number, size_t *work)
 {
@@ -121,14 +142,9 @@ static SxStatus give_result(SxTask *task, size_t number, size_t *work)
     const SxResult *result = task->program->results + number;
     SxSink *sink = task->sinks + number;
     SxRegister *reg = frame->registers + result->reg;
-    void *own = reg->own;
-    void *place = sx_place_in_output(&sink->output, task->program->types + result->type, task->row);
     sx_clear_faults(frame);
-    frame->expected_count = 0;
-    if (place && !reg->constant)
-        reg->own = place;
-    SxStatus status = compute(task, result, work);
-    reg->own = own;
+    plan_fetches(task, number);
+    SxStatus status = compute(task, result, &sink->output, work);
     frame->clean[number] = !frame->fault_count;
     SxMask valid = frame->present;
     sx_drop_rows(&valid, &reg->null);

@@ -31,6 +31,7 @@ uint8_t *sx_arena_grow(SxArena *arena, size_t size)
     chunk->older = arena->newest;
     chunk->size = arena->room = chunk_size;
     arena->newest = chunk;
+    arena->kept = NULL;
     arena->spent = used;
     return arena->next = chunk->bytes;
 }
@@ -45,7 +46,7 @@ void sx_arena_reset(SxArena *arena, size_t keep)
     if (kept)
         kept->older = NULL;
     arena->newest = kept;
-    arena->next = kept ? kept->bytes : NULL;
+    arena->next = arena->kept = kept ? kept->bytes : NULL;
     arena->room = kept ? kept->size : 0;
     arena->spent = 0;
 }

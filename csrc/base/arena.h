@@ -10,7 +10,8 @@ typedef struct {
     uint8_t *next;
     size_t room; /* bytes from `next` on, with SX_PADDING more after them */
     SxChunk *newest;
-    size_t spent; /* bytes used in the older chunks */
+    uint8_t *kept; /* the start of the one chunk, if there is no other and the last reset kept it */
+    size_t spent;  /* bytes used in the older chunks */
     size_t limit;
     SxStatus failure; /* why the last reservation gave NULL */
 } SxArena;
@@ -20,6 +21,18 @@ size_t sx_arena_used(const SxArena *arena);
 
 /* Forgets every value. Keeps the newest chunk if it is at most `keep` bytes; 0 frees all. */
 void sx_arena_reset(SxArena *arena, size_t keep);
+
+/* As sx_arena_reset with the `keep` of the last reset, and quick where no chunk was added since. */
+SX_INLINE void sx_arena_reset_again(SxArena *arena, size_t keep)
+{
+    if (SX_UNLIKELY(!arena->kept)) {
+        if (arena->newest)
+            sx_arena_reset(arena, keep);
+        return;
+    }
+    arena->room += (size_t)(arena->next - arena->kept);
+    arena->next = arena->kept;
+}
 
 /* Room for `size` bytes, and SX_PADDING more that may be written, or NULL. The next reservation
  * gives the same room until sx_commit says how much of it to keep. */

@@ -43,6 +43,12 @@
 #define SX_KEEP_SCALAR(value) ((void)0)
 #endif
 
+SX_INLINE uint64_t sx_scalar(uint64_t value)
+{
+    SX_KEEP_SCALAR(value);
+    return value;
+}
+
 #ifdef _MSC_VER
 #define SX_RESTRICT __restrict
 #else
@@ -93,7 +99,16 @@ SX_INLINE unsigned sx_lowest_bit(uint64_t word)
 #endif
 }
 
-SX_INLINE unsigned sx_lowest_bit_or_64(uint64_t word) { return word ? sx_lowest_bit(word) : 64; }
+SX_INLINE unsigned sx_lowest_bit_or_64(uint64_t word)
+{
+#if defined(SX_GNU) && defined(__aarch64__)
+    /* GCC would make a branch of the test for 0. */
+    __asm__("rbit %0, %0\n\tclz %0, %0" : "+r"(word));
+    return (unsigned)word;
+#else
+    return word ? sx_lowest_bit(word) : 64;
+#endif
+}
 
 /* The index of the highest set bit. `word` is not 0. */
 SX_INLINE unsigned sx_highest_bit(uint64_t word)

@@ -32,17 +32,11 @@ SX_INLINE uint32_t sx_two_pairs(const uint8_t *first, const uint8_t *second)
     return (uint32_t)((sx_load64(first) & 0xFFFF) | sx_load64(second) << 16);
 }
 
-/* The ticks of the hh:mm:ss at `at`, or -1. */
-SX_INLINE int64_t sx_read_clock(const uint8_t *at)
+/* The value of two bytes that are digits, or else at least 100. */
+SX_INLINE uint16_t sx_pair_value(uint16_t bytes)
 {
-    const uint64_t colons = 0x0000FF0000FF0000u;
-    uint64_t digits = sx_load64(at) ^ sx_load64("00:00:00"), pairs = digits * 10 + (digits >> 8);
-    /* Adding 128 less its limit to the hour, minute and second sets the top bit of a large one. */
-    pairs &= 0x00FF0000FF0000FFu;
-    uint64_t bad = sx_non_digits(digits) | (digits & colons) |
-                   ((pairs + 0x0044000044000068u) & 0x0080000080000080u);
-    uint64_t seconds = (pairs & 0xFF) * 3600 + (pairs >> 24 & 0xFF) * 60 + (pairs >> 48);
-    return bad ? -1 : (int64_t)seconds * SX_SECOND;
+    uint16_t digits = bytes ^ 0x3030, bad = (digits | (uint16_t)(digits + 0x0606)) & 0xF0F0;
+    return (uint16_t)(digits * (10 * 256 + 1)) >> 8 | (bad ? 0xFF : 0);
 }
 
 /* The room that sx_put_moment needs. */

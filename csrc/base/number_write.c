@@ -36,6 +36,14 @@ uint8_t *sx_put_dec(uint8_t *to, SxDec value, int scale, bool as_numeric, SxText
 {
     uint8_t room[SX_NUMBER_ROOM + SX_PADDING], *end;
     SxDec magnitude = sx_dec_abs(value);
+    if (as_numeric && !magnitude.high && scale >= 1 && scale <= 8 && point.len == 1) {
+        uint64_t whole = magnitude.low / sx_power_of_ten[scale];
+        *to = '-';
+        to += value.high < 0;
+        to = whole ? sx_put_whole(to, whole) : to;
+        *to = *point.ptr;
+        return sx_put_digits(to + 1, magnitude.low - whole * sx_power_of_ten[scale], (size_t)scale);
+    }
     if (magnitude.high) {
         SxBig big;
         sx_dec_to_big(value, &big);

@@ -25,11 +25,15 @@ SX_INLINE SxVec sx_vec_at_most(SxVec a, SxVec b) { return vcleq_u8(a, b); }
 SX_INLINE SxVec sx_vec_choose(SxVec lanes, SxVec a, SxVec b) { return vbslq_u8(lanes, a, b); }
 SX_INLINE SxVec sx_vec_has_bit(SxVec v, SxVec bit) { return vtstq_u8(v, bit); }
 
+SX_INLINE SxVec sx_vec_low_halves(SxVec a, SxVec b)
+{
+    return vreinterpretq_u8_u64(vzip1q_u64(vreinterpretq_u64_u8(a), vreinterpretq_u64_u8(b)));
+}
+
 SX_INLINE size_t sx_vec_leading(SxVec lanes)
 {
     uint8x8_t nibbles = vshrn_n_u16(vreinterpretq_u16_u8(lanes), 4);
-    uint64_t clear = ~vget_lane_u64(vreinterpret_u64_u8(nibbles), 0);
-    return clear ? sx_lowest_bit(clear) / 4 : 16;
+    return sx_lowest_bit_or_64(~vget_lane_u64(vreinterpret_u64_u8(nibbles), 0)) / 4;
 }
 
 SX_INLINE SxVec sx_vec_less_signed(SxVec a, SxVec b)
@@ -41,6 +45,8 @@ SX_INLINE bool sx_vec_any(SxVec lanes)
 {
     return vgetq_lane_u64(vreinterpretq_u64_u8(vpmaxq_u8(lanes, lanes)), 0) != 0;
 }
+
+SX_INLINE bool sx_vec_is_zero(SxVec v) { return !sx_vec_any(v); }
 
 SX_INLINE bool sx_vec_any_below_one(SxVec a, SxVec b, SxVec c, SxVec d)
 {
@@ -93,6 +99,7 @@ SX_INLINE SxVec sx_vec_subtract(SxVec a, SxVec b) { return _mm_sub_epi8(a, b); }
 SX_INLINE SxVec sx_vec_equal(SxVec a, SxVec b) { return _mm_cmpeq_epi8(a, b); }
 SX_INLINE SxVec sx_vec_at_most(SxVec a, SxVec b) { return _mm_cmpeq_epi8(_mm_min_epu8(a, b), a); }
 SX_INLINE SxVec sx_vec_less_signed(SxVec a, SxVec b) { return _mm_cmplt_epi8(a, b); }
+SX_INLINE SxVec sx_vec_low_halves(SxVec a, SxVec b) { return _mm_unpacklo_epi64(a, b); }
 SX_INLINE uint32_t sx_vec_bits16(SxVec lanes) { return (uint32_t)_mm_movemask_epi8(lanes); }
 
 #else
@@ -135,6 +142,13 @@ SX_INLINE SxVec sx_vec_splat(uint8_t byte)
     return v;
 }
 
+/* The first eight bytes of each. */
+SX_INLINE SxVec sx_vec_low_halves(SxVec a, SxVec b)
+{
+    memcpy(a.lane + 8, b.lane, 8);
+    return a;
+}
+
 SX_INLINE uint32_t sx_vec_bits16(SxVec lanes)
 {
     uint32_t bits = 0;
@@ -146,6 +160,11 @@ SX_INLINE uint32_t sx_vec_bits16(SxVec lanes)
 #endif
 
 SX_INLINE bool sx_vec_any(SxVec lanes) { return sx_vec_bits16(lanes) != 0; }
+
+SX_INLINE bool sx_vec_is_zero(SxVec v)
+{
+    return sx_vec_bits16(sx_vec_equal(v, sx_vec_splat(0))) == 0xFFFF;
+}
 
 /* `bit` has one bit set in each lane. */
 SX_INLINE SxVec sx_vec_has_bit(SxVec v, SxVec bit) { return sx_vec_equal(sx_vec_and(v, bit), bit); }

@@ -30,7 +30,7 @@ SX_INLINE uint64_t read_short_exacts(const SxCall *call, SxTexts texts, uint8_t 
     uint8_t point = short_point(call);
     void *out = SX_RESULT;
     uint64_t bits = 0;
-    SX_EACH_ROW (row) {
+    SX_EACH_SLOW_ROW (row) {
         SxText text = sx_text_at(texts, row);
         SxShortNumber number =
             whole ? sx_read_short_whole(text) : sx_read_short_number(text, point);
@@ -110,7 +110,7 @@ SX_INLINE void read_short_reals(const SxCall *call, SxTexts texts, uint8_t *SX_R
     uint64_t limit = sx_power_of_ten[single && call->option != SX_AS_CAST ? FLT_DIG : DBL_DIG];
     uint8_t point = short_point(call);
     double *SX_RESTRICT out = SX_RESULT;
-    SX_EACH_ROW (row) {
+    SX_EACH_SLOW_ROW (row) {
         SxShortNumber number = sx_read_short_number(sx_text_at(texts, row), point);
         SX_KEEP_SCALAR(number.digits);
         double value = (double)number.digits / (double)(int64_t)sx_power_of_ten[number.places];
@@ -139,13 +139,14 @@ static SxStatus real_from_text(const SxCall *call)
     return SX_OK;
 }
 
-/* 1 for TRUE or one digit but 0, 0 for FALSE or 0, and 2 for any other text. */
+/* 1 for TRUE or a short number but 0, 0 for FALSE or 0, and 2 for any other text. */
 SX_INLINE uint8_t short_truth(SxText text)
 {
     uint64_t word = (sx_load64(text.ptr) | sx_load64("        ")) & sx_first_bytes(text.len);
-    bool is_digit = (text.len == 1) & sx_is_digit(*text.ptr);
-    bool truth = (word == sx_load64("true\0\0\0")) | (is_digit & (*text.ptr != '0'));
-    return (uint8_t)(truth ? 1 : (word == sx_load64("false\0\0")) | is_digit ? 0 : 2);
+    SxShortNumber number = sx_read_short_whole(text);
+    bool truth = (word == sx_load64("true\0\0\0")) | (number.read & (number.digits != 0));
+    bool known = truth | (word == sx_load64("false\0\0")) | number.read;
+    return (uint8_t)(truth + 2 * !known);
 }
 
 static SxStatus bool_from_text(const SxCall *call)

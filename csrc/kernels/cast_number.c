@@ -8,8 +8,11 @@ static SxStatus widen_int(const SxCall *call)
 {
     int64_t *SX_RESTRICT out = SX_RESULT;
     unsigned kind = call->argument_type[0]->kind;
-    SX_EACH_ROW (row)
-        out[row] = sx_int_at(call->argument[0], kind, row);
+    const int32_t *narrow = SX_ARGUMENT(0);
+    if (kind == SX_I32)
+        SX_FOR_ROWS(row, out[row] = narrow[row]);
+    else
+        memcpy(out, narrow, sx_rows(call) * sizeof *out);
     if (!SX_ONE_ROW)
         call->out->reach =
             call->type->kind == SX_DEC ? sx_int_reach(call, 0) : call->argument[0]->reach;
@@ -77,6 +80,16 @@ static SxStatus exact_from_dec(const SxCall *call)
 /* Into DT_NUMERIC and DT_DECIMAL a float goes as it is shown, so that 0.29 is not cut to 0.28. */
 static SxDec dec_as_shown(double value, const SxType *from, int scale)
 {
+    /* Far from a step of the result, rounding to the digits shown cannot cross one. */
+    if (from->id == SX_DT_R8 && scale <= 15) {
+        double scaled = value * (double)sx_power_of_ten[scale], nearest = rint(scaled);
+        double distance = fabs(scaled - nearest), size = fabs(scaled);
+        if (size < 1e12 && distance > size * 1e-13)
+            return sx_dec((int64_t)scaled);
+        /* Very near one, it lands there. */
+        if (size < 1e12 && distance < size * 3e-16)
+            return sx_dec((int64_t)nearest);
+    }
     int exponent;
     SxDec digits = sx_dec((int64_t)sx_real_digits(value, sx_shown_digits(from), &exponent));
     return sx_dec_shift(sx_dec_with_sign(digits, value < 0), exponent + scale, SX_CUT);

@@ -11,55 +11,86 @@ static SxStatus fit_view(const SxCall *call)
 
 enum { INTEGER_ROOM = 20 };
 
-/* If every row is from 0 to 9999 and fits the type's length, writes each as four digits, and gives
- * the least and the greatest. */
-SX_INLINE bool put_four_digits(const SxCall *call, uint8_t *SX_RESTRICT to, uint32_t range[2])
+/* Whether the rows are 32-bit integers from 0 up, with at most `count` digits and room for them. */
+SX_INLINE bool have_digits(const SxCall *call, size_t count, uint32_t *most)
 {
     const uint32_t *value = SX_ARGUMENT(0);
-    uint32_t least = UINT32_MAX, most = 0;
     if (SX_ONE_ROW || call->argument_type[0]->kind != SX_I32)
         return false;
-    SX_EACH_ROW (row) {
-        uint32_t digits = sx_four_digits(value[row]) | (uint32_t)SX_ZERO_DIGITS;
-        memcpy(to + 4 * row, &digits, 4);
-        least = value[row] < least ? value[row] : least;
-        most = value[row] > most ? value[row] : most;
-    }
-    range[0] = least;
-    range[1] = most;
-    return most < sx_power_of_ten[sx_min(call->type->length, 4)];
+    uint32_t largest = 0;
+    SX_REDUCE(&call->frame->ahead, uint32_t, largest, SX_MOST, row, sx_rows(call), value[row]);
+    return (*most = largest) < sx_power_of_ten[sx_min(call->type->length, count)];
 }
 
-SX_INLINE size_t digits_in(uint32_t small)
+/* Writes each row as four digits, or as eight. */
+static void put_padded(const SxCall *call, uint8_t *SX_RESTRICT to, size_t width)
 {
-    return 1u + (small > 9) + (small > 99) + (small > 999);
+    const uint32_t *value = SX_ARGUMENT(0);
+    uint32_t halves[2 * SX_MOST_ROWS];
+    size_t count = sx_rows(call) * width / 4;
+    if (width == 8) {
+        SX_EACH_ROW (row) {
+            halves[2 * row] = value[row] / 10000;
+            halves[2 * row + 1] = value[row] % 10000;
+        }
+        value = halves;
+    }
+    for (size_t k = 0; k < count; k++) {
+        uint32_t digits = sx_four_digits(value[k]) | (uint32_t)SX_ZERO_DIGITS;
+        memcpy(to + 4 * k, &digits, 4);
+    }
+}
+
+/* The bytes of every row, if none is shorter than the `most`; or else 0. */
+static size_t common_length(const SxCall *call, uint32_t most)
+{
+    const uint32_t *value = SX_ARGUMENT(0);
+    size_t len = 1;
+    while (most >= sx_power_of_ten[len])
+        len++;
+    uint32_t least = len > 1 ? (uint32_t)sx_power_of_ten[len - 1] : 0, signs = 0;
+    SX_REDUCE(&call->frame->ahead, uint32_t, signs, SX_OR, row, sx_rows(call), value[row] - least);
+    return signs >> 31 ? 0 : len;
+}
+
+/* Drops the leading zeros of rows of `width` digits. */
+SX_INLINE uint8_t *drop_zeros(const SxCall *call, SxWriter writer, const uint8_t *padded,
+                              size_t width)
+{
+    uint8_t *to = writer.start;
+    SX_EACH_ROW (row) {
+        uint64_t digits = width == 4 ? sx_load32(padded + 4 * row) : sx_load64(padded + 8 * row);
+        size_t zero_bits =
+            sx_lowest_bit((digits ^ SX_ZERO_DIGITS) | (uint64_t)1 << 8 * (width - 1)) & 56;
+        digits >>= zero_bits;
+        memcpy(to, &digits, width);
+        sx_row_ends(writer, row, to += width - zero_bits / 8);
+    }
+    return to;
 }
 
 static SxStatus text_from_int(const SxCall *call)
 {
     SxWriter writer = sx_start_rows(call, sx_rows(call) * INTEGER_ROOM, false);
-    uint8_t *to = writer.start;
+    uint8_t *to = writer.start, padded[8 * SX_MOST_ROWS];
     if (!to)
         return sx_no_room(call);
-    uint32_t range[2], digits[SX_MOST_ROWS];
-    unsigned kind = call->argument_type[0]->kind;
+    uint32_t most;
     call->out->ascii = true;
-    if (!put_four_digits(call, (uint8_t *)digits, range)) {
+    if (have_digits(call, 8, &most)) {
+        size_t width = most < 10000 ? 4 : 8, len = common_length(call, most);
+        put_padded(call, len ? to : padded, width);
+        if (len) {
+            sx_keep(call, to + width * sx_rows(call));
+            sx_space_evenly(call, to + width - len, len, width);
+            return SX_OK;
+        }
+        to = width == 4 ? drop_zeros(call, writer, padded, 4) : drop_zeros(call, writer, padded, 8);
+    } else {
+        unsigned kind = call->argument_type[0]->kind;
         SX_EACH_ROW (row) {
             to = sx_put_integer(to, sx_int_at(call->argument[0], kind, row));
             sx_row_ends(writer, row, to);
-        }
-    } else if (digits_in(range[0]) == digits_in(range[1])) {
-        size_t len = digits_in(range[0]);
-        memcpy(to, digits, 4 * sx_rows(call));
-        sx_keep(call, to + 4 * sx_rows(call));
-        sx_space_evenly(call, to + 4 - len, len, 4);
-        return SX_OK;
-    } else {
-        SX_EACH_ROW (row) {
-            unsigned zeros = sx_lowest_bit((digits[row] & 0x0F0F0F) | 1 << 24) / 8;
-            sx_store64(to, digits[row] >> 8 * zeros);
-            sx_row_ends(writer, row, to += 4 - zeros);
         }
     }
     sx_finish_rows(call, writer, to);
@@ -74,11 +105,13 @@ static SxStatus padded_int(const SxCall *call)
     uint8_t *to = sx_room(call, sx_rows(call) * 8);
     if (!to)
         return sx_no_room(call);
-    uint32_t range[2];
+    uint32_t most;
     call->out->ascii = true;
-    if (width <= 4 && put_four_digits(call, to, range)) {
-        sx_space_evenly(call, to + 4 - width, width, 4);
-        sx_keep(call, to + 4 * sx_rows(call));
+    if (have_digits(call, 8, &most)) {
+        size_t stride = width <= 4 && most < 10000 ? 4 : 8;
+        put_padded(call, to, stride);
+        sx_space_evenly(call, to + stride - width, width, stride);
+        sx_keep(call, to + stride * sx_rows(call));
         return SX_OK;
     }
     sx_space_evenly(call, to, width, width);

@@ -27,68 +27,149 @@ static void read_time(const SxCall *call, size_t row, SxText text)
         sx_fail(call, row, SX_TRUNCATION);
 }
 
-/* Writes the day of each row that starts with yyyy-mm-dd or yyyy/mm/dd, and 0 for any other. */
-SX_INLINE void read_iso_dates(const SxCall *call, SxTexts texts, uint32_t *SX_RESTRICT days)
+/* The words of each row that hold its digits. */
+typedef struct {
+    uint32_t year[SX_MOST_ROWS], month[SX_MOST_ROWS], day[SX_MOST_ROWS]; /* yyyy  -mm-  dd h */
+    uint32_t hour[SX_MOST_ROWS], second[SX_MOST_ROWS];                   /* hh:m  m:ss */
+    uint32_t len[SX_MOST_ROWS];
+} Fields;
+
+SX_INLINE uint32_t word_at(const uint8_t *at) { return (uint32_t)sx_scalar(sx_load32(at)); }
+
+SX_INLINE void gather_fields(const SxCall *call, SxTexts texts, Fields *SX_RESTRICT fields,
+                             bool date, bool clock)
 {
-    uint32_t month_day[SX_MOST_ROWS], first_day = sx_day_number(call->type->least);
-    SX_EACH_ROW (row) {
+    SX_EACH_SLOW_ROW (row) {
         const uint8_t *at = sx_text_at(texts, row).ptr;
-        uint64_t word = sx_load64(at), marks = word >> 32 & 0xFF0000FF;
-        uint32_t year = marks == 0x2D00002D || marks == 0x2F00002F ? (uint32_t)word : 0;
-        SX_KEEP_SCALAR(year);
-        days[row] = year;
-        month_day[row] = sx_two_pairs(at + 5, at + 8);
+        if (date) {
+            fields->year[row] = word_at(at);
+            fields->month[row] = word_at(at + 4);
+            fields->day[row] = word_at(at + 8);
+            at += DATE_BYTES + 1;
+        }
+        if (clock) {
+            fields->hour[row] = word_at(at);
+            fields->second[row] = word_at(at + 4);
+        }
+        if (!texts.by_offsets)
+            fields->len[row] = sx_length_at(texts, row);
+    }
+    if (texts.by_offsets)
+        SX_EACH_ROW (row)
+            fields->len[row] = sx_length_at(texts, row);
+}
+
+/* Writes the day of each row that starts with yyyy-mm-dd or yyyy/mm/dd, and 0 for any other. Most
+ * of the work is in 16 bits, of which a vector holds more. */
+static void read_days_of(const SxCall *call, const Fields *fields, uint32_t *SX_RESTRICT days)
+{
+    uint16_t years[SX_MOST_ROWS], months[SX_MOST_ROWS], dates[SX_MOST_ROWS];
+    uint16_t first_year = (uint16_t)sx_date_of(sx_day_number(call->type->least)).year;
+    SX_EACH_ROW (row) {
+        uint32_t marks = fields->month[row] & 0xFF0000FF;
+        uint16_t century = sx_pair_value((uint16_t)fields->year[row]);
+        uint16_t in_century = sx_pair_value((uint16_t)(fields->year[row] >> 16));
+        bool has_marks = (marks == 0x2D00002D) | (marks == 0x2F00002F);
+        uint16_t usual = has_marks & (century < 100) & (in_century < 100);
+        years[row] = (uint16_t)(100 * century + in_century) & (uint16_t)(0 - usual);
+        months[row] = sx_pair_value((uint16_t)(fields->month[row] >> 8));
+        dates[row] = sx_pair_value((uint16_t)fields->day[row]);
     }
     SX_EACH_ROW (row) {
-        SxDate date = sx_date_of_digits(days[row], month_day[row]);
-        days[row] = date.year;
-        month_day[row] = date.month | date.day << 16;
+        uint16_t month = months[row], day = dates[row], early = month < 3;
+        uint16_t year = (uint16_t)(years[row] - early), from_march = (uint16_t)(month + 12 * early);
+        uint16_t start = (uint16_t)(979 * from_march - 2919) >> 5;
+        uint16_t end = (uint16_t)(979 * from_march - 1940) >> 5;
+        uint16_t centuries = (uint16_t)((uint16_t)(year >> 2) * 5243u >> 17);
+        uint16_t in_year = (uint16_t)(start + day);
+        /* The 29th of February is left to the reader of single rows. */
+        uint16_t usual = (years[row] >= first_year) & ((uint16_t)(month - 1) < 12) & (day != 0) &
+                         (in_year <= end) & (in_year <= 365);
+        uint16_t kept = (uint16_t)(0 - usual);
+        years[row] = year & kept;
+        dates[row] = (uint16_t)((year >> 2) - centuries + (centuries >> 2) + in_year) & kept;
     }
     SX_EACH_ROW (row) {
-        SxDate date = {days[row], month_day[row] & 0xFFFF, month_day[row] >> 16};
-        uint32_t found = sx_days_of(date), usual = sx_is_date(date) & (found >= first_day);
-        days[row] = found & (0 - usual);
+        int32_t day = 365 * years[row] + dates[row] - 1 - SX_MARCH_TO_JANUARY;
+        days[row] = (uint32_t)(day > 0 ? day : 0);
     }
 }
 
-/* The ticks of hh:mm:ss, with a fraction whose digits past `scale` are 0; or -1. */
-SX_INLINE int64_t read_clock_text(SxText text, int scale, bool may_have_fraction)
+/* Writes the second of each row that is hh:mm:ss from `start` on, and a negative number for any
+ * other. With `start`, a row may instead end after its date. */
+SX_INLINE void read_seconds_of(const SxCall *call, const Fields *fields, uint32_t start,
+                               int32_t *SX_RESTRICT seconds)
 {
-    int64_t ticks = sx_read_clock(text.ptr);
-    if (!may_have_fraction || text.len == CLOCK_BYTES)
-        return text.len == CLOCK_BYTES ? ticks : -1;
-    size_t count = text.len - CLOCK_BYTES - 1;
-    uint64_t digits =
-        (sx_load64(text.ptr + CLOCK_BYTES + 1) ^ SX_ZERO_DIGITS) & sx_first_bytes(count);
-    if (ticks < 0 || count - 1 >= 8 || text.ptr[CLOCK_BYTES] != '.' || sx_non_digits(digits) ||
-        digits >> 8 * scale)
-        return -1;
-    return ticks + (int64_t)sx_value_of_digits(digits << 8);
+    SX_EACH_ROW (row) {
+        uint32_t front = fields->hour[row], back = fields->second[row];
+        uint16_t hour = sx_pair_value((uint16_t)front),
+                 second = sx_pair_value((uint16_t)(back >> 16));
+        uint16_t minute = sx_pair_value((uint16_t)(front >> 24 | back << 8));
+        bool usual = ((front & 0xFF0000) + (back & 0xFF00) == 0x3A3A00) & (hour < 24) &
+                     (minute < 60) & (second < 60);
+        seconds[row] = ((uint16_t)(60 * hour + minute) * 60 + second) | (usual - 1);
+    }
+    SX_EACH_ROW (row) {
+        uint32_t between = start ? fields->day[row] & 0xFF0000 : 0x200000;
+        bool has_clock = (fields->len[row] >= start + CLOCK_BYTES) &
+                         ((between == 0x200000) | (between == 0x540000));
+        bool is_date = (start != 0) & (fields->len[row] == DATE_BYTES);
+        seconds[row] = (seconds[row] | (has_clock - 1)) & (is_date - 1);
+    }
+}
+
+/* The ticks of a point and up to eight digits, of which those past `scale` are 0; or -1. */
+SX_INLINE int64_t read_fraction(SxText text, int scale)
+{
+    uint64_t digits = (sx_load64(text.ptr + 1) ^ SX_ZERO_DIGITS) & sx_first_bytes(text.len - 1);
+    bool usual =
+        (text.len - 2 < 8) & (*text.ptr == '.') & !(sx_non_digits(digits) | digits >> 8 * scale);
+    return usual ? (int64_t)sx_value_of_digits(digits << 8) : -1;
 }
 
 /* Gives each row in ISO's form its ticks, and any other a negative number. */
-SX_INLINE void read_iso(const SxCall *call, SxTexts texts, uint64_t reach)
+static void read_iso(const SxCall *call, SxRegister *reg)
 {
     const SxType *type = call->type;
+    bool has_date = !sx_is_time_of_day(type), has_clock = !has_date || reg->reach >= STAMP_BYTES;
+    uint32_t days[SX_MOST_ROWS], start = has_date ? DATE_BYTES + 1 : 0;
+    int32_t seconds[SX_MOST_ROWS];
     int64_t *SX_RESTRICT out = SX_RESULT;
-    if (sx_is_time_of_day(type)) {
-        SX_EACH_ROW (row)
-            out[row] = read_clock_text(sx_text_at(texts, row), type->scale, reach > CLOCK_BYTES);
-        return;
+    Fields fields;
+    SX_WITH_TEXTS(texts, reg,
+                  !has_date   ? gather_fields(call, texts, &fields, false, true)
+                  : has_clock ? gather_fields(call, texts, &fields, true, true)
+                              : gather_fields(call, texts, &fields, true, false));
+    if (!has_date) {
+        read_seconds_of(call, &fields, 0, seconds);
+        memset(days, 0, sx_rows(call) * sizeof *days);
+    } else {
+        read_days_of(call, &fields, days);
+        if (has_clock)
+            read_seconds_of(call, &fields, DATE_BYTES + 1, seconds);
+        else
+            SX_EACH_ROW (row)
+                seconds[row] = (fields.len[row] == DATE_BYTES) - 1;
+        /* A cast to a date drops the time, but a strict reading must not. */
+        int32_t kept = type->id == SX_DT_DBDATE ? 0 : -1,
+                refused = !kept && call->option != SX_AS_CAST ? -1 : 0;
+        SX_EACH_ROW (row) {
+            int32_t second = seconds[row],
+                    odd = (second < 0) | !days[row] | ((second & refused) != 0);
+            seconds[row] = (second & kept) | -odd;
+            days[row] &= (uint32_t)odd - 1;
+        }
     }
-    uint32_t days[SX_MOST_ROWS];
-    read_iso_dates(call, texts, days);
+    SX_FOR_ROWS(row, out[row] = days[row] * SX_DAY + seconds[row] * SX_SECOND);
+    if (reg->reach <= start + CLOCK_BYTES)
+        return;
+    SxTexts texts = sx_texts(reg);
     SX_EACH_ROW (row) {
         SxText text = sx_text_at(texts, row);
-        int64_t clock = text.len == DATE_BYTES ? 0 : -1;
-        if (reach >= STAMP_BYTES && text.len >= STAMP_BYTES &&
-            (text.ptr[DATE_BYTES] == ' ' || text.ptr[DATE_BYTES] == 'T'))
-            clock = read_clock_text(sx_text_from(text, DATE_BYTES + 1), type->scale,
-                                    reach > STAMP_BYTES);
-        if (type->id == SX_DT_DBDATE && clock > 0)
-            clock = call->option == SX_AS_CAST ? 0 : -1;
-        SX_KEEP_SCALAR(clock);
-        out[row] = clock >= 0 && days[row] ? days[row] * SX_DAY + clock : -1;
+        if (text.len > start + CLOCK_BYTES && out[row] >= 0) {
+            int64_t fraction = read_fraction(sx_text_from(text, start + CLOCK_BYTES), type->scale);
+            out[row] = fraction < 0 ? -1 : out[row] + fraction;
+        }
     }
 }
 
@@ -101,7 +182,7 @@ static SxStatus time_from_text(const SxCall *call)
             read_time(call, row, sx_text_at(texts, row));
         return SX_OK;
     }
-    SX_WITH_TEXTS(texts, reg, read_iso(call, texts, reg->reach));
+    read_iso(call, reg);
     int64_t *out = SX_RESULT;
     SxMask unread;
     SxRowList rows;
@@ -120,11 +201,16 @@ static SxStatus time_from_text(const SxCall *call)
 static void put_iso(const SxCall *call, uint8_t *to, size_t len)
 {
     uint32_t dates[SX_MOST_ROWS], seconds[SX_MOST_ROWS], first[SX_MOST_ROWS];
-    SxTimes times = sx_times(call->argument[0]);
-    SX_EACH_ROW (row) {
-        uint64_t whole = (times.words[row] + times.bias) * times.unit / SX_SECOND;
-        dates[row] = (uint32_t)(whole / 86400);
-        seconds[row] = (uint32_t)(whole % 86400);
+    if (len == DATE_BYTES && sx_form(call->argument[0]) == SX_DAYS) {
+        const uint32_t *unix_days = call->argument[0]->compact.values;
+        SX_FOR_ROWS(row, dates[row] = unix_days[row] + SX_UNIX_EPOCH);
+    } else {
+        SxTimes times = sx_times(call->argument[0]);
+        SX_EACH_SLOW_ROW (row) {
+            uint64_t whole = (times.words[row] + times.bias) * times.unit / SX_SECOND;
+            dates[row] = (uint32_t)(whole / 86400);
+            seconds[row] = (uint32_t)(whole % 86400);
+        }
     }
     if (len != CLOCK_BYTES) {
         sx_pack_dates(dates, sx_rows(call));

@@ -119,6 +119,8 @@ static SxStatus compare_dec(const SxCall *call)
 }
 
 /* Where two texts have the same ASCII up to a digit or letter that differs, that one decides. */
+SX_INLINE bool is_decisive(uint8_t byte) { return sx_is_digit(byte) | sx_is_letter(byte); }
+
 SX_INLINE int order_of(SxText a, SxText b)
 {
     SxVec first = sx_vec_load(a.ptr);
@@ -126,20 +128,64 @@ SX_INLINE int order_of(SxText a, SxText b)
                              sx_vec_at_most(first, sx_vec_splat(0x7F)));
     size_t at = sx_vec_leading(alike);
     int x = a.ptr[at] | 0x20, y = b.ptr[at] | 0x20;
-    bool decides = (sx_is_digit(a.ptr[at]) | sx_is_letter(a.ptr[at])) &
-                   (sx_is_digit(b.ptr[at]) | sx_is_letter(b.ptr[at])) & (x != y) &
-                   (at < sx_min(a.len, b.len));
+    bool decides =
+        is_decisive(a.ptr[at]) & is_decisive(b.ptr[at]) & (x != y) & (at < sx_min(a.len, b.len));
     return SX_LIKELY(decides) ? x - y : sx_collate(a, b);
+}
+
+enum { DECIDING_BYTES = 8, UNDECIDED = 1 };
+
+/* The same rule for the first bytes of a constant: what the comparison gives, 0xFF or 0, by where a
+ * text first differs from it and by its byte there. The last row of the table is for no such place.
+ */
+static void tabulate(const SxCall *call, SxText constant, uint8_t verdicts[DECIDING_BYTES + 1][256])
+{
+    uint8_t less = comparison_holds(call, true, false) ? 0xFF : 0, more = (uint8_t)~less;
+    memset(verdicts, UNDECIDED, (DECIDING_BYTES + 1) * 256);
+    for (size_t at = 0; at < sx_min(constant.len, DECIDING_BYTES) && constant.ptr[at] < 0x80;
+         at++) {
+        uint8_t own = constant.ptr[at] | 0x20;
+        if (is_decisive(constant.ptr[at]))
+            for (uint8_t byte = 0; byte < 0x80; byte++) {
+                uint8_t folded = byte | 0x20;
+                verdicts[at][byte] =
+                    is_decisive(byte) & (folded != own) ? folded < own ? less : more : UNDECIDED;
+            }
+    }
+}
+
+SX_INLINE void look_up_verdicts(const SxCall *call, SxTexts texts, SxText constant,
+                                uint8_t *SX_RESTRICT flags, bool all_long)
+{
+    uint8_t verdicts[DECIDING_BYTES + 1][256];
+    tabulate(call, constant, verdicts);
+    uint64_t first = sx_load64(constant.ptr);
+    SX_EACH_ROW (row) {
+        SxText text = sx_text_at(texts, row);
+        size_t at = sx_lowest_bit_or_64(sx_load64(text.ptr) ^ first) / 8;
+        flags[row] = verdicts[all_long || at < text.len ? at : DECIDING_BYTES][text.ptr[at]];
+    }
 }
 
 /* Order only; equality is in text_compare.c. */
 static SxStatus compare_text(const SxCall *call)
 {
-    const SxText *a = SX_ARGUMENT(0), *b = SX_ARGUMENT(1);
-    uint8_t flags[SX_MOST_ROWS] = {0};
-    SX_EACH_VALUE (row) {
-        int order = order_of(a[row], b[row]);
-        flags[row] = (uint8_t)-comparison_holds(call, order < 0, order == 0);
+    SxRegister *left = call->argument[0], *right = call->argument[1];
+    uint8_t flags[SX_MOST_ROWS];
+    if (SX_ONE_ROW || !right->constant || !sx_mostly_valued(call))
+        memset(flags, UNDECIDED, sx_rows(call));
+    else if (sx_form(left) == SX_EVEN && left->compact.len >= DECIDING_BYTES)
+        look_up_verdicts(call, sx_by_views(left), right->one.text, flags, true);
+    else
+        SX_WITH_TEXTS(texts, left, look_up_verdicts(call, texts, right->one.text, flags, false));
+    SxMask undecided;
+    SxRowList rows;
+    SX_FIND_ROWS(&undecided, row, flags[row] == UNDECIDED);
+    sx_list_suspects(call, &rows, &undecided);
+    SxTexts a = sx_texts(left), b = sx_texts(right);
+    SX_EACH_LISTED (row, rows) {
+        int order = order_of(sx_text_at(a, row), sx_text_at(b, row));
+        flags[row] = comparison_holds(call, order < 0, order == 0) ? 0xFF : 0;
     }
     SX_TEST_ROWS(row, flags[row]);
     return SX_OK;

@@ -79,12 +79,10 @@ SX_INLINE bool read_days(const SxCall *call, size_t argument, uint32_t *SX_RESTR
         return false;
     }
     Counter counter = counter_of(call, argument, SX_DAY);
-    uint32_t past = 0;
-    SX_EACH_ROW (row)
-        days[row] = (uint32_t)count_at(counter, row);
-    SX_EACH_ROW (row)
-        past |= SX_FIRST_OF_10000 - 1 - days[row];
-    return past >> 31;
+    uint32_t latest = 0;
+    SX_FOR_ROWS(row, days[row] = (uint32_t)count_at(counter, row));
+    SX_REDUCE(&call->frame->ahead, uint32_t, latest, SX_MOST, row, sx_rows(call), days[row]);
+    return latest >= SX_FIRST_OF_10000;
 }
 
 /* year << 9 | month << 5 | day, so that YEAR, MONTH and DAY of one value share the work. */
@@ -108,11 +106,10 @@ static SxStatus date_field(const SxCall *call)
     SxDatePart part = (SxDatePart)call->option;
     unsigned shift = part == PART_YEAR ? 9 : part == PART_DAY ? 0 : 5;
     uint32_t mask = part == PART_YEAR ? 0xFFFF : part == PART_DAY ? 31 : 15;
-    SX_EACH_ROW (row)
-        out[row] = split[row] >> shift & mask;
     if (part == PART_QUARTER)
-        SX_EACH_ROW (row)
-            out[row] = (out[row] + 2) / 3;
+        SX_FOR_ROWS(row, out[row] = ((split[row] >> 5 & 15) + 2) * 11 >> 5); /* / 3 */
+    else
+        SX_FOR_ROWS(row, out[row] = split[row] >> shift & mask);
     call->out->reach = mask;
     return SX_OK;
 }
@@ -129,6 +126,14 @@ SX_INLINE uint64_t ticks_in(SxDatePart part)
 
 SX_INLINE bool is_on_clock(SxDatePart part) { return part >= PART_HOUR && part <= PART_SECOND; }
 
+/* Gives the whole count. */
+SX_INLINE uint64_t set_part(Counter counter, size_t row, uint64_t modulus, uint32_t *out)
+{
+    uint64_t count = count_at(counter, row);
+    out[row] = (uint32_t)(count % modulus);
+    return count;
+}
+
 /* The parts that date_field does not give. */
 static SxStatus date_part(const SxCall *call)
 {
@@ -138,11 +143,10 @@ static SxStatus date_part(const SxCall *call)
     if (is_on_clock(part)) {
         Counter counter = counter_of(call, 0, ticks_in(part));
         uint64_t bits = 0;
-        SX_EACH_ROW (row) {
-            uint64_t count = count_at(counter, row);
-            out[row] = (uint32_t)(part == PART_HOUR ? count % 24 : count % 60);
-            bits |= count;
-        }
+        if (part == PART_HOUR)
+            SX_FOR_ROWS(row, bits |= set_part(counter, row, 24, out));
+        else
+            SX_FOR_ROWS(row, bits |= set_part(counter, row, 60, out));
         carries = bits >= SX_END_OF_TIME / ticks_in(part);
     } else if (part == PART_MILLISECOND) {
         const int64_t *ticks = sx_expanded(call->argument[0]);

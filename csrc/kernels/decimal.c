@@ -80,8 +80,7 @@ static SxStatus multiply_dec(const SxCall *call)
     }
     const int64_t *a = SX_ARGUMENT(0), *b = SX_ARGUMENT(1);
     int64_t *SX_RESTRICT out = SX_RESULT;
-    SX_EACH_ROW (row)
-        out[row] = a[row] * b[row];
+    SX_FOR_ROWS(row, out[row] = a[row] * b[row]);
     call->out->reach = reach;
     return SX_OK;
 }
@@ -94,8 +93,7 @@ static void divide_small(const SxCall *call, int64_t factor)
     SxRounding rounding = arithmetic_rounding(call);
     if (!SX_ONE_ROW && call->argument[1]->constant && *b >= 2 && rounding == SX_CUT) {
         SxDivisor divisor = sx_divisor((uint64_t)*b);
-        SX_EACH_ROW (row)
-            out[row] = sx_signed_quotient(a[row] * factor, divisor);
+        SX_FOR_ROWS(row, out[row] = sx_signed_quotient(a[row] * factor, divisor));
         return;
     }
     SX_EACH_ROW (row) {

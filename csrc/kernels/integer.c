@@ -29,8 +29,11 @@ SX_INLINE SxDec exact_product(int64_t a, int64_t b)
         uint64_t reach =                                                                           \
             SX_ONE_ROW ? SX_UNBOUNDED : reach_of(sx_int_reach(call, 0), sx_int_reach(call, 1));    \
         if (!SX_ONE_ROW && sx_holds(call->type, reach)) {                                          \
-            SX_EACH_ROW (row)                                                                      \
-                out[row] = a[row] symbol b[row];                                                   \
+            Int constant = *b;                                                                     \
+            if (call->argument[1]->constant)                                                       \
+                SX_FOR_ROWS(row, out[row] = a[row] symbol constant);                               \
+            else                                                                                   \
+                SX_FOR_ROWS(row, out[row] = a[row] symbol b[row]);                                 \
             call->out->reach = reach;                                                              \
             return SX_OK;                                                                          \
         }                                                                                          \

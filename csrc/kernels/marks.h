@@ -49,6 +49,7 @@ SX_OUT_OF_LINE bool sx_marked_rows(const SxCall *call, const SxMarks *marks,
                                    const uint32_t *offsets, SxRowList *found)
 {
     uint16_t words[SX_MOST_MARKED_BYTES / 64 + 1], *rows = found->row_at;
+    uint32_t places[SX_MOST_ROWS / 8 + SX_SEARCHES];
     size_t word_count = 0, count = 0, most = sx_rows(call) / 8;
     for (size_t word = 0; word < (marks->stretch.len + 63) / 64; word++) {
         words[word_count] = (uint16_t)word;
@@ -60,11 +61,10 @@ SX_OUT_OF_LINE bool sx_marked_rows(const SxCall *call, const SxMarks *marks,
         for (uint64_t bits = marks->word[words[k]]; bits; bits &= bits - 1) {
             if (count >= most)
                 return false;
-            rows[count++] = (uint16_t)(64 * words[k] + sx_lowest_bit(bits));
+            places[count++] = offsets[0] + 64u * words[k] + sx_lowest_bit(bits);
         }
     }
-    for (size_t k = 0; k < count; k++)
-        rows[k] = (uint16_t)sx_row_holding(offsets, sx_rows(call), offsets[0] + rows[k]);
+    sx_find_rows_holding(offsets, sx_rows(call), places, count, rows);
     found->count = 0;
     for (size_t k = 0, last = SIZE_MAX; k < count; k++) {
         size_t row = rows[found->count] = rows[k];

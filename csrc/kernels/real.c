@@ -4,38 +4,31 @@
 #include "base/real.h"
 #include "vm/numbers.h"
 
-/* Gives 0 for a finite number, and some bits for any other. */
-SX_INLINE uint64_t infinite_bits(double x)
-{
-    double nothing = x - x;
-    return sx_load64(&nothing);
-}
-
-/* Computes `result` from a and b. A row whose result is not finite fails with `fault`. */
+/* Computes `result`, an expression of a and b. A row whose result is not finite fails with `fault`.
+ * The sum of a block is finite only if every row is. */
 #define REAL_KERNEL(name, First, last, result, fault)                                              \
     static SxStatus name(const SxCall *call)                                                       \
     {                                                                                              \
-        const First *first = SX_ARGUMENT(0);                                                       \
-        const double *second = SX_ARGUMENT(last);                                                  \
-        double *SX_RESTRICT out = SX_RESULT;                                                       \
-        uint64_t infinite = 0;                                                                     \
-        SX_EACH_ROW (row) {                                                                        \
-            double a = first[row], b = second[row];                                                \
-            (void)b;                                                                               \
-            infinite |= infinite_bits(out[row] = result);                                          \
-        }                                                                                          \
-        if (call->type->id == SX_DT_R4)                                                            \
-            SX_EACH_ROW (row)                                                                      \
-                infinite |= infinite_bits(out[row] = (float)out[row]);                             \
-        if (SX_LIKELY(!infinite))                                                                  \
+        const First *SX_RESTRICT first = SX_ARGUMENT(0);                                           \
+        const double *SX_RESTRICT second = SX_ARGUMENT(last);                                      \
+        double *SX_RESTRICT out = SX_RESULT, sum = 0, a, b = *second;                              \
+        SxLookahead *ahead = &call->frame->ahead;                                                  \
+        if (SX_ONE_ROW || call->type->id == SX_DT_R4)                                              \
+            SX_EACH_SLOW_ROW (row)                                                                 \
+                a = first[row], b = second[row], sum += out[row] = sx_real_as(result, call->type); \
+        else if (!last || call->argument[last]->constant)                                          \
+            SX_REDUCE(ahead, double, sum, SX_SUM, row, sx_rows(call),                              \
+                      (a = first[row], out[row] = (result)));                                      \
+        else                                                                                       \
+            SX_REDUCE(ahead, double, sum, SX_SUM, row, sx_rows(call),                              \
+                      (a = first[row], b = second[row], out[row] = (result)));                     \
+        if (SX_LIKELY(sx_is_finite(sum)))                                                          \
             return SX_OK;                                                                          \
         SxRowList rows;                                                                            \
         list_infinite(call, &rows);                                                                \
-        SX_EACH_LISTED (row, rows) {                                                               \
-            double a = first[row], b = second[row];                                                \
-            (void)a, (void)b;                                                                      \
-            sx_fail(call, row, fault);                                                             \
-        }                                                                                          \
+        SX_EACH_LISTED (row, rows)                                                                 \
+            a = first[row], b = second[row], sx_fail(call, row, fault);                            \
+        (void)a, (void)b;                                                                          \
         return SX_OK;                                                                              \
     }
 

@@ -84,6 +84,7 @@ SX_INLINE void blend(const SxCall *call, uint8_t *to, Words rest, Words chosen, 
         weights[k] = (uint8_t)(1 << k / width);
     size_t rows = sx_rows(call), row = 0;
     for (; row + 64 <= rows; row += 64) {
+        sx_fetch_some(&call->frame->ahead);
         const uint8_t *a = chosen.values + (chosen.constant ? 0 : row * width);
         const uint8_t *b = rest.values + (rest.constant ? 0 : row * width);
         for (size_t eighth = 0; eighth < 8; eighth++) {
@@ -127,11 +128,8 @@ SX_INLINE void select_words(const SxCall *call, const Arms *arms, uint8_t *to, S
             rest = (Words){to, false};
         }
     }
-    if (rest.constant)
-        for (size_t row = 0; row < rows; row += 64)
-            memcpy(to + row * width, rest.values, sx_min(rows - row, 64) * width);
-    else if (rest.values != to)
-        memcpy(to, rest.values, rows * width);
+    if (rest.values != to)
+        sx_copy_rows(&call->frame->ahead, to, rest.values, rest.constant ? 0 : width, rows, width);
     EACH_OTHER_ARM (other, arms) {
         if (other->count * RARE >= rows)
             continue;
@@ -162,7 +160,9 @@ static SxStatus select_numbers(const SxCall *call, const Arms *arms)
     unsigned kind = call->type->kind;
     SxForm form = kind == SX_TIME ? common_form(arms) : SX_NO_FORM;
     size_t width = form ? sx_time_width(form) : sx_width(kind);
-    uint8_t *to = form ? sx_scratch(call, sx_rows(call) * width) : out->data;
+    bool is_one_pass = arms->count == 2 && arms->others * RARE >= sx_rows(call);
+    bool is_apart = form || (call->frame->in_output && !is_one_pass);
+    uint8_t *to = is_apart ? sx_scratch(call, sx_rows(call) * width) : out->data;
     if (!to)
         return sx_no_room(call);
     if (width == 4)
@@ -171,6 +171,8 @@ static SxStatus select_numbers(const SxCall *call, const Arms *arms)
         select_words(call, arms, to, form, 8);
     if (form)
         sx_set_times(call, form, to);
+    else
+        out->data = to;
     out->reach = arms->base->reg->reach;
     EACH_OTHER_ARM (other, arms)
         out->reach = other->reg->reach > out->reach ? other->reg->reach : out->reach;

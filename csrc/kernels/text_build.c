@@ -10,7 +10,7 @@ SX_INLINE uint8_t *join_pieces(const SxCall *call, SxWriter writer, size_t count
     uint8_t *to = writer.start;
     for (size_t k = 0; k < count; k++)
         pieces[k] = sx_expanded(call->argument[k]);
-    SX_EACH_ROW (row) {
+    SX_EACH_SLOW_ROW (row) {
         for (size_t k = 0; k < count; k++) {
             SxText piece = pieces[k][row];
             if (copied)
@@ -29,7 +29,7 @@ SX_INLINE uint8_t *join_around(const SxCall *call, SxWriter writer, SxText befor
     uint8_t *to = writer.start;
     SxVec opening[2] = {sx_vec_load(before.ptr), sx_vec_load(before.ptr + 16)};
     SxVec closing[2] = {sx_vec_load(after.ptr), sx_vec_load(after.ptr + 16)};
-    SX_EACH_ROW (row) {
+    SX_EACH_SLOW_ROW (row) {
         SxText text = sx_text_at(texts, row);
         if (before.len)
             memcpy(to, opening, copied);
@@ -59,21 +59,51 @@ SX_INLINE uint8_t *join(const SxCall *call, SxWriter writer, size_t copied)
                         : join_pieces(call, writer, count, copied);
 }
 
-/* Evenly spaced pieces make evenly spaced rows, a piece at a time. The rows are far enough apart
- * for each piece to be copied a word at a time. */
+enum { LONGEST_EVEN = 64 };
+
+SX_INLINE void copy_evenly(uint8_t *SX_RESTRICT to, size_t stride, uintptr_t from, size_t step,
+                           size_t rows, size_t size)
+{
+    for (; rows--; to += stride, from += step)
+        memcpy(to, (const void *)from, size);
+}
+
+/* Evenly spaced pieces make evenly spaced rows. Each row starts as the constants, and gets the
+ * other pieces in parts of a power of two. */
 static SxStatus join_even_pieces(const SxCall *call, size_t len)
 {
-    size_t stride = len + 7, rows = sx_rows(call);
-    uint8_t *start = sx_room(call, rows * stride), *to = start;
+    size_t stride = (len + 7) / 8 * 8, rows = sx_rows(call), at = 0;
+    uint8_t *start = sx_room(call, rows * stride), constants[LONGEST_EVEN + SX_PADDING] = {0};
     if (!start)
         return sx_no_room(call);
-    for (int32_t k = 0; k < call->argument_count; k++) {
+    bool any_constant = false;
+    for (int32_t k = 0; k < call->argument_count; at += call->argument[k++]->compact.len) {
+        const SxCompact *piece = &call->argument[k]->compact;
+        if (!piece->stride)
+            memcpy(constants + at, (const void *)piece->base, piece->len);
+        any_constant |= !piece->stride;
+    }
+    for (at = 0; any_constant && at < stride; at += 16) {
+        if (at + 8 == stride)
+            copy_evenly(start + at, stride, (uintptr_t)(constants + at), 0, rows, 8);
+        else
+            copy_evenly(start + at, stride, (uintptr_t)(constants + at), 0, rows, 16);
+    }
+    at = 0;
+    for (int32_t k = 0; k < call->argument_count; at += call->argument[k++]->compact.len) {
         const SxCompact piece = call->argument[k]->compact;
-        for (size_t at = 0; at < piece.len; at += 8)
-            for (size_t row = 0; row < rows; row++)
-                sx_store64(to + row * stride + at,
-                           sx_load64((const uint8_t *)piece.base + row * piece.stride + at));
-        to += piece.len;
+        for (size_t done = 0, size; piece.stride && done < piece.len; done += size) {
+            size = (size_t)1 << sx_highest_bit(sx_min(piece.len - done, 8));
+            uint8_t *to = start + at + done;
+            if (size == 8)
+                copy_evenly(to, stride, piece.base + done, piece.stride, rows, 8);
+            else if (size == 4)
+                copy_evenly(to, stride, piece.base + done, piece.stride, rows, 4);
+            else if (size == 2)
+                copy_evenly(to, stride, piece.base + done, piece.stride, rows, 2);
+            else
+                copy_evenly(to, stride, piece.base + done, piece.stride, rows, 1);
+        }
     }
     sx_keep(call, start + rows * stride);
     sx_space_evenly(call, start, len, stride);
@@ -94,7 +124,7 @@ static SxStatus concat(const SxCall *call)
         size += piece->reach <= 32 && sx_rows(call) > 1 ? piece->reach * sx_rows(call)
                                                         : sx_total_length(call, piece);
     }
-    if (all_even && even_len <= 64)
+    if (all_even && even_len <= LONGEST_EVEN)
         return join_even_pieces(call, (size_t)even_len);
     SxWriter writer = sx_start_rows(call, size, longest > 32);
     if (!writer.start)

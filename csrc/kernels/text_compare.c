@@ -4,21 +4,38 @@
 
 enum { HEAD_BYTES = 3, LONGEST_IN_HEAD = 255, WHOLE_TEXT = 4 /* beside an SxCasing */ };
 
-SX_INLINE void read_heads(const SxCall *call, SxTexts texts, uint32_t *SX_RESTRICT heads)
+SX_INLINE uint32_t head_of(uint32_t bytes, uint32_t len)
 {
-    SX_EACH_ROW (row) {
-        uint32_t head = sx_load32(sx_text_at(texts, row).ptr);
-        SX_KEEP_SCALAR(head);
-        heads[row] = head;
-        if (!texts.by_offsets)
-            ((uint8_t *)(heads + row))[3] = (uint8_t)sx_min(texts.views[row].len, LONGEST_IN_HEAD);
-    }
-    if (texts.by_offsets)
-        SX_EACH_ROW (row) {
-            uint32_t len = sx_length_at(texts, row);
-            heads[row] = (heads[row] & 0xFFFFFF) | (len < LONGEST_IN_HEAD ? len : LONGEST_IN_HEAD)
-                                                       << 24;
+    return (bytes & 0xFFFFFF) | (len < LONGEST_IN_HEAD ? len : LONGEST_IN_HEAD) << 24;
+}
+
+static void read_heads(const SxCall *call, SxRegister *reg, uint32_t *SX_RESTRICT heads)
+{
+    const SxCompact compact = reg->compact;
+    if (compact.form == SX_OFFSETS) {
+        SxTexts texts = sx_by_offsets(reg);
+        SX_FOR_ROWS(row, heads[row] = (uint32_t)sx_scalar(sx_load32(sx_text_at(texts, row).ptr)));
+        SX_FOR_ROWS(row, heads[row] = head_of(heads[row], sx_length_at(texts, row)));
+        for (size_t k = 0; k < compact.patches.count; k++) {
+            SxText text = compact.patches.text[k];
+            heads[compact.patches.row[k]] = head_of(sx_load32(text.ptr), (uint32_t)text.len);
         }
+    } else if (compact.form == SX_EVEN) {
+        SX_EACH_ROW (row)
+            heads[row] = head_of(sx_load32((const uint8_t *)compact.base + row * compact.stride),
+                                 (uint32_t)compact.len);
+    } else if (reg->reach <= LONGEST_IN_HEAD) {
+        const SxText *texts = reg->data;
+        SX_EACH_ROW (row) {
+            uint32_t head = (sx_load32(texts[row].ptr) & 0xFFFFFF) | (uint32_t)texts[row].len << 24;
+            SX_KEEP_SCALAR(head);
+            heads[row] = head;
+        }
+    } else {
+        const SxText *texts = reg->data;
+        SX_EACH_ROW (row)
+            heads[row] = head_of(sx_load32(texts[row].ptr), (uint32_t)texts[row].len);
+    }
 }
 
 /* A word for each row, with the three bytes at its start and then its length; or NULL for want of
@@ -27,7 +44,7 @@ static const uint32_t *heads_of(const SxCall *call, SxRegister *reg)
 {
     uint32_t *heads;
     if (!reg->heads && (heads = sx_scratch(call, 4 * sx_rows(call))) != NULL) {
-        SX_WITH_TEXTS(texts, reg, read_heads(call, texts, heads));
+        read_heads(call, reg, heads);
         reg->heads = heads;
     }
     return reg->heads;
@@ -107,14 +124,17 @@ static SxStatus equal_to_constant(const SxCall *call, SxRegister *reg, SxText wa
     return SX_OK;
 }
 
-/* For texts of one length, at most 16 * `vectors` bytes. It takes no branch on the data. */
+/* Whether `b` starts with `a`, which has at most 16 * `vectors` bytes. It takes no branch. */
 SX_INLINE bool same_short(SxText a, SxText b, size_t vectors)
 {
-    size_t alike = sx_vec_leading(sx_vec_equal(sx_vec_load(a.ptr), sx_vec_load(b.ptr)));
-    if (vectors == 1)
-        return alike >= a.len;
-    SxVec more = sx_vec_equal(sx_vec_load(a.ptr + 16), sx_vec_load(b.ptr + 16));
-    return alike + (sx_vec_leading(more) & (0 - alike / 16)) >= a.len;
+    static const uint64_t window[8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    const uint8_t *compared = (const uint8_t *)window + 32 - a.len;
+    SxVec differing = sx_vec_splat(0);
+    for (size_t at = 0; at < 16 * vectors; at += 16) {
+        SxVec bits = sx_vec_xor(sx_vec_load(a.ptr + at), sx_vec_load(b.ptr + at));
+        differing = sx_vec_or(differing, sx_vec_and(bits, sx_vec_load(compared + at)));
+    }
+    return sx_vec_is_zero(differing);
 }
 
 SX_INLINE void equal_rows(const SxCall *call, SxTexts a, SxTexts b, uint64_t reach)
@@ -137,16 +157,15 @@ SX_INLINE void equal_rows(const SxCall *call, SxTexts a, SxTexts b, uint64_t rea
 static SxStatus same_view(const SxCall *call)
 {
     SxRegister *a = call->argument[0], *b = call->argument[1];
-    uint64_t reach = a->reach < b->reach ? a->reach : b->reach;
     SxStatus status = SX_OK;
     if (SX_ONE_ROW)
         call->out->one.truth = sx_same_text(a->one.text, b->one.text);
     else if (b->constant && !a->constant)
         status = equal_to_constant(call, a, b->one.text);
     else if (sx_has_offsets(a) && sx_has_offsets(b))
-        equal_rows(call, sx_by_offsets(a), sx_by_offsets(b), reach);
+        equal_rows(call, sx_by_offsets(a), sx_by_offsets(b), a->reach);
     else
-        equal_rows(call, sx_by_views(a), sx_by_views(b), reach);
+        equal_rows(call, sx_by_views(a), sx_by_views(b), a->reach);
     if (call->option)
         sx_invert(call->out);
     return status;

@@ -80,7 +80,7 @@ SX_INLINE void cut_parts(const SxCall *call, SxTexts texts, Part part, const int
 {
     SxText *SX_RESTRICT out = SX_RESULT;
     int64_t first_start = *starts, first_count = *counts;
-    SX_EACH_ROW (row) {
+    SX_EACH_SLOW_ROW (row) {
         int64_t before = (int64_t)((uint64_t)(step ? starts[row] : first_start) - 1);
         SxText cut =
             part_of(sx_text_at(texts, row), part, before, step ? counts[row] : first_count, true);
@@ -100,7 +100,8 @@ static bool all_as_long_as(const SxCall *call, const SxRegister *reg, uint32_t l
     if (!reg->ascii || !sx_has_offsets(reg) || len > reg->reach)
         return false;
     SxMask short_rows;
-    SX_FIND_ROWS(&short_rows, row, sx_length_at(sx_by_offsets(reg), row) < len);
+    SxTexts texts = sx_by_offsets(reg);
+    SX_FIND_ROWS(&short_rows, row, sx_length_at(texts, row) < len);
     sx_drop_rows(&short_rows, &reg->null);
     return !sx_any_row(&short_rows);
 }
@@ -112,11 +113,9 @@ static SxStatus copy_field(const SxCall *call, size_t before, size_t count)
     uint8_t *to = sx_room(call, 8 * sx_rows(call));
     if (!to)
         return sx_no_room(call);
-    SX_EACH_ROW (row) {
-        uint64_t word = sx_load64(sx_text_at(sx_by_offsets(reg), row).ptr + before);
-        SX_KEEP_SCALAR(word);
-        sx_store64(to + 8 * row, word);
-    }
+    SxTexts texts = sx_by_offsets(reg);
+    texts.base += before;
+    SX_FOR_ROWS(row, sx_store64(to + 8 * row, sx_scalar(sx_load64(sx_text_at(texts, row).ptr))));
     SxRowList nulls;
     sx_list(call, &nulls, &reg->null);
     SX_EACH_LISTED (row, nulls)
@@ -192,7 +191,7 @@ SX_INLINE SxStatus trim_spaces(const SxCall *call, bool left, bool right)
         SxMarks marks;
         SX_MARK(&marks, call->argument[0], sx_vec_equal(sx_vec_load(at), space));
         SX_WITH_TEXTS(
-            texts, call->argument[0], SX_EACH_ROW (row) {
+            texts, call->argument[0], SX_EACH_SLOW_ROW (row) {
                 SxText text = sx_text_at(texts, row);
                 out[row] = trim_short(text, sx_marks_of(&marks, text), left, right);
             });

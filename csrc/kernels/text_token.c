@@ -101,12 +101,14 @@ SX_INLINE SxText nth_token_of_short(SxText text, uint64_t delimiters, int64_t nt
 SX_INLINE void marked_tokens(const SxCall *call, const SxMarks *marks, const Delimiters *delimiters,
                              int64_t nth)
 {
-    const SxText *text = SX_ARGUMENT(0);
     SxText *SX_RESTRICT out = SX_RESULT;
-    SX_EACH_ROW (row)
-        out[row] = SX_LIKELY(text[row].len <= SX_MARKS_READ)
-                       ? nth_token_of_short(text[row], sx_marks_of(marks, text[row]), nth)
-                       : nth_token(delimiters, text[row], nth);
+    SX_WITH_TEXTS(
+        texts, call->argument[0], SX_EACH_SLOW_ROW (row) {
+            SxText text = sx_text_at(texts, row);
+            out[row] = SX_LIKELY(text.len <= SX_MARKS_READ)
+                           ? nth_token_of_short(text, sx_marks_of(marks, text), nth)
+                           : nth_token(delimiters, text, nth);
+        });
 }
 
 static void require_delimiters(const SxCall *call)
@@ -120,7 +122,7 @@ static void require_delimiters(const SxCall *call)
 
 static SxStatus token(const SxCall *call)
 {
-    const SxText *text = SX_ARGUMENT(0), *list = SX_ARGUMENT(1);
+    const SxText *list = sx_expanded(call->argument[1]);
     const int64_t *nth = SX_ARGUMENT(2);
     SxText *SX_RESTRICT out = SX_RESULT;
     Delimiters delimiters;
@@ -144,6 +146,7 @@ static SxStatus token(const SxCall *call)
         else
             marked_tokens(call, &marks, &delimiters, *nth);
     } else {
+        const SxText *text = sx_expanded(call->argument[0]);
         SX_EACH_ROW (row) {
             if (list[row].len == 1 && text[row].len < 63 && nth[row] < 32) {
                 SxVec delimiter = sx_vec_splat(*list[row].ptr);

@@ -3,6 +3,7 @@
 #define SX_FRAME_H
 
 #include "base/arena.h"
+#include "vm/lookahead.h"
 #include "vm/register.h"
 
 /* A block of several rows that needs more text than this is run again in halves. */
@@ -37,15 +38,6 @@ typedef struct {
     int64_t local, utc;
 } SxClock;
 
-/* Memory that a later block will read. The address is an integer, since it may lie past a buffer.
- */
-typedef struct {
-    uintptr_t at;
-    size_t size;
-} SxExpected;
-
-enum { SX_MOST_EXPECTED = 8, SX_CACHE_LINE = 64 };
-
 struct SxFrame {
     const SxProgram *program;
     size_t capacity;
@@ -58,13 +50,13 @@ struct SxFrame {
     size_t fault_count; /* rows of the block with a fault; the caller clears them */
     uint8_t *fault;
     uint32_t *fault_step;
+    bool in_output;      /* the step writes the output array, which is slow to go over twice */
     bool has_surrogates; /* some text may hold one */
     SxClock clock;
     SxArena arena;
-    SxExpected expected[SX_MOST_EXPECTED];
-    size_t expected_count;
     SxMask present; /* as many rows as `rows` has */
     SxMask faulted;
+    SxLookahead ahead;
 };
 
 SX_INLINE void sx_enter_rows(SxFrame *frame, SxSelection rows)
@@ -72,14 +64,6 @@ SX_INLINE void sx_enter_rows(SxFrame *frame, SxSelection rows)
     if (rows.count != frame->rows.count)
         sx_first_rows(&frame->present, rows.count);
     frame->rows = rows;
-}
-
-/* Says that this block reads `size` bytes at `start`. Those of the next block are
- * fetched a little before each step, so that waiting for memory overlaps with computing. */
-SX_INLINE void sx_expect(SxFrame *frame, const void *start, size_t size)
-{
-    if (frame->expected_count < SX_MOST_EXPECTED)
-        frame->expected[frame->expected_count++] = (SxExpected){(uintptr_t)start + size, size};
 }
 
 /* The same kernels, compiled for blocks and for exactly one row. */
@@ -98,8 +82,8 @@ void sx_clear_faults(SxFrame *frame);
 /* Checks what was loaded for an "input" step. */
 void sx_check_input(const SxCall *input);
 
-/* Runs the body of one result. */
-SxStatus sx_run_block(SxFrame *frame, const SxResult *result);
+/* Runs the body of one result. Its last step may write to `place`, unless that is NULL. */
+SxStatus sx_run_block(SxFrame *frame, const SxResult *result, void *place);
 
 SxStatus sx_run_row(SxFrame *frame);
 
@@ -110,7 +94,7 @@ SxStatus sx_trace_row(SxFrame *frame, uint8_t *outcome);
 SX_INLINE void sx_end_row(SxFrame *frame)
 {
     frame->fault[0] = SX_NO_FAULT;
-    sx_arena_reset(&frame->arena, 1 << 16);
+    sx_arena_reset_again(&frame->arena, 1 << 16);
 }
 
 #endif

@@ -24,6 +24,22 @@
 #include "kernels/text_slice.c"
 #include "kernels/text_token.c"
 
+static void blank_nulls(const SxCall *call)
+{
+    SxRegister *out = call->out;
+    unsigned kind = call->type->kind;
+    if (kind & SX_VIEW) {
+        SxRowList nulls;
+        sx_list(call, &nulls, &out->null);
+        SX_EACH_LISTED (row, nulls)
+            sx_blank(out, kind, row);
+    } else if (kind != SX_BOOL) {
+        memset(out->data, 0, sx_rows(call) * sx_width(kind));
+        if (kind & SX_PAIR)
+            memset(out->high, 0, sx_rows(call) * sizeof *out->high);
+    }
+}
+
 /* Readies the output register of a block, and the arguments. */
 SX_NOINLINE static bool prepare_block(const SxCall *call, unsigned traits)
 {
@@ -43,12 +59,8 @@ SX_NOINLINE static bool prepare_block(const SxCall *call, unsigned traits)
         out->has_null = true;
     }
     bool idle = sx_rows(call) == 1 && sx_is_null(out, 0);
-    if (out->has_null && (idle || traits & SX_SPARSE)) {
-        SxRowList nulls;
-        sx_list(call, &nulls, &out->null);
-        SX_EACH_LISTED (row, nulls)
-            sx_blank(out, call->type->kind, row);
-    }
+    if (out->has_null && (idle || traits & SX_SPARSE))
+        blank_nulls(call);
     return !idle;
 }
 

@@ -43,8 +43,8 @@ SX_INLINE uint64_t sx_int_reach(const SxCall *call, size_t argument)
 {
     SxRegister *reg = call->argument[argument];
     if (reg->reach == SX_UNBOUNDED)
-        reg->reach = sx_reach_of_integers(sx_values(reg), call->argument_type[argument]->kind,
-                                          sx_rows(call));
+        reg->reach = sx_reach_of_integers(&call->frame->ahead, sx_values(reg),
+                                          call->argument_type[argument]->kind, sx_rows(call));
     return reg->reach;
 }
 
@@ -95,8 +95,8 @@ SX_OUT_OF_LINE void sx_require_in_range(const SxCall *call, const SxRegister *re
         /* Every range is a power of two wide, so the OR of the distances from its start tells. */
         const uint32_t *values = sx_values(reg);
         uint32_t start = least < INT32_MIN ? (uint32_t)INT32_MIN : (uint32_t)least, distances = 0;
-        SX_EACH_ROW (row)
-            distances |= values[row] - start;
+        SX_REDUCE(&call->frame->ahead, uint32_t, distances, SX_OR, row, sx_rows(call),
+                  values[row] - start);
         if (distances <= (uint32_t)(most < INT32_MAX ? most : INT32_MAX) - start)
             return;
     }

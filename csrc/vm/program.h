@@ -16,6 +16,8 @@ enum {
     SX_VARIADIC = 16,   /* takes up to SX_MOST_ARGUMENTS, of its last argument's kind */
     SX_CONTROL = 32,    /* runs with no preparation, and may jump */
     SX_SEES_FORMS = 64, /* takes its arguments in their compact forms, or expands them itself */
+    SX_STREAMS =
+        128, /* mostly writes each result once and in order, so it may write the output array */
 };
 
 enum { SX_MOST_ARGUMENTS = 15, SX_MOST_BLOCK_ROWS = 1024, SX_NOWHERE = -1 };

@@ -42,38 +42,32 @@ void sx_expand_now(SxRegister *reg)
     reg->unexpanded = false;
 }
 
-uint32_t sx_longest_step(const uint32_t *offsets, size_t rows)
+uint32_t sx_longest_step(SxLookahead *ahead, const uint32_t *offsets, size_t rows)
 {
-    /* Two halves at once, since each maximum waits for the one before. */
-    uint32_t first = 0, second = rows ? offsets[rows] - offsets[rows - 1] : 0;
-    const uint32_t *later = offsets + rows / 2;
-    for (size_t row = 0; row < rows / 2; row++) {
-        uint32_t a = offsets[row + 1] - offsets[row], b = later[row + 1] - later[row];
-        first = a > first ? a : first;
-        second = b > second ? b : second;
-    }
-    return first > second ? first : second;
+    uint32_t longest = 0;
+    const uint32_t *ends = offsets + 1;
+    SX_KEEP_SCALAR(ends); /* or GCC would carry each end over to the next row */
+    SX_REDUCE(ahead, uint32_t, longest, SX_MOST, row, rows, ends[row] - offsets[row]);
+    return longest;
 }
 
 /* Most columns have no negative value, and need only the first, cheaper pass. */
 #define REACH_OF(name, Bits)                                                                       \
-    static uint64_t name(const Bits *values, size_t count)                                         \
+    static uint64_t name(SxLookahead *ahead, const Bits *values, size_t count)                     \
     {                                                                                              \
-        Bits bits = count ? values[count - 1] : 0;                                                 \
-        for (size_t row = 0; row < count / 2; row++)                                               \
-            bits |= values[row] | values[count / 2 + row];                                         \
-        if (bits >> (8 * sizeof bits - 1)) {                                                       \
-            bits = 0;                                                                              \
-            for (size_t row = 0; row < count; row++)                                               \
-                bits |= values[row] ^ (0 - (values[row] >> (8 * sizeof bits - 1)));                \
-        }                                                                                          \
-        return sx_reach_of(bits);                                                                  \
+        Bits bits = 0, flipped = 0;                                                                \
+        SX_REDUCE(ahead, Bits, bits, SX_OR, row, count, values[row]);                              \
+        if (!(bits >> (8 * sizeof bits - 1)))                                                      \
+            return sx_reach_of(bits);                                                              \
+        SX_REDUCE(ahead, Bits, flipped, SX_OR, row, count,                                         \
+                  values[row] ^ (0 - (values[row] >> (8 * sizeof bits - 1))));                     \
+        return sx_reach_of(flipped);                                                               \
     }
 
 REACH_OF(reach_of_i32, uint32_t)
 REACH_OF(reach_of_i64, uint64_t)
 
-uint64_t sx_reach_of_integers(const void *values, unsigned kind, size_t count)
+uint64_t sx_reach_of_integers(SxLookahead *ahead, const void *values, unsigned kind, size_t count)
 {
-    return kind == SX_I32 ? reach_of_i32(values, count) : reach_of_i64(values, count);
+    return kind == SX_I32 ? reach_of_i32(ahead, values, count) : reach_of_i64(ahead, values, count);
 }

@@ -4,6 +4,7 @@
 
 #include "base/decimal.h"
 #include "base/text.h"
+#include "vm/lookahead.h"
 #include "vm/mask.h"
 
 #define SX_UNBOUNDED UINT64_MAX
@@ -55,6 +56,7 @@ typedef struct {
     SxCompact compact;
     SxText stretch;        /* unless it is empty, holds every text that is not */
     const uint32_t *heads; /* see kernels/text_compare.c; NULL until they are needed */
+    SxExtent read[3];      /* of an input: the memory of its validity, its values, and its text */
     SxMask null;           /* empty unless `has_null` */
     union {
         SxMask truth;   /* of a Boolean, which has no `data` */
@@ -93,10 +95,10 @@ SX_INLINE void sx_expand(SxRegister *reg)
 void sx_write_views(SxText *views, const SxCompact *compact);
 
 /* The bytes of the longest text, or more than 2^31 if any offset is less than the one before. */
-uint32_t sx_longest_step(const uint32_t *offsets, size_t rows);
+uint32_t sx_longest_step(SxLookahead *ahead, const uint32_t *offsets, size_t rows);
 
 /* The reach of `count` integers of a kind. */
-uint64_t sx_reach_of_integers(const void *values, unsigned kind, size_t count);
+uint64_t sx_reach_of_integers(SxLookahead *ahead, const void *values, unsigned kind, size_t count);
 
 /* `bits` is the OR of every value, each with its bits flipped if it is negative. */
 SX_INLINE uint64_t sx_reach_of(uint64_t bits) { return bits < INT64_MAX ? bits + 1 : SX_UNBOUNDED; }

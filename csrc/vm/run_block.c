@@ -4,24 +4,25 @@
 void sx_check_input(const SxCall *input) { check_input(input); }
 
 /* Fetches one of `parts` equal shares of what is still expected. */
-static void fetch_ahead(SxFrame *frame, size_t parts)
+static SxStatus run_in_place(const SxCall *call, void *place)
 {
-    for (size_t k = 0; k < frame->expected_count; k++) {
-        SxExpected *expected = frame->expected + k;
-        size_t share = expected->size / parts;
-        uintptr_t at = expected->at, end = expected->at += share;
-        expected->size -= share;
-        for (; at < end; at += SX_CACHE_LINE)
-            SX_PREFETCH(at);
-    }
+    void *own = call->out->own;
+    call->out->own = place;
+    call->frame->in_output = true;
+    SxStatus status = call->kernel(call);
+    call->frame->in_output = false;
+    call->out->own = own;
+    return status;
 }
 
-SxStatus sx_run_block(SxFrame *frame, const SxResult *result)
+SxStatus sx_run_block(SxFrame *frame, const SxResult *result, void *place)
 {
     const SxCall *call = frame->calls + result->body, *end = frame->calls + result->end;
+    bool streams = place && call < end && end[-1].out == frame->registers + result->reg &&
+                   sx_signatures[frame->program->steps[result->end - 1].kernel].traits & SX_STREAMS;
     while (call < end) {
-        fetch_ahead(frame, (size_t)(end - call));
-        SxStatus status = call->kernel(call);
+        SxStatus status =
+            streams && call + 1 == end ? run_in_place(call, place) : call->kernel(call);
         if (status > SX_JUMP)
             return status;
         call = status == SX_JUMP ? call->target : call + 1;

@@ -113,7 +113,7 @@ SX_INLINE void sx_finish_rows(const SxCall *call, SxWriter writer, uint8_t *end)
     sx_keep(call, end);
     writer.offsets[0] = 0;
     sx_set_offsets(call, writer.offsets);
-    call->out->reach = sx_longest_step(writer.offsets, sx_rows(call));
+    call->out->reach = sx_longest_step(&call->frame->ahead, writer.offsets, sx_rows(call));
 }
 
 /* Gives each row `len` bytes, `stride` after the row before. */

@@ -60,14 +60,26 @@ SX_INLINE SxText sx_text_at(SxTexts texts, size_t row)
     return (SxText){(const uint8_t *)(texts.base + texts.offsets[row]), sx_length_at(texts, row)};
 }
 
-/* The last row that starts at or before `offset`. It takes no branch on the data, so that several
- * searches overlap. */
-SX_INLINE size_t sx_row_holding(const uint32_t *offsets, size_t rows, size_t offset)
+enum { SX_SEARCHES = 6 };
+
+/* Finds the last row that starts at or before each place. Several searches go in step, with no
+ * branch on the data, so that they overlap; both arrays have room for SX_SEARCHES more. */
+SX_OUT_OF_LINE void sx_find_rows_holding(const uint32_t *offsets, size_t rows, uint32_t *places,
+                                         size_t count, uint16_t *SX_RESTRICT found)
 {
-    const uint32_t *low = offsets;
-    for (size_t half; (half = rows / 2) != 0; rows -= half)
-        low = low[half] <= offset ? low + half : low;
-    return (size_t)(low - offsets);
+    memset(places + count, 0, SX_SEARCHES * sizeof *places);
+    for (size_t k = 0; k < count; k += SX_SEARCHES) {
+        const uint32_t *low[SX_SEARCHES];
+        for (size_t n = 0; n < SX_SEARCHES; n++)
+            low[n] = offsets;
+        for (size_t left = rows, half; (half = left / 2) != 0; left -= half)
+            for (size_t n = 0; n < SX_SEARCHES; n++) {
+                low[n] = low[n][half] <= places[k + n] ? low[n] + half : low[n];
+                SX_KEEP_SCALAR(low[n]);
+            }
+        for (size_t n = 0; n < SX_SEARCHES; n++)
+            found[k + n] = (uint16_t)(low[n] - offsets);
+    }
 }
 
 /* Lists the rows that may not be ASCII. A kernel that counts units treats every row as ASCII, and

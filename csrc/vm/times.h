@@ -69,6 +69,11 @@ SX_INLINE bool sx_all_within(const SxCall *call, SxRegister *reg, int64_t least,
     const int64_t *ticks = sx_expanded(reg);
     if (SX_ONE_ROW)
         return *ticks >= least && *ticks <= most;
+    uint64_t signs = 0;
+    SX_REDUCE(&call->frame->ahead, uint64_t, signs, SX_OR, row, sx_rows(call),
+              (uint64_t)(ticks[row] - least) | (uint64_t)(most - ticks[row]));
+    if (signs <= INT64_MAX)
+        return true;
     SxMask outside;
     SX_FIND_ROWS(&outside, row, (uint64_t)(ticks[row] - least) > (uint64_t)(most - least));
     sx_drop_rows(&outside, &reg->null);

@@ -68,6 +68,11 @@ cdef extern from "base/number_text.h" nogil:
     enum:
         SX_NUMBER_ROOM
     const SxLocale sx_plain_numbers
+    ctypedef struct SxShortNumber:
+        int64_t digits
+        size_t places
+        cbool read
+    SxShortNumber sx_read_short_number(SxText text, uint8_t point)
     SxDec sx_dec(int64_t value)
     int sx_read_exact(SxText, const SxLocale *, SxReading, const SxType *, SxDec *result)
     uint8_t *sx_put_dec(uint8_t *to, SxDec value, int scale, cbool as_numeric, SxText point)

@@ -38,6 +38,9 @@ cdef int read_digits(object number, const SxType *type, SxArena *arena, SxValue 
         value.real = float(number) if number.is_finite() else INFINITY
         return not isinf(value.real)
     keep_text(str(number), arena, &text)
+    cdef SxShortNumber usual = sx_read_short_number(text, ord("."))
+    if usual.read:
+        return sx_intake_exact(sx_dec(usual.digits), usual.places, type, value)
     return not sx_read_exact(text, &sx_plain_numbers, SX_STRICT, type, &exact) and sx_intake_exact(
         exact, type.scale, type, value
     )

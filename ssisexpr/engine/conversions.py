@@ -21,6 +21,7 @@ from .ops import Builder, Op
 _DEC, _TEXT = KIND[T.NUMERIC], KIND[T.WSTR]
 _WHOLE_DECIMAL = SsisType(T.NUMERIC, precision=38, scale=0)
 _UNEQUAL = 1
+_ARITHMETIC = {"add", "subtract", "multiply", "divide"}
 
 
 def convert(build: Builder, value: Op, target: SsisType, reading: int = 0) -> Op:
@@ -38,7 +39,8 @@ def convert(build: Builder, value: Op, target: SsisType, reading: int = 0) -> Op
         return _to_text(build, value, target)
     if target.id in (T.BYTES, T.IMAGE):
         return _to_bytes(build, value, target)
-    if source == target and source.id not in FLOATS:  # a cast refuses a float that is not finite
+    # A cast refuses a float that is not finite, as arithmetic has done already.
+    if source == target and (source.id not in FLOATS or value.name in _ARITHMETIC):
         return value
     if target.id is T.GUID:
         return build.call("guid", target, value, option=reading)

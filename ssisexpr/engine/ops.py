@@ -12,6 +12,8 @@ from .kernels import KIND, Kernel, find_kernel
 
 MOST_SPECULATION = 200  # the cost that a branch may spend on rows that do not need it
 _COSTLY = MOST_SPECULATION + 1
+MOST_UNGUARDED_COST = 4  # running this much takes no longer than deciding not to
+_REPEATED = MOST_UNGUARDED_COST + 1  # a part that is written again is mostly computed once
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -43,6 +45,7 @@ class Builder:
     def __init__(self, share: bool) -> None:
         self._share = share
         self._keys: dict[object, int] = {}
+        self._priced: set[int] = set()
         self.reads_clock = False
 
     def constant(self, value: Any, of: SsisType) -> Op:
@@ -80,7 +83,11 @@ class Builder:
             cost += arg.cost
             may_fail |= arg.may_fail
         key = self._key((name, result, option, *[arg.key for arg in args]))
-        return Op(name, result, args, option, self.node, key, None, min(cost, _COSTLY), may_fail)
+        cost = min(cost, _COSTLY)
+        if key in self._priced and cost < _COSTLY:
+            cost = min(cost, _REPEATED)
+        self._priced.add(key)
+        return Op(name, result, args, option, self.node, key, None, cost, may_fail)
 
     def _key(self, identity: object) -> int:
         return self._keys.setdefault(identity if self._share else object(), len(self._keys))

@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 from .._native.machine import NOWHERE
-from ..dtypes.types import NUMBERS
 from .steps import Schedule
 
 
@@ -14,9 +13,7 @@ def allocate(plan: Schedule) -> dict[int, int]:
     """
     fixed = [register for register, _ in plan.columns.values()]
     fixed += [register for (register, _), _ in plan.constants]
-    # A number may be computed in the output array, which has room for nothing else.
-    fixed += [register for (register, of), _ in plan.results if of.id in NUMBERS]
-    real = {register: number for number, register in enumerate(dict.fromkeys(fixed))}
+    real = {register: number for number, register in enumerate(fixed)}
     kept = {*fixed, *(register for _, (register, _) in plan.marks.values())}
 
     last_use: dict[int, int] = {}

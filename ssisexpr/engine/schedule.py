@@ -13,14 +13,12 @@ from ..dtypes import SsisType
 from ..dtypes.promotion import PLAIN
 from ..dtypes.types import T
 from .kernels import KIND, find_kernel
-from .ops import Op
+from .ops import MOST_UNGUARDED_COST, Op
 from .steps import Schedule, Step, Value
 
 # The states of a condition that let a row into a guarded arm.
 _FALSE, _TRUE, _NULL = 1, 2, 4
 _UNDECIDED = {"and": _TRUE | _NULL, "or": _FALSE | _NULL}
-
-_MOST_UNGUARDED_COST = 4  # running this much takes no longer than deciding not to
 
 Work = Generator[Op, Value, Value]  # yields the operations that it needs, and is sent their values
 
@@ -34,7 +32,7 @@ def schedule(results: Iterable[tuple[Op, list[Node]]]) -> Schedule:
 
 
 def _needs_guard(ops: Sequence[Op]) -> bool:
-    return any(op.may_fail for op in ops) or sum(op.cost for op in ops) > _MOST_UNGUARDED_COST
+    return any(op.may_fail for op in ops) or sum(op.cost for op in ops) > MOST_UNGUARDED_COST
 
 
 class _Scheduler:

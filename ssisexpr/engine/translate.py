@@ -7,7 +7,7 @@ from ..catalogue import FUNCTIONS
 from ..catalogue.declaration import INTEGER
 from ..checker.tree import Node, post_order
 from ..dtypes.promotion import PLAIN
-from ..dtypes.types import BLOBS, INTEGERS, T
+from ..dtypes.types import BLOBS, INTEGERS, TIMES, T
 from .conversions import as_count, as_date_argument, convert
 from .kernels import KIND
 from .ops import MOST_SPECULATION, Builder, Op
@@ -18,16 +18,8 @@ Rule = Callable[[Builder, Node, list[Op]], Op]
 _COMPARISONS = {"==": 0, "!=": 1, "<": 2, "<=": 3, ">": 4, ">=": 5}
 _MIRRORED = str.maketrans("<>", "><")
 _CALENDAR_PARTS = ["year", "quarter", "month", "day"]
-_PARTS = [
-    *_CALENDAR_PARTS,
-    "dayofyear",
-    "weekday",
-    "week",
-    "hour",
-    "minute",
-    "second",
-    "millisecond",
-]
+_CLOCK_PARTS = ["hour", "minute", "second", "millisecond"]
+_PARTS = [*_CALENDAR_PARTS, "dayofyear", "weekday", "week", *_CLOCK_PARTS]
 
 _COUNTS = {
     name: [parameter is INTEGER for parameter in function.params.values()]
@@ -108,6 +100,14 @@ def _compare(build: Builder, node: Node, args: list[Op]) -> Op:
     )
 
 
+def _add(build: Builder, node: Node, args: list[Op]) -> Op:
+    return build.call("add", node.type, *_constant_last(args))
+
+
+def _constant_last(args: list[Op]) -> list[Op]:
+    return args[::-1] if args[0].name == "constant" else args
+
+
 def _multiply(build: Builder, node: Node, args: list[Op]) -> Op:
     """A small integer need not be converted first. It goes first, if that reorders no faults."""
     swappable = not all(arg.may_fail for arg in args)
@@ -115,7 +115,7 @@ def _multiply(build: Builder, node: Node, args: list[Op]) -> Op:
         is_converted = factor.name == "cast" and KIND[factor.args[0].type.id] == KIND[T.I4]
         if is_converted and node.type.id is T.R8 and not factor.gives:
             return build.call("multiply", node.type, factor.args[0], other)
-    return build.call("multiply", node.type, *args)
+    return build.call("multiply", node.type, *_constant_last(args))
 
 
 def _replace_null(build: Builder, node: Node, args: list[Op]) -> Op:
@@ -144,7 +144,9 @@ def _clock(build: Builder, node: Node, _: list[Op]) -> Op:
 
 
 def _date_part(build: Builder, node: Node, args: list[Op]) -> Op:
-    part, moment = node.value or node.op.lower(), as_date_argument(build, args[0])
+    part = node.value or node.op.lower()
+    needs_no_date = args[0].type.id in TIMES and part in _CLOCK_PARTS
+    moment = args[0] if needs_no_date else as_date_argument(build, args[0])
     if part not in _CALENDAR_PARTS:
         return build.call("datepart", node.type, moment, option=_PARTS.index(part))
     split = build.call("split_date", node.type, moment)
@@ -168,6 +170,7 @@ _RULES: dict[str, Rule] = {
     "or": _branch,
     "concat": _concat,
     "compare": _compare,
+    "add": _add,
     "multiply": _multiply,
     "REPLACENULL": _replace_null,
     "LEN": _length,

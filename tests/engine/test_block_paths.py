@@ -139,7 +139,7 @@ REWRITTEN = {
         'TRIM(s) == ""',
         'LTRIM(RTRIM(flag)) != ""',
         "LEN(RTRIM(s)) > 0",
-        'ISNULL(s) || LEN(TRIM(s)) == 0 ? "none" : TRIM(s)',
+        'ISNULL(s) || LEN(TRIM(s)) == 0 ? "none" : s',
     ],
     "padded": [
         'RIGHT("0" + (DT_WSTR,2)small, 2)',
