@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
+from itertools import pairwise
 
 from .tokens import Name, Token, UnreadableError, edited, key_at, names, tokenize_surely
 
@@ -45,8 +46,11 @@ def is_outside_function(name: str) -> bool:
     return name.lower().startswith(_OUTSIDE)
 
 
-def may_write(body: str, server: str) -> bool:
-    """Whether the code of a trigger may do more than check or fill in its own row."""
+def may_write(body: str, server: str, overloaded: Collection[str] = ()) -> bool:
+    """Whether the code of a trigger may do more than check or fill in its own row.
+
+    `overloaded` are names, in capitals, that the database has given to functions of its own.
+    """
     try:
         tokens = tokenize_surely(body, server)
     except UnreadableError:
@@ -55,7 +59,8 @@ def may_write(body: str, server: str) -> bool:
         token.key in _WRITING and (token.key, key_at(tokens, at + 1)) != ("REPLACE", "(")
         for at, token in enumerate(tokens)
     )
-    return has_verb or bool(_doubtful_calls(tokens, server))
+    calls_own = any(name.key in overloaded and after.key == "(" for name, after in pairwise(tokens))
+    return has_verb or calls_own or bool(_doubtful_calls(tokens, server))
 
 
 def _doubtful_calls(tokens: Sequence[Token], server: str) -> list[Name]:

@@ -72,8 +72,15 @@ def _prepare(sinks: Sequence[TableSink]) -> None:
     for sink in reversed(emptied):  # a table that refers to another is loaded after it
         with sink.naming_errors():
             _refuse_reaching_others(sink, emptied)
-            server = sink.database.server
-            server.run(f"DELETE FROM {server.quoted(*sink.table.parts)}")
+            _empty(sink)
+
+
+def _empty(sink: TableSink) -> None:
+    server = sink.database.server
+    server.run(f"DELETE FROM {server.quoted(*sink.table.parts)}")
+    if server.may_skip_deletes and server.has_rows(sink.table):
+        message = f"{sink.name} cannot be replaced: a trigger or a policy keeps its old rows"
+        raise InputError(message, code="cannot-write", hint="`append=True` adds to them")
 
 
 def _refuse_reaching_others(sink: TableSink, emptied: Sequence[TableSink]) -> None:

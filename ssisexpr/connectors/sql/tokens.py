@@ -149,6 +149,7 @@ def tokenize_surely(sql: str, server: str) -> tuple[Token, ...]:
             raise UnreadableError("]] in a name, which SQLite does not read as one ]")
         is_odd = {
             "word": not _is_plain_word(spelling, follows_at_once and sql[end - 1] == "0"),
+            "number": spelling[-1] in "eE",  # the E of 1EXEC
             "sign": spelling in "\\'`\"" or (spelling == "[" and server == "mysql"),
             "string": server == "oracle" and follows_at_once and sql[end - 1] in "qQ",
         }

@@ -26,8 +26,11 @@ _ANY_NUMBER = SsisType(T.NUMERIC, precision=38, scale=18)
 _ZONED = SsisType(T.DBTIMESTAMPOFFSET, scale=7)
 _DAYS = -719_162, 2_932_897  # from 1970 to the years 1 and 10000
 _PER_DAY = {"s": 86_400, "ms": 86_400_000, "us": 86_400_000_000}
-# The numbers, words and signs in the spelling of an array, a point or the like.
-_PIECE = re.compile(r'(\d+(?:\.\d+)?(?:e[-+]?\d{1,4})?\b)|(\w+|[^\s"])', re.IGNORECASE)
+# The numbers, words and signs in the spelling of an array, a point or the like; and the spaces
+# that end a quoted text in it.
+_PIECE = re.compile(
+    r'(\d+(?:\.\d+)?(?:e[-+]?\d{1,4})?\b)|(\w+|[^\s"]|(?<! ) ++(?="[,)}]))', re.IGNORECASE
+)
 
 
 class ColumnFitter:

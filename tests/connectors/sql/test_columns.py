@@ -38,6 +38,7 @@ def texts(table):
         ("sqlite", "ENUM", ["paid"], ["01"]),
         ("sqlite", "UUID", [7, 0.5, Decimal("1.50")], [Decimal("0.12345678901234567891")]),
         ("postgres", "numeric(4,1)[]", ["{1.2, 3}", "{1.20,NULL}"], ["{1.26}"]),
+        ("postgres", "coded", ["(1, ab)", '(1,"a b")'], ['(1,"abc ")']),
         ("postgres", "real[]", ["{0.1}"], ["{0.123456789}"]),
         ("postgres", "date[]", ['{"2024-01-02"}'], ['{"2024-01-02 03:04"}']),
         ("postgres", "varchar(3)[]", ["{1.5}"], ["{1.50}", '{"abc "}']),
@@ -68,6 +69,8 @@ def test_a_value_is_written_only_if_it_reads_back(server, declared, kept, change
     url = request.getfixturevalue(server)
     if declared == "cents":
         execute(url, "CREATE DOMAIN price AS numeric(9,2)", "CREATE DOMAIN cents AS price")
+    if declared == "coded":
+        execute(url, "CREATE TYPE coded AS (n int, code varchar(3))")
     execute(url, f"CREATE TABLE t (v {declared})")
     for value in kept:
         write(f"{url}#t", pa.table({"v": [value]}), if_exists="append")

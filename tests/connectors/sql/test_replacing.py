@@ -155,3 +155,41 @@ def test_a_database_that_was_committed_before_another_failed_is_named():
             write_all([*(f"{url}#t" for url in urls), "out.csv"], "append")
     assert [execute(url, "SELECT v FROM t") for url in urls] == [[(1,)], []]
     assert not Path("out.csv").exists()
+
+
+NOTE = "INSERT INTO other VALUES (9)"
+
+
+@pytest.mark.parametrize(
+    ("definition", "fires", "body"),
+    [
+        ("ALTER TABLE t ADD up int REFERENCES t ON DELETE SET NULL", "UPDATE ON t", NOTE),
+        ("CREATE TABLE empty (v int REFERENCES t ON DELETE CASCADE)", "DELETE ON empty", NOTE),
+        (
+            f"CREATE FUNCTION log(text) RETURNS void LANGUAGE sql AS '{NOTE}'",
+            "DELETE ON t",
+            "PERFORM log(TG_OP)",
+        ),
+    ],
+)
+def test_postgres_fires_triggers_by_the_way(definition, fires, body, postgres, write):
+    write_all([f"{postgres}#t", f"{postgres}#other"], "fail")
+    execute(
+        postgres,
+        "ALTER TABLE t ADD PRIMARY KEY (v)",
+        definition,
+        "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql"
+        f" AS $$BEGIN {body}; RETURN NULL; END$$",
+        f"CREATE TRIGGER noting AFTER {fires} EXECUTE FUNCTION f()",
+    )
+    with pytest.raises(InputError, match='trigger "noting"'):
+        write(f"{postgres}#t", TWO, if_exists="replace")
+    assert execute(postgres, "SELECT v FROM other") == [(1,)]
+
+
+def test_old_rows_that_a_trigger_keeps_are_not_added_to(sqlite, write):
+    write(f"{sqlite}#t", ONE)
+    trigger(sqlite, "BEFORE DELETE", "SELECT RAISE(IGNORE)")
+    with pytest.raises(InputError, match="keeps its old rows"):
+        write(f"{sqlite}#t", TWO, if_exists="replace")
+    assert execute(sqlite, "SELECT v FROM t") == [(1,)]

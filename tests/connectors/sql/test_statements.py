@@ -74,6 +74,7 @@ CASES = {
     ],
     ("mssql", Effect.UNREADABLE): [
         "SELECT 0x1TRUNCATE TABLE t",
+        "SELECT 1.EXEC p",
         "SELECT $1DELETE t",
         "SELECT 1 /*/* */ ' */ COMMIT --'",
         "SELECT 1 --\r' \n COMMIT --'",

@@ -66,6 +66,7 @@ class Server:
     read_only: ClassVar[str | None] = None  # the statement that forbids changes
     commits_definitions: ClassVar[bool] = True  # whether CREATE or DROP ends a transaction
     takes_batches: ClassVar[bool] = False  # whether several statements can be sent as one
+    may_skip_deletes: ClassVar[bool] = False  # whether a mere check can keep a row in silence
     takes_times_as_text: ClassVar[bool] = False
     most_second_digits: ClassVar[int] = 6
     no_values: ClassVar[str] = "DEFAULT VALUES"

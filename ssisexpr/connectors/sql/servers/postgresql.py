@@ -48,11 +48,20 @@ _KEYS = f"""{_OWN}
     WHERE confdeltype IN ('c', 'n', 'd') AND confrelid IN (TABLE own)
         AND conrelid NOT IN (TABLE own)
 """
+# A key's action fires the triggers of its table, even if that is empty or is the same table.
 _TRIGGERS = f"""{_OWN}
     SELECT tgname, lanname, prosrc FROM pg_trigger
     JOIN pg_proc p ON p.oid = tgfoid JOIN pg_language l ON l.oid = prolang
-    WHERE tgrelid IN (TABLE own) AND NOT tgisinternal AND tgenabled <> 'D'
-        AND tgtype & 12 <> 0 -- on INSERT or DELETE
+    WHERE NOT tgisinternal AND tgenabled <> 'D' AND (
+        tgrelid IN (TABLE own) AND tgtype & 12 <> 0 -- on INSERT or DELETE
+        OR EXISTS (
+            SELECT FROM pg_constraint WHERE conrelid = tgrelid AND confrelid IN (TABLE own)
+                AND confdeltype IN ('c', 'n', 'd')
+                AND tgtype & CASE confdeltype WHEN 'c' THEN 8 ELSE 16 END <> 0)) -- DELETE, UPDATE
+"""
+_OWN_FUNCTIONS = """
+    SELECT DISTINCT upper(proname) FROM pg_proc
+    WHERE provolatile = 'v' AND pronamespace <> 'pg_catalog'::regnamespace
 """
 _OTHER_WAYS = f"""{_OWN}
     SELECT 'it is a view or a foreign table', NULL::name FROM pg_class
@@ -67,6 +76,7 @@ _OTHER_WAYS = f"""{_OWN}
 class PostgreSql(Server):
     read_only = "SET TRANSACTION READ ONLY"
     commits_definitions = False
+    may_skip_deletes = True
     takes_times_as_text = True
 
     def __init__(self, connection: sa.Connection) -> None:
@@ -98,7 +108,9 @@ class PostgreSql(Server):
     def selected(self, column: Column) -> str:
         name = self.quoted(column.name)
         is_plain = not isinstance(column.type, Unmodelled | postgresql.MONEY)
-        return name if is_plain else f"CAST({name} AS text)"
+        # A cast to text would add to some values, such as /32 to an inet.
+        spelt = f"CASE WHEN CAST({name} AS text) IS NOT NULL THEN concat({name}) END"
+        return name if is_plain else spelt
 
     def prepare_to_write(self, table: Table) -> None:
         # A stricter level would hide from DELETE the rows of a run that we waited for.
@@ -118,8 +130,9 @@ class PostgreSql(Server):
         name = self.quoted(*table.parts)
         for cause, other in self.ask(_OTHER_WAYS, name):
             yield Reach(f"{cause} {show(other)}" if other else cause)
+        functions = {function for (function,) in self.ask(_OWN_FUNCTIONS)}
         for trigger, language, body in self.ask(_TRIGGERS, name):
-            if language != "plpgsql" or may_write(body, "postgresql"):
+            if language != "plpgsql" or may_write(body, "postgresql", functions):
                 yield Reach(f"its trigger {show(trigger)} may write")
         for key, schema, child, hides_rows in self.ask(_KEYS, name):
             other = Table((schema, child))

@@ -54,6 +54,7 @@ _WRITES = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
 class Sqlite(Server):
     read_only = "PRAGMA query_only = ON"
     commits_definitions = False
+    may_skip_deletes = True
     takes_times_as_text = True
     most_second_digits = 7
 
