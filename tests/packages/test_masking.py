@@ -107,6 +107,7 @@ def test_what_goes_elsewhere_stays_readable(here):
         "DECLARE @Pwd AS nvarchar(20) = N'***', @Name char(3) = 'ann'",
         "SELECT DECRYPTBYPASSPHRASE(CONCAT('***', '***'), Card, 1, 'ann')",
         "EXEC xp_cmdshell '***', no_output",
+        "SELECT AES_DECRYPT(Card, '***'), PASSWORD('***'), 'ann'",
         "SELECT * FROM OPENROWSET('P', 'far';'***';'***",
         "SELECT * FROM OPENROWSET(BULK 'a.txt', FORMATFILE = 'a.fmt', ERRORFILE = 'e') AS a",
         "SELECT * FROM OPENROWSET('P', 'Server=far;Trusted_Connection=yes', 'SELECT 1')",
@@ -128,6 +129,22 @@ def test_secrets_in_sql(sql):
 )
 def test_the_user_part_of_a_url(url, shown):
     assert Masker().text(url) == shown
+
+
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ("Pwd=***;Uid=ann", "{a}}b;c}"),
+        ("Password=***;User ID=ann", '"a""b;c"'),
+        ("sqlcmd -U ann -P*** -S far", ONE),
+        ("mysql -P3306 -p*** shop", ONE),
+        ("curl -u *** far", f"ann:{ONE}"),
+        ("<User>ann</User><ns:DbPassword>***</ns:DbPassword>", ONE),
+        ("copy.ps1 -Path a", ""),
+    ],
+)
+def test_secrets_in_other_text(text, secret):
+    assert Masker().text(text.replace("***", secret)) == text
 
 
 def test_reveal_from_python(here):

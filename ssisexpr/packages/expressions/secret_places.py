@@ -16,19 +16,26 @@ _SECRET_NAME = re.compile(
     rf"(?i:{_WORDS})|(?:(?<![A-Za-z])[Pp]|(?<=[a-z])P)(?:ass|ASS|w|W)(?![a-z])"
 )
 _LIKE_A_KEY = re.compile(r"[\w+/=-]{16,}|(?=\S*\d)(?=\S*[A-Za-z])\S{8,}")
-_VALUE = r"""\\"[^"]++" | "[^"\r\n]++" | '[^'\r\n]++' | \{[^}\r\n]++\}"""
+# A closing quote or brace is doubled to stand for itself.
+_VALUE = r"""
+    \\"[^"]++" | "(?:[^"\r\n]|"")++" | '(?:[^'\r\n]|'')++' | \{(?:[^}\r\n]|\}\})++\}
+"""
 _SECRETS_IN_TEXT = [
     re.compile(pattern, re.IGNORECASE | re.VERBOSE)
     for pattern in (
         # connection strings, URLs' queries, SQL and JSON
         rf"""(?:{_WORDS}|[?&](?:sig|key|code))(?:\\?["'])?[ \t]*+[=:]
             [ \t]*+(?:N(?='))?({_VALUE}|[^;\r\n]++)""",
+        rf"<[\w:]{{0,40}}?(?:{_WORDS})>([^<]++)</",  # XML
         # a URL's user part, which may be a token or hold a slash; and its password alone
         r'://([^/:@\s"]{0,256}+:(?!\d++[/?])[^\s"]{1,256}|[^/?\#\s"]{1,512})@',
         r'://[^/:@\s"]{0,256}+:(?!\d++[/?])([^\s"]{1,256})@',
         r"\b(?:Bearer|Authorization:[ ]*Basic)[ ]++([\w.~+/=-]{8,}+)",
         # command lines
         rf"(?<!\S)(?:(?-i:[-/]P)|-pw|--?password|identified[ ]by)[ ]++({_VALUE}|\S++)",
+        rf"\b(?:sqlcmd|osql|bcp)\b[^\r\n]{{0,1000}}?[ ](?-i:[-/]P)({_VALUE}|\S++)",
+        rf"\bmysql(?:dump)?\b[^\r\n]{{0,1000}}?[ ](?-i:-p)({_VALUE}|\S++)",
+        rf"\bcurl\b[^\r\n]{{0,1000}}?[ ](?-i:-u|--user)[ ]++({_VALUE}|\S++)",
     )
 ]
 
@@ -41,6 +48,8 @@ _SECRET_ARGUMENTS = {
     "DECRYPTBYASYMKEY": (2,),
     "DECRYPTBYKEYAUTOCERT": (1,),
     "DECRYPTBYKEYAUTOASYMKEY": (1,),
+    "AES_ENCRYPT": (1,),
+    "AES_DECRYPT": (1,),
     "PWDCOMPARE": (0,),
     "PWDENCRYPT": (0,),
     "SP_ADDLINKEDSRVLOGIN": (4,),
@@ -55,7 +64,9 @@ _SECRET_ARGUMENTS = {
 }
 _SQL_SIGNS = "|".join([*_SECRET_ARGUMENTS, "identified", "key_source", _WORDS])
 _SQL_WITH_SECRETS = re.compile(_SQL_SIGNS, re.IGNORECASE)
-_ANY_SIGN = re.compile(rf"{_SQL_SIGNS}|://|[?&](?:sig|key|code)|bearer|basic|[-/]p", re.IGNORECASE)
+_ANY_SIGN = re.compile(
+    rf"{_SQL_SIGNS}|://|[?&](?:sig|key|code)|bearer|basic|curl|[-/]p", re.IGNORECASE
+)
 _MOST_SQL_LEVELS = 4  # of SQL within a string of SQL
 _MOST_CALL_TOKENS = 200  # how far past its name a call's secret is looked for
 
@@ -145,6 +156,6 @@ def _assigned(tokens: Sequence[Token], *, is_variable: bool) -> Iterator[Token]:
     at = int(is_variable and key_at(tokens, 0) == "AS")
     if is_variable and key_at(tokens, at).endswith(("CHAR", "SYSNAME")):
         at += 4 if key_at(tokens, at + 1) == "(" else 1
-    at += key_at(tokens, at) in ("=", "BY")
+    at += key_at(tokens, at) in ("=", "BY", "(")
     at += key_at(tokens, at) == "N"
     yield from (token for token in tokens[at : at + 1] if token.kind == "string")
