@@ -29,6 +29,7 @@ MAX_RECORD_BYTES = 128 * MIB  # one row of a text file
 MAX_JSON_COLUMNS = 16_384  # the different keys of a JSON Lines file
 MAX_EMPTY_SHEET_CELLS = 8_000_000  # in the empty rows and columns between a sheet's values
 MAX_SHEET_CELLS_PER_VALUE = 100  # in a sheet whose range is larger than that
+MAX_REPEATED_SHEET_BYTES = 256 * MIB  # the copies of long texts in the cells of an .xlsx sheet
 MAX_SHEET_ROWS = 1_048_576  # this and the next three are Excel's own
 MAX_SHEET_COLUMNS = 16_384
 MAX_CELL_CHARACTERS = 32_767

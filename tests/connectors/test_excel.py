@@ -149,6 +149,17 @@ def test_sparse_table_is_read_up_to_a_limit(read, monkeypatch):
         read(diagonal(110))
 
 
+def test_long_text_is_repeated_up_to_a_limit(read):
+    def repeating(count):
+        with xlsxwriter.Workbook("in.xlsx") as book:
+            book.add_worksheet().write_column(0, 0, ["a", *["y" * 30_000] * count])
+        return "in.xlsx"
+
+    assert read(repeating(20)).num_rows == 20
+    with pytest.raises(LimitError, match="repeats long texts"):
+        read(repeating(10_000))
+
+
 def test_binary_workbook_shows_its_cells_as_stored():
     with pytest.importorskip("pyxlsbwriter").XlsbWriter("in.xlsb") as book:
         for name, rows in {

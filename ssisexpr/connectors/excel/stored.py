@@ -36,6 +36,10 @@ class StoredSheet(ABC):
     def negative_numbers(self) -> dict[tuple[int, int], float]:
         return {(row, column): n for row, column, n in self.cells() if n is not None and n < 0}
 
+    def repeated_bytes(self) -> int:
+        """About how much the cells' copies of long texts add to what the workbook stores."""
+        return 0
+
     def unsaved_formula(self) -> str | None:
         """The first cell with a formula but no value, as in `C2`."""
         return None

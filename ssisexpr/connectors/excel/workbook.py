@@ -17,7 +17,12 @@ from zipfile import BadZipFile, ZipFile
 from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError
 
 from ...errors import InputError, LimitError
-from ...limits import MAX_EMPTY_SHEET_CELLS, MAX_SHEET_CELLS_PER_VALUE
+from ...limits import (
+    MAX_EMPTY_SHEET_CELLS,
+    MAX_REPEATED_SHEET_BYTES,
+    MAX_SHEET_CELLS_PER_VALUE,
+    MIB,
+)
 from ..oserrors import naming_os_errors
 from .binary import XlsbSheet, XlsSheet
 from .stored import StoredSheet, cell_name
@@ -65,6 +70,7 @@ class Sheet:
             self._stored = _stored_sheet(path, name)
             self.written_rows = self._stored.written_rows()
             self._refuse_emptiness()
+            self._refuse_repetition()
             self._cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
         self.is_empty = self._cells.start is None
         self.first_column = (self._cells.start or (0, 0))[1]
@@ -86,6 +92,16 @@ class Sheet:
                 f"limit of {MAX_EMPTY_SHEET_CELLS:,} empty cells",
                 code="sheet-too-sparse",
                 hint="delete what strays below or beside the table; Ctrl+End goes there in Excel",
+            )
+
+    def _refuse_repetition(self) -> None:
+        """A workbook stores a text once, but calamine copies it for every cell that has it."""
+        if self._stored.repeated_bytes() > MAX_REPEATED_SHEET_BYTES:
+            raise LimitError(
+                f"{self.address} repeats long texts past the limit of "
+                f"{MAX_REPEATED_SHEET_BYTES // MIB} MiB",
+                code="sheet-too-large",
+                hint="save the sheet as CSV, which is read in batches",
             )
 
     def refuse_unsaved_formula(self) -> None:

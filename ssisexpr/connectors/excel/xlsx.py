@@ -17,6 +17,9 @@ _FILLED_CELL = re.compile(rb"""c (?:[^<>]*? )??r=["']([A-Z]{1,3})(\d{1,7})["'][^
 _FORMULA = re.compile(rb"f(?<=[<:]f)[ >/]")  # a pattern that starts with a letter is quick
 _CELL_NAME = re.compile(r"([A-Z]{1,3})(\d{1,7})")
 _RANGE = re.compile(r"(.*)!\$[A-Z]+\$(\d{1,7}):\$[A-Z]+\$(\d{1,7})", re.DOTALL)
+_SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[ />]")
+_SHARING_CELL = re.compile(rb"""t=["']s["'][^<>]*+>\s*<(?:\w+:)?v>(\d{1,9})<""")
+_LONG_TEXT = 1024  # bytes; a shorter one costs a cell at most some tens of times its XML
 _OVERLAP = 256  # bytes, so that no cell's tag is lost between two blocks
 
 
@@ -60,6 +63,17 @@ class XlsxSheet(StoredSheet):
     def extent(self) -> Extent:
         found = self._survey[0]
         return found if found.values else super().extent()  # cells need not give their places
+
+    def repeated_bytes(self) -> int:
+        with ZipFile(self.path) as archive:
+            parts = (name for name in archive.namelist() if name.lower() == "xl/sharedstrings.xml")
+            texts = _SHARED_TEXT.split(b"".join(map(archive.read, parts)))[1:]
+        sizes = {at: len(text) for at, text in enumerate(texts) if len(text) > _LONG_TEXT}
+        total = -sum(sizes.values())
+        with self._open() as xml:
+            while sizes and (block := xml.read(MIB)):
+                total += sum(sizes.get(int(at), 0) for at in _SHARING_CELL.findall(block))
+        return total
 
     def negative_numbers(self) -> dict[tuple[int, int], float]:
         return super().negative_numbers() if self._survey[2] else {}
