@@ -49,7 +49,16 @@ class Diagnostic:
         lines += excerpt(source, self.span, self.label)
         if self.hint:
             lines.append(f"  hint: {self.hint}")
-        return "\n".join(lines)
+        return _joined(lines)
+
+
+def _joined(lines: list[str]) -> str:
+    return "\n".join(map(one_line, lines))
+
+
+def one_line(text: str) -> str:
+    """`text` with its line breaks as escapes, so that no name can add a line to a message."""
+    return text.replace("\n", "\\n")
 
 
 def excerpt(source: str, span: Span, label: str | None = None) -> list[str]:
@@ -89,7 +98,7 @@ class Error(Exception):
         self.hint = hint
 
     def __str__(self) -> str:
-        return f"{self.message}\n  hint: {self.hint}" if self.hint else self.message
+        return f"{self.message}\n  hint: {one_line(self.hint)}" if self.hint else self.message
 
     def render(self) -> str:
         """The error as the command line prints it."""
@@ -172,7 +181,7 @@ class CompileError(Error):
     def __str__(self) -> str:
         text = "\n\n".join(found.render(self.source, self.place) for found in self.diagnostics)
         fix = self.diagnostics[0].fix
-        if not fix or len(fix) > _LONGEST_FIX_SHOWN or text.endswith(f" {fix}"):
+        if not fix or len(fix) > _LONGEST_FIX_SHOWN or "\n" in fix or text.endswith(f" {fix}"):
             return text
         lead = "  fix: " if len(self.diagnostics) == 1 else "\nfix for all: "
         return f"{text}\n{lead}{fix}"
@@ -222,7 +231,7 @@ class EvaluationError(Error):
             lines += excerpt(self.source, self.span)
         if self.hint:
             lines.append(f"  hint: {self.hint}")
-        return "\n".join(lines)
+        return _joined(lines)
 
 
 class TruncationError(EvaluationError):

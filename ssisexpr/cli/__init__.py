@@ -52,8 +52,8 @@ def _cleaning_clicks_errors() -> Iterator[None]:
             from ..connectors import mask_url
 
             message = re.sub(r"\w+://\S+", lambda url: mask_url(url[0]), message)
-        # Click indents a list of choices with tabs.
-        message = printable(message.replace("\n\t", "\n  "), lines=True)
+        # Its own lines are choices, which click indents with a tab, and our hints.
+        message = "\n  ".join(map(printable, re.split(r"\n\t|\n  (?=hint: )", message)))
         if isinstance(error, click.UsageError):
             raise click.UsageError(message, error.ctx) from None
         raise click.ClickException(message) from None

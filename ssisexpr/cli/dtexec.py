@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 import click
 
-from ..connectors import TextFile
+from ..connectors import read_text
 from ..errors import Error, UnsupportedError, UsageError, show
 from ..packages.runtime.configuring import Setting, read_configuration_file
 from ..packages.runtime.package_options import PackageOptions
@@ -85,8 +85,7 @@ def _pair(name: str, value: str) -> tuple[str, str]:
 
 
 def _from_file(path: str) -> list[str]:
-    with TextFile(path) as file:
-        return _WORD.findall(b"".join(file.blocks()).decode())
+    return _WORD.findall(read_text(path))
 
 
 def _read(arguments: Iterator[str], command: _Command, *, is_in_file: bool = False) -> _Command:

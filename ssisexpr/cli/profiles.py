@@ -13,7 +13,7 @@ from typing import Any
 
 import click
 
-from ..connectors import Address, TextFile
+from ..connectors import Address, read_text
 from ..errors import UsageError, show
 from .groups import NamedValue
 
@@ -71,8 +71,7 @@ def profile_arguments(file: Path, command: click.Command, given: dict[str, Any])
 
 
 def _read(file: Path) -> dict[str, Any]:
-    with TextFile(file) as text:
-        content = b"".join(text.blocks()).decode()
+    content = read_text(file)
     try:
         return tomllib.loads(content)
     except (tomllib.TOMLDecodeError, RecursionError) as error:

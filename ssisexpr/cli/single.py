@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import click
 
+from ..dtypes.charsets import decoded_text
 from ..dtypes.types import STRINGS
-from ..errors import CompileError, Diagnostic, InputError, show
+from ..errors import CompileError, Diagnostic, show
 from ..expression import compile
 from ..expression.settings import Setting, read_variables
 from ..syntax.display import display
@@ -25,12 +26,7 @@ def read_expression(ctx: click.Context, param: click.Parameter, text: str) -> st
     if text == "-h":
         click.echo(ctx.get_help())
         ctx.exit()
-    if text != "-":
-        return text
-    try:
-        return sys.stdin.buffer.read().decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError("standard input is not UTF-8", code="encoding") from None
+    return decoded_text(sys.stdin.buffer.read(), None, "standard input") if text == "-" else text
 
 
 _expression_argument = click.argument("source", metavar="EXPR", callback=read_expression)

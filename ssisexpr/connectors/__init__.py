@@ -15,7 +15,7 @@ from .names import find_column, require_column
 from .outputs import Outputs
 from .sink import Sink, WriteOptions
 from .source import Notify, ReadOptions, Source
-from .text.decoding import TextFile
+from .text.decoding import TextFile, read_text
 from .wildcards import ChainedSource, expand_wildcards
 
 __all__ = [
@@ -33,5 +33,6 @@ __all__ = [
     "find_column",
     "mask_url",
     "open_input",
+    "read_text",
     "require_column",
 ]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Literal
 
-from ..errors import UsageError
+from ..errors import UsageError, one_line
 
 Kind = Literal["text", "excel", "parquet", "jsonl", "database"]
 
@@ -75,7 +75,7 @@ class Address:
     def __str__(self) -> str:
         """The address as messages show it, with no user or password."""
         shown = mask_url(self.location) if self.kind == "database" else self.location
-        return shown if self.part is None else f"{shown}#{self.part}"
+        return one_line(shown if self.part is None else f"{shown}#{self.part}")
 
 
 def mask_url(url: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from ..errors import InputError
+from ..errors import InputError, one_line
 
 
 @contextmanager
@@ -15,4 +15,5 @@ def naming_os_errors(action: Literal["read", "write"], name: str) -> Iterator[No
         raise  # the reader has had enough, which is no fault
     except OSError as error:
         cause = error.strerror or str(error)
-        raise InputError(f"cannot {action} {name}: {cause}", code=f"cannot-{action}") from None
+        message = f"cannot {action} {one_line(name)}: {cause}"
+        raise InputError(message, code=f"cannot-{action}") from None

@@ -7,7 +7,7 @@ from typing import Literal
 
 import pyarrow as pa
 
-from ..errors import InputError, UsageError, show
+from ..errors import InputError, UsageError, one_line, show
 from .names import find_column
 from .oserrors import naming_os_errors
 
@@ -76,5 +76,5 @@ class Sink(ABC):
     ) -> InputError:
         """The error for a value, in a row of the batch being written, that would be changed."""
         place = f"row {self.rows_written + row + 1} of the output, column {column}"
-        message = f"{self.name} cannot hold {show(value)} ({place}): {cause}"
+        message = one_line(f"{self.name} cannot hold {show(value)} ({place}): {cause}")
         return InputError(message, code="cannot-hold", hint=hint)

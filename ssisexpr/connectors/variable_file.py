@@ -12,7 +12,7 @@ from typing import Any
 
 from ..errors import UsageError
 from ..expression.settings import Setting, read_variables
-from .text.decoding import TextFile
+from .text.decoding import read_text
 
 # python-dotenv would unescape "C:\new\", so it is shown only a backslash that escapes an inner
 # double quote. A lone surrogate stands in for the others, since no decoded text holds one.
@@ -22,11 +22,10 @@ _STAND_IN = "\udc5c"
 
 def read_variable_file(path: str | os.PathLike[str], locale: str | None = None) -> dict[str, Any]:
     """The file's values, as `variables=` takes them. Nothing in them is interpolated."""
-    with TextFile(path) as file:
-        text = b"".join(file.blocks()).decode()
-    if text.lstrip().startswith(("{", "[")) or file.name.lower().endswith(".json"):
-        return _from_json(text, file.name)
-    return read_variables(_from_lines(text, file.name), locale)
+    text, name = read_text(path), os.fspath(path)
+    if text.lstrip().startswith(("{", "[")) or name.lower().endswith(".json"):
+        return _from_json(text, name)
+    return read_variables(_from_lines(text, name), locale)
 
 
 def _from_json(text: str, name: str) -> dict[str, Any]:

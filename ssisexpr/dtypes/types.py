@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ..errors import UsageError
+from ..errors import UsageError, clip
 from .codepages import CODE_PAGES
 
 
@@ -102,7 +102,8 @@ class SsisType:
             type_id = TypeId(name)
         except ValueError:
             hint = "the types are " + ", ".join(TypeId)
-            raise UsageError(f"{spelling} is not a type", code="unknown-type", hint=hint) from None
+            message = f"{clip(spelling)} is not a type"
+            raise UsageError(message, code="unknown-type", hint=hint) from None
         if not texts and type_id in (T.WSTR, T.BYTES):
             return SsisType(type_id)
         wanted = PARAMETERS.get(type_id, {})
@@ -116,7 +117,7 @@ class SsisType:
             problem = "its scale is above its precision"
         else:
             return SsisType(type_id, **given)
-        raise UsageError(f"{spelling} is not a type: {problem}", code="type-parameters")
+        raise UsageError(f"{clip(spelling)} is not a type: {problem}", code="type-parameters")
 
     @property
     def fraction_digits(self) -> int:

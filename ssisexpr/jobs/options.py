@@ -98,7 +98,9 @@ def refuse_unused(reading: ReadOptions, inputs: Iterable[Place]) -> None:
         raise UsageError("`query=` needs a database URL with no #table", code="unused-query")
     kinds = sorted({each.kind for each in addresses})
     for name, takers in _KINDS_THAT_TAKE.items():
-        if getattr(reading, name) != getattr(ReadOptions, name) and takers.isdisjoint(kinds):
+        value = getattr(reading, name)
+        is_met = value == getattr(ReadOptions, name) or (name, value) == ("skip_rows", 0)
+        if not is_met and takers.isdisjoint(kinds):
             option = "`header=False`" if name == "header" else f"`{name}=`"
             given = " or ".join(_KIND_NAMES[kind] for kind in kinds) or "these rows"
             served = " or ".join(words for kind, words in _KIND_NAMES.items() if kind in takers)

@@ -68,7 +68,8 @@ def test_explaining_a_failure_shows_the_tree_and_fails():
 def test_an_expression_on_standard_input():
     assert run("eval", "-", stdin='\ufeff"é"\r\n+ "x"\r\n'.encode()).stdout == "éx\n"
     assert run("format", "-", "--one-line", stdin="a\n+b\n").stdout == "a + b\n"
-    assert "not UTF-8" in run("eval", "-", stdin=b'"\xe9"').stderr
+    for encoding in ("cp1252", "utf-16"):
+        assert run("eval", "-", stdin='"é"'.encode(encoding)).stdout == "é\n"
 
 
 def test_short_help():

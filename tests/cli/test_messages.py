@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from ssisexpr.cli import main
 from ssisexpr.cli.messages import as_flags, printable
 
-ODD = "a\x1b\x9b\x07\t\u202e\nz"
+ODD = "a\x1b\x9b\x07\t\u202e\n z"
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_no_control_character_reaches_a_message(args, status):
         pytest.skip("Windows has no such file names")
     said = run(*args, status=status).stderr
     assert said
-    assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]|\nz", said)
+    assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]|\n z", said)
 
 
 @pytest.mark.usefixtures("_in_a_folder")

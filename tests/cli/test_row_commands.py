@@ -386,7 +386,7 @@ def test_a_wrong_mapping_is_explained(call, status, said):
         ("union in.parquet --delimiter ';'", "--delimiter has no effect on Parquet"),
         ("filter in.parquet TRUE --no-header", "--no-header has no effect"),
         ("derive in.xlsx A=1 --encoding 1250", "--encoding has no effect on a workbook"),
-        ("terms extract in.jsonl --skip-rows 0", "--skip-rows has no effect"),
+        ("terms extract in.jsonl --skip-rows 1", "--skip-rows has no effect"),
         ("terms extract in.csv --exclude x.xlsx --exclude-encoding 1250", "--exclude-encoding has"),
         ("terms extract in.csv --plot-style bars", "goes with --plot"),
         ("terms extract in.csv -o out.txt --omit Score", "need columns"),

@@ -332,3 +332,10 @@ def test_records_and_refusals_agree_with_python(text, delimiter, read):
             if any(map(str.strip, row))
         ]
         assert [row[:2] for row in filled] == [row[:2] for row in rows if any(map(str.strip, row))]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("control", ["\0", "\x01\x02", "\x1b", "\x1f"])
+def test_controls_do_not_hide_the_encoding(control, encoding, read):
+    values = [f"x{control}", f"{control}café"]
+    assert read(file_of("\n".join(["A", *values]).encode(encoding)))["A"].to_pylist() == values

@@ -1,56 +1,30 @@
-"""Text files of any encoding, as UTF-8. This is the one place where bytes become text."""
+"""Text files of any encoding, as blocks of UTF-8."""
 
 from __future__ import annotations
 
 import codecs
 import os
-import re
 import sys
 from collections.abc import Iterator
 from typing import BinaryIO, Self
 
 from ..._native.delimited import count_lines
-from ...dtypes.codepages import CODECS
-from ...errors import InputError, LimitError, UsageError
+from ...dtypes.charsets import (
+    ENCODING_HINT,
+    LIKE_ASCII,
+    byte_order_mark,
+    detected_codec,
+    find_codec,
+    may_be_utf16,
+    new_decoder,
+    not_text,
+)
+from ...errors import InputError, LimitError, one_line
 from ...limits import MAX_RECORD_BYTES, MIB
 from ..oserrors import naming_os_errors
 from ..source import Notify, ignore
 
 BLOCK_BYTES = 2 * MIB
-
-_CODE_PAGES = CODECS | {1200: "utf-16-le", 1201: "utf-16-be"}
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",  # which starts as UTF-16's does
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-_LIKE_ASCII = ("utf-8", "cp1252")
-_UTF16 = ("utf-16-le", "utf-16-be")
-_NUL_IN_FIRST_LINE = re.compile(rb"[^\r\n\0]*[\r\n]?\0")
-_FIRST_OTHER_LINE = re.compile(rb"[\0-\x7f]*[^\r\n]*[\r\n]?")
-_HINT = "name its encoding or code page, as in `encoding=1250`"
-
-
-def _as_windows_does(error: UnicodeError) -> tuple[str, int]:
-    """Windows reads a code page's unassigned bytes from 80 to 9F as the controls of that number."""
-    if isinstance(error, UnicodeDecodeError) and error.encoding == "charmap":
-        byte = error.object[error.start]
-        if byte < 0xA0:
-            return chr(byte), error.start + 1
-    raise error
-
-
-codecs.register_error("ssisexpr.windows", _as_windows_does)
-
-
-def decoded_text(content: bytes, encoding: str | int, place: str) -> str:
-    """A whole value in a known encoding, which is a codec or a Windows code page."""
-    try:
-        return content.decode(find_codec(encoding), "ssisexpr.windows")
-    except UnicodeDecodeError as error:
-        message = f"{place}, byte {error.start + 1}: this is not {error.encoding} text"
-        raise InputError(message, code="encoding") from None
 
 
 class TextFile:
@@ -68,7 +42,7 @@ class TextFile:
         code_page: int | None = None,
     ) -> None:
         self._is_stdin = path == "-"
-        self.name = "standard input" if self._is_stdin else os.fspath(path)
+        self.name = "standard input" if self._is_stdin else one_line(os.fspath(path))
         self.codec = None if encoding is None else find_codec(encoding)
         self._code_page = code_page
         self._notify = notify
@@ -112,8 +86,8 @@ class TextFile:
                 return
             yield raw
             raw = self._read()
-        self.codec = self.codec or self._found(_first_other_line(raw), _LIKE_ASCII)
-        decoder = codecs.getincrementaldecoder(self.codec)("ssisexpr.windows")
+        self.codec = self.codec or self._found(raw)
+        decoder = new_decoder(self.codec)
         while raw:
             yield self._decode(decoder, raw)
             raw = self._read()
@@ -129,35 +103,30 @@ class TextFile:
     def _start(self, raw: bytes) -> bytes:
         """The first block without its byte-order mark. Settles the codec, if that block can."""
         saved = self._code_page and find_codec(self._code_page)
-        for mark, marked in _MARKS.items():
-            if raw.startswith(mark) and self.codec in (None, marked):
-                if saved and not self.codec and saved != marked:
-                    self._notify(
-                        f"{self.name} is read as {marked}, which its first bytes name; "
-                        f"`encoding={self._code_page}` reads it as SSIS would"
-                    )
-                self.codec = marked
-                return raw[len(mark) :] or self._read()
+        mark, marked = byte_order_mark(raw)
+        if marked and self.codec in (None, marked):
+            if saved and not self.codec and saved != marked:
+                self._notify(
+                    f"{self.name} is read as {marked}, which its first bytes name; "
+                    f"`encoding={self._code_page}` reads it as SSIS would"
+                )
+            self.codec = marked
+            return raw[len(mark) :] or self._read()
         if self.codec is None and saved:
             self.codec = saved
-            is_in_doubt = not saved.startswith("utf") and not raw.isascii()
-            if is_in_doubt and _detect(_first_other_line(raw), _LIKE_ASCII) == "utf-8":
+            if not saved.startswith("utf") and not raw.isascii() and detected_codec(raw) == "utf-8":
                 self._notify(
                     f"{self.name} looks like UTF-8, but is read as its connection says, in code "
                     f'page {self._code_page}; `encoding="utf-8"` overrides that'
                 )
-        elif self.codec is None and _NUL_IN_FIRST_LINE.match(raw):
-            self.codec = self._found(raw, _UTF16)
+        elif self.codec is None and may_be_utf16(raw):
+            self.codec = self._found(raw, wide=True)
         return raw
 
-    def _found(self, lines: bytes, candidates: tuple[str, ...]) -> str:
-        codec = _detect(lines, candidates)
+    def _found(self, lines: bytes, *, wide: bool = False) -> str:
+        codec = detected_codec(lines, wide=wide)
         if codec is None:
-            raise InputError(
-                f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252",
-                code="encoding",
-                hint=f"a workbook or Parquet file needs its own ending; for text, {_HINT}",
-            )
+            raise not_text(self.name)
         if codec == "cp1252":
             self._notify(
                 f"{self.name} is read as Windows-1252; `encoding=` names another code page"
@@ -167,7 +136,7 @@ class TextFile:
     def _decode(self, decoder: codecs.IncrementalDecoder, raw: bytes) -> bytes:
         """`raw` in UTF-8. It is empty at the end of the file."""
         starts_whole = not decoder.getstate()[0]
-        if starts_whole and self.codec in _LIKE_ASCII and raw.isascii():
+        if starts_whole and self.codec in LIKE_ASCII and raw.isascii():
             return raw
         try:
             text = decoder.decode(raw, final=not raw)
@@ -179,7 +148,7 @@ class TextFile:
                 before = error.object[: error.start].decode(str(self.codec), "replace")
             line = self._lines_read + count_lines(before.encode()) + 1
             message = f"{self.name}, line {line}: the text is not valid {self.codec}"
-            raise InputError(message, code="encoding", hint=_HINT) from None
+            raise InputError(message, code="encoding", hint=ENCODING_HINT) from None
 
     def close(self) -> None:
         if not self._is_stdin:
@@ -192,31 +161,12 @@ class TextFile:
         self.close()
 
 
-def _first_other_line(raw: bytes) -> bytes:
-    """The lines up to the first that is not ASCII. A stray byte further on is then an error, where
-    it would have made all of a UTF-8 file Windows-1252."""
-    # After a line end, a first name such as PAR1 is not taken for the signature of a format.
-    return b"\n" + next(_FIRST_OTHER_LINE.finditer(raw))[0]
-
-
-def _detect(lines: bytes, candidates: tuple[str, ...]) -> str | None:
-    import chardet
-
-    found = chardet.detect(lines, include_encodings=candidates, max_bytes=len(lines))["encoding"]
-    return found and codecs.lookup(found).name
+def read_text(path: str | os.PathLike[str]) -> str:
+    """All of a small file, or of standard input for `-`."""
+    with TextFile(path) as file:
+        return b"".join(file.blocks()).decode()
 
 
 def row_too_long(place: str, hint: str | None = None) -> LimitError:
     message = f"{place}: the row is longer than the limit of {MAX_RECORD_BYTES // MIB} MiB"
     return LimitError(message, code="row-too-long", hint=hint)
-
-
-def find_codec(encoding: str | int) -> str:
-    name = str(encoding)
-    codec = _CODE_PAGES.get(int(name), name) if name.isdecimal() else name
-    try:
-        "".encode(codec)  # refuses codecs that are not for text, such as base64
-    except (LookupError, ValueError):
-        hint = "give a name such as utf-8 or utf-16, or a code page such as 1250"
-        raise UsageError(f"{name} is not an encoding", code="unknown-encoding", hint=hint) from None
-    return codecs.lookup(codec).name

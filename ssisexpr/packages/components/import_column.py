@@ -10,8 +10,8 @@ from typing import Self
 import pyarrow as pa
 
 from ...connectors.oserrors import naming_os_errors
-from ...connectors.text.decoding import decoded_text
 from ...dtypes.arrow import exact_arrow
+from ...dtypes.charsets import decoded_text
 from ...dtypes.types import T
 from ...errors import (
     InputError,
