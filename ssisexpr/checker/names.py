@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Iterable
 from decimal import Decimal
+from string import digits
 from typing import Any
 from uuid import UUID
 
@@ -71,11 +72,14 @@ def _unknown_column(context: Context, syntax: Syntax) -> Diagnostic:
     if len(qualified) > 1:
         message = f"{clip(name)} could be {listed(qualified, 'or')}"
         return Mistake.AMBIGUOUS_COLUMN.at(span, message, "name its source", f"[{qualified[0]}]")
+    numbered = [known for known in names if known.rstrip(digits).lower() == f"{name.lower()}_"]
     edit = None
     if name in context.variables_by_short_name or name in context.scope.variables:
         hint, edit = "a variable starts with @", f"@[{name}]"
     elif name.endswith(".Length") and name.removesuffix(".Length") in columns:
         hint, edit = "in SSIS that is", f"LEN({reference(name.removesuffix('.Length'))})"
+    elif len(numbered) > 1:  # as a repeated header name is, so neither is the likelier
+        hint = f"name one of {listed(numbered)}"
     elif near := (qualified[0] if qualified else closest(name, names)):
         hint = "letter case matters" if near.lower() == name.lower() else "the closest name is"
         edit = f"[{near}]" if syntax.text.startswith("[") else reference(near)

@@ -408,3 +408,9 @@ def test_an_argument_that_could_have_no_effect_is_refused(call, said):
 def test_a_value_that_nothing_reads_gets_a_note(call):
     notes = [line for line in run(call).stderr.splitlines() if line.startswith("note:")]
     assert [note[-3:] for note in notes] == ['"C"']
+
+
+def test_a_repeated_name_is_not_mended_to_either_column():
+    Path("twice.csv").write_text("Name,Name\na,b\n")
+    said = run("filter twice.csv 'Name == \"a\"'", 1).stderr
+    assert said.endswith("hint: name one of Name_1 and Name_2\n")
