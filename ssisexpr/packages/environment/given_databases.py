@@ -9,8 +9,10 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 
 from ...connectors import Address, Notify, Outputs, ReadOptions, Sink, Source, open_input
+from ...connectors.embedded.urls import in_database, is_embedded
 from ...connectors.sql.statements import prepare, table_address
 from ...errors import Error, UsageError
+from .connection_strings import database_name
 from .databases import Databases, Loading, Parameters, Session, TableName
 from .variables import ConnectionManager
 
@@ -35,7 +37,8 @@ class GivenDatabases(Databases):
         return connection.name in self.urls
 
     def session(self, connection: ConnectionManager) -> Session:
-        return self.at(self.urls[connection.name])
+        url = self.urls[connection.name]
+        return self.at(in_database(url, database_name(connection)) if is_embedded(url) else url)
 
     def at(self, url: str) -> Session:
         return _Session(self, url)

@@ -14,7 +14,7 @@ from . import ticks
 from .casts import collated, common_type, convert, digits_of
 from .conversion import Conversion
 from .to_number import within_money
-from .values import Value, integer, let
+from .values import NULL, Value, integer, let
 
 _NAMES = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "%": "modulo"}
 _BITWISE = {"&": "({} & {})", "|": "({} | {})", "^": "xor({}, {})"}
@@ -49,9 +49,7 @@ def binary(operator: str, left: Value, right: Value) -> Value:
     if left.is_null or right.is_null:
         other = (right if left.is_null else left).type
         joins = operator == "+" and other.family in (Family.TEXT, Family.BINARY)
-        null = (
-            Value("NULL", other.varying(1)) if joins else Value(cast("NULL", types.INT), types.INT)
-        )
+        null = convert(NULL, other.varying(1) if joins else types.INT)
         left, right = (null if value.is_null else value for value in (left, right))
     highest = max(left.type, right.type, key=lambda of: of.rank)
     family = highest.family

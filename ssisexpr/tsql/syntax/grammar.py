@@ -15,7 +15,8 @@ from sqlglot.parser import Parser
 from sqlglot.tokenizer_core import Token as GlotToken
 from sqlglot.tokenizer_core import TokenType as Glot
 
-from ..problems import placed, unsupported
+from ... import limits
+from ..problems import placed, too_complex, unsupported
 from .cursor import unreadable
 from .lexer import RESERVED, Token, word_set
 
@@ -113,8 +114,11 @@ def _translate(tokens: list[Token]) -> list[GlotToken]:
         raise unreadable(tokens[-1])
     out: list[GlotToken] = []
     owners: list[str] = []  # the word before each open parenthesis
-    skip_to = 0
+    skip_to = prefixes = 0
     for at, token in enumerate(tokens):
+        prefixes = prefixes + 1 if token.word in ("NOT", "+", "-", "~") else 0
+        if prefixes > limits.MAX_SQL_NESTING:
+            raise too_complex(f"it nests more than {limits.MAX_SQL_NESTING} levels deep")
         if at < skip_to:
             continue
         word, before, after = token.word, words[at - 1], words[at + 1]

@@ -101,11 +101,13 @@ for _names in ("STDEV stddev_samp", "STDEVP stddev_pop", "VAR var_samp", "VARP v
     _declare_statistic(*_names.split())
 
 
-@function("STRING_AGG", ANY, TEXT, among=AGGREGATES)
+@function("STRING_AGG", ANY, among=AGGREGATES)
 def string_agg(over: Over, value: Value, separator: Value) -> Value:
+    if separator.column:
+        raise SqlError(8733, "The separator of STRING_AGG must be a constant or a variable.")
     text = as_text(value, types.nvarchar(1))
     of = text_type([text])
-    sql = over("string_agg", text.sql, f"coalesce({separator.sql}, '')")
+    sql = over("string_agg", text.sql, f"coalesce({TEXT(separator).sql}, '')")
     if text.type.length == MAX:
         return Value(sql, of)
     too_long = failure(9829, "STRING_AGG aggregation result exceeded the limit of 8000 bytes.")

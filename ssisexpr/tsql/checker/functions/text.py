@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from .... import limits
 from ... import types
 from ...meaning.text import change_case, reverse_text
@@ -39,16 +41,22 @@ def grown(sql: str, of: SqlType, first: Value, length: int | None = None) -> Val
     return convert(whole, of.varying(of.longest))
 
 
-def _length(count: Value, name: str) -> str:
-    """A length, which must not be negative."""
-    if isinstance(count.written, int) and count.written >= 0:
-        return count.sql
+def _with_length(
+    name: str, part: Callable[..., str], count: Value, text: Value, *more: Value
+) -> Value:
+    """`part` of a length, a text and `more`. The length must not be negative."""
     invalid = failure(537, f"Invalid length parameter passed to the {name} function.")
-    most = BEYOND_ANY_TEXT
-    return let(
-        lambda n: f"CASE WHEN {n} < 0 THEN {invalid} WHEN {n} > {most} THEN {most} ELSE {n} END",
-        count.sql,
-    )
+
+    def checked(n: str, x: str, *rest: str) -> str:
+        most = f"CASE WHEN {n} > {BEYOND_ANY_TEXT} THEN {BEYOND_ANY_TEXT} ELSE {n} END"
+        taken = part(most if count.type == types.BIGINT else n, x, *rest)
+        return f"CASE WHEN {x} IS NULL THEN NULL WHEN {n} < 0 THEN {invalid} ELSE {taken} END"
+
+    arguments = count, text, *more
+    numbers = (each.written for each in (count, *more))
+    is_plain = all(isinstance(number, int) and number >= 0 for number in numbers)
+    sqls = [each.sql for each in arguments]
+    return Value(part(*sqls) if is_plain else let(checked, *sqls), _at_most(text.type, count))
 
 
 @function("LEN", TEXT)
@@ -70,12 +78,12 @@ def datalength(value: Value) -> Value:
 
 @function("LEFT", TEXT, COUNT)
 def left(text: Value, count: Value) -> Value:
-    return Value(f"left({text.sql}, {_length(count, 'LEFT')})", _at_most(text.type, count))
+    return _with_length("LEFT", lambda n, x: f"left({x}, {n})", count, text)
 
 
 @function("RIGHT", TEXT, COUNT)
 def right(text: Value, count: Value) -> Value:
-    return Value(f"right({text.sql}, {_length(count, 'RIGHT')})", _at_most(text.type, count))
+    return _with_length("RIGHT", lambda n, x: f"right({x}, {n})", count, text)
 
 
 @function("SUBSTRING", ANY, COUNT)
@@ -86,7 +94,7 @@ def substring(text: Value, start: Value, count: Value) -> Value:
     is_bytes = text.family is Family.BINARY
     is_plain = isinstance(start.written, int) and start.written >= 1
 
-    def piece(x: str, first: str, taken: str) -> str:
+    def piece(taken: str, x: str, first: str) -> str:
         if not is_plain:
             rest = f"(CAST({first} AS BIGINT) + {taken} - 1)"
             taken = f"CASE WHEN {first} > 0 THEN {taken} WHEN {rest} < 0 THEN 0 ELSE {rest} END"
@@ -95,9 +103,7 @@ def substring(text: Value, start: Value, count: Value) -> Value:
             return f"unhex(substr(hex({x}), 2 * {first} - 1, 2 * {taken}))"
         return f"substr({x}, {first}, {taken})"
 
-    taken = _length(count, "SUBSTRING")
-    sql = piece(text.sql, start.sql, taken) if is_plain else let(piece, text.sql, start.sql, taken)
-    return Value(sql, _at_most(text.type, count))
+    return _with_length("SUBSTRING", piece, count, text, start)
 
 
 def _trimmed(name: str, text: Value, characters: Value | None) -> Value:
