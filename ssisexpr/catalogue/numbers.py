@@ -135,7 +135,10 @@ def round_to(number: Number, places: int) -> Number:
     examples={"SIGN(-0.5)": "-1"},
     sql=Sql(
         {
-            "usual": Forms("CAST(SIGN({number}) AS INT)"),
+            # T-SQL's has the type of its argument, which may have no room for 1.
+            "usual": Forms(
+                "CAST(SIGN({number}) AS INT)", tsql="CAST(SIGN(CAST({number} AS FLOAT)) AS INT)"
+            ),
             "maybe NaN": Forms(
                 "CAST(SIGN({number}) AS INT)", spark="CAST(SIGN(NANVL({number}, 0)) AS INT)"
             ),

@@ -103,5 +103,5 @@ def bitwise(writer: Writer, node: Node, args: list[Part]) -> Part:
 def bit_not(writer: Writer, node: Node, args: list[Part]) -> Part:
     of = node.type
     if of.id in SIGNED:
-        return fill("~{}", args[0]).of(of)
+        return fill("(~{})", args[0]).of(of)
     return writer.cast(fill("{} - {}", of.bounds[1], args[0]), of).of(of)

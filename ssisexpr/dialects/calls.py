@@ -40,7 +40,8 @@ def call(writer: Writer, node: Node, parts: list[Part]) -> Part:
             writer.fails_if(fill("{} < {}", args[name].plain, least), fault, node.type)
         if function.params[name] is INTEGER:
             args[name] = _count(writer, args[name])
-    if declared.by_units and (not writer.dialect.is_tsql or node.op == "REVERSE"):
+    # T-SQL counts as SSIS does.
+    if declared.by_units and (not writer.dialect.is_tsql or node.op in ("REVERSE", "LOWER")):
         writer.assume(Assumption.UNITS)
     if rule := _RULES.get(node.op):
         result = rule(writer, args)

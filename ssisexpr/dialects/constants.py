@@ -6,7 +6,7 @@ from typing import Any
 from ..catalogue import FUNCTIONS
 from ..checker.tree import Node, post_order
 from ..dtypes.types import TEMPORALS, TIMES, SsisType, T
-from ..errors import EvaluationError
+from ..errors import EvaluationError, TruncationError
 
 Fold = Callable[[Node], Any]
 
@@ -64,10 +64,12 @@ def _value(node: Node, fold: Fold) -> Node:
     try:
         value = node.value if node.op == "literal" else fold(node)
     except EvaluationError as error:
+        if isinstance(error, TruncationError) and node.args:  # which a flow may ignore
+            return with_args(node, tuple(_value(arg, fold) for arg in node.args))
         return leaf(FAILURE, error.message)
     if isinstance(value, str) and "\ufffd" in value and node.args:
         return leaf(INEXACT, "text that may hold half of a character")
-    if node.type.id in TEMPORALS and node.args and _has_seventh_digit(node, fold):
+    if node.type.id in TEMPORALS and _has_seventh_digit(node, fold):
         return leaf(INEXACT, "a time with a seventh digit of a second")
     return leaf("literal", value)
 

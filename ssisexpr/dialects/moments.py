@@ -181,11 +181,17 @@ def _milliseconds(writer: Writer, moment: Part, ticks: int = 0) -> Part:
     return writer.fill(_QUOTIENT, fill("{} * 10 + 1", rounded), 3)
 
 
-def _rounded(writer: Writer, part: Part, ticks: int = 0) -> Part:
+def _rounded(writer: Writer, part: Part, ticks: int = 0, back: bool = False) -> Part:
+    """As SSIS rounds it, then moved on by `ticks`, and `back` by a second."""
     moment = _argument(writer, part, "second")
-    if _is_rounded(part) and not ticks:
+    if _is_rounded(part) and not (ticks or back):
         return moment
+    if (
+        ticks or back
+    ) and writer.dialect.is_tsql:  # its DATEADD keeps only the digits of the column
+        moment = writer.cast(moment, STAMP)
     count = _milliseconds(writer, moment, ticks)
+    count = fill("{} - 1000", count) if back else count
     return added(writer, "millisecond", count, _cut(writer, moment, 0))
 
 
@@ -208,7 +214,8 @@ def date_add(writer: Writer, node: Node, args: list[Part]) -> Part:
         if not isinstance(count.constant, int):
             writer.refuse("DATEADD of milliseconds that vary")
         seconds, ticks = divmod(to_ticks(count.constant), 300)
-        result = _moved(writer, "second", seconds, _rounded(writer, part, ticks))
+        back = seconds < 0  # taken with the ticks, so that no step passes the calendar's end
+        result = _moved(writer, "second", seconds + back, _rounded(writer, part, ticks, back))
     else:
         step, times = _step(unit)
         moment = _rounded(writer, part)

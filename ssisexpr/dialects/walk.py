@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple, Self
 
@@ -16,6 +16,7 @@ from . import arithmetic, calls, casts, constants, logic, moments, nulls, texts
 from .dialect import TEXTS, Dialect
 from .literals import literal
 from .parts import Part, unknown
+from .templates import fill
 from .writer import Assumption, Writer
 
 Rule = Callable[[Writer, Node, list[Part]], Part]
@@ -46,6 +47,8 @@ _STRICT_RULES: dict[str, Rule] = {
 _SYMBOLS = {operator.op: symbol for symbol, operator in BINARY_OPERATORS.items()}
 _TSQL_CASES = re.compile(r"'[^']*'|\[(?:[^\]]|\]\])*\]|\b(CASE|END)\b")
 _TSQL_CASE_DEPTH = 10
+# Such columns are money and datetime there, which compute and print in ways of their own.
+_TSQL_OWN_TYPES = {T.CY: "DECIMAL(19,4)", T.DBTIMESTAMP: "DATETIME2(3)"}
 _IN_STEPS = "compute parts of the expression as columns of their own"
 
 
@@ -77,6 +80,12 @@ class Source(NamedTuple):
     fold: constants.Fold
     locale: Locale | None = EN_US
     now: dt.datetime | None = None
+    variables: Collection[str] = ()
+
+    @property
+    def settled(self) -> set[str]:
+        """The variables that gave only a length, a date part or the like, as it was compiled."""
+        return set(self.variables) - {n.name for n in post_order(self.tree) if n.op == "variable"}
 
 
 def to_sql(source: Source, dialect: Dialect, *, guarded: bool, parameters: bool) -> Translation:
@@ -88,6 +97,8 @@ def to_sql(source: Source, dialect: Dialect, *, guarded: bool, parameters: bool)
 def write(source: Source, writer: Writer, *, parameters: bool = False) -> Part:
     """The SQL of an expression. What it assumes, and whether it can fail, is left in `writer`."""
     _check_depth(source.tree)
+    if parameters and source.settled:
+        writer.refuse(f"a parameter for @[{min(source.settled)}], which settles a type or a part,")
     tree = constants.folded(
         source.tree, source.fold, keeps_variables=parameters, has_clock=source.now is not None
     )
@@ -183,4 +194,8 @@ def _leaf(writer: Writer, node: Node) -> Part:
     if node.op == "variable":
         part = writer.cast(writer.parameter(node.name), of).of(of)
         return part.but(finite=of.id not in FLOATS)
-    return unknown(writer.column(node.name).text, of, node.name)
+    column = unknown(writer.column(node.name).text, of, node.name)
+    if writer.dialect.is_tsql and of.id in _TSQL_OWN_TYPES:
+        plain = fill("CAST({} AS {})", column, _TSQL_OWN_TYPES[of.id])
+        return column.but(text=plain.text, loose=column if of.id is T.CY else None)
+    return column

@@ -206,9 +206,12 @@ class Writer:
             self.may_fail()
             if of.id is not T.NUMERIC and of.id not in self.dialect.exact_integers:
                 self.fails_outside(wide, of, fault)
-            elif self.guarded and not part.text.endswith(f" AS {self.type_name(of)})"):
+            elif self.guarded and not self._is_cast(part, of):
                 part = self.cast(part, of)
         return part.of(of, low, high)
+
+    def _is_cast(self, part: Part, of: SsisType) -> bool:
+        return part.level is Level.ATOM and part.text.endswith(f" AS {self.type_name(of)})")
 
     def evaluating(self, part: Part, args: Sequence[Part]) -> Part:
         """SSIS evaluates every argument, where a database may stop at one that is NULL."""

@@ -173,7 +173,9 @@ class Expression(engine.RowProgram):
 
         settings = self._program.settings
         fold = partial(engine.evaluate_static, settings=settings, source=self.source)
-        return Source(self.source, self.checked.tree, fold, settings.locale, settings.now)
+        return Source(
+            self.source, self.checked.tree, fold, settings.locale, settings.now, self.variables
+        )
 
     def to_polars(self) -> Any:
         """The expression as a Polars expression, which reads the columns by their names."""

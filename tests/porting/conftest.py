@@ -7,6 +7,7 @@ pytest.register_assert_rewrite("tests.porting.checks")
 PLACES = {
     "duckdb": pytest.param("duckdb"),
     "postgres": pytest.param("postgres"),
+    "tsql": pytest.param("tsql"),
     "spark": pytest.param(
         "spark",
         marks=[pytest.mark.xdist_group("spark"), pytest.mark.filterwarnings("ignore:.*pandas.*")],

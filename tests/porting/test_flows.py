@@ -191,6 +191,14 @@ def test_the_start_time_is_not_frozen(flow, orders, translate):
     assert counts(translate(), Orders=ORDERS) == {"Out": 7}
 
 
+def test_text_that_reads_no_column_is_cut(package, flow, orders, translate):
+    package.variable("Name", "ab")
+    cut = {"Cast": ("(DT_WSTR,3)@[User::Name]", "DT_WSTR,3"), "Stored": ('"abcdef"', "DT_WSTR,2")}
+    flow.destination("Out", flow.derive("Cut", orders, fate="ignore", **cut), C="Cast", S="Stored")
+    sql = translate(parameters=True)["Out"].replace("$Name", "'wxyz'")
+    assert set(query(sql, Orders=ORDERS)) == {("wxy", "ab")}
+
+
 def test_a_secret_is_not_written(package, flow, orders, translate):
     package.variable("Password", "hush-hush")
     flow.destination("Out", flow.derive("Leak", orders, Key=("@[User::Password]", "DT_WSTR,20")))
@@ -204,13 +212,13 @@ def test_names_stay_names_in_a_dbt_model(flow, translate, tmp_path):
     from jinja2 import Template
 
     name = 'In "x"; --'
-    rows = flow.source(name, **{"a b": "DT_WSTR,5", "A B": "DT_I4"})
+    rows = flow.source(name, **{"a\nb": "DT_WSTR,5", "A\nB": "DT_I4"})
     rows = flow.derive("{{ x }}", rows, Text=('"{{" + "7"', "DT_WSTR,9"))
-    flow.destination("../Out", rows, Text="Text", A="a b")
+    flow.destination("../Out", rows, Text="Text", A="a\nb")
     (path,) = translate(dbt=True).write(tmp_path / "models")
     assert path.parent == tmp_path / "models"
     sql = Template(path.read_text()).render(source=lambda _, table: "rows" if table == name else "")
-    assert query(sql, rows={"a b": ["x"]}) == [("{{7", "x")]
+    assert query(sql, rows={"a\nb": ["x"]}) == [("{{7", "x")]
 
 
 def test_a_difference_is_shown(flow, orders, translate):

@@ -40,6 +40,8 @@ def test_generated_expressions(database):
     def is_plain(cell):
         if isinstance(cell, float) and database.dialect.is_tsql:
             return math.isfinite(cell)
+        if isinstance(cell, dt.datetime) and database.dialect.is_tsql:
+            return cell.microsecond % 1000 == 0
         return not isinstance(cell, str) or all("\0" < c <= "\uffff" for c in cell)
 
     @given(st.randoms(use_true_random=True), st.booleans())

@@ -35,6 +35,10 @@ def _opened(on: Any) -> Database:
         from .postgres import Postgres
 
         return Postgres("postgresql+psycopg://" + on.partition("://")[2])
+    if name == "tsql" and on.lower().rstrip(":/") == name:
+        from .tsql import Embedded
+
+        return Embedded()
     if on == "spark" or type(on).__name__ == "SparkSession":
         try:
             from .spark import Spark

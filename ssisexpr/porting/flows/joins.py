@@ -13,7 +13,7 @@ from ...faults import Fault
 from ...packages.components.base.algebra import Join, Match
 from ...packages.dtsx.flow_model import Column
 from .query import Names, Query, Rows, naming
-from .row_steps import NO_ROWS, POSITION, Step, error_columns, extended, relation, typed
+from .row_steps import NO_ROWS, POSITION, Step, error_columns, extended, order_of, relation, typed
 
 _NULLS_EQUAL = Forms(
     duckdb="{0} IS NOT DISTINCT FROM {1}",
@@ -50,7 +50,8 @@ def first_of_each(query: Query, title: str, rows: Rows, keys: Sequence[Part]) ->
         table = query.add(f"{title} input", query.select(items, query.quote(rows.name)))
         helpers += (position,)
     by = ", ".join(key.text for key in keys)
-    number = Part(f"ROW_NUMBER() OVER (PARTITION BY {by} ORDER BY {query.quote(position)})")
+    turn = ", ".join([*order_of(query, rows), query.quote(position)])
+    number = Part(f"ROW_NUMBER() OVER (PARTITION BY {by} ORDER BY {turn})")
     items = ["*", query.item(number, rank := names.new("repeat"))]
     table = query.add(f"{title} numbered", query.select(items, query.quote(table)))
     query.assume(

@@ -8,9 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...checker.tree import Node, post_order
 from ...dialects import Dialect
-from ...dialects.constants import with_args
 from ...dialects.literals import literal
 from ...dialects.parts import Part, unknown
 from ...dialects.walk import write
@@ -23,11 +21,11 @@ from ...errors import UnsupportedError, show
 from ...packages.components.base.algebra import Value
 from ...packages.components.base.rows import type_of
 from ...packages.dtsx.flow_model import Column
-from ...syntax.display import display
+from .variables import START_TIMES, for_later
 
 # dbt would run these as Jinja, even within a name.
 JINJA = re.compile(r"\{[{%#]")
-_START_TIMES = ("System::StartTime", "System::ContainerStartTime")
+_BREAK = "\0"  # stands for a line break within a name, until the SQL has been indented
 _LONGEST_NAME = 55  # bytes, which leaves PostgreSQL room for a number
 
 
@@ -64,6 +62,7 @@ class Rows:
     helpers: tuple[str, ...] = ()  # its other columns
     position: str | None = None  # the helper that numbers the rows as their source gave them
     order: Sequence[tuple[str, bool]] = ()  # lineage ids, each with whether it descends
+    lost_sort: str | None = None  # a Sort whose order they would have in SSIS, but not in SQL
 
     @property
     def names(self) -> list[str]:
@@ -87,7 +86,7 @@ class Query:
     def quote(self, name: str) -> str:
         if not self.dialect.can_name(name) or JINJA.search(name):
             self.writer.refuse(f"the name {show(name)}")
-        return self.dialect.quote(name)
+        return self.dialect.quote(name).replace("\n", _BREAK)
 
     def assume(self, assumption: str) -> None:
         self.assumptions[assumption] = None
@@ -129,8 +128,11 @@ class Query:
         if value.expression is None:
             return sources[next(iter(value.columns.values()))]
         source = value.expression._for_sql()
-        if source.now is None:
-            source = source._replace(tree=_started_now(source.tree))
+        has_clock, parameters = source.now is not None, self.options.parameters
+        if not has_clock and (frozen := START_TIMES & source.settled):
+            self.writer.refuse(f"a length or a cut that rests on @[{min(frozen)}]")
+        tree = for_later(source.tree, has_clock=has_clock, parameters=parameters)
+        source = source._replace(tree=tree)
         if source.text.strip("[]") in value.columns or "#{" in source.text:
             source = source._replace(text="")  # the package's author never saw this text
         writer = Writer(
@@ -140,17 +142,16 @@ class Query:
             names={name: sources[column].text for name, column in value.columns.items()},
         )
         writer.parameters = self.parameters
-        part = write(source, writer, parameters=self.options.parameters)
+        part = write(source, writer, parameters=parameters)
         if writer.can_fail and value.on_error != "fail":
             raise UnsupportedError(f"it can fail, and SQL cannot {value.on_error} a row that does")
         if writer.can_truncate and value.on_truncation != "fail":
             raise UnsupportedError("it can be truncated, and SQL cannot redirect a row that is")
         self.raises = self.raises or part.raises
         self.assumptions |= dict.fromkeys(writer.assumptions)
-        for node in () if self.options.parameters else post_order(source.tree):
-            if node.op == "variable":
-                shown = display(node.value, node.type, 60)
-                self.assume(f"@[{node.name}] is written as its present value, {shown}")
+        for name in value.expression.variables:
+            if not parameters and (has_clock or name not in START_TIMES):
+                self.assume(f"@[{name}] is written as its present value")
         return part
 
     def values(
@@ -174,7 +175,7 @@ class Query:
             + "\n)"
             for sql, (name, drops_rows) in self.steps.items()
         )
-        return "WITH " + ",\n\n".join(steps) + f"\n\n{select}\n"
+        return ("WITH " + ",\n\n".join(steps) + f"\n\n{select}\n").replace(_BREAK, "\n")
 
 
 @contextmanager
@@ -184,15 +185,3 @@ def naming(place: str) -> Iterator[None]:
         yield
     except UnsupportedError as error:
         raise error.amended(message=f"{show(place)}: {error.message}") from None
-
-
-def _started_now(root: Node) -> Node:
-    """The tree with the clock in place of the package's start time, which a query must not keep."""
-    done: list[Node] = []
-    for node in post_order(root):
-        first = len(done) - len(node.args)
-        if node.op == "variable" and node.name in _START_TIMES:
-            done.append(Node("GETDATE", node.type, node.span))
-        else:
-            done[first:] = [with_args(node, tuple(done[first:]))]
-    return done[0]

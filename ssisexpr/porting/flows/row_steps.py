@@ -1,7 +1,7 @@
 """The operations that take one row at a time: reading, computing, routing and storing."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -188,14 +188,18 @@ def store(query: Query, rows: Rows, description: Description, operation: Store) 
             if written.name in operation.values:
                 part = query.value(operation.values[written.name], {written.column: part})
             items.append(query.item(query.writer.as_value(part), written.name))
-    return query.select(items, query.quote(rows.name), *_order_by(query, rows))
+    if rows.lost_sort:
+        query.assume(f'the rows do not come in the order of "{rows.lost_sort}"')
+    keys = order_of(query, rows, query.quote(rows.name) + ".")
+    return query.select(
+        items, query.quote(rows.name), *[f"ORDER BY {', '.join(keys)}"] * bool(keys)
+    )
 
 
-def _order_by(query: Query, rows: Rows) -> Sequence[str]:
-    """In SSIS, NULL is below every value. A T-SQL view cannot be ordered."""
-    keys = [
-        f"{query.quote(rows.name)}.{query.quote(rows.columns[lineage])} "
+def order_of(query: Query, rows: Rows, prefix: str = "") -> list[str]:
+    """The keys that the rows were sorted by. In SSIS, NULL is below every value."""
+    return [
+        f"{prefix}{query.quote(rows.columns[lineage])} "
         + ("DESC NULLS LAST" if descends else "NULLS FIRST")
         for lineage, descends in rows.order
     ]
-    return [f"ORDER BY {', '.join(keys)}"] if keys and not query.dialect.is_tsql else []

@@ -57,10 +57,10 @@ def order(query: Query, step: Step, operation: Order) -> Rows:
     is_kept = all(
         type_of(key.column).id in _ORDERED_ALIKE and key.column in made for key in operation.keys
     )
-    if not is_kept or query.dialect.is_tsql:
-        query.assume(f'the rows are not in the order of "{name}"')
     by = [(made[key.column].lineage, key.descending) for key in operation.keys if is_kept]
-    return Rows(query.add(name, select), query.names_for(operation.output.columns), order=by)
+    columns = query.names_for(operation.output.columns)
+    lost = None if is_kept and not query.dialect.is_tsql else name  # a T-SQL view has no order
+    return Rows(query.add(name, select), columns, order=() if lost else by, lost_sort=lost)
 
 
 def stack(query: Query, step: Step, operation: Stack) -> Rows:

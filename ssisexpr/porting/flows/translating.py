@@ -118,6 +118,10 @@ def translated(
     ends = [n for n in plan.nodes if n.description.write or not n.component.outputs]
     names = [node.component.name for node in ends]
     dropped = by_known_names("drop", dict.fromkeys(drop), names, "destination")
+    relations = [read.name for read in plan.reads]
+    if len(set(map(options.dialect.name_key, relations))) < len(relations):
+        message = f"{options.dialect.title} cannot tell the names {listed(relations)} all apart"
+        raise UnsupportedError(message, code="no-sql-form")
     flow, queries = _Flow(plan, options), {}
     for node in ends:
         write = node.description.write
