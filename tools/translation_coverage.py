@@ -1,6 +1,6 @@
 """How many real expressions translate, and whether any translates wrongly.
 
-    python -m tools.translation_coverage CASES.jsonl duckdb|spark|tsql|postgresql://... [ROWS]
+    python -m tools.translation_coverage CASES.jsonl duckdb|spark|tsql|URL ROWS [guarded]
 
 Each line of CASES has `expr`, and `columns` and `variables` by name, each with its `type`.
 """
@@ -53,21 +53,19 @@ def judge(
     return "fails on unusual text" if fails else "no difference", []
 
 
-def main(cases: str, on: str, most: str = "2000") -> None:
+def main(cases: str, on: str, most: str, form: str = "plain") -> None:
     expressions = list(expressions_that_read_a_column(Path(cases)))
+    counts: Counter[str] = Counter()
     with open_database(on) as database:
-        for guarded in (False, True):
-            counts: Counter[str] = Counter()
-            for expression in expressions:
-                try:
-                    outcome, wrong = judge(database, expression, guarded, int(most))
-                except ssisexpr.InputError as error:
-                    outcome, wrong = "could not be run", [error]
-                counts[outcome] += 1
-                if wrong:
-                    print(expression.source, *wrong, sep="\n")
-            shares = (f"{what} {n} ({n / len(expressions):.1%})" for what, n in counts.items())
-            print("guarded:" if guarded else "plain:", ", ".join(shares), flush=True)
+        for expression in expressions:
+            try:
+                outcome, wrong = judge(database, expression, form == "guarded", int(most))
+            except ssisexpr.InputError as error:
+                outcome, wrong = "could not be run", [error]
+            counts[outcome] += 1
+            if wrong:
+                print(expression.source, *wrong, sep="\n")
+    print(", ".join(f"{what} {n} ({n / len(expressions):.1%})" for what, n in counts.items()))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Chooses the SQL for a cast."""
 
 from ..checker.tree import Node
-from ..dtypes.promotion import PLAIN
+from ..dtypes.promotion import MAX_PRECISION, PLAIN
 from ..dtypes.types import DECIMALS, FLOATS, INTEGERS, NUMBERS, TEMPORALS, UNSIGNED, SsisType, T
 from ..faults import Fault
 from . import decimals, floats, from_text, moments, to_text
@@ -61,7 +61,9 @@ def _from_bool(writer: Writer, part: Part, of: SsisType) -> Part:
 
 def _from_number(writer: Writer, part: Part, of: SsisType) -> Part:
     if of.id is T.BOOL:
-        return fill("{} <> 0", part.plain).but(opposite=fill("{} = 0", part.plain))
+        # Beside 38 digits after the point, Spark would make room for the 0 by rounding.
+        zero = literal(writer, 0, part.type) if part.type.scale == MAX_PRECISION else 0
+        return fill("{} <> {}", part.plain, zero).but(opposite=fill("{} = {}", part.plain, zero))
     if of.id in FLOATS:
         return floats.from_number(writer, part, of)
     if part.type.id in FLOATS and of.id in NUMBERS:

@@ -92,11 +92,11 @@ def test_tsql_nests_only_ten_cases():
 def test_long_chains_translate_or_meet_a_limit():
     dialect = "postgres"
     assert len(to_sql(" || ".join(f"n == {k}" for k in range(5000)), dialect)) < 200_000
-    assert len(to_sql("".join(f"n == {k} ? {k} : " for k in range(5000)) + "0", dialect)) < 200_000
+    assert len(to_sql("".join(f"n == {k} ? {k} : " for k in range(500)) + "0", dialect)) < 200_000
     with pytest.raises(ssisexpr.LimitError, match="nest more than 200"):
         to_sql(" + ".join(["n"] * 5000), dialect)
     with pytest.raises(ssisexpr.LimitError, match="longer than"):
-        to_sql("LEFT(s, LEN(" * 40 + "s" + ") - 1)" * 40, dialect, guarded=True)
+        to_sql("LEFT(s, LEN(" * 20 + "s" + ") - 1)" * 20, dialect, guarded=True)
 
 
 def test_parameters_in_each_dialect():

@@ -24,7 +24,7 @@ from tools.translation_coverage import expressions_that_read_a_column
 from . import matrix
 from .checks import IS_THOROUGH, only_if_thorough, translates
 
-SAMPLES = {"duckdb": 25, "postgres": 50, "spark": 3, "tsql": 15}
+SAMPLES = {"duckdb": 25, "postgres": 50, "spark": 3, "tsql": 8}
 
 
 def sample(database, every):

@@ -2,7 +2,7 @@
 
 from ...checker.tree import Node, post_order
 from ...dialects.constants import with_args
-from ...dialects.dialect import STRINGS, TEXTS
+from ...dialects.dialect import TEXTS
 from ...dtypes.promotion import PLAIN
 from ...dtypes.types import STRINGS, T
 
