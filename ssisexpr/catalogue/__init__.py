@@ -5,15 +5,25 @@ read these entries. A function's body is its meaning, written to be obviously ri
 kernels are compared with it and never call it.
 """
 
-from . import dates, nulls, numbers, text
+from . import characters, dates, nulls, numbers, text
 from .dates import DATE_PARTS
 from .declaration import DATE_PART, FUNCTIONS, Arguments, Function, Parameter, RowFault
 from .operators import BINARY_OPERATORS, PREFIX_OPERATORS, Operator
 
-_TITLES = {text: "Text", numbers: "Numbers", dates: "Dates and times", nulls: "NULL"}
+_MODULES = {
+    "Text": (text, characters),
+    "Numbers": (numbers,),
+    "Dates and times": (dates,),
+    "NULL": (nulls,),
+}
 SECTIONS = {
-    title: [each for each in FUNCTIONS.values() if each.body.__module__ == module.__name__]
-    for module, title in _TITLES.items()
+    title: [
+        each
+        for module in modules
+        for each in FUNCTIONS.values()
+        if each.body.__module__ == module.__name__
+    ]
+    for title, modules in _MODULES.items()
 }
 
 __all__ = [

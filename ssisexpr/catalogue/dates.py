@@ -22,6 +22,19 @@ _ABBREVIATIONS = {
 DATE_PARTS = {name: part for part, short in _ABBREVIATIONS.items() for name in (part, *short)}
 """The full name of each date part, by each of its spellings in lower case."""
 
+PART_RANGES = {
+    "year": (1, 9999),
+    "quarter": (1, 4),
+    "month": (1, 12),
+    "dayofyear": (1, 366),
+    "day": (1, 31),
+    "week": (1, 54),
+    "weekday": (1, 7),
+    "hour": (0, 23),
+    "minute": (0, 59),
+    "second": (0, 59),
+    "millisecond": (0, 999),
+}
 MONTHS_IN = {"year": 12, "quarter": 3, "month": 1}
 SECONDS_IN = {"week": 7 * 86400, "hour": 3600, "minute": 60, "second": 1}
 SECONDS_IN |= dict.fromkeys(("day", "dayofyear", "weekday"), 86400)

@@ -3,25 +3,13 @@
 import math
 from typing import NamedTuple
 
+from ..catalogue.dates import PART_RANGES
 from ..dtypes.casts import longest_text
 from ..dtypes.promotion import MAX_WSTR_LENGTH, text_length
 from ..dtypes.types import DECIMALS, INTEGERS, STRINGS, SsisType, T
 from ..limits import MAX_VALUE_BYTES
 from .tree import Node, post_order
 
-_PART_RANGES = {
-    "year": (1, 9999),
-    "quarter": (1, 4),
-    "month": (1, 12),
-    "dayofyear": (1, 366),
-    "day": (1, 31),
-    "week": (1, 54),
-    "weekday": (1, 7),
-    "hour": (0, 23),
-    "minute": (0, 59),
-    "second": (0, 59),
-    "millisecond": (0, 999),
-}
 # The least length of a value as text, and the most that an ordinary value has.
 _TEXT_SIZES = {
     T.BOOL: (4, 5),
@@ -91,7 +79,7 @@ def _integer_range(node: Node, args: list[Facts]) -> tuple[float, float] | None:
         case "literal" | "variable" if isinstance(node.value, int):
             return node.value, node.value
         case "YEAR" | "MONTH" | "DAY" | "DATEPART":
-            return _PART_RANGES[node.value or node.op.lower()]
+            return PART_RANGES[node.value or node.op.lower()]
         case "LEN" | "FINDSTRING" | "TOKENCOUNT":
             return 0, max(args[0].high, 1)
         case "SIGN":

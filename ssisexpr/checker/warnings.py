@@ -8,8 +8,8 @@ from dataclasses import replace
 from itertools import islice
 
 from ..catalogue import FUNCTIONS
+from ..catalogue.characters import lower, upper
 from ..catalogue.declaration import INTEGER
-from ..catalogue.text import lower, upper
 from ..dtypes import SsisType
 from ..dtypes.casts import longest_text
 from ..dtypes.promotion import text_length

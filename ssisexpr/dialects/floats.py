@@ -21,6 +21,7 @@ R4, R8 = PLAIN[T.R4], PLAIN[T.R8]
 SIGNIFICANT = {T.R4: 7, T.R8: 15}
 _SMALLEST = {T.R4: 2.0**-149, T.R8: 5e-324}
 _ROOT_OF_HALF_THE_SMALLEST = math.nextafter(math.sqrt(2.0**-1073) / 2, 1)
+_LARGEST = sys.float_info.max
 _ZERO = number("0")
 
 _TO_EVEN = Forms(
@@ -39,7 +40,7 @@ _SCIENTIFIC = Forms(
 def least_size(part: Part) -> float:
     """The least magnitude, other than zero, that a number can have."""
     if part.type.id in INTEGERS | DECIMALS:
-        return float(10**-part.type.fraction_digits) / 2 * (1 + (part.type.id in INTEGERS))
+        return float(10**-part.type.fraction_digits)
     return max(float(part.low), _SMALLEST[part.type.id])
 
 
@@ -67,7 +68,9 @@ def arithmetic(writer: Writer, symbol: str, a: Part, b: Part, of: SsisType) -> P
     if symbol == "*":
         least = least_size(a) * least_size(b)
     elif symbol == "/":
-        least = least_size(a) / (abs(b.constant or 1) if b.is_constant else _greatest(b))
+        least = least_size(a) / (
+            min(abs(b.constant or 0) if b.is_constant else b.high, _LARGEST) or 1
+        )
     else:  # a sum is a multiple of the last bit of the smaller
         least = min(least_size(a), least_size(b)) * sys.float_info.epsilon / 2
     vanishes = not (to_single(min(least, 1)) if of.id is T.R4 else least) > 0
@@ -75,10 +78,6 @@ def arithmetic(writer: Writer, symbol: str, a: Part, b: Part, of: SsisType) -> P
         result = zero_if(_underflows(writer, symbol, a, b, of), result)
     writer.fails_unless_finite(result, Fault.OPERATOR_OVERFLOW, of)
     return result.of(of, 0 if vanishes else least)
-
-
-def _greatest(part: Part) -> float:
-    return min(float(part.high), sys.float_info.max)
 
 
 def _underflows(writer: Writer, symbol: str, a: Part, b: Part, of: SsisType) -> Part:
@@ -89,7 +88,7 @@ def _underflows(writer: Writer, symbol: str, a: Part, b: Part, of: SsisType) -> 
         a, b = b, a
     if b.is_constant and b.constant and b.finite:
         factor = abs(b.constant)
-        most = last_zero(lambda x: x * factor if symbol == "*" else x / factor, sys.float_info.max)
+        most = last_zero(lambda x: x * factor if symbol == "*" else x / factor, _LARGEST)
         return fill("ABS({}) <= {}", a, repr(most))
     # The roots cannot underflow themselves.
     test = f"SQRT(ABS({{}})) {symbol} SQRT(ABS({{}})) <= {{}}"
@@ -100,27 +99,30 @@ def from_number(writer: Writer, part: Part, of: SsisType) -> Part:
     """Any number as a float. A DT_R4 is rounded from the DT_R8."""
     source = part.type
     if source.id in SIGNIFICANT:
-        wide = part if source.id is T.R8 or of.id is T.R4 else writer.cast(part, R8)
-        if not part.finite:
-            writer.fails_unless_finite(part, Fault.CAST_OVERFLOW, of)
-    elif part.size * 10**source.fraction_digits <= 2**53 and source.fraction_digits <= 22:
+        return _from_float(writer, part, of)
+    is_held = part.size * 10**source.fraction_digits <= 2**53 and source.fraction_digits <= 22
+    if is_held or source.id is T.I8 or writer.dialect.name in ("postgres", "spark"):
         wide = writer.cast(part.plain, R8)
-    elif source.id is T.I8 or writer.dialect.name in ("postgres", "spark"):
-        wide = writer.cast(part, R8)
     else:  # its own cast would round twice
         wide = writer.cast(writer.cast(part, PLAIN[T.WSTR]), R8)
-    size = None if source.id in SIGNIFICANT else part.size
-    if of.id is T.R8 or source.id is T.R4:
-        is_plain = source.id in INTEGERS and source.id is not T.UI8
-        return wide.of(of, least_size(part), size).but(loose=part.plain if is_plain else None)
-    single = writer.cast(
-        part if size is not None and size <= 2**53 and source.id in INTEGERS else wide, R4
-    )
-    if size is None:
+    is_integer = source.id in INTEGERS - {T.UI8}
+    if of.id is T.R4:
+        single = writer.cast(part if is_held and is_integer else wide, R4)
+        return single.of(of, least_size(part) / 2)
+    return wide.of(of, least_size(part), part.size).but(loose=part.plain if is_integer else None)
+
+
+def _from_float(writer: Writer, part: Part, of: SsisType) -> Part:
+    if not part.finite:
+        writer.fails_unless_finite(part, Fault.CAST_OVERFLOW, of)
+    if part.type.id is of.id:
+        return part.of(of, least_size(part))
+    result = writer.cast(part, of)
+    if of.id is T.R4:
         if writer.dialect.name == "postgres":
-            single = zero_if(fill("ABS({}) <= {}", wide, repr(_SMALLEST[T.R4] / 2)), single)
-        writer.fails_unless_finite(single, Fault.CAST_OVERFLOW, of)
-    return single.of(of, least_size(part) / 2)
+            result = zero_if(fill("ABS({}) <= {}", part, repr(_SMALLEST[T.R4] / 2)), result)
+        writer.fails_unless_finite(result, Fault.CAST_OVERFLOW, of)
+    return result.of(of, least_size(part) / 2)
 
 
 def scientific(writer: Writer, part: Part) -> Part:

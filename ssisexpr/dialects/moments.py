@@ -2,7 +2,7 @@
 
 import datetime as dt
 
-from ..catalogue.dates import MONTHS_IN, SECONDS_IN, to_ticks
+from ..catalogue.dates import MONTHS_IN, PART_RANGES, SECONDS_IN, to_ticks
 from ..catalogue.forms import Forms
 from ..checker.tree import Node
 from ..dtypes.promotion import PLAIN
@@ -32,19 +32,6 @@ _ON_DAY = Forms(
     tsql="CAST(CONVERT(CHAR(10), {day}, 23) + ' ' + CAST({time} AS VARCHAR(16)) AS DATETIME2)",
 )
 _TIME_PARTS = ("hour", "minute", "second", "millisecond")
-_PART_RANGES = {
-    "year": (1, 9999),
-    "quarter": (1, 4),
-    "month": (1, 12),
-    "dayofyear": (1, 366),
-    "day": (1, 31),
-    "week": (1, 54),
-    "weekday": (1, 7),
-    "hour": (0, 23),
-    "minute": (0, 59),
-    "second": (0, 59),
-    "millisecond": (0, 999),
-}
 _LAST_TICK = 997  # as a part's `high`, the most milliseconds of a time that DATEADD gave
 _LAST_MOMENT = dt.datetime(9999, 12, 31, 23, 59, 59, 999000)
 
@@ -57,7 +44,7 @@ def field(writer: Writer, part: str, moment: Part) -> Part:
     """A part of a date as SQL gives it, with no rounding."""
     variant = part if part in writer.variants("DATEPART") else "usual"
     found = writer.form("DATEPART", variant, part=part.upper(), date=moment)
-    return found.of(I4, *_PART_RANGES[part])
+    return found.of(I4, *PART_RANGES[part])
 
 
 def added(writer: Writer, unit: str, count: Part | int, moment: Part) -> Part:
@@ -199,12 +186,12 @@ def date_part(writer: Writer, node: Node, args: list[Part]) -> Part:
     unit, (part,) = node.value or node.op.lower(), args
     if unit == "millisecond":
         count = _milliseconds(writer, _argument(writer, part, unit))
-        return fill("{} % 1000", count).of(I4, *_PART_RANGES[unit])
+        return fill("{} % 1000", count).of(I4, *PART_RANGES[unit])
     moment = _carried(writer, part, unit)
     if unit == "week":
         day, weekday = field(writer, "dayofyear", moment), field(writer, "weekday", moment)
         found = writer.fill(_QUOTIENT, fill("{} - {} + 13", day, weekday), 7)
-        return found.of(I4, *_PART_RANGES[unit])
+        return found.of(I4, *PART_RANGES[unit])
     return field(writer, unit, moment)
 
 

@@ -31,6 +31,8 @@ _FAILURE = Forms(
     postgres="CAST(CONCAT({message}) AS {type})",
     spark="CAST(RAISE_ERROR({message}) AS {type})",
 )
+# It always holds, but a database must compute each argument to know that.
+_COMPUTES = Forms("HASH({}) % 2 < 2", tsql="DATALENGTH(CONCAT({}, N'')) >= 0")
 
 
 class Assumption(StrEnum):
@@ -221,9 +223,16 @@ class Writer:
             return part
         if any(arg.constant is None for arg in others):
             self.refuse("a guard beside a constant NULL")
-        if self.dialect.name != "spark":
+        if self.dialect.name == "duckdb":  # it stops at a NULL that a CASE gave to every row
+            may_stop = any(arg.nulls.causes and "CASE" in arg.text for arg in others)
+        else:  # two others may stop at any, but start a sum or a product from the left
+            is_first = self.subject in "+-*" and not any(arg.raises for arg in args[1:])
+            may_stop = self.dialect.name != "postgres" and not is_first
+        if not may_stop:
             return part
-        forced = case([(fill("HASH({}) % 2 < 2", ", ".join(arg.text for arg in failing)), part)])
+        forced = case(
+            [(self.fill(_COMPUTES, ", ".join(arg.text for arg in failing)), self.as_value(part))]
+        )
         return part.but(text=forced.text, level=forced.level, loose=None, opposite=None)
 
     def with_guards(self, part: Part, args: Sequence[Part]) -> Part:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from ..checker.tree import post_order
 from ..dialects import Dialect
 from ..dialects.writer import Assumption
 from ..dtypes import SsisType
@@ -62,9 +63,7 @@ def verify_on(
 
 
 def _column_types(expression: Expression, dialect: Dialect) -> dict[str, SsisType]:
-    types = {
-        name: of for name, of in expression._recipe.args[1].items() if name in expression.columns
-    }
+    types = {n.name: n.type for n in post_order(expression.checked.tree) if n.op == "column"}
     keys = Counter(map(dialect.name_key, types))
     for name, of in types.items():
         if dialect.type_name(of) is None:
