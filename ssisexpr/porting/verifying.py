@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..checker.tree import post_order
+from ..connectors.names import counted
 from ..dialects import Dialect
 from ..dialects.writer import Assumption
 from ..dtypes import SsisType
@@ -56,7 +57,8 @@ def verify_on(
     for batch in typed_rows(expression, types, rows) if rows is not None else ():
         trial.compare(batch, are_own=True)
     if trial.untried:
-        notes.append(f"{trial.untried:,} more rows were not compared, since so many fail")
+        cause = "too many fail to tell each apart, or the database refuses to guess at them"
+        notes.append(f"{counted(trial.untried, 'more row')} could not be compared: {cause}")
     if not trial.values:
         notes.append("SSIS gave no row a value, so this shows little; add your own with `rows=`")
     return Verdict(trial.differences(), trial.rows, trial.values, dialect.title, notes)

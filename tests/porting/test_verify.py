@@ -64,6 +64,12 @@ def test_on_postgres(source, sql, kind, postgres):
     assert kind in kinds(verify(source, sql, on=postgres))
 
 
+def test_on_the_embedded_database():
+    verdict = verify("LEN(s)", "LEN(s)", on="tsql")
+    assert verdict.differences[0].row == {"s": " "}
+    assert "not SQL Server" in str(verdict)
+
+
 def test_the_plainest_row_is_shown_with_both_answers():
     verdict = verify("n > 0 ? n : 0", "CASE WHEN n > 0 THEN n ELSE 0 END")
     (found,) = verdict.differences

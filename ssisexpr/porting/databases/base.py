@@ -14,7 +14,7 @@ from ...dtypes import SsisType
 from ...dtypes.arrow import to_arrow
 from ...dtypes.promotion import PLAIN
 from ...dtypes.types import T
-from ...errors import LimitError
+from ...errors import LimitError, UnsupportedError
 from ..user_sql import not_one_expression
 
 TABLE = "ssisexpr_rows"
@@ -98,11 +98,11 @@ class Database(AbstractContextManager["Database"], ABC):
                 rows = pending.pop()
                 try:
                     found.update(zip(rows, self.values(sql, rows), strict=True))
-                except SqlFailure as failure:
-                    if len(rows) == 1:
-                        found[rows.start] = failure
-                    elif rows:
+                except (SqlFailure, UnsupportedError) as failure:  # or the embedded one's refusal
+                    if len(rows) > 1:
                         pending += [rows[len(rows) // 2 :], rows[: len(rows) // 2]]
+                    elif rows and isinstance(failure, SqlFailure):
+                        found[rows.start] = failure
         return found
 
 
