@@ -24,6 +24,12 @@ _ARROW_TYPES = {
     T.NTEXT: pa.string(),
     T.IMAGE: pa.binary(),
 }
+_LOCAL = {
+    "spark.driver.host": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.sql.shuffle.partitions": "1",
+}
 _SETTINGS = {"spark.sql.session.timeZone": "UTC", "spark.sql.runSQLOnFiles": "false"}
 
 
@@ -34,8 +40,7 @@ class Spark(Database):
     def __init__(self, session: SparkSession | None) -> None:
         self._undo = ExitStack()
         if (session := session or SparkSession.getActiveSession()) is None:
-            quiet = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
-            session = SparkSession.builder.master("local[1]").config(map=quiet).getOrCreate()
+            session = SparkSession.builder.master("local[1]").config(map=_LOCAL).getOrCreate()
             session.sparkContext.setLogLevel("OFF")
             self._undo.callback(session.stop)
         self._session = session
