@@ -49,6 +49,9 @@ def call(writer: Writer, node: Node, parts: list[Part]) -> Part:
         reach = texts.REACH.get(node.op)
         high = reach(args) if reach else args["text"].high if "text" in args else None
         result = writer.form(node.op, **args).of(node.type, 0 if "text" in args else None, high)
+    if writer.dialect.is_tsql and writer.raises and node.op in ("LEFT", "RIGHT", "SUBSTRING"):
+        # It may refuse a negative length before it sees that another argument is NULL.
+        result = writer.unless_null(parts, result).of(node.type, 0, result.high)
     causes = [part.nulls for part in parts] + [nulls.MAYBE_NULL] * (node.op == "CODEPOINT")
     return result.but(type=node.type, nulls=nulls.strict(causes))
 

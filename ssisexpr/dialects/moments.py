@@ -239,7 +239,9 @@ def _moved_by(
         moment = added(writer, "day", writer.fill(_QUOTIENT, number, in_a_day), moment)
         number = fill("{} % {}", number, in_a_day)
     result = added(writer, unit, fill("{} * {}", number, times) if times > 1 else number, moment)
-    return result if is_small else writer.unless_null([source], result)
+    # A count that is too large may fail before the date is seen to be NULL.
+    is_safe = is_small and not writer.dialect.is_tsql
+    return result if is_safe else writer.unless_null([source], result)
 
 
 def date_diff(writer: Writer, node: Node, args: list[Part]) -> Part:
