@@ -156,6 +156,15 @@ def test_a_sort_orders_numbers_and_keeps_the_first_of_a_key(flow, orders, transl
     assert (1, Decimal("1.25")) in rows
 
 
+def test_floats_are_added_in_the_order_of_their_rows(flow, translate):
+    rows = flow.source("In", Code="DT_WSTR,5", X="DT_R8")
+    rows = flow.lookup("Names", rows, "Code", fate="ignore", Name="DT_WSTR,9")
+    flow.destination("Out", flow.aggregate("Total", rows, Sum=(SUM, "X", "DT_R8")))
+    given = {"Code": ["a", "none", "b"], "X": [1e16, 1.0, -1e16]}
+    assert query(translate()["Out"], In=given, Names=NAMES) == [(0.0,)]
+    assert counts(translate(), In=given, Names=NAMES) == {"Out": 1}
+
+
 def test_a_total_of_no_rows(flow, orders, translate):
     flow.destination(
         "Out", flow.aggregate("Total", orders, N=(ALL, None, "DT_UI8"), S=(SUM, "Qty", "DT_I8"))

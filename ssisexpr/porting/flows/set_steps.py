@@ -100,14 +100,28 @@ def group(query: Query, step: Step, operation: Group) -> Rows:
                 )
             else:
                 query.writer.begin(f"the {measure.operation.replace('_', ' ')}")
-                made[measure.column] = _measured(query, measure, source)
+                made[measure.column] = _measured(query, rows, measure, source)
     clauses = [f"GROUP BY {', '.join(keys)}"] if keys else []
     select = query.select(_items(query, step.output, made), query.quote(rows.name), *clauses)
     title = step.title if len(operation.outputs) > 1 else step.component.name
     return Rows(query.add(title, select), query.names_for(step.output.columns))
 
 
-def _measured(query: Query, measure: Measure, source: Part) -> Part:
+def adds_floats(measure: Measure) -> bool:
+    is_float = measure.source is not None and type_of(measure.source).id in FLOATS
+    return is_float and measure.operation in ("sum", "average")
+
+
+def _float_total(query: Query, rows: Rows, source: Part) -> Part:
+    """Its last digits depend on the order in which the rows are added."""
+    number = source if source.type.id is T.R8 else query.writer.cast(source, floats.R8)
+    if rows.position and query.dialect.name in ("duckdb", "postgres"):
+        return fill("SUM({} ORDER BY {})", number, query.quote(rows.position))
+    query.assume("it adds floats in the database's order, which can change their last digits")
+    return fill("SUM({})", number)
+
+
+def _measured(query: Query, rows: Rows, measure: Measure, source: Part) -> Part:
     writer, of = query.writer, type_of(measure.column)
     count = "COUNT_BIG" if query.dialect.is_tsql else "COUNT"
     if measure.operation in ("minimum", "maximum"):
@@ -119,11 +133,8 @@ def _measured(query: Query, measure: Measure, source: Part) -> Part:
     if measure.operation in ("count", "count_all"):
         return writer.cast(fill("{}({})", count, source), of)
     divisor = fill("NULLIF({}({}), 0)", count, source) if measure.operation == "average" else None
-    if source.type.id in FLOATS:
-        query.assume("it adds floats in the database's order, which can change their last digits")
-        total = fill(
-            "SUM({})", source if source.type.id is T.R8 else writer.cast(source, floats.R8)
-        )
+    if adds_floats(measure):
+        total = _float_total(query, rows, source)
     else:
         total = _exact_total(query, source)
         if of.id not in FLOATS:

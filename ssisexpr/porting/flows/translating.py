@@ -169,9 +169,7 @@ class _Flow:
         dialect = self._options.dialect
         query = Query(self._options, Names(dialect, (read.name for read in self._plan.reads)))
         used = frozenset(column.lineage for node in nodes for column in _columns_read(node))
-        keeps_position = any(
-            getattr(n.description.operation, "removes_duplicates", 0) for n in nodes
-        )
+        keeps_position = any(_depends_on_order(node.description.operation) for node in nodes)
         made: dict[Port, Rows] = {}
         for node in nodes:
             fed = {port: self._feeders[port][1] for port in node.inputs if port in self._feeders}
@@ -219,6 +217,13 @@ def _operation(node: Node, outputs: Collection[Port]) -> algebra.Operation:
             hint = f'`variables={{"{name}": VALUE}}`'
             raise UnsupportedError(f"the value of {name} is not known, as {why}; give {hint}")
     return operation
+
+
+def _depends_on_order(operation: algebra.Operation | None) -> bool:
+    if isinstance(operation, algebra.Group):
+        measures = (each for output in operation.outputs.values() for each in output)
+        return any(map(set_steps.adds_floats, measures))
+    return isinstance(operation, algebra.Order) and operation.removes_duplicates
 
 
 def _columns_read(node: Node) -> Iterator[Column]:
