@@ -19,7 +19,7 @@ _SAMPLE_CELLS = 20_000
 _MOST_TITLE_ROWS = 30
 _FIGURE = re.compile(r"[-+($€£ ]*\d[-+\d.,:/ TZeE%)]*")  # a number, a date or a time
 _YEAR = re.compile(r"(19|20)\d\d")  # which often heads a column
-_PLACEHOLDER = re.compile(r"#?n/?a|null|none|nan|true|false|-+|\?+")
+_PLACEHOLDER = re.compile(r"#?n/?a|null|none|nan|unknown|missing|tb[acd]|true|false|-+|\?+")
 
 
 class Header(NamedTuple):

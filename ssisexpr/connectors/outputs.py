@@ -211,7 +211,7 @@ class Outputs:
         replaced = [staged.name for staged in self._files if staged.replaces]
         if replaced and self.options.if_exists == "append" and not self._tables:
             raise UsageError(
-                f"--append adds to a table, and would replace the file {replaced[0]}",
+                f"`append=True` adds to a table, and would replace the file {replaced[0]}",
                 code="append-to-file",
                 hint="to add rows to a file, give it to union as an INPUT and as the OUTPUT",
             )
