@@ -252,7 +252,7 @@ def test_missing_file(read):
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-be"])
 def test_first_accent_may_stand_anywhere_in_a_block(encoding, line_end, read, monkeypatch):
     text = ("a,b\n" + "1,2\n" * 20 + "€ë,3\nZoë,4\n").replace("\n", line_end)
-    for size in range(76, 92):
+    for size in range(50, 92):
         monkeypatch.setattr(decoding, "BLOCK_BYTES", size)
         assert read(file_of(text.encode(encoding)))["a"].to_pylist()[-2:] == ["€ë", "Zoë"]
 

@@ -86,17 +86,27 @@ class TextFile:
                 return
             yield raw
             raw = self._read()
-        self.codec = self.codec or self._found(raw)
+        if self.codec is None:
+            raw = self._with_whole_line(raw)
+            self.codec = self._found(raw)
         decoder = new_decoder(self.codec)
         while raw:
             yield self._decode(decoder, raw)
             raw = self._read()
         self._decode(decoder, b"")
 
+    def _with_whole_line(self, raw: bytes) -> bytes:
+        """`raw`, with as many more blocks as it takes to end its first line that is not ASCII."""
+        while raw[: max(raw.rfind(b"\n"), raw.rfind(b"\r"), 0)].isascii():
+            if len(raw) > MAX_RECORD_BYTES or not (more := self._read()):
+                break
+            raw += more
+        return raw
+
     def _read(self) -> bytes:
         """A block, and the rest of its last line unless that is very long."""
         with naming_os_errors("read", self.name):
-            raw = self._file.read(BLOCK_BYTES) + self._file.readline(MIB)
+            raw = self._file.read(BLOCK_BYTES) + self._file.readline(BLOCK_BYTES // 2)
         self._bytes_read += len(raw)
         return raw
 
