@@ -57,6 +57,14 @@ include "key_packing.pxi"
 include "key_order.pxi"
 
 
+cdef Texts packed_texts(keys) except *:
+    """Hashing reads a little past a key's end, and `pack` leaves room for that."""
+    cdef Texts texts = texts_of(keys)
+    if texts.count and keys.buffers()[2].size < texts.offsets[texts.count] + KEY_PREFIX:
+        raise ValueError("these keys were not made by pack")
+    return texts
+
+
 cdef enum:
     AHEAD = 32  # the keys whose slots are fetched together
 
@@ -81,11 +89,19 @@ cdef class KeyTable:
         """The memory that it may hold before many more keys come."""
         return self.table.texts.size + self.table.ends.size + 3 * sizeof(Slot) * self.table.count
 
+    def hashes(self, keys):
+        """A number for each key, which is seldom another key's. Each table has its own."""
+        cdef Texts texts = packed_texts(keys)
+        result = pa.allocate_buffer(8 * texts.count)
+        cdef uint64_t *hashes = <uint64_t *>address(result)
+        cdef size_t row
+        for row in range(texts.count):
+            hashes[row] = key_in(&self.table, text_at(&texts, row), size_at(&texts, row), 0).hash
+        return pa.Array.from_buffers(pa.int64(), texts.count, [None, result])
+
     def numbers(self, keys, bint adding):
         """Each key's number. A new key is added, or else is given -1."""
-        cdef Texts texts = texts_of(keys)
-        if texts.count and keys.buffers()[2].size < texts.offsets[texts.count] + KEY_PREFIX:
-            raise ValueError("these keys were not made by pack")
+        cdef Texts texts = packed_texts(keys)
         result = pa.allocate_buffer(8 * texts.count)
         cdef int64_t *numbers = <int64_t *>address(result)
         cdef Key waiting[AHEAD]

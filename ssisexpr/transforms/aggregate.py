@@ -106,7 +106,7 @@ class Groups(Blocking):
     def _add(self, table: pa.Table) -> None:
         self._schema = widened(self._schema, table.schema)
         for rows in _pieces(conformed(table, self._schema)):
-            left = self._tally.add(rows)
+            left = self._tally.add(rows, new_groups=not self._tally.is_full)
             if len(left) or self._later_rows:
                 places = self._later_rows + np.arange(len(left))
                 self._later.add(left.append_column(self._place, [places]))
@@ -128,7 +128,7 @@ class Groups(Blocking):
 
     def _later_groups(self) -> Iterator[pa.Table]:
         outputs = {**self._outputs, self._place: Aggregation("minimum")}
-        # Whole groups need no limit on memory. The last of a batch may go on without end.
+        # Whole runs of groups need no limit on memory. A batch's last may go on without end.
         going_on = Tally(outputs, self._types, self._share)
         with closing(self._later.batches()) as batches:
             for rows, starts in batches:

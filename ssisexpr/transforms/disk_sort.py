@@ -1,6 +1,6 @@
 """Sorting what does not fit in memory. Importing this module loads DuckDB.
 
-DuckDB orders the rows by bytes of our own making. It gets the other columns as plain bits, since
+DuckDB orders the rows by keys of our own making. It gets the other columns as plain bits, since
 it would change or refuse some of Arrow's types.
 """
 
@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import duckdb
 import numpy as np
@@ -20,7 +21,8 @@ from ..frames.arrow import decoded, large_type, whole
 from .batches import using_temporary_files
 
 _INTEGERS = {1: pa.int8(), 2: pa.int16(), 4: pa.int32(), 8: pa.int64()}
-_KEYS_AT_ONCE = 50_000
+_KEYS_AT_ONCE = 50_000  # so keys of thousands of bytes need more than the usual memory
+_MERGED_ROWS = 122_880  # DuckDB merges so many at a time, in memory
 _LOCKED_DOWN = {
     "allow_community_extensions": False,
     "autoinstall_known_extensions": False,
@@ -29,21 +31,26 @@ _LOCKED_DOWN = {
 }
 
 
-def sorted_on_disk(
-    keyed: Iterable[tuple[pa.Array, pa.Table]], schema: pa.Schema, batch_rows: int, key_bytes: int
-) -> Iterator[tuple[pa.Array, pa.Table]]:
-    """Batches of keys and their rows, in the order of the keys' bytes. Equals stay as they came.
+class Sizes(NamedTuple):
+    batch_rows: int
+    key_bytes: int  # this and the next are means
+    row_bytes: int
 
-    Keys whose mean size, `key_bytes`, is thousands of bytes need more than the usual memory.
-    """
-    memory = max(limits.DUCKDB_SORT_BYTES, _KEYS_AT_ONCE * key_bytes)
-    source = _Source(keyed, schema)
+
+def sorted_on_disk(
+    keyed: Iterable[tuple[pa.Array, pa.Table]],
+    key_type: pa.DataType,
+    schema: pa.Schema,
+    sizes: Sizes,
+) -> Iterator[tuple[pa.Array, pa.Table]]:
+    """Batches of keys, which are bytes or integers, with their rows, in order. It is stable."""
+    source = _Source(keyed, key_type, schema)
     with using_temporary_files():
         folder = TemporaryDirectory(prefix="ssisexpr-")  # which only its owner can open
     try:
-        with folder, closing(_connect(folder.name, memory)) as connection:
+        with folder, closing(_connect(folder.name, sizes)) as connection:
             ordered = connection.from_arrow(source).order("key, place")
-            for batch in ordered.arrow(batch_rows):
+            for batch in ordered.arrow(sizes.batch_rows):
                 pairs = zip(batch.columns[2:], schema.types, strict=True)
                 rows = pa.table([_restored(bits, kind) for bits, kind in pairs], schema=schema)
                 yield batch["key"], rows
@@ -51,13 +58,14 @@ def sorted_on_disk(
         raise source.failure or _explained(error) from None
 
 
-def _connect(folder: str, memory: int) -> duckdb.DuckDBPyConnection:
+def _connect(folder: str, sizes: Sizes) -> duckdb.DuckDBPyConnection:
     """A database that reaches no file outside `folder`, no extension and no network."""
+    memory = max(limits.DUCKDB_SORT_BYTES, _KEYS_AT_ONCE * sizes.key_bytes)
     connection = duckdb.connect(
         config={**_LOCKED_DOWN, "temp_directory": folder, "memory_limit": f"{memory}B"}
     )
-    # This makes it merge 2,048 rows at a time. Its usual 122,880 do not fit if they are wide.
-    connection.execute("PRAGMA verify_parallelism")
+    if 2 * _MERGED_ROWS * (sizes.key_bytes + sizes.row_bytes) > memory:
+        connection.execute("PRAGMA verify_parallelism")  # merges 2,048 at a time, more slowly
     connection.execute(
         "SET arrow_large_buffer_size = true; SET enable_progress_bar = false;"
         "SET enable_external_access = false; SET lock_configuration = true"
@@ -68,11 +76,13 @@ def _connect(folder: str, memory: int) -> duckdb.DuckDBPyConnection:
 class _Source:
     """The keys and rows as an Arrow stream. DuckDB would reword a `failure` in making them."""
 
-    def __init__(self, keyed: Iterable[tuple[pa.Array, pa.Table]], schema: pa.Schema) -> None:
+    def __init__(
+        self, keyed: Iterable[tuple[pa.Array, pa.Table]], key_type: pa.DataType, schema: pa.Schema
+    ) -> None:
         self._keyed = keyed
         types = [_bits(pa.nulls(0, kind)).type for kind in schema.types]
         fields = {f"column{at}": kind for at, kind in enumerate(types)}
-        self._schema = pa.schema({"key": pa.large_binary(), "place": pa.int64(), **fields})
+        self._schema = pa.schema({"key": key_type, "place": pa.int64(), **fields})
         self.failure: BaseException | None = None
 
     def __arrow_c_schema__(self) -> object:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from hashlib import sha256
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +12,7 @@ from ..frames.arrow import ArrowFrame, decoded, large_type
 from ..frames.base import Rows
 from .batches import BATCH_BYTES, Spool
 
-_LARGE_BYTES = 8192
+LARGE_BYTES = 8192
 
 
 class LargeRows:
@@ -27,7 +26,7 @@ class LargeRows:
     def set_aside(self, rows: pa.Table) -> pa.Table:
         """The rows with a last column, which has the number of each one that was replaced."""
         sizes, numbers = _sizes(rows), np.full(len(rows), -1)
-        for row in np.flatnonzero(sizes > _LARGE_BYTES).tolist():
+        for row in np.flatnonzero(sizes > LARGE_BYTES).tolist():
             numbers[row] = len(self._sizes)
             self._sizes.append(int(sizes[row]))
             self._spool.write(ArrowFrame(rows.slice(row, 1)).take(np.arange(1)).native)
@@ -49,15 +48,6 @@ class LargeRows:
                 parts, size = [], 0
         if parts or start < len(rows):
             yield pa.concat_tables([*parts, rows[start:]]).combine_chunks()
-
-
-def digested(keys: pa.Array) -> pa.Array:
-    """Keys that need no order, with each large one replaced by a digest, which no key begins as."""
-    is_large = pc.greater(pc.binary_length(keys), _LARGE_BYTES)
-    if not is_large.true_count:
-        return keys
-    digests = [b"\2" + sha256(key.as_buffer()).digest() for key in keys.filter(is_large)]
-    return pc.replace_with_mask(keys, is_large, pa.array(digests, keys.type))
 
 
 def _sizes(rows: pa.Table) -> Rows:

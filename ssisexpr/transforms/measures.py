@@ -121,7 +121,7 @@ class CountDistinct(Count):
 
     def stop_growing(self, memory: float) -> None:
         """From now on, new pairs wait in a sort that has `memory`."""
-        self._later = Sorter(self._keys, memory, ordered=False)
+        self._later = Sorter(self._keys, memory)
 
     def add(self, groups: Rows, count: int, column: Column) -> None:
         pairs = pa.table([groups.astype(np.uint32), column], [key.column for key in self._keys])

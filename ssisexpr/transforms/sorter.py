@@ -8,11 +8,12 @@ from contextlib import closing
 import numpy as np
 import pyarrow as pa
 
+from .._native.keys import KeyTable
 from ..frames.arrow import ArrowFrame
 from ..frames.base import Column, Rows
 from .batches import Spool, batch_rows, conformed, widened
 from .keys import Key, Mask, is_text, key_bytes, run_starts, sorted_rows
-from .large_rows import LargeRows, digested
+from .large_rows import LARGE_BYTES, LargeRows
 
 # The most that sorting in memory takes, beside the rows: for each row, and for its text keys.
 _ROW_BYTES = 110
@@ -20,7 +21,10 @@ _TEXT_KEY_FACTOR = 4
 
 
 class Sorter:
-    """A stable sort. Unless it is `ordered`, it need only bring equal keys together."""
+    """A stable sort.
+
+    Unless it is `ordered`, it need only keep equal keys within one run, which may have others too.
+    """
 
     def __init__(self, keys: Sequence[Key], memory: float, *, ordered: bool = True) -> None:
         self._keys, self._memory, self._ordered = keys, memory, ordered
@@ -43,7 +47,7 @@ class Sorter:
                 self._spool.write(self._held.pop(0))
 
     def batches(self) -> Generator[tuple[pa.Table, Mask], None, None]:
-        """The rows in order, and which of them start a new key. They can be had only once."""
+        """The rows in order, and which of them start a run. They can be had only once."""
         try:
             if self._rows:
                 yield from self._from_memory() if self._spool is None else self._from_disk()
@@ -75,25 +79,28 @@ class Sorter:
             yield rows, starts[number * size : (number + 1) * size]
 
     def _from_disk(self) -> Iterator[tuple[pa.Table, Mask]]:
-        from .disk_sort import sorted_on_disk
+        from .disk_sort import Sizes, sorted_on_disk
 
         pa.default_memory_pool().release_unused()
         assert self._schema is not None
         numbered = self._schema.append(pa.field("", pa.int64()))
-        previous, size = None, self._key_bytes // self._rows if self._ordered else 0
+        previous, key_size = None, self._key_bytes // self._rows if self._ordered else 0
+        sizes = Sizes(self._batch_rows, key_size, min(self._bytes // self._rows, LARGE_BYTES))
+        key_type = pa.large_binary() if self._ordered else pa.int64()
         with closing(LargeRows()) as large:
-            for keys, batch in sorted_on_disk(self._keyed(large), numbered, self._batch_rows, size):
+            for keys, batch in sorted_on_disk(self._keyed(large), key_type, numbered, sizes):
                 starts, previous = run_starts(keys, previous), keys[-1]
                 for rows in large.restored(batch, self._schema):
                     yield rows, starts[: len(rows)]
                     starts = starts[len(rows) :]
 
     def _keyed(self, large: LargeRows) -> Iterator[tuple[pa.Array, pa.Table]]:
+        hashes = KeyTable().hashes
         for table in self._spool or ():
             for start in range(0, len(table), self._batch_rows):
                 rows = conformed(table.slice(start, self._batch_rows), self._schema)
                 keys = key_bytes(self._key_columns(rows), self._keys, ordered=self._ordered)
-                yield keys if self._ordered else digested(keys), large.set_aside(rows)
+                yield keys if self._ordered else hashes(keys), large.set_aside(rows)
 
 
 def _reordered(stretches: list[pa.Table], order: Rows, size: int) -> Iterator[pa.Table]:

@@ -28,7 +28,7 @@ class Aggregation(NamedTuple):
 
 
 class Tally:
-    """Once it has taken `memory` bytes it `is_full`, and adds rows only to the groups it has."""
+    """Once it has taken `memory` bytes it `is_full`, and holds no more distinct values."""
 
     def __init__(
         self, outputs: Mapping[str, Aggregation], types: Mapping[str, SsisType], memory: float
@@ -44,12 +44,12 @@ class Tally:
         self._distinct = [m for m in self._measures.values() if isinstance(m, CountDistinct)]
         self.is_full = False
 
-    def add(self, rows: pa.Table) -> pa.Table:
-        """Count in rows with a column for each output, and give back those it has no room for."""
+    def add(self, rows: pa.Table, *, new_groups: bool = True) -> pa.Table:
+        """Count in rows with a column for each output, and give back those of groups left out."""
         groups, count, left = np.zeros(len(rows), np.int64), 1, rows[:0]
         if self.keys:
-            groups, count = self._groups.numbers(rows, adding=not self.is_full), len(self._groups)
-        if self.is_full and (is_new := groups < 0).any():
+            groups, count = self._groups.numbers(rows, adding=new_groups), len(self._groups)
+        if not new_groups and (is_new := groups < 0).any():
             left, rows = (
                 ArrowFrame(rows).take(np.flatnonzero(m)).native for m in (is_new, ~is_new)
             )

@@ -126,7 +126,7 @@ def test_dropped_duplicates_that_differ_are_counted(memory):
     assert (sorting.dropped, sorting.differing) == (7, 2)
 
 
-def test_large_rows_and_keys_go_round_duckdb():
+def test_large_rows_go_round_duckdb():
     texts = [None, "b" * 9000, "a", "b" * 9000, "b" * 8999 + "c", "a"] * 2
     table = pa.table({"k": range(12, 0, -1), "text": pa.array(texts, pa.string_view())})
     aggregate = Aggregate({"text": "group_by", "k": "sum"})
@@ -178,6 +178,14 @@ def test_groups_past_memory_are_those_in_memory(data, kinds, memory, size):
     assert result.to_pylist() == aggregate(table).to_pylist()
 
 
+def test_groups_whose_hashes_collide_stay_apart():
+    table = pa.table({"k": [*"abcabcdab"], "n": range(9)})
+    aggregate = Aggregate({"k": "group_by", "n": "sum"})
+    with patch.object(sorter, "KeyTable") as hasher, small_batches(2):
+        hasher().hashes = lambda keys: pa.array([0] * len(keys))
+        assert fed(aggregate.start(ON_DISK), table, 1).result() == aggregate(table)
+
+
 @either
 def test_groups_of_dicts_may_need_ever_wider_types(memory):
     groups = Aggregate({"k": "group_by", "n": ("count_distinct", "x"), "x": "sum"}).start(memory)
@@ -222,7 +230,8 @@ def test_a_missing_temporary_folder_is_a_clear_error(folder):
 
 @pytest.mark.parametrize("sql", ["FROM read_text('{}')", "SET enable_external_access = true"])
 def test_duckdb_is_locked_down(tmp_path, sql):
-    with disk_sort._connect(str(tmp_path), 1 << 26) as connection, pytest.raises(duckdb.Error):
+    sizes = disk_sort.Sizes(1, 1, 1)
+    with disk_sort._connect(str(tmp_path), sizes) as connection, pytest.raises(duckdb.Error):
         connection.execute(sql.format(__file__))
 
 
