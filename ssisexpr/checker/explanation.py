@@ -15,7 +15,7 @@ _VALUE_WIDTH = 60
 _LEVELS_DRAWN = 20
 
 
-class Step(Protocol):
+class Evaluated(Protocol):
     """What the engine found for one node."""
 
     @property
@@ -79,7 +79,7 @@ def _guides(parts: tuple[Part, ...]) -> list[str]:
     return guides[::-1]
 
 
-def explain(source: str, tree: Node, steps: Mapping[Node, Step]) -> Explanation:
+def explain(source: str, tree: Node, steps: Mapping[Node, Evaluated]) -> Explanation:
     """The explanation of `tree`, from the steps of the nodes that ran."""
     notes: dict[Node, str] = {}
     failed: set[Node] = set()
@@ -106,14 +106,14 @@ def explain(source: str, tree: Node, steps: Mapping[Node, Step]) -> Explanation:
     return Explanation(tuple(part(node, depth) for node, depth in _outline(tree, steps, failed)))
 
 
-def _origin_of_null(node: Node, steps: Mapping[Node, Step]) -> Node:
+def _origin_of_null(node: Node, steps: Mapping[Node, Evaluated]) -> Node:
     while nulls := [arg for arg in node.args if arg in steps and steps[arg].value is None]:
         node = nulls[0]
     return node
 
 
 def _outline(
-    tree: Node, steps: Mapping[Node, Step], failed: set[Node]
+    tree: Node, steps: Mapping[Node, Evaluated], failed: set[Node]
 ) -> Iterator[tuple[Node, int]]:
     """The nodes worth a line, with their depths. The inside of a skipped part is not."""
     pending = [(tree, 0)]

@@ -15,7 +15,7 @@ from ..dtsx.model import Declared, Task
 from ..environment.variables import ConnectionManager, Variables
 from ..loaded import LoadedPackage
 from ..runtime.plan import Node
-from ..tasks.step import Step, read_step
+from ..tasks.step import TaskStep, read_step
 
 Member = TypeVar("Member")
 
@@ -28,8 +28,8 @@ class Outline:
     def __init__(self, package: LoadedPackage) -> None:
         self.package = package
         self.variables = Variables(package)
-        self.steps: dict[Task, Step] = {}
-        self.running: dict[Task, Step] = {}  # those that are not disabled for good
+        self.steps: dict[Task, TaskStep] = {}
+        self.running: dict[Task, TaskStep] = {}  # those that are not disabled for good
         stack = [package.saved.root]
         while stack:
             task = stack.pop()

@@ -10,7 +10,7 @@ from ..dtsx.model import Declared, Task
 from ..environment.variables import PropertyValue, Variables
 from ..expressions.analysis import NO_VALUE
 from ..expressions.system import SET_BY_EVENT
-from ..tasks.step import Step
+from ..tasks.step import TaskStep
 
 HasFunction = Callable[[str], object]
 
@@ -62,7 +62,7 @@ class Outlook:
 @dataclass(frozen=True)
 class Visit:
     outlook: Outlook
-    step: Step
+    step: TaskStep
     place: str
 
     def of_component(self, name: str) -> Visit:

@@ -32,7 +32,7 @@ IDLE_PROPERTIES = frozenset(
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class TaskStep:
     task: Task
     controls: Controls
     kind: ExecutableKind | None  # None if its settings cannot be read
@@ -59,7 +59,7 @@ def read_controls(variables: Variables, task: Task) -> Controls:
 
 def read_step(
     variables: Variables, task: Task, has_function: Callable[[str], object] = lambda place: False
-) -> Step:
+) -> TaskStep:
     """`has_function` is asked of the task's place, and of those of its components."""
     saved = SavedTask(variables, task, has_function)
     controls = Controls.read(saved)
@@ -74,7 +74,7 @@ def read_step(
         _refuse_other_expressions(saved)
     saved.refusals += [v.problem for v in saved.needed if isinstance(v.problem, CompileError)]
     refusals = {error.message: masked(error, saved.package.masker) for error in saved.refusals}
-    return Step(
+    return TaskStep(
         task,
         controls,
         kind,

@@ -13,7 +13,16 @@ from ...faults import Fault
 from ...packages.components.base.algebra import Join, Match
 from ...packages.dtsx.flow_model import Column
 from .query import Names, Query, Rows, naming
-from .row_steps import NO_ROWS, POSITION, Step, error_columns, extended, order_of, relation, typed
+from .row_steps import (
+    NO_ROWS,
+    POSITION,
+    FlowStep,
+    error_columns,
+    extended,
+    order_of,
+    relation,
+    typed,
+)
 
 _NULLS_EQUAL = Forms(
     duckdb="{0} IS NOT DISTINCT FROM {1}",
@@ -61,7 +70,7 @@ def first_of_each(query: Query, title: str, rows: Rows, keys: Sequence[Part]) ->
     return Rows(table, rows.columns, (*helpers, rank), position), rank
 
 
-def match(query: Query, step: Step, operation: Match) -> Rows:
+def match(query: Query, step: FlowStep, operation: Match) -> Rows:
     """A row is never repeated, since the reference keeps one row of each key."""
     (read,), rows, name = step.description.reads, step.rows, step.component.name
     by_collation = operation.by_server and any(
@@ -121,7 +130,7 @@ def _or_fail(query: Query, test: Part, message: str) -> Part:
     return fill("{} = 1", case([(test, Part("1"))], failure))
 
 
-def join(query: Query, step: Step, operation: Join) -> Rows:
+def join(query: Query, step: FlowStep, operation: Join) -> Rows:
     aliases = dict(zip(operation.keys, ("left_rows", "right_rows"), strict=True))
     left, right = (
         [

@@ -29,7 +29,7 @@ POSITION = Forms(
 NO_ROWS = "WHERE 1 = 0"
 
 
-class Step(NamedTuple):
+class FlowStep(NamedTuple):
     """A component, and the one output of it that is wanted."""
 
     component: Component
@@ -62,7 +62,7 @@ def typed(query: Query, name: str, of: SsisType) -> Part:
     return unknown(column.text if is_kept else query.writer.cast(column, of).text, of, name)
 
 
-def scan(query: Query, step: Step, operation: Scan) -> Rows:
+def scan(query: Query, step: FlowStep, operation: Scan) -> Rows:
     if step.output not in operation.outputs:
         raise UnsupportedError("the rows that it fails to read are in no relation")
     name, names = operation.outputs[step.output], Names(query.dialect)
@@ -124,14 +124,14 @@ def error_columns(query: Query, output: Port, fault: Fault | None = None) -> dic
     }
 
 
-def compute(query: Query, step: Step, operation: Compute) -> Rows:
+def compute(query: Query, step: FlowStep, operation: Compute) -> Rows:
     made = query.values(step.rows, operation.values)
     if step.output.is_error:  # what could send a row there has just been refused
         return extended(query, step.title, step.rows, error_columns(query, step.output), NO_ROWS)
     return extended(query, step.component.name, step.rows, made) if made else step.rows
 
 
-def route(query: Query, step: Step, operation: Route) -> Rows:
+def route(query: Query, step: FlowStep, operation: Route) -> Rows:
     rows, labels = step.rows, Names(query.dialect)
     label = {port: query.writer.string(labels.new(port.name)) for port in step.component.outputs}
     arms = list(_arms(query, rows, operation, label))

@@ -13,7 +13,7 @@ from ...packages.components.base.rows import type_of
 from ...packages.dtsx.flow_model import Column, Port
 from .joins import first_of_each, key_of
 from .query import Query, Rows, naming
-from .row_steps import Step
+from .row_steps import FlowStep
 
 _ORDERED_ALIKE = NUMBERS | TEMPORALS  # the types that SQL puts in SSIS's order
 _DIGITS_OF_A_COUNT = 12
@@ -28,7 +28,7 @@ def _items(query: Query, output: Port, made: Mapping[Column, Part]) -> list[str]
     ]
 
 
-def unite(query: Query, step: Step, operation: Unite) -> Rows:
+def unite(query: Query, step: FlowStep, operation: Unite) -> Rows:
     selects = [
         query.select(
             _items(query, operation.output, query.values(rows, operation.inputs[port])),
@@ -40,7 +40,7 @@ def unite(query: Query, step: Step, operation: Unite) -> Rows:
     return Rows(table, query.names_for(operation.output.columns))
 
 
-def order(query: Query, step: Step, operation: Order) -> Rows:
+def order(query: Query, step: FlowStep, operation: Order) -> Rows:
     rows, name, clauses, word = step.rows, step.component.name, [], "SELECT"
     made = {
         next(iter(value.columns.values())): column for column, value in operation.values.items()
@@ -63,7 +63,7 @@ def order(query: Query, step: Step, operation: Order) -> Rows:
     return Rows(query.add(name, select), columns, order=() if lost else by, lost_sort=lost)
 
 
-def stack(query: Query, step: Step, operation: Stack) -> Rows:
+def stack(query: Query, step: FlowStep, operation: Stack) -> Rows:
     rows = step.rows
 
     def tests(test: str, layers: list[Mapping[Column, Part]]) -> list[Part]:
@@ -87,7 +87,7 @@ def stack(query: Query, step: Step, operation: Stack) -> Rows:
     return Rows(table, query.names_for(operation.output.columns))
 
 
-def group(query: Query, step: Step, operation: Group) -> Rows:
+def group(query: Query, step: FlowStep, operation: Group) -> Rows:
     rows, made = step.rows, {}
     keys: dict[str, None] = {}
     for measure in operation.outputs.get(step.output, ()):

@@ -25,9 +25,9 @@ from ...packages.runtime.options import by_known_names
 from ...packages.runtime.plan import Node, Plan, choose_flow, plan_flow
 from . import joins, row_steps, set_steps
 from .query import Names, Options, Query, Rows
-from .row_steps import Step
+from .row_steps import FlowStep
 
-_RULES: dict[type, Callable[[Query, Step, Any], Rows]] = {
+_RULES: dict[type, Callable[[Query, FlowStep, Any], Rows]] = {
     algebra.Scan: row_steps.scan,
     algebra.Compute: row_steps.compute,
     algebra.Route: row_steps.route,
@@ -183,7 +183,7 @@ class _Flow:
                     select = row_steps.store(query, rows, node.description, operation)
                     return Translation(query.text(select), query.assumptions, query.parameters)
                 for output in wanted[node]:
-                    step = Step(
+                    step = FlowStep(
                         node.component, node.description, inputs, output, used, keeps_position
                     )
                     made[output] = _RULES[type(operation)](query, step, operation)
