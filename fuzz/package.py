@@ -10,6 +10,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from ssisexpr.cli import main
+from tests.packages import task_builder as tasks
 from tests.packages.builder import Package
 
 SQL = "SELECT a.x, y + ? AS z INTO #t FROM a JOIN b ON k = j; UPDATE c SET x = t.z FROM #t AS t"
@@ -43,7 +44,37 @@ COMMANDS = [
     ["diff", "Seed.dtsx", "P.dtsx"],
     ["run", "P.dtsx", "--dry-run"],
     ["run", "P.dtsx", "-o", "out"],
+    ["exec", "P.dtsx", "--dry-run", "--stubs=out"],
+    ["exec", "P.dtsx", "-o", "out", "--path", "C:\\Data=.", "--keep-inputs", "--timeout=2"],
 ]
+
+
+def _whole_package(old):
+    package = Package(old, TransactionOption=2)
+    package.variable("A", 1, RaiseChangedEvent=True)
+    package.variable("Trace", "")
+    package.variable("Rows", "", code=13)
+    shop, file = tasks.server(package, Retain=True), package.flat_file("rows.csv", ["Name", "Age"])
+    tasks.configuration(package, 0, "User::A", "\\Package.Variables[User::A].Properties[Value]")
+    files = tasks.file_loop(package, "Files", "C:\\Data", "*.csv", "User::Trace")
+    flow = files.flow()
+    rows = flow.source("In", file, Name="DT_WSTR,9")
+    rows = tasks.command(flow, "Each", rows, shop, "DELETE T WHERE Name = ?", "Name")
+    tasks.table(flow, "Out", rows, shop, "T", "redirect")
+    tasks.chain(files, flow, tasks.file_task(files, "Move", "MoveFile", "User::Trace", "D:\\Done"))
+    given, rowset = [(0, "User::A", 3)], {"ResultType": "ResultSetType_Rowset"}
+    query = tasks.sql(package, "Ask", shop, "SELECT ?\nGO", given, {"0": "User::Rows"}, **rowset)
+    each = tasks.foreach(package, "Rows", "FEEADO", "User::A", VarName="User::Rows")
+    tasks.failing(tasks.for_loop(each, "Count", "@A = 0", "@A < 2", "@A = @A + 1"))
+    tasks.call(tasks.item_loop(each, "Items", "User::A", [1]), "Call", "P.dtsx").set(Disabled=True)
+    ends = {"SourceConnectionName": file.id, "DestinationConnectionName": shop.id}
+    bulk = {"DestinationTableName": "T", "FieldTerminator": "Comma {,}", "LastRow": 1}
+    load = tasks.with_data(package, "Bulk", "BulkInsertTask", "BulkInsertTaskData", **ends, **bulk)
+    mail = {"From": "a@example.invalid", "To": "b@example.invalid", "Subject": "Failed"}
+    tasks.with_data(package.handler("OnError"), "Mail", "SendMailTask", "SendMailTaskData", **mail)
+    empty = tasks.sql(package, "Empty", shop, "TRUNCATE TABLE T")
+    tasks.chain(package, empty, files, query, load, each)
+    return package
 
 
 def _packages(old):
@@ -60,6 +91,8 @@ def _packages(old):
     first, second = package.assignment("Set", "@A = @A + 1"), package.sql("Query", SQL, shop)
     package.constraint(first, second, "@A > 1", 1)
     yield package
+
+    yield _whole_package(old)
 
     package, flow, rows = start()
     rows = flow.derive("Derive", rows, Name="UPPER({Name})", Next=("{Age} + 1", "DT_I4"))
@@ -130,7 +163,7 @@ def run(data):
         Path("rows.csv").write_text(ROWS, newline="")
         # One command an input, for speed. A mutation changes the choice, so each gets its turn.
         command = COMMANDS[sum(data) % len(COMMANDS)]
-        if "out" in command and b'"Find"' in data:
+        if command[0] == "run" and "out" in command and b'"Find"' in data:
             command = [*command, "--source=Look=rows.csv", "--source=Find=rows.csv"]
         if "diff" in command:
             Path("Seed.dtsx").write_bytes(

@@ -91,12 +91,8 @@ def test_the_first_job_of_the_readme(tmp_path, monkeypatch):
     pattern = r"```sh\npython -m pip install \. &&\n(.*?)```\s+```text\n(.*?)```"
     job, shown = re.search(pattern, PAGES[0].read_text(encoding="utf-8"), re.DOTALL).groups()
     run_commands("$ " + job.replace("&&\n", "&& \\\n") + shown)
-    joined = Path("out/finalists.csv").read_text(encoding="utf-8")
-    assert (joined.count("Cheryl Wakefield"), joined.count("Cole"), joined.count("Tulisa")) == (
-        18,
-        0,
-        0,
-    )
+    assert Path("out/tables/Shop.dbo.Sale.csv").read_text(encoding="utf-8").count("\n") == 6
+    assert Path("examples/nightly/monday/In/north.csv").exists()
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)

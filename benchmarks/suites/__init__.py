@@ -1,7 +1,19 @@
 """Every suite, in the order in which they run."""
 
 from ..harness import Suite
-from . import columns, commands, compiling, database, everyday, flows, packages, rows, sweep, terms
+from . import (
+    columns,
+    commands,
+    compiling,
+    database,
+    everyday,
+    flows,
+    packages,
+    rows,
+    sweep,
+    terms,
+    whole_packages,
+)
 
 SUITES = {
     name.replace("_", "-"): found
@@ -15,6 +27,7 @@ SUITES = {
         flows,
         packages,
         database,
+        whole_packages,
         sweep,
     )
     for name, found in vars(module).items()

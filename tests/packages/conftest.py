@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from ssisexpr import load_package
 from ssisexpr.cli import main
 
 from .builder import Package
@@ -41,6 +42,11 @@ class Workspace:
         given = [f"--source={n}={self.write(n + '.csv', text).name}" for n, text in sources.items()]
         folder = [] if "-o" in arguments else ["-o", "out"]
         return self.call("run", "P.dtsx", *folder, *given, *arguments, status=status)
+
+    def execute(self, package, now=None, **options):
+        """Runs a whole package from Python."""
+        path = self.write("P.dtsx", package) if isinstance(package, Package) else package
+        return load_package(path, now=now).execute(**options)
 
     def rows(self, name="Out"):
         with Path("out", f"{name}.csv").open(encoding="utf-8", newline="") as file:

@@ -17,13 +17,13 @@ from ..environment.environment import Environment
 from ..environment.sessions import Argument, ChangingSession
 from .base.conversion import supplied
 from .base.description import Description, Origin, Write
+from .base.holding import WaitingRows, refused_row
 from .base.kind import ComponentKind, Operator
-from .base.rows import Emitted, ErrorOutput, failed_row, key, tracing, type_of
+from .base.rows import Emitted, ErrorOutput, key, tracing, type_of
 from .base.saved import SavedComponent
 from .base.writing import Writing, named_write, plain_write
 
 _OUTPUT_PARAMETER = 2  # a bit of DBParamInfoFlags
-_COMMAND_FAILED = 0xC0202009
 _REFUSED_ROW = 0xC0209075  # its ErrorCode
 
 
@@ -79,19 +79,24 @@ def _is_output(saved: SavedComponent, parameter: Column) -> bool:
 
 
 class _Commanding(Operator):
-    """A batch's statements have run before any of its rows goes on."""
+    """A row's statement has run before the row goes on."""
 
     def __init__(self, kind: OleDbCommand, environment: Environment) -> None:
-        super().__init__(kind.outputs)
         if kind.command.connection is None:
             raise UnsupportedError("it has no connection")
         session = environment.session(kind.command.connection)
         assert isinstance(session, ChangingSession)
         self._kind, self._session = kind, session
         self._sql = str(environment.use(kind.command.sql))
+        self._waiting = WaitingRows()
         self._ignored = 0
 
     def push(self, port: Port, rows: pa.Table) -> Emitted:
+        return self.finish() if self._waiting.add(rows.column_names, rows) else ()
+
+    def finish(self) -> Emitted:
+        if (rows := self._waiting.take()) is None:
+            return
         kind = self._kind
         values = rows.select([key(column) for column, _ in kind.parameters])
         arguments = [argument for _, argument in kind.parameters]
@@ -100,7 +105,8 @@ class _Commanding(Operator):
         )
         if sent.refused and kind.on_error == "fail":
             [(row, error)] = sent.refused.items()
-            raise failed_row(rows, row, error, _COMMAND_FAILED)
+            named = values.rename_columns([column.name for column, _ in kind.parameters])
+            raise refused_row(rows, row, error, named)
         if sent.refused and kind.on_error == "redirect":
             yield from kind.errors.refused(rows.take(list(sent.refused)), _REFUSED_ROW)
         elif sent.refused:
@@ -109,7 +115,7 @@ class _Commanding(Operator):
             rows = _overwritten(rows, kind.parameters[at][0], returned)
         if sent.refused and kind.on_error == "redirect":
             rows = rows.filter([row not in sent.refused for row in range(len(rows))])
-        yield from super().push(port, rows)
+        yield from ((output, rows) for output in kind.outputs)
 
     def facts(self) -> dict[str, Any]:
         return {"rows that failed": self._ignored} if self._ignored else {}

@@ -14,7 +14,6 @@ from ...dtypes import SsisType
 from ...dtypes.types import STRINGS, T
 from ...errors import CompileError
 from ...expression import Expression, compile
-from ...limits import MIB
 from ..dtsx.flow_model import Column, Port, distinct_names
 from ..environment.databases import Loading
 from ..environment.environment import Environment
@@ -23,14 +22,13 @@ from .base.algebra import Store, Value
 from .base.conversion import TEXT, TEXTS, Preparation, Values, cast, converted
 from .base.converting import Conversion, Converter
 from .base.description import Description, Write, Written
+from .base.holding import WaitingRows, refused_row
 from .base.kind import ComponentKind, Operator
 from .base.locating import saved_dataset
 from .base.rows import (
     ORIGIN,
     Emitted,
     ErrorOutput,
-    failed_row,
-    held,
     key,
     type_of,
 )
@@ -39,8 +37,7 @@ from .base.writing import Writing, mapped_columns, plain_write
 
 # SSIS reports text that is too long for a table as a failed conversion.
 _OLE_DB_ERROR_CODES = (0xC0209077, 0xC0209077, 0xC020907A)
-_LOAD_FAILED, _NO_STATUS, _BREAKS_CONSTRAINT = 0xC0202009, 0xC020907B, 0xC020907D
-_HELD_BYTES = 128 * MIB
+_NO_STATUS, _BREAKS_CONSTRAINT = 0xC020907B, 0xC020907D  # of a row that its table refuses
 _FAST_LOAD = (3, 4)  # AccessMode
 _UNICODE = (T.WSTR, T.NTEXT)
 _LONGEST_UNICODE = 4000
@@ -160,8 +157,7 @@ class _Loading(Writing):
         self._convert = Converter(kind.conversions.values())
         self._ignored = 0
         self._note = environment.note
-        self._held: list[pa.Table] = []
-        self._held_bytes = 0
+        self._waiting = WaitingRows()
         self._arriving: list[str] = []  # the columns to keep for the error output
         self.keys = [
             kind.conversions[written].name if written in kind.conversions else key(written.column)
@@ -181,23 +177,19 @@ class _Loading(Writing):
             yield from super().push(port, rows)
             return
         # Rows wait, so that a flow that fails loads none and its commands never meet them.
-        self._held.append(held(dict.fromkeys([*self._arriving, *self.keys]), rows))
-        self._held_bytes += self._held[-1].nbytes
-        if self._held_bytes > _HELD_BYTES:
+        if self._waiting.add([*self._arriving, *self.keys], rows):
             yield from self.finish()
 
     def finish(self) -> Emitted:
-        if not self._held:
+        if (rows := self._waiting.take()) is None:
             return
         assert isinstance(self.sink, TableLoad)
-        kind, rows = self._kind, pa.concat_tables(self._held)
-        self._held, self._held_bytes = [], 0
+        kind = self._kind
         mapped = pa.table([rows[name] for name in self.keys], schema=self.schema)
         refused = self.sink.send(mapped, skip_refused=kind.on_error != "fail").refused
         if refused and kind.on_error == "fail":
             [(row, error)] = refused.items()
-            values = mapped.slice(row, 1).select(range(min(3, mapped.num_columns))).to_pylist()[0]
-            raise failed_row(rows, row, error, _LOAD_FAILED).amended(values=values)
+            raise refused_row(rows, row, error, mapped)
         if refused and kind.is_bulk:
             self._note(
                 f'"{kind.write.component.name}" set aside just the rows that its table refused; '

@@ -6,7 +6,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from ...connectors import Address, ChainedSource, Source, expand_wildcards
+import pyarrow as pa
+
+from ...connectors import Address, ChainedSource, Sink, Source, expand_wildcards
 from ...connectors.excel.driver_query import Selection, read_selection
 from ...dtypes import SsisType
 from ...dtypes.types import BLOBS, STRINGS
@@ -16,6 +18,9 @@ from ..environment.environment import Environment
 from ..environment.variables import ConnectionManager, PropertyValue
 from .database import Query, Table
 from .dataset import File
+from .memory import MemorySink
+
+_NO_HEADER = re.compile(r"(?i)\bHDR *= *(NO|FALSE)")
 
 
 @dataclass(frozen=True)
@@ -30,12 +35,7 @@ class Workbook(File):
         part: Table | Query,
         columns: Mapping[str, SsisType | None],
     ) -> Workbook:
-        if connection is None:
-            return cls(None, PropertyValue("", ""), part, columns)
-        path = connection.setting("ExcelFilePath")
-        if not path.is_computed:
-            whole = connection.setting("ConnectionString")
-            path = replace(whole, value=_data_source(whole.text), shown=_data_source(whole.shown))
+        path = workbook_path(connection) if connection else PropertyValue("", "")
         return cls(connection, path, part, columns)
 
     @property
@@ -67,6 +67,37 @@ class Workbook(File):
         name = self.part.name.text.strip()
         return Selection(name[1:-1] if name.startswith(("[", "`")) else name)
 
+    @property
+    def _target(self) -> str:
+        """The sheet or the named range that a destination fills."""
+        return ".".join(self.table).strip("'`")
+
+    def write_refusal(self) -> UnsupportedError | None:
+        settings = self.connection.setting("ConnectionString").text if self.connection else ""
+        if _NO_HEADER.search(settings):
+            return UnsupportedError("its workbook has no row of names (HDR=NO)")
+        if not self._target or self._target.partition("$")[2]:
+            return UnsupportedError("it writes to a range of cells or a query, and not to a sheet")
+        return None
+
+    def create(self, environment: Environment, schema: pa.Schema, url: str | None = None) -> Sink:
+        from .sheets import Sheets
+
+        if url:
+            return super().create(environment, schema, url)
+        if refusal := self.write_refusal():
+            raise refusal
+        environment.use(self.part.values[0])
+        saved = environment.use(self.path)
+        Sheets(environment, saved)  # what it refuses is refused before any row flows
+
+        def append(rows: pa.Table) -> None:
+            sheets = Sheets(environment, saved)
+            sheets.append(self._target, list(self.columns), rows)
+            sheets.save()
+
+        return environment.outputs.adopt(MemorySink(self.shown_file, schema, append))
+
     def lacks(self, environment: Environment) -> str | None:
         if refusal := self.refusal():
             raise refusal
@@ -84,9 +115,7 @@ class Workbook(File):
             environment.use(self.part.values[0])
             selection = self._selection()
         settings = self.connection.setting("ConnectionString").text if self.connection else ""
-        has_header = environment.reading.header and not re.search(
-            r"(?i)\bHDR *= *(NO|FALSE)", settings
-        )
+        has_header = environment.reading.header and not _NO_HEADER.search(settings)
         options = replace(environment.reading, header=has_header)
         typed = [name for name, of in self.columns.items() if of and of.id not in STRINGS | BLOBS]
 
@@ -107,6 +136,13 @@ def is_workbook(connection: ConnectionManager) -> bool:
     settings = connection.setting("ConnectionString").text
     by_driver = re.search(r"(?i)Extended Properties *= *[\"']?Excel", settings)
     return connection.kind == "EXCEL" or bool(by_driver)
+
+
+def workbook_path(connection: ConnectionManager) -> PropertyValue:
+    if (path := connection.setting("ExcelFilePath")).is_computed:
+        return path
+    whole = connection.setting("ConnectionString")
+    return replace(whole, value=_data_source(whole.text), shown=_data_source(whole.shown))
 
 
 def _data_source(connection_string: str) -> str:

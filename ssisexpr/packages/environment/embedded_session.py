@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from functools import lru_cache
 
 import pyarrow as pa
 
@@ -12,6 +13,7 @@ from ...connectors import Notify, Source
 from ...connectors.sql.parameters import bind
 from ...errors import SqlError, UsageError
 from ...tsql import ObjectName, Parameter, SqlType, Use
+from ...tsql.syntax.lexer import cut_batches
 from ..datasets.memory import FrameSource
 from .databases import Loading, Parameters, TableName
 from .embedded_server import EmbeddedServer
@@ -67,6 +69,8 @@ class EmbeddedSession(ChangingSession):
 
     def execute(self, batch: str, arguments: Sequence[Argument]) -> Executed:
         self._check(batch)
+        if not all(each.name for each in arguments):
+            arguments = arguments[: _markers(batch)]
         given = [Parameter(each.value, _type(each), each.is_output) for each in arguments]
         keys = [each.name or at for at, each in enumerate(arguments)]
         named = {each.name: one for each, one in zip(arguments, given, strict=True) if each.name}
@@ -124,6 +128,12 @@ class EmbeddedSession(ChangingSession):
             inspection = self.server.inspect(sql, self.session.database)
             if inspection.is_dynamic or any(use in CHANGING_USES for _, use in inspection.uses):
                 self._before_change()
+
+
+@lru_cache(maxsize=256)
+def _markers(batch: str) -> int:
+    tokens = (token for part in cut_batches(batch) for token in part.tokens)
+    return sum(batch.startswith("?", token.start) for token in tokens)
 
 
 def _quoted(name: TableName) -> str:

@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from ... import tsql
 from ...connectors import Address, Notify, ReadOptions, Sink, find_column
+from ...connectors.embedded.urls import EmbeddedUrl, in_database, is_embedded
 from ...errors import UsageError
 from ..dtsx.document import Element, is_true
 from .connection_strings import database_name, is_sql_server
@@ -26,8 +27,6 @@ from .variables import ConnectionManager
 
 if TYPE_CHECKING:
     from .user_session import UserSession
-
-_EMBEDDED = "tsql:///"
 
 
 class Embedded(NamedTuple):
@@ -55,8 +54,7 @@ class Servers:
 
     def __post_init__(self) -> None:
         for name, url in self.urls.items():
-            address = Address.parse(url)
-            if address.kind != "database" or (address.part and not url.startswith(_EMBEDDED)):
+            if (address := Address.parse(url)).kind != "database" or address.part:
                 message = f'`connections={{"{name}": URL}}` takes a database URL with no table'
                 raise UsageError(message, code="bad-connection", hint="such as tsql:///shop.db")
         self.default = self._server(self.database)
@@ -99,11 +97,10 @@ class Servers:
     def target(self, connection: ConnectionManager) -> Embedded | str:
         """Its database, or that database's URL."""
         if name := self.given_name(connection):
-            if not (url := self.urls[name]).startswith(_EMBEDDED):
+            if not is_embedded(url := self.urls[name]):
                 return url
-            address = Address.parse(url)
-            server = self._server(Path(address.location.removeprefix(_EMBEDDED)))
-            return Embedded(server, address.part or database_name(connection))
+            embedded = EmbeddedUrl.parse(in_database(url, database_name(connection)))
+            return Embedded(self._server(Path(embedded.path)), embedded.database)
         if is_sql_server(connection):
             return Embedded(self.default, database_name(connection))
         option = f'`connections={{"{connection.name}": URL}}`'

@@ -50,7 +50,8 @@ class Sent:
 
 class ChangingSession(Session):
     @abstractmethod
-    def execute(self, batch: str, arguments: Sequence[Argument]) -> Executed: ...
+    def execute(self, batch: str, arguments: Sequence[Argument]) -> Executed:
+        """Arguments beyond the batch's question marks are left out."""
 
     @abstractmethod
     def execute_each(
@@ -101,15 +102,14 @@ class TableLoad(Sink):
             raise error
 
 
-def batches(sql: str) -> Iterator[tuple[str, bool]]:
-    """Each part of a text between its GO lines, and whether it takes positional parameters."""
+def batches(sql: str) -> Iterator[str]:
+    """Each part of a text between its GO lines."""
     if not _GO_LINE.search(sql):
-        yield sql, True
+        yield sql
         return
     from ...tsql.syntax.lexer import cut_batches
 
     for batch in list(cut_batches(sql)):
         *tokens, end = batch.tokens
-        has_markers = any(sql[token.start] == "?" for token in tokens)
         for _ in range(batch.repeats if tokens else 0):
-            yield sql[batch.start : end.start], has_markers
+            yield sql[batch.start : end.start]

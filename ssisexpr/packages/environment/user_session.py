@@ -13,16 +13,16 @@ import pyarrow as pa
 from ...connectors import Address, Notify, ReadOptions, Source, WriteOptions
 from ...connectors.sql.database import Database
 from ...connectors.sql.reader import read_database, read_result
-from ...connectors.sql.statements import Effect, prepare, split, table_address
-from ...connectors.sql.tokens import UnreadableError, server_of, tokenize
+from ...connectors.sql.statements import table_address
+from ...connectors.sql.tokens import server_of
 from ...connectors.sql.writer import TableSink
 from ...dtypes.python_times import python_values
 from ...errors import InputError, LimitError, UnsupportedError
 from .databases import Loading, Parameters, TableName
 from .sessions import Argument, ChangingSession, Executed, Sent, TableLoad
+from .user_statements import UserStatement, keys_of, user_statements
 
 _REFUSALS = ("database", "cannot-hold")  # the codes of errors that a row can cause
-_TRANSACTION_WORDS = ("TRAN", "TRANSACTION", "WORK")
 
 
 class UserSession(ChangingSession):
@@ -82,28 +82,29 @@ class UserSession(ChangingSession):
             return read_database(self._database, self._address(name), self._reading, self._note)
 
     def query(self, sql: str, parameters: Parameters) -> Source:
-        text, values = self._prepared(sql, parameters)
-        *earlier, (last, own) = self._statements(text, values)
-        for statement, taken in earlier:
-            self._send(statement, taken)
-        options = replace(self._reading, query=last, parameters=tuple(own))
+        *earlier, last = self._statements(sql, parameters)
+        for statement in earlier:
+            self._send(statement)
+        options = replace(self._reading, query=last.text, parameters=tuple(last.values))
         with self._atomic():
             return read_database(self._database, Address(self._url), options, self._note)
 
     def execute(self, batch: str, arguments: Sequence[Argument]) -> Executed:
         _refuse_outputs(arguments)
+        if not all(each.name for each in arguments):
+            arguments = arguments[: keys_of(batch, self._url).count("?")]
         mapped = [(each.name or str(at), each.value) for at, each in enumerate(arguments)]
-        first = None
-        for statement, values in self._statements(*self._prepared(batch, mapped)):
-            rows = self._send(statement, values)
-            first = rows if first is None else first
-        return Executed(first)
+        results = [self._send(statement) for statement in self._statements(batch, mapped)]
+        return Executed(next((rows for rows in results if rows is not None), None))
 
     def execute_each(
         self, sql: str, rows: pa.Table, parameters: Sequence[Argument], *, skip_refused: bool
     ) -> Sent:
         _refuse_outputs(parameters)
-        text = self._prepared(sql, ())[0]
+        statements = self._statements(sql, ())
+        if any(statement.verb for statement in statements):
+            raise UnsupportedError("its statement begins or ends a transaction for each row")
+        text = ";\n".join(statement.text for statement in statements)
         columns = [python_values(column) for column in rows.columns]
         values = list(zip(*columns, strict=True)) or [()] * len(rows)
 
@@ -164,48 +165,21 @@ class UserSession(ChangingSession):
                     return plain if self._database.find_table(str(plain.part)).exists else address
         return address
 
-    def _prepared(self, sql: str, parameters: Parameters) -> tuple[str, Sequence[object]]:
-        trust = self._trust_sql
-        return prepare(
-            sql, self._url, parameters, what="its SQL", allowed=Effect.CHANGES, trust_sql=trust
-        )
+    def _statements(self, sql: str, parameters: Parameters) -> list[UserStatement]:
+        return user_statements(sql, self._url, parameters, trust_sql=self._trust_sql)
 
-    def _keys(self, sql: str) -> list[str]:
-        try:
-            return [token.key for token in tokenize(sql, self._server) if token.key != ";"]
-        except UnreadableError:  # it is trusted, and the server will judge it
-            return []
-
-    def _statements(self, sql: str, values: Sequence[object]) -> list[tuple[str, list[object]]]:
-        """Each with its own values. SQL Server's statements share variables, so they stay one."""
-        if self._server == "mssql" or not self._keys(sql):
-            return [(sql, list(values))]
-        *earlier, last = split(sql, self._server)
-        rest = iter(values)
-        taken = [(each, list(islice(rest, self._keys(each).count("?")))) for each in earlier]
-        return [*taken, (last, list(rest))]
-
-    def _send(self, statement: str, values: Sequence[object]) -> pa.Table | None:
-        if self._transacts(self._keys(statement)):
+    def _send(self, statement: UserStatement) -> pa.Table | None:
+        if statement.verb:
+            self._transact(statement.verb)
             return None
-        with self._atomic(), self._database.execute(statement, values) as result:
+        with self._atomic(), self._database.execute(statement.text, statement.values) as result:
             if not result.returns_rows:
                 return None
             with read_result(self._database, result, "its query", self._reading) as source:
                 return source.read_all()
 
-    def _transacts(self, keys: list[str]) -> bool:
-        """Follow a statement that only begins or ends a transaction, and say whether it was one."""
-        verb, rest = (keys[0], keys[1:]) if keys else ("", [])
-        is_bare = not rest or (rest[0] in _TRANSACTION_WORDS and len(rest) <= 2)
-        if not is_bare or verb not in ("BEGIN", "START", "COMMIT", "ROLLBACK"):
-            begins = any(k == "BEGIN" and n in _TRANSACTION_WORDS for k, n in zip(keys, rest))  # noqa: B905
-            if self._server == "mssql" and begins != bool({"COMMIT", "ROLLBACK"} & set(keys)):
-                raise UnsupportedError(
-                    "its batch does more than begin or end another's transaction"
-                )
-            return False
-        if verb in ("BEGIN", "START"):
+    def _transact(self, verb: str) -> None:
+        if verb == "BEGIN":
             self._begun += 1
         elif verb == "ROLLBACK" and self.is_enlisted:
             raise UnsupportedError("it rolls back a transaction that its container requires")
@@ -215,7 +189,6 @@ class UserSession(ChangingSession):
             self._begun -= 1
         else:
             self.end_transaction(commits=verb == "COMMIT")
-        return True
 
     def _in_parts(
         self, count: int, attempt: Callable[[int, int], None]

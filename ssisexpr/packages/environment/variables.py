@@ -13,7 +13,7 @@ from ...dtypes.types import T
 from ...errors import Error, EvaluationError, InputError, show
 from ...expression import Expression, compile
 from ..dtsx.model import Connection, Declared, Owner, Site, Task
-from ..expressions.analysis import NO_VALUE, Analysis, Value, how_to_give, masked
+from ..expressions.analysis import NO_PROJECT, NO_VALUE, Analysis, Value, how_to_give, masked
 from ..expressions.scopes import typed
 from ..loaded import LoadedPackage
 
@@ -71,6 +71,7 @@ class Variables:
         self._objects: dict[Declared, Any] = {}
         self._rewritten: dict[tuple[Site, str], Site] = {}
         self._changes: list[tuple[Declared, Any]] = []  # that raise an event
+        self._plain: dict[str, tuple[int, PropertyValue]] = {}
         self._configured: dict[Owner, dict[str, str]] = {}  # by lower-case property
 
     def find(self, name: str, task: Task) -> Declared:
@@ -79,6 +80,9 @@ class Variables:
         by_id = (found for found in scopes.visible(task) if found.id == name.upper() != "")
         if variable := next(iter(scopes.find(name, task)), None) or next(by_id, None):
             return variable
+        if not scopes.has_project and name.startswith(("$Project::", "{")):
+            hint = how_to_give(name, NO_PROJECT) if name[0] == "$" else "put that file there"
+            raise InputError(f"{name} {NO_PROJECT}", code="unknown-value", hint=hint)
         raise InputError(f"there is no variable {name}", code="unknown-variable")
 
     def get(self, variable: Declared) -> Any:
@@ -184,8 +188,7 @@ class Variables:
         if (site := self.package.saved.property_site(owner, name)) is None:
             if (configured := self._configured.get(owner, {}).get(name.lower())) is not None:
                 return PropertyValue(configured, masker.text(configured), is_computed=True)
-            masker.learn(saved)  # a message may quote a part of it
-            return PropertyValue(saved, masker.text(saved))
+            return self._as_saved(saved)
         analysis = self.analyse(site)
         value, problem = analysis.value, analysis.problem(masker)
         if analysis.failure:
@@ -196,6 +199,16 @@ class Variables:
         text = _as_text(value.held, self._analyser.locale_of(site)) if value else saved
         shown = str(value.shown) if value and value.is_masked else masker.text(text)
         return PropertyValue(text, shown, problem, analysis.unknown, analysis.rests_on, True)
+
+    def _as_saved(self, text: str) -> PropertyValue:
+        """A loop reads the same settings on each pass. They are masked anew as secrets are met."""
+        masker = self.package.masker
+        secrets, value = self._plain.get(text, (-1, None))
+        if value is None or secrets != masker.count:
+            masker.learn(text)  # a message may quote a part of it
+            value = PropertyValue(text, masker.text(text))
+            self._plain[text] = masker.count, value
+        return value
 
     def named(self, name: str, task: Task) -> PropertyValue:
         """The value of the variable that a setting names."""

@@ -20,6 +20,7 @@ from ..dtsx.model import Declared, SavedPackage, Site
 from .analysis import NO_LOCALE, NO_PROJECT, NO_VALUE, Analysis, Value
 from .masking import MASK, Masker
 from .references import lineages_in, variables_in, with_column_names
+from .reusable import evaluate_again
 from .scopes import Scopes, assignment_in, empty_value, saved_value, typed
 from .secret_flow import SecretFlow
 from .secret_places import is_secret_name
@@ -211,6 +212,13 @@ class Analyser:
         if analysis.diagnostics:
             return
         variables = {name: value.held for name, value in values.items()}
+        if again := self._evaluated_again(analysis, values):
+            analysis.expression = self._programs[analysis.site][1]
+            try:
+                analysis.value = self._as_value(analysis, *again, values)
+            except LimitError as error:
+                analysis.failure = error
+            return
         try:
             if analysis.absent:
                 self._check_without_types(analysis, variables)
@@ -225,6 +233,18 @@ class Analyser:
                 analysis.value = self._evaluate(analysis, analysis.expression, values)
             except Error as error:
                 analysis.failure = error
+
+    def _evaluated_again(
+        self, analysis: Analysis, values: Mapping[str, Value]
+    ) -> tuple[Any, SsisType] | None:
+        """While a package runs, the result of an expression that has been compiled before."""
+        site, last = analysis.site, self._programs.get(analysis.site)
+        if not (self._assigned and last) or site.component or analysis.unknown:
+            return None
+        variables = {name: value.held for name, value in values.items()}
+        if last[0] == variables or any(value.is_masked for value in values.values()):
+            return None
+        return evaluate_again(last[1], variables, self.locale_of(site), self.now)
 
     def locale_of(self, site: Site) -> str | int:
         own = site.component.locale if site.component else -1
@@ -303,15 +323,21 @@ class Analyser:
     def _evaluate(
         self, analysis: Analysis, expression: Expression, values: dict[str, Value]
     ) -> Value:
-        if self._characters <= MAX_PACKAGE_VALUE_CHARACTERS:
-            result = expression({})
-            self._characters += len(result) if isinstance(result, str | bytes) else 0
+        is_spent = self._characters > MAX_PACKAGE_VALUE_CHARACTERS
+        return self._as_value(
+            analysis, None if is_spent else expression({}), expression.type, values
+        )
+
+    def _as_value(
+        self, analysis: Analysis, result: Any, of: SsisType, values: dict[str, Value]
+    ) -> Value:
+        self._characters += len(result) if isinstance(result, str | bytes) else 0
         if self._characters > MAX_PACKAGE_VALUE_CHARACTERS:
             message = f"the package's values pass {MAX_PACKAGE_VALUE_CHARACTERS:,} characters"
             raise LimitError(message, code="values-too-large")
-        held = Variable(result, expression.type)
+        held = Variable(result, of)
         if target := analysis.target:
-            of = target.type or expression.type
+            of = target.type or of
             of = SsisType(T.WSTR) if of.id in (T.WSTR, T.STR) else of
             held = empty_value(of) if result is None else typed(result, of)
         shown = self._shown(held.value, analysis.is_secret)
@@ -320,7 +346,8 @@ class Analyser:
             # can not be found again, so the whole value goes.
             again = None
             with suppress(Error):
-                again = expression.bind(masked)({})
+                assert analysis.expression
+                again = analysis.expression.bind(masked)({})
             if not isinstance(again, str) or self.masker.text(again) != shown:
                 shown = MASK
                 self.masker.add(held.value if isinstance(held.value, str) else "")

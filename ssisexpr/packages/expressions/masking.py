@@ -29,6 +29,11 @@ class Masker:
         self._known: set[str] = set()
         self._strings: dict[str, SecretStrings] = {}  # by the expression
 
+    @property
+    def count(self) -> int:
+        """Of the secrets that it knows."""
+        return len(self._known)
+
     def add(self, secret: str) -> None:
         bare = secret.strip(" \"'{}\\")
         if len(bare) >= _SHORTEST:

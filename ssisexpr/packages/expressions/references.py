@@ -32,6 +32,17 @@ def variables_in(source: str) -> dict[str, Span]:
     return found
 
 
+def with_variables_as(source: str, columns: Mapping[str, str]) -> str:
+    """An expression with a column in place of each variable that one full name alone can mean."""
+
+    def replace(token: re.Match[str]) -> str:
+        written = token["bracketed"] or token["bare"]
+        found = [name for name in columns if written in (name, name.partition("::")[2])]
+        return f"[{columns[found[0]]}]" if len(found) == 1 else token[0]
+
+    return _TOKEN.sub(replace, source)
+
+
 def lineages_in(stored: str) -> list[str]:
     return [lineage_in(token["lineage"]) for token in _TOKEN.finditer(stored) if token["lineage"]]
 

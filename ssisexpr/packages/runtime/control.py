@@ -127,6 +127,7 @@ class ControlFlow(Listener):
         self._raise("OnPostExecute", frame)
         if (outcome := self._outcome(frame)) == "failure" and parent:
             if not frame.has_failed:  # the failure is forced, and counts though it has no message
+                self.note(f"{self._place(frame)} failed because its ForceExecutionResult says so")
                 for above in parent.outwards():
                     above.errors += 1
             parent.is_failed |= controls.fails_parent

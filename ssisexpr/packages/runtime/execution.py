@@ -160,6 +160,11 @@ class Execution:
         servers = [server for server in context.servers.embedded if server.is_open]
         changed = [(server, name) for server in servers for name in sorted(server.database.changed)]
         names = FileNames()
+        for name in sorted(name for server in servers for name in server.database.read_unemptied):
+            context.note(
+                f"{name} was read though nothing had emptied it, and it holds only this run's "
+                "rows; `tables=` gives it those that it had before"
+            )
         with Outputs(notify=context.note) as outputs:
             for server, name in changed:
                 session, path = server.own_session, None

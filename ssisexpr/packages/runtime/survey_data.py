@@ -144,6 +144,10 @@ class DataSurvey:
         with self._finding(visit):
             if use.path.problem or not visit.outlook.is_settled(use.path):
                 self.writes_other_files |= use.access is Access.WRITE
+            elif not saved.strip():
+                option = "`variables=`" if use.path.rests_on else "`set=`"
+                hint = f"give the package's own path with {option}, and map it with `paths=`"
+                raise UsageError("its path is empty", code="bad-path", hint=hint)
             elif use.access is Access.WRITE:
                 self._write(saved, is_folder=use.is_folder)
             elif use.pattern:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...connectors.sql.statements import Effect, prepare
 from ...errors import Error, UnsupportedError
 from ...tsql import Inspection, ObjectName, Use
 from ..environment.connection_strings import server_name
@@ -15,6 +14,7 @@ from ..environment.embedded_server import EmbeddedServer
 from ..environment.embedded_session import CHANGING_USES
 from ..environment.servers import Embedded
 from ..environment.sessions import batches
+from ..environment.user_statements import user_statements
 from ..environment.variables import ConnectionManager, PropertyValue
 from .context import Context
 from .given_tables import Located
@@ -110,8 +110,8 @@ class SqlSurvey:
             raise UnsupportedError("it has no statement")
         if isinstance(target, str):
             trust_sql = self._context.options.trust_sql
-            for batch, _ in batches(sql.text) if is_settled else ():
-                prepare(batch, target, what="its SQL", allowed=Effect.CHANGES, trust_sql=trust_sql)
+            for batch in batches(sql.text) if is_settled else ():
+                user_statements(batch, target, trust_sql=trust_sql)
             return
         inspection = target.server.inspect(sql.text, target.database)
         if is_settled:
@@ -141,8 +141,9 @@ class SqlSurvey:
         self._bodies |= {(server, name.key): body for name, body in inspection.bodies.items()}
         self.makes_anything |= inspection.is_dynamic
         for name, use in inspection.uses:
+            is_likely = is_reached or (self._context.is_dry and use is Use.INSERT)
             self._used.append(
-                _Used(place, server, name, use, is_reached and not self.makes_anything)
+                _Used(place, server, name, use, is_likely and not self.makes_anything)
             )
             body = self._bodies.get((server, name.key)) if use in (Use.READ, Use.CALL) else None
             if body and id(body) not in followed:

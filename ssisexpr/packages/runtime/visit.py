@@ -73,7 +73,7 @@ class Visit:
         if value.problem is None:
             return None
         cause = self.outlook.variables.cause_of(value.problem, self.step.task)
-        if isinstance(cause, CompileError):
+        if isinstance(cause, CompileError) or cause.code == "unknown-variable":
             return cause
         changed = {variable.name for variable in self.outlook.changed}
         is_pending = self.outlook.is_open or any(

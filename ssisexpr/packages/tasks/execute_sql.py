@@ -14,13 +14,16 @@ from ...connectors.names import counted
 from ...dtypes import type_of_value
 from ...dtypes.python_times import python_values
 from ...errors import InputError, LimitError, SqlError, clip, show
+from ..datasets.workbook import is_workbook, workbook_path
 from ..dtsx.document import number
+from ..environment.files import Access
 from ..environment.sessions import Argument, ChangingSession, Executed, batches
-from ..environment.variables import ConnectionManager
-from .base.description import Statement, TaskDescription
+from ..environment.variables import ConnectionManager, PropertyValue
+from .base.description import FileUse, Statement, TaskDescription
 from .base.kind import TaskEnvironment, TaskKind, Work
 from .base.saved import SavedTask
 from .base.texts import SourcedText
+from .sheet_sql import change_sheets, read_sheet_changes
 from .sql_bindings import Binding, read_bindings
 
 _SOURCES = {1: "DirectInput", 2: "FileConnection", 3: "Variable"}
@@ -39,6 +42,7 @@ class ExecuteSql(TaskKind):
     results: tuple[tuple[str, str], ...]  # a column's name or position, and its variable
     converts: bool
     seconds: int  # 0 for no limit
+    workbook: PropertyValue | None  # its path, if the connection is to one
 
     @classmethod
     def read(cls, saved: SavedTask) -> Self:
@@ -52,6 +56,11 @@ class ExecuteSql(TaskKind):
             saved.refuse("its result is XML")
         children = saved.task.data.children if saved.task.data and result != "None" else ()
         bound = [child.plain().get for child in children if child.name == "ResultBinding"]
+        workbook = None
+        if connection and is_workbook(connection):
+            workbook = saved.need(workbook_path(connection))
+            if not source.files:
+                read_sheet_changes(source.value.text)
         saved.value("CodePage")  # it changes no result
         return cls(
             connection,
@@ -65,6 +74,7 @@ class ExecuteSql(TaskKind):
             ),
             saved.choice("TypeConversionMode", None, {1: "Allowed", 0: "None"}) == "Allowed",
             saved.number("TimeOut"),
+            workbook,
         )
 
     def describe(self) -> TaskDescription:
@@ -89,12 +99,15 @@ class ExecuteSql(TaskKind):
             )
             for at, each in enumerate(self.parameters)
         )
+        written = [FileUse(self.workbook, Access.WRITE)] if self.workbook else []
+        if self.workbook:
+            settings["SQL"] = sql.shown
         statement = Statement(self.connection, sql, bool(self.source.files), markers, self.results)
         return TaskDescription(
             settings,
             connections=(*filter(None, [self.connection]), *self.source.connections),
-            statements=(statement,),
-            files=self.source.files,
+            statements=() if self.workbook else (statement,),
+            files=(*self.source.files, *written),
             uses=(*self.source.uses, *(p.variable for p in self.parameters if not p.is_output)),
             assigns=(*outputs, *(variable for _, variable in self.results)),
         )
@@ -117,12 +130,14 @@ class ExecuteSql(TaskKind):
         text = self._as_sent(self.source.text(environment))
         if not text.strip():
             raise InputError("its statement is empty", code="no-statement")
+        if self.workbook:
+            change_sheets(text, self.workbook.text, environment)
+            return Work()
         session = environment.session(self.connection)
         arguments = [binding.argument(environment) for binding in self.parameters]
         rows = None
-        for batch, has_markers in batches(text):
-            given = arguments if has_markers or all(each.name for each in arguments) else []
-            executed = self._send(session, batch, given, environment)
+        for batch in batches(text):
+            executed = self._send(session, batch, arguments, environment)
             rows = rows if executed.rows is None else executed.rows
             for at, value in executed.outputs.items():
                 self._assign(environment, self.parameters[at].variable, value)

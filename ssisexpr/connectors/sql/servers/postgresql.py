@@ -114,8 +114,9 @@ class PostgreSql(Server):
 
     def prepare_to_write(self, table: Table) -> None:
         # A stricter level would hide from DELETE the rows of a run that we waited for.
-        self.run("SET default_transaction_isolation = 'read committed'")
-        self.connection.commit()
+        if not self.connection.in_nested_transaction():  # which is part of other work
+            self.run("SET default_transaction_isolation = 'read committed'")
+            self.connection.commit()
 
     def read_back(self, table: Table, column: Column, values: Sequence[Any]) -> Sequence[Row]:
         stored = f"CAST(v AS {column.declared})"

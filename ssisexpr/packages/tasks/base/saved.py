@@ -75,8 +75,11 @@ class SavedTask:
         """The full name of a variable that must exist."""
         try:
             return self.variables.find(name.strip(), self.task).name
-        except InputError:
-            self.refuse(f"its variable, {name or 'which has no name'}, does not exist")
+        except InputError as error:
+            if error.code == "unknown-value":
+                self.need(PropertyValue("", "", error, is_computed=True))
+            else:
+                self.refuse(f"its variable, {name or 'which has no name'}, does not exist")
             return name
 
     def known_variables(self, names: Iterable[str]) -> tuple[str, ...]:

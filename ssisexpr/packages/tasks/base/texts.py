@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ....connectors import TextFile
+from ....connectors import read_text
 from ...environment.environment import Environment
 from ...environment.files import Access
 from ...environment.variables import ConnectionManager, PropertyValue
@@ -40,5 +40,4 @@ class SourcedText:
     def text(self, environment: Environment) -> str:
         if not self.connections:
             return self.value.text
-        with TextFile(environment.path(self.value.text, Access.READ)) as file:
-            return b"".join(file.blocks()).decode()
+        return read_text(environment.path(self.value.text, Access.READ))
