@@ -10,6 +10,8 @@ from pathlib import Path
 
 from ssisexpr.catalogue import DATE_PARTS, SECTIONS, Function
 from ssisexpr.syntax.mistakes import Caution, Finding, Mistake
+from ssisexpr.tsql.checker.catalogue_rows import VIEWS
+from ssisexpr.tsql.checker.functions import AGGREGATES, SCALARS, WINDOWS
 
 DOCS = Path(__file__).parents[1] / "docs"
 _PART = re.compile(r"(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -57,10 +59,21 @@ def _findings(kinds: Iterable[Finding]) -> str:
     return _table(["Code", "When", "SSIS's code"], rows)
 
 
+def _names(names: Iterable[str]) -> str:
+    return textwrap.fill(", ".join(f"`{name}`" for name in sorted(names)) + ".", 100) + "\n"
+
+
+def _tsql_functions() -> str:
+    kinds = {"Scalar": SCALARS, "Aggregate": AGGREGATES, "Window": WINDOWS}
+    return "\n".join(f"**{kind}:**\n{_names(functions)}" for kind, functions in kinds.items())
+
+
 def brought_up_to_date(page: str) -> str:
     parts = {
         "functions": _functions(),
         "date parts": _date_parts(),
+        "tsql functions": _tsql_functions(),
+        "tsql views": _names(f"{schema}.{name}" for schema, name in VIEWS),
         "errors": _findings(Mistake),
         "warnings": _findings(Caution),
     }

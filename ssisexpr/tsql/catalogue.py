@@ -7,6 +7,7 @@ from enum import Enum, StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from ..errors import one_line
 from .types import DEFAULT_COLLATION, SqlType
 
 Key = tuple[str, ...]  # a database, then perhaps a schema, then perhaps an object
@@ -137,7 +138,7 @@ class Table:
 
     @property
     def label(self) -> str:
-        return self.name.name if self.temporary else str(self.name)
+        return one_line(self.name.name if self.temporary else str(self.name))
 
     @cached_property
     def stored_columns(self) -> tuple[Column, ...]:

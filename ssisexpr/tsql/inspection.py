@@ -140,6 +140,8 @@ class _Inspector:
             raise unsupported(f"the method or function {node.name[-1]}")
         if is_source or not node.built_in_name:
             self.use(node.name, Use.CALL)
+        elif node.built_in_name == "CHECKSUM" and not _is_new_id(node.arguments):
+            raise unsupported("CHECKSUM of anything but NEWID()")
         elif node.built_in_name != "GROUPING":
             expressions.find_function(node)
 
@@ -219,3 +221,7 @@ class _Inspector:
         else:
             inner = _Inspector(self.found, self.home, self.lookup, self.followed, "dynamic SQL")
             inner.script("".join(texts))
+
+
+def _is_new_id(arguments: tuple[tree.Node, ...]) -> bool:
+    return [getattr(each, "built_in_name", "") for each in arguments] == ["NEWID"]

@@ -12,10 +12,6 @@ from ..errors import Error, LimitError, SqlError, UnsupportedError
 _STACK_FRAMES = 8_000  # sqlglot takes about 25 for each level of MAX_SQL_NESTING
 
 
-class PlacedRefusal(UnsupportedError):
-    """A refusal whose message already gives its line."""
-
-
 def unsupported(construct: str, hint: str | None = None) -> UnsupportedError:
     return UnsupportedError(f"{construct} is not supported", code="unsupported-sql", hint=hint)
 
@@ -31,9 +27,9 @@ def placed(error: Error, line: int, procedure: str | None = None) -> Error:
             line=line,
             procedure=procedure,
         )
-    if type(error) is UnsupportedError:
+    if type(error) is UnsupportedError and not re.match(r"line \d+", error.message):
         place = f"line {line} of {procedure}" if procedure else f"line {line}"
-        return PlacedRefusal(f"{place}: {error.message}", code=error.code, hint=error.hint)
+        return UnsupportedError(f"{place}: {error.message}", code=error.code, hint=error.hint)
     return error
 
 
@@ -55,7 +51,7 @@ def within(error: Error, owner: str) -> Error:
         found = re.match(r"(?:(line \d+): )?(.*)", error.message, re.DOTALL)
         assert found
         message = f"{found[1] or 'line 1'} of {owner}: {found[2]}"
-        return PlacedRefusal(message, code=error.code, hint=error.hint)
+        return UnsupportedError(message, code=error.code, hint=error.hint)
     return error
 
 

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from ssisexpr import Database
 from ssisexpr.cli import main
+from tests.packages.builder import Package
 
 
 @pytest.fixture(autouse=True)
@@ -82,3 +83,16 @@ def test_a_query_changes_nothing_and_a_missing_table_is_named():
     assert "only for reading" in run("union tsql:///w.db --query 'DELETE T OUTPUT deleted.*'", 2)
     assert "master.dbo.T" in run("union tsql:///w.db#Absent", 1)
     assert run("union tsql:///w.db#T") == Path("in.csv").read_text()
+
+
+def test_a_data_flow_reads_and_writes_the_database_of_its_connection():
+    run("union in.csv -o tsql:///w.db#Sales.dbo.Items")
+    package = Package()
+    shop = package.connection("Shop", "Data Source=nowhere;Initial Catalog=Sales;")
+    flow = package.flow()
+    query = {"AccessMode": 2, "SqlCommand": "SELECT Code FROM dbo.Items WHERE Code = 'B '"}
+    rows = flow.source("Chosen", shop, settings=query, Code="DT_WSTR,5")
+    flow.destination("Kept", rows, shop, Code="Code")
+    package.write(Path("p.dtsx"))
+    run("run p.dtsx --connection Shop=tsql:///w.db")
+    assert run("union tsql:///w.db#Sales.dbo.Kept") == "Code\nb\n"

@@ -133,10 +133,8 @@ def _written_time(how: Conversion, x: str) -> str:
     source, style = how.source, how.style
     if style == NO_STYLE:
         style = 0 if source.is_datetime else 121
-    if style in (130, 131) or (style == 127 and source.name == "datetimeoffset"):
+    if style not in _STYLES or (style == 127 and source.name == "datetimeoffset"):
         raise how.refusal()
-    if style not in _STYLES:
-        raise SqlError(281, f"{style} is not a valid style number for {source}.")
     date, time, between = _STYLES[style]
     date, time = "" if source.name == "time" else date, "" if source.name == "date" else time
     if not date and not time:

@@ -40,7 +40,7 @@ _ISO = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d(?:\.\d+)?)(Z|[-+]\d\d:\d\d
 _CLOCK = re.compile(
     r"""(?:(?<![\d:.])(?P<hour>\d{1,2})
         (?::\ *(?P<minute>\d{1,2})(?::\ *(?P<second>\d{1,2})
-            (?:(?P<point>[.:])(?P<fraction>\d*))?)?|(?=\ *[ap]m))
+            (?:(?P<point>[.:])\ *(?P<fraction>\d*))?)?|(?=\ *[ap]m))
         \ *(?P<half>[ap]m)?)\ *(?P<zone>z|[-+]\ *\d{1,2}:\d{1,2})?""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
@@ -122,11 +122,11 @@ class _Reading:
             return self._day(self._year(digits[:-4]), int(digits[-4:-2]), int(digits[-2:]))
         if found := _NUMERIC.fullmatch(text):
             if found[2] != found[4] and not self.target.is_datetime:
-                raise self.invalid()
+                raise self.uncertain()
             return self._numeric_date(found[1], found[3], found[5])
         if re.search("[A-Za-z]", text):
             return self._named_date(text)
-        if re.search(r"\s|,", text) and len(re.findall(r"\d+", text)) > 2:
+        if re.search(r"[\s,]|[-+]$", text) and len(re.findall(r"\d+", text)) > 2:
             raise self._unusual(text)
         raise self.invalid()
 
@@ -175,6 +175,8 @@ class _Reading:
         hour, minute, second = (int(clock[part] or 0) for part in ("hour", "minute", "second"))
         fraction, half = clock["fraction"] or "", (clock["half"] or "").lower()
         is_old = self.target.is_datetime
+        if is_old and clock["zone"] and self.style == 127:
+            raise self.uncertain()
         if len(fraction) > (3 if is_old or clock["point"] == ":" else 9) or (
             is_old and clock["zone"]
         ):

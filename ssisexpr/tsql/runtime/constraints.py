@@ -38,7 +38,7 @@ def with_constraints(frame: Frame, table: Table, written: Sequence[Constraint]) 
         if each.rule is Rule.FOREIGN_KEY:
             each = _foreign_key(frame, table, each)
         elif each.rule is Rule.DEFAULT:
-            if table.default(columns[0]) or columns[0].identity:
+            if table.default(columns[0]) or columns[0].identity or columns[0].computed:
                 raise SqlError(1781, f"The column {show(columns[0].name)} cannot take a DEFAULT.")
         elif each.rule is not Rule.CHECK:
             each = _index(table, each, columns)

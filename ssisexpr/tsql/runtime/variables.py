@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ...errors import SqlError
+from ... import limits
+from ...errors import LimitError, SqlError
 from .. import types
 from ..checker import expressions, queries
 from ..checker.casts import convert, finite
@@ -68,6 +69,9 @@ def put(frame: Frame, names: Sequence[str], values: Sequence[Held]) -> None:
     if any(frame.variable_type(name) not in (held.type, types.NULL) for name, held in pairs):
         values = computed(frame, [for_variable(frame, name, held.printed) for name, held in pairs])
     for name, (value, of) in zip(names, values, strict=True):
+        if isinstance(value, str | bytes) and len(value) > limits.MAX_VALUE_BYTES:
+            message = f"{name} would be longer than {limits.MAX_VALUE_BYTES:,} characters or bytes"
+            raise LimitError(message, code="value-too-long")
         frame.values[name], frame.types[name] = value, of
 
 

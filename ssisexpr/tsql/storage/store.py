@@ -9,10 +9,8 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,6 +20,7 @@ from ..catalogue import Definition, Key, Namespace, ObjectName, Table
 from ..physical import quote, storage_type
 from ..problems import unsupported
 from . import records
+from .atomic import Atomic
 from .engine import Engine, not_ours
 
 SYSTEM_DATABASES = ("master", "tempdb", "model", "msdb")
@@ -52,22 +51,15 @@ class Journal:
     protected: dict[int, bool] = field(default_factory=dict)
 
 
-class _UndoError(Exception):
-    pass
-
-
-class Store:
+class Store(Atomic):
     def __init__(self, path: Path | None) -> None:
-        self.engine = Engine(path)
+        super().__init__(Engine(path))
         self.is_file = path is not None
         self.users = 1
         self.lock = threading.RLock()  # held while a session works
         self.definitions: dict[Key, Definition] = {}
         self.counters: dict[int, Counter] = {}
-        self.version = 0  # changes with the definitions
         self.locks: dict[Key, Journal] = {}
-        self._reverts: list[Callable[[], object]] | None = None
-        self._sequels: list[Callable[[], object]] = []
         try:
             self._open(path)
         except BaseException:
@@ -110,59 +102,6 @@ class Store:
     def new_id(self) -> int:
         return next(self._ids)
 
-    @contextmanager
-    def atomic(self) -> Iterator[None]:
-        """All that is done within happens, or none of it. An inner failure must not be caught."""
-        if self._reverts is not None:
-            yield
-            return
-        reverts: list[Callable[[], object]] = []
-        is_committing = False
-        try:
-            self._reverts = reverts
-            self.engine.begin()
-            yield
-            is_committing = True
-            self.engine.commit()
-        except BaseException as error:
-            was_open = self.engine.rollback()
-            if was_open or not is_committing or isinstance(error, Exception):
-                for revert in reversed(reverts):
-                    revert()
-                self.version += bool(reverts)
-            raise
-        finally:
-            self._reverts = None
-            sequels, self._sequels = self._sequels, []
-        for sequel in sequels:
-            sequel()
-
-    def on_commit(self, sequel: Callable[[], object]) -> None:
-        self._sequels.append(sequel)
-
-    @property
-    def is_atomic(self) -> bool:
-        return self._reverts is not None
-
-    @contextmanager
-    def trial(self) -> Iterator[None]:
-        """All that is done within is undone."""
-        with suppress(_UndoError), self.atomic():
-            yield
-            raise _UndoError
-
-    def _set(self, entries: dict[Any, Any], key: object, value: object) -> None:
-        """Changes or removes an entry in memory, until the statement fails."""
-        assert self._reverts is not None
-        had, before = key in entries, entries.get(key)
-        self._reverts.append(
-            partial(entries.__setitem__, key, before) if had else partial(entries.pop, key, None)
-        )
-        if value is None:
-            entries.pop(key, None)
-        else:
-            entries[key] = value
-
     # Definitions and counters
 
     def add_database(self, database: Namespace, journal: Journal | None = None) -> None:
@@ -189,7 +128,7 @@ class Store:
     def set_counter(
         self, table: Table, counter: Counter | None, journal: Journal | None = None
     ) -> None:
-        if journal := self._taking(table.name.key, journal) if journal else None:
+        if journal and self._taking(table.name.key, journal):
             before = table.id, self.counters.get(table.id), table.temporary
             self._note(journal, "count", before, table.temporary)
         self._count(table.id, counter, table.temporary)

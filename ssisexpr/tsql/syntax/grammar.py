@@ -135,7 +135,9 @@ def _translate(tokens: list[Token]) -> list[GlotToken]:
         elif word == ")" and owners:
             owners.pop()
         owner = owners[-1] if owners else ""
-        if pair := _PAIRS.get((word, after)):
+        if (word, after) == ("DOUBLE", "PRECISION"):
+            tokens[at + 1] = token._replace(text="float", word="FLOAT")
+        elif pair := _PAIRS.get((word, after)):
             out.append(GlotToken(pair, f"{word} {after}", col=at))
             skip_to = at + 2
         elif (word == "AS" and owner in CASTS) or (word == "FROM" and owner == "TRIM"):
