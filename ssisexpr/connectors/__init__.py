@@ -16,11 +16,10 @@ from .outputs import Outputs
 from .sink import Sink, WriteOptions
 from .source import Notify, ReadOptions, Source
 from .text.decoding import TextFile, read_text
-from .wildcards import ChainedSource, expand_wildcards
+from .wildcards import expand_wildcards, open_each
 
 __all__ = [
     "Address",
-    "ChainedSource",
     "Notify",
     "Outputs",
     "ReadOptions",
@@ -32,6 +31,7 @@ __all__ = [
     "expand_wildcards",
     "find_column",
     "mask_url",
+    "open_each",
     "open_input",
     "read_text",
     "require_column",

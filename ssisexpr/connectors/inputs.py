@@ -7,7 +7,7 @@ from .address import Address
 from .embedded.urls import is_embedded
 from .source import Notify, ReadOptions, Source, ignore
 from .text.reader import DelimitedSource
-from .wildcards import ChainedSource, expand_wildcards
+from .wildcards import open_each
 
 
 def open_input(
@@ -19,11 +19,8 @@ def open_input(
 
     The files that a wildcard matches are read in turn, and must have the same columns.
     """
-    addresses = expand_wildcards(address)
     open_one = partial(_open_one, options=options or ReadOptions(), notify=notify)
-    if len(addresses) == 1:
-        return open_one(addresses[0])
-    return ChainedSource(str(Address.parse(address)), addresses, open_one)
+    return open_each(Address.parse(address), open_one)
 
 
 def _open_one(address: Address, options: ReadOptions, notify: Notify) -> Source:

@@ -52,6 +52,7 @@ class Source(ABC):
 
     name: str
     schema: pa.Schema
+    is_invariant = False  # whether its format spells numbers and dates one way in every locale
 
     def __init__(self, name: str, options: ReadOptions, notify: Notify) -> None:
         self.name = name

@@ -39,6 +39,12 @@ def expand_wildcards(address: str | os.PathLike[str] | Address) -> list[Address]
     return [replace(address, location=path) for path in sorted(paths)]
 
 
+def open_each(address: Address, open_one: Callable[[Address], Source]) -> Source:
+    """All the files that an INPUT matches, as one input."""
+    first, *others = found = expand_wildcards(address)
+    return ChainedSource(str(address), found, open_one) if others else open_one(first)
+
+
 class ChainedSource(Source):
     """Files with the same columns, in any order, as one input. One is open at a time."""
 
@@ -51,6 +57,7 @@ class ChainedSource(Source):
         self._first = self._current = open_one(addresses[0])
         super().__init__(name, self._first.options, self._first.notify)
         self.schema = pa.schema(field.with_nullable(True) for field in self._first.schema)
+        self.is_invariant = self._first.is_invariant
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """Each file has applied the options to its own rows."""

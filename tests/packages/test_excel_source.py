@@ -17,11 +17,12 @@ def save(rows, at=(0, 0)):
         sheet = book.add_worksheet("Q1. Sales")
         for number, row in enumerate(rows):
             sheet.write_row(at[0] + number, at[1], row)
+        sheet.print_area(0, 0, 1, 1)
         book.define_name("Wanted", "='Q1. Sales'!$A$1:$B$2")
         book.define_name("'Q1. Sales'!Own", "='Q1. Sales'!$A$1:$B$3")
 
 
-def read(here, part, given=None, header="YES", columns=None, **options):
+def read(here, part, given=None, header="YES", columns=None, computed=None, **options):
     package = Package()
     text = f'Data Source=C:\\Data\\book.xlsx;Extended Properties="Excel 12.0;HDR={header}";'
     is_query = part.lower().startswith("select")
@@ -29,6 +30,8 @@ def read(here, part, given=None, header="YES", columns=None, **options):
     flow = package.flow()
     columns = columns or {"Id": "DT_R8", "Name": "DT_WSTR,255"}
     connection = package.connection("Book", text, "EXCEL")
+    if computed:
+        connection.computed(*computed)
     flow.destination("Out", flow.source("In", connection, settings=settings, **columns))
     loaded = ssisexpr.load_package(here.write("P.dtsx", package))
     rows = loaded.run(sources=given and {"In": given}, **options)["Out"]
@@ -43,6 +46,7 @@ def read(here, part, given=None, header="YES", columns=None, **options):
         ("Q1# Sales$A1:B3", [1, 2]),
         ("Q1# Sales$A:B", [1, 2, 3]),
         ("wanted", [1]),
+        ("'Q1# Sales$'_xlnm#Print_Area", [1]),
         ("'Q1# Sales$'Own", [1, 2]),
         ("SELECT Name, [Id] FROM [Q1# Sales$A1:B] s WHERE s.Name IS NOT NULL;", [1, 3]),
         ("select * from `Q1# Sales$` where (Name is null) and not Id is null", [2]),
@@ -120,3 +124,20 @@ def test_a_binary_workbook_has_named_ranges_too(here):
         book.add_sheet("Data")
         book.write_sheet(PEOPLE)
     assert read(here, "Data$_FilterDatabase", "book.xlsb") == PEOPLE[1:]
+
+
+@pytest.mark.parametrize("name", ["F2", "2020"])
+def test_a_number_in_the_header_is_a_name_or_none_as_the_package_has_it(here, name):
+    save([["Id", 2020], [1, 5]])
+    assert read(here, "Q1# Sales$", columns={"Id": "DT_R8", name: "DT_R8"}) == [[1, 5]]
+
+
+def test_a_computed_amount_has_the_four_places_of_currency(here):
+    save([["Price"], [2 / 3]])
+    assert str(read(here, "Q1# Sales$", columns={"Price": "DT_CY"})[0][0]) == "0.6667"
+
+
+def test_an_expression_may_say_that_there_is_no_header(here):
+    save([[1], [2]])
+    computed = "FirstRowHasColumnName", "FALSE"
+    assert read(here, "Q1# Sales$", columns={"F1": "DT_R8"}, computed=computed) == [[1], [2]]

@@ -155,3 +155,15 @@ def test_another_makers_destination_needs_a_function_only_if_its_answers_are_use
     assert run(here, package)["Send"].to_pydict() == {"FullName": ["ann", "Bob"]}
     flow.destination("Log", answers)
     assert not here.json("run", package, "--dry-run")[0]["runnable"]
+
+
+@pytest.mark.parametrize(
+    ("result", "said"),
+    [
+        ({"IsAdult": True}, 'bool for "IsAdult", and not a list'),
+        ({"IsAdult": [True, True], "isadult": [False, False]}, 'two columns for "IsAdult"'),
+    ],
+)
+def test_a_column_that_is_no_list_or_comes_twice_is_named(here, result, said):
+    with pytest.raises(ssisexpr.InputError, match=said):
+        run(here, synchronous(), Check=lambda rows, context: result)

@@ -261,3 +261,76 @@ def test_unicode_text_is_not_mapped_to_a_column_that_is_not(here):
     flow.destination("Out", rows, Name=("Name", "DT_STR,9,1252"))
     with pytest.raises(ssisexpr.UnsupportedError, match="Unicode"):
         run(here, package, [])
+
+
+def caching(refuses_duplicates):
+    package, flow, rows = start(Id="DT_I4", Name="DT_WSTR,9")
+    cache = package.connection("Names", "", "CACHE")
+    for name, position in (("Id", 1), ("Name", 0)):
+        column = package.inner("CacheColumn", cache.data)
+        cache.set(column, ObjectName=name, IndexPosition=position)
+    fill = flow.component(
+        "Fill", "Cache", rows, cache, TreatDuplicateKeysAsError=refuses_duplicates
+    )
+    for name in rows.columns:
+        fill.use(name, CacheColumnName=name)
+    flow.destination("Out", fill.output())
+    return package
+
+
+def test_a_cache_keeps_the_first_row_of_each_key_and_passes_all_on(here):
+    rows = {"Id": [2, None, 2, 1, None], "Name": list("abcde")}
+    flow = run(here, caching(False), rows)
+    assert flow["Fill"].to_pydict() == {"Id": [2, None, 1], "Name": list("abd")}
+    assert flow["Out"].to_pydict() == rows
+    assert not len(run(here, caching(True), {"Id": [], "Name": []})["Fill"])
+    with pytest.raises(ssisexpr.InputError, match="an earlier row has the key of 2 rows"):
+        run(here, caching(True), rows)
+
+
+def test_an_export_whose_data_column_is_gone_is_refused(here):
+    package, flow, rows = start(Path="DT_WSTR,99")
+    writer = flow.component("Export", "Extractor", rows)
+    writer.use("Path", FileDataColumnID="#{Package\\Flow\\71:invalid}")
+    writer.output()
+    with pytest.raises(ssisexpr.UnsupportedError, match="no path brings"):
+        run(here, package, {"Path": ["a.txt"]}, output="out")
+
+
+def test_imported_files_go_on_before_all_are_read(here, monkeypatch):
+    monkeypatch.setattr("ssisexpr.packages.components.import_column._BATCH_BYTES", 0)
+    package, flow, rows = start(Path="DT_WSTR,99")
+    reader = flow.component("Import", "Inserter", rows)
+    reader.make(output := reader.output(), "Body", "DT_TEXT,1252")
+    reader.use("Path", FileDataColumnID=reader.reference(output.columns["Body"].lineage))
+    flow.destination("Out", flow.passing("Change", "ScriptComponentHost", output))
+    here.write("a.txt", "old")
+
+    def change(rows, context):
+        here.write("a.txt", "new")
+
+    flow = run(here, package, {"Path": ["a.txt"] * 3}, scripts={"Change": change})
+    assert flow["Out"]["Body"].to_pylist() == ["old", "old", "new"]
+
+
+def test_a_dry_run_names_each_of_multiple_flat_files(here):
+    package = Package()
+    flow = package.flow()
+    file = package.flat_file("a.csv", ["N"])
+    file.set(CreationName="MULTIFLATFILE").set(file.data, ConnectionString="C:\\a.csv|C:\\b.csv")
+    flow.destination("Out", flow.source("In", file, N="DT_I4"))
+    here.write("b.csv", "N\r\n")
+    [source] = here.json("run", package, "--dry-run")[0]["sources"]
+    assert (source["file"], source["found"]) == ("a.csv|b.csv", None)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [{"flow": {}}, {"destinations": {"Out": 5}}, {"paths": ["a"]}, {"output": 5}, {"drop": 5}],
+    ids=str,
+)
+def test_an_option_of_another_type_is_refused(here, wrong):
+    package, flow, rows = start(Id="DT_I4")
+    flow.destination("Out", rows)
+    with pytest.raises(ssisexpr.UsageError, match=f"`{next(iter(wrong))}=` takes"):
+        run(here, package, {"Id": [1]}, **wrong)

@@ -25,7 +25,7 @@ ORDERS = """<?xml version="1.0"?>
 </orders>"""
 
 
-def read(here, text=None, sources=None, locale=1033, **settings):
+def read(here, text=None, sources=None, locale=1033, given_locale=None, **settings):
     package = Package(LocaleID=locale)
     package.variable("Xml", text or "")
     flow = package.flow()
@@ -40,7 +40,9 @@ def read(here, text=None, sources=None, locale=1033, **settings):
         for name, of in columns.items():
             source.make(rows, name, of)
         flow.destination(rowset, rows)
-    flow = ssisexpr.load_package(here.write("P.dtsx", package)).run(sources=sources)
+    flow = ssisexpr.load_package(here.write("P.dtsx", package), locale=given_locale).run(
+        sources=sources
+    )
     return [flow[rowset].to_pydict() for rowset in OUTPUTS]
 
 
@@ -77,3 +79,41 @@ def test_a_faulty_document_is_refused(here, text, said):
     here.write("orders.xml", text)
     with pytest.raises(ssisexpr.Error, match=said):
         read(here)
+
+
+def test_numbers_have_xml_schemas_form_whatever_locale_is_given(here):
+    here.write("orders.xml", '<all><order><line qty="1.500"/></order></all>')
+    assert read(here, given_locale="de-DE")[1]["qty"] == [1.5]
+
+
+def test_a_wildcard_gives_several_documents_whose_rows_join_their_own_parents(here):
+    for number in (1, 2):
+        here.write(f"{number}.xml", f'<all><order number="{number}"><line/></order></all>')
+    orders, lines = read(here, sources={"Read": "*.xml"})
+    assert orders["number"] == [1, 2]
+    assert orders["order_Id"] == lines["order_Id"]
+    assert len(set(lines["order_Id"])) == 2
+
+
+def one_output(here, text, rowset, **columns):
+    package = Package()
+    flow = package.flow()
+    source = flow.component("Read", "XmlSourceAdapter", XMLData=here.write("a.xml", text).name)
+    rows = source.output(rowset, same_rows=False)
+    for name, of in columns.items():
+        source.make(rows, name, of)
+    flow.destination("Out", rows)
+    return ssisexpr.load_package(here.write("P.dtsx", package)).run()
+
+
+def test_a_child_joins_a_parent_that_goes_by_its_ancestors_names(here):
+    text = "<a><b><c/><c/></b><b><c/></b></a>"
+    parents = one_output(here, text, "a__b", a__b_Id="DT_UI8")["Out"][0].to_pylist()
+    children = one_output(here, text, "c", a__b_Id="DT_UI8")["Out"][0].to_pylist()
+    assert children == [parents[0], *parents]
+
+
+def test_a_column_that_comes_twice_in_a_row_is_noted(here):
+    flow = one_output(here, "<a><v>1</v><v>2</v></a>", "a", v="DT_I4")
+    assert flow["Out"].to_pylist() == [{"v": 1}]
+    assert "<v> comes twice" in flow.notes[0]

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, islice
 from typing import Any
 
 from python_calamine import SheetTypeEnum
 
+from ...dtypes import SsisType
+from ...dtypes.types import BLOBS, STRINGS, T
 from ...errors import InputError, show
 from ..cell_types import ColumnProfile, texts_of
 from ..cells import CellSource, Chunk, in_chunks
@@ -29,12 +31,11 @@ _IN_A_NAME = str.maketrans({".": "#", "!": "_", "`": "_", "[": "(", "]": ")"})
 def open_selection(
     path: str,
     selection: Selection,
-    saved: Sequence[str],
-    typed: Collection[str],
+    saved: Mapping[str, SsisType | None],
     options: ReadOptions,
     notify: Notify,
 ) -> Source:
-    """`saved` names the columns that the package expects, and `typed` those that are not text."""
+    """`saved` has the columns that the package expects, in the types that the driver gave them."""
     with open_workbook(path) as workbook:
         sheets = [s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         name, area = find_range(selection.table, path, sheets)
@@ -50,8 +51,8 @@ def open_selection(
         else:
             positions[new] = cells.position(old)
     tests = [(cells.position(name), is_null) for name, is_null in selection.conditions]
-    found = (find_column(name, positions) for name in typed)
-    cells.settle_text([positions[name] for name in found if name])
+    types = {found: of.id for n, of in saved.items() if of and (found := find_column(n, positions))}
+    cells.settle_text([positions[name] for name, of in types.items() if of not in STRINGS | BLOBS])
 
     def chunks() -> Iterator[Chunk]:
         rows = (
@@ -59,6 +60,8 @@ def open_selection(
         )
         for chunk in in_chunks(rows, len(cells.names)):
             columns = {name: [row[at] for _, row in chunk] for name, at in positions.items()}
+            for name in (name for name, of in types.items() if of is T.CY):
+                columns[name] = [round(v, 4) if isinstance(v, float) else v for v in columns[name]]
             yield Chunk([number for number, _ in chunk], dict(columns))
 
     profiles = {name: ColumnProfile() for name in positions}
@@ -78,6 +81,14 @@ def driver_names(header: Sequence[str]) -> list[str]:
         taken.add(name.casefold())
         names.append(name)
     return names
+
+
+def _header_texts(row: list[Any], saved: Sequence[str]) -> list[str]:
+    """A number or a date is no name if the package knows its column by position, as `F3`."""
+    return [
+        "" if not isinstance(cell, str) and f"F{position}" in saved else text or ""
+        for position, (cell, text) in enumerate(zip(row, texts_of(row), strict=True), 1)
+    ]
 
 
 class _Cells:
@@ -115,7 +126,7 @@ class _Cells:
         if not self._options.header:
             self.names = driver_names([""] * len(sample[0][1]))
             return
-        headers = [driver_names([text or "" for text in texts_of(row)]) for _, row in sample]
+        headers = [driver_names(_header_texts(row, saved)) for _, row in sample]
         named = [name for name in saved if not re.fullmatch(r"F\d+", name)]
         held = [sum(bool(find_column(name, header)) for name in named) for header in headers]
         at = held.index(max(held)) if 2 * held[0] < max(held) else 0

@@ -32,7 +32,7 @@ def find_range(table: str, path: str, sheets: list[str]) -> tuple[str, Area | No
         return sheet, None
     if ":" in part and (area := _area(part)):
         return sheet or sheets[0], area
-    names = list(defined_names(path))
+    names, part = list(defined_names(path)), part.removeprefix("_xlnm#")
     for found in sorted(names, key=lambda each: each.scope != sheet):
         if _as_driver(found.name) == _as_driver(part) and found.scope in (sheet, None):
             target, _, cells = found.formula.rpartition("!")

@@ -11,7 +11,7 @@ from ..address import Address
 from ..formatting import concatenated, text_buffers
 from ..sink import Sink
 from ..source import Notify, ReadOptions, Source
-from ..wildcards import ChainedSource, expand_wildcards
+from ..wildcards import open_each
 from .decoding import TextFile
 
 
@@ -21,9 +21,7 @@ def is_lines(address: Address) -> bool:
 
 def open_lines(address: Address, options: ReadOptions, notify: Notify) -> Source:
     """The lines of a file, or of each that a wildcard matches."""
-    open_one = partial(_LinesSource, options=options, notify=notify)
-    first, *others = addresses = expand_wildcards(address)
-    return ChainedSource(str(address), addresses, open_one) if others else open_one(first)
+    return open_each(address, partial(_LinesSource, options=options, notify=notify))
 
 
 class _LinesSource(Source):

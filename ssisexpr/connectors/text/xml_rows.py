@@ -51,14 +51,25 @@ class _Open:
 class XmlRows(Source):
     """Every column is text, which is hexadecimal for a column of bytes."""
 
-    def __init__(self, name: str, file: IO[Any], rowset: Rowset, notify: Notify) -> None:
+    is_invariant = True
+
+    def __init__(
+        self, name: str, file: IO[Any], rowset: Rowset, numbers: Iterator[int], notify: Notify
+    ) -> None:
+        """`numbers` gives one to each element. Documents that are read in turn share them."""
         super().__init__(name, ReadOptions(), notify)
         self.schema = pa.schema((column, pa.string()) for column in rowset.columns)
-        self._file, self._rowset = file, rowset
+        self._file, self._rowset, self._numbers = file, rowset, numbers
+        self._ids = {
+            column: tuple(column.removesuffix("_Id").split("__"))
+            for column in rowset.columns
+            if column.endswith("_Id")
+        }
+        self._repeated: dict[str, int] = {}  # the first line on which a column came twice in a row
         self._stack: list[_Open] = []
         self._rows: list[tuple[int, dict[str, str | None]]] = []
         self._lines: list[int] = []  # of the latest batch
-        self._elements = self._in_schema = self._since_element = 0
+        self._in_schema = self._since_element = 0
         self._parser = parser = expat.ParserCreate(namespace_separator=" ")
         parser.buffer_text = True
         parser.StartElementHandler = self._start
@@ -83,11 +94,15 @@ class XmlRows(Source):
             self._lines = [line for line, _ in self._rows]
             yield pa.RecordBatch.from_pylist([row for _, row in self._rows], self.schema)
             self._rows = []
-        if self._elements and not self.rows_read:
+        for column, line in self._repeated.items():
+            self.notify(
+                f"{self.name}, line {line}: <{column}> comes twice in one <{self._rowset.path[-1]}>"
+                ", which has one column for it; the first is read"
+            )
+        if not self.rows_read:
             self.notify(f"{self.name} has no element <{self._rowset.path[-1]}>")
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        self._elements += 1
         self._since_element = 0
         if len(self._stack) + self._in_schema >= MAX_PACKAGE_DEPTH:
             message = f"{self.name} nests more than {MAX_PACKAGE_DEPTH:,} levels deep"
@@ -99,16 +114,16 @@ class XmlRows(Source):
         parent = self._stack[-1] if self._stack else None
         is_column = parent is not None and parent.row is not None and name in columns
         is_nil = attributes.get(_NIL) in ("true", "1")
-        element = _Open(name, self._elements, self._parser.CurrentLineNumber, is_nil, None)
+        element = _Open(name, next(self._numbers), self._parser.CurrentLineNumber, is_nil, None)
         self._stack.append(element)
-        if not is_column and self._is_row():
+        if not is_column and self._ends_with(self._rowset.path, len(self._stack)):
             element.row = {_local(key): text for key, text in attributes.items()}
         if is_column or element.row is not None:
             element.text = []
 
-    def _is_row(self) -> bool:
-        path = self._rowset.path
-        names = tuple(element.name for element in self._stack[-len(path) :])
+    def _ends_with(self, path: tuple[str, ...], depth: int) -> bool:
+        """Whether the open element at a depth, from 1, is the one that `path` names."""
+        names = tuple(element.name for element in self._stack[max(depth - len(path), 0) : depth])
         return names == path or names[-1] == "__".join(path)
 
     def _text(self, text: str) -> None:
@@ -119,19 +134,23 @@ class XmlRows(Source):
         if self._in_schema:
             self._in_schema -= 1
             return
-        element = self._stack.pop()
+        element = self._stack[-1]
         text = None if element.is_nil or element.text is None else "".join(element.text)
         if element.row is not None:
             self._rows.append((element.line, self._completed(element, element.row, text)))
-        elif element.text is not None and (row := self._stack[-1].row) is not None:
-            row.setdefault(element.name, text)
+        elif element.text is not None and (row := self._stack[-2].row) is not None:
+            first = row.setdefault(element.name, text)
+            if first != text:
+                self._repeated.setdefault(element.name, element.line)
+        self._stack.pop()
 
     def _completed(
         self, element: _Open, row: dict[str, str | None], text: str | None
     ) -> dict[str, str | None]:
-        for each in (element, *reversed(self._stack)):
-            row.setdefault(f"{each.name}_Id", str(each.number))
-        row.setdefault(f"{'__'.join(self._rowset.path)}_Id", str(element.number))
+        for column, path in self._ids.items():
+            depths = (at for at in range(len(self._stack), 0, -1) if self._ends_with(path, at))
+            if column not in row and (depth := next(depths, 0)):
+                row[column] = str(self._stack[depth - 1].number)
         if text and text.strip():
             for name in ("text", element.name, f"{element.name}_Text"):
                 row.setdefault(name, text)

@@ -14,12 +14,7 @@ from ..environment.environment import Environment
 from .base.conversion import cast
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator
-from .base.rows import (
-    Emitted,
-    empty_table,
-    key,
-    type_of,
-)
+from .base.rows import Emitted, empty_table, key, type_of
 from .base.saved import SavedComponent
 
 _ITEMS = (  # by LineageItemSelected

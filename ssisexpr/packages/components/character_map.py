@@ -21,10 +21,7 @@ from .base.converting import Conversion, Converting
 from .base.description import Description, Origin
 from .base.formulas import inverted
 from .base.kind import ComponentKind, Operator
-from .base.rows import (
-    ErrorOutput,
-    type_of,
-)
+from .base.rows import ErrorOutput, type_of
 from .base.saved import SavedComponent
 
 # MapFlags holds the bits of Windows's LCMapString. They are applied in this order.

@@ -16,13 +16,7 @@ from .base.algebra import Route
 from .base.description import Description
 from .base.formulas import Formula, inverted, names_read
 from .base.kind import ComponentKind, Operator
-from .base.rows import (
-    Emitted,
-    ErrorOutput,
-    dispositions,
-    renamed,
-    tracing,
-)
+from .base.rows import Emitted, ErrorOutput, dispositions, renamed, tracing
 from .base.saved import SavedComponent
 
 

@@ -12,12 +12,7 @@ from ..environment.environment import Environment
 from .base.algebra import Compute
 from .base.description import Description, origins_of
 from .base.kind import ComponentKind, Operator
-from .base.rows import (
-    Copy,
-    Emitted,
-    key,
-    values_of,
-)
+from .base.rows import Copy, Emitted, key, values_of
 from .base.saved import SavedComponent
 
 

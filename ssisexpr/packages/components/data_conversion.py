@@ -13,10 +13,7 @@ from .base.conversion import converted
 from .base.converting import Conversion, Converting
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator
-from .base.rows import (
-    ErrorOutput,
-    type_of,
-)
+from .base.rows import ErrorOutput, type_of
 from .base.saved import SavedComponent
 
 _ERROR_CODES = (0xC020907F, 0xC0209080, 0xC0209082)

@@ -15,15 +15,7 @@ from .base.algebra import Compute
 from .base.description import Description, Origin
 from .base.formulas import Formula, inverted, names_read
 from .base.kind import ComponentKind, Operator
-from .base.rows import (
-    Emitted,
-    ErrorOutput,
-    dispositions,
-    empty_table,
-    key,
-    renamed,
-    tracing,
-)
+from .base.rows import Emitted, ErrorOutput, dispositions, empty_table, key, renamed, tracing
 from .base.saved import SavedComponent
 
 

@@ -14,20 +14,15 @@ import pyarrow as pa
 from ...connectors.names import counted
 from ...connectors.oserrors import naming_os_errors
 from ...connectors.text.encoding import encoded_text
-from ...dtypes.types import T
+from ...dtypes.types import BLOBS, T
 from ...errors import InputError
 from ..datasets.dataset import path_to_write
-from ..dtsx.flow_model import Port, lineage_in
+from ..dtsx.flow_model import Port
 from ..environment.environment import Environment
 from .base.description import Description
 from .base.kind import ComponentKind, Operator
 from .base.row_files import FailedRows, FileColumn
-from .base.rows import (
-    Emitted,
-    ErrorOutput,
-    key,
-    type_of,
-)
+from .base.rows import Emitted, ErrorOutput, key, type_of
 from .base.saved import SavedComponent
 
 _CANNOT_OPEN = 0xC02090A6
@@ -49,9 +44,8 @@ class ExportColumn(ComponentKind):
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
         port, exports = saved.input, []
-        listed_ids = {name for used in port.columns for name in (used.id, used.lineage)}
         for used in port.columns:
-            if lineage_in(saved.setting("FileDataColumnID", used)) not in listed_ids:
+            if type_of(saved.arriving(port, used)).id in BLOBS:
                 continue
             appends, replaces = saved.flag("AllowAppend", used), saved.flag("ForceTruncate", used)
             if appends and replaces:

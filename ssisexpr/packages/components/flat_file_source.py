@@ -24,17 +24,8 @@ from ..environment.environment import Environment
 from .base.conversion import TEXT, Preparation, Values, converted, supplied
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator
-from .base.reading import (
-    OutputReader,
-    Reading,
-    SourceOutput,
-    column_for,
-    describe_source,
-)
-from .base.rows import (
-    ORIGIN,
-    type_of,
-)
+from .base.reading import OutputReader, Reading, SourceOutput, column_for, describe_source
+from .base.rows import ORIGIN, type_of
 from .base.saved import SavedComponent
 
 _ZERO = pa.scalar(0, pa.int32())

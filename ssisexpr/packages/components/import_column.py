@@ -13,10 +13,7 @@ from ...connectors.oserrors import naming_os_errors
 from ...dtypes.arrow import exact_arrow
 from ...dtypes.charsets import decoded_text
 from ...dtypes.types import T
-from ...errors import (
-    InputError,
-    LimitError,
-)
+from ...errors import InputError, LimitError
 from ...limits import MAX_VALUE_BYTES, MIB
 from ..dtsx.flow_model import Port, lineage_in
 from ..environment.environment import Environment
@@ -24,12 +21,7 @@ from ..environment.files import Access
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator
 from .base.row_files import FailedRows, FileColumn
-from .base.rows import (
-    Emitted,
-    ErrorOutput,
-    key,
-    type_of,
-)
+from .base.rows import Emitted, ErrorOutput, key, type_of
 from .base.saved import SavedComponent
 
 _CANNOT_OPEN = 0xC02090BB

@@ -17,16 +17,7 @@ from .base.description import Description, Origin, origins_of
 from .base.formulas import inverted
 from .base.kind import ComponentKind, Operator
 from .base.pivoting import pivot_keys
-from .base.rows import (
-    Copy,
-    Emitted,
-    ErrorOutput,
-    copied,
-    key,
-    renamed,
-    tracing,
-    without_origin,
-)
+from .base.rows import Copy, Emitted, ErrorOutput, copied, key, renamed, tracing, without_origin
 from .base.saved import SavedComponent
 
 _USES = ("passed", "set key", "pivot key", "value")  # by PivotUsage

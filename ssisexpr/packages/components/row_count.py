@@ -12,9 +12,7 @@ from ..dtsx.flow_model import Port
 from ..environment.environment import Environment
 from .base.description import Description
 from .base.kind import ComponentKind, Operator
-from .base.rows import (
-    Emitted,
-)
+from .base.rows import Emitted
 from .base.saved import SavedComponent
 
 

@@ -15,13 +15,7 @@ from ..dtsx.flow_model import Port
 from ..environment.environment import Environment
 from .base.description import Description, origins_of
 from .base.kind import ComponentKind, Operator
-from .base.rows import (
-    Copy,
-    Emitted,
-    copied,
-    held,
-    key,
-)
+from .base.rows import Copy, Emitted, copied, held, key
 from .base.sampling import Sample
 from .base.saved import SavedComponent
 

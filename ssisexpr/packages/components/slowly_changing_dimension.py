@@ -20,17 +20,8 @@ from .base.conversion import TEXTS
 from .base.description import Description, Read
 from .base.kind import ComponentKind, Operator
 from .base.locating import query_dataset
-from .base.reading import (
-    SERVER_COMPARES,
-    loose_type,
-    read_whole,
-)
-from .base.rows import (
-    Copy,
-    Emitted,
-    tracing,
-    type_of,
-)
+from .base.reading import SERVER_COMPARES, loose_type, read_whole
+from .base.rows import Copy, Emitted, tracing, type_of
 from .base.saved import SavedComponent
 
 _ROLES = ("other", "key", "changing", "historical", "fixed")  # by ColumnType

@@ -185,7 +185,7 @@ class _Loading(Writing):
             return
         assert isinstance(self.sink, TableLoad)
         kind = self._kind
-        mapped = pa.table([rows[name] for name in self.keys], schema=self.schema)
+        mapped = self.mapped(rows)
         refused = self.sink.send(mapped, skip_refused=kind.on_error != "fail").refused
         if refused and kind.on_error == "fail":
             [(row, error)] = refused.items()

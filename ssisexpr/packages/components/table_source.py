@@ -11,13 +11,7 @@ from .base.algebra import Scan
 from .base.description import Description
 from .base.kind import ComponentKind, Operator
 from .base.locating import saved_dataset
-from .base.reading import (
-    OutputReader,
-    Reading,
-    SourceOutput,
-    describe_source,
-    outputs_in_use,
-)
+from .base.reading import OutputReader, Reading, SourceOutput, describe_source, outputs_in_use
 from .base.saved import SavedComponent
 
 _OLE_DB_ERROR_CODES = (0xC0209072, 0xC0209073, 0xC0209075)

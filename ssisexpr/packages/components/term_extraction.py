@@ -16,12 +16,7 @@ from ..dtsx.flow_model import Column, Port
 from ..environment.environment import Environment
 from .base.description import Description, Origin, Read
 from .base.kind import ComponentKind, Operator
-from .base.rows import (
-    Emitted,
-    key,
-    type_of,
-    without_origin,
-)
+from .base.rows import Emitted, key, type_of, without_origin
 from .base.saved import SavedComponent
 from .base.terms import read_terms, searched_column, term_and_figure, term_table
 

@@ -12,12 +12,7 @@ from ..dtsx.flow_model import Column, Port
 from ..environment.environment import Environment
 from .base.description import Description, Origin, Read, origins_of
 from .base.kind import ComponentKind, Operator
-from .base.rows import (
-    Copy,
-    Emitted,
-    copied,
-    key,
-)
+from .base.rows import Copy, Emitted, copied, key
 from .base.saved import SavedComponent
 from .base.terms import read_terms, searched_column, term_and_figure, term_table
 

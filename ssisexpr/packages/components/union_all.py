@@ -12,10 +12,7 @@ from ..environment.environment import Environment
 from .base.algebra import Unite
 from .base.description import Description
 from .base.kind import ComponentKind, Operator
-from .base.rows import (
-    Emitted,
-    values_of,
-)
+from .base.rows import Emitted, values_of
 from .base.saved import SavedComponent
 from .base.sorting import InputMapping
 

@@ -16,14 +16,7 @@ from .base.algebra import Stack
 from .base.description import Description, Origin, origins_of
 from .base.kind import ComponentKind, Operator
 from .base.pivoting import pivot_keys
-from .base.rows import (
-    Copy,
-    Emitted,
-    copied,
-    key,
-    values_of,
-    with_every_column,
-)
+from .base.rows import Copy, Emitted, copied, key, values_of, with_every_column
 from .base.saved import SavedComponent
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sized
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,13 +12,7 @@ from ...connectors import find_column
 from ...connectors.names import counted, listed
 from ...dtypes.arrow import exact_arrow
 from ...dtypes.times import plainest
-from ...errors import (
-    Error,
-    EvaluationError,
-    InputError,
-    UsageError,
-    show,
-)
+from ...errors import Error, EvaluationError, InputError, UsageError, show
 from ...frames.arrow import decoded, whole
 from ...frames.base import Frame
 from ...frames.kinds import as_frame
@@ -29,17 +23,8 @@ from ..environment.variables import TaskVariables
 from .base.conversion import Values, supplied
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator
-from .base.reading import (
-    columns_in_use,
-)
-from .base.rows import (
-    ORIGIN,
-    Emitted,
-    empty_table,
-    held,
-    key,
-    type_of,
-)
+from .base.reading import columns_in_use
+from .base.rows import ORIGIN, Emitted, empty_table, held, key, type_of
 from .base.saved import SavedComponent
 
 
@@ -116,6 +101,9 @@ class _Calling(Operator):
                 raise InputError(
                     message, code="function-result", hint=f"it has {listed(list(known))}"
                 )
+            if known[spelt] in found:
+                message = f"its function returned two columns for {show(spelt)}"
+                raise InputError(message, code="function-result")
             found[known[spelt]] = self._converted(
                 frame.column(name, exact=True), name, known[spelt]
             )
@@ -140,6 +128,9 @@ def _as_frame(result: Any) -> Frame:
         return as_frame(result, exact=True)
     except Error as error:
         what = "nothing" if result is None else f"no table ({error.message})"
+        for name, values in result.items() if isinstance(result, Mapping) else ():
+            if isinstance(values, str | bytes) or not isinstance(values, Sized):
+                what = f"{type(values).__name__} for {show(name)}, and not a list of values"
         hint = "return a frame, or a mapping of names to columns"
         raise InputError(
             f"its function returned {what}", code="function-result", hint=hint

@@ -5,14 +5,8 @@ from __future__ import annotations
 from typing import Self
 
 from ..datasets.xml_file import XmlRowset
-from .base.reading import (
-    SourceOutput,
-    outputs_in_use,
-)
-from .base.rows import (
-    ErrorOutput,
-    type_of,
-)
+from .base.reading import SourceOutput, outputs_in_use
+from .base.rows import ErrorOutput, type_of
 from .base.saved import SavedComponent
 from .table_source import TableSource
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from ...connectors import Address, Source, find_column, open_input
 from ...connectors.flatfile import FlatFile, FlatLayout, OtherLayoutError
 from ...errors import InputError
+from ..dtsx.project import Project
 from ..environment.environment import Environment
 from ..environment.files import Access
 from ..environment.variables import ConnectionManager, PropertyValue
@@ -29,8 +30,21 @@ class TextFile(File):
     def values(self) -> tuple[PropertyValue, ...]:
         return tuple(self.connection.computed.values()) if self.connection else ()
 
+    @property
+    def is_several(self) -> bool:
+        return self.connection is not None and self.connection.kind == "MULTIFLATFILE"
+
+    @property
+    def shown_file(self) -> str:
+        paths = self.path.shown.split("|") if self.is_several else [self.path.shown]
+        return "|".join(filter(None, (PureWindowsPath(path).name for path in paths)))
+
+    def found_beside(self, project: Project) -> Path | None:
+        found = [project.data_file(path.text) for path in self.paths_to_read()]
+        return found[0] if found and all(found) else None
+
     def paths_to_read(self) -> list[PropertyValue]:
-        if not (self.connection and self.connection.kind == "MULTIFLATFILE"):
+        if not self.is_several:
             return [self.path]
         return [
             replace(self.path, value=each) for each in self.path.text.split("|") if each.strip()
@@ -39,7 +53,7 @@ class TextFile(File):
     def find(self, environment: Environment) -> list[tuple[Path, str]]:
         """The files to read, each with its path as the package spells it."""
         paths = [self.saved_path(environment)]
-        if self.connection and self.connection.kind == "MULTIFLATFILE":
+        if self.is_several:
             patterns = filter(str.strip, paths[0].split("|"))
             paths = [path for each in patterns for path in environment.files.matching(each)]
             if not paths:

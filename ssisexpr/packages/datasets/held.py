@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from ...connectors import Address, Sink, Source
 from ...errors import InputError
-from ...transforms import Sort
 from ..dtsx.document import number
 from ..environment.environment import Environment
 from .dataset import Dataset
@@ -36,9 +35,8 @@ class Recordset(Dataset):
 
 @dataclass(frozen=True)
 class Cache(Dataset):
-    """A cache connection manager. It keeps the first row of each key."""
+    """A cache connection manager. Its rows last until the run ends."""
 
-    refuses_duplicates: bool = False
     is_file = True
 
     @property
@@ -50,6 +48,12 @@ class Cache(Dataset):
         """Equal in every package that has the connection."""
         connection = self.connection
         return Cache, connection and (connection.saved.xml if connection.saved else connection.name)
+
+    @property
+    def index(self) -> list[str]:
+        """The columns whose values no two of its rows share."""
+        columns = self.connection.saved.columns if self.connection and self.connection.saved else ()
+        return [c.get("ObjectName", "") for c in columns if number(c.get("IndexPosition"))]
 
     def lacks(self, environment: Environment) -> str | None:
         return None if self.key in environment.held else ""
@@ -65,18 +69,5 @@ class Cache(Dataset):
             return super().create(environment, schema, url)
         if self.key in environment.held:
             raise InputError(f"{self._name} has been filled already", code="cache-filled")
-
-        def fill(rows: pa.Table) -> None:
-            columns = (
-                self.connection.saved.columns if self.connection and self.connection.saved else ()
-            )
-            keys = [c.get("ObjectName", "") for c in columns if number(c.get("IndexPosition"))]
-            if (
-                self.refuses_duplicates
-                and keys
-                and len(Sort(keys, remove_duplicates=True)(rows)) < len(rows)
-            ):
-                raise InputError(f"two rows of {self._name} have one key", code="duplicate-key")
-            environment.held[self.key] = rows
-
+        fill = partial(environment.held.__setitem__, self.key)
         return environment.outputs.adopt(MemorySink(self._name, schema, fill))

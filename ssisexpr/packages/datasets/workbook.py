@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
-from ...connectors import Address, ChainedSource, Sink, Source, expand_wildcards
+from ...connectors import Address, Sink, Source, open_each
 from ...connectors.excel.driver_query import Selection, read_selection
 from ...dtypes import SsisType
-from ...dtypes.types import BLOBS, STRINGS
 from ...errors import UnsupportedError
+from ..dtsx.document import is_true
 from ..environment.databases import TableName
 from ..environment.environment import Environment
 from ..environment.variables import ConnectionManager, PropertyValue
@@ -72,9 +72,16 @@ class Workbook(File):
         """The sheet or the named range that a destination fills."""
         return ".".join(self.table).strip("'`")
 
+    @property
+    def _has_header(self) -> bool:
+        if self.connection is None:
+            return True
+        if (own := self.connection.setting("FirstRowHasColumnName")).is_computed:
+            return is_true(own.text)
+        return not _NO_HEADER.search(self.connection.setting("ConnectionString").text)
+
     def write_refusal(self) -> UnsupportedError | None:
-        settings = self.connection.setting("ConnectionString").text if self.connection else ""
-        if _NO_HEADER.search(settings):
+        if not self._has_header:
             return UnsupportedError("its workbook has no row of names (HDR=NO)")
         if not self._target or self._target.partition("$")[2]:
             return UnsupportedError("it writes to a range of cells or a query, and not to a sheet")
@@ -114,21 +121,18 @@ class Workbook(File):
         else:
             environment.use(self.part.values[0])
             selection = self._selection()
-        settings = self.connection.setting("ConnectionString").text if self.connection else ""
-        has_header = environment.reading.header and not _NO_HEADER.search(settings)
+        if self.connection:
+            environment.use(self.connection.setting("FirstRowHasColumnName"))
+        has_header = environment.reading.header and self._has_header
         options = replace(environment.reading, header=has_header)
-        typed = [name for name, of in self.columns.items() if of and of.id not in STRINGS | BLOBS]
 
         def open_one(address: Address) -> Source:
-            saved = list(self.columns)
-            return open_selection(
-                address.location, selection, saved, typed, options, environment.note
-            )
+            path = address.location
+            return open_selection(path, selection, self.columns, options, environment.note)
 
         if given is None:
             return open_one(Address(str(self.local_path(environment))))
-        first, *others = found = expand_wildcards(given)
-        return ChainedSource(str(given), found, open_one) if others else open_one(first)
+        return open_each(given, open_one)
 
 
 def is_workbook(connection: ConnectionManager) -> bool:

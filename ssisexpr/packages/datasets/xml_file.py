@@ -5,9 +5,10 @@ from __future__ import annotations
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
-from ...connectors import Address, Source
+from ...connectors import Address, Source, open_each
 from ...connectors.oserrors import naming_os_errors
 from ...connectors.text.xml_rows import Rowset, XmlRows
 from ...dtypes import SsisType
@@ -39,10 +40,15 @@ class XmlRowset(File):
     def open(self, environment: Environment, given: Address | None) -> Source:
         if given and given.ending != ".xml":
             return super().open(environment, given)
-        rowset = Rowset(tuple(self.rowset.split("__")), self.columns)
+        rowset, numbers = Rowset(tuple(self.rowset.split("__")), self.columns), count(1)
         if self.is_text and not given:
             text = io.StringIO(environment.use(self.path))
-            return XmlRows("the XML in its variable", text, rowset, environment.note)
-        path = given.location if given else str(self.local_path(environment))
-        with naming_os_errors("read", path):
-            return XmlRows(path, open(path, "rb"), rowset, environment.note)
+            return XmlRows("the XML in its variable", text, rowset, numbers, environment.note)
+
+        def open_one(address: Address) -> Source:
+            with naming_os_errors("read", path := address.location):
+                return XmlRows(path, open(path, "rb"), rowset, numbers, environment.note)
+
+        if given is None:
+            return open_one(Address(str(self.local_path(environment))))
+        return open_each(given, open_one)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from typing import Any, TypeVar
@@ -47,9 +47,26 @@ class FlowOptions:
                 "`append=True` and `replace=True` exclude each other", code="bad-option"
             )
         refuse_unknown_options(given, cls)
+        _refuse_other_types(given)
         options = cls(**given)
         writing = replace(options.writing, if_exists=modes[0]) if modes else options.writing  # type: ignore[arg-type]
         return replace(options, reading=replace(options.reading, **reading), writing=writing)
+
+
+def _refuse_other_types(given: Mapping[str, Any]) -> None:
+    def are(values: Any, kind: Any) -> bool:
+        return isinstance(values, Iterable) and all(isinstance(value, kind) for value in values)
+
+    for name, value in given.items():
+        if name in ("destinations", "connections", "paths"):
+            wanted = "a mapping of names to paths or URLs"
+            fits = isinstance(value, Mapping) and are(value.values(), str | os.PathLike)
+        elif name == "drop":
+            wanted, fits = "names", are(value, str)
+        else:
+            wanted, fits = "text", name not in ("output", "to") or are([value], str | os.PathLike)
+        if not fits:
+            raise UsageError(f"`{name}=` takes {wanted}", code="bad-option")
 
 
 def refuse_unknown_options(given: Mapping[str, Any], options: type[Any]) -> None:
@@ -57,6 +74,8 @@ def refuse_unknown_options(given: Mapping[str, Any], options: type[Any]) -> None
     for name in given.keys() - known:
         near = get_close_matches(name, known, 1)
         hint = f"did you mean {near[0]}?" if near else None
+        if name in ("variables", "now", "locale"):
+            hint = "give it to load_package"
         raise UsageError(f"there is no option {name}", code="bad-option", hint=hint)
 
 

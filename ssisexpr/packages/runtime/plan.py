@@ -182,6 +182,9 @@ def choose_flow(package: SavedPackage, name: str | None) -> Task:
     """The flow that is named, or the package's only one that is not disabled."""
     if not package.flows:
         raise InputError(f"{package.file} has no data flow", code="no-flow")
+    if not isinstance(name, str | None):
+        hint = "rows are given as `sources=`"
+        raise UsageError("`flow=` takes the name of a data flow", code="bad-option", hint=hint)
     if name is None:
         found = [task for task in package.flows if not task.disabled] or package.flows
     else:

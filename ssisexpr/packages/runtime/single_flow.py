@@ -50,7 +50,7 @@ class FlowResult(Mapping[str, pa.Table]):
         return f"<FlowResult {self.streamed.plan.task.name}{kept and f' ({kept})'}>"
 
     def __getitem__(self, name: str) -> pa.Table:
-        if (found := find_column(name, self.tables)) is None:
+        if (found := find_column(str(name), self.tables)) is None:
             raise KeyError(f"{name}; the rows kept are those of {listed(list(self)) or 'none'}")
         return self.tables[found]
 

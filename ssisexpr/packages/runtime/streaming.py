@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -55,12 +56,19 @@ def naming(node: Node, source: Operator | None = None) -> Iterator[None]:
         raise error.amended(message=f'{node.title} "{name}": {error.message}') from error.__cause__
 
 
+def _named(node: Node, source: Operator, emit: Callable[[], Emitted]) -> Emitted:
+    """What a component emits. Its errors name it, and those of whoever takes the rows do not."""
+    with naming(node, source):
+        yield from emit()
+
+
 class _Streaming:
     def __init__(self, plan: Plan, environment: Environment) -> None:
         self._plan, self._environment = plan, environment
         self._operators: dict[Node, Operator] = {}
         self._rows: Counter[Port] = Counter()
         self._checked: set[Port] = set()
+        self._waiting: dict[Port, list[pa.Table]] = {}  # at each input
 
     def run(self) -> Streamed:
         nodes = self._plan.nodes
@@ -92,33 +100,29 @@ class _Streaming:
     def _drain(self, node: Node, later: Sequence[Node]) -> None:
         """All that feeds the node has ended, since it stands earlier in the plan."""
         operator = self._operators[node]
-        with naming(node, operator):
-            remaining = iter(operator.finish())
-        while True:
-            with naming(node, operator):
-                if (emitted := next(remaining, None)) is None:
-                    return
-            output, rows = emitted
+        for output, rows in _named(node, operator, operator.finish):
             for start in range(0, len(rows), _BATCH_ROWS):
-                self._carry([(output, rows.slice(start, _BATCH_ROWS))], later, operator)
+                self._send(output, rows.slice(start, _BATCH_ROWS))
+                self._carry(later, operator)
 
-    def _carry(self, first: Emitted, later: Sequence[Node], source: Operator) -> None:
-        """Take some rows as far down as they go."""
-        waiting: dict[Port, list[pa.Table]] = {}
+    def _send(self, output: Port, rows: pa.Table) -> None:
+        self._rows[output] += len(rows)
+        for node, port in self._plan.leads_to[output] if len(rows) else ():
+            self._check_columns(node, port, rows)
+            self._waiting.setdefault(port, []).append(rows)
 
-        def send(emitted: Emitted) -> None:
-            for output, rows in emitted:
-                self._rows[output] += len(rows)
-                for node, port in self._plan.leads_to[output] if len(rows) else ():
-                    self._check_columns(node, port, rows)
-                    waiting.setdefault(port, []).append(rows)
-
-        send(first)
-        for node in later:
+    def _carry(self, nodes: Sequence[Node], source: Operator) -> None:
+        """Take the rows that wait as far down as they go."""
+        for at, node in enumerate(nodes):
             for port in node.inputs:
-                for rows in waiting.pop(port, ()):
-                    with naming(node, source):
-                        send(self._operators[node].push(port, rows))
+                for rows in self._waiting.pop(port, ()):
+                    push, served = partial(self._operators[node].push, port, rows), set()
+                    for output, made in _named(node, source, push):
+                        if output in served:  # it gives its rows in pieces, to spare memory
+                            self._carry(nodes[at + 1 :], source)
+                        if len(made):
+                            served.add(output)
+                            self._send(output, made)
 
     def _check_columns(self, node: Node, port: Port, rows: pa.Table) -> None:
         """An output may claim to carry its input's columns though its kind starts afresh."""

@@ -116,7 +116,8 @@ class OutputReader:
 
     def match_by_name(self) -> None:
         """Read each column that has no reader yet from its namesake, strictly."""
-        port, source, locale = self.output.port, self.source, self.environment.package.locale
+        port, source = self.output.port, self.source
+        locale = None if source.is_invariant else self.environment.package.locale
         order = [column.name for column in port.externals.values()]
         in_use: set[Column] | None = None
         for name, column in self.columns.items():

@@ -59,8 +59,11 @@ class Writing(Operator):
         self.schema = write.schema
         self.keys = [key(written.column) for written in write.columns]
 
+    def mapped(self, rows: pa.Table) -> pa.Table:
+        return pa.table([rows[name] for name in self.keys], schema=self.schema)
+
     def push(self, port: Port, rows: pa.Table) -> Emitted:
-        self.sink.write(pa.table([rows[name] for name in self.keys], schema=self.schema))
+        self.sink.write(self.mapped(rows))
         return super().push(port, rows)
 
     def facts(self) -> dict[str, Any]:
