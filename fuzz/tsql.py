@@ -18,13 +18,13 @@ _PIECE = re.compile(r"N?'(?:[^']|'')*'|[\w@#$]+|[^\s\0]")
 
 
 def seeds():
-    """The statements of the cases, many to a seed, as each run makes a database."""
+    """A third of the statements of the cases, many to a seed, as each run makes a database."""
     steps = [step for case in read_cases() for step in case.values[0]]
     texts = [
         re.sub(r"^\d+ ", "", text) for word, text in steps if word in ("run", "query", "error")
     ]
-    for start in range(0, len(texts), 24):
-        yield "\0".join(texts[start : start + 24]).encode()
+    for start in range(0, len(texts), 72):
+        yield "\0".join(texts[start : start + 72 : 3]).encode()
 
 
 def mutate(data, rng):

@@ -14,13 +14,18 @@ from ..catalogue import (
 from ..physical import literal, refusal, to_units
 from ..problems import unsupported
 from ..syntax import tree
+from ..syntax.lexer import word_set
 from ..types import SqlType
 from .catalogue_rows import UNKNOWN, VIEWS, Reader
 from .context import Context, Named, Relation
 from .values import Value
 
 PARTIAL = "a catalogue view"
-_OLD_VIEWS = ("sysobjects", "sysdatabases", "syscolumns", "sysindexes", "sysprocesses")
+_OLD_VIEWS = word_set("""
+    sysaltfiles syscolumns syscomments sysconstraints sysdatabases sysdepends sysfiles
+    sysforeignkeys sysindexes syslogins sysobjects sysprocesses sysreferences sysservers
+    systypes sysusers
+""")
 
 
 def is_system_name(name: tree.Name) -> bool:
