@@ -30,6 +30,7 @@ class PropertyValue:
     unknown: Mapping[str, str] = field(default_factory=dict)  # a variable's name: why
     rests_on: frozenset[Declared] = frozenset()  # the variables under it that can change
     is_computed: bool = False
+    variable: Declared | None = None  # the one that a setting names, if this is its value
 
     @property
     def text(self) -> str:
@@ -213,8 +214,8 @@ class Variables:
     def named(self, name: str, task: Task) -> PropertyValue:
         """The value of the variable that a setting names."""
         try:
-            if value := self._analyser.value_of(self.find(name, task)):
-                return _of_variable(value)
+            if value := self._analyser.value_of(variable := self.find(name, task)):
+                return replace(_of_variable(value), variable=variable)
             problem: Error = InputError(f"{name} is an Object", code="variable-type")
         except InputError as error:
             problem = error

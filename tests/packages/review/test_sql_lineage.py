@@ -59,6 +59,9 @@ CASES = {
     "SELECT x INTO T FROM Far.Db.hr.S": "T.x: hr.S.x",
     "SELECT DATEDIFF_BIG(day, x, y) a, DATEPART(yy, x) b INTO T FROM S": "T.a: S.x S.y; T.b: S.x",
     "INSERT B (a) SELECT a FROM T INSERT T (a) SELECT a FROM B": "T.a: T.a B.a; B.a: T.a B.a",
+    "SELECT [#n] = x, y AS [#m] INTO #t FROM S SELECT [#m] INTO T FROM #t": "T.#m: S.y",
+    "SELECT S.x INTO T FROM {oj S LEFT JOIN (R JOIN Q ON 1 = 1) ON R.k = 1}": "T.x: S.x",
+    "CREATE PROC p @n int AS UPDATE T SET a = @n\nGO\n{call p(1)}": "T.a:",
     # What is not known is not guessed.
     "INSERT T (a) SELECT x FROM S JOIN R ON 1 = 1": "T.a: ?",
     "INSERT T (a) SELECT dbo.f(x) FROM S": "T.a: S.x ?",
@@ -69,6 +72,9 @@ CASES = {
     "SELECT a INTO T FROM #nowhere": "T.a: ?",
     "INSERT T (a) SELECT x FROM S WHERE %; INSERT U (b) SELECT y FROM S": "T.a: ?; U.b: S.y",
     "INSERT T (a) VALUES (1) UPDATE t SET a = % FROM T t": "T.a: ?; T.*: ?",
+    "WITH c0 AS (SELECT * FROM S)"
+    + "".join(f", c{n + 1} AS (SELECT * FROM c{n} a, c{n} b)" for n in range(7))
+    + " INSERT T (a) SELECT x FROM c7": "T.a: ?",
     "INSERT T (a) SELECT " + "(" * 400 + "x" + ")" * 400 + " FROM S": "T.a: ?",
 }
 

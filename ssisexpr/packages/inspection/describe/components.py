@@ -9,6 +9,7 @@ from ...datasets.dataset import Dataset, File
 from ...dtsx.flow_model import Column, Component, Flow, Port
 from ...dtsx.model import Task
 from ...runtime.plan import Node
+from ..lineage.naming import query_of
 from ..outline import Outline, components_in_order, kind_of_component
 from .records import Record, expressions_of, filled, problems_of, raw_settings
 
@@ -73,7 +74,16 @@ def _saved_properties(component: Component) -> dict[str, str]:
 def _where(outline: Outline, dataset: Dataset) -> dict[str, str]:
     connection = dataset.connection and outline.connection_name(dataset.connection.name)
     file = dataset.path.shown if isinstance(dataset, File) and dataset.shown_file else ""
-    return filled({"connection": connection, "file": file, "table": dataset.shown_table})
+    settings = filled({"connection": connection, "file": file, "table": dataset.shown_table})
+    query = query_of(dataset)
+    parameters = dict(query.parameters) if query else {}
+    for value in dataset.values:
+        if value.variable and not any(value is each for each in parameters.values()):
+            settings["named by" if dataset.table or file else "SQL from"] = value.variable.name
+    for marker, value in parameters.items():
+        name = value.variable.name if value.variable else "(missing)"
+        settings[f"parameter {marker.removeprefix('Parameter').removesuffix(':Input')}"] = name
+    return settings
 
 
 def _inputs(flow: Flow, component: Component, described: Description) -> list[Record]:

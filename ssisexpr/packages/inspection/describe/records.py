@@ -15,6 +15,7 @@ from ..outline import GUID, Outline
 
 Record = dict[str, Any]
 
+_NAMES = ("name", "kind", "place", "task", "component")  # kept even if they are empty
 _IDLE_SETTINGS = {"DTSID", "refId", "ConnectRetryCount", "ConnectRetryInterval"}
 _CONFIGURATIONS = {
     0: "a variable of the calling package",
@@ -27,7 +28,7 @@ _LONGEST_RAW_SETTING = 20_000  # a longer one is compiled code or the like
 
 
 def filled(record: Record) -> Record:
-    return {key: value for key, value in record.items() if value or key == "name"}
+    return {key: value for key, value in record.items() if value or key in _NAMES}
 
 
 def masked(value: Any, package: LoadedPackage) -> Any:

@@ -135,7 +135,7 @@ def _described(outline: Outline) -> Described:
     root = package.saved.root
     own = (each for each in package.saved.connections if each.file == package.file)
     parameters = (each for name, each in root.variables.items() if name.startswith("$Package::"))
-    of_root = {key: value for key, value in tasks[root].items() if key != "kind"}
+    of_root = {key: value for key, value in tasks[root].items() if key not in ("kind", "place")}
     record = {
         **of_root,
         "parameters": variable_records(package, parameters),

@@ -73,7 +73,7 @@ def _declarations(record: Record) -> Iterator[str]:
             else:
                 yield from _setting(name, str(each["value"])) if "value" in each else [name]
     for connection in record.get("connections", ()):
-        yield f'Connection "{connection["name"]}" ({connection.get("kind", "no kind")})'
+        yield f'Connection "{connection["name"]}" ({connection["kind"]})'
         yield from _indented(_settings(connection))
         for column in connection.get("columns", ()):
             facts = [f"{column['width']} wide"] if "width" in column else []

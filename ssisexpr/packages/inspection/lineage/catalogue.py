@@ -12,7 +12,7 @@ from .relations import Relation
 
 Name = tuple[str, ...]
 
-_OTHER_DIALECTS = ("tsql", "postgres", "oracle", "mysql")
+_OTHER_DIALECTS = ("tsql", "postgres", "oracle", "mysql", "snowflake")
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from .catalogue import Name, Sending
+from .expressions import Scope, spelt
 from .graph import ALL, Field, Store, Value, chosen_by
-from .queries import QueryReader, Scope, name_of
+from .queries import QueryReader, name_of
 from .relations import Columns, Relation, Selected, Stored, Unknown
 
 
@@ -103,7 +104,7 @@ class ChangeReader(QueryReader):
     def _insert(self, node: exp.Insert, scope: Scope) -> Relation:
         is_listed = isinstance(node.this, exp.Schema)
         table = node.this.this if is_listed else node.this
-        names = [each.name for each in node.this.expressions] if is_listed else []
+        names = list(map(spelt, node.this.expressions)) if is_listed else []
         store = self.target(name_of(table))
         if node.expression:
             relation = self.query(node.expression, scope)
@@ -146,7 +147,9 @@ class ChangeReader(QueryReader):
             left = item.this if isinstance(item, exp.EQ) else None
             if isinstance(left, exp.Parameter):
                 self.variable("@" + left.name).inputs.append(self.value(item.expression, scope, ""))
-            elif isinstance(left, exp.Column) and isinstance(to := target.column(left.name), Field):
+            elif isinstance(left, exp.Column) and isinstance(
+                to := target.column(spelt(left.this)), Field
+            ):
                 value = self.value(item.expression, scope, to.name)
                 self.graph.write(self.place, to, value, rows)
             elif isinstance(target, Stored):

@@ -8,6 +8,7 @@ from contextlib import suppress
 from ....errors import Error
 from ....tsql.syntax.lexer import cut_batches
 from .catalogue import Catalogue, Module, Server
+from .clauses import literal_sql
 from .cutting import (
     Tokens,
     comma_list,
@@ -46,18 +47,6 @@ def learn_definitions(catalogue: Catalogue, server: Server, script: str) -> None
                     declare_columns(catalogue.table(server, name), statement, after)
             elif statement[0].word in ("EXEC", "EXECUTE") and (inner := literal_sql(statement)):
                 learn_definitions(catalogue, server, inner)
-
-
-def literal_sql(call: Tokens) -> str:
-    """The text that `EXEC ('...')` or `EXEC sp_executesql N'...'` runs."""
-    name, after = name_at(call, 1)
-    if name[-1].lower() == "sp_executesql":
-        first = next(iter(comma_list(call[after:])), [])
-        pieces = first[2:] if word_at(first, 1) == "=" else first
-    else:
-        pieces = next(iter(group_at(call, 1)), [])
-    is_literal = all(each.kind in ("text", "unicode") or each.word == "+" for each in pieces)
-    return "".join(each.text for each in pieces if not each.word) if is_literal else ""
 
 
 def declare_columns(store: Store, statement: Tokens, at: int) -> None:

@@ -14,6 +14,7 @@ from ...dtsx.model import Task
 from ...runtime.plan import Node
 from .catalogue import Sending
 from .graph import Place, Value, chosen_by
+from .naming import query_of
 from .relations import Either, Relation, Stored
 from .scripts import read_table
 from .tracing import Tracer
@@ -103,12 +104,15 @@ class FlowTracer:
         take = partial(_take_columns, wanted, keys, rows)
         if node.description.needs_function:
             return rows
-        if sql := tracer.naming.sql_of(dataset):
+        if query := query_of(dataset):
             parameters = {
-                f"?{at}": Value("?", place, inputs=[*map(tracer.variable, value.rests_on)])
-                for at, value in enumerate(dataset.values[dataset.values.index(sql) + 1 :])
+                f"?{at}": Value("", place, inputs=[tracer.variable(value.variable)])
+                for at, (_, value) in enumerate(query.parameters)
+                if value.variable
             }
-            tracer.send(place, tracer.naming.server_of(dataset, self._task), sql, parameters, take)
+            tracer.send(
+                place, tracer.naming.server_of(dataset, self._task), query.sql, parameters, take
+            )
             return rows
         sending = Sending(tracer.catalogue, place)
         if isinstance(dataset, InDatabase) and dataset.table:

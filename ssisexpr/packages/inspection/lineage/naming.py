@@ -7,7 +7,7 @@ import re
 from collections.abc import Hashable
 from dataclasses import replace
 
-from ...datasets.database import InDatabase, Table
+from ...datasets.database import InDatabase, Query, Table
 from ...datasets.dataset import Dataset, File
 from ...datasets.held import Cache, Recordset
 from ...datasets.workbook import Workbook, is_workbook
@@ -18,6 +18,13 @@ from ...environment.variables import ConnectionManager, PropertyValue
 from ..outline import Outline
 from .catalogue import Catalogue, Server
 from .graph import Store
+
+_NO_PART = Table(None, PropertyValue("", ""))
+
+
+def query_of(dataset: Dataset) -> Query | None:
+    part = dataset.part if isinstance(dataset, Workbook) else dataset
+    return part if isinstance(part, Query) else None
 
 
 class Naming:
@@ -52,12 +59,6 @@ class Naming:
             book = self._file(dataset, task, is_read=True)
             return Server(book.name, workbook=book)
         return self.server(dataset.connection, task)
-
-    def sql_of(self, dataset: Dataset) -> PropertyValue | None:
-        """Its query or statement, if it has one."""
-        part = dataset.part if isinstance(dataset, Workbook) else dataset
-        sql: PropertyValue | None = getattr(part, "sql", None)
-        return sql
 
     def store(self, dataset: Dataset, task: Task, user: str, *, is_read: bool) -> Store:
         """`user` is the name of the component, which stands for a dataset that has none."""
@@ -112,6 +113,3 @@ class Naming:
                 if use.pattern:
                     return ntpath.join(use.path.shown, use.pattern.shown.strip() or "*")
         return ""
-
-
-_NO_PART = Table(None, PropertyValue("", ""))

@@ -31,6 +31,10 @@ def text_of(tokens: Tokens, script: str) -> str:
         if is_hint or (token.word == "(" and after in ("NOLOCK", "TABLOCK", "READUNCOMMITTED")):
             at = after_group(tokens, at + is_hint)
             continue
+        if token.word in ("{", "}") and _is_outer_join_mark(tokens, at):
+            at += 1 + (token.word == "{")
+            pieces.append(" ")
+            continue
         if at and tokens[at - 1].end < token.start:
             pieces.append(" ")
         if token.kind == "variable" and token.text[0] == "?":
@@ -43,6 +47,16 @@ def text_of(tokens: Tokens, script: str) -> str:
             pieces.append(script[token.start : token.end])
         at += 1
     return "".join(pieces)
+
+
+def _is_outer_join_mark(tokens: Tokens, at: int) -> bool:
+    """Whether a brace is one of ODBC's `{oj ...}`, around a join that needs none."""
+    depth = 0
+    for start in range(at, -1, -1):
+        depth += (tokens[start].word == "}") - (tokens[start].word == "{")
+        if depth <= 0:
+            return word_at(tokens, start + 1) == "OJ"
+    return False
 
 
 def parse(text: str, dialects: Sequence[str]) -> tuple[exp.Expr, str] | None:

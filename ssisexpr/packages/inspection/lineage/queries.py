@@ -2,66 +2,33 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from abc import abstractmethod
+from collections.abc import Iterable
 
 from sqlglot import exp
 
-from .catalogue import Name, Sending, Server
+from .catalogue import Name
+from .expressions import ExpressionReader, Scope, spelt
 from .graph import Value, chosen_by
-from .parsing import marker_of, spelling
-from .relations import Either, Relation, Selected, Unknown, any_has, column_among
+from .relations import Either, Relation, Selected, Unknown
 
-_NO_COLUMNS = {"$action", "sysdate", "systimestamp", "rownum", "system_user", "session_user"}
-_METHODS = {"value", "query", "exist", "nodes", "tostring"}  # of XML and of hierarchies
 _OPEN_FUNCTIONS = {"string_split", "openjson", "generate_series", "nodes", "unnest"}
-_TAKE_A_DATE_PART = {"datediff_big", "date_bucket", "datepart", "datename"}
-_CHOOSERS = ("where", "group", "having", "qualify")
-
-
-@dataclass
-class Scope:
-    """The relations of one FROM, each with its alias or its name's last part."""
-
-    outer: Scope | None = None
-    relations: list[tuple[str, Relation]] = field(default_factory=list)
-    common: dict[str, Relation] = field(default_factory=dict)  # the tables of WITH
-    conditions: list[Value | None] = field(default_factory=list)
-    aliases: dict[str, Value] = field(default_factory=dict)  # of the select list, for ORDER BY
-
-    def outwards(self) -> Iterator[Scope]:
-        scope: Scope | None = self
-        while scope:
-            yield scope
-            scope = scope.outer
-
-    def named(self, alias: str) -> list[Relation]:
-        for scope in self.outwards():
-            if found := [each for name, each in scope.relations if name == alias.casefold()]:
-                return found
-        return []
+_AFTER_THE_LIST = ("group", "having", "qualify")  # the clauses that may use its aliases
+_MOST_STARS = 150  # within one another; each can double a query's columns
 
 
 def name_of(table: exp.Expr) -> Name:
-    """The parts of a table's name, with the # or @ that sqlglot takes off."""
+    """The parts of a table's name."""
     this = table.this
     if isinstance(this, exp.Parameter):
         return ("@" + this.name,)
     parts = [table.text("catalog"), table.text("db")]
     if isinstance(this, exp.Dot):  # on a linked server
         return (*parts, *(part.name for part in this.flatten()))
-    flags = this.args if isinstance(this, exp.Identifier) else {}
-    mark = "##" if flags.get("global_") else "#" if flags.get("temporary") else ""
-    return (*parts, mark + table.name.removeprefix(mark))
+    return (*parts, spelt(this))
 
 
-class QueryReader(ABC):
-    def __init__(self, sending: Sending, server: Server, variables: dict[str, Value]) -> None:
-        self.sending, self.server, self.variables = sending, server, variables
-        self.graph, self.place = sending.catalogue.graph, sending.place
-        self.dialect = "tsql"  # of the statement in hand
-
+class QueryReader(ExpressionReader):
     @abstractmethod
     def table(self, name: Name) -> Relation:
         """A table or a view that is read."""
@@ -69,9 +36,6 @@ class QueryReader(ABC):
     @abstractmethod
     def remote(self, server: str, sql: str) -> Relation:
         """What OPENQUERY gives."""
-
-    def variable(self, name: str) -> Value:
-        return self.variables.setdefault(name.casefold(), Value(name, self.place))
 
     def with_common_tables(self, node: exp.Expr, outer: Scope | None) -> Scope:
         scope = Scope(outer)
@@ -113,7 +77,7 @@ class QueryReader(ABC):
             if isinstance(item, exp.Star):
                 items += [relation for _, relation in scope.relations]
             elif isinstance(item, exp.Column) and item.is_star:
-                items += scope.named(item.table)[:1] or [self._no_table(item.table)]
+                items += scope.named(item.table)[:1] or [self.no_table(item.table)]
             elif isinstance(item, exp.EQ) and isinstance(item.this, exp.Parameter):
                 assigned.append(variable := self.variable("@" + item.this.name))
                 variable.inputs.append(self.value(item.expression, scope, variable.name))
@@ -122,12 +86,15 @@ class QueryReader(ABC):
                 items.append((name, self.value(item, scope, name)))
         self.choose(scope, *(node.args.get(clause) for clause in ("where", "connect")))
         scope.aliases = {item[0].casefold(): item[1] for item in items if isinstance(item, tuple)}
-        clauses = (*_CHOOSERS[1:], "order") if node.args.get("limit") else _CHOOSERS[1:]
+        clauses = (*_AFTER_THE_LIST, "order") if node.args.get("limit") else _AFTER_THE_LIST
         self.choose(scope, *map(node.args.get, clauses))
         rows = chosen_by(scope.conditions)
         for variable in assigned if rows else ():
             variable.conditions += filter(None, [rows])
-        return Selected(self.graph, self.place, items, rows)
+        selected = Selected(self.graph, self.place, items, rows)
+        if selected.stars > _MOST_STARS:
+            return Unknown(self.place, "the SQL has too many * within one another")
+        return selected
 
     def _values(self, node: exp.Expr, scope: Scope) -> Relation:
         rows = [
@@ -193,11 +160,8 @@ class QueryReader(ABC):
 
     def add_source(self, node: exp.Expr, scope: Scope) -> None:
         start, inner = len(scope.relations), node.this
-        if isinstance(node, exp.Subquery) and not node.alias and not node.unnest().is_star:
-            is_join = isinstance(inner, exp.Table) or bool(inner.args.get("joins") and inner.alias)
-        else:
-            is_join = False
-        if is_join:
+        is_bare = isinstance(node, exp.Subquery) and not node.alias
+        if is_bare and isinstance(inner, exp.Table | exp.Subquery):  # joins in parentheses
             self.add_source(inner, scope)
         else:
             alias, relation = self._source(node, scope)
@@ -253,73 +217,6 @@ class QueryReader(ABC):
             made_relation = Selected(self.graph, self.place, items)
             scope.relations[start:] = [(pivot.alias.casefold(), made_relation)]
 
-    # Expressions
-
-    def choose(self, scope: Scope, *clauses: exp.Expr | None) -> None:
-        for clause in filter(None, clauses):
-            value = self._gathered(clause, scope)
-            scope.conditions += value.inputs + value.conditions
-
-    def value(self, node: exp.Expr, scope: Scope, name: str) -> Value:
-        if isinstance(node, exp.Column) and node.name.lower() not in _NO_COLUMNS:
-            return self.column(node, scope)
-        value = self._gathered(node, scope)
-        is_marker = isinstance(node, exp.Placeholder | exp.Parameter) and value.inputs
-        value.name, value.how = name, "" if is_marker else spelling(node, self.dialect)
-        return value
-
-    def _gathered(self, root: exp.Expr, scope: Scope) -> Value:
-        value = Value("", self.place)
-        stack = [(root, value.inputs)]
-        while stack:
-            node, found = stack.pop()
-            inner = list(node.iter_expressions())
-            match node:
-                case exp.Column():
-                    if not node.is_star and node.name.lower() not in _NO_COLUMNS:
-                        found.append(self.column(node, scope))
-                    continue
-                case exp.Parameter():
-                    if not isinstance(node.this, exp.Parameter):  # @@ROWCOUNT and the like
-                        found.append(self.variable("@" + node.name))
-                    continue
-                case exp.Placeholder():
-                    found += filter(None, [self.variables.get(marker_of(node))])
-                case exp.Query():
-                    relation = self.query(node, scope)
-                    value.conditions += filter(None, [relation.rows])
-                    if not isinstance(node.parent, exp.Exists):
-                        found += [each for _, each in relation.columns() or ()]
-                    continue
-                case exp.Window() | exp.WithinGroup() | exp.Order() if node.this:
-                    stack += [(each, value.conditions) for each in inner if each is not node.this]
-                    inner = [node.this]
-                case exp.Dot(expression=exp.Func() as call) if call.name.lower() in _METHODS:
-                    parts = [each.name for each in node.this.find_all(exp.Identifier)][-2:]
-                    inner = [exp.column(*parts[::-1])] if parts else inner
-                case exp.Dot(expression=exp.Func() as call):
-                    value.gap = f"the function {call.name} cannot be read"
-                    inner = [call]
-                case exp.Anonymous() if node.name.lower() in _TAKE_A_DATE_PART:
-                    inner = inner[1:]
-            stack += [(each, found) for each in reversed(inner)]
-        value.inputs = list(dict.fromkeys(value.inputs))
-        return value
-
-    def column(self, node: exp.Column, scope: Scope) -> Value:
-        name = node.name
-        if node.table:
-            relations = scope.named(node.table) or [self._no_table(node.table)]
-            return column_among(self.graph, self.place, relations, name)
-        if alias := scope.aliases.get(name.casefold()):
-            return alias
-        levels = [[r for _, r in each.relations] for each in scope.outwards() if each.relations]
-        nearest = next((level for level in levels if any_has(level, name) is not False), None)
-        return column_among(self.graph, self.place, nearest or next(iter(levels), []), name)
-
-    def _no_table(self, alias: str) -> Relation:
-        return Unknown(self.place, f"the SQL has no table {alias}")
-
 
 def _named(item: exp.Expr) -> tuple[str, exp.Expr]:
     """An item of a select list as its name and its expression."""
@@ -327,4 +224,5 @@ def _named(item: exp.Expr) -> tuple[str, exp.Expr]:
         return item.this.name, item.expression.unnest()
     value = item.unalias()
     value = value.unnest() if isinstance(value, exp.Paren) else value
-    return item.alias or (value.name if isinstance(value, exp.Column) else ""), value
+    name = item.args.get("alias") or (value.this if isinstance(value, exp.Column) else None)
+    return spelt(name), value

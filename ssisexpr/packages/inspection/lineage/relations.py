@@ -14,6 +14,7 @@ Columns = list[tuple[str, Value]]
 
 class Relation(ABC):
     rows: Value | None = None  # what chooses them
+    stars = 0  # how many relations are asked for a column that it does not list
 
     @abstractmethod
     def has(self, name: str) -> bool | None:
@@ -77,6 +78,7 @@ class Selected(Relation):
     ) -> None:
         self._graph, self._place, self._items, self.rows = graph, place, items, rows
         self._stars = [item for item in items if isinstance(item, Relation)]
+        self.stars = sum(1 + star.stars for star in self._stars)
         self._listed = [item for item in items if isinstance(item, tuple)]
         self._by_name = {name.casefold(): value for name, value in reversed(self._listed)}
 
@@ -110,6 +112,9 @@ class Either(Relation):
     choices: Sequence[Relation]
     rows: Value | None = None
     gap: str = ""
+
+    def __post_init__(self) -> None:
+        self.stars = 1 + max(each.stars for each in self.choices)
 
     def has(self, name: str) -> bool | None:
         return any_has(self.choices, name)

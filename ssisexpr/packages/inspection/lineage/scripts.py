@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from sqlglot import exp
@@ -9,6 +10,14 @@ from sqlglot import exp
 from ....errors import Error
 from .catalogue import Module, Name, Sending, Server
 from .changes import ChangeReader, fill_by_name, insert, write_unknown
+from .clauses import (
+    CALLS,
+    definition_of_alias,
+    is_bare_call,
+    literal_sql,
+    read_call,
+    without_outputs,
+)
 from .cutting import (
     CHANGES,
     Tokens,
@@ -21,14 +30,13 @@ from .cutting import (
     name_at,
     word_at,
 )
-from .definitions import declare_columns, literal_sql, statements_of
+from .definitions import declare_columns, statements_of
+from .expressions import Scope
 from .graph import Store, Value, chosen_by
 from .parsing import parse, text_of
-from .queries import Scope, name_of
+from .queries import name_of
 from .relations import Either, Relation, Stored, Unknown
 
-_CALLS = ("EXEC", "EXECUTE", "CALL")
-_AFTER_OUTPUT = ("INTO", "OUTPUT", "VALUES", "SELECT", "DEFAULT", "FROM", "WHERE", "OPTION")
 _UNREADABLE = "the SQL cannot be read"
 
 
@@ -52,6 +60,8 @@ class _ScriptReader(ChangeReader):
         self._cursors: dict[str, Relation] = {}
 
     def run_text(self) -> list[Relation]:
+        if not self.server.is_sql_server:
+            self.script = re.sub(r"(?m)(?<!\S)//.*", "", self.script)  # Snowflake's comments
         try:
             batches = list(statements_of(self.script))
         except Error:
@@ -67,8 +77,8 @@ class _ScriptReader(ChangeReader):
         results = []
         for at, tokens in enumerate(statements):
             try:
-                is_call = may_be_a_call and not at and tokens[0].is_name
-                results += self._call(tokens, 0) if is_call else self._statement(tokens)
+                is_call = may_be_a_call and not at and is_bare_call(tokens)
+                results += self._call(tokens) if is_call else self._statement(tokens)
             except RecursionError:
                 results += self._unreadable(tokens)
         return results
@@ -88,7 +98,8 @@ class _ScriptReader(ChangeReader):
         return self.catalogue.table(self.server, name)
 
     def _is_changing(self, name: Name) -> bool:
-        return any(text.casefold() in ".".join(name).casefold() for text in self.sending.changing)
+        patterns = (rf"(?i)(?<![a-z]){re.escape(text)}(?![a-z])" for text in self.sending.changing)
+        return any(re.search(pattern, ".".join(name)) for pattern in patterns)
 
     def target(self, name: Name, *, is_new: bool = False) -> Store:
         store = self._store(name, is_new=is_new)
@@ -126,10 +137,8 @@ class _ScriptReader(ChangeReader):
         verb, second = tokens[0].word, word_at(tokens, 1)
         if verb in ("SELECT", "WITH", "(", *CHANGES) and second != "STATISTICS":
             return self._data(tokens)
-        if verb in _CALLS:
-            return self._call(tokens, 1)
-        if verb == "{":
-            return self._call(tokens[:-1], find(tokens, _CALLS) + 1)
+        if verb in (*CALLS, "{"):
+            return self._call(tokens)
         if verb == "USE":
             self.server = self.server.using(name_at(tokens, 1)[0][-1])
         elif verb == "SET" and len(tokens) > 3 and tokens[1].kind == "variable":
@@ -201,7 +210,7 @@ class _ScriptReader(ChangeReader):
             store, after = self._target_after(tokens, verb)
             insert(self.sending, store, [each[0].text for each in group_at(tokens, after)], rows)
             return []
-        tokens, outputs = _without_outputs(tokens)
+        tokens, outputs = without_outputs(tokens)
         tree = self._parse(text_of(tokens, self.script))
         if not isinstance(tree, exp.Insert | exp.Update | exp.Delete | exp.Merge):
             return self._unreadable(tokens)
@@ -226,8 +235,8 @@ class _ScriptReader(ChangeReader):
 
     def _rows_of_a_statement(self, tokens: Tokens, verb: int) -> Relation | None:
         """What an INSERT takes from a call, or from the OUTPUT of a statement in its FROM."""
-        if (call := find(tokens, _CALLS[:2], verb)) < len(tokens):
-            return self.result(self._call(tokens[call:], 1))
+        if (call := find(tokens, CALLS[:2], verb)) < len(tokens):
+            return self.result(self._call(tokens[call:]))
         select, start = find(tokens, ["SELECT"], verb), find(tokens, ["FROM"], verb) + 1
         if word_at(tokens, start) != "(" or word_at(tokens, start + 1) not in CHANGES:
             return None
@@ -254,7 +263,7 @@ class _ScriptReader(ChangeReader):
         at = find(tokens, ("INTO", *CHANGES))
         verb = word_at(tokens, at)
         if verb == "UPDATE" and find(tokens, ["FROM"], at) < len(tokens):
-            at = _definition_of_alias(tokens, at)
+            at = definition_of_alias(tokens, at)
         if not verb or verb == "DELETE" or at < 0:
             return [] if verb else [unknown]
         store, after = self._target_after(tokens, at)
@@ -266,59 +275,25 @@ class _ScriptReader(ChangeReader):
             write_unknown(self.sending, store, _UNREADABLE)
         return []
 
-    def _call(self, tokens: Tokens, at: int) -> list[Relation]:
-        if inner := at and literal_sql(tokens):
+    def _call(self, tokens: Tokens) -> list[Relation]:
+        if tokens[0].word in CALLS and (inner := literal_sql(tokens)):
             return _ScriptReader(self.sending, self.server, self.variables, inner).run_text()
-        at += word_at(tokens, at) in _CALLS
-        status = tokens[at : at + 1] if word_at(tokens, at + 1) == "=" else []
-        name, after = name_at(tokens, at + 2 * len(status))
-        arguments = group_at(tokens, after) or comma_list(tokens[after:])
-        modules = self.catalogue.procedures.get(self.server.key(name), {}).values()
-        is_dynamic = name[-1].lower() in ("(", "sp_executesql") or name[-1].startswith("@")
-        what = "dynamic SQL" if is_dynamic else f"the procedure {'.'.join(filter(None, name))}"
-        results = [] if modules else [self._unread(what)]
-        for each in status:
-            self.variable(each.text).gap = f"it is what {what} returns"
-        for position, argument in enumerate(arguments):
-            is_named, is_output = (
-                word_at(argument, 1) == "=",
-                argument[-1].word in ("OUT", "OUTPUT"),
-            )
-            given = argument[2 * is_named : len(argument) - is_output]
-            if is_output and given and not modules:
-                self.variable(given[0].text).gap = f"{what} cannot be read"
-            for module in modules if given else ():
-                names = [argument[0].text] if is_named else module.parameters[position:]
-                for parameter in names[:1]:
-                    self._bind(self._enter(module)[0], parameter, given, is_output)
-        return results + [result for module in modules for result in self._enter(module)[1]]
+        call = read_call(tokens)
+        modules = self.catalogue.procedures.get(self.server.key(call.name), {}).values()
+        if call.status:
+            self.variable(call.status).gap = f"it is what {call.what} returns"
+        if not modules:
+            for each in (each for each in call.arguments if each.is_output):
+                self.variable(each.value[0].text).gap = f"{call.what} cannot be read"
+            return [self._unread(call.what)]
+        for module in modules:
+            for position, each in enumerate(call.arguments):
+                for name in [each.name] if each.name else module.parameters[position:][:1]:
+                    self._bind(self._enter(module)[0], name, each.value, each.is_output)
+        return [result for module in modules for result in self._enter(module)[1]]
 
     def _bind(self, theirs: dict[str, Value], name: str, given: Tokens, is_output: bool) -> None:
         parameter = theirs.setdefault(name.casefold(), Value(name, self.place))
         parameter.inputs.append(self._expression(given))
         if is_output:
             self.variable(given[0].text).inputs.append(parameter)
-
-
-def _without_outputs(tokens: Tokens) -> tuple[Tokens, list[tuple[Tokens, Tokens]]]:
-    """A statement, and the list and the INTO of each of its OUTPUT clauses."""
-    outputs = []
-    while (start := find(tokens, ["OUTPUT"])) < len(tokens):
-        into = end = find(tokens, _AFTER_OUTPUT, start + 1)
-        if word_at(tokens, into) == "INTO":
-            end = find(tokens, _AFTER_OUTPUT, into + 1)
-        outputs.append((tokens[start + 1 : into], tokens[into + 1 : end]))
-        tokens = [*tokens[:start], *tokens[end:]]
-    return tokens, outputs
-
-
-def _definition_of_alias(tokens: Tokens, verb: int) -> int:
-    """Where the FROM or JOIN stands whose table an UPDATE names, or else -1."""
-    alias = name_at(tokens, verb + 1)[0][-1].casefold()
-    for at in range(verb, len(tokens)):
-        if tokens[at].word in ("FROM", "JOIN"):
-            name, after = name_at(tokens, at + 1)
-            own = name_at(tokens, after + (word_at(tokens, after) == "AS"))[0]
-            if alias in (name[-1].casefold(), own[-1].casefold()):
-                return at
-    return -1
