@@ -84,6 +84,8 @@ def may_set_a_secret(text: str) -> bool:
 
 
 def secret_places(text: str) -> Iterator[Span]:
+    if not may_set_a_secret(text):
+        return
     for pattern in _SECRETS_IN_TEXT:
         for found in pattern.finditer(text):
             if found[1].strip(" \"'\\?"):  # else the secret is joined on, or is a parameter

@@ -54,7 +54,7 @@ def test_a_task_is_moved_added_and_removed(here, package):
     new.task("Box", "STOCK:SEQUENCE").sql("Kept", "DELETE A\nWHERE 1 = 1", database(new))
     assert changes(here, package, new) == [
         "Execute SQL Task 'Gone': removed\n    SQL: DELETE B",
-        "Sequence Container 'Box': added",
+        "Sequence Container 'Box': added\n    holds Execute SQL Task 'Kept'",
         "Execute SQL Task 'Kept': moved from 'the package' to 'Box'",
         "Execute SQL Task 'Kept': SQL changed\n      DELETE A\n    + WHERE 1 = 1",
     ]
@@ -70,9 +70,9 @@ def test_mappings_paths_and_constraints(here):
         return package
 
     assert changes(here, made("A", False, 0), made("B", True, 1)) == [
+        "Constraint from 'First' to 'Flow': outcome success → failure",
         "OLE DB Destination 'Out': rows from 'S' (Rest) → 'S' (Big)",
         "OLE DB Destination 'Out', external column 'X': filled from A → B",
-        "Constraint from 'First' to 'Flow': outcome success → failure",
     ]
 
 
@@ -82,8 +82,8 @@ def test_order_counts_where_it_changes_a_result(here):
         if element.tag in ("inputs", "inputColumns", "outputColumns", DTS + "FlatFileColumns"):
             element[:] = element[::-1]
     assert changes(here, orders(), new) == [
-        "Merge Join 'Orders': order of inputs Left, Right → Right, Left",
         "Connection 'orders.csv': order of columns Item, Qty → Qty, Item",
+        "Merge Join 'Orders': order of inputs Left, Right → Right, Left",
     ]
 
 

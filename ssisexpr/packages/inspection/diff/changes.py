@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from ...dtsx.flow_model import Component
+from ...dtsx.model import Task
 from ...expressions.masking import MASK
 from .items import Item
 from .matching import Matching
@@ -130,7 +131,10 @@ class Comparison:
 
     def _summary(self, item: Item, side: Side) -> str | None:
         keys = [key for key in _TELLING if key in item.settings]
-        return "\n".join(f"{side.label(item, k)}: {side.text(item, k)}" for k in keys) or None
+        lines = [f"{side.label(item, key)}: {(side.text(item, key) or '').strip()}" for key in keys]
+        inner = (each for each in item.children if isinstance(each.owner, Task | Component))
+        lines += [f"holds {each.title} '{each.name}'" for each in inner]
+        return "\n".join(lines) or None
 
     def _of_pair(self, old: Item, new: Item) -> Iterator[Change]:
         if old.name != new.name and not new.ends:

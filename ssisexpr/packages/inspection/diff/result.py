@@ -97,7 +97,7 @@ def _of_package(name: str, old: _File, new: _File, loader: Loader) -> Iterator[C
     before, after = _loaded(old, loader), _loaded(new, loader)
     if isinstance(before, Package) and isinstance(after, Package):
         sides = ((package_item(each.saved), Side([each])) for each in (before, after))
-        yield from Comparison(name, *sides).changes()
+        yield from sorted(Comparison(name, *sides).changes(), key=lambda change: change.place)
     elif not is_same:
         why = [
             each.error.message if isinstance(each, Unreadable) else None for each in (before, after)

@@ -51,18 +51,18 @@ def way_forward(field: Field, users: Mapping[Value, list[Value]], chosen: list[F
 def _tree(root: Value, following: Callable[[Value], list[Value]], arrow: str) -> list[str]:
     """A plain copy that keeps its name gets no line, unless it writes or reads a stored column."""
     lines, seen = [], set()
-    stack: list[tuple[Value, Value | None, int]] = [(root, None, 0)]
+    stack: list[tuple[Value, Value | None, str, int]] = [(root, None, "", 0)]
     while stack:
-        value, last, depth = stack.pop()
+        value, last, file, depth = stack.pop()  # `last` has the line above, in `file`
         after = list(dict.fromkeys(following(value)))
         is_repeat = value in seen and bool(after)
         if is_repeat or _is_telling(value, last, after):
             start = "  " * min(depth, _DEEPEST_INDENT) + f"{arrow} " * bool(depth)
-            lines.append(start + _step(value, last) + " (as above)" * is_repeat)
-            last, depth = value, depth + 1
+            lines.append(start + _step(value, last, file) + " (as above)" * is_repeat)
+            last, file, depth = value, value.place.file if value.place else file, depth + 1
         if not is_repeat:
             seen.add(value)
-            stack += [(each, last, depth) for each in reversed(after)]
+            stack += [(each, last, file, depth) for each in reversed(after)]
     return lines
 
 
@@ -76,7 +76,7 @@ def _is_telling(value: Value, last: Value | None, after: list[Value]) -> bool:
     return is_at_a_store or not after or (is_renamed and bool(value.name))
 
 
-def _step(value: Value, last: Value | None) -> str:
+def _step(value: Value, last: Value | None, file: str) -> str:
     words = str(value) if isinstance(value, Field) else value.name
     if value.how:
         words = " = ".join(filter(None, (words, " ".join(value.how.split()))))
@@ -84,6 +84,5 @@ def _step(value: Value, last: Value | None) -> str:
         words = ": ".join(filter(None, (words, f"? {value.gap}")))
     if (place := value.place) is None or (last and last.place == place):
         return words
-    is_same_file = last and last.place and last.place.file == place.file
-    where = place.within if is_same_file else str(place)
+    where = place.within if place.file == file else str(place)
     return f"{words}  [{where}]".lstrip() if where else words
