@@ -11,16 +11,15 @@ from ..describe.result import Described
 from ..describe.text import constraint_words
 from ..lineage.flows import Rows
 from ..outline import Outline, children_in_order, components_in_order, kind_of_component
-from .layout import Link, Placing, Size
+from .layout import BOX_HEIGHT, Link, Placing, Size
 from .saved_layout import Box, SavedLayout
 
-_BOX_HEIGHT = 42
 _PADDING, _HEADER = 20, 38  # of a container; the page's style has the same
 
 
 def plain_size(record: Record) -> Size:
     letters = max(len(record["name"]), len(record.get("kind", "")) * 0.85)
-    return min(max(letters * 7.4 + 34, 140), 300), _BOX_HEIGHT
+    return min(max(letters * 7.4 + 34, 140), 300), BOX_HEIGHT
 
 
 def draw(

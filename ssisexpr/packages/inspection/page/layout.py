@@ -14,6 +14,8 @@ Size = tuple[float, float]
 Link = tuple[int, int]
 Point = tuple[float, float]
 
+BOX_HEIGHT = 42
+_NARROWEST, _SLIGHT_OVERLAP = 80, 14
 _GAP_ACROSS, _GAP_DOWN = 36, 46
 _BEND_WIDTH = 20  # the room for a link that passes a row of boxes
 _WIDEST_ROW = 1000  # of groups that no link joins
@@ -30,12 +32,14 @@ class Placing:
         """The boxes come in the order of their links."""
         self.boxes: list[Box] = []
         self.bends: dict[Link, list[Point]] = {}
-        kept = [_resized(box, size) for box, size in zip(saved, sizes, strict=True) if box]
-        if len(kept) == len(sizes) and not _overlap(kept):
-            left, top = (min((box[at] for box in kept), default=0) for at in (0, 1))
-            self.boxes = [box._replace(x=box.x - left, y=box.y - top) for box in kept]
-        else:
-            self._arrange(sizes, sorted({link for link in links if link[0] < link[1]}))
+        for widens in (True, False):  # a name that is cut short is better than a lost layout
+            pairs = zip(saved, sizes, strict=True)
+            kept = [_resized(box, size, widens) for box, size in pairs if box]
+            if len(kept) == len(sizes) and not _overlap(kept, 0 if widens else _SLIGHT_OVERLAP):
+                left, top = (min((box[at] for box in kept), default=0) for at in (0, 1))
+                self.boxes = [box._replace(x=box.x - left, y=box.y - top) for box in kept]
+                return
+        self._arrange(sizes, sorted({link for link in links if link[0] < link[1]}))
 
     @property
     def size(self) -> Size:
@@ -72,21 +76,20 @@ class Placing:
             self.bends[start, end] = bends
 
 
-def _resized(saved: Box, size: Size) -> Box:
-    """A task keeps its saved width. A container is as large as what it holds, on the same axis."""
+def _resized(saved: Box, size: Size, widens: bool) -> Box:
+    """A task keeps its saved width if it must. A container is as large as what it holds."""
     width, height = size
-    if height < 50 and saved.width > 80:
-        return saved._replace(height=height)
+    if height == BOX_HEIGHT and saved.width > _NARROWEST:
+        width = max(width, saved.width) if widens else saved.width
     return Box(saved.x + (saved.width - width) / 2, saved.y, width, height)
 
 
-def _overlap(boxes: Sequence[Box]) -> bool:
-    """Whether one box hides much of another."""
+def _overlap(boxes: Sequence[Box], allowed: float) -> bool:
     open_boxes: list[Box] = []
     for box in sorted(boxes, key=lambda each: each.y):
-        open_boxes = [each for each in open_boxes if each.y + each.height - box.y > 12]
+        open_boxes = [each for each in open_boxes if each.y + each.height - box.y > allowed]
         for other in open_boxes:
-            if min(box.x + box.width, other.x + other.width) - max(box.x, other.x) > 24:
+            if min(box.x + box.width, other.x + other.width) - max(box.x, other.x) > allowed:
                 return True
         open_boxes.append(box)
     return False

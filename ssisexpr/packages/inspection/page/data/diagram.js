@@ -114,9 +114,7 @@ function curve(points, [dx, dy]) {
 /** Marks the boxes and links of a drawing that a column's path goes through. */
 function light(canvas, view, value) {
   const path = value && pathOf(value);
-  const partsOf = (values) => new Set([...values].flatMap((each) => outwards(each.part)));
-  const lit = path ? partsOf(path.lit) : new Set();
-  const choosers = path ? partsOf([...path.choosing].filter((each) => each.by.length)) : new Set();
+  const lit = new Set([...(path ? path.lit : [])].flatMap((each) => outwards(each.part)));
   if (view && view.components) {
     // A column passes through a component unseen, and is lit there only on its way to a user.
     const inOrder = [...view.links].sort((a, b) => b.ends[1] - a.ends[1]);
@@ -134,9 +132,7 @@ function light(canvas, view, value) {
     }
   }
   for (const box of canvas.querySelectorAll(".box")) {
-    const part = parts.get(box.dataset.part);
-    box.classList.toggle("lit", lit.has(part));
-    box.classList.toggle("chooses", choosers.has(part));
+    box.classList.toggle("lit", lit.has(parts.get(box.dataset.part)));
   }
   canvas.classList.toggle("tracing", Boolean(path));
 }

@@ -126,7 +126,7 @@ function pathOf(value) {
   const behind = reach([value], (each) => each.from);
   const ahead = reach([value], (each) => each.to);
   const choosing = reach([...behind].flatMap((each) => each.by), (each) => [...each.from, ...each.by]);
-  return { lit: new Set([...behind, ...ahead]), behind, ahead, choosing };
+  return { lit: new Set([...behind, ...ahead]), behind, choosing };
 }
 
 /** The value of a column that a component makes or writes. */
