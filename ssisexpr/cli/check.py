@@ -12,7 +12,7 @@ from ..packages.inspection.check.report import check_packages
 from ..packages.package import Loader
 from .messages import as_flags
 from .package_options import format_option, loader_options, paths_argument
-from .reports import echo_json, echo_lines
+from .reports import echo_json, echo_lines, refusal_in_json
 
 
 @click.command("check")
@@ -41,9 +41,10 @@ def check_command(
     PATH is a .dtsx file, an .ispac archive, or a folder to search. The exit status is 1 if there
     is an error, or a package that cannot be read.
     """
-    report = check_packages(
-        paths, all=everything, strict=strict, ignore=ignore, baseline=baseline, **loader.options
-    )
+    with refusal_in_json(form):
+        report = check_packages(
+            paths, all=everything, strict=strict, ignore=ignore, baseline=baseline, **loader.options
+        )
     findings = list(map(_with_flags, report.findings))
     if form == "text":
         for finding in findings:

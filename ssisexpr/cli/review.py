@@ -39,7 +39,7 @@ def describe_command(
     """
     if output.lower().endswith((".dtsx", ".ispac", ".conmgr", ".params")):
         raise UsageError(f"{output} is named as a file of a project", code="bad-option")
-    with Outputs() as outputs:
+    with refusal_in_json(form), Outputs() as outputs:
         file = outputs.open_file(output)
         if form == "html":
             page = draw_packages(paths, alone=alone, **loader.options)

@@ -89,6 +89,11 @@ class Element:
         return self.line + (found[0].count(b"\n") if found else 0)
 
     @property
+    def is_sensitive(self) -> bool:
+        """Whether it is marked as holding a secret, which may or may not be encrypted."""
+        return self.is_encrypted or self.plain().get("Sensitive") == "1"
+
+    @property
     def is_encrypted(self) -> bool:
         marks = (self.attributes.get(prefix + "Encrypted") for prefix in ("", DTS, SSIS))
         return self.tag.endswith("EncryptedData") or any(mark == "1" for mark in marks)

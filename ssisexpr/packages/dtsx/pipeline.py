@@ -9,7 +9,7 @@ from .document import Element, is_true, number
 from .flow_model import Column, Component, ConnectionUse, Flow, Port
 from .kinds import column_type, kind_of
 
-_DISPOSITIONS = {"FailComponent": "fail", "IgnoreFailure": "ignore", "RedirectRow": "redirect"}
+DISPOSITIONS = {"FailComponent": "fail", "IgnoreFailure": "ignore", "RedirectRow": "redirect"}
 
 
 def read_flow(pipeline: Element) -> Flow:
@@ -21,7 +21,7 @@ def read_flow(pipeline: Element) -> Flow:
 def _disposition(attribute: str, elements: Sequence[Element]) -> str:
     """The first that is in use."""
     for element in elements:
-        if found := _DISPOSITIONS.get(element.attributes.get(attribute, "")):
+        if found := DISPOSITIONS.get(element.attributes.get(attribute, "")):
             return found
     return "fail"
 

@@ -8,13 +8,14 @@ from ...components.base.description import Description, Origin
 from ...datasets.dataset import Dataset, File
 from ...dtsx.flow_model import Column, Component, Flow, Port
 from ...dtsx.model import Task
+from ...dtsx.pipeline import DISPOSITIONS
 from ...runtime.plan import Node
 from ..lineage.naming import query_of
 from ..outline import Outline, components_in_order, kind_of_component
 from .records import Record, expressions_of, filled, problems_of, raw_settings
 
-_DISPOSITIONS = {"on error": "errorRowDisposition", "on truncation": "truncationRowDisposition"}
-_FATES = {"FailComponent": "fail", "IgnoreFailure": "ignore", "RedirectRow": "redirect"}
+_FAILURES = {"on error": "errorRowDisposition", "on truncation": "truncationRowDisposition"}
+_STAMPS = ("Metadata", "VSTA", "Vsa", "UserComponent")  # how the names of such properties start
 
 
 def component_records(outline: Outline, task: Task) -> dict[Component, Record]:
@@ -34,7 +35,7 @@ def _record(outline: Outline, flow: Flow, component: Component, node: Node | Non
     settings |= described.settings
     is_foreign = described.needs_function or any(type(each) is Dataset for each in datasets)
     if is_foreign or not (node and node.kind):
-        settings |= raw_settings(package, _saved_properties(component))
+        settings |= raw_settings(outline, component, _saved_properties(component))
     settings |= _dispositions(flow, component)
     unjoined = [output.name for output in component.normal_outputs if not flow.is_joined(output)]
     record = {
@@ -57,18 +58,10 @@ def _record(outline: Outline, flow: Flow, component: Component, node: Node | Non
 
 
 def _saved_properties(component: Component) -> dict[str, str]:
-    found = (
-        each
-        for group in component.xml.children
-        if group.tag == "properties"
-        for each in group.children
-    )
+    groups = (group for group in component.xml.children if group.tag == "properties")
+    found = (each for group in groups for each in group.children if not each.is_sensitive)
     saved = {each.attributes.get("name", ""): each.text for each in found}
-    return {
-        name: text
-        for name, text in saved.items()
-        if not name.startswith(("Metadata", "VSTA", "Vsa", "UserComponent"))
-    }
+    return {name: text for name, text in saved.items() if not name.startswith(_STAMPS)}
 
 
 def _where(outline: Outline, dataset: Dataset) -> dict[str, str]:
@@ -127,10 +120,10 @@ def _dispositions(flow: Flow, component: Component) -> dict[str, str]:
     """The commonest stands for all, and the others name their columns."""
     ports: list[Port] = [*component.inputs, *component.normal_outputs]
     settings = {}
-    for words, attribute in _DISPOSITIONS.items():
+    for words, attribute in _FAILURES.items():
         names = defaultdict(list)
         for part in (each for port in ports for each in (port, *port.columns)):
-            if fate := _FATES.get(part.xml.attributes.get(attribute, "")):
+            if fate := DISPOSITIONS.get(part.xml.attributes.get(attribute, "")):
                 made = flow.columns.get(part.lineage, part) if isinstance(part, Column) else part
                 names[fate].append(part.name or made.name)
         if fates := sorted(names, key=lambda fate: (-len(names[fate]), fate)):

@@ -56,10 +56,12 @@ def problems_of(errors: Iterable[Error]) -> list[str]:
     return [error.message.partition("\n")[0] for error in errors]
 
 
-def raw_settings(package: LoadedPackage, saved: Mapping[str, str]) -> dict[str, str]:
+def raw_settings(outline: Outline, owner: Owner, saved: Mapping[str, str]) -> dict[str, str]:
     """The settings of a kind that has no description, under their saved names."""
-    settings = {}
+    package, settings = outline.package, {}
     for name, text in sorted(saved.items()):
+        if package.saved.property_site(owner, name):
+            text = outline.variables.property_of(owner, name, text).shown
         if connection := GUID.fullmatch(text) and package.saved.connection(text):
             text = connection.name
         if text.strip() and len(text) < _LONGEST_RAW_SETTING and not GUID.fullmatch(text):
@@ -129,7 +131,7 @@ def task_record(outline: Outline, task: Task, into: Iterable[Constraint]) -> Rec
         settings["locale"] = str(task.locale)
     if described.needs_function and not described.settings and task.data:
         saved = {child.name: child.text for child in task.data.children if not child.attributes}
-        settings |= raw_settings(package, saved | task.data.plain())
+        settings |= raw_settings(outline, task, saved | task.data.plain())
     for name, text in settings.items():
         settings[name] = outline.connection_name(text) if name == "connection" else text
     statements = [each.sql.shown.strip() for each in described.statements if not each.is_in_file]

@@ -136,7 +136,7 @@ class _FlowItems:
 
     def _take_property(self, item: Item, element: Element) -> None:
         name, text = element.attributes.get("name", ""), element.text
-        if element.children or element.is_encrypted:
+        if element.children or element.is_sensitive:
             item.take(element, element.attributes, name)
             return
         value: Saved = text
@@ -148,7 +148,7 @@ class _FlowItems:
                 value = self._with_items(text)
         if name == "UserComponentTypeName":
             value = text.partition(",")[0]  # the rest is a version
-        item.set(name, value, is_secret=element.attributes.get("Sensitive") == "1")
+        item.set(name, value)
 
     def _with_items(self, text: str) -> Saved:
         pieces: list[str | Item] = []

@@ -109,9 +109,7 @@ class Item:
         while stack:
             element, path, is_secret = stack.pop()
             attributes = element.plain()
-            is_secret |= element.is_encrypted or (
-                element is not root and attributes.get("Sensitive") == "1"
-            )
+            is_secret |= element.is_sensitive
             for name, text in attributes.items():
                 is_key = name in _NAMING and path.endswith(text)
                 if not (name in IDLE or (element is root and name in skip) or (is_key and text)):

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ...dtsx.flow_model import Column, Component, Part, Port
 from ...dtsx.model import Constraint, Declared, Site, Task
+from ...dtsx.pipeline import DISPOSITIONS
 from ...environment.variables import Variables
 from ...expressions.listing import PackageExpression
 from ...expressions.masking import MASK
@@ -16,8 +17,7 @@ from ...runtime.plan import Node, plan_flow
 from ..hiding import shown_setting, unescaped
 from .items import COMPUTED, DEFAULTS, Item, Saved
 
-_FATES = {"FailComponent": "fail", "IgnoreFailure": "ignore", "RedirectRow": "redirect"}
-_FATES |= {"NotUsed": "not used"}
+_FATES = DISPOSITIONS | {"NotUsed": "not used"}
 _VALUES = ("VariableValue", "ParameterValue", "Value")
 # Any other setting keeps the name that the designer's list of properties gives it.
 _LABELS = {

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import ntpath
 from collections import defaultdict
 from collections.abc import Callable
 
 from ...dtsx.flow_model import Port
 from ...dtsx.model import Task
+from ...runtime.children import member_called
 from ...tasks.base.description import TaskDescription
 from ..outline import Outline
 from .catalogue import Catalogue
@@ -15,21 +15,19 @@ from .flows import FlowTracer, Rows
 from .graph import Graph, Value
 from .tracing import Tracer
 
-_PackageKey = tuple[str, str]  # its project, and its file's name in lower case
-
 
 class GraphBuilder:
     def __init__(self) -> None:
         self._catalogue = Catalogue()
         self._jobs: list[Callable[[], None]] = []
-        self._parameters: dict[_PackageKey, dict[str, Value]] = {}
-        self._passed: defaultdict[_PackageKey, list[tuple[str, Value]]] = defaultdict(list)
+        self._parameters: dict[str, dict[str, Value]] = {}  # by the package's file
+        self._passed: defaultdict[str, list[tuple[str, Value]]] = defaultdict(list)
 
     def add(self, outline: Outline) -> dict[Port, Rows]:
         """Add all that is not disabled. The result is what each output of its flows carries."""
         tracer = Tracer(self._catalogue, outline, self._jobs)
         carried: dict[Port, Rows] = {}
-        project = outline.package.project.label("")
+        project = outline.package.project
         for task, step in outline.running.items():
             described = step.description
             self._learn_tables(tracer, task, described)
@@ -37,12 +35,11 @@ class GraphBuilder:
                 carried |= FlowTracer(tracer, task).outputs
             else:
                 tracer.task(task, described)
-            if call := described.call:
-                passed = self._passed[project, ntpath.basename(call.name.text).casefold()]
+            if (call := described.call) and (member := member_called(project, call.name.text)):
+                passed = self._passed[project.label(member)]
                 for parameter, name in call.parameters.items():
                     passed += [(parameter, value) for value in tracer.variables([name], task)]
-        member = outline.package.file.removeprefix(project).lstrip("/\\")
-        self._parameters[project, member.casefold()] = tracer.parameters()
+        self._parameters[outline.package.file] = tracer.parameters()
         tracer.compute_variables()
         return carried
 
