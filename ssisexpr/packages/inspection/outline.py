@@ -61,6 +61,11 @@ class Outline:
         """The variables of those names that exist."""
         return [found for name in names for found in self.package.scopes.find(name, task)[:1]]
 
+    def shows_assignments(self, variable: Declared) -> bool:
+        """A variable's expression hides what it is assigned, unless it reads that variable."""
+        site = self.package.saved.site(variable)
+        return site is None or variable in self.package.analyser.analyse(site).reads
+
     def connection_name(self, name: str, otherwise: str = "(missing)") -> str:
         """A task names a missing connection only by its id, which a data flow may explain."""
         if not GUID.fullmatch(name):

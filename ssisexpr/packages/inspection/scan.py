@@ -14,11 +14,12 @@ Path = str | os.PathLike[str]
 Paths = Path | Iterable[Path]
 
 STEADY_CLOCK = dt.datetime(2000, 1, 1)
+STEADY_ID = "{00000000-0000-0000-0000-000000000000}"
 _STEADY_VARIABLES = {
-    "System::ExecutionInstanceGUID": "{execution}",
+    "System::ExecutionInstanceGUID": STEADY_ID,
     "System::MachineName": "{machine}",
-    "System::PackageID": "{package}",
-    "System::VersionGUID": "{version}",
+    "System::PackageID": STEADY_ID,
+    "System::VersionGUID": STEADY_ID,
     "System::UserName": "{user}",
 }
 

@@ -104,6 +104,10 @@ def test_an_expression_hides_what_a_loop_assigns(here):
     read_by_connection(package, package.each_file("Loop", "*.csv", "User::File"))
     (finding,) = here.json("check", package)
     assert "User::File has an expression" in finding["message"]
+    package = Package()
+    package.variable("File", "", '@File == "" ? "first.csv" : @File')
+    read_by_connection(package, package.each_file("Loop", "*.csv", "User::File"))
+    assert codes(here, package) == ["reads-itself"]
 
 
 def causes(here, package):

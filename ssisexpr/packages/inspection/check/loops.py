@@ -20,7 +20,7 @@ def loop_findings(outline: Outline) -> Iterator[Finding]:
         if not loop.enumerator or not any(child in outline.running for child in loop.children):
             continue
         mapped = outline.find(step.description.assigns, loop)
-        plain = [variable for variable in mapped if not outline.package.saved.site(variable)]
+        plain = list(filter(outline.shows_assignments, mapped))
         if step.kind is None or _is_used(outline, loop, plain):
             continue
         names = " or ".join(variable.name for variable in plain or mapped)

@@ -12,6 +12,7 @@ from ...expressions.masking import MASK
 from ...loaded import LoadedPackage
 from ..hiding import shown_setting, unescaped, without_application_name
 from ..outline import GUID, Outline
+from ..scan import STEADY_ID
 
 Record = dict[str, Any]
 
@@ -32,9 +33,9 @@ def filled(record: Record) -> Record:
 
 
 def masked(value: Any, package: LoadedPackage) -> Any:
-    """A record with the secrets that were learnt while it was made hidden too, in place."""
+    """A record with the secrets that were learnt while it was made hidden too, and its ids."""
     if isinstance(value, str):
-        return package.masker.message(value)
+        return package.masker.message(value).replace(STEADY_ID, "{id}")
     if isinstance(value, list):
         value[:] = [masked(each, package) for each in value]
     elif isinstance(value, dict):

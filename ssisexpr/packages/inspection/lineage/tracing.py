@@ -65,10 +65,8 @@ class Tracer:
         return {each.name.partition("::")[2]: self.variable(each) for each in own}
 
     def assign(self, names: Iterable[str], task: Task, value: Value) -> None:
-        """A variable that has an expression never shows what it is assigned."""
-        for variable in self.outline.find(names, task):
-            if not self.package.saved.site(variable):
-                self.variable(variable).inputs.append(value)
+        for variable in filter(self.outline.shows_assignments, self.outline.find(names, task)):
+            self.variable(variable).inputs.append(value)
 
     def compute_variables(self) -> None:
         while self._computed:

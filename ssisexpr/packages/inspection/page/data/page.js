@@ -54,15 +54,18 @@ function draw(view) {
     part === view ? element("strong", {}, labelOf(part)) : link(addressOf(part), labelOf(part)),
   );
   fill(trail, data.packages.length !== 1 && link("#", "All packages"), steps);
-  zoomTo(zoomThatFits() >= LEAST_FITTING_ZOOM ? zoomThatFits() : READABLE_ZOOM);
+  const fits = [Math.min(...zoomsThatFit()), zoomsThatFit()[0]];
+  zoomTo(fits.find((each) => each >= LEAST_FITTING_ZOOM) || READABLE_ZOOM);
   const first = canvas.querySelector(".box");
   canvas.scrollTo(0, 0);
   if (first) first.scrollIntoView({ block: "nearest", inline: "center" });
 }
 
-function zoomThatFits() {
+/** For the drawing's width, and for its height. */
+function zoomsThatFit() {
   const [width, height] = (drawnView || data.calls).size || [0, 0];
-  return Math.min(1, (canvas.clientWidth - 20) / (width + 88), (canvas.clientHeight - 20) / (height + 56));
+  const ratios = [(canvas.clientWidth - 20) / (width + 88), (canvas.clientHeight - 20) / (height + 56)];
+  return ratios.map((ratio) => Math.min(ratio, 1));
 }
 
 function zoomTo(factor) {
@@ -160,7 +163,7 @@ const COMMANDS = {
   "+": () => zoomTo(zoom * 1.2),
   "=": () => zoomTo(zoom * 1.2),
   "-": () => zoomTo(zoom / 1.2),
-  0: () => zoomTo(zoomThatFits()),
+  0: () => zoomTo(Math.min(...zoomsThatFit())),
   Escape: goUp,
 };
 
