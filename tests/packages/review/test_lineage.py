@@ -84,6 +84,18 @@ def test_a_loops_files_go_by_its_pattern(here, package):
     assert traced(here, package) == {"Out.A": {"in_*.csv.A"}}
 
 
+def test_a_file_links_flows_only_by_its_whole_path(here):
+    package = Package()
+    shop, first, second = database(package), package.flow("A"), package.flow("B")
+    written = package.flat_file("a.csv", "X")
+    first.destination("Write", first.source("In", shop, X="DT_I4"), written)
+    other = package.flat_file("b.csv", "X").computed("ConnectionString", '"D:\\\\a.csv"')
+    for name, file in (("Same", written), ("Other", other)):
+        second.destination(name, second.source(f"Read {name}", file, X="DT_I4"), shop)
+    wanted = {"a.csv.X": {"In.X"}, "Same.X": {"In.X"}, "Other.X": {"a.csv.X"}}
+    assert traced(here, package) == wanted
+
+
 def test_a_variable_carries_a_value_from_a_query_into_a_child(here):
     parent, child = Package(), Package()
     parent.variable("Last", 0)

@@ -13,7 +13,7 @@ from typing import Any, Unpack
 from ....errors import Error, UsageError
 from ...dtsx.project import Project, Unreadable, find_packages
 from ...package import Loader, Package
-from ..scan import Options, Path, steady_loader
+from ..scan import Options, Path, loader_for
 from .changes import Change, Comparison
 from .package_items import package_item, project_item
 from .wording import Side
@@ -43,7 +43,7 @@ class Difference:
 
 def diff_packages(old: Path, new: Path, **options: Unpack[Options]) -> Difference:
     """What changed, apart from layout, ids, version stamps and order in the files."""
-    loader = steady_loader(options)
+    loader = loader_for(options)
     olds, news = _files(old, loader), _files(new, loader)
     if are_files := len(olds) == len(news) == 1 and not any(map(os.path.isdir, (old, new))):
         olds = dict(zip(news, olds.values(), strict=True))

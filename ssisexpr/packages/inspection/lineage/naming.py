@@ -89,27 +89,27 @@ class Naming:
         return self._catalogue.passing(variable, variable.name)
 
     def _file(self, dataset: File, task: Task, *, is_read: bool) -> Store:
-        path = (is_read and self._pattern(dataset.path, task)) or dataset.path.shown
-        if (
-            name := ntpath.basename(path.strip().strip('"'))
-            if dataset.shown_file or is_read
-            else ""
-        ):
-            key: Hashable = folded(path_parts(path))
-        else:
-            name = self._outline.connection_name(
-                dataset.connection.name if dataset.connection else ""
-            )
-            name, path = self._mask(name or "(no file)"), ""
+        """Files are told apart by their whole paths. One with none goes by its connection."""
+        path = (is_read and self._pattern(dataset.path, task)) or dataset.path
+        shown = path.shown.strip().strip('"')
+        key: Hashable = folded(path_parts(path.text))
+        new = Store("file", ntpath.basename(shown), location=shown)
+        if not new.name or (path is dataset.path and not dataset.shown_file):
+            name = dataset.connection.name if dataset.connection else "(no file)"
+            new = Store("file", self._mask(self._outline.connection_name(name)))
             key = (self._package.project.label(""), name)
-        return self._catalogue.graph.store((File, key), Store("file", name, location=path))
+        return self._catalogue.graph.store((File, key), new)
 
-    def _pattern(self, path: PropertyValue, task: Task) -> str:
+    def _pattern(self, path: PropertyValue, task: Task) -> PropertyValue | None:
         """The files of the loop around a task, if a path is computed from each one's."""
         for loop in task.outwards() if path.rests_on else ():
             described = self._outline.steps[loop].description
             mapped = self._outline.find(described.assigns, loop)
             for use in described.files if path.rests_on.intersection(mapped) else ():
                 if use.pattern:
-                    return ntpath.join(use.path.shown, use.pattern.shown.strip() or "*")
-        return ""
+                    pairs = (use.path.text, use.pattern.text), (use.path.shown, use.pattern.shown)
+                    text, shown = (
+                        ntpath.join(folder, name.strip() or "*") for folder, name in pairs
+                    )
+                    return PropertyValue(text, shown)
+        return None
