@@ -73,7 +73,7 @@ def _whole_package(old):
     mail = {"From": "a@example.invalid", "To": "b@example.invalid", "Subject": "Failed"}
     tasks.with_data(package.handler("OnError"), "Mail", "SendMailTask", "SendMailTaskData", **mail)
     empty = tasks.sql(package, "Empty", shop, "TRUNCATE TABLE T")
-    tasks.chain(package, empty, files, query, load, each)
+    tasks.chain(package, empty, load, files, query, each)
     return package
 
 

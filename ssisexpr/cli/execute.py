@@ -20,7 +20,7 @@ from ..packages.runtime.package_options import PackageOptions
 from ..packages.runtime.visit import Visit
 from .executing import execute, prepared
 from .feedback import note
-from .messages import as_flags, say
+from .messages import as_flags
 from .options import option_group
 from .package_options import (
     excel_option,
@@ -147,10 +147,9 @@ def _dry_run(
     visits: list[Visit] = []
     for package in loader.each(paths):
         if isinstance(package, Unreadable):
-            status = 1
-            say(package.error.render())
-            continue
-        dry_run = DryRun.of(package, options, functions)
+            status, dry_run = 1, DryRun.refused(package.file, package.error)
+        else:
+            dry_run = DryRun.of(package, options, functions)
         visits += dry_run.visits if file else ()
         records.append(dry_run.record())
         if form != "json":

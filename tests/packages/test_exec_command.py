@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ssisexpr import UsageError
+from ssisexpr import Error, UsageError
 
 from .builder import Package
 from .task_builder import (
@@ -200,6 +200,15 @@ def test_a_child_is_configured_by_its_callers_variable(here, package):
     here.write("Child.dtsx", child)
     chain(package, trace(package, "Set"), call(package, "Call", "Child.dtsx"))
     assert here.execute(package).succeeded
+
+
+def test_a_parameter_is_set_by_its_bare_path_and_an_expression_by_none(here, package):
+    package.parameter("Year", 2000)
+    loop = for_loop(package, "Loop", "", "FALSE", "")
+    given = {r"\Package.Variables[$Package::Year]": 2024, rf"\{loop.path}.EvalExpression": "FALSE"}
+    assert here.execute(package, set=given).variables["$Package::Year"] == 2024
+    with pytest.raises(Error, match="changes an expression of Loop"):
+        here.execute(package, set={rf"\{loop.path}.Properties[EvalExpression]": "TRUE"})
 
 
 def test_checkpoints_must_be_switched_off(here, package):

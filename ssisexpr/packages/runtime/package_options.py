@@ -60,6 +60,9 @@ class PackageOptions:
         if self.keep_inputs and self.output is None:
             message = "`keep_inputs=True` needs somewhere for the changes to land"
             raise UsageError(message, code="bad-option", hint="give `output=FOLDER`")
+        if self.best_fit and isinstance(self.database, tsql.Database):
+            message = "`best_fit=True` has no effect on a database that is open"
+            raise UsageError(message, code="unused-option", hint="give it to ssisexpr.Database")
         if self.unchecked and not self.expect:
             raise UsageError("`unchecked=` has no effect without `expect=`", code="unused-option")
         if self.timeout is not None and not 0 < self.timeout < 1e9:

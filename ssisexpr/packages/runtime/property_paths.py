@@ -17,6 +17,14 @@ from ..expressions.scopes import given_value, saved_value
 _PROPERTY = re.compile(r"(.*?)\.(?:Properties\[(.*)\]|(\w+))", re.IGNORECASE | re.DOTALL)
 _PART = re.compile(r"(.*?)\.(Variables|Parameters|Connections)\[(.*)\]", re.IGNORECASE | re.DOTALL)
 _ENUMERATOR = re.compile(r"(.*)\.ForEachEnumerator(?:\[.*\])?", re.IGNORECASE | re.DOTALL)
+# Expressions are found when a package is loaded.
+_FIXED = (
+    "expression",
+    "evaluateasexpression",
+    "initexpression",
+    "evalexpression",
+    "assignexpression",
+)
 
 
 class Target(NamedTuple):
@@ -26,8 +34,9 @@ class Target(NamedTuple):
 
 def find_target(variables: Variables, path: str) -> Target | None:
     """None if the package has no such thing."""
-    found = _PROPERTY.fullmatch(path.strip())
-    if not found:
+    path = path.strip()
+    # A parameter's path needs no property.
+    if not (found := _PROPERTY.fullmatch(path) or _PROPERTY.fullmatch(f"{path}.Value")):
         return None
     where, name = found[1], found[2] or found[3]
     package, owner = variables.package, None
@@ -66,18 +75,25 @@ def _task_at(root: Task, path: str) -> Task | None:
 
 def set_property(variables: Variables, target: Target, text: str) -> None:
     owner, name = target
-    if not isinstance(owner, Declared):
+    if name in _FIXED:
+        _refuse_change(variables, target, text)
+    elif not isinstance(owner, Declared):
         variables.configure(owner, name, text)
     elif name == "value":
         _set_value(variables, owner, text)
-    elif name in ("expression", "evaluateasexpression"):
-        saved = owner.xml.settings() if owner.xml else {}
-        if name == "expression":
-            is_same = text.split() == saved.get("Expression", "").split()
-        else:
-            is_same = is_true(text) == is_true(saved.get("EvaluateAsExpression"))
-        if not is_same:
-            raise UnsupportedError(f"a configuration changes the expression of {owner.name}")
+
+
+def _refuse_change(variables: Variables, target: Target, text: str) -> None:
+    """Files often set every property to the value that it has."""
+    owner, name = target
+    if name == "evaluateasexpression":
+        is_same = is_true(text) == bool(variables.package.saved.site(owner))
+    elif site := variables.package.saved.site(owner, name):
+        is_same = text.split() == site.text.split()
+    else:
+        is_same = isinstance(owner, Declared) or not text.strip()
+    if not is_same:
+        raise UnsupportedError(f"a setting changes an expression of {getattr(owner, 'name', '')}")
 
 
 def _set_value(variables: Variables, variable: Declared, text: str) -> None:
