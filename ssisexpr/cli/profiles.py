@@ -16,6 +16,7 @@ import click
 from ..connectors import Address, read_text
 from ..errors import UsageError, show
 from .groups import NamedValue
+from .reports import refusal_in_json
 
 # The options that take a path, and those that take one after `NAME=`
 _PATHS = {"output", "scripts", "var-file", "database", "config", "junit", "stubs"}
@@ -36,7 +37,8 @@ class ProfiledCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         given, _, _ = self.make_parser(ctx).parse_args(list(args))
         if isinstance(profile := given.get("profile"), str) and os.path.isfile(profile):
-            args = [*profile_arguments(Path(profile), self, given), *args]
+            with refusal_in_json(str(given.get("form"))):
+                args = [*profile_arguments(Path(profile), self, given), *args]
         return super().parse_args(ctx, args)
 
 

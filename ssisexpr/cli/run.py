@@ -76,7 +76,8 @@ def run_command(
     if dry_run:
         if any(map(is_given, given.keys() - {"scripts"})):
             note("a dry run looks only at the package, not at the inputs and outputs that you name")
-        sys.exit(_dry_run(packages, loader, flow, Functions(options.scripts), form))
+        with refusal_in_json(form):
+            sys.exit(_dry_run(packages, loader, flow, Functions(options.scripts), form))
     prints_rows = "-" in options.destinations.values()
     with refusal_in_json(form):
         if len(packages) > 1:

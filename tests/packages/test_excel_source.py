@@ -141,3 +141,12 @@ def test_an_expression_may_say_that_there_is_no_header(here):
     save([[1], [2]])
     computed = "FirstRowHasColumnName", "FALSE"
     assert read(here, "Q1# Sales$", columns={"F1": "DT_R8"}, computed=computed) == [[1], [2]]
+
+
+def test_a_dry_run_asks_for_the_rows_of_a_query_that_cannot_be_run(here):
+    save(PEOPLE)
+    with pytest.raises(ssisexpr.UnsupportedError):
+        read(here, "SELECT TOP 1 * FROM [First$]")
+    said = here.call("run", "P.dtsx", "--dry-run").stdout
+    assert "its rows must be given, since its Excel query cannot be run" in said
+    assert "columns: Id DT_R8" in said

@@ -145,3 +145,18 @@ def test_what_was_written_always_matches(here, pairs, qualifier):
     assert package.run(sources={"In": rows[::-1]}, expect={"Out": "was.txt"}).matches
     more = [*rows, {"A": "x", "B": ""}]
     assert not package.run(sources={"In": more}, expect={"Out": "was.txt"}).matches
+
+
+def test_a_line_break_in_a_value_of_fixed_width_is_no_difference(here):
+    package, rows = writing(here, between=[6, 5], end=None), {"Name": ["a\r\nb"], "Price": [1]}
+    written(package, rows)
+    assert package.run(sources={"In": rows}, expect={"Out": "out/Report.txt"}).matches
+
+
+def test_lines_above_the_names_of_an_expected_file_are_noted(here):
+    here.write("old.txt", "Prices\r\nName,Price\r\na,1\r\n")
+    flow = writing(here).run(
+        sources={"In": {"Name": ["a"], "Price": [1]}}, expect={"Out": "old.txt"}
+    )
+    assert flow.matches
+    assert flow.notes == ("old.txt: skipped 1 line above the names",)

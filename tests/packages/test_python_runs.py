@@ -187,3 +187,9 @@ def test_an_output_that_claims_columns_which_it_does_not_carry_is_refused(here):
     assert (
         "no rows bring the column Name" in here.run(package, In="Name,Age\na,1\n", status=1).stderr
     )
+
+
+@pytest.mark.parametrize("options", [["--profile=p.toml"], ["--dry-run", "--flow=Other"]])
+def test_an_early_refusal_is_a_json_document_too(here, options):
+    here.write("p.toml", "outpt = 1")
+    assert here.json("run", counting(), *options, status=2)["error"]["message"]

@@ -334,3 +334,14 @@ def test_an_option_of_another_type_is_refused(here, wrong):
     flow.destination("Out", rows)
     with pytest.raises(ssisexpr.UsageError, match=f"`{next(iter(wrong))}=` takes"):
         run(here, package, {"Id": [1]}, **wrong)
+
+
+def test_a_dry_run_does_not_count_on_a_raw_file_beside_the_package(here):
+    package = Package()
+    flow = package.flow()
+    source = flow.component("In", "RawSource", FileName=here.write("rows.raw", "x").name)
+    source.make(rows := source.output(same_rows=False), "Id", "DT_I4")
+    flow.destination("Out", rows)
+    assert (
+        "columns: Id DT_I4" in here.call("run", here.write("P.dtsx", package), "--dry-run").stdout
+    )

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from ...errors import show
 from ...limits import MAX_RECORD_BYTES
+from ..names import counted
 from ..source import Notify, ReadOptions, Source
 from ..text.decoding import TextFile, row_too_long
 from .opening import OtherLayoutError
@@ -51,8 +52,9 @@ class WrittenFile(Source):
 
     def fields_of(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         """Other rows, as they would be read from the file."""
-        rows = pc.replace_substring(self._writer.rows(batch), "\r\n", "\n")
+        rows = self._writer.rows(batch)
         if self._end:
+            rows = pc.replace_substring(rows, "\r\n", "\n")
             rows = pc.utf8_slice_codeunits(rows, 0, -len(self._end))
             for row in rows.filter(pc.match_substring(rows, self._end)).to_pylist():
                 first, *rest = row.split(self._end)
@@ -88,9 +90,13 @@ class WrittenFile(Source):
 
     def _skip_names(self) -> None:
         wanted = self._folded(self._writer.names().replace("\r\n", "\n").removesuffix(self._end))
-        if not any(self._folded(line) == wanted for line in islice(self._lines, _TITLE_ROWS)):
-            message = f"{self.name} lacks the row of names that its connection would have written"
-            raise OtherLayoutError(message, code="flat-file")
+        for above, line in enumerate(islice(self._lines, _TITLE_ROWS)):
+            if self._folded(line) == wanted:
+                if above:
+                    self.notify(f"{self.name}: skipped {counted(above, 'line')} above the names")
+                return
+        message = f"{self.name} lacks the row of names that its connection would have written"
+        raise OtherLayoutError(message, code="flat-file")
 
     def _folded(self, names: str) -> str:
         return "".join(names.replace(self._writer.layout.qualifier.decode(), "").casefold().split())

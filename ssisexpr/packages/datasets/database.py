@@ -35,7 +35,16 @@ class InDatabase(Dataset):
             raise UsageError("it has no connection", code="not-supplied")
         return environment.session(self.connection)
 
+    def create(self, environment: Environment, schema: pa.Schema) -> Sink:
+        return self.load(self.session(environment, None), environment, schema)
+
+    def create_in(self, url: str, environment: Environment, schema: pa.Schema) -> Sink:
+        return self.load(self.session(environment, url), environment, schema)
+
     def read(self, session: Session, environment: Environment) -> Source:
+        raise NotImplementedError
+
+    def load(self, session: Session, environment: Environment, schema: pa.Schema) -> Sink:
         raise NotImplementedError
 
 
@@ -64,8 +73,8 @@ class Table(InDatabase):
     def read(self, session: Session, environment: Environment) -> Source:
         return session.read_table(self._used(environment))
 
-    def create(self, environment: Environment, schema: pa.Schema, url: str | None = None) -> Sink:
-        return self.session(environment, url).load(self._used(environment), schema, self.loading)
+    def load(self, session: Session, environment: Environment, schema: pa.Schema) -> Sink:
+        return session.load(self._used(environment), schema, self.loading)
 
     def create_at(self, address: Address, environment: Environment, schema: pa.Schema) -> Sink:
         if address.kind != "database":
@@ -106,12 +115,12 @@ class Query(InDatabase):
             return session.read_table(table)
         return session.query(sql, [(name, environment.use(v)) for name, v in self.parameters])
 
-    def create(self, environment: Environment, schema: pa.Schema, url: str | None = None) -> Sink:
+    def load(self, session: Session, environment: Environment, schema: pa.Schema) -> Sink:
         """A destination may name its table by `SELECT * FROM table`."""
         environment.use(self.sql)
         if not (table := self.table):
             raise _unnamed()
-        return self.session(environment, url).load(table, schema, Loading())
+        return session.load(table, schema, Loading())
 
 
 @dataclass(frozen=True)

@@ -69,11 +69,13 @@ class Dataset:
             raise UnsupportedError("its rows can be read only by its maker's code")
         return open_input(given, environment.reading, environment.note)
 
-    def create(self, environment: Environment, schema: pa.Schema, url: str | None = None) -> Sink:
-        """A sink that writes as the package says. `url` replaces its connection's database."""
-        if url:
-            raise UsageError("it names no table", code="no-table", hint="add #table after the URL")
+    def create(self, environment: Environment, schema: pa.Schema) -> Sink:
+        """A sink that writes as the package says."""
         raise UnsupportedError("its rows can be written only by its maker's code")
+
+    def create_in(self, url: str, environment: Environment, schema: pa.Schema) -> Sink:
+        """The same in a database that the user gave in place of its connection's."""
+        raise UsageError("it names no table", code="no-table", hint="add #table after the URL")
 
     def create_at(self, address: Address, environment: Environment, schema: pa.Schema) -> Sink:
         """A sink for an OUTPUT that the user gave in its place."""

@@ -32,9 +32,7 @@ class TextOutput(TextFile):
     locale: str | int  # of its component; the connection's own comes first
     has_own_format = True
 
-    def create(self, environment: Environment, schema: pa.Schema, url: str | None = None) -> Sink:
-        if url:
-            return super().create(environment, schema, url)
+    def create(self, environment: Environment, schema: pa.Schema) -> Sink:
         path, exists = path_to_write(environment, environment.use(self.path))
         environment.outputs.make_folder(path.parent)
         file = environment.outputs.open_file(path)

@@ -25,9 +25,7 @@ class Recordset(Dataset):
     def lacks(self, environment: Environment) -> str | None:
         return None
 
-    def create(self, environment: Environment, schema: pa.Schema, url: str | None = None) -> Sink:
-        if url:
-            return super().create(environment, schema, url)
+    def create(self, environment: Environment, schema: pa.Schema) -> Sink:
         variable = environment.variables.find(self.variable, environment.task)
         store = partial(environment.variables.assign, variable)
         return environment.outputs.adopt(MemorySink(variable.name, schema, store))
@@ -64,9 +62,7 @@ class Cache(Dataset):
         rows = environment.held[self.key]
         return FrameSource(self._name, rows, None, environment.note)
 
-    def create(self, environment: Environment, schema: pa.Schema, url: str | None = None) -> Sink:
-        if url:
-            return super().create(environment, schema, url)
+    def create(self, environment: Environment, schema: pa.Schema) -> Sink:
         if self.key in environment.held:
             raise InputError(f"{self._name} has been filled already", code="cache-filled")
         fill = partial(environment.held.__setitem__, self.key)

@@ -14,6 +14,7 @@ import pyarrow as pa
 from ...connectors import Address, Notify, ReadOptions, Sink, Source
 from ...connectors.oserrors import naming_os_errors
 from ...errors import InputError, UnsupportedError
+from ..dtsx.project import Project
 from ..environment.environment import Environment
 from .dataset import File, path_to_write
 
@@ -24,6 +25,10 @@ WRITE_OPTIONS = ("create always", "create once", "append", "truncate and append"
 class RawFile(File):
     write_option: str = WRITE_OPTIONS[0]
 
+    def found_beside(self, project: Project) -> Path | None:
+        """One that SSIS left there cannot be read."""
+        return None
+
     def lacks(self, environment: Environment) -> str | None:
         return None if RawFile in environment.held else ""
 
@@ -32,9 +37,7 @@ class RawFile(File):
             return super().open(environment, given)
         return _RawSource(self.local_path(environment), _run_mark(environment), environment.note)
 
-    def create(self, environment: Environment, schema: pa.Schema, url: str | None = None) -> Sink:
-        if url:
-            return super().create(environment, schema, url)
+    def create(self, environment: Environment, schema: pa.Schema) -> Sink:
         path, exists = path_to_write(environment, environment.use(self.path))
         mark = _run_mark(environment)
         if exists and self.write_option == "create once":

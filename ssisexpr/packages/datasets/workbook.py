@@ -87,11 +87,9 @@ class Workbook(File):
             return UnsupportedError("it writes to a range of cells or a query, and not to a sheet")
         return None
 
-    def create(self, environment: Environment, schema: pa.Schema, url: str | None = None) -> Sink:
+    def create(self, environment: Environment, schema: pa.Schema) -> Sink:
         from .sheets import Sheets
 
-        if url:
-            return super().create(environment, schema, url)
         if refusal := self.write_refusal():
             raise refusal
         environment.use(self.part.values[0])

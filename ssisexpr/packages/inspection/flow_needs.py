@@ -23,8 +23,15 @@ def flow_needs(package: LoadedPackage, task: Task, functions: Functions) -> dict
     for node in plan.nodes:
         for read in node.description.reads:
             end = _end(node, read.name, read.dataset, read.columns)
-            found = read.dataset.found_beside(package.project)
-            ends[f"{read.role}s"].append(end | {"found": found and str(found)})
+            refusal = read.dataset.refusal()
+            found = None if refusal else read.dataset.found_beside(package.project)
+            ends[f"{read.role}s"].append(
+                end
+                | {
+                    "found": found and str(found),
+                    "unreadable": refusal and package.masker.message(refusal.message),
+                }
+            )
         if write := node.description.write:
             columns = {column.name: column.type for column in write.columns}
             ends["destinations"].append(_end(node, node.component.name, write.dataset, columns))
@@ -78,6 +85,8 @@ def needs_as_text(record: Mapping[str, Any]) -> Iterator[str]:
             yield f'  {role} "{end["component"]}" ({end["kind"]})' + (details and f": {details}")
             query = (end["query"] or "").splitlines()
             yield from (f"      {line}" for line in query if line.strip())
+            if end.get("unreadable"):
+                yield f"    its rows must be given, since {end['unreadable']}"
             if role != "destination" and not end["found"] and end["columns"]:
                 columns = (f"{column['name']} {column['type']}" for column in end["columns"])
                 yield "    columns: " + "; ".join(columns)

@@ -70,7 +70,7 @@ class Diversion:
         if name in options.destinations:
             address = Address.parse(options.destinations[name])
             if address.kind == "database" and not address.part:
-                sink = write.dataset.create(environment, write.schema, address.location)
+                sink = write.dataset.create_in(address.location, environment, write.schema)
                 address = Address(address.location, Address.parse(sink.name).part)
                 self._spare_expected(address, name)
                 return sink
