@@ -2,7 +2,7 @@ import pytest
 
 import ssisexpr
 
-from ..builder import Package
+from ..builder import Package, child
 from .projects import database, orders
 
 
@@ -106,6 +106,43 @@ def test_a_variable_carries_a_value_from_a_query_into_a_child(here):
     here.write("Parent.dtsx", parent)
     here.write("Child.dtsx", child)
     assert traced(here, ".") == {"Runs.Since": {"Log.Id"}}
+
+
+@pytest.mark.parametrize("by_query", [False, True])
+def test_rows_in_a_variable_reach_a_loop(here, by_query):
+    package = Package()
+    shop = database(package)
+    package.variable("Rows", "", code=13)
+    package.variable("Item", 0)
+    if by_query:
+        task = package.sql("Fill", "SELECT A, B FROM [In]", shop, results=["User::Rows"])
+        task.data.set("ResultType", "ResultSetType_Rowset")
+    else:
+        flow = package.flow()
+        rows = flow.source("In", shop, A="DT_I4", B="DT_I4")
+        keep = flow.component("Keep", "RecordsetDestination", rows, VariableName="User::Rows")
+        keep.use("A")
+        keep.use("B")
+    loop = package.each_file("Each", "")
+    data = loop.element[-1][0]
+    data.remove(data[0])
+    child(data, "FEEADO", VarName="User::Rows")
+    loop.node("ForEachVariableMapping", "Map", VariableName="User::Item", ValueIndex=1)
+    loop.sql("Add", "INSERT T (x) VALUES (?)", shop, ["User::Item"])
+    assert traced(here, package) == {"T.x": {"In.B"}}
+
+
+def test_a_cache_leads_back_to_what_filled_it(here):
+    package = Package()
+    shop, cache = database(package), package.connection("Names", "", "CACHE")
+    fill, use = package.flow("Fill"), package.flow("Use")
+    keep = fill.component("Keep", "Cache", fill.source("Ref", shop, Id="DT_I4", N="DT_I4"), cache)
+    keep.use("Id", CacheColumnName="Id")
+    keep.use("N", CacheColumnName="Name")
+    rows = use.source("In", shop, Id="DT_I4")
+    rows = use.lookup("Find", rows, "Id", cache, settings={"ConnectionType": 1}, Name="DT_I4")
+    use.destination("Out", rows, shop, Name="Name")
+    assert traced(here, package) == {"Out.Name": {"Ref.N"}}
 
 
 def test_a_command_writes_its_parameters(here, package):

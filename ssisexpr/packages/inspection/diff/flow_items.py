@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from ...dtsx.document import Element
 from ...dtsx.flow_model import Column, Component, Flow, Part, Port, lineage_in
@@ -27,8 +27,38 @@ _TYPE_NUMBERS |= {"codePage": "code_page"}
 _HOLDS_AN_ID = re.compile(r"(?i).*(lineageid|columnid|inputid)|destinationcolumn|sourcecolumn")
 
 
+def unchanged_components(old: SavedPackage, new: SavedPackage) -> set[Component]:
+    """Those that are saved alike in both, whose settings need no comparing.
+
+    The old layout's ids are numbers, so there the same XML can mean other columns.
+    """
+
+    def by_id(package: SavedPackage) -> dict[tuple[str, str], Component]:
+        flows = ((task.place, task.flow) for task in package.flows if task.flow)
+        found = ((place, each) for place, flow in flows for each in flow.components)
+        return {(place, each.id): each for place, each in found if not each.id.isdecimal()}
+
+    olds, unchanged = by_id(old), set()
+    for key, after in by_id(new).items():
+        if (before := olds.get(key)) and _is_alike(before.xml, after.xml):
+            unchanged |= {before, after}
+    return unchanged
+
+
+def _is_alike(old: Element, new: Element) -> bool:
+    return all(
+        (a.tag, a.text, len(a.children), a.attributes)
+        == (b.tag, b.text, len(b.children), b.attributes)
+        for a, b in zip(old.walk(), new.walk(), strict=False)
+    )
+
+
 def add_flow(
-    parent: Item, flow: Flow, package: SavedPackage, connections: Mapping[Connection, Item | str]
+    parent: Item,
+    flow: Flow,
+    package: SavedPackage,
+    connections: Mapping[Connection, Item | str],
+    unchanged: Collection[Component],
 ) -> None:
     builder = _FlowItems(flow)
     for component in flow.components:
@@ -40,7 +70,9 @@ def add_flow(
             if len(component.connections) > 1:
                 item.set(f"connection {use.role}", item.settings.pop("connection"))
     for component in flow.components:
-        builder.fill(component)
+        builder.connect(component)
+        if component not in unchanged:
+            builder.fill(component)
 
 
 class _FlowItems:
@@ -70,6 +102,11 @@ class _FlowItems:
     def _column(self, used: Column) -> tuple[str | Item, ...]:
         return self._by_id.get(used.lineage, (used.name or used.lineage,))
 
+    def connect(self, component: Component) -> None:
+        for port in component.inputs:
+            if fed := self._flow.feeder(port.id):
+                self._items[port].set("rows from", (self._items[fed[1]],))
+
     def fill(self, component: Component) -> None:
         item = self._items[component]
         if item.title == "Component":
@@ -94,10 +131,7 @@ class _FlowItems:
             self._fill_input(component, port)
 
     def _fill_input(self, component: Component, port: Port) -> None:
-        own = self._items[port]
-        if fed := self._flow.feeder(port.id):
-            own.set("rows from", (self._items[fed[1]],))
-        outputs = component.outputs
+        own, outputs = self._items[port], component.outputs
         parts = (*port.columns, *outputs, *(each for output in outputs for each in output.columns))
         read = {
             each for part in parts for each in lineages_in(part.properties.get("expression", ""))

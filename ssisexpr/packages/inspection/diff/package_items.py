@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from ...dtsx.document import DTS, Element
+from ...dtsx.flow_model import Component
 from ...dtsx.kinds import title_of
 from ...dtsx.model import Connection, Declared, SavedPackage, Task
 from ..hiding import without_application_name
@@ -20,7 +21,7 @@ _NOT_OF_A_TASK = (*_KIND, *(name + s for name in _OWN_ITEMS.split() for s in (""
 _FLAGS = {"-1": "true", "1": "true", "0": "false", "true": "true", "false": "false"}
 
 
-def package_item(package: SavedPackage) -> Item:
+def package_item(package: SavedPackage, unchanged: Collection[Component]) -> Item:
     tasks: dict[Task | None, Item] = {}
     for task in package.tasks:
         tasks[task] = _task(task, tasks.get(task.parent))
@@ -35,7 +36,7 @@ def package_item(package: SavedPackage) -> Item:
     for task in package.tasks:
         _add_constraints(task, tasks)
         if task.flow:
-            add_flow(tasks[task], task.flow, package, connections)
+            add_flow(tasks[task], task.flow, package, connections, unchanged)
     by_id: dict[str, Item | str] = {item.id: item for item in root.walk()}
     flows = (task.flow for task in package.flows if task.flow)
     uses = (use for flow in flows for each in flow.components for use in each.connections)

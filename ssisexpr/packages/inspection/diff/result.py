@@ -15,6 +15,7 @@ from ...dtsx.project import Project, Unreadable, find_packages
 from ...package import Loader, Package
 from ..scan import Options, Path, loader_for
 from .changes import Change, Comparison
+from .flow_items import unchanged_components
 from .package_items import package_item, project_item
 from .wording import Side
 
@@ -96,7 +97,8 @@ def _of_package(name: str, old: _File, new: _File, loader: Loader) -> Iterator[C
         return
     before, after = _loaded(old, loader), _loaded(new, loader)
     if isinstance(before, Package) and isinstance(after, Package):
-        sides = ((package_item(each.saved), Side([each])) for each in (before, after))
+        unchanged = unchanged_components(before.saved, after.saved)
+        sides = ((package_item(each.saved, unchanged), Side([each])) for each in (before, after))
         yield from sorted(Comparison(name, *sides).changes(), key=lambda change: change.place)
     elif not is_same:
         why = [
