@@ -4,11 +4,12 @@ import os
 from pathlib import Path
 
 import pytest
+import xlsxwriter
 
-from ssisexpr import UnsupportedError, UsageError
+from ssisexpr import InputError, UnsupportedError, UsageError
 
 from .builder import Package
-from .task_builder import chain, file_loop, file_task, sql, table, trace
+from .task_builder import chain, file_loop, file_task, link, server, sql, table, trace
 
 DATA = {r"C:\Data": "data"}
 
@@ -157,6 +158,39 @@ def test_a_folder_that_holds_the_package_is_not_emptied(here, package):
     file_task(package, "Tidy", "DeleteDirectoryContent", r"C:\Data")
     with pytest.raises(UsageError, match="which this run uses"):
         here.execute(package, paths={r"C:\Data": "."})
+
+
+def test_an_empty_file_gives_no_rows_and_a_bad_one_takes_the_failure_branch(here, package):
+    for name, text in {"a": "", "b": "Id\r\nx\r\n", "c": "Id\r\n1\r\n"}.items():
+        here.write(f"data/{name}.csv", text)
+    loop = file_loop(package, "Loop", r"C:\Data", "*.csv", "User::File").set(MaxErrorCount=0)
+    file = package.flat_file("in.csv", ["Id"]).computed("ConnectionString", "@File")
+    flow = loop.flow()
+    table(flow, "Out", flow.source("In", file, Id="DT_I4"), server(package), "T")
+    link(loop, flow, trace(loop, "Bad", "@File"), "failure")
+    done = here.execute(package, paths=DATA)
+    assert (done.variables["User::Trace"], done.tables[0].rows) == (r"C:\Data\b.csv;", 1)
+    assert "b.csv, line 2" in str(done.errors[0][1])
+
+
+def test_a_path_that_cannot_be_computed_is_never_taken_from_the_last_saved(here, package):
+    here.write("in.csv", "Id\r\n1\r\n")
+    file = package.flat_file("in.csv", ["Id"]).computed("ConnectionString", "@[$Project::File]")
+    package.flow().source("In", file, Id="DT_I4")
+    with pytest.raises(UsageError, match=r"\$Project::File"):
+        here.execute(package)
+
+
+def test_a_cell_that_ssis_would_read_as_null_is_refused_and_no_failure(here, package):
+    with xlsxwriter.Workbook("data/r.xlsx") as book:
+        book.add_worksheet().write_column("A1", ["Id", 1, "two"])
+    book = package.connection("Book", r"Data Source=C:\Data\r.xlsx", "EXCEL")
+    flow = package.flow()
+    flow.source("In", book, settings={"OpenRowset": "Sheet1$"}, Id="DT_R8")
+    link(package, flow, trace(package, "Bad"), "failure")
+    with pytest.raises(InputError, match="excel_mixed"):
+        here.execute(package, paths=DATA)
+    assert here.execute(package, paths=DATA, excel_mixed="null").succeeded
 
 
 def filling_a_sheet(here, package):

@@ -118,9 +118,10 @@ class File(Dataset):
         return None
 
     def saved_path(self, environment: Environment) -> str:
-        """Where SSIS would read. If that is not known, the path last saved may find the file."""
+        """Where SSIS would read. A flow run by itself may fall back on the last saved path."""
         problem, project = self.path.problem, environment.package.project
-        if problem and problem.code == "unknown-value" and (found := self.found_beside(project)):
+        may_guess = environment.guesses_paths and problem and problem.code == "unknown-value"
+        if may_guess and problem and (found := self.found_beside(project)):
             cause = problem.message.partition("\n")[0]
             environment.note(f"{cause}; so {found.name}, the file last saved, is read")
             return self.path.text

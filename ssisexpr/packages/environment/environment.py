@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from ...connectors import Outputs, ReadOptions, Sink
 from ..dtsx.flow_model import Component
@@ -38,6 +38,8 @@ class Environment:
     divert: Callable[[Component], Sink] | None = None
     # What one flow hands to a later one, such as a cache. It lasts for the run.
     held: dict[object, Any] = field(default_factory=dict)
+    # Whether a file whose path cannot be computed is taken to be the one last saved
+    guesses_paths: ClassVar[bool] = True
 
     @property
     def package(self) -> LoadedPackage:

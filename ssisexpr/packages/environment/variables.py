@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import datetime as dt
 from collections.abc import Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import Any
 
-from ...dtypes import SsisType, Variable, type_of_value
-from ...dtypes.types import T
-from ...errors import Error, EvaluationError, InputError, show
-from ...expression import Expression, compile
+from ...errors import Error, EvaluationError, InputError
 from ..dtsx.model import Connection, Declared, Owner, Site, Task
 from ..expressions.analysis import NO_PROJECT, NO_VALUE, Analysis, Value, how_to_give, masked
-from ..expressions.scopes import typed
 from ..loaded import LoadedPackage
+from .storing import as_property_text, stored_in
 
 _CONNECTION_PARTS = ("servername", "initialcatalog", "username", "password", "excelfilepath")
 
@@ -98,7 +93,7 @@ class Variables:
         if variable.type is None:
             self._objects[variable] = value
             return
-        stored = _stored(value, variable)
+        stored = stored_in(value, variable)
         if variable.raises_event and stored.value != self.get(variable):
             self._changes.append((variable, stored.value))
         self._analyser.assign(variable, stored)
@@ -197,7 +192,7 @@ class Variables:
             message = f"{site.place} has no value: {failure.message}"
             hint = "give the variables that it reads with `variables=`"
             problem = InputError(message, code=failure.code, hint=hint)
-        text = _as_text(value.held, self._analyser.locale_of(site)) if value else saved
+        text = as_property_text(value.held, self._analyser.locale_of(site)) if value else saved
         shown = str(value.shown) if value and value.is_masked else masker.text(text)
         return PropertyValue(text, shown, problem, analysis.unknown, analysis.rests_on, True)
 
@@ -307,40 +302,3 @@ def _of_variable(value: Value) -> PropertyValue:
         problem = InputError(f"{name} {why}", code="unknown-value", hint=how_to_give(name, why))
     shown = str(value.shown)
     return PropertyValue(value.held.value, shown, problem, value.unknown, value.rests_on, True)
-
-
-def _as_text(held: Variable, locale: str | int) -> str:
-    if held.value is None or isinstance(held.value, str):
-        return held.value or ""
-    return str(_cast(SsisType.parse(held.type), SsisType(T.WSTR), locale)({"value": held.value}))
-
-
-def converted(value: Any, wanted: SsisType) -> Any:
-    """A value that is not NULL, as a cast to a type gives it. A decimal keeps its digits."""
-    found = type_of_value(value)
-    if found.id is wanted.id and not isinstance(value, dt.datetime):
-        return value
-    scale = min(found.fraction_digits if found.id is T.NUMERIC else 15, 28)
-    target = SsisType(T.DECIMAL, scale=scale) if wanted.id is T.DECIMAL else wanted
-    return _cast(found, target, "en-US")({"value": value})
-
-
-def _stored(value: Any, variable: Declared) -> Variable:
-    wanted = variable.type
-    assert wanted
-    problem = f"{variable.name} is {wanted.id}, and cannot hold"
-    if value is None:
-        raise InputError(f"{problem} NULL", code="variable-value")
-    try:
-        value = converted(value, wanted)
-    except Error as error:
-        shown = "that value" if variable.sensitive else show(value)
-        raise InputError(f"{problem} {shown}", code="variable-value", hint=error.hint) from None
-    return typed(value, wanted)
-
-
-@lru_cache(maxsize=256)
-def _cast(before: SsisType, after: SsisType, locale: str | int) -> Expression:
-    if after.id is T.WSTR:
-        return compile("(DT_WSTR,4000)value", {"value": before}, None, locale)
-    return compile("value", {"value": before}, None, locale, result_type=after)

@@ -9,13 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...connectors import Address, Source, find_column, open_input
+from ...connectors import Address, Source, find_column
 from ...connectors.names import listed
 from ...dtypes import SsisType
-from ...errors import UsageError, show
+from ...errors import InputError, UsageError, show
 from ..components.base.conversion import TEXT
 from ..datasets.memory import FrameSource
-from ..environment.paths import Parts, folded, path_parts
+from ..environment.paths import folded, path_parts
 from .comparison import Comparison, compare_sources
 from .context import Context
 from .given_tables import Located, only_table, open_rows
@@ -36,10 +36,8 @@ class Expected:
 
     def refuse_strangers(self, survey: Survey) -> None:
         """Refuse, before anything runs, what could not be compared."""
-        tables, files = (
-            survey.data.sql.tables + self._context.servers.tables(),
-            survey.data.written.values(),
-        )
+        tables = survey.data.sql.tables + self._context.servers.tables()
+        files = list(survey.data.written.values())
         for name, given in self._options.expect.items():
             if isinstance(given, str | os.PathLike):
                 address = Address.parse(given)
@@ -48,7 +46,7 @@ class Expected:
                     raise UsageError(message, code="cannot-read")
             is_known = only_table("expect", name, tables) or any(_ends_with(f, name) for f in files)
             if not (is_known or survey.data.writes_other_files or survey.data.sql.makes_anything):
-                raise self._unknown(name, tables, list(files))
+                raise self._unknown(name, tables, files)
 
     @staticmethod
     def _unknown(name: str, tables: list[Located], files: list[str]) -> UsageError:
@@ -73,62 +71,56 @@ class Expected:
                     yield self._table(table, given, cleanup)
                 else:
                     raise self._unknown(name, tables, list(files.values()))
-        if unused := [
-            column for column in self._options.unchecked if column not in self._unchecked
-        ]:
+        if unused := sorted(set(self._options.unchecked) - self._unchecked):
             self._context.note(f"nothing that was compared has a column {listed(unused)}")
 
-    def _checked(self, types: dict[str, SsisType]) -> dict[str, SsisType]:
-        found = {name: find_column(name, types) for name in self._options.unchecked}
-        self._unchecked.update(name for name, column in found.items() if column)
-        return {name: of for name, of in types.items() if name not in found.values()}
+    def _open(self, given: Any, name: str, cleanup: ExitStack) -> Source:
+        source = open_rows(given, name, self._options.reading, self._context.note)
+        return cleanup.enter_context(source)
+
+    def _checked(
+        self, types: dict[str, SsisType], ours: str, theirs: Source
+    ) -> dict[str, SsisType]:
+        """The columns to compare, which both sides must have."""
+        names = theirs.schema.names
+        for column in dict.fromkeys([*types, *names]):
+            if unchecked := find_column(column, self._options.unchecked):
+                self._unchecked.add(unchecked)
+            elif not (find_column(column, types) and find_column(column, names)):
+                message = f"only one of {ours} and {theirs.name} has a column {show(column)}"
+                hint = f'`unchecked=["{column}"]` leaves it out'
+                raise InputError(message, code="unknown-column", hint=hint)
+        return {n: of for n, of in types.items() if not find_column(n, self._options.unchecked)}
 
     def _table(self, table: Located, given: Any, cleanup: ExitStack) -> Comparison:
         (server, name), context = table, self._context
         result = server.own_session.read(name, unfilled=True)
         ours = FrameSource(str(name), result.table, None, context.note)
-        theirs = cleanup.enter_context(
-            open_rows(given, str(name), self._options.reading, context.note)
-        )
-        types = self._checked({column.name: column.type.to_ssis() for column in result.columns})
-        for column in theirs.schema.names:
-            is_unchecked = find_column(column, self._options.unchecked)
-            self._unchecked.add(is_unchecked or "")
-            if not is_unchecked and not find_column(column, types):
-                message = f"{theirs.name} has a column {show(column)}, which {name} lacks"
-                raise UsageError(
-                    message, code="unknown-column", hint=f'give `unchecked=["{column}"]`'
-                )
-        has_nulls = not isinstance(given, str | os.PathLike) or Address.parse(given).kind not in (
-            "text",
-            "excel",
-        )
-        return compare_sources(
-            ours, theirs, types, (None, context.package.locale), has_nulls=has_nulls
-        )
+        theirs = self._open(given, ours.name, cleanup)
+        types = {column.name: column.type.to_ssis() for column in result.columns}
+        checked, locales = self._checked(types, ours.name, theirs), (None, context.package.locale)
+        has_nulls = _kind(given) not in ("text", "excel")
+        return compare_sources(ours, theirs, checked, locales, has_nulls=has_nulls)
 
     def _file(
         self, name: str, path: Path, saved: str, given: Any, cleanup: ExitStack
     ) -> Comparison:
-        context = self._context
-        key: Parts = folded(path_parts(saved))
-        write, environment = context.writers.get(key, (None, None))
-        ours: Source | None = None
-        theirs: Source | None = None
-        locale, types = context.package.locale, {}
-        if write and environment:
-            environment = replace(environment, cleanup=cleanup)
+        """What a Flat File Destination wrote is cut as its connection says, on both sides."""
+        locale, types = self._context.package.locale, {}
+        own = other = None
+        if writer := self._context.writers.get(folded(path_parts(saved))):
+            write, environment = writer[0], replace(writer[1], cleanup=cleanup)
             types = {column.name: column.type for column in write.columns}
-            if own := write.dataset.written_file(Address(str(path)), environment):
-                ours, locale = own, own.locale
-            if isinstance(given, str | os.PathLike) and Address.parse(given).kind == "text":
-                theirs = write.dataset.written_file(Address.parse(given), environment)
-        locales = locale, locale if theirs else context.package.locale
-        ours = ours or cleanup.enter_context(open_input(path, self._options.reading, context.note))
-        theirs = theirs or cleanup.enter_context(
-            open_rows(given, name, self._options.reading, context.note)
-        )
-        types = self._checked({column: types.get(column, TEXT) for column in ours.schema.names})
-        return replace(
-            compare_sources(ours, theirs, types, locales, has_nulls=False), component=name
-        )
+            own = write.dataset.written_file(Address(str(path)), environment)
+            if _kind(given) == "text":
+                other = write.dataset.written_file(Address.parse(given), environment)
+        ours = own or self._open(path, name, cleanup)
+        theirs = other or self._open(given, name, cleanup)
+        checked = self._checked({n: types.get(n, TEXT) for n in ours.schema.names}, name, theirs)
+        locales = own.locale if own else locale, other.locale if other else locale
+        comparison = compare_sources(ours, theirs, checked, locales, has_nulls=False)
+        return replace(comparison, component=name)
+
+
+def _kind(given: Any) -> str:
+    return Address.parse(given).kind if isinstance(given, str | os.PathLike) else "frame"

@@ -14,7 +14,11 @@ from ..tasks.base.controls import Controls
 
 # Errors that say what we or the user lack, and not what SSIS would have met
 _LACKING = ("unknown-value", "unknown-locale")
-_REFUSED = ("unsafe-query", "missing-driver", "cannot-connect", "package-encrypted")
+_REFUSED = (
+    *("cannot-connect", "database-in-use", "missing-driver", "unreadable-sql", "unsafe-query"),
+    *("ambiguous-layout", "encoding", "misfit", "mixed-column", "not-sorted", "unsaved-formula"),
+    *("other-sheets", "out-of-memory", "package-encrypted", "unsupported-type", "xml-dtd"),
+)
 
 
 def ends_run(error: Error) -> bool:

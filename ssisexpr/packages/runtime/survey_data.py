@@ -122,8 +122,6 @@ class DataSurvey:
         refusal = file.write_refusal() if is_written else file.refusal()
         if refusal and (self._context.is_dry or all(map(outlook.is_settled, file.values))):
             raise refusal
-        if not is_written and file.found_beside(outlook.variables.package.project) and path.problem:
-            return  # the file that was last saved is read
         for problem in filter(None, map(visit.problem_of, file.values)):
             self._add(visit.place, problem)
         if isinstance(file, RawFile) and not is_written:

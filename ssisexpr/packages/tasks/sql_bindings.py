@@ -12,7 +12,8 @@ from ...errors import Error, InputError, UnsupportedError
 from ..dtsx.document import Element, number
 from ..environment.environment import Environment
 from ..environment.sessions import Argument
-from ..environment.variables import ConnectionManager, converted
+from ..environment.storing import converted
+from ..environment.variables import ConnectionManager
 from .base.saved import SavedTask
 
 

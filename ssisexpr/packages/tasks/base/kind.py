@@ -22,6 +22,7 @@ class TaskEnvironment(Environment):
     call_package: Callable[[Call], None]
     warn: Callable[[str], None]  # raises OnWarning
     is_late: Callable[[], bool]  # whether the whole run has passed its timeout
+    guesses_paths = False
 
     def session(self, connection: ConnectionManager | None) -> ChangingSession:
         if connection is None:
