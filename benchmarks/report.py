@@ -94,7 +94,7 @@ def draw(suites: dict[str, Any], path: Path) -> None:
         labels = [_caption(result, suite["unit"]) for _, result in ranked]
         axes.bar_label(bars, labels, fontsize=7.5, padding=3)
         axes.axvline(1, color="black", linewidth=0.8)
-        axes.set(xscale="log", xlim=(0.4, 40), ylim=(-0.6, len(ranked) - 0.4))
+        axes.set(xscale="log", xlim=(0.4, 25), ylim=(-0.6, len(ranked) - 0.4))
         axes.set_xticks(_TICKS, [f"{tick:g}×" for tick in _TICKS])
         axes.minorticks_off()
         axes.set_title(title, fontsize=9, loc="left")

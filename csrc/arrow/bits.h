@@ -4,6 +4,8 @@
 
 #include "vm/mask.h"
 
+enum { SX_BITS_AT_ONCE = SX_MOST_BLOCK_ROWS / 2 };
+
 SX_INLINE bool sx_bit(const uint8_t *bitmap, size_t index)
 {
     return bitmap[index / 8] >> index % 8 & 1;
@@ -15,9 +17,10 @@ SX_INLINE void sx_read_bits(SxMask *SX_RESTRICT mask, const uint8_t *bitmap, siz
 {
     const uint8_t *from = bitmap + first / 8;
     unsigned shift = first % 8;
-    if (!shift && count == SX_MOST_BLOCK_ROWS) {
-        for (size_t w = 0; w < SX_MASK_WORDS; w++)
-            mask->word[w] = sx_load64(from + 8 * w) ^ flip;
+    if (!shift && count % SX_BITS_AT_ONCE == 0) {
+        for (size_t w = 0; w < count / 64; w += SX_BITS_AT_ONCE / 64)
+            for (size_t k = w; k < w + SX_BITS_AT_ONCE / 64; k++)
+                mask->word[k] = sx_load64(from + 8 * k) ^ flip;
         return;
     }
     uint64_t words[SX_MASK_WORDS + 1] = {0};
@@ -32,8 +35,9 @@ SX_INLINE void sx_write_bits(uint8_t *bitmap, size_t first, const SxMask *mask, 
 {
     uint8_t *to = bitmap + first / 8;
     unsigned shift = first % 8;
-    if (!shift && count == SX_MOST_BLOCK_ROWS) {
-        memcpy(to, mask, sizeof *mask);
+    if (!shift && count % SX_BITS_AT_ONCE == 0) {
+        for (size_t w = 0; w < count / 64; w += SX_BITS_AT_ONCE / 64)
+            memcpy(to + 8 * w, mask->word + w, SX_BITS_AT_ONCE / 8);
         return;
     }
     uint64_t words[SX_MASK_WORDS + 1] = {shift ? *to & ((1u << shift) - 1) : 0};

@@ -5,16 +5,30 @@
 
 enum { WORK_BETWEEN_INTERRUPTS = 8 << 20 }; /* in rows times steps, plus bytes of text */
 
-static size_t best_block_rows(const SxTask *task)
+/* Chooses how the task goes through memory, and gives the rows of a block. */
+static size_t choose_pace(SxTask *task)
 {
-    return sx_min(task->block_rows, task->end - task->row);
+    size_t columns = task->program->column_count, steps = task->program->step_count - columns;
+    size_t row_bytes = 0, rows = sx_min(task->block_rows, task->end - task->row);
+    bool has_views = false;
+    for (size_t k = 0; k < columns; k++) {
+        SxFormat format = task->columns[k].values;
+        row_bytes += format.width;
+        has_views |= format.layout == SX_LAYOUT_OFFSETS || format.layout == SX_LAYOUT_VIEWS;
+    }
+    /* The processor keeps up with a few short loops by itself. */
+    task->fetches_ahead = has_views || steps > (columns == 1 ? 4u : 2u);
+    /* Wide rows with little to do wait for the first cache, which smaller blocks overflow less. */
+    bool is_wide_and_short = has_views ? steps == 1 : row_bytes >= 16 && steps <= 2;
+    return is_wide_and_short ? sx_min(rows, SX_MOST_BLOCK_ROWS / 2) : rows;
 }
 
 static SxStatus start(SxTask *task)
 {
-    task->cursors = sx_calloc(task->program->column_count + 1, sizeof *task->cursors);
+    const SxProgram *program = task->program;
+    task->cursors = sx_calloc(program->column_count + 1, sizeof *task->cursors);
     if (task->cursors)
-        task->frame = sx_block_frame(task->program, best_block_rows(task));
+        task->frame = sx_block_frame(program, choose_pace(task));
     if (!task->frame)
         return SX_NO_MEMORY;
     task->frame->clock = task->clock;
@@ -143,7 +157,8 @@ static SxStatus give_result(SxTask *task, size_t number, size_t *work)
     SxSink *sink = task->sinks + number;
     SxRegister *reg = frame->registers + result->reg;
     sx_clear_faults(frame);
-    plan_fetches(task, number);
+    if (task->fetches_ahead)
+        plan_fetches(task, number);
     SxStatus status = compute(task, result, &sink->output, work);
     frame->clean[number] = !frame->fault_count;
     SxMask valid = frame->present;

@@ -34,6 +34,7 @@ typedef struct {
     SxFrame *frame;
     SxCursor *cursors;
     size_t next_block_rows;
+    bool fetches_ahead;
 } SxTask;
 
 /* Runs for some milliseconds, so that the caller can look for an interrupt. After any status but
