@@ -25,7 +25,7 @@ chmod +x "$x86_python"
 version=$("$x86_python" -c 'import sysconfig; print(sysconfig.get_python_version())')
 
 python -m uv pip install --quiet --target "$scratch/site" --python-version "$version" \
-    --python-platform x86_64-manylinux_2_28 --requirement pyproject.toml --extra test
+    --python-platform x86_64-manylinux_2_34 --requirement pyproject.toml --extra test
 CC=x86_64-linux-gnu-gcc LDSHARED="x86_64-linux-gnu-gcc -shared" SETUPTOOLS_EXT_SUFFIX=.so \
     CFLAGS="-DNDEBUG -I$root/usr/include/python$version -idirafter $root/usr/include" \
     python setup.py --quiet build_ext --inplace
