@@ -142,6 +142,18 @@ static SxStatus gather_rows(const SxCall *call, const SxFormat *format,
     return SX_OK;
 }
 
+/* Long texts mostly follow each other, so the last of the views before `end` tells where the `size`
+ * bytes of a block lay. It is only a guess at what to fetch. */
+static SxExtent likely_extent(const uint8_t *end, size_t rows, const uint8_t *buffer, size_t size)
+{
+    for (size_t back = 1; back <= sx_min(rows, 8); back++) {
+        const uint8_t *view = end - back * VIEW_BYTES;
+        if (load_i32(view) > LONGEST_INLINE_VIEW)
+            return (SxExtent){(uintptr_t)buffer + sx_load32(view + 12) - size, size};
+    }
+    return (SxExtent){0, 0};
+}
+
 /* Copies each view as `most` bytes, with no branch on its length. Gives false for a block where
  * any is that long, is out of bounds, or is too near the end of its buffer. */
 SX_INLINE bool gather_short_views(const SxCall *call, const struct ArrowArray *array, size_t first,
@@ -177,6 +189,7 @@ SX_INLINE bool gather_short_views(const SxCall *call, const struct ArrowArray *a
         sx_row_ends(writer, row, to += len);
         view += VIEW_BYTES;
     }
+    call->out->read[2] = likely_extent(view, sx_rows(call), buffer, (size_t)(to - writer.start));
     sx_finish_rows(call, writer, to);
     return true;
 }

@@ -13,7 +13,7 @@
 
 #if defined(__GNUC__) && !defined(SX_PORTABLE)
 #define SX_GNU 1
-#ifdef __OPTIMIZE__
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
 #define SX_INLINE static inline __attribute__((always_inline))
 #else
 #define SX_INLINE static inline
@@ -24,7 +24,6 @@
 #define SX_UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define SX_PREFETCH(address) __builtin_prefetch((const void *)(address))
 #define SX_PREFETCH_TO_WRITE(address) __builtin_prefetch((const void *)(address), 1)
-#define SX_PREFETCH_FAR(address) __builtin_prefetch((const void *)(address), 0, 2)
 #else
 #define SX_INLINE static inline
 #define SX_NOINLINE
@@ -33,7 +32,6 @@
 #define SX_UNLIKELY(x) (x)
 #define SX_PREFETCH(address) ((void)(address))
 #define SX_PREFETCH_TO_WRITE(address) ((void)(address))
-#define SX_PREFETCH_FAR(address) ((void)(address))
 #endif
 
 /* Keeps a loop that holds `value` scalar, where GCC's vector form of it is the slower. */

@@ -119,7 +119,10 @@ static SxStatus compare_dec(const SxCall *call)
 }
 
 /* Where two texts have the same ASCII up to a digit or letter that differs, that one decides. */
-SX_INLINE bool is_decisive(uint8_t byte) { return sx_is_digit(byte) | sx_is_letter(byte); }
+SX_INLINE unsigned is_decisive(uint8_t byte)
+{
+    return (unsigned)sx_is_digit(byte) | sx_is_letter(byte);
+}
 
 SX_INLINE int order_of(SxText a, SxText b)
 {
@@ -148,8 +151,8 @@ static void tabulate(const SxCall *call, SxText constant, uint8_t verdicts[DECID
         if (is_decisive(constant.ptr[at]))
             for (uint8_t byte = 0; byte < 0x80; byte++) {
                 uint8_t folded = byte | 0x20;
-                verdicts[at][byte] =
-                    is_decisive(byte) & (folded != own) ? folded < own ? less : more : UNDECIDED;
+                bool decides = is_decisive(byte) & (folded != own);
+                verdicts[at][byte] = !decides ? UNDECIDED : folded < own ? less : more;
             }
     }
 }
