@@ -100,10 +100,11 @@ def _read(arguments: Iterator[str], command: _Command, *, is_in_file: bool = Fal
         if (value := next(arguments, None) if has_value else "") is None:
             raise _bad(f"/{name} takes a value")
         if name == "set":
-            command.settings.append(_pair(name, value))
+            command.settings.append(Setting(*_pair(name, value)))
         elif name == "connection":
             connection, text = _pair(name, value)
-            command.settings.append((rf"\Package.Connections[{connection}].ConnectionString", text))
+            path = rf"\Package.Connections[{connection}].ConnectionString"
+            command.settings.append(Setting(path, text))
         elif name == "configfile":
             command.settings += read_configuration_file(Path(_unquoted(value)))
         elif name == "commandfile" and not is_in_file:
@@ -180,7 +181,7 @@ def dtexec_command(arguments: tuple[str, ...]) -> None:
         note("SSIS's validation is not imitated, so /WarnAsError meets no warning")
     try:
         with refusal_in_json(form):
-            execution = prepared(loader.one(path), options)
+            execution = prepared(loader.one(path), options, junit)
         validates = "validate" in command.values
         succeeded = execute(execution, form=form, junit=junit, only_validates=validates)
     except KeyboardInterrupt:

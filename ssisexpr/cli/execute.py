@@ -127,7 +127,7 @@ def exec_command(
             message = "`stubs=` is for a dry run" if stubs_file else "a run takes one package"
             raise UsageError(message, code="dry-run-only", hint="add `dry_run=True`")
         package = loader.one(packages[0])
-        execution = prepared(package, options)
+        execution = prepared(package, options, junit)
     sys.exit(0 if execute(execution, form=form, junit=junit) else 1)
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..connectors import Outputs
 from ..connectors.names import counted
-from ..errors import Error
+from ..errors import Error, UsageError
 from ..packages.environment.events import TaskRun
 from ..packages.loaded import LoadedPackage
 from ..packages.runtime import package_report, report
@@ -72,8 +72,17 @@ class _LiveTree(package_report.TaskTree):
         return Text("\n", no_wrap=True, overflow="ellipsis").join(texts)
 
 
-def prepared(package: LoadedPackage, options: PackageOptions) -> Execution:
-    return Execution(package, options, _LiveTree())
+def prepared(package: LoadedPackage, options: PackageOptions, junit: str | None) -> Execution:
+    """A report that could not be written is refused before any work is done."""
+    execution = Execution(package, options, _LiveTree())
+    if junit and Path(junit).is_dir():
+        raise UsageError(f"`junit=` takes a file, and {junit} is a folder", code="bad-option")
+    if junit:
+        try:
+            execution.context.files.spare(Path(junit), junit)
+        except UsageError as error:
+            raise error.amended(hint="give `junit=` another file") from None
+    return execution
 
 
 def execute(

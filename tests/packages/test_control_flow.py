@@ -236,3 +236,15 @@ def test_a_package_that_calls_itself_meets_the_limit(here, package):
     link(package, call(package, "One", "P.dtsx"), call(package, "Two", "P.dtsx"), "completion")
     with pytest.raises(LimitError, match="call itself"):
         here.execute(package)
+
+
+def test_a_disabled_handler_does_not_hold_an_error_back(here, package):
+    failing(package).handler("OnError").set(Disabled=True).variable("System::Propagate", False)
+    assert not here.execute(package).succeeded
+
+
+def test_a_loop_cannot_set_a_read_only_variable(here, package):
+    package.variable("Fixed", "saved", ReadOnly=True)
+    item_loop(package, "Loop", "User::Fixed", ["other"])
+    done = here.execute(package)
+    assert (done.succeeded, done.variables["User::Fixed"]) == (False, "saved")

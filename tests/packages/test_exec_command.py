@@ -241,3 +241,38 @@ def test_dtexec_takes_a_schedulers_quotes_a_command_file_and_a_profile(here, pac
 def test_dtexecs_exit_codes(here, package, add, options, status):
     add(package)
     run(here, package, *options, command="dtexec", status=status)
+
+
+@pytest.mark.parametrize(
+    ("path", "status"),
+    [
+        (r"\Package\A.Properties[Disable]", 0),
+        (r"\Package\A.Properties[Description]", 0),
+        (r"\Package\A.Properties[Disabled]", 2),
+        (r"\Package.Variables[User::N].Properties[Valu]", 2),
+    ],
+)
+def test_a_setting_that_nothing_would_read_is_refused(here, package, path, status):
+    trace(package, "A")
+    run(here, package, "--set", f"{path}=1", status=status)
+
+
+@pytest.mark.parametrize(("command", "option"), [("exec", "--config"), ("dtexec", "/Conf")])
+def test_a_given_file_may_set_what_only_other_packages_have(here, package, command, option):
+    settings_file(here, "All.dtsConfig", r"\Package.Connections[Other].ConnectionString", "x")
+    result = run(here, package, option, "All.dtsConfig", command=command)
+    assert "which the package lacks" in result.stderr
+
+
+def test_a_connection_with_a_computed_string_takes_its_other_settings(here, package):
+    package.shop.computed("ConnectionString", '"Initial Catalog=Shop;Provider=SQLOLEDB"')
+    make = sql(package, "Make", package.shop, "SELECT 1 AS n INTO #t")
+    chain(package, make, sql(package, "Read", package.shop, "SELECT n FROM #t"))
+    run(here, package, "--set", r"\Package.Connections[Shop].RetainSameConnection=True")
+
+
+@pytest.mark.parametrize("file", ["P.dtsx", "."])
+def test_a_report_that_has_no_place_is_refused_before_any_work(here, package, file):
+    trace(package, "A")
+    assert not run(here, package, "--junit", file, status=2).stdout
+    assert "DTS:Executable" in Path("P.dtsx").read_text()

@@ -217,3 +217,11 @@ def test_a_users_workbook_is_never_rewritten(here, package):
         here.execute(package, paths=DATA)
     [copy] = here.execute(package, paths=DATA, output="out", keep_inputs=True).written
     assert here.call("union", copy).stdout.split() == ["Id", "1", "2"]
+
+
+def test_a_pattern_with_no_star_takes_no_longer_extension(here, package):
+    for name in ("a.xls", "a.xlsx"):
+        here.write(f"books/{name}", "")
+    package.variable("Book", "")
+    file_loop(package, "Loop", r"C:\Books", "a.xls", "User::Book")
+    assert here.execute(package, paths={r"C:\Books": "books"}).tasks[0].passes == 1

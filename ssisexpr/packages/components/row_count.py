@@ -50,7 +50,7 @@ class _Counting(Operator):
         return super().push(port, rows)
 
     def conclude(self) -> None:
-        self._variables.assign(self._variable, self._count)
+        self._variables.write(self._variable, self._count)
 
     def facts(self) -> dict[str, Any]:
         return {self._variable.name: self._count}

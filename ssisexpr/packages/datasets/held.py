@@ -27,7 +27,7 @@ class Recordset(Dataset):
 
     def create(self, environment: Environment, schema: pa.Schema) -> Sink:
         variable = environment.variables.find(self.variable, environment.task)
-        store = partial(environment.variables.assign, variable)
+        store = partial(environment.variables.write, variable)
         return environment.outputs.adopt(MemorySink(variable.name, schema, store))
 
 

@@ -39,11 +39,11 @@ def as_plain_names(parts: Parts) -> Parts:
 def matches(name: str, pattern: str) -> bool:
     """Whether Windows would list a file's name for a pattern.
 
-    `*.*` needs no dot, and an extension of three letters also matches a longer one, by the file's
-    short name.
+    `*.*` needs no dot. After a `*`, an extension of three letters also matches a longer one, by the
+    file's short name.
     """
     name, pattern = name.casefold(), pattern.casefold().replace("[", "[[]")
     stem, dot, extension = name.rpartition(".")
     spellings = [name, f"{stem}.{extension[:3]}" if dot else f"{name}."]
-    is_short = re.search(r"\.([^.*]{3}|\*)$", pattern)
+    is_short = "*" in pattern and re.search(r"\.([^.*]{3}|\*)$", pattern)
     return any(fnmatchcase(each, pattern) for each in spellings[: 2 if is_short else 1])

@@ -98,6 +98,12 @@ class Variables:
             self._changes.append((variable, stored.value))
         self._analyser.assign(variable, stored)
 
+    def write(self, variable: Declared, value: Any) -> None:
+        """Assign as a task does, which cannot change a read-only variable."""
+        if variable.read_only:
+            raise InputError(f"{variable.name} is read-only", code="read-only-variable")
+        self.assign(variable, value)
+
     def take_changes(self) -> list[tuple[Declared, Any]]:
         """The new values, since this was last asked, of the variables with RaiseChangedEvent."""
         changes, self._changes = self._changes, []
@@ -223,8 +229,8 @@ class Variables:
         if saved is None:
             return ConnectionManager(name or reference, None, {})
         names = [*saved.settings, *(site.setting for site in package.property_sites(saved))]
-        if not package.property_site(saved, "ConnectionString"):  # which would rewrite every part
-            names += self._configured.get(saved, ())
+        rewritten = _CONNECTION_PARTS if package.property_site(saved, "ConnectionString") else ()
+        names += (name for name in self._configured.get(saved, ()) if name not in rewritten)
         names = list({name.lower(): name for name in reversed(names)}.values())
         values = {n.lower(): self.property_of(saved, n, saved.settings.get(n, "")) for n in names}
         return ConnectionManager(saved.name, saved, values)
@@ -281,10 +287,7 @@ class TaskVariables(MutableMapping[str, Any]):
 
     def __setitem__(self, name: str, value: Any) -> None:
         variables, task = self.owner_of(name)
-        variable = variables.find(name, task)
-        if variable.read_only:
-            raise InputError(f"{variable.name} is read-only", code="read-only-variable")
-        variables.assign(variable, value)
+        variables.write(variables.find(name, task), value)
 
     def __delitem__(self, name: str) -> None:
         raise TypeError("a package's variable cannot be deleted")

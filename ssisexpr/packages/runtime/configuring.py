@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ...connectors import find_column
 from ...connectors.sql.statements import name_parts
@@ -18,20 +19,24 @@ from ..environment.servers import Embedded, TaskDatabases
 from ..environment.variables import Variables
 from .children import hand_over
 from .context import Context
-from .property_paths import Target, find_target, set_property
-
-Setting = tuple[str, str]  # a property's path, and its value
+from .property_paths import Target, find_target, is_followed, set_property
 
 _PARENT, _FILE, _ENVIRONMENT, _REGISTRY, _TABLE = 0, 1, 2, 3, 7
 _INDIRECT = {4: _PARENT, 5: _FILE, 6: _REGISTRY, 8: _TABLE}
 _TABLE_COLUMNS = ("ConfigurationFilter", "PackagePath", "ConfiguredValue")
 
 
+class Setting(NamedTuple):
+    path: str
+    text: str
+    is_in_file: bool = False  # a file may serve several packages, and often sets idle properties
+
+
 def read_configuration_file(path: Path) -> list[Setting]:
     data = Project(path.parent).read(path.name)
     root = parse_readable(data, str(path), "DTSConfiguration", "a configuration file")
     return [
-        (entry.attributes.get("Path", ""), value.text)
+        Setting(entry.attributes.get("Path", ""), value.text, is_in_file=True)
         for entry in root.all("Configuration")
         if (value := entry.first("ConfiguredValue"))
     ]
@@ -66,16 +71,21 @@ class Configuring:
             self._set_given(given)
 
     def _set_given(self, given: Sequence[Setting]) -> None:
-        for path, text in given:
-            if (target := find_target(self._variables, path)) is None:
-                message = f"{self._variables.package.file} has nothing at {path}"
+        for setting in given:
+            path, text, is_in_file = setting
+            target = find_target(self._variables, path)
+            if target is None and is_in_file:
+                self._context.note(f"a configuration file sets {path}, which the package lacks")
+                continue
+            if target is None or not (is_in_file or is_followed(self._variables, target)):
+                message = f"{self._variables.package.file} has nothing to set at {path}"
                 hint = r"a path is like \Package.Variables[User::Name].Properties[Value]"
                 raise UsageError(message, code="unknown-property", hint=hint)
             try:
                 set_property(self._variables, target, text)
             except InputError as error:
                 raise UsageError(error.message, code=error.code, hint=error.hint) from None
-            self._given[target] = path, text
+            self._given[target] = setting
             saved, (owner, name) = self._variables.package.saved, target
             is_value = isinstance(owner, Declared) and name == "value"
             if saved.site(owner) if is_value else saved.property_site(owner, name):
@@ -94,7 +104,7 @@ class Configuring:
         if kind == _PARENT:
             return self._from_parent(source, configuration.target, warn)
         if kind == _ENVIRONMENT:
-            settings = [(configuration.target, source)]
+            settings = [Setting(configuration.target, source)]
         elif kind == _TABLE:
             settings = list(self._from_table(source))
         elif kind != _FILE:
@@ -103,13 +113,13 @@ class Configuring:
             settings = read_configuration_file(file)
         else:
             return warn(f"was not applied: there is no {source}")
-        for path, text in settings:
+        for path, text, _ in settings:
             if (target := find_target(self._variables, path)) is None:
                 warn(f"sets {path}, which the package lacks")
                 continue
             set_property(self._variables, target, text)
-            if self._given.get(target, (path, text))[1] != text:
-                warn(f"beat the value given for {self._given[target][0]}")
+            if (given := self._given.get(target)) and given.text != text:
+                warn(f"beat the value given for {given.path}")
         return None
 
     def _from_parent(self, name: str, path: str, warn: Callable[[str], None]) -> None:
@@ -142,4 +152,4 @@ class Configuring:
             raise InputError(message, code="bad-configuration")
         for own, path, value in zip(*(rows[name].to_pylist() for name in names), strict=True):
             if str(own).rstrip().casefold() == parts[2].rstrip().casefold():
-                yield str(path), "" if value is None else str(value)
+                yield Setting(str(path), "" if value is None else str(value))

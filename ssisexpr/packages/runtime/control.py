@@ -240,7 +240,8 @@ class ControlFlow(Listener):
             code = (
                 error.ssis_code - (1 << 32) if isinstance(error, EvaluationError) else _TASK_FAILED
             )
-            self._raise("OnError", frame, {"ErrorCode": code, "ErrorDescription": str(error)})
+            described = str(error.amended(hint=None))
+            self._raise("OnError", frame, {"ErrorCode": code, "ErrorDescription": described})
 
     def _place(self, frame: Frame) -> str:
         package, task = frame.variables.package, frame.task
@@ -279,6 +280,8 @@ class ControlFlow(Listener):
         handler = next((each for each in owner.task.handlers if each.name == event), None)
         is_off = owner.controls.has_handlers_off
         if handler is None or is_off or (handler, variables) in self._handling:
+            return True
+        if read_controls(variables, handler).disabled:
             return True
         above = source.task.parent
         about = {

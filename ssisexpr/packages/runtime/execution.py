@@ -74,7 +74,7 @@ def given_settings(options: PackageOptions) -> list[Setting]:
         each for file in options.configurations for each in read_configuration_file(Path(file))
     ]
     pairs = options.set.items() if isinstance(options.set, Mapping) else options.set
-    return settings + [(path, str(value)) for path, value in pairs]
+    return settings + [p if isinstance(p, Setting) else Setting(p[0], str(p[1])) for p in pairs]
 
 
 class Execution:

@@ -32,7 +32,7 @@ class PackageOptions:
     scripts: Scripts | None = None
     skip: Collection[str] = ()
     configurations: Sequence[Location] = ()  # dtexec's /ConfigFile
-    set: Mapping[str, Any] | Sequence[tuple[str, Any]] = ()  # dtexec's /Set
+    set: Mapping[str, Any] | Sequence[tuple[Any, ...]] = ()  # dtexec's /Set
     env: Mapping[str, str] | Collection[str] = ()  # a bare name passes this process's value
     checkpoints: bool = True
     expect: Mapping[str, Any] = field(default_factory=dict)  # each a frame or an INPUT

@@ -13,6 +13,7 @@ from ..dtsx.model import Connection, Declared, Owner, Task
 from ..dtsx.sites import component_property
 from ..environment.variables import Variables
 from ..expressions.scopes import given_value, saved_value
+from ..tasks.step import IDLE_PROPERTIES, read_step
 
 _PROPERTY = re.compile(r"(.*?)\.(?:Properties\[(.*)\]|(\w+))", re.IGNORECASE | re.DOTALL)
 _PART = re.compile(r"(.*?)\.(Variables|Parameters|Connections)\[(.*)\]", re.IGNORECASE | re.DOTALL)
@@ -71,6 +72,20 @@ def _task_at(root: Task, path: str) -> Task | None:
         inner = task.children + task.handlers if task else ()
         task = next((each for each in inner if each.name.casefold() == name.casefold()), None)
     return task
+
+
+def is_followed(variables: Variables, target: Target) -> bool:
+    """False for a property that a run would never read, such as one that is misspelt."""
+    owner, name = target
+    if name in _FIXED or name in IDLE_PROPERTIES:
+        return True
+    if isinstance(owner, Declared):
+        return name == "value"
+    for task in variables.package.saved.tasks:
+        if owner is task or owner is task.enumerator:
+            step = read_step(variables, task)
+            return target in step.followed or bool(step.refusals) or step.lacks_function
+    return True
 
 
 def set_property(variables: Variables, target: Target, text: str) -> None:

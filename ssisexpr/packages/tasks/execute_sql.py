@@ -199,7 +199,7 @@ class ExecuteSql(TaskKind):
                 f"{name} cannot hold a {type_of_value(value).id} under TypeConversionMode None"
             )
             raise InputError(message, code="variable-value")
-        environment.variables.assign(variable, value)
+        environment.variables.write(variable, value)
 
 
 def _with_statement(

@@ -50,5 +50,5 @@ class ForeachLoop(ContainerKind):
                     has = counted(len(item), "column")
                     message = f"{variable.name} is mapped to column {at}, but an item has {has}"
                     raise InputError(message, code="variable-mapping")
-                variables.assign(variable, item[at] if at >= 0 else item)
+                variables.write(variable, item[at] if at >= 0 else item)
             yield

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from ...errors import CompileError, Error
 from ..dtsx.kinds import title_of
-from ..dtsx.model import Task
+from ..dtsx.model import Owner, Task
 from ..environment.variables import PropertyValue, Variables
 from ..expressions.analysis import masked
 from .base.controls import Controls
@@ -40,6 +40,7 @@ class TaskStep:
     refusals: tuple[Error, ...]  # why it cannot be run; a data flow's components have their own
     needed: tuple[PropertyValue, ...]  # the computed values that a run of it depends on
     lacks_function: bool
+    followed: Collection[tuple[Owner, str]]  # the properties that were read, in lower case
 
     @property
     def title(self) -> str:
@@ -82,6 +83,7 @@ def read_step(
         tuple(refusals.values()),
         tuple(saved.needed),
         description.needs_function and not is_replaced,
+        saved.followed,
     )
 
 
