@@ -109,6 +109,25 @@ def test_each_pass_gives_what_a_fresh_expression_gives(here, expression):
     assert done.variables["User::Trace"] == "".join(f"{text};" for text in fresh)
 
 
+def test_an_expression_that_fails_only_before_its_variable_is_set_is_no_obstacle(here, package):
+    package.variable("File", "")
+    package.variable("Stem", "", 'SUBSTRING(@File, 1, FINDSTRING(@File, ".", 1) - 1)')
+    loop = item_loop(package, "Loop", "User::File", ["a.csv", "x" * 5000 + ".csv"])
+    trace(loop, "Pass", "(DT_WSTR,9)LEN(LEFT(@File, LEN(@File) - 4) + @Stem)")
+    assert here.execute(package).variables["User::Trace"] == "2;10000;"
+
+
+def test_a_project_parameter_that_is_given_reaches_a_child(here, package):
+    child = Package(name="Child")
+    child.assignment("Divide", "1 / @[$Project::Divisor]")
+    here.write("Child.dtsx", child)
+    call(package, "Call", "Child.dtsx")
+    here.write("P.dtsx", package)
+    for divisor in (0, 1):
+        done = ssisexpr.load_package("P.dtsx", {"$Project::Divisor": divisor}).execute()
+        assert done.succeeded == bool(divisor)
+
+
 def test_an_item_that_does_not_fit_its_variable_fails_the_loop(here, package):
     trace(item_loop(package, "Loop", "User::N", ["1", "one", "2"]), "Pass")
     done = here.execute(package)

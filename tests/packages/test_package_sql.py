@@ -161,6 +161,20 @@ def test_a_flow_joins_the_transaction_of_its_container(here, package, database):
     assert (rows_of(done), rows_of(done, "SELECT n FROM Shop..Log")) == ([], [(1,)])
 
 
+@pytest.mark.parametrize(("ending", "left"), [("COMMIT", [(1, "a")]), ("PRINT ''", [])])
+def test_a_retained_connection_carries_a_transaction_through_a_flow(
+    here, package, database, ending, left
+):
+    kept = package.connection("Kept", "Initial Catalog=Shop", Retain=True)
+    flow, rows = reading(here, package, "1,a")
+    table(flow, "Out", rows, kept, "Product")
+    chain(
+        package, sql(package, "Begin", kept, "BEGIN TRAN"), flow, sql(package, "End", kept, ending)
+    )
+    done = here.execute(package, database=database)
+    assert (rows_of(done), any("never committed" in n for n in done.notes)) == (left, not left)
+
+
 def test_an_interrupt_leaves_no_transaction_open(here, package, database):
     def interrupt(context):
         raise KeyboardInterrupt

@@ -139,6 +139,12 @@ def test_once_one_connection_is_given_every_one_that_is_written_needs_one(here, 
     assert (ids(url), [each.name for each in done.tables]) == ([1], ["Audit.dbo.Log"])
 
 
+def test_a_script_that_would_miss_the_users_database_is_refused(here, package, url):
+    adding(package, 1)
+    with pytest.raises(UsageError, match="would not use"):
+        here.execute(package, connections={"Shop": url}, init=here.write("a.sql", "PRINT ''"))
+
+
 def test_a_timeout_stops_a_query(here, package, url):
     text = "WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n FROM c) SELECT COUNT(*) FROM c"
     link(package, sql(package, "Ask", package.shop, text), trace(package, "After"), "failure")

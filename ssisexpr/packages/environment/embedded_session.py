@@ -9,6 +9,7 @@ from functools import lru_cache
 
 import pyarrow as pa
 
+from ... import tsql
 from ...connectors import Notify, Source
 from ...connectors.sql.parameters import bind
 from ...errors import SqlError, UsageError
@@ -17,7 +18,7 @@ from ...tsql.syntax.lexer import cut_batches
 from ..datasets.memory import FrameSource
 from .databases import Loading, Parameters, TableName
 from .embedded_server import EmbeddedServer
-from .sessions import Argument, ChangingSession, Executed, Sent
+from .sessions import LEFT_OPEN, Argument, ChangingSession, Executed, Sent
 
 CHANGING_USES = (Use.INSERT, Use.EMPTY, Use.CHANGE, Use.CREATE, Use.ALTER, Use.DROP)
 
@@ -35,9 +36,16 @@ class EmbeddedSession(ChangingSession):
         self.server = server
         self.session = server.session(database)
         self._note, self._before_change = note, before_change
+        self._is_enlisted = False
 
     def close(self) -> None:
+        if self.session.transaction_count and not self._is_enlisted:
+            self._note(LEFT_OPEN)
         self.session.close()
+
+    def enlist(self, transaction: tsql.Transaction | None) -> None:
+        self.session.enlist(transaction)
+        self._is_enlisted = transaction is not None
 
     def deadline(self, seconds: float) -> AbstractContextManager[object]:
         return self.server.database.deadline(seconds)

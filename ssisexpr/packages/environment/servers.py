@@ -222,7 +222,7 @@ class TaskDatabases(Databases):
             session = servers.open(connection, target)
             self.cleanup.callback(session.close)
         if isinstance(session, EmbeddedSession):
-            session.session.enlist(transaction.on(session.server) if transaction else None)
+            session.enlist(transaction.on(session.server) if transaction else None)
         elif transaction:
             transaction.enlist(cast("UserSession", session))
         return session

@@ -18,6 +18,8 @@ from .databases import Loading, Session, TableName
 
 _GO_LINE = re.compile(r"^[ \t\ufeff]*go\b", re.IGNORECASE | re.MULTILINE)
 
+LEFT_OPEN = "a transaction that the package began was never committed, and so was rolled back"
+
 
 class Argument(NamedTuple):
     """A parameter of a statement. Its name is `@name`, or empty for the next question mark."""

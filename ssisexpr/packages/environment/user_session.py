@@ -19,7 +19,7 @@ from ...connectors.sql.writer import TableSink
 from ...dtypes.python_times import python_values
 from ...errors import InputError, LimitError, UnsupportedError
 from .databases import Loading, Parameters, TableName
-from .sessions import Argument, ChangingSession, Executed, Sent, TableLoad
+from .sessions import LEFT_OPEN, Argument, ChangingSession, Executed, Sent, TableLoad
 from .user_statements import UserStatement, keys_of, user_statements
 
 _REFUSALS = ("database", "cannot-hold")  # the codes of errors that a row can cause
@@ -35,6 +35,8 @@ class UserSession(ChangingSession):
         self.is_enlisted = False  # in a transaction that a container requires
 
     def close(self) -> None:
+        if self._begun:
+            self._note(LEFT_OPEN)
         self._database.close()
 
     def end_transaction(self, *, commits: bool) -> None:

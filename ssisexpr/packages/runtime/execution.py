@@ -120,7 +120,13 @@ class Execution:
         self._located = context.given_tables.locate(known, context.servers.default)
         Expected(context).refuse_strangers(survey)
         context.refuse_unused_reading(reads_files=survey.data.reads_files)
-        context.servers.try_connections(survey.data.sql.connections.values())
+        connections = survey.data.sql.connections.values()
+        targets = list(map(context.servers.target, connections))
+        if context.options.init and targets and all(isinstance(each, str) for each in targets):
+            message = "`init=` runs on the embedded database, which the package would not use"
+            hint = "run the script on your own database yourself"
+            raise UsageError(message, code="unused-option", hint=hint)
+        context.servers.try_connections(connections)
         return settings
 
     def _refuse_unknown_connections(self, survey: Survey) -> None:
