@@ -232,3 +232,20 @@ def test_a_disabled_task_writes_nothing(here):
 def test_most_real_columns_are_complete(here, outside):
     records = here.json("lineage", outside / "packages")
     assert sum(each["complete"] for each in records) > 0.9 * len(records) > 300
+
+
+def test_what_a_task_puts_into_sql_is_no_constant(here, package):
+    shop = database(package)
+    package.variable("Who", "")
+    package.variable("N", 0)
+    package.variable("Whole", "INSERT U (a) SELECT x FROM S")
+    package.script("Set", ReadWriteVariables="User::Who,User::N,User::Whole")
+    parts = """"INSERT T (a, b, c) SELECT N'" + @Who + "', " + (DT_WSTR,9)@N + ", y + 1 FROM R\""""
+    package.sql("Parts", "", shop).computed("SqlStatementSource", parts)
+    package.sql("Whole", "", shop).computed("SqlStatementSource", "@Whole")
+    assert traced(here, package) == {
+        "T.a": {"?"},
+        "T.b": {"?"},
+        "T.c": {"R.y"},
+        "U.a": {"S.x", "?"},
+    }

@@ -9,6 +9,13 @@ from .projects import database
 from .test_lineage import brief, names
 
 CASES = {
+    "INSERT T (a, b) SELECT CHECKSUM(*), COUNT(*) OVER () FROM S": "T.a: S.*; T.b:",
+    "INSERT T (a) SELECT (SELECT * FROM S FOR JSON AUTO)": "T.a: S.*",
+    "CREATE TABLE #t (a int, b AS a * 2) INSERT #t SELECT x FROM S SELECT b INTO T FROM #t": (
+        "T.b: ?"
+    ),
+    """EXEC sp_executesql N'SELECT @p = x FROM S', N'@p int OUTPUT', @p = @v OUTPUT
+    EXEC sp_executesql N'INSERT T (a) VALUES (@q)', N'@q int', @v""": "T.a: S.x",
     "INSERT T (a, b) SELECT x + y, 1 FROM S": "T.a: S.x S.y; T.b:",
     "INSERT INTO T WITH (TABLOCK) (a) SELECT n = x FROM S WITH (NOLOCK) OPTION (MAXDOP 1)": (
         "T.a: S.x"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
@@ -97,5 +98,15 @@ class Sending:
     # `?0` or `@name`: its value. Those that the SQL sets gain inputs.
     parameters: Mapping[str, Value] = field(default_factory=dict)
     changing: tuple[str, ...] = ()  # the saved values, in its text, of variables that tasks set
+    gap: str = ""  # why none of its text can be relied on
     # The parameters and the results of each view or procedure that was followed
     followed: dict[int, tuple[dict[str, Value], list[Relation]]] = field(default_factory=dict)
+
+    def doubt_of(self, text: str, *, is_quoted: bool = False) -> str:
+        """Why a name or a literal may be another when the package runs, if it may."""
+        for saved in self.changing:
+            edge = r"\d" if saved[:1].isdigit() else "[a-z]"
+            pattern = rf"(?i)(?<!{edge}){re.escape(saved)}(?!{edge})"
+            if re.search(pattern, text) if saved else is_quoted:
+                return self.gap or "a part of the SQL is set while the package runs"
+        return self.gap

@@ -59,6 +59,8 @@ def declare_columns(store: Store, statement: Tokens, at: int) -> None:
             for column in columns
             if word_at(column, 1) != "AS" and not _SELF_FILLED & {each.word for each in column[1:]}
         ]
+    for name in (column[0].text for column in columns if word_at(column, 1) == "AS"):
+        store.column(name).gap = f"{name} is a computed column of {store.name}"
 
 
 def _learn_module(

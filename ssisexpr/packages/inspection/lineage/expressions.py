@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from .catalogue import Sending, Server
-from .graph import Value
+from .graph import ALL, Value
 from .parsing import marker_of, spelling
 from .relations import Relation, Unknown, any_has, column_among
 
@@ -49,6 +49,11 @@ def spelt(name: exp.Expr | None) -> str:
     return mark + name.name.removeprefix(mark)
 
 
+def _values(relation: Relation) -> list[Value]:
+    columns = relation.columns()
+    return [relation.column(ALL)] if columns is None else [value for _, value in columns]
+
+
 class ExpressionReader(ABC):
     def __init__(self, sending: Sending, server: Server, variables: dict[str, Value]) -> None:
         self.sending, self.server, self.variables = sending, server, variables
@@ -81,6 +86,13 @@ class ExpressionReader(ABC):
             node, found = stack.pop()
             inner = list(node.iter_expressions())
             match node:
+                case exp.Star() if not isinstance(node.parent, exp.Count):  # as in CHECKSUM(*)
+                    found += [v for _, relation in scope.relations for v in _values(relation)]
+                case exp.Literal():
+                    if gap := self.sending.doubt_of(node.name, is_quoted=node.is_string):
+                        found.append(Value("", self.place, gap=gap))
+                case exp.National():
+                    inner = [exp.Literal.string(node.name)]
                 case exp.Column():
                     if not node.is_star and node.name.lower() not in _NO_COLUMNS:
                         found.append(self.column(node, scope))
@@ -95,7 +107,7 @@ class ExpressionReader(ABC):
                     relation = self.query(node, scope)
                     value.conditions += filter(None, [relation.rows])
                     if not isinstance(node.parent, exp.Exists):
-                        found += [each for _, each in relation.columns() or ()]
+                        found += _values(relation)
                     continue
                 case exp.Window() | exp.WithinGroup() | exp.Order() if node.this:
                     stack += [(each, value.conditions) for each in inner if each is not node.this]

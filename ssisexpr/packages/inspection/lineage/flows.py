@@ -116,7 +116,7 @@ class FlowTracer:
             return rows
         sending = Sending(tracer.catalogue, place)
         if isinstance(dataset, InDatabase) and dataset.table:
-            sending.changing = tuple(filter(None, tracer.changing(dataset.values[0])))
+            sending.changing = tracer.changing(dataset.values[0])
             server = tracer.naming.server_of(dataset, self._task)
             table = tuple(map(self._mask, dataset.table))
             tracer.jobs.append(lambda: take(sending, read_table(sending, server, table)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from sqlglot import exp
 
@@ -12,6 +12,8 @@ from .catalogue import Module, Name, Sending, Server
 from .changes import ChangeReader, fill_by_name, insert, write_unknown
 from .clauses import (
     CALLS,
+    Argument,
+    Call,
     definition_of_alias,
     is_bare_call,
     literal_sql,
@@ -97,10 +99,6 @@ class _ScriptReader(ChangeReader):
             return self.catalogue.passing((self.variable(last), ""), last, is_new=is_new)
         return self.catalogue.table(self.server, name)
 
-    def _is_changing(self, name: Name) -> bool:
-        patterns = (rf"(?i)(?<![a-z]){re.escape(text)}(?![a-z])" for text in self.sending.changing)
-        return any(re.search(pattern, ".".join(name)) for pattern in patterns)
-
     def target(self, name: Name, *, is_new: bool = False) -> Store:
         store = self._store(name, is_new=is_new)
         self.graph.touch(self.place, "writes", store)
@@ -110,8 +108,8 @@ class _ScriptReader(ChangeReader):
         if views := self.catalogue.views.get(self.server.key(name)):
             return self.result([self._view(module) for module in views.values()])
         self.graph.touch(self.place, "reads", store := self._store(name))
-        if self._is_changing(name):
-            gap = f"the name of {store.name} is set while the package runs"
+        if self.sending.doubt_of(".".join(name)):
+            gap = self.sending.gap or f"the name of {store.name} is set while the package runs"
             return Either(self.place, [Stored(store)], gap=gap)
         return Stored(store)
 
@@ -277,7 +275,7 @@ class _ScriptReader(ChangeReader):
 
     def _call(self, tokens: Tokens) -> list[Relation]:
         if tokens[0].word in CALLS and (inner := literal_sql(tokens)):
-            return _ScriptReader(self.sending, self.server, self.variables, inner).run_text()
+            return self._run_literal(inner, read_call(tokens))
         call = read_call(tokens)
         modules = self.catalogue.procedures.get(self.server.key(call.name), {}).values()
         if call.status:
@@ -287,10 +285,24 @@ class _ScriptReader(ChangeReader):
                 self.variable(each.value[0].text).gap = f"{call.what} cannot be read"
             return [self._unread(call.what)]
         for module in modules:
-            for position, each in enumerate(call.arguments):
-                for name in [each.name] if each.name else module.parameters[position:][:1]:
-                    self._bind(self._enter(module)[0], name, each.value, each.is_output)
+            self._bind_all(self._enter(module)[0], module.parameters, call.arguments)
         return [result for module in modules for result in self._enter(module)[1]]
+
+    def _run_literal(self, sql: str, call: Call) -> list[Relation]:
+        """After its text, sp_executesql takes a list of parameters, and then their values."""
+        reader = _ScriptReader(self.sending, self.server, {}, sql)
+        if call.name[-1].lower() == "sp_executesql" and len(call.arguments) > 2:
+            _, declared, *given = call.arguments
+            names = re.findall(r"@\w+", "".join(each.text for each in declared.value))
+            self._bind_all(reader.variables, names, given)
+        return reader.run_text()
+
+    def _bind_all(
+        self, theirs: dict[str, Value], names: Sequence[str], arguments: list[Argument]
+    ) -> None:
+        for position, each in enumerate(arguments):
+            for name in [each.name] if each.name else names[position:][:1]:
+                self._bind(theirs, name, each.value, each.is_output)
 
     def _bind(self, theirs: dict[str, Value], name: str, given: Tokens, is_output: bool) -> None:
         parameter = theirs.setdefault(name.casefold(), Value(name, self.place))

@@ -21,6 +21,8 @@ from .naming import Naming
 from .relations import Either, Relation, Selected, Stored, Unknown
 from .scripts import follow
 
+_COMPUTED = "SQL that is known only when the package runs"
+
 Take = Callable[[Sending, Relation], None]
 """What becomes of the result of some SQL."""
 
@@ -138,9 +140,14 @@ class Tracer:
         return PropertyValue("", "")
 
     def changing(self, value: PropertyValue) -> tuple[str, ...]:
-        """The saved texts, behind a value, of the variables that some task sets."""
+        """The saved texts, behind a value, of the variables that some task sets.
+
+        A date can be spelt in any way, so its text counts as empty.
+        """
         variables = (each for each in value.rests_on if each in self.package.scopes.setters)
-        return tuple(each.saved.strip() for each in variables if str(each.type) == "DT_WSTR")
+        return tuple(
+            "" if str(each.type) == "DT_DATE" else each.saved.strip() for each in variables
+        )
 
     def send(
         self,
@@ -151,19 +158,17 @@ class Tracer:
         take: Take | None = None,
     ) -> None:
         text, changing = sql.shown, self.changing(sql)
-        sending = Sending(self.catalogue, place, parameters, tuple(filter(None, changing)))
-        gap = ""
+        sending = Sending(self.catalogue, place, parameters, changing)
         if sql.text.strip() in changing or not text.strip():
-            gap = "SQL that is known only when the package runs"
+            sending.gap = f"it comes from {_COMPUTED}"
         learn_definitions(self.catalogue, server, text)
-        self.jobs.append(partial(_send, sending, server, text, gap, take))
+        self.jobs.append(partial(_send, sending, server, text, take))
 
 
-def _send(sending: Sending, server: Server, text: str, gap: str, take: Take | None) -> None:
+def _send(sending: Sending, server: Server, text: str, take: Take | None) -> None:
     result = follow(sending, server, text)
-    if gap:
-        sending.catalogue.graph.unread[sending.place, gap] = None
-        gap = f"it comes from {gap}"
+    if gap := sending.gap:
+        sending.catalogue.graph.unread[sending.place, _COMPUTED] = None
         is_empty = isinstance(result, Unknown)
         result = (
             Unknown(sending.place, gap)
