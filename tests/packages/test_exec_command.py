@@ -16,6 +16,7 @@ from .task_builder import (
     failing,
     for_loop,
     script,
+    sequence,
     server,
     sql,
     table,
@@ -276,3 +277,10 @@ def test_a_report_that_has_no_place_is_refused_before_any_work(here, package, fi
     trace(package, "A")
     assert not run(here, package, "--junit", file, status=2).stdout
     assert "DTS:Executable" in Path("P.dtsx").read_text()
+
+
+def test_a_stub_does_not_stand_in_for_its_scripts_namesake(here, package):
+    script(sequence(package, "Box"), "Log")
+    trace(package, "Log")
+    run(here, package, "--dry-run", "--stubs", "stubs.py")
+    assert list(runpy.run_path("stubs.py")["scripts"]) == ["P.dtsx/Box/Log"]

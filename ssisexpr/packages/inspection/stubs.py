@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import keyword
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -27,16 +28,18 @@ class _Stub:
     remarks: Sequence[str]
 
 
-def stubs(visits: Iterable[Visit]) -> str | None:
+def stubs(visits: Sequence[Visit]) -> str | None:
     """The text of the file, or None if nothing needs a function."""
     found = list({stub.place: stub for visit in visits for stub in _stubs_of(visit)}.values())
     lines, entries, taken = [_OPENING], [], {"scripts"}
+    bearers = _bearers(visits)
     for stub in found:
         function = _identifier(stub.name, taken)
         lines += ["", f"def {function}({stub.arguments}):"]
         lines += (f"    # {_as_comment(remark)}".rstrip() for remark in stub.remarks)
         lines += ["    raise NotImplementedError", ""]
-        entries.append(f"    {_shortest_name(stub, found)!r}: {function},")
+        name = stub.place if bearers[stub.name] > 1 else stub.name
+        entries.append(f"    {name!r}: {function},")
     return "\n".join([*lines, "", "scripts = {", *entries, "}", ""]) if found else None
 
 
@@ -116,6 +119,10 @@ def _identifier(name: str, taken: set[str]) -> str:
     return free
 
 
-def _shortest_name(stub: _Stub, others: Sequence[_Stub]) -> str:
-    """Its own name, or its whole place if another has that name too."""
-    return stub.place if sum(other.name == stub.name for other in others) > 1 else stub.name
+def _bearers(visits: Sequence[Visit]) -> Counter[str]:
+    """How many tasks and components have each name. A function would stand in for all of them."""
+    names: Counter[str] = Counter()
+    tasks = {(v.outlook.variables.package.file, v.step.task.place): v.step.task for v in visits}
+    for task in tasks.values():
+        names.update(each.name for each in (task, *(task.flow.components if task.flow else ())))
+    return names
