@@ -172,6 +172,7 @@ class Module:
     table: Key = ()  # of a trigger
     events: tuple[str, ...] = ()
     enabled: bool = True
+    columns: tuple[str, ...] = ()  # of a view with a `*`, as they were when it was made
 
 
 @dataclass(frozen=True)

@@ -142,7 +142,7 @@ class _Inspector:
             self.use(node.name, Use.CALL)
         elif node.built_in_name == "CHECKSUM" and not _is_new_id(node.arguments):
             raise unsupported("CHECKSUM of anything but NEWID()")
-        elif node.built_in_name != "GROUPING":
+        elif node.built_in_name not in ("GROUPING", "GROUPING_ID", "IDENTITY"):
             expressions.find_function(node)
 
     def change(

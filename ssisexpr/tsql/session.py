@@ -32,6 +32,7 @@ from .storage.interrupts import interruptible
 from .storage.store import Journal
 from .syntax import statements as s
 from .syntax import tree
+from .syntax.cursor import checked_name
 from .syntax.texts import name_in, parse_script
 from .types import SqlType
 
@@ -112,6 +113,8 @@ class Session:
 
     def run(self, sql: str | os.PathLike[str], parameters: Parameters = ()) -> Outcome:
         """Runs a script. Each of its batches gets all the parameters."""
+        if not isinstance(sql, str | os.PathLike):
+            raise UsageError("`sql=` takes text, or the Path of a file", code="not-sql")
         script = sql if isinstance(sql, str) else read_script(Path(sql))
         with self._frame():
             return calls.run_script(self._state, script, parameters)
@@ -218,6 +221,8 @@ class Session:
         """Makes a table, and its database and schema if need be."""
         with self._frame() as frame:
             parts = self._parts(name)
+            for each in columns:
+                checked_name((each.name,))
             if not parts[-1].startswith("#"):
                 objects.ensure_schema(frame, ObjectName.of(parts, self.database))
             made = tuple(

@@ -211,3 +211,10 @@ def test_duckdb_is_locked(db, tmp_path):
 def test_importing_the_library_loads_no_database():
     code = "import ssisexpr, sys; print({'duckdb', 'sqlglot'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_what_is_not_sql_or_not_a_name_is_refused(db):
+    with pytest.raises(UsageError, match="takes text"):
+        db.execute(b"SELECT 1")
+    with pytest.raises(SqlError, match="too long"):
+        db.load("Wide", {"x" * 129: [1]})

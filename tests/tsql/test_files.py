@@ -108,3 +108,9 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
         assert (tmp_path / f"{name}.db").read_bytes() == before
     with pytest.raises(InputError, match="cannot be made"):
         Database(tmp_path / "no" / "folder.db")
+
+
+def test_a_question_mark_in_the_path_is_refused_before_a_file_is_made(tmp_path):
+    with pytest.raises(InputError, match="question mark"):
+        Database(tmp_path / "what?.db")
+    assert not list(tmp_path.iterdir())

@@ -14,8 +14,10 @@ from ..catalogue import (
     Rule,
     Table,
     fold,
+    key_of,
 )
 from ..meaning.routines import Host
+from ..syntax.lexer import word_set
 from ..types import MAX, Family, SqlType
 from .functions.metadata import objects_in
 
@@ -44,6 +46,14 @@ _DESCRIPTIONS = {
 _OBJECT_COLUMNS = (
     "name, object_id int, schema_id int, parent_object_id int, type char(2), type_desc, "
     "is_ms_shipped bit"
+)
+_SYSTEM_TYPES = sorted(
+    word_set("""
+        bigint binary bit char date datetime datetime2 datetimeoffset decimal float geography
+        geometry hierarchyid image int money nchar ntext numeric nvarchar real smalldatetime
+        smallint smallmoney sql_variant sysname text time timestamp tinyint uniqueidentifier
+        varbinary varchar xml
+    """)
 )
 _TABLE_NAME = "TABLE_CATALOG, TABLE_SCHEMA, TABLE_NAME"
 
@@ -99,6 +109,14 @@ def _schemas(host: Host, database: str) -> Rows:
 @_view("INFORMATION_SCHEMA.SCHEMATA", "CATALOG_NAME, SCHEMA_NAME")
 def _schemata(host: Host, database: str) -> Rows:
     return (each.name[:2] for each in _within(host, database, 2))
+
+
+@_view("sys.types", "name, schema_id int, is_user_defined bit")
+def _types(host: Host, database: str) -> Rows:
+    system = host.definitions[key_of(database, "sys")]
+    yield from ((name, system.id, False) for name in _SYSTEM_TYPES)
+    for each in _within(host, database, 4):
+        yield each.name.name, host.definitions[each.name.key[:2]].id, True
 
 
 @_view("sys.objects", _OBJECT_COLUMNS)

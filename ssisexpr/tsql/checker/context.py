@@ -149,6 +149,7 @@ class Scope:
     grouping: Grouping | None = None
     takes_windows: bool = False
     named: list[Value] = field(default_factory=list)  # every column found here so far
+    guard: Callable[[], str] | None = None  # a condition on the rows that reach this arm of a CASE
 
     def inner(self, sources: tuple[Source, ...]) -> Scope:
         return Scope(self.context, sources, self)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import takewhile
 
 from ...errors import SqlError, show
 from .. import types
 from ..catalogue import fold
 from ..meaning.collation import is_known
-from ..physical import failure
+from ..physical import cast, failure
 from ..problems import unsupported
 from ..syntax import tree
 from ..types import DEFAULT_COLLATION, Binding, Family
@@ -129,7 +131,8 @@ def _cast(node: tree.Cast, scope: Scope) -> Value:
 
 def _case(node: tree.Case, scope: Scope) -> Value:
     outcomes = [result for _, result in node.branches] + [node.otherwise or tree.NULL]
-    *results, otherwise = unify([value(each, scope) for each in outcomes])
+    arms = (replace(scope, guard=partial(_reaches, node, at, scope)) for at in range(len(outcomes)))
+    *results, otherwise = unify(list(map(value, outcomes, arms)))
     if otherwise.is_null:
         raise SqlError(8133, "At least one result of a CASE must not be the NULL constant.")
     branches = " ".join(
@@ -138,6 +141,19 @@ def _case(node: tree.Case, scope: Scope) -> Value:
     )
     nullable = any(result.nullable for result in (*results, otherwise))
     return Value(f"CASE {branches} ELSE {otherwise.sql} END", otherwise.type, nullable)
+
+
+def _reaches(node: tree.Case, arm: int, scope: Scope) -> str:
+    """True at least where CASE takes `arm`. It repeats only the first tests that are plain."""
+    tests = takewhile(_is_repeatable, (test for test, _ in node.branches[: arm + 1]))
+    whens = [f"WHEN {condition(test, scope)} THEN {at == arm}" for at, test in enumerate(tests)]
+    own = f"CASE {' '.join(whens)} ELSE {len(whens) <= arm} END" if whens else "true"
+    return f"CASE WHEN {scope.guard()} THEN {own} END" if scope.guard else own
+
+
+def _is_repeatable(node: tree.Node) -> bool:
+    calls = (each.built_in_name for each in tree.walk(node) if isinstance(each, tree.Call))
+    return is_plain(node) and not any(name in ("", "NEWID", "RAND") for name in calls)
 
 
 def named_collation(name: str, database_default: str) -> str:
@@ -257,7 +273,9 @@ def _call(node: tree.Call, scope: Scope) -> Value:
         given = [None if each == tree.Default() else value(each, scope) for each in arguments]
         return scope.context.inline(node, given, scope)
     if name == "GROUPING" and scope.grouping and len(arguments) == 1:
-        return _grouping(arguments[0], scope.grouping)
+        return _grouping(arguments, scope.grouping, types.TINYINT)
+    if name == "GROUPING_ID" and scope.grouping and arguments:
+        return _grouping(arguments, scope.grouping, types.INT)
     function = find_function(node)
     if name in _PERCENTILES:
         node = _with_ordered_value(node)
@@ -279,11 +297,11 @@ def _with_ordered_value(node: tree.Call) -> tree.Call:
     raise unsupported(f"{node.built_in_name} other than within one ascending order")
 
 
-def _grouping(node: tree.Node, grouping: Grouping) -> Value:
-    key = grouping.keys.get(value(node, grouping.rows).sql)
-    if key is None:
+def _grouping(nodes: Sequence[tree.Node], grouping: Grouping, of: types.SqlType) -> Value:
+    keys = [grouping.keys.get(value(node, grouping.rows).sql, "") for node in nodes]
+    if not all(keys):
         raise SqlError(8161, "The argument of GROUPING is not in the GROUP BY clause.")
-    return Value(grouping.add(f"CAST(grouping({key}) AS UTINYINT)"), types.TINYINT)
+    return Value(grouping.add(cast(f"grouping({', '.join(keys)})", of)), of)
 
 
 class _Over:
@@ -303,11 +321,13 @@ class _Over:
         return self._grouping.add(sql) if self._grouping else sql
 
 
-def _columns_in(node: tree.Call) -> list[tree.Name]:
-    return [each.parts for each in tree.walk(node.arguments) if isinstance(each, tree.ColumnName)]
+def columns_in(root: object) -> list[tree.Name]:
+    nodes = tree.walk(root, into_queries=False)
+    return [each.parts for each in nodes if isinstance(each, tree.ColumnName)]
 
 
 def _aggregate(function: Function, node: tree.Call, scope: Scope) -> Value:
+    columns = columns_in(node.arguments)
     if node.over:
         if not scope.takes_windows:
             raise SqlError(4108, "A window function can be only in a select list or an ORDER BY.")
@@ -316,7 +336,7 @@ def _aggregate(function: Function, node: tree.Call, scope: Scope) -> Value:
         if not all(map(is_plain, node.arguments)):
             raise SqlError(130, "An aggregate cannot hold an aggregate or a subquery.", severity=15)
         within = replace(scope.grouping.rows, named=[])
-    elif scope.outer and _columns_in(node) and not any(map(scope.has, _columns_in(node))):
+    elif scope.outer and columns and not any(map(scope.has, columns)):
         return _aggregate(function, node, scope.outer)  # as in HAVING EXISTS (... WHERE a > MIN(b))
     elif scope.takes_windows:  # the select list of a query that only its subquery aggregates
         raise unsupported("an aggregate of an outer query's columns")
@@ -329,6 +349,8 @@ def _aggregate(function: Function, node: tree.Call, scope: Scope) -> Value:
         raise SqlError(174, "The COUNT function requires 1 argument.", severity=15)
     else:
         arguments = [value(each, within) for each in node.arguments]
-    if not node.over and _columns_in(node) and not within.named:
+    if not node.over and not all(map(within.has, columns)):
+        if within.named:
+            raise SqlError(8124, "An aggregate cannot mix an outer query's column with others.")
         raise unsupported("an aggregate of an outer query's columns")
     return function((_Over(node, scope, within),), arguments)

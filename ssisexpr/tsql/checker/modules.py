@@ -148,9 +148,20 @@ def module_relation(
         inner = with_common_tables(_entered(context, module, routine, arguments), routine.body)
         purpose = Purpose(carries=purpose.carries and not routine.has_check_option)
         relation = context.query(routine.body.body, Scope(inner), purpose)
-        return renamed(relation, routine.columns, module.name.name)
+        return renamed(_as_made(relation, module), routine.columns, module.name.name)
     except Error as error:
         raise within(error, str(module.name)) from None
+
+
+def _as_made(relation: Relation, module: Module) -> Relation:
+    """A view does not gain the columns that its `*` has gained."""
+    kept = relation.columns[: len(module.columns)]
+    if [fold(name) for name, _ in kept] != [fold(name) for name in module.columns]:
+        raise unsupported("a view whose * now means other columns", "run sp_refreshview on it")
+    if len(kept) in (0, len(relation.columns)):
+        return relation
+    listed = ", ".join([value.sql for _, value in kept] + ["carried"] * relation.carries)
+    return replace(relation, sql=f"SELECT {listed} FROM ({relation.sql})", columns=kept)
 
 
 def inline(call: tree.Call, arguments: list[Value | None], scope: Scope) -> Value:

@@ -21,14 +21,14 @@ from .system_views import PARTIAL
 from .values import Value
 
 Order = list[tuple[Value, bool]]  # a column by its name, and whether it descends
+_CONSTANT_PARTS = (tree.Constant, tree.Unary, tree.Arithmetic)
 
 
 def select(query: tree.Query, node: tree.Select, outer: Scope, purpose: Purpose) -> Relation:
+    named_before = len(outer.named)
     clause = from_clause(node.sources, outer, purpose.carries)
     rows = outer.inner(clause.sources)
-    tail = f" FROM {clause.sql}" if clause.sql else ""
-    if node.where:
-        tail += f" WHERE {expressions.condition(node.where, rows)}"
+    filters = [expressions.condition(node.where, rows)] if node.where else []
     grouping = _grouping(node, query, rows)
     scope = replace(rows, grouping=grouping, takes_windows=True)
     columns = select_list(node.items, scope)
@@ -40,6 +40,13 @@ def select(query: tree.Query, node: tree.Select, outer: Scope, purpose: Purpose)
         raise SqlError(145, "ORDER BY items must be in the select list if it has DISTINCT.")
     if not order and not node.distinct and (purpose.is_result or node.top):
         order = [(_added(each, columns), False) for each in _natural_order(scope, clause.sources)]
+    printed = [value.sql for _, value in columns]
+    if outer.guard and len(outer.named) > named_before:
+        # DuckDB computes a subquery for every outer row, even one that takes another arm of a CASE.
+        filters.append(reached := outer.guard())
+        printed = [f"CASE WHEN {reached} THEN {sql} END" for sql in printed]
+    tail = f" FROM {clause.sql}" if clause.sql else ""
+    tail += f" WHERE {' AND '.join(filters)}" if filters else ""
     if grouping:
         having = node.having and expressions.condition(
             node.having, replace(scope, takes_windows=False)
@@ -49,7 +56,7 @@ def select(query: tree.Query, node: tree.Select, outer: Scope, purpose: Purpose)
     carrier = (
         _carrier(clause.sources) if purpose.carries and not (grouping or node.distinct) else None
     )
-    listed = [f"{value.sql} AS c{at}" for at, (_, value) in enumerate(columns)]
+    listed = [f"{sql} AS c{at}" for at, sql in enumerate(printed)]
     listed += [f"{carrier.carried} AS carried"] if carrier else []
     keeps_identity = len(clause.sources) == 1 and not grouping
     relation = Relation(
@@ -167,8 +174,8 @@ def _added(value: Value, columns: list[Named]) -> int:
 
 def position_in(node: tree.Node, columns: Sequence[Named]) -> int | None:
     """The column that an ORDER BY item names by its position or its alias."""
-    if isinstance(node, tree.Constant):
-        if node.kind != "integer":
+    if all(isinstance(each, _CONSTANT_PARTS) for each in tree.walk(node)):
+        if not isinstance(node, tree.Constant) or node.kind != "integer":
             raise SqlError(408, "A constant expression was encountered in the ORDER BY list.")
         if len(node.text) > 9 or not 1 <= int(node.text) <= len(columns):
             raise SqlError(108, f"The ORDER BY position number {node.text} is out of range.")
@@ -183,6 +190,8 @@ def position_in(node: tree.Node, columns: Sequence[Named]) -> int | None:
 
 def _ordering(node: tree.Node, columns: list[Named], shown: int, scope: Scope) -> int:
     at = position_in(node, columns[:shown])
+    if isinstance(node, tree.Variable) and not node.name.startswith("@@"):
+        raise SqlError(1008, "ORDER BY cannot take a column's position from a variable.")
     return _added(expressions.value(node, scope), columns) if at is None else at
 
 
@@ -225,6 +234,9 @@ def arranged(
     top = body.top if isinstance(body, tree.Select) else None
     if query.order and not (top or query.offset or purpose.is_result):
         raise SqlError(1033, "ORDER BY is invalid in a view or subquery without TOP or OFFSET.")
+    named = [e.value for e in query.order if isinstance(e.value, tree.ColumnName | tree.Constant)]
+    if len(set(named)) < len(named):
+        raise SqlError(169, "A column is specified more than once in the ORDER BY list.")
     if not query.order and (purpose.is_result or top) and _removes_duplicates(body):
         order = [(value, False) for _, value in columns if _is_sortable(value)]
     if not (order or top):
@@ -234,7 +246,7 @@ def arranged(
     qualify = limit = ""
     if top and (query.offset or (top.with_ties and not query.order)):
         raise SqlError(1062, "TOP cannot go with OFFSET, nor WITH TIES without ORDER BY.")
-    if top and (top.percent or top.with_ties):
+    if top and (top.percent or top.with_ties or expressions.columns_in(top.count)):
         rank = f"{'rank' if top.with_ties else 'row_number'}() OVER ({by})"
         qualify = (
             f"QUALIFY {rank} <= {_share(top, outer) if top.percent else counted(top.count, outer)}"

@@ -34,6 +34,7 @@ def is_system_name(name: tree.Name) -> bool:
     is_agent = (
         len(name) == 3 and fold(name[0]) in ("msdb", "ssisdb") and name[-1][:3].lower() == "sys"
     )
+    is_old |= len(name) == 1 and fold(name[0]) == "fn_listextendedproperty"
     return schema in ("sys", "information_schema") or is_old or is_agent
 
 

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...errors import SqlError, show
-from ..catalogue import Column, Table, fold
+from ..catalogue import Table, fold
 from ..checker import queries
 from ..checker.changes import change
 from ..checker.context import Context, Purpose, Relation, Scope
 from ..checker.modules import with_common_tables
-from ..physical import cast
 from ..problems import unsupported
 from ..syntax import statements as s
 from ..syntax import tree
-from . import tables, variables, writing
+from . import into, variables, writing
 from .frame import Frame
 from .state import OpenCursor
 
@@ -45,36 +46,14 @@ def run(frame: Frame, statement: s.Statement, data: s.Data) -> None:
             raise SqlError(10734, "Variable assignment is not allowed with UNION or INTO.")
         variables.assign_rows(frame, statement, data, body)
         return
+    query, numbering = into.without_identity(body)
+    data = replace(data, body=query)
     relation = frame.plan(statement, lambda context: result_of(data, context))
     if select.into:
-        session.row_count = _select_into(frame, select.into, relation)
+        session.row_count = into.make_table(frame, select.into, relation, numbering)
     else:
         session.results.append(writing.fetch(frame, relation))
         session.row_count = session.results[-1].table.num_rows
-
-
-def _select_into(frame: Frame, name: tree.Name, relation: Relation) -> int:
-    """The new table keeps types, NULLs and an IDENTITY that is selected once, but no constraint."""
-    identities = [v for _, v in relation.columns if v.column and v.column.identity]
-    columns = []
-    for at, (field, (_, value)) in enumerate(
-        zip(writing.fields_of(relation), relation.columns, strict=True), 1
-    ):
-        if not field.name:
-            raise SqlError(1038, "Each column of a SELECT INTO needs a name.", severity=15)
-        identity = value.column.identity if value.column and len(identities) == 1 else ()
-        columns.append(
-            Column(at, field.name, tables.column_type(field.type), field.nullable, identity)
-        )
-    table = tables.new_table(frame, name, tuple(columns))
-    pairs = zip(relation.columns, columns, strict=True)
-    listed = ", ".join(f"{cast(f'q.{v.sql}', c.type)} AS {c.storage}" for (_, v), c in pairs)
-    with frame.store.atomic():
-        tables.make(frame, table, frame.filled(f"SELECT {listed} FROM ({relation.sql}) q"))
-        if table.identity:
-            last = writing.follow_identity(frame, table, "true")
-            frame.session.identity = frame.scope_identity = last
-        return frame.store.engine.run(f"SELECT count(*) FROM {table.storage}")
 
 
 def declare_cursor(frame: Frame, statement: s.Statement, node: s.DeclareCursor) -> None:

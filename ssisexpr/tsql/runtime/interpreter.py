@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from ...dtypes.times import DAY, SECOND
-from ...errors import Error, SqlError, show
+from ...errors import Error, SqlError, UnsupportedError, show
 from .. import types
 from ..checker import expressions
 from ..checker.casts import convert
@@ -129,7 +129,14 @@ def _holds(frame: Frame, statement: s.Statement, node: s.If | s.While) -> bool:
 
 
 def _if(frame: Frame, statement: s.Statement, node: s.If) -> None:
-    if chosen := node.then if _holds(frame, statement, node) else node.otherwise:
+    try:
+        holds = _holds(frame, statement, node)
+    except UnsupportedError:
+        # Scripts ask whether a user or a description exists before they make it.
+        if procedures.does_nothing(node.then) and procedures.does_nothing(node.otherwise):
+            return
+        raise
+    if chosen := node.then if holds else node.otherwise:
         _run(frame, chosen)
 
 

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...errors import SqlError, show
+from ...errors import Error, SqlError, show
 from ..catalogue import Key, Module, Namespace, ObjectName, Table, Use, fold, key_of, type_key
+from ..checker.context import Purpose
 from ..checker.expressions import named_collation
+from ..checker.modules import module_relation
 from ..storage.store import SYSTEM_DATABASES, SYSTEM_SCHEMAS
 from ..syntax import statements as s
 from ..syntax import tree
+from ..syntax.texts import parse_routine
 from ..types import DEFAULT_COLLATION
 from . import tables
 from .frame import Frame
@@ -96,8 +99,45 @@ def create_module(frame: Frame, statement: s.Statement, node: s.CreateModule) ->
     module = Module(
         id_, name, node.kind, node.text, options, table.key if table else (), node.events
     )
+    if node.kind == "VIEW":
+        module = _with_columns(frame, module)
     with frame.store.atomic():
         frame.store.define(key, module, frame.session.journal)
+
+
+def _has_star(view: Module) -> bool:
+    if "*" not in view.text:
+        return False
+    routine = parse_routine(view.kind, view.text)
+    items = (each for each in tree.walk(routine.body) if isinstance(each, tree.Item))
+    return not routine.columns and any(isinstance(item.value, tree.Star) for item in items)
+
+
+def _with_columns(frame: Frame, view: Module) -> Module:
+    """`view` with what its `*` means now, unless it has none or cannot be read yet."""
+    view, session = replace(view, columns=()), frame.session
+    on_missing, session.on_missing = session.on_missing, None
+    try:
+        if not _has_star(view):
+            return view
+        context = frame.context()
+        relation = module_relation(context, view, [], Purpose())
+    except Error:
+        return view
+    finally:
+        session.on_missing = on_missing
+    if any(table.assumed for table in context.reads):  # which may lack columns of the real one
+        return view
+    return replace(view, columns=tuple(name for name, _ in relation.columns))
+
+
+def refresh_view(frame: Frame, name: tree.Name, home: ObjectName) -> None:
+    view = frame.lookup(name, home)
+    if isinstance(view, Module) and view.columns:
+        frame.require_writable()
+        view = _with_columns(frame, view)
+        with frame.store.atomic():
+            frame.store.define(view.name.key, view, frame.session.journal)
 
 
 def drop(frame: Frame, statement: s.Statement, node: s.Drop) -> None:

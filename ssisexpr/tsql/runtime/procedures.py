@@ -9,7 +9,7 @@ from dataclasses import replace
 from ... import limits
 from ...errors import Error, SqlError, show
 from .. import types
-from ..catalogue import Module, Table, Use, fold
+from ..catalogue import Module, ObjectName, Table, Use, fold
 from ..checker import expressions
 from ..checker.casts import as_text
 from ..checker.context import Scope
@@ -19,7 +19,7 @@ from ..syntax import statements as s
 from ..syntax import tree
 from ..syntax.lexer import word_set
 from ..syntax.texts import name_in, parse_parameters, parse_routine, parse_script
-from . import altering, tables, variables
+from . import altering, objects, tables, variables
 from .frame import Frame
 from .variables import Held
 
@@ -29,10 +29,12 @@ RunBatch = Callable[[Frame, s.Batch], int]  # gives the return value
 IDLE_PROCEDURES = word_set("""
     sp_addextendedproperty sp_updateextendedproperty sp_dropextendedproperty sp_fulltext_database
     sp_db_vardecimal_storage_format sp_addrolemember sp_droprolemember sp_addsrvrolemember
-    sp_changedbowner
-    sp_dboption sp_updatestats sp_recompile sp_refreshview sp_delete_database_backuphistory
+    sp_changedbowner sp_dbcmptlevel sp_grantdbaccess
+    sp_dboption sp_updatestats sp_recompile sp_delete_database_backuphistory
 """)
-KNOWN_PROCEDURES = IDLE_PROCEDURES | {"sp_executesql", "sp_rename", "sp_msforeachtable"}
+KNOWN_PROCEDURES = IDLE_PROCEDURES | word_set(
+    "sp_executesql sp_msforeachtable sp_refreshview sp_rename"
+)
 _SYSTEM = re.compile(
     r"""xp_\w+|sp_(?:help|who|oa|ms|xml_|cdc_|send_dbmail|configure|spaceused|columns$|tables$|bind
     |unbind|(?:add|drop)(?:linked|login|user|role|server|message|type|remote|ump)|getapplock
@@ -46,6 +48,15 @@ def is_system_procedure(name: tree.Name) -> bool:
     parts = [fold(part) for part in name]
     is_elsewhere = parts[-2:-1] == ["sys"] or (len(parts) == 3 and parts[0] in ("msdb", "ssisdb"))
     return is_elsewhere or parts[-1] in KNOWN_PROCEDURES or bool(_SYSTEM.fullmatch(parts[-1]))
+
+
+def does_nothing(statement: s.Statement | None) -> bool:
+    match statement and statement.action:
+        case s.Block(statements):
+            return all(map(does_nothing, statements))
+        case s.Execute(procedure=name, status=status):
+            return fold(name[-1]) in IDLE_PROCEDURES and not status
+    return statement is None or isinstance(statement.action, s.Nothing)
 
 
 def execute(
@@ -216,6 +227,9 @@ def _system(
         rest = replace(node, arguments=node.arguments[2:])
         declared = _text(given[1]) if given[1:] else ""
         return _dynamic(frame, _text(given[0]), database, run, declared, rest, given[2:])
+    if own == "sp_refreshview":
+        objects.refresh_view(frame, name_in(_text(given[0])) or ("",), ObjectName(database, "dbo"))
+        return 0
     names = ("@objname", "@newname", "@objtype") if own == "sp_rename" else ("@command1",)
     texts = {
         each.name or "".join(names[at : at + 1]): _text(held)

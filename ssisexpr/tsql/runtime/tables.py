@@ -27,6 +27,11 @@ from .frame import Frame
 MAX_COLUMNS = 1024  # SQL Server's own limit
 
 
+def require_countable(name: str, of: SqlType, nullable: bool = False) -> None:
+    if nullable or of.scale or of.family not in (Family.INTEGER, Family.DECIMAL):
+        raise SqlError(2749, f"The identity column {show(name)} must be whole and NOT NULL.")
+
+
 def column_type(of: SqlType) -> SqlType:
     return replace(of, binding=Binding.COLUMN) if of.family is Family.TEXT else of
 
@@ -95,10 +100,8 @@ def column(
             default if table.name.name[0] == "@" else database_collation(frame, table.name.database)
         )
         of = replace(of, collation=expressions.named_collation(spec.collation or own, default))
-    if spec.identity and (
-        spec.nullable or of.scale or of.family not in (Family.INTEGER, Family.DECIMAL)
-    ):
-        raise SqlError(2749, f"The identity column {show(spec.name)} must be whole and NOT NULL.")
+    if spec.identity:
+        require_countable(spec.name, of, bool(spec.nullable))
     if spec.nullable is not None:
         nullable = spec.nullable
     elif spec.identity or is_key:

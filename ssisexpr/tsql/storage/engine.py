@@ -176,6 +176,8 @@ def _connect(path: Path | None) -> Any:
     config = {"temp_directory": str(spill), **_LOCKED}
     if path is None:
         return duckdb.connect(":memory:", config=config)
+    if "?" in "".join(path.parts[1:]):  # DuckDB would look for its log in another place
+        raise InputError(f"cannot open {path}: its path holds a question mark", code="database")
     try:
         if path.exists():
             with path.open("rb") as file:

@@ -10,8 +10,9 @@ from ..problems import placed, too_complex, unsupported
 from . import objects, tree
 from . import statements as s
 from .calls import read_constant, read_execute, read_odbc_call
-from .changes import ASSIGNMENT_MARKS, read_data
+from .changes import read_data
 from .cursor import Cursor, unreadable
+from .grammar import ASSIGNMENT_MARKS
 from .lexer import word_set
 from .options import read_set_option
 from .queries import read_expression

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from ...errors import SqlError, show
+from ..catalogue import fold
 from ..problems import unsupported
 from . import grammar, tree
 from . import statements as s
@@ -11,11 +13,14 @@ from .calls import read_execute
 from .cursor import Cursor, unreadable
 from .queries import lower_query, read_as_select, read_expression, read_query
 
-ASSIGNMENT_MARKS = ("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=")
-
 
 def read_data(cursor: Cursor) -> s.Data:
     common_tables = cursor.each(_common_table) if cursor.accept("WITH") else ()
+    names: set[str] = set()
+    for table in common_tables:
+        if fold(table.name) in names:
+            raise SqlError(239, f"Two common tables have the name {show(table.name)}.")
+        names.add(fold(table.name))
     word = cursor.accept_any(*_READERS)
     body = _READERS[word](cursor) if word else read_query(cursor)
     max_recursion = 100
@@ -28,6 +33,10 @@ def read_data(cursor: Cursor) -> s.Data:
                 if count.kind != "integer" or len(count.text) > 5:
                     raise unreadable(count)
                 max_recursion = int(count.text)
+    if word == "MERGE" and cursor.word != ";":
+        if not cursor.at_statement_end:
+            raise unreadable(cursor.token)
+        raise SqlError(10713, "A MERGE statement must end with a semicolon.", severity=15)
     return s.Data(common_tables, body, max_recursion)
 
 
@@ -122,7 +131,7 @@ def _assignment(cursor: Cursor) -> s.Assignment:
     if cursor.token.kind == "variable":
         raise unsupported("assigning a variable in an UPDATE")
     column = cursor.dotted_name()
-    operator = cursor.expect_any(*ASSIGNMENT_MARKS)[:-1]
+    operator = cursor.expect_any(*grammar.ASSIGNMENT_MARKS)[:-1]
     return s.Assignment(column, read_expression(cursor), operator)
 
 
@@ -166,7 +175,15 @@ def _merge(cursor: Cursor) -> s.Merge:
         raise unreadable(on)
     clauses = [_merge_clause(cursor)]
     while cursor.word == "WHEN":
-        clauses.append(_merge_clause(cursor))
+        clause = _merge_clause(cursor)
+        for earlier in (each for each in clauses if each.case == clause.case):
+            if earlier.action == clause.action:
+                message = f"A MERGE cannot {clause.action} in two WHEN clauses of one kind."
+                raise SqlError(10714, message, severity=15)
+            if earlier.condition is None:
+                message = "A WHEN clause of a MERGE follows one of its kind with no condition."
+                raise SqlError(5324, message)
+        clauses.append(clause)
     source = select.sources[0]
     return s.Merge(target, alias, source, select.where, tuple(clauses), _outputs(cursor))
 

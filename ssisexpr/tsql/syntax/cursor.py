@@ -154,6 +154,9 @@ class Cursor:
                 name = (f"{name[-1]} varying",)
         if self.word != "(" or self.peek().word == "SELECT":
             return TypeName(name)
+        if name[-1].lower() == "xml":  # its schema collection
+            self.skip()
+            return TypeName(name)
         return TypeName(name, self.each_in_parentheses(Cursor._size))
 
     def _size(self) -> int:

@@ -20,6 +20,7 @@ from ..problems import placed, too_complex, unsupported
 from .cursor import unreadable
 from .lexer import RESERVED, Token, word_set
 
+ASSIGNMENT_MARKS = ("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=")
 CASTS = ("CAST", "TRY_CAST")
 BARE_FUNCTIONS = word_set("CURRENT_TIMESTAMP CURRENT_USER SESSION_USER SYSTEM_USER USER DEFAULT")
 UNCOMMITTED_HINTS = frozenset({"NOLOCK", "READUNCOMMITTED"})
@@ -135,9 +136,7 @@ def _translate(tokens: list[Token]) -> list[GlotToken]:
         elif word == ")" and owners:
             owners.pop()
         owner = owners[-1] if owners else ""
-        if (word, after) == ("DOUBLE", "PRECISION"):
-            tokens[at + 1] = token._replace(text="float", word="FLOAT")
-        elif pair := _PAIRS.get((word, after)):
+        if pair := _PAIRS.get((word, after)):
             out.append(GlotToken(pair, f"{word} {after}", col=at))
             skip_to = at + 2
         elif (word == "AS" and owner in CASTS) or (word == "FROM" and owner == "TRIM"):
@@ -145,7 +144,7 @@ def _translate(tokens: list[Token]) -> list[GlotToken]:
         elif word == "+" and not (out and _ends_operand(out[-1])):
             # sqlglot drops a unary plus, which in T-SQL regroups what follows it.
             out.append(GlotToken(Glot.PIPE_SLASH, "+", col=at))
-        elif word in ("+=", "-=", "*=", "/=") and tokens[at - 1].kind == "variable":
+        elif word in ASSIGNMENT_MARKS[1:] and tokens[at - 1].kind == "variable":
             out.append(GlotToken(Glot.EQ, "=", col=at, comments=[word[0]]))
         else:
             if word == "JOIN" and not (out and out[-1].text in _JOIN_KINDS):

@@ -215,6 +215,8 @@ class ExpressionLowering(ABC):
             case exp.Window():
                 allowed = "this", "partition_by", "order", "spec", "over"
                 function, partition, order, frame, _ = self.parts(node, *allowed)
+                if frame and not order:
+                    raise SqlError(10756, "A window frame needs an ORDER BY.", severity=15)
                 window = tree.Window(self.values(partition), self.order(order), self._frame(frame))
                 return replace(self.call(function), over=window)
             case exp.WithinGroup():
@@ -232,6 +234,9 @@ class ExpressionLowering(ABC):
     def _function(self, call: tree.Call, node: Any) -> tree.Node:
         """The functions that are syntax: a cast names a type, and IIF takes a condition."""
         name = call.built_in_name
+        if name == "IDENTITY" and call.arguments:
+            of = tree.Cast(tree.NULL, self._type_name(call.arguments[0], node))
+            return replace(call, arguments=(of, *call.arguments[1:]))
         if name not in (*CASTS, "CONVERT", "TRY_CONVERT", "IIF"):
             return call
         forgiving = name.startswith("TRY_")

@@ -13,8 +13,8 @@ from .lexer import word_set
 _MODULES = ("VIEW", "PROC", "PROCEDURE", "FUNCTION", "TRIGGER")
 _SMALL_OBJECTS = ("SYNONYM", "SEQUENCE", "TYPE")
 _INDEX_WORDS = ("UNIQUE", "CLUSTERED", "NONCLUSTERED", "COLUMNSTORE", "INDEX")
-# These concern only storage or permissions.
-_IDLE_OBJECTS = ("USER", "ROLE", "LOGIN", "STATISTICS", "AUTHORIZATION", "PARTITION", "FULLTEXT")
+# These concern only storage, permissions, or the types of which we hold no values.
+_IDLE_OBJECTS = word_set("AUTHORIZATION FULLTEXT LOGIN PARTITION ROLE SPATIAL STATISTICS USER XML")
 _IDLE_CHECKS = word_set("""
     CHECKDB CHECKTABLE DBREINDEX DROPCLEANBUFFERS FREEPROCCACHE INDEXDEFRAG SHRINKDATABASE
     SHRINKFILE UPDATEUSAGE
@@ -29,7 +29,7 @@ def read_create(cursor: Cursor) -> tree.Node:
         return _module(cursor, "CREATE", start)
     if cursor.word in _INDEX_WORDS:
         return tables.read_create_index(cursor)
-    kind = cursor.take().word
+    kind = "XML" if cursor.accept("PRIMARY", "XML") else cursor.take().word
     if kind == "TABLE":
         return tables.read_create_table(cursor)
     if kind == "DATABASE":

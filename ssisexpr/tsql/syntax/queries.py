@@ -16,6 +16,7 @@ from . import grammar, tree
 from .cursor import Cursor, checked_name, unreadable
 from .lexer import Token
 from .lowering import ExpressionLowering, leaf
+from .spellings import plainly_spelled
 
 _MAX_GROUPING_SETS = 4096  # SQL Server's own limit
 
@@ -23,7 +24,7 @@ _MAX_GROUPING_SETS = 4096  # SQL Server's own limit
 def read_expression(cursor: Cursor) -> tree.Node:
     if cursor.peek().word in (",", ")") and cursor.word not in ("(", "CASE"):
         return leaf(cursor.take())  # most of a script that inserts rows
-    tokens = _noted(cursor, cursor.cut_expression())
+    tokens = plainly_spelled(_noted(cursor, cursor.cut_expression()))
     if len(tokens) == 1:
         return leaf(tokens[0])
     return _QueryLowering(tokens).value(grammar.parse(tokens, exp.Condition))
@@ -49,6 +50,7 @@ def read_as_select(cursor: Cursor, lead: str, until: Collection[str] = ()) -> tr
 
 
 def lower_query(tokens: list[Token]) -> tree.Query:
+    tokens = plainly_spelled(tokens)
     kind = exp.Select if tokens[0].word == "SELECT" else exp.Condition
     if kind is exp.Condition:  # sqlglot reads `(SELECT ...) UNION ...` only inside parentheses
         tokens = [tokens[0], *tokens, tokens[-1]._replace(kind="mark", text=")", word=")")]

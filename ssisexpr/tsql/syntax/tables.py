@@ -83,6 +83,11 @@ def _expression_text(cursor: Cursor) -> str:
     return cursor.text(start)
 
 
+def _require_no_subquery(cursor: Cursor, start: int) -> None:
+    if any(token.word == "SELECT" for token in cursor.tokens[start : cursor.at]):
+        raise SqlError(1046, "A CHECK or a DEFAULT cannot hold a subquery.", severity=15)
+
+
 def _index_column(cursor: Cursor) -> str:
     name = cursor.name()
     cursor.accept_any("ASC", "DESC")
@@ -98,7 +103,9 @@ def _constraint(cursor: Cursor, column: str) -> Constraint:
         return _index(cursor, Constraint(rule, name, own, clustered=_clustered(cursor, False)))[0]
     name = cursor.name() if cursor.accept("CONSTRAINT") else ""
     if cursor.accept("DEFAULT"):
+        start = cursor.at
         text = _expression_text(cursor)
+        _require_no_subquery(cursor, start)
         if not own:
             cursor.expect("FOR")
             own = (cursor.name(),)
@@ -108,6 +115,7 @@ def _constraint(cursor: Cursor, column: str) -> Constraint:
         cursor.accept("NOT", "FOR", "REPLICATION")
         start = cursor.at
         cursor.skip()
+        _require_no_subquery(cursor, start)
         return Constraint(Rule.CHECK, name, text=cursor.text(start))
     if (is_primary := cursor.accept("PRIMARY", "KEY")) or cursor.accept("UNIQUE"):
         rule = Rule.PRIMARY_KEY if is_primary else Rule.UNIQUE

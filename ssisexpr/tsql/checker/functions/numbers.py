@@ -7,6 +7,7 @@ from dataclasses import replace
 from ... import types
 from ...meaning.numbers import is_number, round_exact, round_float
 from ...physical import cast, failure, quote
+from ...problems import unsupported
 from ...types import Family
 from ..casts import as_text, convert, finite
 from ..to_number import is_clear_of_half
@@ -81,6 +82,23 @@ def power(base: Value, exponent: Value) -> Value:
 
     of = replace(base.type, precision=38) if base.family is Family.DECIMAL else base.type
     return convert(finite(Value(let(guarded, FLOAT(base).sql, exponent.sql), types.FLOAT)), of)
+
+
+@function("DEGREES", NUMBER)
+def degrees(angle: Value) -> Value:
+    return _angle("degrees", angle)
+
+
+@function("RADIANS", NUMBER)
+def radians(angle: Value) -> Value:
+    return _angle("radians", angle)
+
+
+def _angle(name: str, angle: Value) -> Value:
+    """The result has the argument's type, so RADIANS(180) is 3."""
+    if angle.family is Family.DECIMAL:  # whose 18 places show how SQL Server rounds a float
+        raise unsupported(f"{name.upper()} of a decimal", "cast it to float")
+    return convert(finite(Value(f"{name}({FLOAT(angle).sql})", types.FLOAT)), angle.type)
 
 
 @function("ABS", NUMBER)

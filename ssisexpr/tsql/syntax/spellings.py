@@ -1,0 +1,58 @@
+"""Older and longer spellings within a query, as the plain ones that mean the same."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from .cursor import unreadable
+from .lexer import Token
+
+_SIGNS = frozenset({"DOUBLE", "VARYING", "::", "{"})
+_DAY = r"\d{4}-\d\d-\d\d"
+_ODBC_MOMENTS = {"D": _DAY, "TS": rf"{_DAY} \d\d:\d\d:\d\d(\.\d{{1,3}})?"}
+
+
+def plainly_spelled(tokens: list[Token]) -> list[Token]:
+    if _SIGNS.isdisjoint(token.word for token in tokens):
+        return tokens
+    return list(_respelled(tokens))
+
+
+def _respelled(tokens: list[Token]) -> Iterator[Token]:
+    at = 0
+    while at < len(tokens):
+        token, taken = tokens[at], 1
+        match [each.word for each in tokens[at : at + 4]]:
+            case ["DOUBLE", "PRECISION", *_]:
+                yield _word(token, "float")
+                taken = 2
+            case ["CHAR" | "CHARACTER" | "NCHAR" | "BINARY", "VARYING", *_]:
+                yield _word(token, f"{token.text} varying")
+                taken = 2
+            case ["::", name, *_] if name.startswith("FN_") and tokens[at - 1].word == "FROM":
+                yield from (_word(token, "sys"), _mark(token, "."))
+            case ["{", "D" | "TS" as kind, "", "}"]:
+                yield from _odbc_moment(kind, tokens[at + 2])
+                taken = 4
+            case _:
+                yield token
+        at += taken
+
+
+def _odbc_moment(kind: str, text: Token) -> list[Token]:
+    """`{d '2024-01-31'}` and `{ts '...'}` are datetimes, which no DATEFORMAT changes."""
+    if not re.fullmatch(_ODBC_MOMENTS[kind], text.text):
+        raise unreadable(text)
+    day, _, time = text.text.partition(" ")
+    moment = text._replace(text=f"{day}T{time or '00:00:00'}")
+    opening = [_word(text, "CAST"), _mark(text, "(")]
+    return [*opening, moment, _word(text, "AS"), _word(text, "datetime"), _mark(text, ")")]
+
+
+def _word(place: Token, text: str) -> Token:
+    return place._replace(kind="word", text=text, word=text.upper())
+
+
+def _mark(place: Token, text: str) -> Token:
+    return place._replace(kind="mark", text=text, word=text)
