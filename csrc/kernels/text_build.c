@@ -3,6 +3,15 @@
 #include "vm/numbers.h"
 #include "vm/text_results.h"
 
+/* Copies 16 or 32 bytes. A text's padding may overlap the room after it, which memcpy forbids. */
+SX_INLINE void copy_vectors(uint8_t *to, const uint8_t *from, size_t size)
+{
+    SxVec first = sx_vec_load(from), second = sx_vec_load(from + 16);
+    sx_vec_store(to, first);
+    if (size > 16)
+        sx_vec_store(to + 16, second);
+}
+
 /* Copies each piece as `copied` bytes, which none is longer than; or with 0, as it is. */
 SX_INLINE uint8_t *join_pieces(const SxCall *call, SxWriter writer, size_t count, size_t copied)
 {
@@ -14,7 +23,7 @@ SX_INLINE uint8_t *join_pieces(const SxCall *call, SxWriter writer, size_t count
         for (size_t k = 0; k < count; k++) {
             SxText piece = pieces[k][row];
             if (copied)
-                memcpy(to, piece.ptr, copied);
+                copy_vectors(to, piece.ptr, copied);
             to = copied ? to + piece.len : sx_put_text(to, piece);
         }
         sx_row_ends(writer, row, to);
@@ -33,7 +42,7 @@ SX_INLINE uint8_t *join_around(const SxCall *call, SxWriter writer, SxText befor
         SxText text = sx_text_at(texts, row);
         if (before.len)
             memcpy(to, opening, copied);
-        memcpy(to + before.len, text.ptr, copied);
+        copy_vectors(to + before.len, text.ptr, copied);
         to += before.len + text.len;
         if (after.len)
             memcpy(to, closing, copied);
