@@ -225,3 +225,11 @@ def test_a_pattern_with_no_star_takes_no_longer_extension(here, package):
     package.variable("Book", "")
     file_loop(package, "Loop", r"C:\Books", "a.xls", "User::Book")
     assert here.execute(package, paths={r"C:\Books": "books"}).tasks[0].passes == 1
+
+
+def test_a_mapped_file_need_not_exist_yet(here, package):
+    here.write("a.txt", "alpha")
+    file_task(package, "Copy", "CopyFile", r"C:\a.txt", r"D:\b.txt")
+    assert not here.execute(package, paths={r"C:\a.txt": "lost.txt"}, output="out").succeeded
+    assert here.execute(package, paths={r"D:\b.txt": "new.txt"}).succeeded
+    assert (here.folder / "new.txt").read_text() == "alpha"

@@ -250,3 +250,28 @@ def test_bulk_insert_takes_no_quotes_and_leaves_defaults(here, package, database
     saved = {"DestinationTableName": "Product", "FieldTerminator": "Semicolon {;}", "LastRow": 2}
     with_data(package, "Bulk", "BulkInsertTask", "BulkInsertTaskData", **ends, **saved)
     assert rows_of(here.execute(package, database=database)) == [(1, '"a;b"'), (2, "none")]
+
+
+@pytest.mark.parametrize(("size", "kept"), [(0, []), (2, [(1, "a"), (2, "b")])])
+@pytest.mark.parametrize("last", ["x", "1"])
+def test_bulk_insert_fails_on_a_row_and_keeps_only_earlier_batches(
+    here, package, database, size, kept, last
+):
+    here.write("rows.txt", f"1\ta\r\n2\tb\r\n3\tc\r\n{last}\td\r\n")
+    saved = {
+        "SourceConnectionName": package.connection("Rows", r"C:\rows.txt", "FILE").id,
+        "DestinationConnectionName": package.shop.id,
+        "DestinationTableName": "Product",
+    }
+    with_data(package, "Bulk", "BulkInsertTask", "BulkInsertTaskData", BatchSize=size, **saved)
+    done = here.execute(package, database=database)
+    assert (done.succeeded, rows_of(done)) == (False, kept)
+
+
+@pytest.mark.parametrize("given", [{"init": {"Shop": "i.sql"}}, {"tables": {"Shop..T": "t.csv"}}])
+def test_what_a_users_database_would_never_see_is_refused(here, package, given):
+    here.write("i.sql", "CREATE TABLE T (n int)")
+    here.write("t.csv", "n\n1\n")
+    sql(package, "Read", package.shop, "SELECT n FROM T")
+    with pytest.raises(UsageError, match="leads to yours"):
+        here.execute(package, connections={"Shop": "sqlite:///shop.db"}, **given)

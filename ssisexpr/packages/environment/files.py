@@ -51,7 +51,11 @@ class Files:
         self._spared = spared
         self._mapped = {folded(path_parts(saved)): Path(local) for saved, local in paths.items()}
         for saved, local in paths.items():
-            if not path_parts(saved) or not os.path.exists(local):
+            # A file may be missing, or yet to be written. A missing folder is likelier a slip.
+            is_file = ntpath.splitext(saved)[1] and Path(local).suffix
+            if not path_parts(saved) or not os.path.exists(
+                Path(local).parent if is_file else local
+            ):
                 cause = f"{local} does not exist" if path_parts(saved) else "its path is empty"
                 message = f'`paths={{"{saved}": "{local}"}}` maps nothing: {cause}'
                 raise UsageError(message, code="bad-path")

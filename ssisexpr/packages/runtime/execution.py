@@ -12,6 +12,7 @@ from ... import tsql
 from ...connectors import Outputs, find_column
 from ...connectors.names import listed
 from ...errors import Error, UsageError, show
+from ..environment.connection_strings import database_name
 from ..environment.embedded_server import EmbeddedServer
 from ..environment.events import Listener, TaskRun
 from ..environment.functions import Functions
@@ -118,6 +119,7 @@ class Execution:
             raise refusal(context.package.file, survey.findings)
         known = survey.data.sql.tables + context.servers.tables()
         self._located = context.given_tables.locate(known, context.servers.default)
+        self._refuse_unseen_tables(survey)
         Expected(context).refuse_strangers(survey)
         context.refuse_unused_reading(reads_files=survey.data.reads_files)
         connections = survey.data.sql.connections.values()
@@ -138,6 +140,21 @@ class Execution:
                 message = f"`connections=` names {show(name)}, but the package has none called that"
                 hint = f"it has {listed(names)}" if names else None
                 raise UsageError(message, code="unknown-component", hint=hint)
+
+    def _refuse_unseen_tables(self, survey: Survey) -> None:
+        """Scripts and rows go to the embedded server, which a connection with a URL never sees."""
+        servers, used = self.context.servers, survey.data.sql.connections.values()
+        theirs = {database_name(c).lower(): c for c in used if isinstance(servers.target(c), str)}
+        seen = {name.database.lower() for _, name in survey.data.sql.tables}
+        given = [("tables", name.database) for _, name in self._located.values()]
+        given += [("init", database) for database, _ in self.context.options.init_scripts]
+        for option, database in given:
+            if (connection := theirs.get(database.lower())) and database.lower() not in seen:
+                message = (
+                    f"`{option}=` fills the embedded database {database}, but the connection "
+                    f'"{connection.name}" leads to yours'
+                )
+                raise UsageError(message, code="unused-option", hint="leave one of them out")
 
     def _run(self, settings: list[Setting]) -> bool:
         context = self.context

@@ -24,6 +24,7 @@ from .base.saved import SavedTask
 
 _FILE_TYPES = {0: "Char", 1: "Native", 2: "WideChar", 3: "WideNative"}
 _CODE_PAGES = {"RAW": 1252, "ACP": 1252, "OEM": 437}
+_ROW_FAULTS = ("sql", "database", "cannot-hold")  # the codes of errors that a row can cause
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class BulkInsert(TaskKind):
     code_page: int
     first_row: int
     last_row: int  # 0 for all
+    batch_rows: int  # that commit together; 0 for all
     tolerates_errors: bool
 
     @classmethod
@@ -68,6 +70,7 @@ class BulkInsert(TaskKind):
             UTF16 if file_type == "WideChar" else code_page,
             max(saved.number("FirstRow", default=1), 1),
             saved.number("LastRow"),
+            max(saved.number("BatchSize"), 0),
             saved.number("MaximumErrors") > 0,
         )
 
@@ -88,10 +91,16 @@ class BulkInsert(TaskKind):
     def start(self, environment: TaskEnvironment) -> Work:
         session, name = environment.session(self.table.connection), self.table.table
         rows = self._rows(environment, session.column_names(name))
+        size = self.batch_rows or len(rows) or 1
         try:
-            session.insert(name, rows, self.table.loading, skip_refused=False)
+            for start in range(0, len(rows), size):
+                batch = rows[start : start + size]
+                sent = session.insert(name, batch, self.table.loading, skip_refused=False)
+                for at, refusal in sent.refused.items():
+                    where = f"{self.file.path.shown}, row {self.first_row + start + at:,}"
+                    raise refusal.amended(message=f"{where}: {refusal.message}")
         except Error as error:
-            if not self.tolerates_errors or error.code != "sql":
+            if not self.tolerates_errors or error.code not in _ROW_FAULTS:
                 raise
             problem = f"it would set aside up to MaximumErrors rows, and one fails: {error.message}"
             raise UnsupportedError(problem) from None

@@ -26,7 +26,7 @@ IDLE_PROPERTIES = frozenset(
     suppressconfigurationwarnings interactivemode offlinemode packagetype dumpdescriptor
     dumponanyerror enabledump localeid bypassprepare executeoutofprocess operationname
     defaultbuffermaxrows defaultbuffersize autoadjustbuffersize enginethreads runinoptimizedmode
-    blobtempstoragepath buffertempstoragepath smtpconnection batchsize tablelock sorteddata
+    blobtempstoragepath buffertempstoragepath smtpconnection tablelock sorteddata
     """.split()  # noqa: SIM905
 )
 
