@@ -124,5 +124,6 @@ def _bearers(visits: Sequence[Visit]) -> Counter[str]:
     names: Counter[str] = Counter()
     tasks = {(v.outlook.variables.package.file, v.step.task.place): v.step.task for v in visits}
     for task in tasks.values():
-        names.update(each.name for each in (task, *(task.flow.components if task.flow else ())))
+        names[task.name] += 1
+        names.update(each.name for each in (task.flow.components if task.flow else ()))
     return names
