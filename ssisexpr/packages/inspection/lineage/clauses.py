@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from ....connectors.sql.statements import name_parts
 from .catalogue import Name
 from .cutting import Tokens, comma_list, find, group_at, name_at, word_at
 
 CALLS = ("EXEC", "EXECUTE", "CALL")
 _AFTER_OUTPUT = ("INTO", "OUTPUT", "VALUES", "SELECT", "DEFAULT", "FROM", "WHERE", "OPTION")
+_TABLE = r"(?:\[[^\]']++\]|[\w#.]++)++"
+_CHANGE = re.compile(
+    rf"\b(?:UPDATE\s++(?P<updated>{_TABLE})\s++SET\b"
+    rf"|(?:INSERT|MERGE)\s++(?:INTO\s++)?+(?P<filled>{_TABLE})[\s(])",
+    re.IGNORECASE,
+)
+_SOURCE = re.compile(rf"\b(?:FROM|JOIN)\s++({_TABLE})\s++(?:AS\s++)?+(\w++)", re.IGNORECASE)
 
 
 class Argument(NamedTuple):
@@ -23,10 +33,14 @@ class Call(NamedTuple):
     arguments: list[Argument]
 
     @property
-    def what(self) -> str:
+    def is_dynamic(self) -> bool:
         last = self.name[-1].lower()
-        is_dynamic = last in ("(", "sp_executesql") or last.startswith(("@", "?"))
-        return "dynamic SQL" if is_dynamic else f"the procedure {'.'.join(filter(None, self.name))}"
+        return last in ("(", "sp_executesql") or last.startswith(("@", "?"))
+
+    @property
+    def what(self) -> str:
+        name = ".".join(filter(None, self.name))
+        return "dynamic SQL" if self.is_dynamic else f"the procedure {name}"
 
 
 def is_bare_call(first: Tokens) -> bool:
@@ -63,6 +77,20 @@ def literal_sql(call: Tokens) -> str:
         pieces = next(iter(group_at(call, 1)), [])
     is_literal = all(each.kind in ("text", "unicode") or each.word == "+" for each in pieces)
     return "".join(each.text for each in pieces if not each.word) if is_literal else ""
+
+
+def strings_in(tokens: Tokens) -> str:
+    """All of a statement's strings, each closed by a quote, at which no name is whole."""
+    return "".join(f"{each.text}'" for each in tokens if each.kind in ("text", "unicode"))
+
+
+def tables_changed_by(text: str) -> Iterator[Name]:
+    """Those that are spelt out in pieces of SQL which cannot be parsed."""
+    aliases = {alias.casefold(): table for table, alias in _SOURCE.findall(text)}
+    for found in _CHANGE.finditer(text):
+        updated: str = found["updated"] or ""
+        name: str = found["filled"] or aliases.get(updated.casefold(), updated)
+        yield name_parts(name)
 
 
 def without_outputs(tokens: Tokens) -> tuple[Tokens, list[tuple[Tokens, Tokens]]]:

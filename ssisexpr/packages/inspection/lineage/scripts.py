@@ -18,6 +18,8 @@ from .clauses import (
     is_bare_call,
     literal_sql,
     read_call,
+    strings_in,
+    tables_changed_by,
     without_outputs,
 )
 from .cutting import (
@@ -60,6 +62,7 @@ class _ScriptReader(ChangeReader):
         super().__init__(sending, server, variables)
         self.catalogue, self.script = sending.catalogue, script
         self._cursors: dict[str, Relation] = {}
+        self._strings: list[str] = []  # of the statements since the last dynamic SQL
 
     def run_text(self) -> list[Relation]:
         if not self.server.is_sql_server:
@@ -67,6 +70,7 @@ class _ScriptReader(ChangeReader):
         try:
             batches = list(statements_of(self.script))
         except Error:
+            self._spoil(self.script, _UNREADABLE)
             return [self._unread("SQL that cannot be read", _UNREADABLE)]
         return [result for batch in batches for result in self._run(batch, may_be_a_call=True)]
 
@@ -78,6 +82,8 @@ class _ScriptReader(ChangeReader):
     def _run(self, statements: Iterable[Tokens], may_be_a_call: bool = False) -> list[Relation]:
         results = []
         for at, tokens in enumerate(statements):
+            if tokens[0].word in ("SET", "DECLARE", "SELECT"):
+                self._strings.append(strings_in(tokens))
             try:
                 is_call = may_be_a_call and not at and is_bare_call(tokens)
                 results += self._call(tokens) if is_call else self._statement(tokens)
@@ -88,6 +94,10 @@ class _ScriptReader(ChangeReader):
     def _unread(self, what: str, gap: str = "") -> Relation:
         self.graph.unread[self.place, what] = None
         return Unknown(self.place, gap or f"{what} cannot be read")
+
+    def _spoil(self, text: str, gap: str) -> None:
+        for name in dict.fromkeys(tables_changed_by(text)):
+            write_unknown(self.sending, self.target(name), gap)
 
     # Names
 
@@ -280,6 +290,9 @@ class _ScriptReader(ChangeReader):
         modules = self.catalogue.procedures.get(self.server.key(call.name), {}).values()
         if call.status:
             self.variable(call.status).gap = f"it is what {call.what} returns"
+        if call.is_dynamic:
+            self._spoil("".join([*self._strings, strings_in(tokens)]), "dynamic SQL changes it")
+            self._strings.clear()
         if not modules:
             for each in (each for each in call.arguments if each.is_output):
                 self.variable(each.value[0].text).gap = f"{call.what} cannot be read"
