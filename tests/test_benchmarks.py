@@ -110,8 +110,10 @@ def test_the_suites_that_need_no_other_process(run):
 
 
 def test_derive_beside_the_peers(run):
-    figures = run("derive")[1]["derive"]["results"]["derive"]["figures"]
-    assert list(figures) == ["ssisexpr", "DuckDB", "Polars"]
+    results = run("derive")[1]["derive"]["results"]
+    assert {name: list(result["figures"]) for name, result in results.items()} == {
+        name: ["ssisexpr", "DuckDB", "Polars"] for name in ("plain", "quoted")
+    }
 
 
 def test_whole_flows_give_duckdbs_rows(run):

@@ -102,7 +102,7 @@ class SsisType:
             type_id = TypeId(name)
         except ValueError:
             hint = "the types are " + ", ".join(TypeId)
-            message = f"{clip(spelling)} is not a type"
+            message = f"{clip(str(spelling))} is not a type"
             raise UsageError(message, code="unknown-type", hint=hint) from None
         if not texts and type_id in (T.WSTR, T.BYTES):
             return SsisType(type_id)
@@ -117,7 +117,7 @@ class SsisType:
             problem = "its scale is above its precision"
         else:
             return SsisType(type_id, **given)
-        raise UsageError(f"{clip(spelling)} is not a type: {problem}", code="type-parameters")
+        raise UsageError(f"{clip(str(spelling))} is not a type: {problem}", code="type-parameters")
 
     @property
     def fraction_digits(self) -> int:
