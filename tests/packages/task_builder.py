@@ -130,13 +130,16 @@ def configuration(package, kind, source, target=""):
     package.node("Configuration", "Settings", ConfigurationType=kind, **settings)
 
 
-def command(flow, name, rows, connection, text, *columns, fate="fail", outputs=()):
+def command(flow, name, rows, connection, text, *columns, fate="fail", outputs=(), by_name=False):
     """An OLE DB Command whose markers take `columns` in order."""
     component = flow.component(name, "OLEDBCommand", None, connection, fate, SqlCommand=text)
     component.input(rows, **component.fates)
     for at, column in enumerate(columns):
         mapped = component.external(
-            component.port, component.port_id, f"Param_{at}", rows.columns[column].type
+            component.port,
+            component.port_id,
+            f"@{column}" if by_name else f"Param_{at}",
+            rows.columns[column].type,
         )
         parameter = component.port.find("externalMetadataColumns")[-1]
         component.properties(parameter, DBParamInfoFlags=67 if column in outputs else 65)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -24,6 +25,10 @@ from .base.saved import SavedComponent
 from .base.writing import Writing, named_write, plain_write
 
 _OUTPUT_PARAMETER = 2  # a bit of DBParamInfoFlags
+_PLAIN_CALL = re.compile(
+    r"(?i)\s*+(?:exec(?:ute)?\s++)?((?:\[[^\]]*+\]|[\w.#])++)"
+    r"((?:[\s,]*+\?(?:\s++out(?:put)?)?)++)[\s;]*+"
+)
 _REFUSED_ROW = 0xC0209075  # its ErrorCode
 
 
@@ -46,7 +51,7 @@ class OleDbCommand(ComponentKind):
         named = [(column, outer.name) for column, outer in parameters]
         write = named_write(saved, command, named) if named else plain_write(saved, command)
         arguments = tuple(
-            (column, Argument("", None, outer.type, _is_output(saved, outer)))
+            (column, Argument(outer.name, None, outer.type, _is_output(saved, outer)))
             for column, outer in parameters
         )
         overwritten = tuple(column for column, argument in arguments if argument.is_output)
@@ -78,6 +83,16 @@ def _is_output(saved: SavedComponent, parameter: Column) -> bool:
     return bool(saved.number("DBParamInfoFlags", parameter) & _OUTPUT_PARAMETER)
 
 
+def _by_name(sql: str, arguments: Sequence[Argument]) -> str:
+    """A procedure's parameters are saved under their names, and not always in their order."""
+    call = _PLAIN_CALL.fullmatch(sql)
+    are_named = all(re.fullmatch(r"@\w+", each.name) for each in arguments)
+    if not (call and are_named and call[2].count("?") == len(arguments)):
+        return sql
+    named = (f"{each.name} = ?{' OUTPUT' * each.is_output}" for each in arguments)
+    return f"EXEC {call[1]} {', '.join(named)}"
+
+
 class _Commanding(Operator):
     """A row's statement has run before the row goes on."""
 
@@ -87,7 +102,8 @@ class _Commanding(Operator):
         session = environment.session(kind.command.connection)
         assert isinstance(session, ChangingSession)
         self._kind, self._session = kind, session
-        self._sql = str(environment.use(kind.command.sql))
+        arguments = [argument for _, argument in kind.parameters]
+        self._sql = _by_name(str(environment.use(kind.command.sql)), arguments)
         self._waiting = WaitingRows()
         self._ignored = 0
 

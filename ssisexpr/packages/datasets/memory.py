@@ -73,3 +73,8 @@ class MemorySink(Sink):
 
     def finish(self) -> None:
         self._deliver(self.table)
+
+
+class Nowhere(Sink):
+    def _write(self, batch: pa.RecordBatch) -> None:
+        pass

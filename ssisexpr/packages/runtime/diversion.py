@@ -10,7 +10,7 @@ from ...connectors import Address, Sink
 from ...errors import UsageError
 from ..components.base.description import Write
 from ..datasets.database import InDatabase
-from ..datasets.memory import MemorySink
+from ..datasets.memory import MemorySink, Nowhere
 from ..dtsx.flow_model import Component
 from ..environment.environment import Environment
 from .comparison import Expectation
@@ -66,7 +66,7 @@ class Diversion:
     def _sink(self, write: Write) -> Sink:
         options, environment, name = self._options, self._environment, write.component.name
         if name in options.drop:
-            return _Nowhere("dropped", write.schema)
+            return Nowhere("dropped", write.schema)
         if name in options.destinations:
             address = Address.parse(options.destinations[name])
             if address.kind == "database" and not address.part:
@@ -84,7 +84,7 @@ class Diversion:
             return write.dataset.create(environment, write.schema)
         if options.keeps_rows:
             return self.kept.setdefault(name, MemorySink("memory", write.schema))
-        return _Nowhere("" if name in options.expect else "dropped", write.schema)
+        return Nowhere("" if name in options.expect else "dropped", write.schema)
 
     def _in_folder(self, write: Write) -> Sink:
         environment, name = self._environment, write.component.name
@@ -110,11 +110,6 @@ class Diversion:
             message = f'"{name}" would overwrite {address}, which `expect=` compares with'
             hint = "send its rows elsewhere with `destinations=`"
             raise UsageError(message, code="overwrites-input", hint=hint)
-
-
-class _Nowhere(Sink):
-    def _write(self, batch: pa.RecordBatch) -> None:
-        pass
 
 
 class _Both(Sink):

@@ -78,11 +78,15 @@ class DataSurvey:
                 self._add(visit.place, _foreign())
             else:
                 self._dataset(visit, read.dataset, is_written=False)
-        if (write := node.description.write) and not write.is_idle:
-            if write.is_foreign:
+        if (write := node.description.write) is None:
+            return
+        if write.is_foreign:
+            if not write.is_idle:
                 self._add(visit.place, _foreign())
-            else:
-                self._dataset(visit, write.dataset, is_written=True)
+        elif write.is_idle and isinstance(write.dataset, InDatabase | File):
+            self._add(visit.place, UnsupportedError("it maps no column"))
+        else:
+            self._dataset(visit, write.dataset, is_written=True)
 
     def _statement(self, visit: Visit, statement: Statement) -> None:
         sql = statement.sql

@@ -15,7 +15,7 @@ from ....connectors import Address, Sink, Source
 from ....dtypes import SsisType
 from ....dtypes.arrow import exact_arrow
 from ...datasets.dataset import Dataset
-from ...datasets.memory import FrameSource
+from ...datasets.memory import FrameSource, Nowhere
 from ...dtsx.flow_model import Column, Component, Part, Port
 from ...environment.environment import Environment
 from .algebra import Operation
@@ -112,6 +112,8 @@ class Write:
     def open(self, environment: Environment) -> Sink:
         if environment.divert:
             return environment.divert(self.component)
+        if self.is_idle and self.is_foreign:  # a dead end
+            return Nowhere("", self.schema)
         return self.dataset.create(environment, self.schema)
 
 
