@@ -71,7 +71,9 @@ EXTENSIONS = [
     extension("ssisexpr._native.storage", [], []),
     *(
         extension(
-            f"ssisexpr.terms.{Path(path).stem}", [], files("csrc/terms/*.h", "csrc/tables/words.*")
+            f"ssisexpr.terms.{Path(path).stem}",
+            [],
+            files("csrc/terms/**/*.h", "csrc/tables/words.*"),
         )
         for path in files("ssisexpr/terms/*.pyx")
     ),

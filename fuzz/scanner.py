@@ -11,12 +11,14 @@ import pyarrow as pa
 import pytest
 
 import ssisexpr
+from ssisexpr.terms._scanner import cleaned
 from tests.memory_safety import guarded
 from tests.safety.layouts import TEXT_LAYOUTS, unchecked_text
 from tests.terms import twin
 
 WORDS = ["'s", "n't", "’", "A.B.C.", "l'", "-", "...", "\r\n\r\n", "ies ", "geese", "C#", ".NET"]
 WORDS += ["é", "e\u0301", "İ", "ß", "Σ", "\u00a0", "\u00ad", "日本語", "😀", "𝒜", " the ", " of "]
+WORDS += ["://", "www.", ".com", "mailto:", "<a ", "<!--", "-->", "<style>", "&#39;", "](", "```"]
 
 
 def seeds():
@@ -48,6 +50,7 @@ def run(data):
             extract(column)
         column = pa.array([text])
     assert ssisexpr.tokenize(text) == twin.tokenize(text)
+    assert cleaned(text.encode()).decode() == twin.clean(text)
     extracted = extract(column)
     extracted.validate(full=True)
     assert extracted == extract([text])

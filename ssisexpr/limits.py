@@ -18,6 +18,7 @@ MAX_SQL_SECONDS = 60  # one query of `verify`
 # Term mining
 MAX_TEXT_BYTES = 256 * MIB  # one row, in UTF-8
 MAX_TERM_TOKENS = 128  # the words and marks of one reference term
+MAX_EXAMPLES = 100  # the texts shown for one extracted term
 MAX_MODEL_BYTES = 64 * MIB  # the tagger and its lexicon, unpacked
 
 # Transformations

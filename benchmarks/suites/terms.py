@@ -79,7 +79,7 @@ def check_lookup(terms: list[str], texts: pa.Array) -> None:
         check(sorted(found) == expected, name)
 
 
-@suite("ns/byte", Target("mean ratio", "at least", 2.5))
+@suite("ns/byte", Target("mean ratio", "at least", 4.0))
 def lookup(settings: Settings) -> Iterator[Result]:
     """Term Lookup of 10,000 terms on one thread, with the building of the index"""
     for name, texts in texts_by_workload(settings):
@@ -107,7 +107,7 @@ def tokenizing(settings: Settings) -> Iterator[Result]:
         yield result(name, texts, settings.race(contestants))
 
 
-@suite("ns/byte", Target("mean ratio", "at least", 0.5))
+@suite("ns/byte", Target("mean ratio", "at least", 0.8))
 def extraction(settings: Settings) -> Iterator[Result]:
     """Term Extraction with tagging on one thread, beside counting bare words"""
     for name, texts in texts_by_workload(settings):
@@ -126,6 +126,21 @@ def extraction(settings: Settings) -> Iterator[Result]:
         for kind in ("noun", "both"):
             ours = partial(extract_terms, texts, kind, threads=1)
             yield result(f"{name}, {kind}", texts, settings.race({OURS: ours, **peers}))
+
+
+@suite("ns/byte", Target("every ratio", "at most", 1.2), ratio=multiple)
+def term_cleaning(settings: Settings) -> Iterator[Result]:
+    """Term Lookup with clean=True, beside the same without"""
+    markup = '<p class="note">See <a href="https://example.org/a?b=1">this</a>&nbsp;or `that`.</p> '
+    plain = prose.paragraphs(4 * settings.rows)
+    terms = prose.reference_terms(TERMS, plain)
+    workloads = {"prose": plain, "markup": pc.binary_join_element_wise(markup, plain, "")}
+    for name, texts in settings.chosen(workloads):
+        contestants = {
+            OURS: partial(TermLookup(terms, clean=True).lookup, texts, 1),
+            "not cleaned": partial(TermLookup(terms).lookup, texts, 1),
+        }
+        yield result(name, texts, settings.race(contestants))
 
 
 def jobs(texts: pa.Array) -> dict[str, Callable[..., pa.Table]]:

@@ -1,4 +1,7 @@
-/* The part-of-speech tagger: a linear model over hashed features, applied from left to right.
+/* The part-of-speech tagger: two linear models over hashed features.
+ *
+ * A glance at a word and its neighbours settles most tags. Where it leaves a doubt, a second look
+ * adds more features, among them the tags on both sides.
  *
  * The trainer shares these features. A change to them needs a new model, and a new version in
  * ssisexpr/terms/model.py. All sums are of integers, so every platform gives the same tags. */
@@ -7,11 +10,15 @@
 
 #include "terms/sums.h"
 
-#define SX_ROW_BITS 16
-#define SX_ROWS (1 << SX_ROW_BITS)
-#define SX_CONTEXT_FEATURES 27
-#define SX_HISTORY_FEATURES 7
-#define SX_MAX_SENTENCE 256 /* tokens; a longer sentence is tagged in pieces */
+/* The glance has rows of its own, few enough to stay in the cache. */
+#define SX_GLANCE_BITS 15
+#define SX_LOOK_BITS 16
+#define SX_ROWS ((1 << SX_GLANCE_BITS) + (1 << SX_LOOK_BITS))
+#define SX_GLANCE_FEATURES 12
+#define SX_LOOK_FEATURES 28
+#define SX_SCALE 32             /* a weight of 1, in log odds */
+#define SX_DOUBT (2 * SX_SCALE) /* a class this close to the best is a rival */
+#define SX_MAX_SENTENCE 256     /* tokens; a longer sentence is tagged in pieces */
 
 /* The first SX_CLASSES are predicted, each by one signed byte of a row of weights. */
 enum {
@@ -21,7 +28,7 @@ enum {
     SX_CLASSES, SX_PUNCTUATION = SX_CLASSES, SX_NO_WORD, SX_TO_PREDICT
 };
 
-/* What the tagger sees of a token. Two zeroed ones stand on each side of a sentence. */
+/* What the tagger sees of a token. Two that are SX_NO_WORD stand on each side of a sentence. */
 typedef struct {
     uint32_t identity;  /* its number in the lexicon; 1 if too rare to have one of its own */
     uint32_t signature; /* its commonest classes, or else `guess` */
@@ -31,94 +38,106 @@ typedef struct {
     uint32_t ending;    /* its last four, the very last highest */
     uint16_t flags;     /* what the dictionary says it can be */
     uint8_t capital_rate, shape, marks;
-    uint8_t given; /* its tag if that is beyond doubt, or else SX_TO_PREDICT */
+    uint8_t tag; /* SX_TO_PREDICT at first, unless it is beyond doubt */
     bool is_first;
 } SxWord;
 
+/* What the second look sees of the whole sentence. */
 typedef struct {
-    uint8_t last, before_last;
-    bool verb_seen;
-} SxHistory;
+    const SxWord *first_verb, *last_verb; /* of those that can have a subject */
+    uint32_t style;
+} SxOutline;
 
-SX_INLINE SxHistory sx_no_history(void)
+SX_INLINE SxOutline sx_outline(const SxWord *words, size_t count, uint32_t style)
 {
-    SxHistory history = {SX_NO_WORD, SX_NO_WORD, false};
-    return history;
-}
-
-SX_INLINE void sx_remember(SxHistory *history, uint8_t tag)
-{
-    history->verb_seen |= tag == SX_VERB || tag == SX_VERB_S || tag == SX_VERB_PAST;
-    history->before_last = history->last;
-    history->last = tag;
+    SxOutline outline = {words + count, words, style};
+    for (const SxWord *word = words; word < words + count; word++) {
+        bool is_verb = word->tag >= SX_VERB && word->tag <= SX_VERB_PAST;
+        outline.first_verb = is_verb && word < outline.first_verb ? word : outline.first_verb;
+        outline.last_verb = is_verb ? word : outline.last_verb;
+    }
+    return outline;
 }
 
 /* Linear, so that features of the same values share their multiplications. */
-SX_INLINE uint32_t sx_row(uint32_t feature, uint32_t a, uint32_t b, uint32_t c)
+SX_INLINE uint32_t sx_hash(uint32_t feature, uint32_t a, uint32_t b, uint32_t c)
 {
-    uint32_t hash = a * 0x9E3779B1u + b * 0xC13FA9A9u + c * 0x91E10DA5u + feature * 0xD1B54A33u;
-    return hash >> (32 - SX_ROW_BITS);
+    return a * 0x9E3779B1u + b * 0xC13FA9A9u + c * 0x91E10DA5u + feature * 0xD1B54A33u;
 }
 
-#define SX_FEATURE(a, b, c) (*rows++ = sx_row(n++, a, b, c))
-
-/* Writes the rows of weights that speak for `word` whatever the tags before it. */
-SX_INLINE void sx_context_features(const SxWord *word, uint32_t style, uint32_t *rows)
+/* Each of these two writes the rows of weights that speak for `word`. */
+SX_INLINE void sx_glance_features(const SxWord *word, uint32_t style, uint32_t *rows)
 {
     const SxWord *before = word - 1, *after = word + 1;
-    uint32_t w = word->identity, s = word->signature, f = word->flags;
+    uint32_t w = word->identity, s = word->signature;
     uint32_t look = word->shape + 8 * style, placed = 2 * look + word->is_first;
     uint32_t n = 0;
 
+#define SX_FEATURE(a, b, c) (*rows++ = sx_hash(n++, a, b, c) >> (32 - SX_GLANCE_BITS))
     SX_FEATURE(w, 0, 0);
     SX_FEATURE(s, 0, 0);
-    SX_FEATURE(f, look, 0);
-    SX_FEATURE(word->ending >> 24, 0, 0);
+    SX_FEATURE(word->flags, look, 0);
     SX_FEATURE(word->ending >> 16, 0, 0);
     SX_FEATURE(word->ending >> 8, 0, 0);
+    SX_FEATURE(word->ending >> 24, placed, word->marks);
+    SX_FEATURE(s, placed, word->capital_rate);
+    SX_FEATURE(before->identity, 0, 0);
+    SX_FEATURE(after->identity, 0, 0);
+    SX_FEATURE(s, before->signature, 0);
+    SX_FEATURE(s, after->signature, 0);
+    SX_FEATURE(before->shape + 8u * after->shape, placed, word->capital_rate);
+#undef SX_FEATURE
+}
+
+SX_INLINE void sx_look_features(const SxWord *word, SxOutline outline, uint32_t *rows)
+{
+    const SxWord *before = word - 1, *after = word + 1, *beyond = after;
+    uint32_t w = word->identity, s = word->signature, f = word->flags;
+    uint32_t placed = 2 * (word->shape + 8 * outline.style) + word->is_first;
+    uint32_t t1 = before->tag, t2 = word[-2].tag, ahead = after->tag + 32u * word[2].tag;
+    uint32_t verbs = (outline.first_verb < word) + 2u * (outline.last_verb > word);
+    uint32_t n = 0;
+
+    /* What follows the next few nouns tells "Report server is down" from "Report server errors". */
+    while (beyond->tag <= SX_NUMBER && beyond < word + 5)
+        beyond++;
+
+#define SX_FEATURE(a, b, c)                                                                        \
+    (*rows++ = (1 << SX_GLANCE_BITS) + (sx_hash(n++, a, b, c) >> (32 - SX_LOOK_BITS)))
     SX_FEATURE(word->ending >> 16, word->ending & 0xFFFF, 0);
     SX_FEATURE(word->beginning, 0, 0);
     SX_FEATURE(word->last_part, 0, 0);
-
-    SX_FEATURE(placed, word->marks, 0);
-    SX_FEATURE(placed, s, word->capital_rate);
-    SX_FEATURE(placed, before->shape + 8u * after->shape, word->capital_rate);
-    SX_FEATURE(placed, w, 0);
+    SX_FEATURE(w, placed, 0);
 
     SX_FEATURE(word[-2].identity, 0, 0);
-    SX_FEATURE(before->identity, 0, 0);
-    SX_FEATURE(after->identity, 0, 0);
     SX_FEATURE(word[2].identity, 0, 0);
     SX_FEATURE(before->ending >> 8, 0, 0);
     SX_FEATURE(after->ending >> 8, 0, 0);
     SX_FEATURE(after->signature, word[2].signature, 0);
-    SX_FEATURE(after->flags, after->shape, style);
+    SX_FEATURE(after->flags, after->shape, outline.style);
 
-    SX_FEATURE(s, after->signature, 0);
     SX_FEATURE(w, after->signature, 0);
-    SX_FEATURE(before->identity, s, 0);
+    SX_FEATURE(s, before->identity, 0);
     SX_FEATURE(s, after->identity, 0);
-    SX_FEATURE(before->identity, w, 0);
+    SX_FEATURE(w, before->identity, 0);
     SX_FEATURE(w, after->identity, 0);
-}
 
-SX_INLINE void sx_history_features(const SxWord *word, SxHistory history, uint32_t *rows)
-{
-    const SxWord *before = word - 1, *after = word + 1;
-    uint32_t w = word->identity, s = word->signature, f = word->flags;
-    uint32_t t1 = history.last, t2 = history.before_last;
-    uint32_t n = SX_CONTEXT_FEATURES;
-
-    SX_FEATURE(t1, t2, word->shape);
-    SX_FEATURE(t1, w, 0);
-    SX_FEATURE(t1, s, history.verb_seen);
-    SX_FEATURE(t1, s, after->signature);
-    SX_FEATURE(t1, f, 0);
-    SX_FEATURE(t1, t2, s);
+    SX_FEATURE(t2, t1, word->shape);
+    SX_FEATURE(w, t1, 0);
+    SX_FEATURE(f, t1, 0);
+    SX_FEATURE(s, t1, t2);
+    SX_FEATURE(s, t1, after->signature);
     SX_FEATURE(t2, before->identity, 0);
-}
 
+    SX_FEATURE(s, t1, verbs);
+    SX_FEATURE(s, t1, after->tag);
+    SX_FEATURE(w, t1 == SX_NO_WORD, after->tag);
+    SX_FEATURE(ahead, t1, verbs);
+    SX_FEATURE(beyond->tag + 32u * (beyond > after), t1, verbs);
+    SX_FEATURE(after->signature, t1, word[2].tag);
+    SX_FEATURE(after->identity, t1, 0);
 #undef SX_FEATURE
+}
 
 SX_INLINE void sx_fetch_rows(const int8_t *weights, const uint32_t *rows, size_t count)
 {
@@ -126,44 +145,60 @@ SX_INLINE void sx_fetch_rows(const int8_t *weights, const uint32_t *rows, size_t
         SX_PREFETCH(weights + (size_t)rows[k] * SX_CLASSES);
 }
 
-/* `weights` is SX_ROWS rows of SX_CLASSES bytes.
- *
- * The weights outgrow the cache, and each tag waits for the one before. So a first pass tags by
- * context alone, which is nearly always right, and fetches the rows that such a history needs. */
-SX_INLINE void sx_tag(const int8_t *weights, const SxWord *words, size_t count, uint32_t style,
-                      uint8_t *tags)
+/* `rivals` has a bit for each class near the best. A doubt matters if it can change a term. */
+SX_INLINE bool sx_is_in_doubt(uint32_t rivals)
 {
-    uint32_t rows[SX_MAX_SENTENCE][SX_CONTEXT_FEATURES];
-    int16_t sums[SX_MAX_SENTENCE][SX_CLASSES];
-    SxHistory guessed[SX_MAX_SENTENCE], history = sx_no_history();
+    return ((rivals & (rivals - 1)) != 0) & ((rivals & ((2u << SX_NUMBER) - 1)) != 0);
+}
 
-    for (size_t at = 0; at < count; at++)
-        if (words[at].given == SX_TO_PREDICT) {
-            sx_context_features(words + at, style, rows[at]);
-            sx_fetch_rows(weights, rows[at], SX_CONTEXT_FEATURES);
-        }
-    for (size_t at = 0; at < count; at++) {
-        uint8_t tag = words[at].given;
-        if (words[at].given == SX_TO_PREDICT) {
-            memset(sums[at], 0, sizeof sums[at]);
-            sx_add_rows(sums[at], weights, rows[at], SX_CONTEXT_FEATURES);
-            tag = sx_greatest(sums[at]);
-            guessed[at] = history;
-            sx_history_features(words + at, history, rows[at]);
-            sx_fetch_rows(weights, rows[at], SX_HISTORY_FEATURES);
-        }
-        sx_remember(&history, tag);
+/* Gives each word its tag. `weights` is SX_ROWS rows of SX_CLASSES bytes.
+ *
+ * Each step goes over a list of the words that need it, so that it takes no branch by the text, and
+ * the rows of one word are on their way to the cache while those of the next are found. The lists
+ * are made in loops of their own, or loads would wait to learn where each store goes. */
+SX_INLINE void sx_tag(const int8_t *weights, SxWord *words, size_t count, uint32_t style)
+{
+    uint32_t rows[SX_MAX_SENTENCE][SX_LOOK_FEATURES], rivals[SX_MAX_SENTENCE];
+    int16_t sums[SX_MAX_SENTENCE][SX_CLASSES];
+    uint16_t unknown[SX_MAX_SENTENCE], doubtful[SX_MAX_SENTENCE];
+    size_t unknowns = 0, doubts = 0;
+
+    for (uint16_t at = 0; at < count; at++) {
+        unknown[unknowns] = at;
+        unknowns += words[at].tag == SX_TO_PREDICT;
     }
-    history = sx_no_history();
-    for (size_t at = 0; at < count; at++) {
-        tags[at] = words[at].given;
-        if (words[at].given == SX_TO_PREDICT) {
-            if (memcmp(&history, &guessed[at], sizeof history))
-                sx_history_features(words + at, history, rows[at]);
-            sx_add_rows(sums[at], weights, rows[at], SX_HISTORY_FEATURES);
-            tags[at] = sx_greatest(sums[at]);
-        }
-        sx_remember(&history, tags[at]);
+    for (size_t k = 0; k < unknowns; k++) {
+        sx_glance_features(words + unknown[k], style, rows[k]);
+        sx_fetch_rows(weights, rows[k], SX_GLANCE_FEATURES);
+    }
+    for (size_t k = 0; k < unknowns; k++) {
+        int16_t *sum = sums[unknown[k]];
+        memset(sum, 0, sizeof sums[0]);
+        sx_add_rows(sum, weights, rows[k], SX_GLANCE_FEATURES);
+        words[unknown[k]].tag = sx_greatest(sum);
+        rivals[k] = sx_near_greatest(sum, SX_DOUBT);
+    }
+    for (size_t k = 0; k < unknowns; k++) {
+        doubtful[doubts] = unknown[k];
+        doubts += sx_is_in_doubt(rivals[k]);
+    }
+    if (!doubts)
+        return;
+
+    SxOutline outline = sx_outline(words, count, style);
+    for (size_t k = 0; k < doubts; k++) {
+        sx_look_features(words + doubtful[k], outline, rows[k]);
+        sx_fetch_rows(weights, rows[k], SX_LOOK_FEATURES);
+    }
+    size_t stale = 0; /* before this word, rows were found with a tag that has changed since */
+    for (size_t k = 0; k < doubts; k++) {
+        size_t at = doubtful[k];
+        if (SX_UNLIKELY(at < stale))
+            sx_look_features(words + at, outline, rows[k]);
+        sx_add_rows(sums[at], weights, rows[k], SX_LOOK_FEATURES);
+        uint8_t tag = sx_greatest(sums[at]);
+        stale = tag == words[at].tag ? stale : at + 3;
+        words[at].tag = tag;
     }
 }
 

@@ -46,6 +46,19 @@ SX_INLINE SxVec sx_vec_lower(SxVec v, uint8_t bit)
     return sx_vec_or(v, sx_vec_and(sx_vec_between(v, 'A', 'Z'), sx_vec_splat(bit)));
 }
 
+/* Copies text, in lower case if asked, and returns whether it was ASCII. It may say not even so.
+ * Both ends must have room for fifteen bytes more. */
+SX_INLINE bool sx_copy_ascii(uint8_t *to, const uint8_t *text, size_t size, bool fold_case)
+{
+    SxVec seen = sx_vec_splat(0);
+    for (size_t at = 0; at < size; at += 16) {
+        SxVec v = sx_vec_load(text + at);
+        sx_vec_store(to + at, sx_vec_lower(v, fold_case ? 32 : 0));
+        seen = sx_vec_or(seen, v);
+    }
+    return !sx_vec_any(sx_vec_is_high(seen));
+}
+
 /* `text` is where a token has just ended. Copies the window to `keys`, in lower case if asked. */
 SX_INLINE SxWindow sx_cut_window(const uint8_t *text, uint8_t *keys, bool fold_case)
 {

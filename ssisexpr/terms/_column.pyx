@@ -108,6 +108,14 @@ cdef class Column:
         scanner.begin()
         return start
 
+    def text(self, int64_t row):
+        """A row's bytes, which have not been checked to be UTF-8."""
+        assert 0 <= row < self.length
+        cdef Region text
+        if not self.read(row, &text):
+            refuse(row)
+        return text.data[:text.size]
+
     def cut(self, int64_t start, int64_t size):
         """The end of a stretch of rows from `start` that holds roughly `size` bytes."""
         cdef Region text

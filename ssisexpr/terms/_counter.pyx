@@ -2,15 +2,15 @@
 """Builds nouns and noun phrases from tagged sentences, and counts them."""
 
 cimport cython
-from libc.stdint cimport int8_t, int64_t, uint8_t
+from libc.stdint cimport int8_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcmp
 
 from ._column cimport Column
 from ._lexicon cimport Edit, Lexicon, Trait, acronym_plural, append_edited, is_capital, look_up
-from ._scanner cimport CAPITAL, WORD, Scanner, is_connector, read_character, row_at
-from .._native.storage cimport Buffer, Key, append, release
+from ._scanner cimport CAPITAL, WORD, Scanner, is_connector, read_character, row_at, write_key
+from .._native.storage cimport Buffer, Key, append, contents, release, reserve
 from ._tagger cimport (
-    ADJECTIVE, CAPITALISED, CASELESS, CLASSES, MAX_SENTENCE, MIXED, NAME, NAMES, NOUNS,
+    ADJECTIVE, CAPITALISED, CASELESS, CLASSES, MIXED, NAME, NAMES, NOUNS,
     NUMBER, ROWS, TITLE, UPPER, Item, Sentence, tag_words,
 )
 from ._tally cimport Tally
@@ -28,18 +28,20 @@ cdef class Counter:
     cdef bint nouns, phrases, nested, case_sensitive
     cdef size_t max_length
 
-    cdef uint8_t tags[MAX_SENTENCE]
     # The run of nouns, adjectives and numbers so far, and its last noun in the singular.
     cdef Buffer run, noun
     cdef size_t run_length, phrase_length, before_noun
-    cdef int64_t row
+    cdef size_t row, noun_start  # in the scanner's block
+
+    cdef bint is_locating
+    cdef Buffer keys, places
 
     def __cinit__(
         self, Lexicon lexicon not None, bytes weights not None, *,
-        bint nouns, bint phrases, bint nested, bint case_sensitive, size_t max_length,
+        bint nouns, bint phrases, bint nested, bint case_sensitive, bint clean, size_t max_length,
     ):
         assert len(weights) == ROWS * CLASSES
-        self.scanner = Scanner(True)
+        self.scanner = Scanner(True, clean)
         self.sentence = Sentence(lexicon, self.scanner)
         self.lexicon, self.weights = lexicon, weights
         self.nouns, self.phrases, self.nested = nouns, phrases, nested
@@ -49,26 +51,35 @@ cdef class Counter:
     def __dealloc__(self):
         release(&self.run)
         release(&self.noun)
+        release(&self.keys)
+        release(&self.places)
 
     def count(self, Column column not None, int64_t start, int64_t stop, int64_t first_row):
         assert 0 <= start <= stop <= column.length
         cdef const int8_t *weights = <const int8_t *><const char *>self.weights
-        cdef size_t row
         with nogil:
             while start < stop:
                 start = column.load(self.scanner, start, stop, first_row)
-                self.sentence.cursor = row = 0
+                self.sentence.cursor = self.row = 0
                 while self.sentence.read():
                     tag_words(
-                        weights, self.sentence.words, self.sentence.count, self.sentence.style,
-                        self.tags,
+                        weights, self.sentence.words, self.sentence.count, self.sentence.style
                     )
-                    row = row_at(self.scanner, self.sentence.items[0].token.start, row)
-                    self.take_sentence(self.scanner.first_row + <int64_t>row)
+                    self.take_sentence()
                 self.close_run()
             self.tally.settle()
 
-    cdef int take_sentence(self, int64_t row) except -1 nogil:
+    def locate(self, Column column not None, int64_t start, int64_t stop, int64_t first_row):
+        """Lists the terms that `count` would count: each one's key with LF, and two int64.
+
+        Those are its row, and where its last noun begins in the scanner's copy of the row.
+        """
+        self.is_locating, self.keys.size, self.places.size = True, 0, 0
+        self.count(column, start, stop, first_row)
+        self.is_locating = False
+        return contents(&self.keys), contents(&self.places)
+
+    cdef int take_sentence(self) except -1 nogil:
         cdef const Item *item
         cdef size_t at
         cdef bint belongs
@@ -76,14 +87,13 @@ cdef class Counter:
             item = &self.sentence.items[at]
             belongs = (
                 item.token.flags & WORD
-                and self.tags[at] <= NUMBER
+                and self.sentence.words[at].tag <= NUMBER
                 and not item.traits & Trait.NEVER_IN_TERM
                 and not self.is_negated(at)
             )
             if self.run_length and (item.opens or not belongs):
                 self.close_run()
             if belongs:
-                self.row = row
                 self.extend_run(at)
         return 0
 
@@ -92,7 +102,7 @@ cdef class Counter:
         cdef const uint8_t *key = self.scanner.keys.data + item.token.start
         cdef const uint8_t *word = self.scanner.text.data + item.token.start
         cdef size_t size = item.token.size
-        cdef uint8_t tag = self.tags[at]
+        cdef uint8_t tag = self.sentence.words[at].tag
         cdef bint has_capital = read_character(word).kind == CAPITAL
         if self.case_sensitive and not item.opens and tag <= ADJECTIVE and has_capital:
             tag = NAMES if tag == NOUNS or tag == NAMES else NAME
@@ -114,6 +124,7 @@ cdef class Counter:
             self.noun.size = 0
             append_edited(&self.noun, word, size, edit, is_capital(word[size - 1]))
             self.phrase_length, self.before_noun = self.run_length, self.run.size
+            self.noun_start = item.token.start
             if self.nouns and self.nested:
                 self.add(&self.noun)
         if self.phrases and self.run_length < self.max_length:
@@ -150,4 +161,20 @@ cdef class Counter:
         return size > 1 and look_up(self.lexicon, key, size).value & Trait.COMMON_WORD
 
     cdef int add(self, const Buffer *term) except -1 nogil:
-        return self.tally.add(term.data, term.size, self.row)
+        self.row = row_at(self.scanner, self.noun_start, self.row)
+        cdef int64_t row = self.scanner.first_row + <int64_t>self.row
+        if self.is_locating:
+            return self.add_place(term, row)
+        return self.tally.add(term.data, term.size, row)
+
+    cdef int add_place(self, const Buffer *term, int64_t row) except -1 nogil:
+        cdef const uint32_t *row_ends = <const uint32_t *>self.scanner.row_ends.data
+        cdef int64_t place[2]
+        place[0] = row
+        place[1] = <int64_t>self.noun_start - (row_ends[self.row - 1] + 1 if self.row else 0)
+        reserve(&self.keys, term.size)
+        self.keys.size += write_key(
+            self.keys.data + self.keys.size, term.data, term.size, not self.case_sensitive
+        )
+        append(&self.keys, "\n", 1)
+        return append(&self.places, place, sizeof(place))

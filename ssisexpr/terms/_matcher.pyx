@@ -17,12 +17,17 @@ from ._scanner cimport (
     write_character, write_key,
 )
 from .._native.storage cimport (
-    Buffer, Key, Slot, Table, append, append_zeros, contents, find, insert, key_held, key_in,
-    open_table, prefetch, release, release_table, reserve, unlikely,
+    Buffer, Key, Slot, Table, append, append_zeros, contents, fetch, find, insert, key_in,
+    open_table, release, release_table, reserve, unlikely,
 )
 
 from ..errors import LimitError, show
 from ..limits import MAX_TERM_TOKENS
+
+
+cdef extern from "base/compiler.h" nogil:
+    uint64_t load64 "sx_load64" (const void *source)
+    unsigned lowest_bit "sx_lowest_bit" (uint64_t word)
 
 
 # The value of an edge.
@@ -38,12 +43,13 @@ cdef enum:
 OVERLAPS = {"longest": LONGEST, "shortest": SHORTEST, "all": ALL}
 
 
-cdef enum:
-    FETCH_AHEAD = 12
+cdef enum:  # where a sketch says which two bits of the filter's word are set
+    FIRST_BIT = 36
+    SECOND_BIT = 42
 
 
 cdef struct Candidate:  # a token where a term may start
-    uint64_t hash
+    Key key
     uint32_t at, continues
 
 
@@ -163,26 +169,28 @@ cdef class Trie:
         self.form.size = 0
         append_zeros(&self.form, (self.edges.count + 1) * sizeof(uint64_t))
 
-        cdef uint64_t *firsts = <uint64_t *>self.form.data  # by id, the hash of each first edge
+        cdef uint64_t *firsts = <uint64_t *>self.form.data  # by id, the sketch of each first edge
         cdef Slot edge
         cdef size_t k
         for k in range(self.edges.mask + 1):
             edge = self.edges.slots[k]
             if edge.id and not edge.context:
-                firsts[edge.id] = key_held(&self.edges, &edge).hash
+                firsts[edge.id] = sketch(edge.head, edge.size, self.edges.seed[0])
                 if edge.value & TERM:
                     self.mark(firsts[edge.id])
-        cdef uint64_t first
+        cdef uint64_t second
         for k in range(self.edges.mask + 1):
             edge = self.edges.slots[k]
             if edge.context:
-                first, edge.context = firsts[edge.context // 2], 0
-                self.mark(paired(first, key_held(&self.edges, &edge).hash))
+                second = sketch(edge.head, edge.size, self.edges.seed[0])
+                self.mark(paired(firsts[edge.context // 2], second))
         release(&self.form)
         return 0
 
     cdef void mark(self, uint64_t hash) noexcept:
-        (<uint64_t *>self.filter.data)[hash >> self.filter_shift] |= filter_bits(hash)
+        (<uint64_t *>self.filter.data)[hash >> self.filter_shift] |= (
+            <uint64_t>1 << (hash >> FIRST_BIT & 63) | <uint64_t>1 << (hash >> SECOND_BIT & 63)
+        )
 
 
 cdef bint is_in_case(const uint8_t *word, size_t start, size_t end, bint capitals) noexcept:
@@ -205,12 +213,14 @@ cdef inline uint64_t paired(uint64_t first, uint64_t second) noexcept nogil:
     return 3 * first + second
 
 
-cdef inline uint64_t filter_bits(uint64_t hash) noexcept nogil:
-    return <uint64_t>1 << (hash & 63) | <uint64_t>1 << (hash >> 6 & 63)
+cdef inline uint64_t sketch(uint64_t head, uint32_t size, uint64_t seed) noexcept nogil:
+    """A hash of a token's size and first eight bytes, at half the cost of its key's."""
+    return ((head & ~<uint64_t>0 >> (64 - 8 * min(size, 8u))) ^ size) * (seed | 1)
 
 
-cdef inline uint32_t may_hold(const uint64_t *filter, unsigned shift, uint64_t hash) noexcept nogil:
-    return (filter_bits(hash) & ~filter[hash >> shift]) == 0
+cdef inline uint64_t may_hold(const uint64_t *filter, unsigned shift, uint64_t hash) noexcept nogil:
+    cdef uint64_t bits = filter[hash >> shift]
+    return bits >> (hash >> FIRST_BIT & 63) & bits >> (hash >> SECOND_BIT & 63) & 1
 
 
 cdef int compare_terms(const void *one, const void *other) noexcept nogil:
@@ -232,9 +242,9 @@ cdef class Matcher:
     cdef Buffer lowered
     cdef Buffer rows, terms, frequencies
 
-    def __cinit__(self, Trie trie not None, str overlap):
+    def __cinit__(self, Trie trie not None, str overlap, bint clean):
         self.trie, self.overlap = trie, OVERLAPS[overlap]
-        self.scanner = Scanner(not trie.case_sensitive)
+        self.scanner = Scanner(not trie.case_sensitive, clean)
         append_zeros(&self.counts, trie.term_count * sizeof(uint32_t))
         reserve(&self.endings, (trie.depth + 1) * sizeof(uint32_t))
 
@@ -270,19 +280,17 @@ cdef class Matcher:
         reserve(&self.candidates, (stop + 1) * sizeof(Candidate))
         cdef const Token *tokens = self.scanner.tokens
         cdef const Candidate *candidates = <Candidate *>self.candidates.data
-        cdef const Table *edges = &self.trie.edges
+        cdef Key lowered
         cdef size_t count = self.find_candidates(stop), free = 0, k, at, reach, length
         cdef const uint32_t *endings = <uint32_t *>self.endings.data
         for k in range(count):
-            prefetch(edges.slots + (candidates[min(k + FETCH_AHEAD, count - 1)].hash & edges.mask))
             at = candidates[k].at
             if at < free:
                 continue
-            reach = self.walk(
-                candidates + k, self.scanner.keys.data + tokens[at].start, tokens[at].key_size, 0
-            )
+            reach = self.walk(candidates + k, &candidates[k].key, 0)
             if self.trie.case_sensitive and self.lower_opening(tokens + at):
-                reach = self.walk(candidates + k, self.lowered.data, self.lowered.size, reach)
+                lowered = key_in(&self.trie.edges, self.lowered.data, self.lowered.size, 0)
+                reach = self.walk(candidates + k, &lowered, reach)
             if self.overlap == LONGEST:
                 while reach and not endings[reach]:
                     reach -= 1
@@ -299,23 +307,41 @@ cdef class Matcher:
         return <Py_ssize_t>max(free, stop)
 
     cdef size_t find_candidates(self, size_t stop) noexcept nogil:
-        """This loop has no branch that depends on the text."""
+        """Sifts 64 tokens at a time into bits, and then lists those that pass.
+
+        So the sifting takes no branch by the text, and no load waits to learn where a store goes.
+        """
         cdef Candidate *first = <Candidate *>self.candidates.data
         cdef Candidate *candidate = first
-        cdef const Token *token = self.scanner.tokens
+        cdef const Token *tokens = self.scanner.tokens
+        cdef const Token *token
         cdef const uint8_t *keys = self.scanner.keys.data
         cdef const uint64_t *filter = <uint64_t *>self.trie.filter.data
         cdef Table edges = self.trie.edges
         cdef unsigned shift = self.trie.filter_shift
-        cdef uint32_t openings = WORD if self.trie.case_sensitive else 0, at, continues
-        cdef uint64_t hash, following = key_in(&edges, keys + token.start, token.key_size, 0).hash
-        for at in range(<uint32_t>stop):
-            continues = openings & token.flags & ~token[-1].flags
-            token += 1
-            hash, following = following, key_in(&edges, keys + token.start, token.key_size, 0).hash
-            continues |= may_hold(filter, shift, paired(hash, following))
-            candidate[0] = Candidate(hash, at, continues)
-            candidate += continues | may_hold(filter, shift, hash)
+        cdef uint64_t seed = edges.seed[0], hash, following, singles, pairs
+        cdef size_t base = 0, end, at
+        while base < stop:
+            end, singles, pairs = min(base + 64, stop), 0, 0
+            token = tokens + end
+            hash = sketch(load64(keys + token.start), token.key_size, seed)
+            while token > tokens + base:
+                token -= 1
+                following, hash = hash, sketch(load64(keys + token.start), token.key_size, seed)
+                singles = 2 * singles + may_hold(filter, shift, hash)
+                pairs = 2 * pairs + may_hold(filter, shift, paired(hash, following))
+            if self.trie.case_sensitive:  # an opening word may match without its capital
+                for at in range(end - base):
+                    pairs |= <uint64_t>(token[at].flags & ~(token + at - 1).flags & WORD) << at
+            singles |= pairs
+            while singles:
+                at = lowest_bit(singles)
+                singles &= singles - 1
+                candidate.at, candidate.continues = <uint32_t>(base + at), pairs >> at & 1
+                candidate.key = key_in(&edges, keys + token[at].start, token[at].key_size, 0)
+                fetch(&edges, &candidate.key)
+                candidate += 1
+            base = end
         return <size_t>(candidate - first)
 
     cdef int lower_opening(self, const Token *token) except -1 nogil:
@@ -331,16 +357,16 @@ cdef class Matcher:
         return True
 
     cdef inline size_t walk(
-        self, const Candidate *start, const uint8_t *text, size_t size, size_t reach
+        self, const Candidate *start, const Key *first, size_t reach
     ) noexcept nogil:
-        """Follows the trie from a token, read as `text`, and notes the terms in `endings`.
+        """Follows the trie from a token, read as `first`, and notes the terms in `endings`.
 
         `reach` is how many of those an earlier walk has filled. Returns how many are filled now.
         """
         cdef uint32_t *endings = <uint32_t *>self.endings.data
         cdef const Token *token = self.scanner.tokens + start.at
-        cdef Key key = key_in(&self.trie.edges, text, size, 0)
-        cdef const Slot *edge = find(&self.trie.edges, &key)
+        cdef const Slot *edge = find(&self.trie.edges, first)
+        cdef Key key
         cdef size_t length = 0
         cdef uint32_t ending
         while edge.id:

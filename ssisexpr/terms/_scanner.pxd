@@ -23,6 +23,11 @@ cdef extern from "terms/characters.h" nogil:
     uint32_t write_character "sx_write_character" (uint8_t *to, uint32_t code)
 
 
+cdef extern from "terms/markup/common.h" nogil:
+    const uint8_t AS_NAME "SX_AS_NAME[0]"
+    const uint8_t AS_SEAM "SX_AS_SEAM[0]"
+
+
 # A token with neither WORD nor ENDING is a mark: one character that is a boundary. The end of a row
 # is the mark NUL, and an empty line is the mark LF.
 cdef enum:
@@ -43,7 +48,7 @@ cdef class Scanner:
     cdef Token *tokens  # tokens[-1] is the one before
     cdef size_t count, capacity, position, end, refills
     cdef int64_t first_row
-    cdef bint fold_case
+    cdef bint fold_case, clean
     cdef public bint cancelled
 
     cdef void clear(self, int64_t first_row) noexcept nogil

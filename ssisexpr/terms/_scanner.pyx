@@ -30,6 +30,10 @@ cdef extern from "terms/window.h" nogil:
     unsigned lowest_bit "sx_lowest_bit" (uint64_t word)
 
 
+cdef extern from "terms/markup/clean.h" nogil:
+    size_t clean_in_place "sx_clean" (uint8_t *text, size_t size)
+
+
 cdef enum:
     TOKENS_AT_ONCE = 2048  # well over the longest reference term
     REFILLS_BETWEEN_SIGNALS = 256
@@ -49,11 +53,12 @@ cdef class Scanner:
     """Holds a padded copy of some rows, and yields their tokens a few thousand at a time.
 
     Call `clear`, `add_row` for each row, `begin`, then `refill` until `is_finished`. An acronym is
-    closed up inside the copy, so every token is one stretch of it. One thread at a time.
+    closed up inside the copy, so every token is one stretch of it. With `clean`, the copy lacks the
+    rows' markup. One thread at a time.
     """
 
-    def __cinit__(self, bint fold_case):
-        self.fold_case = fold_case
+    def __cinit__(self, bint fold_case, bint clean=False):
+        self.fold_case, self.clean = fold_case, clean
 
     def __dealloc__(self):
         release(&self.text)
@@ -68,10 +73,14 @@ cdef class Scanner:
     cdef int add_row(self, const uint8_t *text, size_t size) except -1 nogil:
         if size > MAX_ROW:
             return refuse_size(self.first_row + <int64_t>(self.row_ends.size // sizeof(uint32_t)))
-        cdef uint32_t end = <uint32_t>(self.text.size + size)
         reserve(&self.text, size + 1 + WINDOW)
-        memcpy(self.text.data + self.text.size, text, size)
-        self.text.data[end] = 0
+        cdef uint8_t *copy = self.text.data + self.text.size
+        memcpy(copy, text, size)
+        copy[size] = 0
+        if self.clean:
+            size = clean_in_place(copy, size)
+            copy[size] = 0
+        cdef uint32_t end = <uint32_t>(self.text.size + size)
         self.text.size = end + 1
         return append(&self.row_ends, &end, sizeof(end))
 
@@ -332,6 +341,12 @@ def key_of(str text, bint fold_case=True):
     cdef bytes encoded = utf8_of(text)
     cdef bytearray key = bytearray(len(encoded))
     return key[:write_key(key, encoded, <size_t>len(encoded), fold_case)].decode()
+
+
+def cleaned(bytes text):
+    """UTF-8 `text` as a scanner that cleans holds it."""
+    cdef bytearray copy = bytearray(text + bytes(WINDOW))
+    return bytes(copy[:clean_in_place(copy, <size_t>len(text))])
 
 
 def tokenize(text):

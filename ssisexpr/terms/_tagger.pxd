@@ -18,17 +18,16 @@ cdef extern from "terms/tagger.h" nogil:
         ADJECTIVE "SX_ADJECTIVE"
         NUMBER "SX_NUMBER"
         PUNCTUATION "SX_PUNCTUATION"
+        NO_WORD "SX_NO_WORD"
         TO_PREDICT "SX_TO_PREDICT"
 
     ctypedef struct Word "SxWord":
         uint32_t identity, signature, guess, last_part, beginning, ending
         uint16_t flags
-        uint8_t capital_rate, shape, marks, given
+        uint8_t capital_rate, shape, marks, tag
         bint is_first
 
-    void tag_words "sx_tag" (
-        const int8_t *weights, const Word *words, size_t count, uint32_t style, uint8_t *tags
-    )
+    void tag_words "sx_tag" (const int8_t *weights, Word *words, size_t count, uint32_t style)
 
 
 cdef enum:

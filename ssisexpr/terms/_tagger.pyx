@@ -6,8 +6,8 @@ from libc.string cimport memcmp, memcpy, memset
 
 from ._lexicon cimport Trait, look_up
 from ._scanner cimport (
-    CAPITAL, ENDING, SMALL, SPACED, WIDE, WORD, Character, is_connector, is_finished,
-    read_character,
+    AS_NAME, AS_SEAM, CAPITAL, ENDING, SMALL, SPACED, WIDE, WORD, Character, is_connector,
+    is_finished, read_character,
 )
 from .._native.storage cimport Slot, fetch, find, key_in
 
@@ -41,6 +41,7 @@ cdef class Sentence:
     def __cinit__(self, Lexicon lexicon not None, Scanner scanner not None):
         self.lexicon, self.scanner = lexicon, scanner
         self.words = self.padded + 2
+        pad(self.padded)
 
     cdef const Token *peek(self) except? NULL nogil:
         if self.cursor == self.scanner.count:
@@ -60,13 +61,13 @@ cdef class Sentence:
         self.count = 0
         while following and self.count < MAX_SENTENCE:
             token, first = following[0], keys[following.start]
-            if first == 0 or first == c'\n':
-                if self.count:
+            if first == 0 or first == c'\n' or first == AS_SEAM:
+                if self.count and first != AS_SEAM:
                     break
                 self.cursor += 1
                 following = self.peek()
                 continue
-            if closing and token.flags & SPACED:
+            if closing and (token.flags & SPACED or keys[following[-1].start] == AS_SEAM):
                 break
             self.items[self.count].opens = not following[-1].flags & WORD
             self.cursor += 1
@@ -159,7 +160,7 @@ cdef class Sentence:
             if not is_first and tells_style(item, self.words[k].capital_rate):
                 telling += 1
                 capitalised += item.shape != LOWER
-            is_first &= not item.token.flags & WORD
+            is_first &= not (item.token.flags & WORD or item.key.head == AS_NAME)
 
         if not (has_capitals and has_small):
             self.style = CASELESS
@@ -170,8 +171,13 @@ cdef class Sentence:
         for k in range(self.count):
             word = self.words + k
             word.shape = NO_CASE if self.style == CASELESS else self.items[k].shape
-            word.given = given_tag(&self.items[k], word.shape, word.is_first or self.style == TITLE)
-        memset(self.words + self.count, 0, 2 * sizeof(Word))
+            word.tag = given_tag(&self.items[k], word.shape, word.is_first or self.style == TITLE)
+        pad(self.words + self.count)
+
+
+cdef inline void pad(Word *words) noexcept nogil:
+    memset(words, 0, 2 * sizeof(Word))
+    words[0].tag = words[1].tag = NO_WORD
 
 
 cdef inline uint32_t field(uint32_t traits, int shift, int bits) noexcept nogil:
@@ -218,7 +224,8 @@ cdef inline uint8_t given_tag(const Item *item, uint8_t shape, bint expects_capi
     cdef bint is_plain = shape <= LOWER
     is_plain |= expects_capital & (shape == CAPITALISED) & (tag > NUMBER)
     tag = tag if is_plain & ((item.traits & Trait.CERTAIN) != 0) else <uint8_t>TO_PREDICT
-    return tag if item.token.flags & (WORD | ENDING) else <uint8_t>PUNCTUATION
+    cdef uint8_t as_mark = NAME if item.key.head == AS_NAME else PUNCTUATION
+    return tag if item.token.flags & (WORD | ENDING) else as_mark
 
 
 cdef inline Shape shape_from(uint32_t capitals, uint32_t small) noexcept nogil:

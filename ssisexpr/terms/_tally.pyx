@@ -2,13 +2,16 @@
 """How often each term occurs, in how many rows, and how it is first spelled."""
 
 cimport cython
-from libc.string cimport memcpy
 
 from ._scanner cimport write_key
 from .._native.storage cimport (
-    append, append_zeros, contents, fetch, insert, key_in, open_table, prefetch, release,
-    release_table, reserve, size_of, text_of,
+    KEY_PREFIX, append, append_zeros, contents, fetch, find, insert, key_in, open_table, prefetch,
+    release, release_table, reserve, size_of, text_of,
 )
+
+
+cdef extern from "terms/window.h" nogil:
+    bint copy_ascii "sx_copy_ascii" (uint8_t *to, const uint8_t *text, size_t size, bint fold_case)
 
 
 cdef enum:
@@ -38,12 +41,15 @@ cdef class Tally:
         release(&self.waiting_text)
 
     cdef int add(self, const uint8_t *text, size_t size, int64_t row) except -1 nogil:
-        reserve(&self.waiting_text, 2 * size)
+        """`text` is in a Buffer, so it can be read past its end."""
+        reserve(&self.waiting_text, 2 * size + KEY_PREFIX)
         cdef Occurrence *found = &self.waiting[self.waiting_count]
         cdef uint8_t *to = self.waiting_text.data + self.waiting_text.size
-        memcpy(to, text, size)
+        copy_ascii(to, text, size, False)
         found.start, found.size, found.row = self.waiting_text.size, size, row
-        found.key.size = <uint32_t>write_key(to + size, text, size, self.fold_case)
+        found.key.size = <uint32_t>size
+        if not copy_ascii(to + size, text, size, self.fold_case):
+            found.key.size = <uint32_t>write_key(to + size, text, size, self.fold_case)
         self.waiting_text.size += 2 * size
         self.waiting_count += 1
         if self.waiting_count == <size_t>BATCH or self.waiting_text.size > <size_t>WAITING_BYTES:
@@ -61,7 +67,7 @@ cdef class Tally:
             fetch(&self.terms, &found.key)
         for k in range(self.waiting_count):
             found = &self.waiting[k]
-            found.id = self.enter(&found.key)
+            found.id = find(&self.terms, &found.key).id or self.enter(&found.key)
             prefetch(count_of(self, found.id))
         for k in range(self.waiting_count):
             found = &self.waiting[k]

@@ -7,6 +7,8 @@ import pyarrow as pa
 
 from ..errors import UsageError
 from ._counter import Counter
+from ._scanner import key_of
+from .examples import example_fields, first_examples, places_in
 from .exclusions import Exclusions
 from .model import english
 from .options import Kind, Score, check_choice, whole_number
@@ -41,13 +43,14 @@ class TermExtractor:
         exclude: Texts = (),
         *,
         nested: bool = True,
+        clean: bool = False,
     ) -> None:
         check_choice("kind", kind, Kind)
         check_choice("score", score, Score)
         self._kind, self._score = kind, score
         self.min_frequency = whole_number("min_frequency", min_frequency, least=0)
         self._max_length = whole_number("max_length", max_length, least=1)
-        self._case_sensitive, self._nested = case_sensitive, nested
+        self._case_sensitive, self._nested, self._clean = case_sensitive, nested, clean
         listed = [] if exclude is None else read_terms(exclude, "exclude")
         self._exclusions = Exclusions(listed, case_sensitive)
 
@@ -76,6 +79,17 @@ class TermExtractor:
         frequent = merged["Frequency"].to_numpy() >= self.min_frequency
         return self._score_terms(merged.filter(frequent), rows)
 
+    def with_examples(
+        self, scores: pa.Table, texts: Texts, examples: int, threads: int | None = None
+    ) -> pa.Table:
+        """`scores`, with the columns Example1 and on: the first different texts with each term."""
+        if not (fields := example_fields(examples)):
+            return scores
+        keys = [key_of(term, not self._case_sensitive) for term in scores["Term"].to_pylist()]
+        found = Workers(self._worker, threads).map(places_in, pieces(texts))
+        columns = first_examples(keys, found, len(fields), self._clean)
+        return pa.table([*scores.columns, *columns], schema=pa.schema([*scores.schema, *fields]))
+
     def _score_terms(self, counts: pa.Table, rows: int) -> pa.Table:
         if self._exclusions:
             kept = [term not in self._exclusions for term in counts["Term"].to_pylist()]
@@ -93,6 +107,7 @@ class TermExtractor:
             phrases=self._kind != "noun",
             nested=self._nested or self._kind != "both",
             case_sensitive=self._case_sensitive,
+            clean=self._clean,
             max_length=self._max_length,
         )
 

@@ -24,18 +24,24 @@ class TermLookup:
     """Counts reference terms in texts. Build it once; threads may share it, and it pickles.
 
     A singular term also matches its plural. Where terms overlap in a text, `overlap` counts the
-    leftmost and then the "longest" or the "shortest", or else "all" of them.
+    leftmost and then the "longest" or the "shortest", or else "all" of them. With `clean`, nothing
+    matches in addresses, HTML tags and entities, or Markdown's link targets and code.
     """
 
     def __init__(
-        self, terms: Texts, case_sensitive: bool = False, overlap: Overlap = "longest"
+        self,
+        terms: Texts,
+        case_sensitive: bool = False,
+        overlap: Overlap = "longest",
+        *,
+        clean: bool = False,
     ) -> None:
         check_choice("overlap", overlap, Overlap)
         listed = read_terms(terms, "terms")
         if not listed:
             raise InputError("the list of terms is empty", code="no-terms")
         self._arguments = (listed, case_sensitive, overlap)
-        self._overlap = overlap
+        self._overlap, self._clean = overlap, clean
 
         # Terms are numbered in alphabetical order, which is the order of a row's results.
         keys = [term.lower() if term.isascii() else key_of(term) for term in listed]
@@ -45,7 +51,7 @@ class TermLookup:
         self._trie = Trie(listed, numbers, case_sensitive, english().lexicon)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self._arguments
+        return partial(type(self), clean=self._clean), self._arguments
 
     def lookup(
         self, texts: Texts, threads: int | None = None, *, column: str | None = None
@@ -77,7 +83,7 @@ class TermLookup:
         return pa.table([self._terms.take(order), totals[order]], schema=TOTALS)
 
     def _workers(self, threads: int | None) -> Workers[Matcher]:
-        return Workers(lambda: Matcher(self._trie, self._overlap), threads)
+        return Workers(lambda: Matcher(self._trie, self._overlap, self._clean), threads)
 
     def _search(self, matcher: Matcher, piece: Piece) -> pa.RecordBatch:
         found = matcher.search(*piece)

@@ -18,7 +18,7 @@ from ..limits import MAX_MODEL_BYTES
 from ._lexicon import Lexicon
 from ._tagger import WEIGHT_BYTES
 
-MAGIC = b"SXTERMS2"  # the digit changes with the format and with the tagger's features
+MAGIC = b"SXTERMS3"  # the digit changes with the format and with the tagger's features
 _HEADER = struct.Struct("<8sII")
 
 

@@ -43,6 +43,11 @@ def pieces(texts: Texts, first_row: int = 0) -> Iterator[Piece]:
         first_row += column.length
 
 
+def arrays(texts: Texts) -> list[pa.Array]:
+    """All the texts, in a form that can be read again."""
+    return list(_arrays(texts, "texts", 0))
+
+
 def read_terms(terms: Texts, name: str) -> list[str]:
     """A list of terms, without outer blanks or empty ones. A table gives its `Term` column."""
     found = []

@@ -212,3 +212,23 @@ def test_recipe_titles_less_exclusions_into_a_table_and_a_cloud():
     run(f"extract {database}#titles --exclude {database}#noise -o {database}#terms --plot c.png")
     assert sql(query="SELECT * FROM terms") == [("backup", 2.0)]
     assert (imread("c.png")[..., :3] < 0.9).any(axis=2).mean() > 0.01
+
+
+def test_examples_come_from_a_pipe_too():
+    result = run("extract - --column Subject --examples 2", stdin=TICKETS)
+    assert result.stdout.splitlines() == [
+        "Term,Score,Example1,Example2",
+        'pump,3,The pump feeds two pumps,"A valve, and the water pump"',
+    ]
+    assert "needs columns" in run(f"{EXTRACT} --examples 1 -o out.txt", status=2).stderr
+
+
+@pytest.mark.parametrize("command", [EXTRACT, LOOKUP, f"{LOOKUP} --totals"])
+def test_a_note_names_clean_where_much_is_markup(command):
+    Path("in.csv").write_text("Subject\n" + "The valve is at https://example.org/the/pump\n" * 2)
+    plain, clean = run(command), run(f"{command} --clean")
+    assert "--clean leaves them out" in plain.stderr
+    assert "--clean" not in clean.stderr
+    assert "pump" in plain.stdout
+    assert "pump" not in clean.stdout
+    assert "valve" in clean.stdout

@@ -1,6 +1,7 @@
 import csv
 import math
 import pickle
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import ssisexpr
 from ssisexpr import TermExtractor, extract_terms
 from ssisexpr.terms.extraction import COUNTS, SCORES
+from tools.tagger import leading
 from tools.tagger.quality import measure
 
 from .helpers import scores, some_texts
@@ -18,6 +20,14 @@ def test_context_decides_the_tag():
         "book": 1,
         "room": 1,
     }
+
+
+def test_a_leading_word_is_a_command_or_a_noun_by_what_follows():
+    assert scores(["Update billing address"], kind="phrase") == {"billing address": 1}
+    assert "update" in scores(["Update failed on restart"])
+    taken_for_nouns = leading.measure(Path(__file__).with_name("tickets.tsv"))
+    assert taken_for_nouns["command"] <= 15
+    assert taken_for_nouns["noun"] >= 90
 
 
 @pytest.mark.parametrize("change", [str.lower, str.upper, str.title])

@@ -1,13 +1,16 @@
 """The scripts that build the model, as far as they run without spaCy, WordNet and a treebank."""
 
+import random
 import unicodedata
 from pathlib import Path
 
 import pytest
 
 from ssisexpr.terms._lexicon import Trait
-from tools.tagger.corpus import Class, read_sentences
+from tools.tagger.corpus import Class, align, read_lines
 from tools.tagger.dictionary import Flag
+from tools.tagger.fragments import fragments
+from tools.tagger.gather import SOURCES, texts_in
 from tools.tagger.quality import measure
 
 ROOT = Path(__file__).parents[2]
@@ -31,7 +34,7 @@ def test_labels_carry_over_to_our_words(tmp_path):
     path = tmp_path / "labelled.txt"
     line = "Someone/NN\t's/POS low/JJ\t-/HYPH\twater/NN mark/NN is/VBZ 42/CD\t./."
     path.write_text(f"# section\n{line}\n", encoding="utf-8")
-    [(sentence, tokens)] = read_sentences(path)
+    [(sentence, tokens)] = map(align, read_lines(path))
     assert sentence.text == b"Someone's low-water mark is 42."
     assert [(token.key, Class(token.label).name) for token in tokens] == [
         ("someone", "PRONOUN"),
@@ -43,6 +46,17 @@ def test_labels_carry_over_to_our_words(tmp_path):
         (".", "PUNCTUATION"),
     ]
     assert Flag.COMMON_WORD == Trait.COMMON_WORD
+
+
+def test_fragments_keep_the_labels_of_their_openings():
+    line = "We/PRP must/MD replace/VB the/DT water/NN pump/NN\t,/, and/CC the/DT seal/NN leaks/VBZ"
+    found = {fragment for seed in range(9) for fragment in fragments(line, random.Random(seed))}
+    assert found == {"Replace/VB water/NN pump/XX", "Water/NN pump/NN", "Seal/NN leaks/VBZ"}
+
+
+def test_only_short_and_wordy_lines_are_gathered():
+    log = "- Fix the `pump` &amp; valve\n- Typo\n- 1.2.3 -> 1.2.4\n- See https://example.org\n"
+    assert list(texts_in(log, SOURCES["libcurl4"].line)) == ["Fix the pump & valve"]
 
 
 def test_quality_counts_a_wrong_term_against_precision(tmp_path):

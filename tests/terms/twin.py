@@ -1,4 +1,4 @@
-"""The rules for words, boundaries and lookup, stated plainly. The fast code must agree."""
+"""The rules for words, boundaries, markup and lookup, stated plainly. The fast code must agree."""
 
 from collections import Counter
 from itertools import pairwise
@@ -29,6 +29,58 @@ TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.DOTALL,
 )
+
+IN_NAME = r"[-+._A-Za-z0-9\u00c0-\u027f]"
+NAME_END = rf"[-+._]*+ (?! {IN_NAME} )"  # nothing more of the name follows but closing signs
+PATH = r"""(?: (?: [!#-;=?-_a-{}~\x7f] | [\p{L}\p{N}\p{M}] )* (?<! [.,;:!?')\]*] ) )?"""
+ADDRESS = rf"""
+    (?P<before> {IN_NAME}*? ) [+A-Za-z0-9]* [A-Za-z0-9] :// {PATH}
+  | (?i-f: mailto: ) (?= [A-Za-z0-9] ) {PATH}
+  | {IN_NAME}++ @ {IN_NAME}+ \. [A-Za-z]{{2,}} (?= {NAME_END} )
+  | (?: (?= [Ww]{{3}} \. [A-Za-z0-9] ) {IN_NAME}+ (?<! [-+._] )
+      | {IN_NAME}+ \. (?i-f: com | org | edu | gov ) (?: \. [A-Za-z]{{2}} )?
+    ) (?= {NAME_END} ) (?: (?= [/:?\#] ) {PATH} )?
+"""
+ATTRIBUTES = (
+    r"""(?= [ \t\r\n>] | /> ) (?: =" [^"<\0]* " | =' [^'<\0]* ' | =(?!["']) | [^<>=\0] )*+"""
+)
+MARKUP = regex.compile(
+    rf"""
+    (?P<name> {ADDRESS}
+      | (?<! [A-Za-z0-9] ) (?P<ticks> ``?+ ) (?!`) [^\n]*? (?<!`) (?P=ticks) (?!`) )
+  | (?P<seam> <!-- .*? --> )
+  | (?P<break> `{{3,}}+ .*? `{{3,}} | (?<! [^\n] ) ~~~ (?!~) .*? \n ~~~ (?!~) )
+  | < (?P<sign> [/!?]? ) (?P<tag> [A-Za-z] [-:A-Za-z0-9]*+ ) (?P<attributes> {ATTRIBUTES} ) >
+  | & (?P<entity> [\#A-Za-z] [A-Za-z0-9]+ ) ;
+  | (?P<before> \] ) (?P<seam> \( (?: [^\0-\ ()\]] | \( [^\0-\ ()\]]* \) )*+
+                                  (?: \ " [^\0-\x1f\]"]* " )? \) )
+  | {IN_NAME}+ | `+ | .
+    """,
+    regex.VERBOSE | regex.DOTALL,
+)
+FILLERS = {"name": "\x1a", "seam": "\x1f", "break": "\n\n"}
+INLINE_TAGS = {"a", "b", "code", "em", "font", "i", "kbd", "span", "strong", "sub", "sup", "u"}
+APOSTROPHES = {"apos", "rsquo", "#39", "#039", "#x27", "#8217", "#x2019"}
+
+
+def clean(text):
+    """`text` with a boundary in place of each piece of markup."""
+    kept, at = [], 0
+    while match := MARKUP.match(text, at):
+        at, filler = match.end(), next((FILLERS[k] for k in FILLERS if match[k]), match[0])
+        if match["entity"]:
+            filler = "'" if match["entity"].lower() in APOSTROPHES else FILLERS["seam"]
+        elif match["tag"]:
+            tag, attributes = match["tag"].lower(), match["attributes"]
+            filler = FILLERS["seam" if tag in INLINE_TAGS else "break"]
+            words = regex.findall(r"[ \t\r\n][^ \t\r\n/]", attributes)
+            if len(words) > 1 and "=" not in attributes and match["sign"] in ("", "/"):
+                at, filler = match.start() + 1, "<"  # prose, as in "if a<b and c>d"
+            elif tag in ("script", "style") and not match["sign"]:
+                closing = regex.search(f"(?ai)</{tag}>", text, pos=at)
+                at = closing.end() if closing else at
+        kept += [match["before"] or "", filler]
+    return "".join(kept)
 
 
 class Token(NamedTuple):

@@ -46,7 +46,8 @@ PRONOUNS.add("none")
 QUANTIFIERS = {"enough", "few", "fewer", "least", "less", "many", "more", "most", "much"}
 QUANTIFIERS |= {"several", "such"}
 
-_TOKEN = re.compile(r"(\S+)/(\S+)(\s)")
+NO_TAG = "XX"
+TOKEN = re.compile(r"(\S+)/(\S+)(\s)")
 _ZEROS = str.maketrans("123456789", "0" * 9)
 
 
@@ -61,17 +62,17 @@ class Token(NamedTuple):
     start: int
 
 
-def read_sentences(path: Path) -> Iterator[tuple[Sentence, list[Token]]]:
+def read_lines(path: Path) -> Iterator[str]:
     opener = lzma.open if path.suffix == ".xz" else open
     with opener(path, "rt", encoding="utf-8", newline="\n") as file:
         for line in file:
             if line.strip() and not line.startswith("# "):
-                yield _align(line.rstrip("\n") + "\t")
+                yield line.rstrip("\n")
 
 
-def _align(line: str) -> tuple[Sentence, list[Token]]:
+def align(line: str) -> tuple[Sentence, list[Token]]:
     text, by_byte, starts = bytearray(), bytearray(), set()
-    for form, tag, separator in _TOKEN.findall(line):
+    for form, tag, separator in TOKEN.findall(line + "\t"):
         starts.add(len(text))
         text += (form + " " if separator == " " else form).encode()
         by_byte += bytes([CLASS_OF.get(tag, Class.UNSURE)]) * (len(text) - len(by_byte))

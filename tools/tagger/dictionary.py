@@ -58,6 +58,12 @@ class Dictionary:
         listed = self.spelled.union(*self.lemmas.values(), *self.irregular.values())
         return {word for word in listed if "_" not in word}
 
+    def is_common_singular(self, stem: str, word: str) -> bool:
+        """The spelling lists have bots without bot. But pliers is a noun in its own right."""
+        nouns = self.lemmas["noun"]
+        is_missing = stem in nouns and word not in nouns and stem not in self.names
+        return stem in self.common_words or (is_missing and not stem.endswith("s"))
+
     def bases(self, word: str, part: str, *endings: str) -> list[str]:
         """The lemmas of which `word` is an irregular form, or a regular one that SCOWL has."""
         found = list(self.irregular[part].get(word, ()))

@@ -20,6 +20,7 @@ CAPITAL_RATES = (0.05, 0.30, 0.70, 0.95)
 CLOSED_CLASSES = (Class.MODAL, Class.DETERMINER, Class.PRONOUN, Class.PREPOSITION, Class.OTHER)
 ONLY_FLAG = {Class.NOUN: Flag.NOUN, Class.NOUNS: Flag.PLURAL, Class.ADJECTIVE: Flag.ADJECTIVE}
 ONLY_FLAG |= {Class.VERB: Flag.VERB, Class.VERB_S: Flag.VERB_S, Class.NUMBER: Flag(0)}
+_PREDICTED = range(Class.PUNCTUATION)
 OPEN_FLAGS = ~(Flag.COMMON_WORD | Flag.NAME)
 
 _SMALL_IN_TITLE = "a an and as at but by for from in nor of on or the to with"
@@ -32,11 +33,6 @@ economics politics ethics electronics analytics logistics genetics athletics dia
 chassis corps thanks earnings scissors pants jeans trousers
 """
 UNCHANGING = set(_UNCHANGING.split())
-# WordNet has these as nouns of their own, and the labels seldom call them plural.
-_OVERLOOKED = "airgun bot clam col intro lysosome mag prelim stressor sulfonamide tech therm"
-ALWAYS_PLURAL = {"oxen": "ox", "bacteria": "bacterium", "chateaus": "chateau"}
-ALWAYS_PLURAL |= {"staphylococci": "staphylococcus", "streptococci": "streptococcus"}
-ALWAYS_PLURAL |= {word + "s": word for word in _OVERLOOKED.split()}
 # The dictionary has most of these as nouns too, or as the plurals of WA, HA, doe and Go.
 AUXILIARIES = {"be", "is", "are", "was", "were", "been", "has", "have", "does", "did", "goes"}
 
@@ -70,6 +66,10 @@ class Usage:
         counts = self.classes.get(key, Counter())
         return sum(counts[kind] for kind in classes) if classes else counts.total()
 
+    def by_class(self, key: str) -> list[int]:
+        counts = self.classes.get(key, {})
+        return [counts.get(kind, 0) for kind in _PREDICTED]
+
     def traits(self, key: str) -> int:
         total, traits = self.count(key), 0
         if total >= SEEN:
@@ -92,7 +92,7 @@ class Parts(NamedTuple):
     keys: bytes
     traits: bytes
     singulars: bytes
-    counts: bytes  # for training only
+    counts: bytes  # for training only: the uses of each word in each class that is predicted
 
 
 def build_lexicon(dictionary: Dictionary, usage: Usage) -> Parts:
@@ -122,7 +122,7 @@ def build_lexicon(dictionary: Dictionary, usage: Usage) -> Parts:
         "".join(key + "\n" for key in keys).encode(),
         array("I", map(traits, keys)).tobytes(),
         array("I", singulars).tobytes(),
-        array("I", map(usage.count, keys)).tobytes(),
+        array("I", (n for key in keys for n in usage.by_class(key))).tobytes(),
     )
 
 
@@ -148,17 +148,28 @@ def singular(word: str, is_listed: bool, dictionary: Dictionary, usage: Usage) -
     nouns = dictionary.lemmas["noun"]
     as_plural = usage.count(word, Class.NOUNS, Class.NAMES)
     as_singular = usage.count(word, Class.NOUN, Class.NAME)
-    if "0" in word or word in ALWAYS_PLURAL:
-        return ALWAYS_PLURAL.get(word)
+    if "0" in word:
+        return None
     if (
         word in UNCHANGING | AUXILIARIES
         or usage.count(word, *CLOSED_CLASSES) > usage.count(word) / 2
     ):
         return word
 
+    def commonness(candidate: str) -> int:
+        return dictionary.use_count(candidate, "noun") + usage.count(candidate, Class.NOUN)
+
     irregular = dictionary.irregular["noun"].get(word, [])
     regular = stems(word, "s") + stems(word, "men")
-    if word in nouns:
+    if word.endswith("a") and commonness(word[:-1] + "um") >= SEEN and as_plural > as_singular:
+        irregular = [*irregular, word[:-1] + "um"]  # WordNet leaves out bacteria
+    # The labels miss plurals such as oxen and clams, of which the singular is the commoner.
+    is_overlooked = False
+    if word.endswith(("i", "en")):
+        is_overlooked = any(commonness(base) > as_singular for base in irregular)
+    elif usage.count(word, Class.NOUN) > as_plural > 0 and not dictionary.use_count(word, "noun"):
+        is_overlooked = any(dictionary.use_count(stem, "noun") > 1 for stem in regular)
+    if word in nouns and not is_overlooked:
         # It is a noun in its own right, as are gas, Adams and windows. Use decides.
         is_common = word in dictionary.common_words
         if usage.count(word, Class.NOUN) > as_plural or word in irregular:
@@ -166,12 +177,9 @@ def singular(word: str, is_listed: bool, dictionary: Dictionary, usage: Usage) -
         if not as_plural and (not is_common or word.endswith(("ics", "us", "is", "men"))):
             return word
 
-    def commonness(candidate: str) -> int:
-        return dictionary.use_count(candidate, "noun") + usage.count(candidate, Class.NOUN)
-
     candidates = irregular + regular
     if word in dictionary.common_words:  # a common word is not the plural of a name
-        candidates = irregular + [stem for stem in regular if stem in dictionary.common_words]
+        candidates = irregular + [s for s in regular if dictionary.is_common_singular(s, word)]
     elif is_listed and not irregular and not as_plural:  # nor a name of a common word: Reeves
         candidates = [stem for stem in regular if stem in dictionary.names and stem in nouns]
     if not is_listed and as_plural <= as_singular:

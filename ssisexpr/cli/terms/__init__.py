@@ -11,6 +11,8 @@ import pyarrow as pa
 from ...connectors import Address, Sink
 from ...errors import InputError, UsageError
 from ...frames.arrow import take
+from ...limits import MAX_EXAMPLES
+from ...terms.examples import example_fields
 from ...terms.extraction import SCORES, TermExtractor
 from ...terms.lookup import MATCHES, TOTALS, TermLookup
 from ...terms.options import Kind, Overlap, Score
@@ -44,6 +46,11 @@ _input_options = option_group(
 )
 _job_options = option_group(
     click.option("--case-sensitive", is_flag=True, help="Tell SQL from Sql."),
+    click.option(
+        "--clean",
+        is_flag=True,
+        help="Leave out web and mail addresses, HTML, and Markdown's link targets and code.",
+    ),
     output_option,
     click.option("--plot", metavar="FILE", help="Draw the leading terms: .png, .svg or .pdf."),
     _choice("--plot-style", Style, "A word cloud or a bar chart."),
@@ -85,6 +92,13 @@ def terms_command() -> None:
     default=True,
     help="Whether --kind both also counts the nouns inside phrases, as it does by default.",
 )
+@click.option(
+    "--examples",
+    metavar="N",
+    type=click.IntRange(0, MAX_EXAMPLES),
+    default=0,
+    help="Add N columns of texts in which each term occurs.",
+)
 @_list_options("--exclude", "Leave out every term that contains one of these.")
 @_job_options
 def extract(
@@ -93,6 +107,7 @@ def extract(
     min_frequency: int,
     max_length: int,
     nested: bool,
+    examples: int,
     exclude: str | None,
     exclude_column: str | None,
     exclude_encoding: str | None,
@@ -112,20 +127,29 @@ def extract(
     job = Job(**options)
     if exclude is None and (exclude_column or exclude_encoding):
         raise click.UsageError("--exclude-column and --exclude-encoding go with --exclude")
+    if examples and job.writes_lines:
+        raise click.UsageError("--examples needs columns, which a .txt OUTPUT lacks")
     if kind != "both" and is_given("nested"):
         note("--nested and --no-nested have an effect only with --kind both")
     if kind == "noun" and is_given("max_length"):
         note("--max-length has no effect on single nouns; --kind chooses phrases")
     excluded = _read(job, exclude, exclude_column, exclude_encoding, "--exclude") if exclude else []
     extractor = TermExtractor(
-        kind, score, min_frequency, max_length, case_sensitive, excluded, nested=nested
+        kind,
+        score,
+        min_frequency,
+        max_length,
+        case_sensitive,
+        excluded,
+        nested=nested,
+        clean=job.clean,
     )
     with job:
-        sink = job.open_output(SCORES)
+        sink = job.open_output(pa.schema([*SCORES, *example_fields(examples)]))
         counter = extractor.counter(threads=threads)
-        counter.add(job.texts())
+        counter.add(job.texts(keep=examples > 0))
         scores = counter.scores()
-        sink.write(scores)
+        sink.write(extractor.with_examples(scores, job.kept_texts(), examples, threads))
         job.draw(scores, "TFIDF" if score == "tfidf" else score)
         if not scores and min_frequency > 1:
             note(f"no term occurs {min_frequency} times; --min-frequency 1 keeps every term")
@@ -164,7 +188,7 @@ def lookup(
     listed = _read(job, terms, terms_column, terms_encoding, "--terms")
     if not listed:
         raise InputError(f"{Address.parse(terms)} holds no terms", code="no-terms")
-    reference = TermLookup(listed, case_sensitive, overlap)
+    reference = TermLookup(listed, case_sensitive, overlap, clean=job.clean)
     with job:
         if totals:
             sink = job.open_output(TOTALS)

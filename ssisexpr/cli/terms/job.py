@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any, Self
 
@@ -20,7 +20,9 @@ from ...jobs import JobOptions, Summary, read_term_list
 from ...jobs.options import refuse_unused
 from ...jobs.reading import TypeReading
 from ...jobs.texts import text_column
+from ...terms.markup import MarkupGauge
 from ...terms.plot import Plot, Style
+from ...transforms.batches import Spool
 from ..feedback import ProgressBar, closing_line, note
 from ..options import is_given
 
@@ -35,17 +37,20 @@ class Job:
         output: str,
         plot: str | None,
         plot_style: Style,
+        clean: bool,
         **options: Any,
     ) -> None:
-        self.address, self.plot = address, plot
+        self.address, self.plot, self.clean = address, plot, clean
         self._column, self._output = column, Address.parse(output)
         self._options = JobOptions.of(options)
         refuse_unused(self._options.reading, [address])
         if plot is None and is_given("plot_style"):
             raise click.UsageError("--plot-style goes with --plot")
-        if is_lines(self._output) and (is_given("renames") or is_given("omitted")):
+        self.writes_lines = is_lines(self._output)
+        if self.writes_lines and (is_given("renames") or is_given("omitted")):
             raise click.UsageError("--map and --omit need columns, which a .txt OUTPUT lacks")
         self._plot = Plot(plot, plot_style) if plot else None
+        self._markup = MarkupGauge()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -65,6 +70,8 @@ class Job:
     def __exit__(self, *failure: object) -> None:
         self._stack.__exit__(*failure)  # type: ignore[arg-type]
         if failure[0] is None:
+            if remark := self._markup.remark():
+                note(remark)
             closing_line(Summary.of(self._source.rows_read, [self._sink], self._errors))
 
     def _open_input(self) -> Source:
@@ -75,7 +82,7 @@ class Job:
 
     def open_output(self, schema: pa.Schema) -> Sink:
         address = self._output
-        if is_lines(address):
+        if self.writes_lines:
             note(f"{address} holds the terms alone; a .csv file would have {schema.names[1]} too")
             self._sink: Sink = LinesSink(str(address), self._outputs.open_file(address.location))
         else:
@@ -89,10 +96,22 @@ class Job:
             tracked = self._typing.typed(batch)
             if self._errors and tracked.has_rejects:
                 self._errors.write(tracked.rejects())
+            if not self.clean:
+                self._markup.add(tracked.rows.column(self.text))
             yield tracked.rows, tracked.origins + (self._source.rows_read - len(batch))
 
-    def texts(self) -> Iterator[pa.Array]:
-        return (rows.column(self.text) for rows, _ in self.batches())
+    def texts(self, keep: bool = False) -> Iterator[pa.Array]:
+        """With `keep`, they wait on disk for `kept_texts`, since a pipe cannot be read twice."""
+        if keep:
+            self._kept = self._stack.enter_context(closing(Spool()))
+        for rows, _ in self.batches():
+            if keep:
+                self._kept.write(pa.table(rows.select([self.text])))
+            yield rows.column(self.text)
+
+    def kept_texts(self) -> Iterator[pa.ChunkedArray]:
+        for table in self._kept:
+            yield table.column(0)
 
     def draw(self, ranked: pa.Table, measure: str) -> None:
         if self._plot and self._picture:
