@@ -161,9 +161,11 @@ SX_INLINE bool gather_short_views(const SxCall *call, const struct ArrowArray *a
 {
     const uint8_t *view = (const uint8_t *)array->buffers[1] + first * VIEW_BYTES, *buffer = NULL;
     size_t views_after = (size_t)(array->offset + array->length) - first - sx_rows(call);
+    if (views_after * VIEW_BYTES < most || sx_no_room(call) == SX_NO_MEMORY)
+        return false;
     SxWriter writer = sx_start_rows(call, sx_rows(call) * most, false);
     uint8_t *to = writer.start;
-    if (!to || views_after * VIEW_BYTES < most)
+    if (!to)
         return false;
     call->out->read[1] = sx_extent(view, sx_rows(call) * VIEW_BYTES);
     uint64_t number = 0, starts = 0; /* that buffer, and how many places in it can be copied from */
@@ -219,7 +221,9 @@ SxStatus sx_load_views(const SxCall *call, const SxFormat *format, const struct 
     else if (format->layout != SX_LAYOUT_VIEWS || positions ||
              !(gather_short_views(call, array, first, 32) ||
                gather_short_views(call, array, first, 64)))
-        status = gather_rows(call, format, array, first, positions);
+        status = sx_no_room(call) == SX_NO_MEMORY
+                     ? SX_NO_MEMORY
+                     : gather_rows(call, format, array, first, positions);
     if (status)
         return status;
     if (call->type->kind == SX_TEXT)
