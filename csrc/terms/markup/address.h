@@ -35,10 +35,10 @@ SX_INLINE const uint8_t *sx_name_end(const uint8_t *at)
 SX_INLINE const uint8_t *sx_path_end(const uint8_t *from)
 {
     const uint8_t *at = from;
-    for (SxCharacter next; *at > ' ' && !sx_is_among(*at, "<>\"`|"); at += next.size) {
-        next = sx_read_character(at);
-        if (*at >= 0x80 && next.kind < SX_COMBINING)
+    while (*at > ' ' && !sx_is_among(*at, "<>\"`|")) {
+        if (*at >= 0x80 && sx_read_character(at).kind < SX_COMBINING)
             break;
+        at += *at < 0x80 ? 1 : sx_read_character(at).size;
     }
     while (at > from && sx_is_among(at[-1], ".,;:!?')]*"))
         at--;

@@ -31,7 +31,15 @@ SX_INLINE SxMarkup sx_plain_until(const uint8_t *end) { return sx_markup(end, en
 
 SX_INLINE bool sx_is_alpha(uint8_t byte) { return (uint8_t)((byte | 32) - 'a') < 26; }
 SX_INLINE bool sx_is_alnum(uint8_t byte) { return sx_is_alpha(byte) || (uint8_t)(byte - '0') < 10; }
-SX_INLINE bool sx_is_among(uint8_t byte, const char *set) { return byte && strchr(set, byte); }
+
+/* With a constant `set` this unrolls into a few comparisons, where strchr is a call. */
+SX_INLINE bool sx_is_among(uint8_t byte, const char *set)
+{
+    bool is_found = false;
+    for (size_t k = 0; k < strlen(set); k++)
+        is_found |= byte == (uint8_t)set[k];
+    return is_found;
+}
 
 /* The end of `word`, which is in lower case, if the text has it in any case; or else NULL. */
 SX_INLINE const uint8_t *sx_after(const uint8_t *at, const char *word)

@@ -29,11 +29,12 @@ SX_INLINE const uint8_t *sx_tag_end(const uint8_t *at, bool is_free)
     size_t words = 0;
     if (!sx_is_html_blank(*at) && *at != '>' && !sx_after(at, "/>"))
         return NULL;
-    for (uint8_t quote = 0; quote || *at != '>'; at++) {
+    for (; *at != '>'; at++) {
+        if (at[-1] == '=' && (*at == '"' || *at == '\''))
+            for (uint8_t quote = *at++; *at != quote && *at != '<' && *at != 0;)
+                at++;
         if (*at == '<' || *at == 0)
             return NULL;
-        if (quote ? *at == quote : at[-1] == '=' && (*at == '"' || *at == '\''))
-            quote = quote ? 0 : *at;
         words += sx_is_html_blank(at[-1]) && !sx_is_html_blank(*at) && *at != '/';
         is_free |= *at == '=';
     }
