@@ -96,6 +96,25 @@ def test_refused_rows_go_on_to_a_command(here, package, url):
     assert ids(url) == [3, 11, 12]
 
 
+@pytest.mark.parametrize("is_embedded", [False, True])
+@pytest.mark.parametrize(
+    ("settings", "left"),
+    [({"AccessMode": 0}, [1, 2, 3]), ({"FastLoadMaxInsertCommitSize": 2}, [1, 2]), ({}, [])],
+)
+def test_a_load_keeps_its_commits_before_the_row_that_fails(
+    here, package, url, is_embedded, settings, left
+):
+    flow, rows = numbers(here, package, package, 1, 2, 3, 1, 4)
+    table(flow, "Out", rows, package.shop, "seen", **settings)
+    if is_embedded:
+        script = here.write("a.sql", "CREATE TABLE seen (id int PRIMARY KEY)")
+        done = here.execute(package, init={"Shop": script})
+        found = done.database.query("SELECT id FROM Shop..seen ORDER BY id")["id"].to_pylist()
+    else:
+        done, found = here.execute(package, connections={"Shop": url}), ids(url)
+    assert (done.succeeded, found) == (False, left)
+
+
 def test_a_command_keeps_the_rows_before_the_one_that_fails(here, package, url):
     flow, rows = numbers(here, package, package, 1, 2, 1, 3)
     command(flow, "Add", rows, package.shop, "INSERT INTO seen VALUES (?)", "id")

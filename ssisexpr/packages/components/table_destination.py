@@ -96,12 +96,21 @@ def _loading(saved: SavedComponent) -> Loading:
             saved.flag("BulkInsertKeepNulls"),
             saved.flag("BulkInsertKeepIdentity"),
             saved.flag("BulkInsertCheckConstraints"),
+            _commit_rows(saved, "MaxInsertCommitSize"),
         )
     if saved.has("OpenRowset") and saved.number("AccessMode") in _FAST_LOAD:
         checks = "CHECK_CONSTRAINTS" in saved.setting("FastLoadOptions").upper()
-        return Loading(saved.flag("FastLoadKeepNulls"), saved.flag("FastLoadKeepIdentity"), checks)
+        kept = saved.flag("FastLoadKeepNulls"), saved.flag("FastLoadKeepIdentity")
+        return Loading(*kept, checks, _commit_rows(saved, "FastLoadMaxInsertCommitSize"))
     is_bulk = saved.flag("UseBulkInsertWhenPossible")
-    return Loading(keep_identity=not is_bulk, checks_constraints=not is_bulk)
+    return Loading(
+        keep_identity=not is_bulk, checks_constraints=not is_bulk, commit_rows=int(not is_bulk)
+    )
+
+
+def _commit_rows(saved: SavedComponent, setting: str) -> int:
+    rows = saved.number(setting)
+    return rows if 0 < rows < (1 << 31) - 1 else 0
 
 
 def _conversion(

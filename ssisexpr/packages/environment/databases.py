@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
@@ -25,6 +25,7 @@ class Loading:
     keep_nulls: bool = True  # or else a NULL takes its column's default
     keep_identity: bool = True  # or else the table numbers the rows
     checks_constraints: bool = True  # CHECK and FOREIGN KEY; keys are always checked
+    commit_rows: int = field(default=0, compare=False)  # that commit together; 0 for all
 
 
 class Session(ABC):

@@ -7,6 +7,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -97,7 +98,13 @@ class TableLoad(Sink):
         self._session, self._table, self._loading = session, name, loading
 
     def send(self, rows: pa.Table, *, skip_refused: bool) -> Sent:
-        return self._session.insert(self._table, rows, self._loading, skip_refused=skip_refused)
+        """Where a row fails the load, the commits before its own stand."""
+        insert = partial(self._session.insert, self._table, loading=self._loading)
+        sent, size = insert(rows, skip_refused=skip_refused), self._loading.commit_rows
+        for row in sent.refused if size and not skip_refused else ():
+            if row >= size:
+                insert(rows[: row - row % size], skip_refused=False)
+        return sent
 
     def _write(self, batch: pa.RecordBatch) -> None:
         for error in self.send(pa.table(batch), skip_refused=False).refused.values():

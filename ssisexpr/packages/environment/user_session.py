@@ -138,13 +138,16 @@ class UserSession(ChangingSession):
             finally:
                 sink.release()
 
-        if skip_refused and len(rows):
-            with self._atomic():
-                attempt(0, 0)  # a fault that is no row's fails the flow
-            return Sent(dict(self._in_parts(len(rows), attempt)))
+        finds_rows = len(rows) and (skip_refused or loading.commit_rows)
         with self._atomic():
-            attempt(0, len(rows))
-        return Sent()
+            attempt(0, 0 if finds_rows else len(rows))  # a fault that is no row's fails the flow
+        refused = self._in_parts(len(rows), attempt) if finds_rows else iter(())
+        if skip_refused:
+            return Sent(dict(refused))
+        with self._atomic(), self._database.connection.begin_nested() as trial:
+            if first := dict(islice(refused, 1)):
+                trial.rollback()
+        return Sent(first)
 
     def load(self, name: TableName, schema: pa.Schema, loading: Loading) -> TableLoad:
         """A table that does not exist is created, as it is for a single flow."""
