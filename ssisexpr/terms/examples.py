@@ -73,4 +73,5 @@ def _excerpt(text: bytes, offset: int) -> str:
         before = "… " + re.sub(r"^\S*\s", "", before)
     if offset + _AFTER < len(text):
         after = re.sub(r"\s\S*$", "", after) + " …"
-    return " ".join((before + after).replace("\x1a", "…").split())
+    excerpt = " ".join((before + after).replace("\x1a", "…").split())
+    return "… " + excerpt if excerpt.startswith(tuple("=+-@")) else excerpt  # never a formula

@@ -14,6 +14,8 @@ class MarkupGauge:
         self._size = self._markup = 0.0
 
     def add(self, texts: pa.Array) -> None:
+        if texts.null_count == len(texts):  # such a column need not have a type of text
+            return
         column = Column(texts)
         rows = range(0, column.length, 1 + column.length // _SAMPLED_ROWS)
         for text in map(column.text, rows):

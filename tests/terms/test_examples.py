@@ -52,3 +52,9 @@ def test_a_long_text_is_cut_to_the_words_around_the_term(clean):
 def test_a_wrong_number_is_refused(count):
     with pytest.raises(ssisexpr.Error, match="examples"):
         extract_terms(["a dog"], examples=count)
+
+
+def test_an_excerpt_never_starts_as_a_formula():
+    text = "<p>=1+1 is the pump.</p>" + " It is so." * 200
+    (example,) = examples([text], 1, clean=True)["pump"]
+    assert example.startswith("… =1+1 is the pump.")

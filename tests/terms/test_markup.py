@@ -13,7 +13,18 @@ from . import twin
 from .helpers import found, scores
 
 ADDRESSES = [*"..@:/-+_?,)a1é ", "://", "www.", ".com", ".UK", "mailto:", "http", "—", "中", "|"]
-HTML = [*"<<>>/=\"' \n!?&;#a\0", "<b", "<div", "<!--", "-->", "<style>", "</STYLE>", "&amp", "&#39"]
+ADDRESSES += ["'", "a'a", "@a.de", "&nbsp;", "]("]
+HTML = [
+    *"<<>>/=\"' \n\r!?&;#a\0",
+    "<b",
+    "<div",
+    "<!--",
+    "-->",
+    "<style>",
+    "</STYLE>",
+    "&amp",
+    "&#39",
+]
 MARKDOWN = [*'``()]] \n"a~', "](", ' "', "```", "~~~", "\n~~~"]
 
 
@@ -37,6 +48,8 @@ def test_cleaning_agrees_with_its_twin(text):
             "at or example co uk or",
         ),
         ("ask josé.doe+x@mail.example.io or <mailto:a@b.c?subject=hi> now", "ask or now"),
+        ("ask sean.o'brien@example.com or 'ann@example.com'", "ask or"),
+        ('[https://x.de](a.png "Our logo") or https://x.de/a&nbsp;valve', "or valve"),
         ('<p class="a>b">one<br/>two</p><img width=5\n alt=x><td nowrap>', "one two"),
         ("<!DOCTYPE html PUBLIC x><style>p {color: red}</style>a<!-- <b>c</b> -->d", "a d"),
         ("fish&nbsp;&amp;&#160;chips don&#39;t", "fish chips don"),
@@ -54,6 +67,7 @@ def test_what_is_left_out(text, words):
     [
         "README.md, ASP.NET and socket.io need pandas@2.1.4, says @bob at 10:30.",
         "if a<b and c>d, or x < 3 > y",
+        "When qty<limit it stops.\n\nSet mode=2 in the panel.\r\n\r\n> Thanks",
         "R&D; AT&T said",
         "see [1](the report), I don`t and won`t",
         "Title\n~~~~~\ntext\n\nOther\n~~~~~",
@@ -104,6 +118,7 @@ def test_what_never_closes_takes_one_pass(unit):
 def test_the_gauge_speaks_only_of_much_markup():
     gauge = MarkupGauge()
     assert gauge.remark() is None
+    gauge.add(pa.nulls(3))
     gauge.add(pa.array(["The pump is broken."] * 5000 + [None, "See www.example.org"]))
     assert gauge.remark() is None
     gauge.add(pa.array(["<div class=big>x</div>"] * 5000))

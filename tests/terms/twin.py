@@ -32,18 +32,22 @@ TOKEN = regex.compile(
 
 IN_NAME = r"[-+._A-Za-z0-9\u00c0-\u027f]"
 NAME_END = rf"[-+._]*+ (?! {IN_NAME} )"  # nothing more of the name follows but closing signs
-PATH = r"""(?: (?: [!#-;=?-_a-{}~\x7f] | [\p{L}\p{N}\p{M}] )* (?<! [.,;:!?')\]*] ) )?"""
+IN_PATH = r"(?! \]\( | (?i-f: &nbsp; ) ) [!#-;=?-_a-{}~\x7f\p{L}\p{N}\p{M}]"
+PATH = rf"(?: (?: {IN_PATH} )* (?<! [.,;:!?')\]*] ) )?"
+MAIL = rf"{IN_NAME}++ @ {IN_NAME}+ \. [A-Za-z]{{2,}} (?= {NAME_END} )"
 ADDRESS = rf"""
     (?P<before> {IN_NAME}*? ) [+A-Za-z0-9]* [A-Za-z0-9] :// {PATH}
   | (?i-f: mailto: ) (?= [A-Za-z0-9] ) {PATH}
-  | {IN_NAME}++ @ {IN_NAME}+ \. [A-Za-z]{{2,}} (?= {NAME_END} )
+  | {MAIL}
   | (?: (?= [Ww]{{3}} \. [A-Za-z0-9] ) {IN_NAME}+ (?<! [-+._] )
       | {IN_NAME}+ \. (?i-f: com | org | edu | gov ) (?: \. [A-Za-z]{{2}} )?
     ) (?= {NAME_END} ) (?: (?= [/:?\#] ) {PATH} )?
+  | {IN_NAME}++ (?<= [A-Za-z] ) ' (?= [A-Za-z] ) {MAIL}
 """
-ATTRIBUTES = (
-    r"""(?= [ \t\r\n>] | /> ) (?: =" [^"<\0]* " | =' [^'<\0]* ' | =(?!["']) | [^<>=\0] )*+"""
-)
+ATTRIBUTES = r"""
+    (?= [ \t\r\n>] | /> )
+    (?: =" [^"<\0]* " | =' [^'<\0]* ' | =(?!["']) | (?! \n\r?\n ) [^<>=\0] )*+
+"""
 MARKUP = regex.compile(
     rf"""
     (?P<name> {ADDRESS}

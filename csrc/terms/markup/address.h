@@ -24,6 +24,14 @@ SX_INLINE const uint8_t *sx_name_start(const uint8_t *at, const uint8_t *least)
     return at;
 }
 
+/* A mailbox may go on before the name at `name`, over an apostrophe between letters: o'brien. */
+SX_INLINE const uint8_t *sx_mailbox_start(const uint8_t *name, const uint8_t *least)
+{
+    if (name - least >= 2 && name[-1] == '\'' && sx_is_alpha(name[-2]) && sx_is_alpha(*name))
+        return sx_name_start(name - 1, least);
+    return name;
+}
+
 SX_INLINE const uint8_t *sx_name_end(const uint8_t *at)
 {
     while (sx_is_in_name(*at) || sx_is_latin(at))
@@ -37,6 +45,8 @@ SX_INLINE const uint8_t *sx_path_end(const uint8_t *from)
     const uint8_t *at = from;
     while (*at > ' ' && !sx_is_among(*at, "<>\"`|")) {
         if (*at >= 0x80 && sx_read_character(at).kind < SX_COMBINING)
+            break;
+        if ((*at == ']' && at[1] == '(') || (*at == '&' && sx_after(at, "&nbsp;")))
             break;
         at += *at < 0x80 ? 1 : sx_read_character(at).size;
     }
@@ -91,7 +101,7 @@ SX_INLINE SxMarkup sx_address(const SxCleaner *cleaner, const uint8_t *at)
     if (*end == '@') {
         const uint8_t *host_end = sx_host_end(end + 1, sx_name_end(end + 1));
         if (sx_has_domain(end + 1, host_end))
-            return sx_markup(start, host_end, SX_AS_NAME);
+            return sx_markup(sx_mailbox_start(start, cleaner->kept), host_end, SX_AS_NAME);
     }
     const uint8_t *host_end = sx_host_end(start, end);
     if (sx_is_web_host(start, host_end)) {

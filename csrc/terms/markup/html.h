@@ -23,7 +23,7 @@ SX_INLINE const uint8_t *sx_enclosure_end(SxCleaner *cleaner, const uint8_t *at,
 SX_INLINE bool sx_is_html_blank(uint8_t byte) { return sx_is_among(byte, " \t\r\n"); }
 
 /* The end of a tag whose name ends at `at`, or else NULL. Two words with no = are prose, as in
- * "if a<b and c>d", unless the tag `is_free`. No tag holds a second <. */
+ * "if a<b and c>d", unless the tag `is_free`. No tag holds a second <, or an empty line. */
 SX_INLINE const uint8_t *sx_tag_end(const uint8_t *at, bool is_free)
 {
     size_t words = 0;
@@ -33,7 +33,7 @@ SX_INLINE const uint8_t *sx_tag_end(const uint8_t *at, bool is_free)
         if (at[-1] == '=' && (*at == '"' || *at == '\''))
             for (uint8_t quote = *at++; *at != quote && *at != '<' && *at != 0;)
                 at++;
-        if (*at == '<' || *at == 0)
+        if (*at == '<' || *at == 0 || sx_after(at, "\n\n") || sx_after(at, "\n\r\n"))
             return NULL;
         words += sx_is_html_blank(at[-1]) && !sx_is_html_blank(*at) && *at != '/';
         is_free |= *at == '=';
