@@ -12,10 +12,11 @@ from ..dialects import constants
 from ..dtypes import SsisType
 from ..errors import EvaluationError, LimitError
 from ..expression import Expression
-from .edge_values import pool
+from .edge_values import moments_for, pool
 
 Row = dict[str, Any]
 _MOST_TEXT_BYTES = 1 << 16
+_COUNTING_TIME = frozenset({"YEAR", "MONTH", "DAY", "DATEPART", "DATEDIFF"})
 
 
 def edge_rows(expression: Expression, types: Mapping[str, SsisType], most: int) -> list[Row]:
@@ -26,6 +27,9 @@ def edge_rows(expression: Expression, types: Mapping[str, SsisType], most: int) 
     values = list(dict.fromkeys(node.value for node in nodes if node.op == "literal"))
     lengths = {node.type.length for node in nodes if node.op == "cast" and node.type.length}
     lengths |= {value for value in values if type(value) is int}
+    if any(node.op in _COUNTING_TIME for node in nodes):
+        numbers = [value for value in values if type(value) is int]
+        values += dict.fromkeys(each for n in numbers for each in moments_for(n, source.now))
     pools = [pool(of, values, lengths, Random(0)) for of in types.values()]
     chosen = dict.fromkeys(islice(_choices([len(each) for each in pools]), most))
     rows = [

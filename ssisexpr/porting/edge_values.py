@@ -3,6 +3,7 @@
 import datetime as dt
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from decimal import Context, Decimal
 from fractions import Fraction
 from random import Random
@@ -131,6 +132,23 @@ def _moments(of: SsisType, constants: list[Any], rng: Random) -> Iterator[Any]:
             yield value.date()
         elif value.year >= _EARLIEST_YEAR.get(of.id, 1):
             yield value.replace(tzinfo=dt.UTC) if of.id is T.DBTIMESTAMPOFFSET else value
+
+
+def moments_for(number: int, now: dt.datetime | None) -> Iterator[dt.datetime]:
+    """Where a part of a time becomes `number` or leaves it, or the clock is that far away."""
+    start = dt.datetime(2024, 1, 1)
+    for part in ("year", "month", "day", "hour"):
+        for value in (number, number + 1):
+            with suppress(ValueError, OverflowError):
+                yield start.replace(**{part: value})  # type: ignore[arg-type]
+    if now is None:
+        return
+    for distance in (-number, number):
+        with suppress(ValueError, OverflowError):
+            yield now + dt.timedelta(days=distance)
+            for months in (distance, 12 * distance):
+                year, month = divmod(12 * now.year + now.month - 1 + months, 12)
+                yield now.replace(year=year, month=month + 1, day=min(now.day, 28))
 
 
 def _as_moment(value: dt.date | dt.time, day: dt.date) -> dt.datetime:

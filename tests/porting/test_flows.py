@@ -288,3 +288,17 @@ def test_real_flows(outside):
                     compared += bool(counts(translation, **made_up(translation, *shape)))
                     break
     assert compared >= translated - 1 >= 20
+
+
+@pytest.mark.parametrize("secret", ["hun'ter2x", "hunter2x${y", "k9"])
+@pytest.mark.parametrize("use", ["@[$Package::Pw]", "UPPER(LEFT(@[$Package::Pw], 7)) + {Code}"])
+def test_a_secret_is_not_written_in_another_form(package, flow, orders, translate, secret, use):
+    package.parameter("Pw", secret, Sensitive=True)
+    flow.destination("Out", flow.derive("Leak", orders, Key=(use, "DT_WSTR,20")))
+    with pytest.raises(ssisexpr.UsageError, match="password"):
+        translate()
+
+
+def test_a_note_tells_that_replacing_a_key_loses_the_order(flow, orders, translate):
+    flow.destination("Out", flow.derive("Next", flow.sort("ByQty", orders, Qty=1), Qty="{Qty} + 1"))
+    assert any('order of "ByQty"' in note for note in translate().notes)

@@ -199,3 +199,23 @@ def test_the_repl(tmp_path):
     printed = run(stdin="\n".join(typed)).stdout
     assert "TRIM(\"Name\", ' ')\nAnother value" in printed
     assert printed.endswith("\n2\n")
+
+
+@pytest.mark.parametrize(
+    ("source", "sql"),
+    [
+        ("YEAR(d) >= 2015", "year(d) {} 2015"),
+        ("DAY(d) >= 20", "day(d) {} 20"),
+        ('DATEDIFF("dd", d, GETDATE()) >= 30', "date_diff('day', d, current_date) {} 30"),
+        ('DATEDIFF("yyyy", d, GETDATE()) >= 65', "date_diff('year', d, current_date) {} 65"),
+    ],
+)
+def test_a_bound_on_a_part_of_a_date_is_tried(source, sql):
+    expression = ssisexpr.compile(source, {"d": "DT_DBDATE"})
+    assert "value" not in kinds(ssisexpr.verify(expression, sql.format(">=")))
+    assert "value" in kinds(ssisexpr.verify(expression, sql.format(">")))
+
+
+def test_sql_that_gives_several_columns_is_refused():
+    with pytest.raises(ssisexpr.Error, match="one value for each row"):
+        verify("n", "COLUMNS('n|ssis')")

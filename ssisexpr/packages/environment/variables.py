@@ -88,6 +88,11 @@ class Variables:
         value = self._analyser.value_of(variable)
         return self.use(_of_variable(value)) if value else None
 
+    def is_masked(self, variable: Declared) -> bool:
+        """Whether its value now is a secret, or holds one."""
+        value = self._analyser.value_of(variable)
+        return value is not None and value.held.value is not None and _of_variable(value).is_masked
+
     def assign(self, variable: Declared, value: Any) -> None:
         """Store a value, converted as a cast converts it. Only an Object takes any value."""
         if variable.type is None:

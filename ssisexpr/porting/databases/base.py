@@ -75,7 +75,7 @@ class Database(AbstractContextManager["Database"], ABC):
     def values(self, sql: str, rows: range) -> list[Any]:
         where = f"{NUMBER} >= {rows.start} AND {NUMBER} < {rows.stop}"
         found = self.query(f"SELECT {NUMBER}, (\n{sql}\n) AS value FROM {TABLE} WHERE {where}")
-        if len(found) != len(rows):
+        if len(found) != len(rows) or any(len(row) != 2 for row in found):
             raise not_one_expression("it does not give one value for each row")
         return [value for _, value in sorted(found, key=lambda row: row[0])]
 

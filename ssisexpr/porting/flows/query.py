@@ -62,7 +62,7 @@ class Rows:
     helpers: tuple[str, ...] = ()  # its other columns
     position: str | None = None  # the helper that numbers the rows as their source gave them
     order: Sequence[tuple[str, bool]] = ()  # lineage ids, each with whether it descends
-    lost_sort: str | None = None  # a Sort whose order they would have in SSIS, but not in SQL
+    sort: str | None = None  # the Sort whose order they have in SSIS; SQL loses it without `order`
 
     @property
     def names(self) -> list[str]:

@@ -188,8 +188,8 @@ def store(query: Query, rows: Rows, description: Description, operation: Store) 
             if written.name in operation.values:
                 part = query.value(operation.values[written.name], {written.column: part})
             items.append(query.item(query.writer.as_value(part), written.name))
-    if rows.lost_sort:
-        query.assume(f'the rows do not come in the order of "{rows.lost_sort}"')
+    if rows.sort and not rows.order:
+        query.assume(f'the rows do not come in the order of "{rows.sort}"')
     keys = order_of(query, rows, query.quote(rows.name) + ".")
     return query.select(
         items, query.quote(rows.name), *[f"ORDER BY {', '.join(keys)}"] * bool(keys)

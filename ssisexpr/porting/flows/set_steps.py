@@ -59,8 +59,8 @@ def order(query: Query, step: FlowStep, operation: Order) -> Rows:
     )
     by = [(made[key.column].lineage, key.descending) for key in operation.keys if is_kept]
     columns = query.names_for(operation.output.columns)
-    lost = None if is_kept and not query.dialect.is_tsql else name  # a T-SQL view has no order
-    return Rows(query.add(name, select), columns, order=() if lost else by, lost_sort=lost)
+    kept = () if query.dialect.is_tsql else by  # a T-SQL view has no order
+    return Rows(query.add(name, select), columns, order=kept, sort=name)
 
 
 def stack(query: Query, step: FlowStep, operation: Stack) -> Rows:

@@ -138,7 +138,9 @@ def translated(
         raise UnsupportedError(message, code="no-sql-form", hint=hint if queries else None)
     if not queries:
         raise UnsupportedError(f"{title} writes to no destination", code="no-destination")
-    if any(package.masker.message(sql) != sql for sql in queries.values()):
+    texts = [text for sql in queries.values() for text in (sql, sql.replace("''", "'"))]
+    holds_secret = any(package.masker.message(text) != text for text in texts)
+    if holds_secret or (not options.parameters and _reads_secret(package, plan, flow.visited)):
         message = f"the SQL of {title} would hold a password or a key"
         raise UsageError(message, code="secret", hint="give `parameters=True`, or `reveal=True`")
     notes = list(dict.fromkeys(remark for sql in queries.values() for remark in sql.remarks))
@@ -147,6 +149,13 @@ def translated(
     return FlowTranslation(
         queries, list(map(package.masker.message, notes)), package, plan, options
     )
+
+
+def _reads_secret(package: LoadedPackage, plan: Plan, nodes: Collection[Node]) -> bool:
+    """A secret that an expression cuts or recases cannot be found by its text."""
+    variables = Variables(package)
+    names = {name for n in nodes for each in n.description.formulas for name in each.variables}
+    return any(variables.is_masked(variables.find(name, plan.task)) for name in names)
 
 
 class _Flow:
