@@ -197,3 +197,12 @@ def test_each_kind_of_saved_setting_is_found(tmp_path, outside, folders):
             missed += [] if ssisexpr.diff_packages(old, new) else [f"{kind} in {path.name}"]
     assert missed == []
     assert len(tried) > 120
+
+
+@pytest.mark.parametrize("declare", [Package.variable, Package.parameter])
+@pytest.mark.parametrize("values", [(" ", "\t"), ("", "\n"), ("True", "true")])
+def test_every_character_of_a_text_value_counts(here, declare, values):
+    pair = Package(), Package()
+    for package, value in zip(pair, values, strict=True):
+        declare(package, "Setting", value)
+    assert len(changes(here, *pair)) == 1

@@ -69,7 +69,13 @@ CASES = {
     "SELECT [#n] = x, y AS [#m] INTO #t FROM S SELECT [#m] INTO T FROM #t": "T.#m: S.y",
     "SELECT S.x INTO T FROM {oj S LEFT JOIN (R JOIN Q ON 1 = 1) ON R.k = 1}": "T.x: S.x",
     "CREATE PROC p @n int AS UPDATE T SET a = @n\nGO\n{call p(1)}": "T.a:",
+    "CREATE VIEW V (v) AS SELECT a FROM T\nGO\nINSERT V SELECT x FROM S": "T.a: S.x",
+    "CREATE VIEW V AS SELECT a FROM T\nGO\nUPDATE V SET a = s.x FROM S s": "T.a: S.x",
+    "WITH c AS (SELECT a AS n FROM T) INSERT c (n) SELECT x FROM S": "T.a: S.x",
+    "UPDATE T SET @v = a = b": "T.a: T.b",
     # What is not known is not guessed.
+    "SELECT @v = x FROM S WHERE %; INSERT T (a) VALUES (@v)": "T.a: ?",
+    "INSERT T (a) VALUES (1); ALTER TABLE N SWITCH PARTITION 2 TO T": "T.a: ?; T.*: ?",
     "INSERT T (a) SELECT x FROM S JOIN R ON 1 = 1": "T.a: ?",
     "INSERT T (a) SELECT dbo.f(x) FROM S": "T.a: S.x ?",
     "INSERT T (a) SELECT * FROM S": "T.a: ?",

@@ -52,6 +52,7 @@ DEFAULTS = {
     "TaskOperationType": "CopyFile",
     "usageType": "readOnly",
 }
+_VALUES = ("ParameterValue", "Value")
 _NAMING = ("Name", "ObjectName", "VariableName", "ParameterName", "ResultName")
 _WRAPPERS = frozenset(
     """ObjectData Properties ForEachVariableMappings LogProviders SelectedLogProviders FEFEProperty
@@ -114,11 +115,17 @@ class Item:
                 is_key = name in _NAMING and path.endswith(text)
                 if not (name in IDLE or (element is root and name in skip) or (is_key and text)):
                     self.set(f"{path} {name}".lstrip(), text, is_secret=is_secret)
-            if not element.children and (element.text.strip() or element.name == "VariableValue"):
+            is_value = element.name == "VariableValue" or attributes.get("Name") in _VALUES
+            if not element.children and (is_value or element.text.strip() or _is_blank(element)):
                 self.set(path or element.name, element.text, is_secret=is_secret)
             for child, key in reversed(list(_keyed(element))):
                 if key not in IDLE and not (element is root and {key, child.name} & {*skip}):
                     stack.append((child, f"{path} {key}".strip(), is_secret))
+
+
+def _is_blank(element: Element) -> bool:
+    """Whether its text is spaces or tabs, which unlike a line break are not the XML's layout."""
+    return element.text.isspace() and "\n" not in element.text
 
 
 def _keyed(parent: Element) -> Iterator[tuple[Element, str]]:

@@ -114,10 +114,12 @@ def _tidy(root: Item, by_id: Mapping[str, Item | str]) -> None:
     """Leave out what is empty or the default, and replace the ids."""
     for item in root.walk():
         tidied: dict[str, Saved] = {}
+        holds_text = str(item.settings.get("type")).startswith("DT_WSTR")
         for key, value in item.settings.items():
             default = DEFAULTS.get(key, "")
             if isinstance(value, str):
-                if default in ("true", "false") or value in ("True", "False"):
+                is_flag = value in ("True", "False") and not (holds_text and key.endswith("Value"))
+                if default in ("true", "false") or is_flag:
                     value = _FLAGS.get(value.lower(), value)
                 if value in ("", default):
                     continue

@@ -90,6 +90,15 @@ class ChangeReader(QueryReader):
     def target(self, name: Name, *, is_new: bool = False) -> Store:
         """A table that is written."""
 
+    @abstractmethod
+    def view(self, name: Name) -> Relation | None:
+        """The rows of a view that the packages create."""
+
+    def _written(self, name: Name, scope: Scope) -> Relation:
+        """A table, or a view or a table of WITH that stands for one."""
+        common = scope.common.get(name[-1].casefold()) if not any(name[:-1]) else None
+        return common or self.view(name) or Stored(self.target(name))
+
     def change(self, node: exp.Expr) -> Scope:
         """Record a statement's writes. The scope is that of its OUTPUT clause."""
         scope = self.with_common_tables(node, None)
@@ -105,19 +114,18 @@ class ChangeReader(QueryReader):
         is_listed = isinstance(node.this, exp.Schema)
         table = node.this.this if is_listed else node.this
         names = list(map(spelt, node.this.expressions)) if is_listed else []
-        store = self.target(name_of(table))
+        target = self._written(name_of(table), scope)
         if node.expression:
             relation = self.query(node.expression, scope)
-            insert(self.sending, store, names or table.alias_column_names, relation)
-        return Stored(store)
+            self._insert_through(target, names or table.alias_column_names, relation)
+        return target
 
     def _changed(self, table: exp.Expr, scope: Scope) -> Relation:
         """The relation of FROM that a statement's target names, or else that table."""
         name = name_of(table)
         if not table.alias and not any(name[:-1]) and (named := scope.named(table.name)):
             return named[0]
-        relation = scope.common.get(name[-1].casefold()) if not any(name[:-1]) else None
-        relation = relation or Stored(self.target(name))
+        relation = self._written(name, scope)
         for _, each in scope.relations if not table.alias else ():
             if isinstance(each, Stored) and getattr(relation, "store", None) is each.store:
                 return each
@@ -137,6 +145,10 @@ class ChangeReader(QueryReader):
         self.choose(scope, node.args.get("where"))
         if isinstance(target, Stored):
             self.graph.touch(self.place, "writes", target.store)
+        elif isinstance(node, exp.Delete):  # through a view or a table of WITH
+            for name in target.named() or [ALL]:
+                if isinstance(field := target.column(name), Field):
+                    self.graph.touch(self.place, "writes", field.store)
         self._set(node.expressions, target, scope, chosen_by(scope.conditions))
         return target
 
@@ -147,6 +159,8 @@ class ChangeReader(QueryReader):
             left = item.this if isinstance(item, exp.EQ) else None
             if isinstance(left, exp.Parameter):
                 self.variable("@" + left.name).inputs.append(self.value(item.expression, scope, ""))
+                if isinstance(item.expression, exp.EQ):  # SET @variable = column = value
+                    self._set([item.expression], target, scope, rows)
             elif isinstance(left, exp.Column) and isinstance(
                 to := target.column(spelt(left.this)), Field
             ):
@@ -177,12 +191,13 @@ class ChangeReader(QueryReader):
         return target
 
     def _insert_through(self, target: Relation, names: list[str], rows: Relation) -> None:
-        """The target may be a table of WITH that stands for a real one."""
+        """The target may be a view or a table of WITH that stands for a real one."""
         if isinstance(target, Stored):
             insert(self.sending, target.store, names, rows)
             return
+        names = names or target.named()
         fields = [each for name in names if isinstance(each := target.column(name), Field)]
         if fields and len(fields) == len(names):
             insert(self.sending, fields[0].store, [each.name for each in fields], rows)
         else:
-            self.graph.unread[self.place, "a MERGE whose table is not known"] = None
+            self.graph.unread[self.place, "an INSERT or MERGE whose table is not known"] = None

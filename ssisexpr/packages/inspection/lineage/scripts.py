@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from sqlglot import exp
 
@@ -114,9 +115,13 @@ class _ScriptReader(ChangeReader):
         self.graph.touch(self.place, "writes", store)
         return store
 
+    def view(self, name: Name) -> Relation | None:
+        views = self.catalogue.views.get(self.server.key(name))
+        return self.result([self._view(module) for module in views.values()]) if views else None
+
     def table(self, name: Name) -> Relation:
-        if views := self.catalogue.views.get(self.server.key(name)):
-            return self.result([self._view(module) for module in views.values()])
+        if view := self.view(name):
+            return view
         self.graph.touch(self.place, "reads", store := self._store(name))
         if self.sending.doubt_of(".".join(name)):
             gap = self.sending.gap or f"the name of {store.name} is set while the package runs"
@@ -159,6 +164,11 @@ class _ScriptReader(ChangeReader):
             self.target(name_at(tokens, 2)[0])
         elif (verb, second) == ("CREATE", "TABLE") and not module_at(tokens):
             self._create(tokens)
+        elif verb == "ALTER" and (to := find(tokens, ["TO"], find(tokens, ["SWITCH"]))) < len(
+            tokens
+        ):
+            store = self.target(name_at(tokens, to + 1)[0])
+            write_unknown(self.sending, store, "ALTER TABLE switches another table's rows into it")
         elif (verb, second) == ("BULK", "INSERT"):
             store = self.target(name_at(tokens, 2)[0])
             store.is_filled = True
@@ -268,6 +278,9 @@ class _ScriptReader(ChangeReader):
     def _unreadable(self, tokens: Tokens) -> list[Relation]:
         """The table that it writes may still be told. That of an UPDATE may be an alias."""
         unknown = self._unread("SQL that cannot be read", _UNREADABLE)
+        for token, following in pairwise(tokens):
+            if token.kind == "variable" and following.text.endswith("="):
+                self.variable(token.text).gap = _UNREADABLE
         at = find(tokens, ("INTO", *CHANGES))
         verb = word_at(tokens, at)
         if verb == "UPDATE" and find(tokens, ["FROM"], at) < len(tokens):
