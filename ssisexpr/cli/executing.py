@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
@@ -17,6 +16,7 @@ from ..packages.loaded import LoadedPackage
 from ..packages.runtime import package_report, report
 from ..packages.runtime.execution import Execution, PackageResult
 from ..packages.runtime.package_options import PackageOptions
+from ..timers import after
 from .feedback import QUIET_SECONDS, note
 from .messages import as_flags, printable, say
 from .reports import echo_json, echo_lines, json_value
@@ -52,13 +52,10 @@ class _LiveTree(package_report.TaskTree):
 
         console = Console(stderr=True)
         live = Live(console=console, transient=True, get_renderable=lambda: self._drawn(console))
-        timer = threading.Timer(QUIET_SECONDS, live.start)
-        timer.start()
         try:
-            yield
+            with after(QUIET_SECONDS, live.start):
+                yield
         finally:
-            timer.cancel()
-            timer.join()
             live.stop()
 
     def _drawn(self, console: Console) -> Text:

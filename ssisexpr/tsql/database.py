@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import datetime as dt
 import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -15,6 +14,7 @@ import pyarrow as pa
 from ..dtypes.times import plainest
 from ..errors import LimitError, UsageError
 from ..frames.kinds import as_frame
+from ..timers import after
 from . import types
 from .catalogue import Field, ObjectName, Table
 from .runtime.calls import Parameters
@@ -139,14 +139,10 @@ class Database:
             return
         engine = self._server.store.engine
         reason = LimitError(f"the SQL ran for more than {seconds:g} seconds", code="timeout")
-        timer = threading.Timer(seconds, engine.interrupt, [reason])
-        timer.daemon = True
-        timer.start()
         try:
-            yield
+            with after(seconds, lambda: engine.interrupt(reason)):
+                yield
         finally:
-            timer.cancel()
-            timer.join()
             if engine.stop is reason:
                 engine.stop = None
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,6 +17,7 @@ from ...connectors.sql.tokens import server_of
 from ...connectors.sql.writer import TableSink
 from ...dtypes.python_times import python_values
 from ...errors import InputError, LimitError, UnsupportedError
+from ...timers import after
 from .databases import Loading, Parameters, TableName
 from .sessions import LEFT_OPEN, Argument, ChangingSession, Executed, Sent, TableLoad
 from .user_statements import UserStatement, keys_of, user_statements
@@ -56,13 +56,10 @@ class UserSession(ChangingSession):
             if cancel := getattr(driver, "cancel", None) or getattr(driver, "interrupt", None):
                 cancel()
 
-        timer = threading.Timer(seconds, stop)
-        timer.daemon = True
-        timer.start()
         try:
-            yield
+            with after(seconds, stop):
+                yield
         finally:
-            timer.cancel()
             self._is_stopped = False
 
     @contextmanager
