@@ -23,6 +23,7 @@ from .feedback import note
 from .messages import as_flags
 from .options import option_group
 from .package_options import (
+    connection_option,
     excel_option,
     format_option,
     loader_options,
@@ -60,9 +61,7 @@ run_options = option_group(
         "--init", metavar="[DATABASE=]FILE.sql", multiple=True, help="Run this script first."
     ),
     pairs_option("--table", "tables", "NAME=INPUT", "Replace the rows of an embedded table first."),
-    pairs_option(
-        "--connection", "connections", "NAME=URL", "Your database, for a connection manager."
-    ),
+    connection_option,
     trust_option,
     click.option(
         "--best-fit", is_flag=True, help="Replace a character that a varchar cannot hold."

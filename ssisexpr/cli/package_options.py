@@ -88,6 +88,9 @@ excel_option = click.option(
     default="error",
     help="What an Excel Source makes of text in a column of numbers. SSIS reads NULL.",
 )
+connection_option = pairs_option(
+    "--connection", "connections", "NAME=URL", "Your database, for a connection manager."
+)
 trust_option = click.option(
     "--trust-sql", is_flag=True, help="Send SQL whose effects we cannot see, such as a procedure."
 )

@@ -21,6 +21,7 @@ from .feedback import ProgressBar, note
 from .messages import as_flags, say
 from .options import is_given
 from .package_options import (
+    connection_option,
     excel_option,
     format_option,
     loader_options,
@@ -39,7 +40,7 @@ from .row_options import reading_options, writing_options
 @click.option("--flow", metavar="NAME", help="Which data flow, if there are several.")
 @pairs_option("--source", "sources", "COMPONENT=INPUT", "The rows of a source or reference table.")
 @pairs_option("--dest", "destinations", "COMPONENT=OUTPUT", "Where a destination's rows go.")
-@pairs_option("--connection", "connections", "NAME=URL", "Your database, for a connection manager.")
+@connection_option
 @pairs_option("--expect", "expect", "COMPONENT=INPUT", "Compare a destination with SSIS's rows.")
 @click.option("--drop", metavar="COMPONENT", multiple=True, help="Discard a destination's rows.")
 @click.option("-o", "--output", metavar="FOLDER", help="Where other destinations go.")

@@ -1,16 +1,14 @@
 """A time's seventh digit and its offset, through each command and format."""
 
 import datetime as dt
-import shlex
 from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from click.testing import CliRunner
 
-from ssisexpr.cli import main
+from .running import run
 
 ROWS = """At,Zoned,Clock
 0001-01-01 00:00:00.0000001,0001-01-01 00:00:00.0000001-14:00,00:00:00.0000001
@@ -25,12 +23,6 @@ TYPES = "--type At=DT_DBTIMESTAMP2,7 --type Zoned=DT_DBTIMESTAMPOFFSET,7 --type 
 def _in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("in.csv").write_text(ROWS)
-
-
-def run(command, status=0, stdin=None):
-    result = CliRunner().invoke(main, shlex.split(command), input=stdin, catch_exceptions=False)
-    assert result.exit_code == status, result.stderr
-    return result
 
 
 @pytest.mark.parametrize(

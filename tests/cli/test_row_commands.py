@@ -12,10 +12,10 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from click.testing import CliRunner
 
-from ssisexpr.cli import main
 from ssisexpr.connectors.text import decoding
+
+from .running import run
 
 ROOT = Path(__file__).parents[2]
 ORDERS = "Code,Qty,Price\n004,2,1.50\n010,0,2.25\n020,,3.00\n"
@@ -25,12 +25,6 @@ ORDERS = "Code,Qty,Price\n004,2,1.50\n010,0,2.25\n020,,3.00\n"
 def _in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("in.csv").write_text(ORDERS)
-
-
-def run(command, status=0, stdin=None):
-    result = CliRunner().invoke(main, shlex.split(command), input=stdin, catch_exceptions=False)
-    assert result.exit_code == status, result.stderr
-    return result
 
 
 def text(path):

@@ -49,6 +49,10 @@ class Comparison:
     extra: int
     first: list[Difference]
 
+    @property
+    def differs(self) -> bool:
+        return bool(self.missing or self.extra)
+
 
 class Expectation(Sink):
     """Takes a destination's rows. Both sides are compared as text, with one spelling a value."""

@@ -66,7 +66,7 @@ class PackageResult:
     @property
     def matches(self) -> bool:
         """Whether every table and file under `expect` has just the rows that were expected."""
-        return not any(found.missing or found.extra for found in self.comparisons)
+        return not any(found.differs for found in self.comparisons)
 
 
 def given_settings(options: PackageOptions) -> list[Setting]:

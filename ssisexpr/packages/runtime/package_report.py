@@ -166,7 +166,7 @@ def junit(result: PackageResult, tree: TaskTree, compared: list[str], refusal: s
                 str(folded.error or folded.result),
             )
     for found, text in zip(result.comparisons, compared, strict=True):
-        tag = "failure" if found.missing or found.extra else ""
+        tag = "failure" if found.differs else ""
         case(f"expect {found.component}", result.file, 0, tag, text)
     tag = "error" if refusal else "" if result.succeeded else "failure"
     case("the package", result.file, result.seconds, tag, refusal or "the package failed")

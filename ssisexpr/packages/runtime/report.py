@@ -96,7 +96,7 @@ def differences(comparison: Comparison, masker: Masker) -> Iterator[str]:
         return ", ".join(f"{name}={cell(value)}" for name, value in cells.items())
 
     name, against = f'"{comparison.component}"', comparison.against
-    if not comparison.missing and not comparison.extra:
+    if not comparison.differs:
         yield f"{name} matches {against}: {counted(comparison.equal, 'row')}"
         return
     yield (

@@ -63,7 +63,7 @@ class FlowResult(Mapping[str, pa.Table]):
     @property
     def matches(self) -> bool:
         """Whether every destination under `expect` has just the rows that were expected."""
-        return not any(found.missing or found.extra for found in self.comparisons)
+        return not any(found.differs for found in self.comparisons)
 
 
 class _Noting(Listener):

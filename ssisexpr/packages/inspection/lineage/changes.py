@@ -10,7 +10,7 @@ from sqlglot import exp
 from .catalogue import Name, Sending
 from .expressions import Scope, spelt
 from .graph import ALL, Field, Store, Value, chosen_by
-from .queries import QueryReader, name_of
+from .queries import QueryReader, common_table, name_of
 from .relations import Columns, Relation, Selected, Stored, Unknown
 
 
@@ -96,8 +96,7 @@ class ChangeReader(QueryReader):
 
     def _written(self, name: Name, scope: Scope) -> Relation:
         """A table, or a view or a table of WITH that stands for one."""
-        common = scope.common.get(name[-1].casefold()) if not any(name[:-1]) else None
-        return common or self.view(name) or Stored(self.target(name))
+        return common_table(name, scope) or self.view(name) or Stored(self.target(name))
 
     def change(self, node: exp.Expr) -> Scope:
         """Record a statement's writes. The scope is that of its OUTPUT clause."""

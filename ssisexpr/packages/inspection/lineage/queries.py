@@ -17,6 +17,12 @@ _AFTER_THE_LIST = ("group", "having", "qualify")  # the clauses that may use its
 _MOST_STARS = 150  # within one another; each can double a query's columns
 
 
+def common_table(name: Name, scope: Scope) -> Relation | None:
+    """The nearest table of WITH that a bare name stands for."""
+    found = (each.common.get(name[-1].casefold()) for each in scope.outwards())
+    return None if any(name[:-1]) else next(filter(None, found), None)
+
+
 def name_of(table: exp.Expr) -> Name:
     """The parts of a table's name."""
     this = table.this
@@ -180,9 +186,7 @@ class QueryReader(ExpressionReader):
             return "", self._aliased(inner, node, seen)
         if isinstance(node, exp.Table) and not (inner is None or inner.find(exp.Func)):
             name = name_of(node)
-            common = (each.common.get(name[-1].casefold()) for each in scope.outwards())
-            found = None if any(name[:-1]) else next(filter(None, common), None)
-            return node.name, found or self.table(name)
+            return node.name, common_table(name, scope) or self.table(name)
         return "", self._function(node, scope)
 
     def _function(self, node: exp.Expr, scope: Scope) -> Relation:
