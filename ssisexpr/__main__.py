@@ -7,6 +7,7 @@ from contextlib import suppress
 from .cli import main
 from .cli.messages import printable
 from .cli.startup import keep_pandas_out
+from .signals import Handler, Terminated
 
 
 def _fill_closed_streams() -> None:
@@ -24,10 +25,16 @@ def run() -> None:
     bytes(30 << 20)  # once glibc has freed so large a block, it keeps smaller ones for reuse
     _fill_closed_streams()
     # Unwind on `kill` as on Ctrl-C, so that no half-written file is left beside an output.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, on_sigterm := Handler())
     try:
         # On Windows click would expand $, % and ~, which rewrites expressions and passwords.
         main(windows_expand_args=False)
+    except SystemExit as ending:
+        if on_sigterm.received and ending.code == 1:  # click's status for any interruption
+            sys.exit(128 + signal.SIGTERM)
+        raise
+    except Terminated:
+        sys.exit(128 + signal.SIGTERM)
     except OSError as error:  # such as a full disk behind standard output
         sys.exit(printable(f"error[system]: {error}"))
     except MemoryError:

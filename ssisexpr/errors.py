@@ -131,6 +131,10 @@ class UnsupportedError(InputError):
         super().__init__(message, code=code, hint=hint)
 
 
+class ResourceError(InputError):
+    """The machine or a server is at fault, as with a full disk. The same job may succeed later."""
+
+
 class SqlError(InputError):
     """SQL Server too would refuse the statement.
 

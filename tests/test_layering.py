@@ -10,7 +10,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "ssisexpr"
 LAYERS = [
-    ["errors", "faults", "limits", "timers", "_native"],
+    ["errors", "faults", "limits", "signals", "timers", "_native"],
     ["dtypes"],
     ["frames"],
     ["syntax", "catalogue"],

@@ -40,6 +40,9 @@ class Cut:
     def span(self, row: int) -> tuple[int, int]:
         """Where a row stands in the text, without its row end."""
 
+    def quoted(self, field: int) -> pa.Array:
+        """For each row, whether this field stands in quotes."""
+
     def columns(self, fields: Iterable[int]) -> list[pa.Array]:
         """These fields as string arrays. The field after the last is the whole row."""
 

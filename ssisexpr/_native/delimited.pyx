@@ -2,7 +2,7 @@
 """Cutting text into columns, and joining columns into lines. csrc/rows/ gives the contracts."""
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uintptr_t
-from libc.string cimport memset
+from libc.string cimport memcmp, memset
 
 import pyarrow as pa
 
@@ -175,6 +175,23 @@ cdef class Cut:
             raise IndexError("there is no such row")
         cdef SxCell whole = self.c.cells[row * (width + 1) + width]
         return whole.start, whole.start + whole.size
+
+    def quoted(self, size_t field):
+        cdef size_t width = self.grammar.c.field_count, row
+        if field >= width:
+            raise IndexError("there is no such field")
+        cdef SxMark quote = self.grammar.c.quote
+        cdef list owned = []
+        cdef uint8_t *flags = <uint8_t *>allocate(self.c.rows + 1, owned)
+        cdef SxCell *cells
+        for row in range(self.c.rows):
+            cells = self.c.cells + row * (width + 1)
+            flags[row] = (
+                0 < quote.size <= cells[field].start - cells[width].start
+                and cells[field].start < cells[width].start + cells[width].size
+                and not memcmp(self.c.text + cells[field].start - quote.size, quote.bytes, quote.size)
+            )
+        return pa.Array.from_buffers(pa.uint8(), self.c.rows, [None, owned[0]]).cast(pa.bool_())
 
     def columns(self, fields):
         cdef list given = list(fields), scratch = [], buffers = []

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..connectors import Outputs
 from ..connectors.names import counted
-from ..errors import Error, UsageError
+from ..errors import Error, ResourceError, UsageError
 from ..packages.environment.events import TaskRun
 from ..packages.loaded import LoadedPackage
 from ..packages.runtime import package_report, report
@@ -75,10 +75,16 @@ def prepared(package: LoadedPackage, options: PackageOptions, junit: str | None)
     if junit and Path(junit).is_dir():
         raise UsageError(f"`junit=` takes a file, and {junit} is a folder", code="bad-option")
     if junit:
+        spared = execution.context.spared
         try:
-            execution.context.files.spare(Path(junit), junit)
+            spared.refuse(Path(junit), junit, is_removed=False)
         except UsageError as error:
             raise error.amended(hint="give `junit=` another file") from None
+        spared.add([junit])
+        with Outputs() as trial:
+            trial.make_folder(Path(junit).parent)
+            trial.open_file(junit)
+            trial.abandon()
     return execution
 
 
@@ -99,6 +105,9 @@ def execute(
             result = execution.run(only_validates=only_validates)
     except (Error, KeyboardInterrupt) as error:
         result, ending = execution.result(), error
+    except (OSError, MemoryError) as error:
+        cause = str(error) or "there is not enough memory"
+        result, ending = execution.result(), ResourceError(cause, code="system")
     shown = execution.context.shown
     compared = [
         [shown(line) for line in report.differences(each, package.masker)]

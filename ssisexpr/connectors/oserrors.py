@@ -1,10 +1,29 @@
 """The operating system's refusals, as errors that name the file."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from ..errors import InputError, one_line
+from ..errors import InputError, ResourceError, one_line
+
+# What the path itself is to blame for, wherever it is tried
+_OF_THE_PATH = {
+    errno.EEXIST,
+    errno.EINVAL,
+    errno.EISDIR,
+    errno.ELOOP,
+    errno.ENAMETOOLONG,
+    errno.ENOENT,
+    errno.ENOTDIR,
+    errno.ENOTEMPTY,
+    None,
+}
+
+
+def is_machines_fault(error: OSError) -> bool:
+    """Whether the cause is this machine's, such as a full disk, a failing one or a permission."""
+    return error.errno not in _OF_THE_PATH
 
 
 @contextmanager
@@ -16,4 +35,5 @@ def naming_os_errors(action: Literal["read", "write"], name: str) -> Iterator[No
     except OSError as error:
         cause = error.strerror or str(error)
         message = f"cannot {action} {one_line(name)}: {cause}"
-        raise InputError(message, code=f"cannot-{action}") from None
+        kind = ResourceError if is_machines_fault(error) else InputError
+        raise kind(message, code=f"cannot-{action}") from None

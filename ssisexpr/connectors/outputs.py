@@ -20,7 +20,7 @@ from .names import find_column, refuse_duplicates, require_column
 from .oserrors import naming_os_errors
 from .sink import Sink, WriteOptions
 from .source import Notify, ignore
-from .staging import StagedFile, is_stream
+from .staging import StagedAppend, StagedFile, is_stream
 from .text.writer import DelimitedSink
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class Outputs:
         self._tables: dict[bool, TableOutputs | EmbeddedOutputs] = {}  # by whether embedded
         self._columns_seen: list[str] = []
         self._new_folders: list[Path] = []
-        self._uses_stdout = False
+        self._uses_stdout = self._has_ended = False
         self._cleanup = ExitStack()
 
     def open(
@@ -59,6 +59,7 @@ class Outputs:
         *,
         keep_nulls: bool = True,
         keep_identity: bool = True,
+        fire_triggers: bool = True,
     ) -> Sink:
         """A sink for a file, for `book.xlsx#Sheet`, for `URL#table`, or for `-`.
 
@@ -71,7 +72,12 @@ class Outputs:
         renames = self.options.new_names(names)
         positions = [at for at, name in enumerate(names) if name not in omitted]
         fields = [schema[at].with_name(renames.get(names[at], names[at])) for at in positions]
-        options = replace(self.options, keep_nulls=keep_nulls, keep_identity=keep_identity)
+        options = replace(
+            self.options,
+            keep_nulls=keep_nulls,
+            keep_identity=keep_identity,
+            fire_triggers=fire_triggers,
+        )
         sink = self._open(address, pa.schema(fields), options)
         sink.positions = positions
         return sink
@@ -108,14 +114,23 @@ class Outputs:
             if seen and not any(find_column(name, [column]) for column in seen):
                 require_column(name, seen, "the output")
 
-    def open_file(self, path: str | os.PathLike[str]) -> BinaryIO:
-        """A file for any other content, such as a picture, that commits with the rest."""
+    def part(self) -> Outputs:
+        """A transaction of its own, which may not write a file that this one writes."""
+        part = Outputs(self.options, self._notify)
+        part._targets = self._targets
+        return part
+
+    def open_file(self, path: str | os.PathLike[str], *, append: bool = False) -> BinaryIO:
+        """A file for any other content, such as a picture, that commits with the rest.
+
+        With `append`, what is written is then added to whatever the file holds by that time.
+        """
         if path == "-":
             if self._uses_stdout:
                 raise _used_twice("standard output")
             self._uses_stdout = True
             return sys.stdout.buffer
-        staged = StagedFile(path)
+        staged = StagedAppend(path) if append else StagedFile(path)
         self._cleanup.callback(staged.release)
         # Letter case tells no files apart on Windows or macOS.
         if (target := str(staged.target).casefold()) in self._targets and path != os.devnull:
@@ -124,10 +139,10 @@ class Outputs:
         self._files.append(staged)
         return staged.file
 
-    def copy_file(self, source: Path, path: Path) -> None:
+    def copy_file(self, source: Path, path: Path, *, append: bool = False) -> None:
         """Commit a copy of `source` with the rest. It holds no file open, so there may be many."""
         with naming_os_errors("write", str(path)), source.open("rb") as content:
-            shutil.copyfileobj(content, self.open_file(path))
+            shutil.copyfileobj(content, self.open_file(path, append=append))
         self._files[-1].finish()
 
     def make_folder(self, path: str | os.PathLike[str]) -> Path:
@@ -177,7 +192,7 @@ class Outputs:
     def _open_table(self, address: Address, schema: pa.Schema, options: WriteOptions) -> Sink:
         embedded = is_embedded(address.location)
         if embedded not in self._tables:
-            self._tables[embedded] = _table_outputs(embedded)
+            self._tables[embedded] = _table_outputs(embedded, self._notify)
             self._cleanup.enter_context(self._tables[embedded])
         return self._tables[embedded].open(address, schema, options)
 
@@ -188,8 +203,7 @@ class Outputs:
         try:
             with self._cleanup:
                 if failure is None:
-                    self._commit()
-                    self._new_folders.clear()
+                    self.commit()
                 elif failure is BrokenPipeError:
                     self._report_closed_pipe()
         except BrokenPipeError:
@@ -216,7 +230,15 @@ class Outputs:
                 hint="to add rows to a file, give it to union as an INPUT and as the OUTPUT",
             )
 
-    def _commit(self) -> None:
+    def abandon(self) -> None:
+        """Have leaving the block commit nothing, and take away the folders that were made."""
+        self._has_ended = True
+
+    def commit(self) -> None:
+        """Commit now, and not on leaving the block. Only the first call counts."""
+        if self._has_ended:
+            return
+        self._has_ended = True
         self.check_column_options()
         self._refuse_appending_to_files()
         for tables in self._tables.values():
@@ -240,16 +262,17 @@ class Outputs:
             for staged in self._files:
                 staged.undo()
             raise
+        self._new_folders.clear()
 
 
-def _table_outputs(embedded: bool) -> TableOutputs | EmbeddedOutputs:
+def _table_outputs(embedded: bool, notify: Notify) -> TableOutputs | EmbeddedOutputs:
     if embedded:
         from .embedded.writer import EmbeddedOutputs
 
         return EmbeddedOutputs()
     from .sql.outputs import TableOutputs
 
-    return TableOutputs()
+    return TableOutputs(notify)
 
 
 def _used_twice(name: str) -> UsageError:

@@ -22,6 +22,7 @@ class WriteOptions:
     best_fit: bool = False  # if so, a varchar of the embedded database takes near characters
     keep_nulls: bool = True  # if not, a NULL takes the default of a table's column
     keep_identity: bool = True  # if not, a table numbers the rows itself
+    fire_triggers: bool = True  # if not, the embedded database fires none, and others get a note
 
     def new_names(self, names: Collection[str]) -> dict[str, str]:
         """The `renames` of these columns. One that could have no effect is an error."""

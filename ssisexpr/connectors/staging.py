@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -91,3 +92,39 @@ class StagedFile:
         for leftover in (self._draft, self._backup):
             with suppress(OSError):
                 leftover.unlink()
+
+
+class StagedAppend(StagedFile):
+    """Bytes that `publish` adds to the end of a file, which is neither copied nor replaced."""
+
+    def _open_draft(self) -> BinaryIO:
+        if self.replaces:
+            open(self.target, "ab").close()  # one that is read-only is refused before any work
+        self.replaces = False
+        self._added = range(0)  # where the bytes stand in the file
+        return open(self._draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+    def publish(self) -> None:
+        if self._direct:
+            return
+        self._created = not self.target.exists()
+        with (
+            naming_os_errors("write", self.name),
+            open(self._draft, "rb") as draft,
+            open(self.target, "ab") as file,
+        ):
+            start = file.tell()
+            self._added = range(start, start + os.path.getsize(self._draft))
+            shutil.copyfileobj(draft, file, 8 * MIB)
+            file.flush()
+            os.fsync(file.fileno())
+
+    def undo(self) -> None:
+        """Where another writer has added more since, nothing is taken away."""
+        if self._direct or not self._added:
+            return
+        with suppress(OSError):
+            if self._added.start <= os.path.getsize(self.target) <= self._added.stop:
+                os.truncate(self.target, self._added.start)
+                if self._created and not self._added.start:
+                    self.target.unlink()

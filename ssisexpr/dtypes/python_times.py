@@ -48,3 +48,11 @@ def _ticks_and_offset(moment: dt.datetime | dt.time) -> tuple[int, int]:
     if past_it or is_odd_offset or not is_in_range:
         raise InputError(f"SSIS holds no time such as {moment}", code="misfit")
     return since_start // _MICROSECOND * 10 + digit, shift // _MINUTE
+
+
+def is_read_from_datetime(value: object) -> bool:
+    """Whether a time has a fraction such as .003 or .937, which in SQL Server's `datetime` stands
+    for a multiple of 1/300 second. Sent as a `datetime2`, it would not equal its own column."""
+    if type(value) is not dt.datetime or value.tzinfo or value.year < 1753:
+        return False
+    return value.microsecond % 10_000 in (3_000, 7_000)

@@ -10,7 +10,7 @@ from typing import IO
 
 import pyarrow as pa
 
-from ..errors import InputError, show
+from ..errors import ResourceError, show
 from ..frames.base import Frame
 from ..frames.common_type import common_type, converted
 from ..limits import MIB
@@ -64,7 +64,7 @@ def using_temporary_files() -> Iterator[None]:
     except OSError as error:
         message = f"cannot write a temporary file: {error.strerror or error}"
         hint = "set TMPDIR to a folder with room for the rows"
-        raise InputError(message, code="cannot-write", hint=hint) from None
+        raise ResourceError(message, code="cannot-write", hint=hint) from None
 
 
 class Spool:

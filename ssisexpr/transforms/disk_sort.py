@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 
 from .. import limits
-from ..errors import InputError, LimitError
+from ..errors import LimitError, ResourceError
 from ..frames.arrow import decoded, large_type, whole
 from .batches import using_temporary_files
 
@@ -144,4 +144,4 @@ def _explained(error: Exception) -> Exception:
         message = f"the rows' keys are too large to sort on disk: {cause}"
         return LimitError(message, code="too-large", hint="sort by shorter values")
     hint = "see that TMPDIR is a folder with room for the rows"
-    return InputError(f"cannot sort the rows on disk: {cause}", code="cannot-write", hint=hint)
+    return ResourceError(f"cannot sort the rows on disk: {cause}", code="cannot-write", hint=hint)

@@ -55,7 +55,7 @@ class Use(Enum):
     READ = "read"  # also the target of UPDATE, MERGE and a DELETE with WHERE
     INSERT = "insert"
     EMPTY = "empty"  # TRUNCATE, or DELETE of every row
-    CHANGE = "change"  # only in an Inspection, after the READ of a target
+    CHANGE = "change"  # after the READ of a target
     CREATE = "create"
     ALTER = "alter"
     DROP = "drop"

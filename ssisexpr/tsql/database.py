@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import datetime as dt
 import os
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import pyarrow as pa
@@ -21,6 +23,7 @@ from .runtime.calls import Parameters
 from .runtime.state import Server
 from .session import Session, Transaction
 from .storage import arrow, files
+from .storage.interrupts import interruptible
 
 
 class Database:
@@ -45,6 +48,7 @@ class Database:
         self._sessions: list[Session] = []
         self._transactions: list[Transaction] = []
         self._own = self.session()
+        self._remove: Callable[[], object] = lambda: None  # deletes the file of a copy
 
     def __enter__(self) -> Self:
         return self
@@ -57,13 +61,14 @@ class Database:
         if not self._server.is_open:
             return
         try:
-            for transaction in self._transactions:
-                transaction.rollback()
             for session in self._sessions:
                 session.close()
+            for transaction in reversed(self._transactions):
+                transaction.rollback()
         finally:
             self._server.is_open = False
             files.close_store(self._server.store)
+            self._remove()
 
     def execute(self, sql: str | os.PathLike[str], parameters: Parameters = ()) -> None:
         """Runs a script, given as text or as a file's path."""
@@ -101,6 +106,37 @@ class Database:
         self._transactions = [each for each in self._transactions if each.journal.is_open]
         self._transactions.append(Transaction(self._server))
         return self._transactions[-1]
+
+    def provisionally(self) -> Transaction:
+        """What any session commits from now on stays only if this is committed too."""
+        with self._server.store.lock:
+            journal = self._server.store.begin_provisional()
+        self._transactions.insert(0, Transaction(self._server, journal))
+        return self._transactions[0]
+
+    def copy(self) -> Database:
+        """The same server in a temporary file, which is deleted when the copy is closed."""
+        folder = TemporaryDirectory(prefix="ssisexpr-")
+        server = self._server
+        copy = Database(Path(folder.name, "copy.db"), best_fit=server.best_fit, now=server.now)
+        copy._remove = weakref.finalize(copy, folder.cleanup)
+        with server.store.lock, interruptible(copy._server.store):
+            copy._server.store.copy_from(server.store)
+        return copy
+
+    @property
+    def uncommitted(self) -> set[ObjectName]:
+        """The tables that an open transaction has changed."""
+        return {name for name in self.tables() if name.key in self._server.store.locks}
+
+    def versions(self, name: ObjectName) -> tuple[object, int]:
+        """Two values that tell what became of a table since they were last asked for.
+
+        The first stays equal while rows are only appended, and the second while nothing changes.
+        """
+        store = self._server.store
+        table = store.definitions[name.key]
+        return (table, store.rewrites.get(table.id)), self._server.changes[table.id]
 
     def create_database(self, name: str) -> None:
         """Makes a database, unless it exists."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .. import limits
 from ..dtypes.charsets import decoded_text
-from ..errors import InputError, LimitError
+from ..errors import InputError, LimitError, ResourceError
 
 
 def read_script(path: Path) -> str:
@@ -15,7 +15,8 @@ def read_script(path: Path) -> str:
         with path.open("rb") as file:
             raw = file.read(limits.MAX_SCRIPT_BYTES + 1)
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}", code="cannot-read") from None
+        kind = InputError if isinstance(error, FileNotFoundError) else ResourceError
+        raise kind(f"cannot read {path}: {error.strerror}", code="cannot-read") from None
     if len(raw) > limits.MAX_SCRIPT_BYTES:
         message = f"{path} is longer than {limits.MAX_SCRIPT_BYTES:,} bytes"
         raise LimitError(message, code="script-too-long", hint="cut it into several files")

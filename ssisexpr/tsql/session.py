@@ -11,11 +11,13 @@ from pathlib import Path
 import pyarrow as pa
 
 from ..errors import SqlError, UsageError
-from .catalogue import Column, Field, ObjectName, Table, Use
+from .catalogue import Column, Constraint, Field, ObjectName, Table, Use
+from .checker.constraints import children
 from .inspection import Inspection, inspect
 from .problems import deep_stack, placing, unsupported
 from .runtime import (
     calls,
+    constraints,
     data,
     loading,
     objects,
@@ -26,7 +28,7 @@ from .runtime.calls import ManyOutcome, Outcome, Parameters
 from .runtime.frame import Frame
 from .runtime.loading import Refusal
 from .runtime.state import Result, Server, SessionState
-from .runtime.writing import fields_of
+from .runtime.writing import emptied, fields_of
 from .scripts import read_script
 from .storage.interrupts import interruptible
 from .storage.store import Journal
@@ -40,9 +42,9 @@ from .types import SqlType
 class Transaction:
     """A transaction that several sessions can be enlisted in."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, journal: Journal | None = None) -> None:
         self._server = server
-        self.journal = Journal(server.store.new_id())
+        self.journal = journal or Journal(server.store.new_id())
 
     def commit(self) -> None:
         if not self.journal.is_open:
@@ -81,6 +83,13 @@ class Session:
     @on_missing.setter
     def on_missing(self, hook: Callable[[ObjectName, Use], None] | None) -> None:
         self._state.on_missing = hook
+
+    def watch(self, hook: Callable[[ObjectName, Use], None]) -> None:
+        """Have `hook` told of each object that is used, and refuse it by raising.
+
+        A hook may not be told again what one that is equal to it has been told.
+        """
+        self._state.on_use = hook
 
     @contextmanager
     def _frame(self) -> Iterator[Frame]:
@@ -149,6 +158,7 @@ class Session:
         keep_nulls: bool = True,
         keep_identity: bool = False,
         check_constraints: bool = True,
+        fire_triggers: bool = True,
         skip_refused: bool = False,
     ) -> list[Refusal]:
         """Appends rows to the columns of their names: all, or with `skip_refused` all it can.
@@ -168,8 +178,30 @@ class Session:
                 keep_nulls=keep_nulls,
                 keep_identity=keep_identity,
                 check_constraints=check_constraints,
+                fire_triggers=fire_triggers,
                 skip_refused=skip_refused,
             )
+
+    def empty(self, name: ObjectName) -> None:
+        """Deletes a table's rows, and no other's. No trigger fires, and no key is checked."""
+        with self._frame() as frame:
+            table = frame.table(self._parts(name), Use.EMPTY)
+            frame.require_writable()
+            with frame.store.atomic():
+                frame.store.create(emptied(table), self._state.journal)
+            self._state.server.note_change(table)
+
+    def referring(self, name: ObjectName) -> list[tuple[ObjectName, Constraint]]:
+        """The other tables with a foreign key that refers to a table, each with that key."""
+        with self._frame() as frame:
+            table = frame.table(self._parts(name), Use.READ)
+            keys = children(frame, table)
+            return [(child.name, key) for child, key in keys if key.enabled and child is not table]
+
+    def require_held(self, name: ObjectName, rule: Constraint) -> None:
+        """Raises SQL Server's error if some row of a table breaks one of its constraints."""
+        with self._frame() as frame:
+            constraints.require_held(frame, frame.table(self._parts(name), Use.READ), [rule])
 
     def full_name(self, name: str | ObjectName) -> ObjectName:
         """The name of the object that `name` means here, whether or not it exists."""
@@ -177,8 +209,13 @@ class Session:
             found = frame.lookup(self._parts(name), frame.home)
             return found.name if found else ObjectName.of(self._parts(name), self.database)
 
-    def read(self, name: str | ObjectName, *, unfilled: bool = False) -> Result:
-        """All of a table or a view. With `unfilled`, a column that nothing filled is left out."""
+    def read(
+        self, name: str | ObjectName, *, unfilled: bool = False, rows: range | None = None
+    ) -> Result:
+        """All of a table or a view, or some `rows` of a table in the order of their insertion.
+
+        With `unfilled`, a column that nothing filled is left out.
+        """
         with self._frame() as frame:
             parts = self._parts(name)
             found, listed = frame.lookup(parts, frame.home), "*"
@@ -186,7 +223,11 @@ class Session:
                 kept = [c for c in found.columns if not c.unfilled or not self._has_null(found, c)]
                 listed = ", ".join(ObjectName(column.name).quoted for column in kept) or "*"
         quoted = ".".join(ObjectName(part).quoted for part in parts)
-        return self.run(f"SELECT {listed} FROM {quoted}").results[0]
+        sql = f"SELECT {listed} FROM {quoted}"
+        if rows is None:
+            return self.run(sql).results[0]
+        with self._frame() as frame:
+            return calls.some_rows(frame, sql, rows)
 
     def _has_null(self, table: Table, column: Column) -> bool:
         sql = f"SELECT 1 FROM {table.storage} WHERE {column.storage} IS NULL LIMIT 1"
@@ -204,6 +245,12 @@ class Session:
         if isinstance(found, Table):
             return [Field(column.name, column.type, column.nullable) for column in found.columns]
         return self.describe(f"SELECT * FROM {found.name.quoted}") if found else None
+
+    def identities(self, name: str | ObjectName) -> list[str]:
+        """The name of a table's IDENTITY column, if it has one."""
+        with self._frame() as frame:
+            table = frame.table(self._parts(name), Use.INSERT)
+        return [column.name for column in table.columns if column.identity]
 
     def describe(self, sql: str, parameters: Parameters = ()) -> list[Field]:
         """The columns of a text that is one SELECT, which is not run."""

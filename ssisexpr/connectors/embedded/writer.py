@@ -1,5 +1,6 @@
 """Writing tables. Rows wait in a temporary file until the run has succeeded."""
 
+from collections.abc import Collection
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -85,11 +86,24 @@ class EmbeddedSink(Sink):
             refuse(pc.invert(pc.is_in(rest, held)), f"a {of} would round it")
         return values
 
-    def prepare(self) -> None:
+    def prepare(self, replaced: Collection[ObjectName]) -> None:
+        """`replaced` are all the tables that the run fills."""
         if self.is_new:
             self.session.create_table(self.table, self._columns)
         elif self._options.if_exists == "replace":
+            self._refuse_reaching_others({name.key for name in replaced})
             self.session.run(f"DELETE FROM {self.table.quoted}")
+
+    def _refuse_reaching_others(self, replaced: Collection[tuple[str, ...]]) -> None:
+        for child, key in self.session.referring(self.table):
+            acts = key.on_delete in ("CASCADE", "SET NULL") and child.key not in replaced
+            if acts and len(self.session.read(child, rows=range(1)).table):
+                raise InputError(
+                    f"replacing the rows of {self.name} could change another table: "
+                    f"the key {show(key.name)} of {child} acts on delete",
+                    code="replace-reaches",
+                    hint="if that is meant, delete the rows yourself and give `append=True`",
+                )
 
     def finish(self) -> None:
         before = 0
@@ -100,6 +114,7 @@ class EmbeddedSink(Sink):
                     rows,
                     keep_nulls=self._options.keep_nulls,
                     keep_identity=self._options.keep_identity,
+                    fire_triggers=self._options.fire_triggers,
                 )
             except SqlError as error:
                 row = before + (error.row or 0) + 1
@@ -148,8 +163,8 @@ class EmbeddedOutputs(ExitStack):
 
     def prepare(self) -> None:
         """Create the new tables, and empty those whose rows are replaced."""
-        for _, sink in reversed(self._sinks):  # a table that refers to another is loaded after it
-            sink.prepare()
+        for path, sink in reversed(self._sinks):  # a table is loaded after those that it refers to
+            sink.prepare([other.table for at, other in self._sinks if at == path])
 
     def commit(self) -> None:
         for each in self._open.values():

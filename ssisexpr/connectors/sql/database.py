@@ -12,8 +12,9 @@ from typing import Any, Self
 
 import sqlalchemy as sa
 
-from ...errors import InputError
+from ...errors import InputError, ResourceError
 from ..address import mask_url
+from .failures import kind_of_failure
 from .parameters import require_marks
 from .servers import SERVERS, Column, Server, Table
 from .statements import name_parts, split
@@ -34,7 +35,7 @@ class Database:
         file = sqlite_file(self._url)
         self._new_file = file if file and not os.path.exists(file) else None
         if self._new_file and not writing:
-            raise InputError(f"cannot read {self.name}: no such file", code="cannot-connect")
+            raise ResourceError(f"cannot read {self.name}: no such file", code="cannot-connect")
         self._driver_errors: tuple[type[Exception], ...] = ()
         with self.naming_errors(f"cannot connect to {self.name}", "cannot-connect"):
             self.connection = self._connect()
@@ -62,10 +63,12 @@ class Database:
         except Exception as error:
             if not isinstance(error, (sa.exc.SQLAlchemyError, *self._driver_errors)):
                 raise
-            cause = _own_words(getattr(error, "orig", None) or error)
+            own = getattr(error, "orig", None) or error
+            cause = _own_words(own)
             for secret in secrets_in(self._url, every_setting=code == "cannot-connect"):
                 cause = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", cause)
-            raise InputError(f"{what}: {' '.join(cause.split())}", code=code) from None
+            kind = ResourceError if code == "cannot-connect" else kind_of_failure(own, self._kind)
+            raise kind(f"{what}: {' '.join(cause.split())}", code=code) from None
 
     @contextmanager
     def trial(self) -> Iterator[None]:
@@ -103,7 +106,12 @@ class Database:
         marks = self._marks(sql) if values else []
         require_marks(len(marks), len(values))
         pieces = [sql[before + 1 : at] for before, at in pairwise([-1, *marks, len(sql)])]
-        return self.server.send(pieces, [list(map(self.server.parameter, values))], stream=stream)
+        server = self.server
+        sent = [
+            server.compared(value) if _is_operand(before, after) else server.parameter(value)
+            for value, (before, after) in zip(values, pairwise(pieces), strict=True)
+        ]
+        return server.send(pieces, [sent], stream=stream)
 
     def create(self, table: Table, columns: Sequence[Column]) -> None:
         """Some servers commit at this, so it must come before any other change."""
@@ -132,6 +140,14 @@ class Database:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _is_operand(before: str, after: str) -> bool:
+    """Whether the parameter between two pieces of SQL is, by itself, one side of a comparison."""
+    before, after = before.rstrip().upper(), after.lstrip()
+    if before.endswith(("+", "-")) or after.startswith(("+", "-")):
+        return False
+    return before.endswith((*"=<>", "BETWEEN", "AND")) or after.startswith(tuple("=<>!"))
 
 
 def _own_words(error: BaseException) -> str:

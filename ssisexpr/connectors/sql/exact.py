@@ -25,12 +25,12 @@ class ExactText(str):
 def moment_of(text: str) -> dt.datetime | ExactText:
     """The date and time that ISO 8601 text stands for."""
     value = dt.datetime.fromisoformat(text)
-    return _exactly(value, text) if _seventh_digit(text) or value.utcoffset() else value
+    return as_stored(value, text) if _seventh_digit(text) or value.utcoffset() else value
 
 
 def time_of(text: str) -> dt.time | ExactText:
     value = dt.time.fromisoformat(text)
-    return _exactly(value, text) if _seventh_digit(text) else value
+    return as_stored(value, text) if _seventh_digit(text) else value
 
 
 def _seventh_digit(text: str) -> str:
@@ -38,7 +38,8 @@ def _seventh_digit(text: str) -> str:
     return fraction[6:].strip("0") if fraction.isdigit() else ""
 
 
-def _exactly(value: dt.datetime | dt.time, text: str) -> ExactText:
+def as_stored(value: dt.datetime | dt.time, text: str) -> ExactText:
+    """A time as we spell it in a table. `text` is any spelling that has its seventh digit."""
     spelt = value.isoformat(timespec="microseconds").replace("T", " ")
     seconds, _, rest = spelt.partition(".")
     fraction = f".{rest[:6]}{_seventh_digit(text)}".rstrip("0").rstrip(".")

@@ -8,9 +8,15 @@ from ...expression import text_reader
 
 
 class MisfitError(Exception):
-    """The column cannot hold the value in `row` of a batch."""
+    """The column cannot hold the value in `row` of a batch.
 
-    def __init__(self, row: int, cause: str, hint: str | None = None) -> None:
+    If it `is_unsupported`, SQL Server's column could, and so no disposition may drop the row.
+    """
+
+    def __init__(
+        self, row: int, cause: str, hint: str | None = None, *, is_unsupported: bool = False
+    ) -> None:
+        self.is_unsupported = is_unsupported
         self.row = row
         self.cause = cause
         self.hint = hint

@@ -8,6 +8,7 @@ import pyarrow as pa
 from ...errors import InputError, UsageError
 from ..address import Address
 from ..sink import WriteOptions
+from ..source import Notify
 from .database import Database
 from .urls import identity
 from .writer import TableSink
@@ -16,8 +17,9 @@ from .writer import TableSink
 class TableOutputs(ExitStack):
     """Closing it undoes whatever was not committed."""
 
-    def __init__(self) -> None:
+    def __init__(self, notify: Notify) -> None:
         super().__init__()
+        self._notify = notify
         self._databases: dict[str, Database] = {}
         self._sinks: list[TableSink] = []
 
@@ -28,7 +30,7 @@ class TableOutputs(ExitStack):
         key = identity(address.location)
         if key not in self._databases:
             self._databases[key] = self.enter_context(Database(address.location, writing=True))
-        sink = TableSink(address, schema, self._databases[key], options)
+        sink = TableSink(address, schema, self._databases[key], options, self._notify)
         is_taken = any(_place(other) == _place(sink) for other in self._sinks)
         if is_taken and not (sink.table.exists and options.if_exists == "append"):
             sink.release()

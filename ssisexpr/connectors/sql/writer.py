@@ -13,11 +13,12 @@ from tempfile import TemporaryFile
 import pyarrow as pa
 from pyarrow import types
 
-from ...errors import InputError, UsageError, show
+from ...errors import InputError, UnsupportedError, UsageError, show
 from ..address import Address
 from ..formatting import as_text
 from ..names import find_column, listed, refuse_duplicates
 from ..sink import Sink, WriteOptions
+from ..source import Notify
 from .database import Database
 from .misfits import MisfitError
 from .servers import Column
@@ -30,7 +31,12 @@ class TableSink(Sink):
     """`finish` inserts the rows. Before that, `TableOutputs` creates or empties the table."""
 
     def __init__(
-        self, address: Address, schema: pa.Schema, database: Database, options: WriteOptions
+        self,
+        address: Address,
+        schema: pa.Schema,
+        database: Database,
+        options: WriteOptions,
+        notify: Notify,
     ) -> None:
         super().__init__(str(address), schema)
         self.database = database
@@ -42,6 +48,13 @@ class TableSink(Sink):
                 raise InputError(f"{self.name} already exists", code="table-exists", hint=hint)
             database.server.prepare_to_write(self.table)
             columns = self._existing_columns() if self.table.exists else self._new_columns()
+            is_watched = self.table.exists and not options.fire_triggers
+            triggers = database.server.insert_triggers(self.table) if is_watched else []
+        if triggers:
+            notify(
+                f"{self.name} fires its trigger {listed(triggers)} for each load, "
+                "where SSIS's fast load or Bulk Insert would fire none"
+            )
         self.empties = self.table.exists and options.if_exists == "replace"
         self._is_sent = [options.keep_identity or not column.is_identity for column in columns]
         self.columns = [
@@ -97,7 +110,10 @@ class TableSink(Sink):
             row, value = misfit.row, "a value"
             with suppress(InputError):  # some values have no text
                 value = as_text(values.slice(row, 1))[0].as_py()
-            raise self.cannot_hold(row, column.name, value, misfit.cause, misfit.hint) from None
+            error = self.cannot_hold(row, column.name, value, misfit.cause, misfit.hint)
+            if misfit.is_unsupported:
+                error = UnsupportedError(error.message, code=error.code, hint=error.hint)
+            raise error from None
 
     def finish(self) -> None:
         server = self.database.server

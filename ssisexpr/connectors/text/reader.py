@@ -41,6 +41,7 @@ class DelimitedSource(Source):
         head, layout = self._find_layout(blocks)
         self._dialect, header = layout.dialect, layout.header
         start = header.start
+        self.header_line = head[start : header.end]  # or the first row, if there is no header
         line = count_lines(head, start) + 1
         self._name_columns(layout, line)
         if self.options.header:

@@ -44,7 +44,7 @@ class DelimitedSink(Sink):
 
     def _write(self, batch: pa.RecordBatch) -> None:
         earlier = self._formatting
-        self._formatting = self._formatter.submit(self._lines, batch.columns, self._special)
+        self._formatting = self._formatter.submit(self._rows, batch.columns)
         if earlier is not None:
             self._held.append(earlier.result())
             self._room -= len(self._held[-1])
@@ -59,6 +59,9 @@ class DelimitedSink(Sink):
 
     def release(self) -> None:
         self._formatter.shutdown()
+
+    def _rows(self, columns: list[pa.Array]) -> pa.Buffer:
+        return self._lines(columns, self._special)
 
     def _lines(self, columns: list[pa.Array], special: str) -> pa.Buffer:
         texts = [each.fill_null("") if each.null_count else each for each in map(as_text, columns)]

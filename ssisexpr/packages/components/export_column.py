@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -74,6 +73,7 @@ class _Exporting(Operator):
         with naming_os_errors("write", "a temporary folder"):
             self._folder = TemporaryDirectory()
         self._drafts: dict[Path, Path] = {}
+        self._appended: set[Path] = set()  # the files whose earlier content stays
 
     def push(self, port: Port, rows: pa.Table) -> Emitted:
         failed = FailedRows(rows, _CANNOT_OPEN)
@@ -104,15 +104,16 @@ class _Exporting(Operator):
         with naming_os_errors("write", saved):
             if path not in self._drafts:
                 self._drafts[path] = Path(self._folder.name, str(len(self._drafts)))
-                if appends:
-                    shutil.copyfile(path, self._drafts[path])
+                self._appended.add(path)
+            if not appends:
+                self._appended.discard(path)
             with self._drafts[path].open("ab" if appends else "wb") as draft:
                 draft.write(value)
 
     def finish(self) -> Emitted:
         for path, draft in self._drafts.items():
             self._environment.outputs.make_folder(path.parent)
-            self._environment.outputs.copy_file(draft, path)
+            self._environment.outputs.copy_file(draft, path, append=path in self._appended)
         return ()
 
     def close(self) -> None:

@@ -96,7 +96,7 @@ class FlatFileSource(ComponentKind):
     def _reader(self, address: Address, path: str, environment: Environment) -> OutputReader:
         """`path` is what FileNameColumnName gets: the user's, or the one that SSIS would read."""
         layout = self.file.layout(environment) if address.kind == "text" else None
-        source = None
+        source, options = None, environment.reading_of(self.output.read.given(environment))
         if layout:
             positions = {column.name: at for at, column in enumerate(layout.columns)}
             wanted = {
@@ -104,8 +104,8 @@ class FlatFileSource(ComponentKind):
                 for column, name in distinct_names(self.output.port.columns).items()
                 if column.name != self.name_column
             }
-            source = open_laid_out(address, layout, wanted, environment)
-        source = source or open_input(address, environment.reading, environment.note)
+            source = open_laid_out(address, layout, wanted, options, environment.note)
+        source = source or open_input(address, options, environment.note)
         environment.cleanup.enter_context(source)
         if not layout:
             return self._by_name(source, path, environment)

@@ -105,7 +105,7 @@ class _Commanding(Operator):
         arguments = [argument for _, argument in kind.parameters]
         self._sql = _by_name(str(environment.use(kind.command.sql)), arguments)
         self._waiting = WaitingRows()
-        self._ignored = 0
+        self._has_run = False
 
     def push(self, port: Port, rows: pa.Table) -> Emitted:
         return self.finish() if self._waiting.add(rows.column_names, rows) else ()
@@ -119,6 +119,7 @@ class _Commanding(Operator):
         sent = self._session.execute_each(
             self._sql, values, arguments, skip_refused=kind.on_error != "fail"
         )
+        self._has_run = True
         if sent.refused and kind.on_error == "fail":
             [(row, error)] = sent.refused.items()
             named = values.rename_columns([column.name for column, _ in kind.parameters])
@@ -126,15 +127,19 @@ class _Commanding(Operator):
         if sent.refused and kind.on_error == "redirect":
             yield from kind.errors.refused(rows.take(list(sent.refused)), _REFUSED_ROW)
         elif sent.refused:
-            self._ignored += len(sent.refused)
+            self.ignored += len(sent.refused)
         for at, returned in sent.outputs.items():
             rows = _overwritten(rows, kind.parameters[at][0], returned)
         if sent.refused and kind.on_error == "redirect":
             rows = rows.filter([row not in sent.refused for row in range(len(rows))])
         yield from ((output, rows) for output in kind.outputs)
 
+    @property
+    def has_committed(self) -> bool:
+        return self._has_run
+
     def facts(self) -> dict[str, Any]:
-        return {"rows that failed": self._ignored} if self._ignored else {}
+        return {"rows that failed": self.ignored} if self.ignored else {}
 
 
 def _overwritten(rows: pa.Table, column: Column, returned: Sequence[Any]) -> pa.Table:

@@ -4,34 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from typing import Any, Self
+from functools import cache
+from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ...dtypes import SsisType
-from ...dtypes.types import STRINGS, T
-from ...errors import CompileError
+from ...dtypes.types import STRINGS
+from ...errors import CompileError, UnsupportedError
 from ...expression import Expression, compile
-from ..dtsx.flow_model import Column, Port, distinct_names
-from ..environment.databases import Loading
+from ..dtsx.flow_model import Port, distinct_names
+from ..environment.databases import Loading, TableTypes
 from ..environment.environment import Environment
 from ..environment.sessions import TableLoad
 from .base.algebra import Store, Value
-from .base.conversion import TEXT, TEXTS, Preparation, Values, cast, converted
+from .base.column_types import SavedTypeError, conversion_steps, mixes_unicode, sent_type
+from .base.conversion import TEXT, TEXTS
 from .base.converting import Conversion, Converter
 from .base.description import Description, Write, Written
 from .base.holding import WaitingRows, refused_row
 from .base.kind import ComponentKind, Operator
 from .base.locating import saved_dataset
-from .base.rows import (
-    ORIGIN,
-    Emitted,
-    ErrorOutput,
-    key,
-    type_of,
-)
+from .base.rows import ORIGIN, Emitted, ErrorOutput, key, type_of
 from .base.saved import SavedComponent
 from .base.writing import Writing, mapped_columns, plain_write
 
@@ -39,38 +33,74 @@ from .base.writing import Writing, mapped_columns, plain_write
 _OLE_DB_ERROR_CODES = (0xC0209077, 0xC0209077, 0xC020907A)
 _NO_STATUS, _BREAKS_CONSTRAINT = 0xC020907B, 0xC020907D  # of a row that its table refuses
 _FAST_LOAD = (3, 4)  # AccessMode
-_UNICODE = (T.WSTR, T.NTEXT)
-_LONGEST_UNICODE = 4000
+
+
+class _Mapped(NamedTuple):
+    written: Written  # in the flow's own type
+    name: str  # of its result, in messages
+    saved_type: SsisType | None
+    number: int  # for ErrorColumn
 
 
 @dataclass(frozen=True)
 class TableDestination(ComponentKind):
     write: Write
     conversions: Mapping[Written, Conversion]
+    mapped: tuple[_Mapped, ...]
+    mismatches: tuple[SavedTypeError, ...]
     loading: Loading
     on_error: str
     errors: ErrorOutput
     is_bulk: bool
+    locale: str | int
 
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
-        loading, on_error = _loading(saved), saved.input.on_error
-        mapped = mapped_columns(saved)
+        loading, pairs = _loading(saved), mapped_columns(saved)
         plain = plain_write(saved, saved_dataset(saved, loading))
-        names = distinct_names(outer for _, outer in mapped)
-        columns, conversions = [], {}
-        for written, (column, outer) in zip(plain.columns, mapped, strict=True):
-            if steps := _conversion(saved, names[outer], column, outer):
-                written = replace(written, type=steps[1].type)
-                fate = "fail" if on_error == "fail" else "redirect"
-                number = saved.error_column(column)
-                conversions[written] = Conversion(names[outer], column, *steps, fate, fate, number)
-            columns.append(written)
-        errors = saved.errors(_OLE_DB_ERROR_CODES if saved.has("OpenRowset") else None)
-        is_bulk = saved.number("AccessMode") in _FAST_LOAD
-        return cls(
-            replace(plain, columns=tuple(columns)), conversions, loading, on_error, errors, is_bulk
+        names, is_ole_db = distinct_names(outer for _, outer in pairs), saved.has("OpenRowset")
+        mapped = tuple(
+            _Mapped(written, names[outer], outer.type, saved.error_column(column))
+            for written, (column, outer) in zip(plain.columns, pairs, strict=True)
         )
+        mismatches = tuple(
+            SavedTypeError(column.name, type_of(column), outer.name, outer.type)
+            for column, outer in pairs
+            if is_ole_db and outer.type and mixes_unicode(type_of(column), outer.type)
+        )
+        saved.refusals += mismatches
+        kind = cls(
+            plain,
+            {},
+            mapped,
+            mismatches,
+            loading,
+            saved.input.on_error,
+            saved.errors(_OLE_DB_ERROR_CODES if is_ole_db else None),
+            saved.number("AccessMode") in _FAST_LOAD,
+            saved.locale,
+        )
+        return kind._for_table(None, saved.refusals)
+
+    def _for_table(self, table: TableTypes | None, refusals: list[Any]) -> Self:
+        """The same, converting each column for a real table, or with None for the saved one."""
+        columns, conversions = [], {}
+        fate = "fail" if self.on_error == "fail" else "redirect"
+        for written, name, saved_type, number in self.mapped:
+            source, own = written.column, written.type
+            target = sent_type(own, saved_type, table, written.name)
+            try:
+                steps = conversion_steps(name, own, target, self.locale)
+            except CompileError:
+                problem = f"{source.name} is {own}, which cannot be stored in a column of {target}"
+                refusals.append(UnsupportedError(problem))
+                steps = None
+            if steps:
+                written = replace(written, type=steps[1].type)
+                conversions[written] = Conversion(name, source, *steps, fate, fate, number)
+            columns.append(written)
+        write = replace(self.write, columns=tuple(columns))
+        return replace(self, write=write, conversions=conversions)
 
     def describe(self) -> Description:
         settings = {
@@ -86,7 +116,12 @@ class TableDestination(ComponentKind):
                 f'"{self.write.component.name}" set aside only rows that its columns\' types '
                 "cannot hold; its real table may refuse others"
             )
-        return _Loading(self, environment)
+        table = self.write.column_types(environment)
+        for mismatch in self.mismatches:
+            if mismatch.stands_for(table):
+                raise mismatch.amended()
+        # Where SSIS has no cast to the real type, the database is left to convert or refuse.
+        return _Loading(self._for_table(table, []) if table else self, environment)
 
 
 def _loading(saved: SavedComponent) -> Loading:
@@ -96,46 +131,22 @@ def _loading(saved: SavedComponent) -> Loading:
             saved.flag("BulkInsertKeepNulls"),
             saved.flag("BulkInsertKeepIdentity"),
             saved.flag("BulkInsertCheckConstraints"),
+            saved.flag("BulkInsertFireTriggers"),
             _commit_rows(saved, "MaxInsertCommitSize"),
         )
     if saved.has("OpenRowset") and saved.number("AccessMode") in _FAST_LOAD:
-        checks = "CHECK_CONSTRAINTS" in saved.setting("FastLoadOptions").upper()
+        hints = saved.setting("FastLoadOptions").upper()
+        checks, fires = "CHECK_CONSTRAINTS" in hints, "FIRE_TRIGGERS" in hints
         kept = saved.flag("FastLoadKeepNulls"), saved.flag("FastLoadKeepIdentity")
-        return Loading(*kept, checks, _commit_rows(saved, "FastLoadMaxInsertCommitSize"))
-    is_bulk = saved.flag("UseBulkInsertWhenPossible")
-    return Loading(
-        keep_identity=not is_bulk, checks_constraints=not is_bulk, commit_rows=int(not is_bulk)
-    )
+        return Loading(*kept, checks, fires, _commit_rows(saved, "FastLoadMaxInsertCommitSize"))
+    if saved.flag("UseBulkInsertWhenPossible"):
+        return Loading(keep_identity=False, checks_constraints=False, fires_triggers=False)
+    return Loading(commit_rows=1)
 
 
 def _commit_rows(saved: SavedComponent, setting: str) -> int:
     rows = saved.number(setting)
     return rows if 0 < rows < (1 << 31) - 1 else 0
-
-
-def _conversion(
-    saved: SavedComponent, name: str, column: Column, outer: Column
-) -> tuple[Preparation, Expression] | None:
-    """How a column of the flow becomes its table's, or None where its values stay as they are."""
-    own, target = type_of(column), outer.type
-    if target is None or target == own:
-        return None
-    if own.id in TEXTS and target.id in TEXTS:
-        if saved.has("OpenRowset") and (own.id in _UNICODE) != (target.id in _UNICODE):
-            problem = "SSIS converts none between Unicode and non-Unicode text there"
-            saved.refuse(f"{column.name} is {own.id} and its table's column {target.id}: {problem}")
-        longest = target.length if target.id in STRINGS else None
-        if not longest or (own.length or 1 << 30) <= longest:
-            return None
-        limit = SsisType(T.WSTR, longest) if longest <= _LONGEST_UNICODE else target
-        return partial(_without_surplus_spaces, longest), cast(name, TEXT, limit, "en-US")
-    before = TEXT if own.id in TEXTS else own
-    after = TEXT if target.id in TEXTS - STRINGS else target
-    try:
-        return converted(name, before, after, saved.locale)
-    except CompileError:
-        saved.refuse(f"{column.name} is {own}, which cannot be stored in a column of {target}")
-        return None
 
 
 def _stored(conversion: Conversion) -> Value:
@@ -148,15 +159,9 @@ def _stored(conversion: Conversion) -> Value:
 
 @cache
 def _fitting(own: SsisType, target: SsisType) -> Expression:
-    """As an expression, what `_without_surplus_spaces` and the cast after it do."""
+    """As an expression, how `conversion_steps` fits text to its column."""
     source = f"LEN(RTRIM(v)) > {target.length} ? v : LEFT(v, {target.length})"
     return compile(source, {"v": own}, result_type=target)
-
-
-def _without_surplus_spaces(longest: int, texts: Values) -> Values:
-    """SQL Server drops spaces past the end of a column without complaint."""
-    fits = pc.less_equal(pc.utf8_length(pc.utf8_rtrim(texts, " ")), longest)
-    return pc.if_else(fits, pc.utf8_slice_codeunits(texts, 0, longest), texts)
 
 
 class _Loading(Writing):
@@ -164,7 +169,6 @@ class _Loading(Writing):
         super().__init__(kind.write, environment)
         self._kind = kind
         self._convert = Converter(kind.conversions.values())
-        self._ignored = 0
         self._note = environment.note
         self._waiting = WaitingRows()
         self._arriving: list[str] = []  # the columns to keep for the error output
@@ -179,7 +183,7 @@ class _Loading(Writing):
         if self._kind.conversions:
             rows, errors = self._convert(rows)
             if self._kind.on_error == "ignore":
-                self._ignored += len(errors)
+                self.ignored += len(errors)
             else:
                 yield from self._kind.errors.rejected(errors)
         if not isinstance(self.sink, TableLoad):
@@ -210,7 +214,11 @@ class _Loading(Writing):
                 rejected, _NO_STATUS if kind.is_bulk else _BREAKS_CONSTRAINT
             )
         else:
-            self._ignored += len(refused)
+            self.ignored += len(refused)
+
+    @property
+    def has_committed(self) -> bool:
+        return isinstance(self.sink, TableLoad) and self.sink.has_loaded
 
     def facts(self) -> dict[str, Any]:
-        return super().facts() | ({"rows that failed": self._ignored} if self._ignored else {})
+        return super().facts() | ({"rows that failed": self.ignored} if self.ignored else {})

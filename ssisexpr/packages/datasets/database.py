@@ -9,7 +9,7 @@ import pyarrow as pa
 from ...connectors import Address, Sink, Source
 from ...connectors.sql.statements import name_parts, whole_table
 from ...errors import UsageError
-from ..environment.databases import Loading, Session, TableName
+from ..environment.databases import Loading, Session, TableName, TableTypes
 from ..environment.environment import Environment
 from ..environment.variables import PropertyValue
 from .dataset import Dataset
@@ -24,7 +24,7 @@ class InDatabase(Dataset):
         return None if is_there else f'`connections={{"{self.connection.name}": URL}}`'
 
     def open(self, environment: Environment, given: Address | None) -> Source:
-        if given and (given.kind != "database" or given.part or environment.reading.query):
+        if given and (given.kind != "database" or given.part or environment.given_reading.query):
             return super().open(environment, given)
         return self.read(self.session(environment, given.location if given else None), environment)
 
@@ -40,6 +40,10 @@ class InDatabase(Dataset):
 
     def create_in(self, url: str, environment: Environment, schema: pa.Schema) -> Sink:
         return self.load(self.session(environment, url), environment, schema)
+
+    def column_types(self, environment: Environment, url: str | None = None) -> TableTypes | None:
+        environment.use(self.values[0])
+        return self.session(environment, url).column_types(self.table) if self.table else None
 
     def read(self, session: Session, environment: Environment) -> Source:
         raise NotImplementedError

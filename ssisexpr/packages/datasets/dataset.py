@@ -12,7 +12,7 @@ from ...connectors import Address, Sink, Source, open_input
 from ...connectors.flatfile.written import WrittenFile
 from ...errors import UnsupportedError, UsageError
 from ..dtsx.project import Project
-from ..environment.databases import TableName
+from ..environment.databases import TableName, TableTypes
 from ..environment.environment import Environment
 from ..environment.files import Access
 from ..environment.variables import ConnectionManager, PropertyValue
@@ -67,11 +67,15 @@ class Dataset:
         """Its rows, or those of an INPUT that the user gave in its place."""
         if given is None:
             raise UnsupportedError("its rows can be read only by its maker's code")
-        return open_input(given, environment.reading, environment.note)
+        return open_input(given, environment.given_reading, environment.note)
 
     def create(self, environment: Environment, schema: pa.Schema) -> Sink:
         """A sink that writes as the package says."""
         raise UnsupportedError("its rows can be written only by its maker's code")
+
+    def column_types(self, environment: Environment, url: str | None = None) -> TableTypes | None:
+        """Those of its table as that is now, in its own database or in the one at `url`."""
+        return None
 
     def create_in(self, url: str, environment: Environment, schema: pa.Schema) -> Sink:
         """The same in a database that the user gave in place of its connection's."""
@@ -144,7 +148,8 @@ class File(Dataset):
         return None
 
     def open(self, environment: Environment, given: Address | None) -> Source:
-        return super().open(environment, given or Address(str(self.local_path(environment))))
+        address = given or Address(str(self.local_path(environment)))
+        return open_input(address, environment.reading_of(given), environment.note)
 
 
 def path_to_write(environment: Environment, saved: str) -> tuple[Path, bool]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
-from ...connectors import Address, Source, find_column, open_input
+from ...connectors import Address, Notify, ReadOptions, Source, find_column, open_input
 from ...connectors.flatfile import FlatFile, FlatLayout, OtherLayoutError
 from ...errors import InputError
 from ..dtsx.project import Project
@@ -78,14 +78,17 @@ class TextFile(File):
 
 
 def open_laid_out(
-    address: Address, layout: FlatLayout, wanted: Mapping[str, int], environment: Environment
+    address: Address,
+    layout: FlatLayout,
+    wanted: Mapping[str, int],
+    options: ReadOptions,
+    note: Notify,
 ) -> Source | None:
     """A file as `layout` says, or None where it is to be read as any other INPUT is."""
-    options = environment.reading
     if address.kind != "text" or options.delimiter is not None:
         return None
     try:
-        return FlatFile(address.location, layout, wanted, options, environment.note)
+        return FlatFile(address.location, layout, wanted, options, note)
     except OtherLayoutError as error:
         # A file saved again in another form will do, if its header names the columns.
         try:
@@ -96,7 +99,5 @@ def open_laid_out(
             fits = False
         if not fits or address.location == "-":
             raise
-        environment.note(
-            f"{error.message}; so its layout is worked out, and its columns go by name"
-        )
+        note(f"{error.message}; so its layout is worked out, and its columns go by name")
         return None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
@@ -14,7 +13,6 @@ from ...connectors import Address, Sink
 from ...connectors.flatfile import OtherLayoutError
 from ...connectors.flatfile.writer import FlatFileSink, RowWriter
 from ...connectors.flatfile.written import WrittenFile
-from ...connectors.oserrors import naming_os_errors
 from ...dtypes import SsisType
 from ...errors import UnsupportedError
 from ..environment.environment import Environment
@@ -35,11 +33,11 @@ class TextOutput(TextFile):
     def create(self, environment: Environment, schema: pa.Schema) -> Sink:
         path, exists = path_to_write(environment, environment.use(self.path))
         environment.outputs.make_folder(path.parent)
-        file = environment.outputs.open_file(path)
-        if exists and not self.overwrites:
-            with naming_os_errors("write", str(path)), path.open("rb") as earlier:
-                shutil.copyfileobj(earlier, file)
-        return self._sink(str(path), file, environment, schema, appends=bool(file.tell()))
+        # What an earlier run left in the output folder is replaced.
+        appends = not self.overwrites and (exists or not path.exists())
+        file = environment.outputs.open_file(path, append=appends)
+        follows_rows = appends and exists and path.stat().st_size > 0
+        return self._sink(str(path), file, environment, schema, appends=follows_rows)
 
     def own_file_name(self, environment: Environment) -> str:
         return PureWindowsPath(environment.use(self.path).strip()).name
@@ -49,7 +47,7 @@ class TextOutput(TextFile):
         return self._sink(name, environment.outputs.open_file(path), environment, schema)
 
     def written_file(self, address: Address, environment: Environment) -> WrittenFile | None:
-        options = environment.reading
+        options = environment.given_reading
         if address.kind != "text" or options.delimiter is not None or not self.layout():
             return None
         writer, header = self._writer(environment), environment.use(self.header)

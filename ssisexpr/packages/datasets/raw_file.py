@@ -43,15 +43,13 @@ class RawFile(File):
         if exists and self.write_option == "create once":
             raise InputError(f"{self.shown_file} exists already", code="file-exists")
         environment.outputs.make_folder(path.parent)
-        sink = _RawSink(str(path), schema, environment.outputs.open_file(path), mark)
-        if exists and self.write_option == "append":
+        if appends := exists and self.write_option == "append":
             with _RawSource(path, mark, environment.note) as earlier:
                 if earlier.schema != schema:
                     message = f"{self.shown_file} has other columns than those to be appended"
                     raise InputError(message, code="other-columns")
-                for batch in earlier.batches():
-                    sink.write(batch)
-        return environment.outputs.adopt(sink)
+        file = environment.outputs.open_file(path, append=appends)
+        return environment.outputs.adopt(_RawSink(str(path), schema, file, mark))
 
 
 def _run_mark(environment: Environment) -> bytes:
@@ -65,6 +63,7 @@ class _RawSource(Source):
         with naming_os_errors("read", self.name):
             self._file = path.open("rb")
         self._first = 0  # of the latest batch
+        self._mark = mark
         # The mark stands in the first bytes, so no stranger's file is given to Arrow.
         if self._file.read(len(mark)) != mark:
             self.close()
@@ -74,9 +73,14 @@ class _RawSource(Source):
         self.schema = self._reader.schema
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
-        for batch in self._reader:
-            yield batch
-            self._first += len(batch)
+        """Each flow that appended has added the mark and a stream of its own."""
+        while True:
+            for batch in self._reader:
+                yield batch
+                self._first += len(batch)
+            if self._file.read(len(self._mark)) != self._mark:
+                return
+            self._reader = pa.ipc.open_stream(self._file)
 
     def place(self, row: int) -> str:
         return f"{self.name}, row {self._first + row + 1}"

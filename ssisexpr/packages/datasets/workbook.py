@@ -121,8 +121,8 @@ class Workbook(File):
             selection = self._selection()
         if self.connection:
             environment.use(self.connection.setting("FirstRowHasColumnName"))
-        has_header = environment.reading.header and self._has_header
-        options = replace(environment.reading, header=has_header)
+        options = environment.reading_of(given)
+        options = replace(options, header=options.header and self._has_header)
 
         def open_one(address: Address) -> Source:
             path = address.location

@@ -21,13 +21,23 @@ def _setting(connection: ConnectionManager, *names: str) -> str:
 
 def database_name(connection: ConnectionManager) -> str:
     """Its Initial Catalog, or else its own name."""
+    return catalog_name(connection) or connection.name
+
+
+def catalog_name(connection: ConnectionManager) -> str:
     computed = connection.setting("InitialCatalog").text.strip()
-    return computed or _setting(connection, "initial catalog", "database") or connection.name
+    return computed or _setting(connection, "initial catalog", "database")
 
 
 def server_name(connection: ConnectionManager) -> str:
     computed = connection.setting("ServerName").text.strip()
-    return computed or _setting(connection, "data source", "server", "address")
+    return computed or _setting(connection, "data source", "server", "address", "addr")
+
+
+def plain_server_name(name: str) -> str:
+    """What the usual spellings of one server share."""
+    name = re.sub(r"^(tcp|np|lpc):| |,\s*1433$|\\mssqlserver$", "", name.strip().lower())
+    return re.sub(r"^(\.|\(local\)|127\.0\.0\.1|\[?::1\]?|)(?=$|[\\,])", "localhost", name)
 
 
 def is_sql_server(connection: ConnectionManager) -> bool:

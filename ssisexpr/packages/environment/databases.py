@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from ...connectors import Address, Sink, Source
+from ...dtypes import SsisType
 from .variables import ConnectionManager
 
 TableName = tuple[str, ...]
@@ -25,7 +27,15 @@ class Loading:
     keep_nulls: bool = True  # or else a NULL takes its column's default
     keep_identity: bool = True  # or else the table numbers the rows
     checks_constraints: bool = True  # CHECK and FOREIGN KEY; keys are always checked
+    fires_triggers: bool = True
     commit_rows: int = field(default=0, compare=False)  # that commit together; 0 for all
+
+
+class TableTypes(NamedTuple):
+    """The types of a table's columns as they are now. One that SSIS has no type for is left out."""
+
+    columns: Mapping[str, SsisType]
+    is_embedded: bool = False  # or else its text may be of any kind, and may hold any value
 
 
 class Session(ABC):
@@ -37,6 +47,10 @@ class Session(ABC):
 
     @abstractmethod
     def load(self, name: TableName, schema: pa.Schema, loading: Loading) -> Sink: ...
+
+    @abstractmethod
+    def column_types(self, name: TableName) -> TableTypes | None:
+        """None for a table that does not exist."""
 
 
 class Databases(ABC):

@@ -14,6 +14,8 @@ from ...connectors import Notify
 from ...dtypes import SsisType
 from ...errors import Error, UsageError
 from ...tsql import Field, Inspection, ObjectName, SqlType, Use
+from ...tsql.types import Family
+from .databases import TableTypes
 
 Key = tuple[str, ...]
 
@@ -37,11 +39,14 @@ class EmbeddedServer:
         now: dt.datetime | None,
         best_fit: bool,
         read_only: bool,
+        is_trial: bool,  # if so, the run works on a copy
     ) -> None:
-        self._given, self._note = given, note
+        self._given, self._note, self._is_trial = given, note, is_trial
+        self._provisional: tsql.Transaction | None = None
+        self.is_prepared = False  # whether the first task may have begun
         self._open = partial(tsql.Database, now=now, best_fit=best_fit, read_only=read_only)
         self.is_new = not isinstance(given, tsql.Database) and not (given and given.exists())
-        self.is_open = False
+        self.is_open, self._is_read_only = False, read_only
         self._saved: dict[Key, _Saved] = {}
         self._results: dict[Key, dict[str, Field]] = {}  # of the queries that read each table
         self._seen: set[Key] = set()  # tables that have existed, and so are not assumed again
@@ -54,25 +59,48 @@ class EmbeddedServer:
 
     @property
     def file(self) -> Path | None:
+        """Where its tables are kept as they change."""
+        if self._is_trial:
+            return None
         return self._given.path if isinstance(self._given, tsql.Database) else self._given
 
     @cached_property
     def database(self) -> tsql.Database:
-        given = self._given
-        database = given if isinstance(given, tsql.Database) else self._open(given)
+        database = self._own_database()
         self.is_open = True
+        if not (self.is_prepared or self.is_new or self._is_trial or self._is_read_only):
+            self._provisional = database.provisionally()
         return database
+
+    def _own_database(self) -> tsql.Database:
+        given = self._given
+        if isinstance(given, tsql.Database):
+            return given.copy() if self._is_trial else given
+        if not self._is_trial or self.is_new:
+            return self._open(None if self._is_trial else given)
+        with self._open(given) as original:
+            return original.copy()
+
+    def keep_preparation(self) -> None:
+        """Until this, closing undoes what the user's scripts and rows have done."""
+        if self._provisional:
+            self._provisional.commit()
+        self.is_prepared, self._provisional = True, None
 
     @cached_property
     def own_session(self) -> tsql.Session:
         return self.database.session()
 
-    def close(self, *, forget: bool = False) -> None:
-        """With `forget`, a file that this run made is deleted. The caller's database stays open."""
-        if self.is_open and not isinstance(self._given, tsql.Database):
+    def close(self) -> None:
+        """The caller's own database stays open. A file that no task came to use is deleted."""
+        if not self.is_open:
+            return
+        if self._provisional:
+            self._provisional.rollback()
+        if self.database is not self._given:
             self.database.close()
-            if forget and self.is_new and self._given:
-                self._given.unlink(missing_ok=True)
+            if self.is_new and not self.is_prepared and self.file:
+                self.file.unlink(missing_ok=True)
 
     def session(self, database: str) -> tsql.Session:
         self.database.create_database(database)
@@ -183,6 +211,13 @@ class EmbeddedServer:
         else:
             session.assume_table(name, self.saved_columns(name))
         self._seen.add(name.key)
+
+
+def table_types(fields: list[Field] | None) -> TableTypes | None:
+    if fields is None:
+        return None
+    known = (each for each in fields if each.type.family is not Family.OPAQUE)
+    return TableTypes({each.name: each.type.to_ssis() for each in known}, is_embedded=True)
 
 
 def _fields(columns: Mapping[str, SsisType]) -> dict[str, Field]:

@@ -12,16 +12,21 @@ import pyarrow as pa
 from ... import tsql
 from ...connectors import Notify, Source
 from ...connectors.sql.parameters import bind
-from ...errors import SqlError, UsageError
+from ...errors import Error, SqlError, UsageError
 from ...tsql import ObjectName, Parameter, SqlType, Use
 from ...tsql.syntax.lexer import cut_batches
 from ..datasets.memory import FrameSource
-from .databases import Loading, Parameters, TableName
-from .embedded_server import EmbeddedServer
-from .sessions import LEFT_OPEN, Argument, ChangingSession, Executed, Sent
+from .databases import Loading, Parameters, TableName, TableTypes
+from .embedded_server import EmbeddedServer, table_types
+from .sessions import LEFT_OPEN, Argument, ChangingSession, Executed, Sent, cannot_prepare
 
 CHANGING_USES = (Use.INSERT, Use.EMPTY, Use.CHANGE, Use.CREATE, Use.ALTER, Use.DROP)
 
+# SQL Server's errors of names, syntax and types, which no value could have avoided
+_OF_THE_STATEMENT = frozenset(
+    {102, 109, 110, 137, 156, 174, 195, 201, 206, 207, 208, 209, 213, 257, 264, 271, 402, 529, 544}
+    | {545, 2812, 4104, 4121, 8101, 8102, 8116, 8117, 8120, 8144, 8145, 8162}
+)
 _DROP = re.compile(r"\bdrop\b", re.IGNORECASE)
 
 
@@ -32,9 +37,11 @@ class EmbeddedSession(ChangingSession):
         database: str,
         note: Notify,
         before_change: Callable[[], None] | None,  # it raises if no table may be changed
+        on_use: Callable[[ObjectName, Use], None],
     ) -> None:
         self.server = server
         self.session = server.session(database)
+        self.session.watch(on_use)
         self._note, self._before_change = note, before_change
         self._is_enlisted = False
 
@@ -89,7 +96,8 @@ class EmbeddedSession(ChangingSession):
                 raise
             return Executed(error.results[0].table, later_error=error)
         outputs = {keys.index(key): value for key, value in outcome.outputs.items()}
-        return Executed(outcome.results[0].table if outcome.results else None, outputs)
+        tables = [result.table for result in outcome.results]
+        return Executed(tables[0] if tables else None, outputs, later_rows=tables[1:])
 
     def execute_each(
         self, sql: str, rows: pa.Table, parameters: Sequence[Argument], *, skip_refused: bool
@@ -102,7 +110,12 @@ class EmbeddedSession(ChangingSession):
                 sql, rows, types=types, outputs=outputs, skip_refused=skip_refused
             )
         except SqlError as error:
-            return _first_refused(error)
+            if error.row is None or error.number in _OF_THE_STATEMENT:
+                raise cannot_prepare(error) from None
+            return Sent({error.row: error})
+        for _, refusal in outcome.refused:
+            if refusal.number in _OF_THE_STATEMENT:
+                raise cannot_prepare(refusal)
         return Sent(dict(outcome.refused), outcome.outputs)
 
     def insert(
@@ -115,11 +128,26 @@ class EmbeddedSession(ChangingSession):
                 keep_nulls=loading.keep_nulls,
                 keep_identity=loading.keep_identity,
                 check_constraints=loading.checks_constraints,
+                fire_triggers=loading.fires_triggers,
                 skip_refused=skip_refused,
             )
         except SqlError as error:
             return _first_refused(error)
         return Sent(dict(refused))
+
+    def unconvertible(self, name: TableName, rows: pa.Table, loading: Loading) -> dict[int, Error]:
+        """They are tried on a temporary table with the same types, and no constraint."""
+        columns = self.session.columns(_quoted(name)) or []
+        session = self.server.session(self.session.database)
+        try:
+            session.create_table("#trial", [each._replace(nullable=True) for each in columns])
+            numbered = () if loading.keep_identity else self.session.identities(_quoted(name))
+            return dict(session.load("#trial", rows.drop_columns(numbered), skip_refused=True))
+        finally:
+            session.close()
+
+    def column_types(self, name: TableName) -> TableTypes | None:
+        return table_types(self.session.columns(_quoted(name)))
 
     def column_names(self, name: TableName) -> list[str]:
         if self._before_change and not name[-1].startswith("#"):

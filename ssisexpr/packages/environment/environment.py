@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
-from ...connectors import Outputs, ReadOptions, Sink
+from ...connectors import Address, Outputs, ReadOptions, Sink
+from ...dtypes import SsisType
 from ..dtsx.flow_model import Component
 from ..dtsx.model import Task
 from ..loaded import LoadedPackage
-from .databases import Databases, Session
+from .databases import Databases, Session, TableTypes
 from .events import Listener
 from .files import Access, Files
 from .functions import Functions
 from .variables import ConnectionManager, PropertyValue, Variables
+
+
+class Diverting(Protocol):
+    """Where the user sends each destination's rows, in place of where the package does."""
+
+    def open(self, component: Component, types: Mapping[str, SsisType]) -> Sink:
+        """`types` are those of the columns that are written."""
+
+    def column_types(self, component: Component) -> TableTypes | None:
+        """Those of the table that the rows go to, if they go to one that exists."""
 
 
 @dataclass(frozen=True)
@@ -29,13 +40,14 @@ class Environment:
     databases: Databases
     functions: Functions
     listener: Listener
-    reading: ReadOptions
+    reading: ReadOptions  # for the files that the package itself names
     outputs: Outputs  # these commit together when the flow ends
     cleanup: ExitStack  # this closes when the flow ends
     # Rows that the user gave in place of a source's or a reference table's: a frame or an INPUT.
     sources: Mapping[str, Any] = field(default_factory=dict)
+    given_reading: ReadOptions = field(default_factory=ReadOptions)  # for the user's INPUTs
     # If given, it takes the rows of every destination, which so writes nothing of its own.
-    divert: Callable[[Component], Sink] | None = None
+    divert: Diverting | None = None
     # What one flow hands to a later one, such as a cache. It lasts for the run.
     held: dict[object, Any] = field(default_factory=dict)
     # Whether a file whose path cannot be computed is taken to be the one last saved
@@ -48,6 +60,10 @@ class Environment:
     def use(self, value: PropertyValue) -> Any:
         """A value that the run depends on, or the error that says why there is none."""
         return self.variables.use(value)
+
+    def reading_of(self, given: Address | None) -> ReadOptions:
+        """How to read the INPUT that the user gave, or if none was, the package's own file."""
+        return self.given_reading if given else self.reading
 
     def path(self, saved: str, access: Access) -> Path:
         """The only way to a file."""

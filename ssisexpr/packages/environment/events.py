@@ -52,6 +52,9 @@ class Listener:
     def progress(self, source: str, rows: int, fraction: float | None) -> None:
         """More rows were read. `fraction` is None where the size of the whole is not known."""
 
+    def dropped(self, what: str, rows: int) -> None:
+        """The package has let rows go that reach no destination. `what` follows their number."""
+
     def started(self, run: TaskRun) -> None:
         """A task or a container of a whole package has had its turn come."""
 

@@ -4,20 +4,30 @@ from __future__ import annotations
 
 import ntpath
 import os
-import shutil
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
-from ...connectors import Outputs
+from ...connectors import Notify
 from ...connectors.oserrors import naming_os_errors
-from ...errors import InputError, UsageError
+from ...connectors.source import ignore
+from ...errors import InputError, UnsupportedError, UsageError, show
 from ..dtsx.project import Project
-from .local_paths import LocalPaths, is_within
+from .local_paths import LocalPaths, own_path, same_but_for_case
 from .overlay import Kind, Overlay, Stamp, stamp
-from .paths import Parts, as_plain_names, can_be_written, folded, matches, path_parts
+from .paths import (
+    Parts,
+    as_plain_names,
+    can_be_spelt,
+    can_be_written,
+    folded,
+    folded_name,
+    matches,
+    path_parts,
+)
+from .removals import Removals, Safekeeping, copy_file
+from .spared import SparedFiles
 
 
 class Access(Enum):
@@ -43,12 +53,17 @@ class Files:
         project: Project,
         paths: Mapping[str, str | os.PathLike[str]],
         output: Path | None,
+        spared: SparedFiles,
         *,
         keep_inputs: bool = False,
-        spared: Collection[Path] = (),  # no package may delete or replace these
+        safekeeping: Safekeeping | None = None,
+        note: Notify = ignore,
     ) -> None:
         self._project, self._output, self._keeps_inputs = project, output, keep_inputs
-        self._spared = spared
+        self._spared, self._note = spared, note
+        self._safekeeping = safekeeping or Safekeeping()
+        self.removals = Removals(self._safekeeping)
+        self.unused = {folded(path_parts(saved)): saved for saved in paths}  # no path has met them
         self._mapped = {folded(path_parts(saved)): Path(local) for saved, local in paths.items()}
         for saved, local in paths.items():
             # A file may be missing, or yet to be written. A missing folder is likelier a slip.
@@ -59,11 +74,13 @@ class Files:
                 cause = f"{local} does not exist" if path_parts(saved) else "its path is empty"
                 message = f'`paths={{"{saved}": "{local}"}}` maps nothing: {cause}'
                 raise UsageError(message, code="bad-path")
-        self._real = {root: folded(root.resolve().parts) for root in self._mapped.values()}
         self._local, self._overlay = LocalPaths(), Overlay()
         self._stands_for: dict[Path, str] = {}  # a file beside the package: the path that took it
         self._mails = 0
         self.read: set[Path] = set()
+        self._inputs: set[Path] = set()  # the user's files that were read, listed or copied to
+        self.all_are_inputs = False  # since a function of the user's may have read any
+        self._local_stems: set[str] = set()  # of those whose names hold a colon
         self._touched: dict[Path, tuple[str, Stamp]] = {}  # each with what stood there before
 
     def path(self, saved: str, access: Access) -> Path:
@@ -75,7 +92,9 @@ class Files:
         original = self._keeps_inputs and self._original(place)
         target = self._to_write(place)
         if original and original.is_file() and not self._overlay.file(place.key):
-            _copy(original, target)  # it may be added to
+            copy_file(original, target)  # it may be added to
+        if self._is_input(target) and target.exists():
+            self._safekeeping.save(may_wait=False)
         return target
 
     def kind_of(self, saved: str, access: Access) -> Kind:
@@ -86,39 +105,72 @@ class Files:
                 self._beside(place)
             return kind or "file"
         self._require(place, access)
+        if access is Access.REMOVE and place.mapped and ":" in place.mapped.name:
+            self._meet_input(place.mapped)
         return self._kind(place)
 
     def is_mapped(self, saved: str) -> bool:
         return self._place(saved).mapped is not None
 
     def is_within(self, saved: str, folder: str) -> bool:
-        outer = self._place(folder).key
-        return self._place(saved).key[: len(outer)] == outer
+        inner, outer = (_followed(self._place(each)) for each in (saved, folder))
+        return inner[: len(outer)] == outer
 
-    def walk(self, folder: str, *, recurses: bool) -> Iterator[tuple[str, bool]]:
-        """Each path in a folder whose own ends with a slash, and whether it is a folder.
+    def walk(
+        self, folder: str, *, recurses: bool, pattern: str = "*"
+    ) -> Iterator[tuple[str, bool]]:
+        """Each file that matches in a folder whose path ends with a slash, and with `recurses`
+        each subfolder, with whether it is a folder.
 
-        The order is NTFS's, with files before subfolders.
+        The order is NTFS's, with files before subfolders. Names that Windows could not have
+        listed are refused at once, before any of them is used.
         """
-        waiting, seen = [folder], set()
+        waiting, seen, files = [folder], set(), dict[str, Path]()
         while waiting:
             self._require(place := self._place(top := waiting.pop()), Access.LIST)
             if place.mapped and (real := os.path.realpath(place.mapped)):
                 if real in seen:  # a link leads back
                     continue
                 seen.add(real)
-            entries = sorted(self._entries(place), key=lambda entry: (entry[1], entry[0].upper()))
+            entries = [
+                (name, is_folder)
+                for name, is_folder in self._entries(place)
+                if (recurses if is_folder else matches(name, pattern))
+            ]
+            entries.sort(key=lambda entry: (entry[1], folded_name(entry[0])))
+            if place.mapped:
+                self._check_listed(place.mapped, entries, files)
             yield from ((top + name, is_folder) for name, is_folder in entries)
-            if recurses:
-                waiting += [f"{top}{name}\\" for name, is_folder in entries[::-1] if is_folder]
+            waiting += [f"{top}{name}\\" for name, is_folder in entries[::-1] if is_folder]
+
+    def _check_listed(
+        self, folder: Path, entries: list[tuple[str, bool]], files: dict[str, Path]
+    ) -> None:
+        """`files` has those listed so far, by where their links lead."""
+        spellings: dict[str, str] = {}
+        for name, is_folder in entries:
+            _require_spellable(path := folder / name)
+            if (other := spellings.setdefault(folded_name(name), name)) != name:
+                raise same_but_for_case(folder / other, path)
+            if not is_folder and (first := files.setdefault(os.path.realpath(path), path)) != path:
+                message = f"{first} and {path} are one file, whose rows would be read twice"
+                raise UnsupportedError(message, code="file-name", hint="remove the link")
+            self._meet_input(path)
+
+    def _meet_input(self, path: Path) -> None:
+        self._inputs.add(own_path(path))
+        if ":" in path.name:
+            self._local_stems.add(path.stem if ":" in path.stem else path.name)
+
+    def _is_input(self, path: Path) -> bool:
+        return not self._keeps_inputs and (self.all_are_inputs or own_path(path) in self._inputs)
 
     def matching(self, pattern: str) -> list[str]:
         """The paths of the files that `*` and `?` in a path's last name stand for, in order."""
         name = ntpath.basename(pattern := pattern.strip())
         if "*" not in name and "?" not in name:
             return [pattern]
-        found = self.walk(pattern.removesuffix(name), recurses=False)
-        return [p for p, is_folder in found if not is_folder and matches(ntpath.basename(p), name)]
+        return [p for p, _ in self.walk(pattern.removesuffix(name), recurses=False, pattern=name)]
 
     def make_folder(self, saved: str) -> None:
         """Create a folder and those above it, unless it exists."""
@@ -126,6 +178,7 @@ class Files:
         if self._kind(place) == "folder":
             return
         path = place.mapped if place.mapped and not self._keeps_inputs else self._copy_of(place)
+        self.removals.before_using(path)
         with naming_os_errors("write", saved):
             path.mkdir(parents=True, exist_ok=True)
         while path != place.mapped and not self._kind(place):
@@ -134,29 +187,54 @@ class Files:
                 place = parent
 
     def copy(self, source: str, target: str) -> None:
-        _copy(self._to_read(self._place(source)), self._to_write(self._place(target)))
+        before, after = self._to_read(self._place(source)), self._to_replace(target)
+        copy_file(before, after)
+        self._pass_on(before, after)
 
     def move(self, source: str, target: str) -> None:
         self._require(place := self._place(source), Access.REMOVE)
         self._touch_original(place)
-        if place.key == self._place(target).key:
+        if self._is_same(place, destination := self._place(target)):
             return
-        before, after = self._to_read(place), self._to_write(self._place(target))
-        with suppress(OSError):  # a rename cannot cross devices, or make a folder
-            if not self._keeps_inputs and not before.is_symlink():
-                os.replace(before, after)
-        if before.exists():
-            _copy(before, after)
-        self._delete(place)
+        before, after = self._to_read(place), self._to_replace(target)
+        if self._is_real(place):
+            self._remove_real(place, after, may_wait=self._is_real(destination))
+        else:
+            copy_file(before, after)
+            self._delete(place)
+        self._pass_on(before, after)
+
+    def _is_same(self, one: _Place, other: _Place) -> bool:
+        if one.mapped and other.mapped and os.path.lexists(one.mapped) and other.mapped.exists():
+            return own_path(one.mapped) == own_path(other.mapped)
+        return one.key == other.key
+
+    def _is_real(self, place: _Place) -> bool:
+        """Whether a change there is made in the user's own folder."""
+        return place.mapped is not None and not self._keeps_inputs
+
+    def _to_replace(self, saved: str) -> Path:
+        path = self._to_write(self._place(saved))
+        if self._is_input(path) and path.exists():
+            self._safekeeping.check(saved)
+            self._safekeeping.save(may_wait=False)
+        return path
+
+    def _pass_on(self, source: Path, target: Path) -> None:
+        """The copy of an input may be the only one by the time that it is removed."""
+        if own_path(source) in self._inputs:
+            self._inputs.add(own_path(target))
 
     def remove(self, saved: str, *, keep_folder: bool = False) -> None:
         """Delete a file, or a folder with all that it holds. A link is deleted, not followed."""
         self._require(place := self._place(saved), Access.REMOVE)
         places = [place]
         for each in places:
-            if self._kind(each) == "folder" and not (each.mapped and each.mapped.is_symlink()):
-                inner = (ntpath.join(each.saved + "\\", name) for name, _ in self._entries(each))
-                places += map(self._place, inner)
+            is_link = each.mapped and each.mapped.is_symlink()
+            if self._kind(each) == "folder" and (not is_link or (keep_folder and each is place)):
+                for name, _ in self._entries(each):
+                    _require_spellable((each.mapped or Path()) / name)
+                    places.append(self._place(f"{each.saved}\\{name}"))
         for each in reversed(places[1:] if keep_folder else places):
             self._touch_original(each)
             self._delete(each)
@@ -174,6 +252,12 @@ class Files:
         """Each file that was written or deleted, with its path as the package spells it."""
         return {path: saved for path, (saved, was) in self._touched.items() if stamp(path) != was}
 
+    def report_unused(self, also: Files | None = None) -> None:
+        """Say which mappings no path has met, here or in `also`."""
+        for key, saved in self.unused.items():
+            if also is None or key in also.unused:
+                self._note(f"`paths=` maps {saved}, but the package used no path under that")
+
     def _touch(self, path: Path, saved: str) -> None:
         self._touched.setdefault(path, (saved, stamp(path)))
 
@@ -187,8 +271,10 @@ class Files:
         key = folded(parts)
         for length in range(len(parts), 0, -1):
             if root := self._mapped.get(key[:length]):
+                self.unused.pop(key[:length], None)
                 local = self._local.inside(root, parts[length:], saved)
-                return _Place(saved.strip(), parts, ("", *self._real[root], *key[length:]), local)
+                own = own_path(local) if length < len(parts) else Path(os.path.realpath(local))
+                return _Place(saved.strip(), parts, ("", *folded(own.parts)), local)
         return _Place(saved.strip(), parts, key, None)
 
     def _parent(self, place: _Place) -> _Place:
@@ -204,28 +290,32 @@ class Files:
     def _kind(self, place: _Place) -> Kind:
         if (kind := self._overlay.kind(place.key)) or not (original := self._original(place)):
             return kind
+        if (will_exist := self.removals.will_exist(original)) is not None:
+            return "file" if will_exist else None
         return "folder" if os.path.isdir(original) else "file" if os.path.isfile(original) else None
 
     def _entries(self, place: _Place) -> list[tuple[str, bool]]:
         found: dict[str, tuple[str, bool]] = {}
+        key = _followed(place)
         if (original := self._original(place)) and original.is_dir():
+            self.removals.before_using(original)
             with naming_os_errors("read", str(original)), os.scandir(original) as entries:
                 for entry in entries:
-                    name = entry.name.casefold()
-                    if not (self._keeps_inputs and self._overlay.hides((*place.key, name))):
+                    name = folded_name(entry.name)
+                    if not (self._keeps_inputs and self._overlay.hides((*key, name))):
                         found[entry.name] = entry.name, entry.is_dir()
-        spellings = {name.casefold(): name for name in found}
-        for name, kind in self._overlay.entries(place.key).items():
-            found.setdefault(spellings.get(name.casefold(), name), (name, kind == "folder"))
+        spellings = {folded_name(name): name for name in found}
+        for name, kind in self._overlay.entries(key).items():
+            found.setdefault(spellings.get(folded_name(name), name), (name, kind == "folder"))
         return list(found.values())
 
     def _require(self, place: _Place, access: Access) -> None:
         """Refuse an access, other than reading, that the user has not allowed."""
         saved = place.saved
-        if access is Access.WRITE and not can_be_written(place.parts):
+        if access is Access.WRITE and not can_be_written(place.parts, self._local_stems):
             raise InputError(f"{saved} is not a valid path", code="bad-path")
         if access in (Access.WRITE, Access.REMOVE) and place.mapped and not self._keeps_inputs:
-            self.spare(place.mapped, saved, access)
+            self._spared.refuse(place.mapped, saved, is_removed=access is Access.REMOVE)
         elif access is Access.WRITE and self._output is None:
             hint = f"give `output=FOLDER`, or {_mapping(saved)}"
             raise UsageError(f"{saved} has nowhere to be written", code="unmapped-path", hint=hint)
@@ -236,21 +326,17 @@ class Files:
             hint = f"give {_mapping(saved, is_folder=access is Access.LIST)}"
             raise UsageError(message, code="unmapped-path", hint=hint)
 
-    def spare(self, local: Path, saved: str, access: Access = Access.WRITE) -> None:
-        """Refuse to change what the run itself uses."""
-        for spared in self._spared if os.path.exists(local) else ():
-            is_held = access is Access.REMOVE and local.is_dir() and is_within(spared, local)
-            if is_held or (spared.is_file() and local.samefile(spared)):
-                message = f"changing {saved} would destroy {spared}, which this run uses"
-                hint = "map another folder, or give `keep_inputs=True`"
-                raise UsageError(message, code="overwrites-input", hint=hint)
-
     def _to_read(self, place: _Place) -> Path:
         if found := self._overlay.file(place.key) or self._original(place):
+            self.removals.before_using(found)
+            if place.mapped and found.is_file():
+                self._meet_input(place.mapped)
             return found
         if self._overlay.hides(place.key):
             raise InputError(f"cannot read {place.saved}: it is gone", code="cannot-read")
-        return self._beside(place)
+        found = self._beside(place)
+        self._note(f"{place.saved} is not mapped, so {found}, beside the package, is read for it")
+        return found
 
     def _to_write(self, place: _Place) -> Path:
         self._require(place, Access.WRITE)
@@ -260,7 +346,8 @@ class Files:
             raise InputError(message, code="cannot-write")
         if (path := place.mapped) is None or self._keeps_inputs:
             path = self._overlay.claim(place.key, place.parts[-1], self._copy_of(place))
-            self.spare(path, place.saved)
+            self._spared.refuse(path, place.saved, is_removed=False)
+        self.removals.before_using(path)
         self._touch(path, place.saved)
         return path
 
@@ -271,13 +358,21 @@ class Files:
         return self._local.inside(self._output / "files", names, place.saved)
 
     def _delete(self, place: _Place) -> None:
+        if place.mapped and self._is_real(place):
+            self._remove_real(place, None, may_wait=not place.mapped.is_dir())
+            return
+        if (file := self._overlay.file(place.key)) and self._is_input(file):
+            self._safekeeping.save(may_wait=False)
         with naming_os_errors("write", place.saved):
-            if (path := place.mapped) is None or self._keeps_inputs:
-                self._overlay.delete(place.key)
-            elif path.is_dir() and not path.is_symlink():
-                path.rmdir()
-            else:
-                path.unlink(missing_ok=True)
+            self._overlay.delete(place.key)
+
+    def _remove_real(self, place: _Place, target: Path | None, *, may_wait: bool) -> None:
+        assert place.mapped
+        if self.removals.will_exist(place.mapped) is not None:
+            self.removals.settle()
+        if self._is_input(place.mapped) and not place.mapped.is_dir():
+            self._safekeeping.check(place.saved)
+        self.removals.remove(place.mapped, target, place.saved, may_wait=may_wait)
 
     def _beside(self, place: _Place) -> Path:
         saved, name = place.saved, place.parts[-1]
@@ -297,8 +392,12 @@ def _mapping(saved: str, *, is_folder: bool = False) -> str:
     return f'`paths={{"{folder}": LOCAL}}`'
 
 
-def _copy(source: Path, target: Path) -> None:
-    """The copy appears whole or not at all."""
-    with Outputs() as outputs, naming_os_errors("read", str(source)), source.open("rb") as content:
-        outputs.make_folder(target.parent)
-        shutil.copyfileobj(content, outputs.open_file(target))
+def _followed(place: _Place) -> Parts:
+    """Its key, or if it is a link, that of where it leads."""
+    return ("", *folded(Path(os.path.realpath(place.mapped)).parts)) if place.mapped else place.key
+
+
+def _require_spellable(path: Path) -> None:
+    if not can_be_spelt(path.name):
+        message = f"no Windows path can name the file {show(path.name)} in {path.parent}"
+        raise UnsupportedError(message, code="file-name", hint="rename it")

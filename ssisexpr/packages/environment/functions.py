@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import runpy
 import traceback
@@ -12,13 +13,15 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
-from ...errors import Error, InputError, UnsupportedError, UsageError, show
+from ...errors import Error, InputError, ResourceError, UnsupportedError, UsageError, show
 from ..dtsx.model import SavedPackage
 from ..dtsx.reader import read_package
 from ..loaded import LoadedPackage
 
 Function = Callable[..., Any]
 Scripts = Mapping[str, Function] | str | os.PathLike[str]
+
+_OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENOMEM)
 
 
 @dataclass(frozen=True)
@@ -82,10 +85,12 @@ def call(function: Function, *arguments: Any) -> Any:
     """What a user's function returns. What it raises becomes an error that gives its line."""
     try:
         return function(*arguments)
-    except (UsageError, UnsupportedError):
+    except (UsageError, UnsupportedError, ResourceError, MemoryError):
         raise
     except (Exception, SystemExit) as error:
-        raise InputError(f"its function raised {_cause(error)}", code="function-failed") from error
+        is_full = isinstance(error, OSError) and error.errno in _OUT_OF_ROOM
+        kind = ResourceError if is_full else InputError
+        raise kind(f"its function raised {_cause(error)}", code="function-failed") from error
 
 
 def _cause(error: BaseException) -> str:

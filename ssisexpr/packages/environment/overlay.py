@@ -10,7 +10,7 @@ from typing import Literal
 from .paths import Parts
 
 Kind = Literal["file", "folder"] | None
-Stamp = tuple[int, int, int] | None
+Stamp = tuple[int, ...] | None
 
 
 class Overlay:
@@ -69,4 +69,4 @@ def stamp(path: Path) -> Stamp:
         status = os.stat(path)
     except OSError:
         return None
-    return status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

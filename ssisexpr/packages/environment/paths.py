@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ntpath
 import re
-from fnmatch import fnmatchcase
+from collections.abc import Collection
 
 Parts = tuple[str, ...]
 
@@ -23,12 +23,32 @@ def path_parts(saved: str) -> Parts:
 
 def folded(parts: Parts) -> Parts:
     """What equal paths have in common."""
-    return tuple(part.casefold() for part in parts)
+    return tuple(map(folded_name, parts))
 
 
-def can_be_written(parts: Parts) -> bool:
+def folded_name(name: str) -> str:
+    """NTFS changes the case of one character at a time, so that ß is not ss."""
+    if name.isascii():
+        return name.upper()
+    return "".join(upper if len(upper := each.upper()) == 1 else each for each in name)
+
+
+def can_be_written(parts: Parts, local_stems: Collection[str] = ()) -> bool:
+    """A name may hold a colon where that is part of the name of a file of this machine's."""
     names = parts[1:] if ntpath.splitdrive(parts[0])[0] else parts
-    return not any(map(_NOT_IN_A_NAME.search, names))
+    for name in filter(_NOT_IN_A_NAME.search, names):
+        if not any(
+            stem in name and not _NOT_IN_A_NAME.search(name.replace(stem, ""))
+            for stem in local_stems
+        ):
+            return False
+    return True
+
+
+def can_be_spelt(name: str) -> bool:
+    """Whether a path in a package can name a file of this machine's, and no other."""
+    is_misread = name != name.strip() or name.endswith(".") or name[1:2] == ":"
+    return not (is_misread or re.search(r'[\x00-\x1f<>"|?*\\\ud800-\udfff]', name))
 
 
 def as_plain_names(parts: Parts) -> Parts:
@@ -39,11 +59,33 @@ def as_plain_names(parts: Parts) -> Parts:
 def matches(name: str, pattern: str) -> bool:
     """Whether Windows would list a file's name for a pattern.
 
-    `*.*` needs no dot. After a `*`, an extension of three letters also matches a longer one, by the
-    file's short name.
+    After a `*`, an extension of three letters also matches a longer one, by the file's short name.
     """
-    name, pattern = name.casefold(), pattern.casefold().replace("[", "[[]")
+    name, pattern = folded_name(name), folded_name(pattern)
     stem, dot, extension = name.rpartition(".")
-    spellings = [name, f"{stem}.{extension[:3]}" if dot else f"{name}."]
-    is_short = "*" in pattern and re.search(r"\.([^.*]{3}|\*)$", pattern)
-    return any(fnmatchcase(each, pattern) for each in spellings[: 2 if is_short else 1])
+    is_short = dot and "*" in pattern and re.search(r"\.[^.*]{3}$", pattern)
+    return _matches(name, pattern) or bool(
+        is_short and _matches(f"{stem}.{extension[:3]}", pattern)
+    )
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """A `?` matches no dot, and nothing at a dot or the end. A dot before a wildcard also matches
+    the end. A last `*.` matches only up to the end of a name that has no extension."""
+    end = len(name)
+    reached = {0}  # each length of the name's start that the pattern's start matches
+    for at, sign in enumerate(pattern):
+        following = pattern[at + 1 :]
+        if sign == "*" and following == ".":
+            return "." not in name and bool(reached)
+        if sign == "*":
+            reached = set(range(min(reached), end + 1))
+        elif sign == "?":
+            reached = {length + (name[length : length + 1] not in ("", ".")) for length in reached}
+        else:
+            may_end = sign == "." and following[:1] in ("", "*", "?") and end in reached
+            reached = {length + 1 for length in reached if name.startswith(sign, length)}
+            reached |= {end} if may_end else set()
+        if not reached:
+            return False
+    return end in reached

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import datetime as dt
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
+from weakref import WeakSet
 
 import pyarrow as pa
 
@@ -19,10 +20,11 @@ from ...connectors.embedded.urls import EmbeddedUrl, in_database, is_embedded
 from ...errors import UsageError
 from ..dtsx.document import Element, is_true
 from .connection_strings import database_name, is_sql_server
-from .databases import Databases, Loading, Session
+from .databases import Databases, Loading, Session, TableName
 from .embedded_server import EmbeddedServer
-from .embedded_session import EmbeddedSession
+from .embedded_session import CHANGING_USES, EmbeddedSession
 from .sessions import ChangingSession
+from .table_uses import Route, TableUses
 from .variables import ConnectionManager
 
 if TYPE_CHECKING:
@@ -36,7 +38,15 @@ class Embedded(NamedTuple):
     database: str
 
 
-@dataclass(kw_only=True)
+class Reach(NamedTuple):
+    """How a connection manager comes to an embedded server."""
+
+    route: Route
+    target: Embedded
+    is_given: bool  # whether the user gave it a URL
+
+
+@dataclass(kw_only=True, eq=False)
 class Servers:
     """A SQL Server connection that has no URL is a database of the `default` server."""
 
@@ -46,11 +56,18 @@ class Servers:
     trust_sql: bool
     best_fit: bool
     read_only: bool
+    is_trial: bool  # if so, no database of the user's may change
+    same_servers: Sequence[tuple[str, str]]
     now: dt.datetime | None
     reading: ReadOptions
     note: Notify
     _servers: dict[str | None, EmbeddedServer] = field(default_factory=dict)
     _retained: dict[tuple[Element, object], ChangingSession] = field(default_factory=dict)
+    # By the name of a database, each connection to one of that name that the user gave a URL
+    _given: dict[str, dict[Route, Embedded | str]] = field(default_factory=dict)
+    _spellings: dict[str, dict[dt.datetime, str]] = field(default_factory=dict)  # by URL
+    _is_prepared: bool = False
+    _users: WeakSet[UserSession] = field(default_factory=WeakSet)
 
     def __post_init__(self) -> None:
         for name, url in self.urls.items():
@@ -58,6 +75,7 @@ class Servers:
                 message = f'`connections={{"{name}": URL}}` takes a database URL with no table'
                 raise UsageError(message, code="bad-connection", hint="such as tsql:///shop.db")
         self.default = self._server(self.database)
+        self.uses = TableUses(self.same_servers, self.note)
 
     @property
     def embedded(self) -> list[EmbeddedServer]:
@@ -68,12 +86,35 @@ class Servers:
         servers = (server for server in self.embedded if not server.is_empty)
         return [(server, name) for server in servers for name in server.database.tables()]
 
-    def try_connections(self, connections: Iterable[ConnectionManager]) -> None:
-        """Meet a wrong URL before any work is done."""
+    @property
+    def has_uncommitted(self) -> bool:
+        """Whether a transaction that is open has changed a table."""
+        embedded = (server.database.uncommitted for server in self.embedded if server.is_open)
+        return any(embedded) or any(session.has_uncommitted for session in self._users)
+
+    def try_connections(
+        self,
+        connections: Iterable[ConnectionManager],
+        written: Iterable[tuple[ConnectionManager, TableName]],  # in the user's databases
+    ) -> None:
+        """Meet a database that cannot be opened, or a table that is not to be written, before any
+        work is done."""
         targets = {self.target(connection): connection for connection in connections}
         for target, connection in targets.items():
             if isinstance(target, str):
                 self.open(connection, target).close()
+        for server in self.embedded:
+            if server.is_kept:
+                _ = server.database
+        for connection, table in written:
+            with closing(self._user_session(connection, str(self.target(connection)))) as session:
+                session.check_target(table)
+
+    def keep_preparation(self) -> None:
+        """The first task is about to begin, so what the user's scripts and rows did now stays."""
+        self._is_prepared = True
+        for server in self.embedded:
+            server.keep_preparation()
 
     def _server(self, given: tsql.Database | Path | None) -> EmbeddedServer:
         file = given.path if isinstance(given, tsql.Database) else given
@@ -86,7 +127,9 @@ class Servers:
                 now=self.now,
                 best_fit=self.best_fit,
                 read_only=self.read_only and given is not None,
+                is_trial=self.is_trial and not self.read_only,
             )
+            self._servers[key].is_prepared = self._is_prepared
         return self._servers[key]
 
     def given_name(self, connection: ConnectionManager) -> str | None:
@@ -97,10 +140,12 @@ class Servers:
     def target(self, connection: ConnectionManager) -> Embedded | str:
         """Its database, or that database's URL."""
         if name := self.given_name(connection):
-            if not is_embedded(url := self.urls[name]):
-                return url
-            embedded = EmbeddedUrl.parse(in_database(url, database_name(connection)))
-            return Embedded(self._server(Path(embedded.path)), embedded.database)
+            target: Embedded | str = self.urls[name]
+            if is_embedded(self.urls[name]):
+                url = EmbeddedUrl.parse(in_database(self.urls[name], database_name(connection)))
+                target = Embedded(self._server(Path(url.path)), url.database)
+            given = self._given.setdefault(database_name(connection).lower(), {})
+            return given.setdefault(Route.of(connection), target)
         if is_sql_server(connection):
             return Embedded(self.default, database_name(connection))
         option = f'`connections={{"{connection.name}": URL}}`'
@@ -110,10 +155,14 @@ class Servers:
         raise UsageError(message, code="missing-database", hint=f"give {option}")
 
     def refuse_change(self, connection: ConnectionManager) -> None:
-        """Refuse a change to embedded tables that would vanish or go astray."""
+        """Refuse a change to tables that would vanish, go astray, or outlast a trial."""
         if self.given_name(connection):
+            if self.is_trial:
+                message = f'a trial under `keep_inputs=True` would write to "{connection.name}"'
+                hint = "leave out its `connections=` to try the load on the embedded database"
+                raise UsageError(message, code="trial-writes", hint=hint)
             return
-        if self.urls:
+        if self.urls and not self.is_trial:
             message = f'the connection "{connection.name}" is written, and has no database of yours'
             hint = f'give `connections={{"{connection.name}": URL}}`, such as tsql:///FILE'
             raise UsageError(message, code="missing-database", hint=hint)
@@ -122,16 +171,54 @@ class Servers:
             hint = "give `output=FOLDER`, `database=FILE` or `expect=`"
             raise UsageError(message, code="no-output", hint=hint)
 
+    def check_use(
+        self, reach: Reach, uses: TableUses, name: tsql.ObjectName, use: tsql.Use
+    ) -> None:
+        """Refuse an embedded object that is not the one which the package means."""
+        database, route = name.database.lower(), reach.route
+        if (given := self._given.get(database)) and not any(
+            isinstance(each, Embedded)
+            and (each.server, each.database.lower()) == (reach.target.server, database)
+            for each in given.values()
+        ):
+            is_own = database == reach.target.database.lower()
+            for other in given:
+                is_same_server = uses.server(other.server) == uses.server(route.server)
+                if not is_own or (is_same_server and not reach.is_given):
+                    raise _elsewhere(route, name, other, is_own=is_own)
+        if name.name and use is not tsql.Use.CALL and not reach.is_given:
+            uses.on_embedded(route, tuple(name), writes=use in CHANGING_USES)
+
+    def reach(self, connection: ConnectionManager, target: Embedded) -> Reach:
+        return Reach(Route.of(connection), target, bool(self.given_name(connection)))
+
     def open(self, connection: ConnectionManager, target: Embedded | str) -> ChangingSession:
         if isinstance(target, str):
-            from .user_session import UserSession
-
-            return UserSession(target, self.reading, self.note, trust_sql=self.trust_sql)
+            return self._user_session(connection, target)
+        watch = _Watch(self, self.reach(connection, target))
         try:
             self.refuse_change(connection)
         except UsageError:
-            return EmbeddedSession(*target, self.note, partial(self.refuse_change, connection))
-        return EmbeddedSession(*target, self.note, None)
+            return EmbeddedSession(
+                *target, self.note, partial(self.refuse_change, connection), watch
+            )
+        return EmbeddedSession(*target, self.note, None, watch)
+
+    def _user_session(self, connection: ConnectionManager, url: str) -> UserSession:
+        from .user_session import UserSession
+
+        session = UserSession(
+            url,
+            Route.of(connection),
+            self.uses,
+            self._spellings.setdefault(url, {}),
+            self.reading,
+            self.note,
+            partial(self.refuse_change, connection),
+            trust_sql=self.trust_sql,
+        )
+        self._users.add(session)
+        return session
 
     def retained(self, connection: ConnectionManager, target: Embedded | str) -> ChangingSession:
         """The one session of a connection with RetainSameConnection."""
@@ -144,6 +231,28 @@ class Servers:
         """Close the retained sessions of some connection managers, or of all."""
         for key in [key for key in self._retained if connections is None or key[0] in connections]:
             self._retained.pop(key).close()
+
+
+@dataclass(frozen=True)
+class _Watch:
+    """It is equal for all the sessions of one connection, so that they share their plans."""
+
+    servers: Servers
+    reach: Reach
+
+    def __call__(self, name: tsql.ObjectName, use: tsql.Use) -> None:
+        self.servers.check_use(self.reach, self.servers.uses, name, use)
+
+
+def _elsewhere(route: Route, name: tsql.ObjectName, other: Route, *, is_own: bool) -> UsageError:
+    message = (
+        f'"{route.connection}" would use an embedded {name}, but the database {name.database} '
+        f'is where `connections=` puts "{other.connection}"'
+    )
+    hint = "put both databases in one tsql:///FILE, or on one server of yours"
+    if is_own:
+        hint = f'give `connections={{"{route.connection}": URL}}` too'
+    return UsageError(message, code="missing-database", hint=hint)
 
 
 def missing_connection(connection: ConnectionManager, other_way: str = "") -> UsageError:

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from ...connectors import Sink
 from ...dtypes import SsisType
-from ...errors import Error
+from ...errors import Error, UnsupportedError
 from .databases import Loading, Session, TableName
 
 _GO_LINE = re.compile(r"^[ \t\ufeff]*go\b", re.IGNORECASE | re.MULTILINE)
@@ -38,6 +38,7 @@ class Executed:
     rows: pa.Table | None  # its first result
     outputs: Mapping[int, object] = field(default_factory=dict)  # by position among the arguments
     later_error: Error | None = None  # one that came after the first result
+    later_rows: Sequence[pa.Table] | None = ()  # its other results; None if they cannot be had
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,10 @@ class ChangingSession(Session):
         """Append rows by their columns' names: all or none, unless refused rows are skipped."""
 
     @abstractmethod
+    def unconvertible(self, name: TableName, rows: pa.Table, loading: Loading) -> dict[int, Error]:
+        """The rows with a value that its column's type cannot hold. Nothing is changed."""
+
+    @abstractmethod
     def column_names(self, name: TableName) -> list[str]:
         """The columns of a table that rows are about to be added to."""
 
@@ -96,6 +101,7 @@ class TableLoad(Sink):
     ) -> None:
         super().__init__(".".join(name), schema)
         self._session, self._table, self._loading = session, name, loading
+        self.has_loaded = False  # whether the table has taken any row
 
     def send(self, rows: pa.Table, *, skip_refused: bool) -> Sent:
         """Where a row fails the load, the commits before its own stand."""
@@ -104,11 +110,19 @@ class TableLoad(Sink):
         for row in sent.refused if size and not skip_refused else ():
             if row >= size:
                 insert(rows[: row - row % size], skip_refused=False)
+                self.has_loaded = True
+        self.has_loaded |= len(sent.refused) < len(rows) if skip_refused else not sent.refused
         return sent
 
     def _write(self, batch: pa.RecordBatch) -> None:
         for error in self.send(pa.table(batch), skip_refused=False).refused.values():
             raise error
+
+
+def cannot_prepare(error: Error) -> UnsupportedError:
+    """SSIS validates a command before any row, so this is no row's failure."""
+    message = f"its statement cannot be prepared: {error.message}"
+    return UnsupportedError(message, code="cannot-prepare")
 
 
 def batches(sql: str) -> Iterator[str]:

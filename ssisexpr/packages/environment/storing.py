@@ -13,6 +13,8 @@ from ...expression import Expression, compile
 from ..dtsx.model import Declared
 from ..expressions.scopes import typed
 
+NULL_DATE = dt.datetime(1899, 12, 30)  # what NULL leaves in a DateTime variable
+
 
 def as_property_text(held: Variable, locale: str | int) -> str:
     if held.value is None or isinstance(held.value, str):
@@ -34,6 +36,8 @@ def stored_in(value: Any, variable: Declared) -> Variable:
     wanted = variable.type
     assert wanted
     problem = f"{variable.name} is {wanted.id}, and cannot hold"
+    if value is None and wanted.id is T.DATE:
+        value = NULL_DATE
     if value is None:
         raise InputError(f"{problem} NULL", code="variable-value")
     try:

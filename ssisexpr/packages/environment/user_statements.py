@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from ...connectors.sql.statements import Effect, prepare, split
+from ...connectors.sql.statements import Effect, judge, prepare, split
 from ...connectors.sql.tokens import UnreadableError, server_of, tokenize
 from ...errors import UnsupportedError
 from .databases import Parameters
@@ -18,6 +18,7 @@ class UserStatement(NamedTuple):
     text: str
     values: list[object]
     verb: str = ""  # BEGIN, COMMIT or ROLLBACK, for one that does only that and is not sent
+    changes: bool = False  # whether it can do more than read
 
 
 def user_statements(
@@ -33,7 +34,8 @@ def user_statements(
         if not (verb := _transaction_verb(keys, server)):
             prepare(each, url, what="its SQL", allowed=Effect.CHANGES, trust_sql=trust_sql)
         own = islice(rest, keys.count("?") if at < len(texts) else None)
-        statements.append(UserStatement(each, list(own), verb))
+        changes = not verb and judge(each, url).effect > Effect.READS
+        statements.append(UserStatement(each, list(own), verb, changes))
     return statements
 
 

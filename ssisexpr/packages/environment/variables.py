@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -73,7 +74,7 @@ class Variables:
     def find(self, name: str, task: Task) -> Declared:
         """The variable that a task names, or gives the id of."""
         scopes = self.package.scopes
-        by_id = (found for found in scopes.visible(task) if found.id == name.upper() != "")
+        by_id = (found for found in scopes.visible(task) if name.upper() in _ids(found))
         if variable := next(iter(scopes.find(name, task)), None) or next(by_id, None):
             return variable
         if not scopes.has_project and name.startswith(("$Project::", "{")):
@@ -302,6 +303,14 @@ class TaskVariables(MutableMapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._variables.snapshot(self._task))
+
+
+def _ids(variable: Declared) -> tuple[str, ...]:
+    """A source's mapping inverts the bits of the second group of a package parameter's id."""
+    groups = variable.id.split("-")
+    if variable.name.startswith("$Package::") and re.fullmatch("[0-9A-F]{4}", "".join(groups[1:2])):
+        groups[1] = f"{int(groups[1], 16) ^ 0xFFFF:04X}"
+    return (variable.id, "-".join(groups)) if variable.id else ()
 
 
 def _of_variable(value: Value) -> PropertyValue:

@@ -71,7 +71,7 @@ class Expectation(Sink):
             self._ours: Spelling = lambda batch: self._theirs(written.fields_of(batch))
         else:
             if isinstance(given, Address):
-                source = open_input(given, environment.reading, environment.note)
+                source = open_input(given, environment.given_reading, environment.note)
             else:
                 source = FrameSource("the expected rows", given, list(types), environment.note)
             environment.cleanup.enter_context(source)

@@ -5,27 +5,38 @@ from __future__ import annotations
 import os
 import re
 import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from ... import tsql
+from ...connectors import Notify
+from ...connectors.names import counted
+from ...connectors.source import ignore
 from ...errors import Error, LimitError
 from ...jobs.options import refuse_unused
 from ..components.base.description import Write
 from ..dtsx.model import Task
 from ..environment.connection_strings import database_name
+from ..environment.embedded_server import EmbeddedServer
 from ..environment.environment import Environment
 from ..environment.events import Listener
 from ..environment.files import Files
 from ..environment.functions import Functions, names_place, project_of, refuse_strangers
 from ..environment.paths import Parts
+from ..environment.removals import Safekeeping
 from ..environment.servers import Servers
+from ..environment.spared import SparedFiles
 from ..environment.variables import Variables
 from ..expressions.analysis import masked
 from ..loaded import LoadedPackage
 from .children import Children
 from .given_tables import GivenTables
+from .options import reading_of_own_files
 from .package_options import PackageOptions
+from .saving import TABLES_FOLDER, SavedTables
 
 
 class Context:
@@ -49,6 +60,12 @@ class Context:
         self.held: dict[object, Any] = {}
         self._environment = options.environment
         self._ends = options.timeout and time.monotonic() + options.timeout
+        self._dropped: Counter[str] = Counter()
+        # It gives the interruption that a function of the user's has caught, if any.
+        self.interruption: Callable[[], BaseException | None] = lambda: None
+        given = [*options.tables.values(), *options.expect.values()]
+        self.inputs = [each for each in given if isinstance(each, str | os.PathLike)]
+        self.reading = reading_of_own_files(options.reading, self.inputs)
         database = options.database
         if is_dry and (options.init or options.tables):
             database = None
@@ -59,27 +76,40 @@ class Context:
             trust_sql=options.trust_sql,
             best_fit=options.best_fit,
             read_only=is_dry,
+            is_trial=options.keep_inputs,
+            same_servers=options.same_servers,
             now=package.now,
-            reading=options.reading,
+            reading=self.reading,
             note=self.note,
         )
         self.given_tables = GivenTables(options.tables, options.reading, package.locale, self.note)
-        self.files = self.new_files()
+        self.spared = self._spared_files()
+        self.saved_tables = SavedTables(self.servers, options.folder, self.spared, self.note)
+        self.files = self.new_files(self.saved_tables, self.note)
+        self.files.all_are_inputs = bool(functions)
 
-    def new_files(self) -> Files:
+    def _spared_files(self) -> SparedFiles:
+        options, spared = self.options, SparedFiles.of_package(self.package)
+        scripts = (file for _, file in options.init_scripts)
+        spared.add([options.output, options.scripts, *scripts, *options.configurations])
+        spared.add([*self.inputs, *options.connections.values(), *options.named_files])
+        database = options.database
+        if file := database.path if isinstance(database, tsql.Database) else database:
+            spared.add_database(file)
+        if options.folder:
+            spared.add_content(options.folder / TABLES_FOLDER)
+        return spared
+
+    def new_files(self, safekeeping: Safekeeping | None = None, note: Notify = ignore) -> Files:
         options = self.options
-        own = [options.output, self.package.file.partition(".ispac#")[0], options.database]
-        if isinstance(options.database, tsql.Database):
-            own[-1] = options.database.path
-        given = [*options.expect.values(), *options.tables.values()]
-        spared = [Path(each) for each in (*own, *given) if isinstance(each, str | os.PathLike)]
-        output = options.folder or (Path(os.devnull) if self.is_dry else None)
         return Files(
             self.package.project,
             options.paths,
-            output,
+            options.folder or (Path(os.devnull) if self.is_dry else None),
+            self.spared,
             keep_inputs=options.keep_inputs,
-            spared=spared,
+            safekeeping=safekeeping,
+            note=note,
         )
 
     def refuse_strangers(self) -> None:
@@ -89,10 +119,8 @@ class Context:
 
     def refuse_unused_reading(self, *, reads_files: bool) -> None:
         """Refuse an option for reading that nothing would follow."""
-        given = [*self.options.tables.values(), *self.options.expect.values()]
-        if not reads_files:
-            inputs = [each for each in given if isinstance(each, str | os.PathLike)]
-            refuse_unused(self.options.reading, inputs)
+        if self.inputs or not reads_files:
+            refuse_unused(self.options.reading, self.inputs)
 
     def functions_of(self, package: LoadedPackage) -> Functions:
         return self.functions.within(package.file_name)
@@ -123,7 +151,8 @@ class Context:
             if database == "master" and len(set(own.values())) == 1 and not server.is_kept:
                 [server] = set(own.values())
             if not (self.is_dry and server.is_kept):
-                server.run_script(file, database, is_named)
+                with self.in_time(server):
+                    server.run_script(file, database, is_named)
 
     # Time
 
@@ -131,7 +160,21 @@ class Context:
     def seconds_left(self) -> float | None:
         return None if self._ends is None else max(self._ends - time.monotonic(), 0)
 
+    @contextmanager
+    def in_time(self, server: EmbeddedServer) -> Iterator[None]:
+        """Hold the SQL within to the run's timeout."""
+        try:
+            with server.database.deadline(self.seconds_left):
+                yield
+        finally:
+            self.check_time()
+
+    def check_interruption(self) -> None:
+        if interruption := self.interruption():
+            raise interruption
+
     def check_time(self) -> None:
+        self.check_interruption()
         if self.seconds_left == 0:
             message = f"the run took more than `timeout={self.options.timeout:g}` seconds"
             raise LimitError(message, code="timeout")
@@ -152,6 +195,14 @@ class Context:
         if (remark := self.shown(remark)) not in self.notes:
             self.notes[remark] = None
             self.listener.note(remark)
+
+    def dropped(self, what: str, rows: int) -> None:
+        self._dropped[what] += rows
+
+    def report_dropped(self) -> None:
+        """One note for each place, however often its flow ran."""
+        for what, rows in self._dropped.items():
+            self.note(f"{counted(rows, 'row')} {what}")
 
 
 def _mentions(package: LoadedPackage, name: str) -> bool:

@@ -46,11 +46,17 @@ class ControlFlow(Listener):
     def __init__(self, context: Context) -> None:
         self._context = context
         self._handling: set[tuple[Task, Variables]] = set()
+        self._running = ""  # the place of the latest task
         self.runs: list[TaskRun] = []
+        # Whether each task whose Disable is computed was disabled when its package started
+        self._at_start: dict[Variables, dict[Task, bool]] = {}
         self.errors: list[tuple[str, Error]] = []  # each with its place
 
     def note(self, remark: str) -> None:
         self._context.note(remark)
+
+    def dropped(self, what: str, rows: int) -> None:
+        self._context.dropped(f"of {self._running} {what}", rows)
 
     def progress(self, source: str, rows: int, fraction: float | None) -> None:
         self._context.check_time()
@@ -67,9 +73,12 @@ class ControlFlow(Listener):
             raise error
         started = {"StartTime": self._now(), "ExecutionInstanceGUID": f"{{{uuid4()}}}".upper()}
         variables.set_system(package.saved.root, started)
+        computed = (t for t in package.saved.tasks if package.saved.property_site(t, "Disable"))
+        self._at_start[variables] = {t: read_controls(variables, t).disabled for t in computed}
         try:
             return self._run(package.saved.root, variables, caller) != "failure"
         finally:
+            del self._at_start[variables]
             own = {each.xml for each in package.saved.connections if each.file == package.file}
             context.servers.release(own)
             for key in [k for k in context.held if isinstance(k, tuple) and k[-1] in own]:
@@ -85,6 +94,11 @@ class ControlFlow(Listener):
         above, depth = (parent.run, parent.depth + 1) if parent else (None, 0)
         frame = Frame(task, variables, controls, parent, above, depth)
         is_skipped = self._context.skips(variables.package, task)
+        if self._at_start[variables].get(task, controls.disabled) != controls.disabled:
+            self.note(
+                f"the Disable of {self._place(frame)} changed during the run, and was read when "
+                "its turn came; SSIS may read it before an earlier task sets its variables"
+            )
         if task.parent is None or frame.is_handler:
             return "success" if controls.disabled or is_skipped else self._execute(frame)
         run = frame.run = TaskRun(task, variables.package.file, above)
@@ -153,6 +167,10 @@ class ControlFlow(Listener):
         for value in step.needed:
             variables.use(value)
         learn_saved_tables(context.servers, step.description.saved_tables)
+        plan, self._running = step.description.plan, f'"{self._place(frame)}"'
+        nodes = plan.nodes if plan else ()
+        if step.description.needs_function or any(n.description.needs_function for n in nodes):
+            context.files.removals.settle()  # a function sees the folders as they are on disk
         with ExitStack() as cleanup, Outputs(notify=context.note) as outputs:
             environment = self._environment(frame, outputs, cleanup)
             if isinstance(step.kind, ContainerKind):
@@ -161,7 +179,7 @@ class ControlFlow(Listener):
                 assert isinstance(step.kind, TaskKind)
                 assert frame.run
                 frame.run.rows = step.kind.start(environment).rows
-        plan = step.description.plan
+        context.check_interruption()
         for write in plan.writes if plan and context.options.expect else ():
             if isinstance(file := write.dataset, File):
                 context.writers[folded(path_parts(file.path.text))] = write, environment
@@ -176,9 +194,10 @@ class ControlFlow(Listener):
             TaskDatabases(context.servers, frame.transaction, cleanup, context.seconds_left),
             context.functions_of(frame.variables.package),
             self,
-            context.options.reading,
+            context.reading,
             outputs,
             cleanup,
+            given_reading=context.options.reading,
             held=context.held,
             call_package=partial(self._call, frame),
             warn=partial(self._warn, frame),
@@ -225,7 +244,8 @@ class ControlFlow(Listener):
             yield
         except Error as raised:
             place = self._place(frame)
-            error = context.masked(frame.variables.cause_of(raised, frame.task))
+            # A copy, since the traceback would keep the task's rows in memory
+            error = context.masked(frame.variables.cause_of(raised, frame.task)).amended()
             try:
                 context.check_time()
             except LimitError as late:
@@ -265,12 +285,18 @@ class ControlFlow(Listener):
                 self._raise("OnVariableValueChanged", scope, facts)
 
     def _raise(self, event: str, source: Frame, facts: Mapping[str, Any] | None = None) -> None:
-        """Run the handler of the source and of each container above. An error counts in each."""
+        """Run the handler of the source and of each container above. An error counts in each.
+
+        Within its own package, only an error leaves a handler.
+        """
+        if source.is_handler and event != "OnError":
+            return
         is_error = event == "OnError"
         frame: Frame | None = source
-        while frame and (is_error or not frame.is_handler):
+        while frame:
             frame.errors += is_error
-            if not self._handle(event, frame, source, facts or {}):
+            is_held_in = frame.is_handler and not is_error
+            if is_held_in or not self._handle(event, frame, source, facts or {}):
                 frame = frame.package  # nothing keeps an event from leaving a child package
             frame = frame.parent
 

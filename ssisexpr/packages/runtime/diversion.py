@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 
 import pyarrow as pa
 
 from ...connectors import Address, Sink
+from ...dtypes import SsisType
 from ...errors import UsageError
 from ..components.base.description import Write
 from ..datasets.database import InDatabase
 from ..datasets.memory import MemorySink, Nowhere
 from ..dtsx.flow_model import Component
+from ..environment.databases import TableTypes
 from ..environment.environment import Environment
+from ..environment.given_databases import GivenDatabases
 from .comparison import Expectation
 from .file_names import FileNames
 from .options import FlowOptions
@@ -22,8 +26,10 @@ from .plan import Plan
 class Diversion:
     """Nothing is written because the package says so, but only where the user does."""
 
-    def __init__(self, plan: Plan, options: FlowOptions, environment: Environment) -> None:
-        self._options, self._environment = options, environment
+    def __init__(
+        self, plan: Plan, options: FlowOptions, environment: Environment, databases: GivenDatabases
+    ) -> None:
+        self._options, self._environment, self._databases = options, environment, databases
         self._writes = {write.component: write for write in plan.writes}
         self._names = FileNames()
         self.kept: dict[str, MemorySink] = {}
@@ -54,8 +60,20 @@ class Diversion:
             return False
         return name in options.expect or not self._has_database(write)
 
-    def __call__(self, component: Component) -> Sink:
-        write = self._writes[component]
+    def column_types(self, component: Component) -> TableTypes | None:
+        write, options, environment = self._writes[component], self._options, self._environment
+        if component.name in options.destinations:
+            address = Address.parse(options.destinations[component.name])
+            if address.kind != "database":
+                return None
+            if address.part:
+                return self._databases.column_types(address)
+            return write.dataset.column_types(environment, address.location)
+        is_loaded = not self.is_named(write) and self._has_database(write)
+        return write.dataset.column_types(environment) if is_loaded else None
+
+    def open(self, component: Component, types: Mapping[str, SsisType]) -> Sink:
+        write = self._writes[component].with_types(types)
         sink = self._sink(write)
         if component.name not in self._options.expect:
             return sink

@@ -6,17 +6,17 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ... import tsql
-from ...connectors import Outputs, find_column
+from ...connectors import find_column
 from ...connectors.names import listed
 from ...errors import Error, UsageError, show
+from ...signals import intercepting, uninterrupted
 from ..environment.connection_strings import database_name
 from ..environment.embedded_server import EmbeddedServer
 from ..environment.events import Listener, TaskRun
 from ..environment.functions import Functions
-from ..environment.local_paths import LocalPaths
 from ..environment.variables import Variables
 from ..loaded import LoadedPackage
 from .comparison import Comparison
@@ -24,17 +24,11 @@ from .configuring import Setting, read_configuration_file
 from .context import Context
 from .control import ControlFlow, RunEndedError
 from .expected import Expected
-from .file_names import FileNames
 from .findings import refusal
 from .given_tables import Located
 from .package_options import PackageOptions
+from .saving import ChangedTable
 from .survey import Survey
-
-
-class ChangedTable(NamedTuple):
-    name: str
-    rows: int
-    file: Path | None  # where it was written under the output folder
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,21 +88,27 @@ class Execution:
         self._succeeded = self.has_begun = False
 
     def run(self, *, only_validates: bool = False) -> PackageResult:
-        context, is_done = self.context, False
-        try:
-            settings = self._prepare()
-            self._succeeded = only_validates or self._run(settings)
-            is_done = True
-        except Error as error:
-            raise context.masked(error) from error.__cause__
-        finally:
-            for server in context.servers.embedded:
-                is_wanted = is_done and context.options.keeps_database
-                if not (is_wanted and server is context.servers.default):
-                    server.close(forget=not self.has_begun)
+        context = self.context
+        with intercepting() as context.interruption:
+            try:
+                settings, survey = self._prepare()
+                self._succeeded = only_validates or self._run(settings)
+                context.files.report_unused(survey.data.files)
+            except Error as error:
+                raise context.masked(error) from error.__cause__
+            except KeyboardInterrupt as interrupt:
+                if context.options.keeps_database:
+                    interrupt.done = self.result()  # type: ignore[attr-defined]
+                raise
+            finally:
+                for server in context.servers.embedded:
+                    is_wanted = self.has_begun and context.options.keeps_database
+                    if not (is_wanted and server is context.servers.default):
+                        server.close()
         return self.result()
 
-    def _prepare(self) -> list[Setting]:
+    def _prepare(self) -> tuple[list[Setting], Survey]:
+        """All that comes before the first task. Closing the servers undoes it."""
         context = self.context
         context.refuse_strangers()
         settings = given_settings(context.options)
@@ -116,20 +116,25 @@ class Execution:
         survey = Survey(context, settings)
         self._refuse_unknown_connections(survey)
         if survey.findings:
+            context.files.report_unused(survey.data.files)
             raise refusal(context.package.file, survey.findings)
-        known = survey.data.sql.tables + context.servers.tables()
-        self._located = context.given_tables.locate(known, context.servers.default)
+        sql = survey.data.sql
+        self._located = context.given_tables.locate(
+            sql.tables + context.servers.tables(), context.servers.default
+        )
         self._refuse_unseen_tables(survey)
         Expected(context).refuse_strangers(survey)
         context.refuse_unused_reading(reads_files=survey.data.reads_files)
-        connections = survey.data.sql.connections.values()
-        targets = list(map(context.servers.target, connections))
+        targets = list(map(context.servers.target, sql.connections.values()))
         if context.options.init and targets and all(isinstance(each, str) for each in targets):
             message = "`init=` runs on the embedded database, which the package would not use"
             hint = "run the script on your own database yourself"
             raise UsageError(message, code="unused-option", hint=hint)
-        context.servers.try_connections(connections)
-        return settings
+        context.servers.try_connections(sql.connections.values(), sql.users_tables)
+        context.saved_tables.prepare(sql.written_tables)
+        context.given_tables.fill(self._located)
+        context.check_time()
+        return settings, survey
 
     def _refuse_unknown_connections(self, survey: Survey) -> None:
         packages = self.context.children.loaded.values()
@@ -158,7 +163,7 @@ class Execution:
 
     def _run(self, settings: list[Setting]) -> bool:
         context = self.context
-        context.given_tables.fill(self._located)
+        context.servers.keep_preparation()
         for server in context.servers.embedded:
             if not server.is_empty:
                 server.database.forget_changes()
@@ -166,40 +171,29 @@ class Execution:
         try:
             succeeded = self._control.run_package(self._variables, None, settings)
         except RunEndedError as ended:
-            context.servers.release()
-            self._write_tables()
             raise ended.error from None
         finally:
-            context.servers.release()
-        self._write_tables()
+            with uninterrupted():
+                self._finish()
         if succeeded:
             self._comparisons = tuple(Expected(context).compare())
         elif context.options.expect:
             context.note("the package failed, so nothing was compared")
         return succeeded
 
-    def _write_tables(self) -> None:
-        context, folder = self.context, self.context.options.folder
+    def _finish(self) -> None:
+        """Keep what was done, however the run has ended."""
+        context = self.context
+        context.servers.release()
+        context.report_dropped()
         servers = [server for server in context.servers.embedded if server.is_open]
-        changed = [(server, name) for server in servers for name in sorted(server.database.changed)]
-        names = FileNames()
         for name in sorted(name for server in servers for name in server.database.read_unemptied):
             context.note(
                 f"{name} was read though nothing had emptied it, and it holds only this run's "
                 "rows; `tables=` gives it those that it had before"
             )
-        with Outputs(notify=context.note) as outputs:
-            for server, name in changed:
-                session, path = server.own_session, None
-                if folder:
-                    file = names.free(str(name), ".csv")
-                    path = LocalPaths().inside(folder, ("tables", file), str(name))
-                    context.files.spare(path, str(name))
-                    outputs.make_folder(path.parent)
-                    rows = session.read(name, unfilled=True).table
-                    outputs.open(path, rows.schema).write(rows)
-                count = session.run(f"SELECT COUNT_BIG(*) FROM {name.quoted}").results[0].table
-                self._tables.append(ChangedTable(str(name), count[0][0].as_py(), path))
+        self._tables = context.saved_tables.finish()
+        context.files.removals.carry_out()
 
     def result(self) -> PackageResult:
         context, variables = self.context, self._variables

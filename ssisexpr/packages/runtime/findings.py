@@ -22,6 +22,8 @@ _NEEDS = {
     "no-output": "option",
     "overwrites-input": "path",
     "path-escapes": "path",
+    "trial-writes": "option",
+    "two-servers": "option",
     "unknown-locale": "value",
     "unknown-value": "value",
     "unmapped-path": "path",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...errors import Error, LimitError, UnsupportedError, UsageError
+from ...errors import Error, LimitError, ResourceError, UnsupportedError, UsageError
 from ..dtsx.model import Task
 from ..environment.events import TaskRun
 from ..environment.servers import Transaction
@@ -15,7 +15,7 @@ from ..tasks.base.controls import Controls
 # Errors that say what we or the user lack, and not what SSIS would have met
 _LACKING = ("unknown-value", "unknown-locale")
 _REFUSED = (
-    *("cannot-connect", "database-in-use", "missing-driver", "unreadable-sql", "unsafe-query"),
+    *("missing-driver", "unreadable-sql", "unsafe-query"),
     *("ambiguous-layout", "encoding", "misfit", "mixed-column", "not-sorted", "unsaved-formula"),
     *("other-sheets", "out-of-memory", "package-encrypted", "unsupported-type", "xml-dtd"),
 )
@@ -23,7 +23,7 @@ _REFUSED = (
 
 def ends_run(error: Error) -> bool:
     """Whether an error is no failure of a task, so that no constraint or handler may see it."""
-    is_ours = isinstance(error, UnsupportedError | UsageError | LimitError)
+    is_ours = isinstance(error, UnsupportedError | UsageError | LimitError | ResourceError)
     return is_ours or error.code in _LACKING + _REFUSED
 
 

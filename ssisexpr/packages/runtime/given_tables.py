@@ -8,10 +8,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from ...connectors import Notify, ReadOptions, Source, find_column, open_input
+from ...connectors import Address, Notify, ReadOptions, Source, find_column, open_input
 from ...connectors.names import listed
 from ...connectors.sql.statements import name_parts
-from ...errors import Error, InputError, UsageError, show
+from ...errors import Error, InputError, SqlError, UsageError, show
 from ...tsql import Field, ObjectName, Use, fields_for
 from ..components.base.conversion import TEXT, TEXTS
 from ..components.base.reading import read_typed
@@ -19,6 +19,8 @@ from ..datasets.memory import FrameSource
 from ..environment.databases import TableName
 from ..environment.embedded_server import EmbeddedServer
 from ..environment.servers import Embedded
+from .table_rows import open_table_rows
+from .untyped_columns import as_numbers
 
 Located = tuple[EmbeddedServer, ObjectName]
 
@@ -84,52 +86,103 @@ class GivenTables:
         for spelling, (server, name) in located.items():
             if spelling not in self._filled:
                 self._fill(spelling, server, name)
+        for server, name in located.values():
+            _refuse_orphans(server, name, [other for at, other in located.values() if at is server])
 
     def _fill(self, spelling: str, server: EmbeddedServer, name: ObjectName) -> None:
-        session = server.own_session
-        with open_rows(self._given[spelling], spelling, self._reading, self._note) as source:
-            columns = session.columns(name) or self._new_columns(source, server, name)
-            rows = self._typed(source, columns, name)
-        transaction = server.database.transaction()
-        session.enlist(transaction)
+        session, given = server.own_session, self._given[spelling]
+        defined = {column.name: column for column in session.columns(name) or ()}
+
+        def column_of(header: str) -> Field | None:
+            if defined:
+                return defined.get(find_column(header, defined) or "")
+            return Field(header, of) if (of := server.saved_type(name, header)) else None
+
+        if isinstance(given, str | os.PathLike):
+            source = open_table_rows(Address.parse(given), column_of, self._reading, self._note)
+        else:
+            source = open_rows(given, spelling, self._reading, self._note)
+        locale = None if source.is_invariant else self._locale
+        with source:
+            columns = list(defined.values()) or _new_columns(source, server, name)
+            rows = _typed(source, columns, name, locale)
+        if not defined:
+            is_spelt = isinstance(given, str | os.PathLike) and Address.parse(given).kind == "text"
+            untyped = [
+                f.name for f in source.schema if f.type == pa.string() and not column_of(f.name)
+            ]
+            rows, columns = self._infer(rows, columns, untyped, name, locale, is_spelt=is_spelt)
         try:
-            if session.exists(name):
-                session.run(f"DELETE FROM {name.quoted}")
+            if defined:
+                session.empty(name)
             else:
                 session.create_table(name, columns)
-            session.load(name, rows, keep_identity=True, check_constraints=False)
-            transaction.commit()
+            session.load(
+                name, rows, keep_identity=True, check_constraints=False, fire_triggers=False
+            )
         except Error as error:
             raise error.amended(message=f"{source.name} for {name}: {error.message}") from None
-        finally:
-            transaction.rollback()
-            session.enlist(None)
         self._filled.add(spelling)
 
-    def _new_columns(self, source: Source, server: EmbeddedServer, name: ObjectName) -> list[Field]:
-        """Only the columns that are given, so that reading another is an error and not NULL."""
-        own = fields_for(source.schema)
-        saved = {each.name: server.saved_type(name, each.name) for each in own}
-        is_text = {field.name for field in source.schema if field.type == pa.string()}
-        if untyped := [column for column, of in saved.items() if not of and column in is_text]:
+    def _infer(
+        self,
+        rows: pa.Table,
+        columns: list[Field],
+        untyped: list[str],
+        table: ObjectName,
+        locale: str | int | None,
+        *,
+        is_spelt: bool,  # whether the input has no types of its own
+    ) -> tuple[pa.Table, list[Field]]:
+        """Each untyped column that holds only numbers becomes a column of numbers."""
+        inferred = {}
+        for name in untyped if is_spelt else ():
+            if (numbers := as_numbers(rows[name], f"{name} in {table}", locale)) is not None:
+                rows = rows.set_column(rows.column_names.index(name), name, numbers)
+                [inferred[name]] = fields_for(rows.select([name]).schema)
+        if untyped:
+            kinds = [f"{n} is {inferred[n].type if n in inferred else 'text'}" for n in untyped]
+            more = f", and {len(kinds) - 5:,} more" if len(kinds) > 5 else ""
             self._note(
-                f"the package saved no type for {listed(untyped, 5)} of {name}, so that is text; "
-                "`init=` can define the table"
+                f"the package saved no type for some columns of {table}, so "
+                f"{', '.join(kinds[:5])}{more}; `init=` can define the table"
             )
-        whole = server.saved_columns(name)
-        order = {field.name.lower(): at for at, field in enumerate(whole)}
-        columns = [Field(each.name, saved[each.name] or each.type) for each in own]
-        return sorted(columns, key=lambda column: order.get(column.name.lower(), len(order)))
+        return rows, [inferred.get(column.name, column) for column in columns]
 
-    def _typed(self, source: Source, columns: list[Field], table: ObjectName) -> pa.Table:
-        """Values are read strictly, and not as T-SQL converts text."""
-        types = {column.name: column.type for column in columns}
-        wanted = {}
-        for name in source.schema.names:
-            if (column := find_column(name, types)) is None:
-                message = f"{source.name} has a column {show(name)}, which {table} lacks"
-                hint = f"its columns are {listed(list(types))}"
-                raise InputError(message, code="unknown-column", hint=hint)
-            of = types[column].to_ssis()
-            wanted[column] = TEXT if of.id in TEXTS else of
-        return read_typed(source, wanted, str(table), self._locale)
+
+def _new_columns(source: Source, server: EmbeddedServer, name: ObjectName) -> list[Field]:
+    """Only the columns that are given, so that reading another is an error and not NULL."""
+    order = {field.name.lower(): at for at, field in enumerate(server.saved_columns(name))}
+    columns = [
+        Field(each.name, server.saved_type(name, each.name) or each.type)
+        for each in fields_for(source.schema)
+    ]
+    return sorted(columns, key=lambda column: order.get(column.name.lower(), len(order)))
+
+
+def _typed(
+    source: Source, columns: list[Field], table: ObjectName, locale: str | int | None
+) -> pa.Table:
+    """Values are read strictly, and not as T-SQL converts text."""
+    types = {column.name: column.type for column in columns}
+    wanted = {}
+    for name in source.schema.names:
+        if (column := find_column(name, types)) is None:
+            message = f"{source.name} has a column {show(name)}, which {table} lacks"
+            hint = f"its columns are {listed(list(types))}"
+            raise InputError(message, code="unknown-column", hint=hint)
+        of = types[column].to_ssis()
+        wanted[column] = TEXT if of.id in TEXTS else of
+    return read_typed(source, wanted, str(table), locale)
+
+
+def _refuse_orphans(server: EmbeddedServer, name: ObjectName, given: list[ObjectName]) -> None:
+    """The rows of a table that was not given stay, so those that they refer to must be there."""
+    for child, key in server.own_session.referring(name):
+        try:
+            if child.key not in (each.key for each in given):
+                server.own_session.require_held(child, key)
+        except SqlError:
+            message = f"some rows of {child} refer to rows that those given for {name} lack"
+            hint = f'give those rows too, or replace its own with `tables={{"{child}": INPUT}}`'
+            raise UsageError(message, code="replace-reaches", hint=hint) from None

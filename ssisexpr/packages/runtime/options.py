@@ -35,6 +35,7 @@ class FlowOptions:
     writing: WriteOptions = field(default_factory=WriteOptions)
     keeps_rows: bool = False  # in memory, of each destination that has nowhere to go
     spares_tables: bool = False  # `connections` are only read from
+    named_files: Collection[Location] = ()  # that other options name, and no package may change
 
     @classmethod
     def of(cls, **given: Any) -> FlowOptions:
@@ -67,6 +68,14 @@ def _refuse_other_types(given: Mapping[str, Any]) -> None:
             wanted, fits = "text", name not in ("output", "to") or are([value], str | os.PathLike)
         if not fits:
             raise UsageError(f"`{name}=` takes {wanted}", code="bad-option")
+
+
+def reading_of_own_files(reading: ReadOptions, inputs: Collection[object]) -> ReadOptions:
+    """Where the user gave INPUTs, the options for reading are for those, and not for the files and
+    tables that the package itself names."""
+    if not inputs:
+        return reading
+    return ReadOptions(excel_mixed=reading.excel_mixed, decimal_point=reading.decimal_point)
 
 
 def refuse_unknown_options(given: Mapping[str, Any], options: type[Any]) -> None:

@@ -27,6 +27,8 @@ class PackageOptions:
     init: Sequence[Location | tuple[str, Location]] | Mapping[str, Location] = ()
     tables: Mapping[str, Any] = field(default_factory=dict)  # each a frame or an INPUT
     connections: Mapping[str, str] = field(default_factory=dict)
+    # Each pair is two names of one server.
+    same_server: Mapping[str, str] | Sequence[tuple[str, str]] = ()
     trust_sql: bool = False
     best_fit: bool = False
     scripts: Scripts | None = None
@@ -40,6 +42,7 @@ class PackageOptions:
     timeout: float | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
     keeps_database: bool = False  # the caller gets the embedded database, still open
+    named_files: Collection[Location] = ()  # that other options name, and no package may change
 
     @classmethod
     def of(cls, **given: Any) -> PackageOptions:
@@ -73,6 +76,14 @@ class PackageOptions:
     @property
     def folder(self) -> Path | None:
         return None if self.output is None else Path(self.output)
+
+    @property
+    def same_servers(self) -> list[tuple[str, str]]:
+        given = self.same_server
+        pairs = list(given.items() if isinstance(given, Mapping) else given)
+        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+            raise UsageError("`same_server=` takes a mapping, or pairs of names", code="bad-option")
+        return pairs
 
     @property
     def init_scripts(self) -> list[tuple[str, Path]]:

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ...connectors.names import listed
 from ...errors import CompileError, Error, InputError, UnsupportedError, UsageError
+from ..components.base.column_types import SavedTypeError
 from ..components.base.description import Description, Read, Write
 from ..components.base.kind import ComponentKind
 from ..components.base.saved import SavedComponent
@@ -86,9 +87,12 @@ class Plan:
         return {name: why for value in values for name, why in value.unknown.items()}
 
     def refuse(self) -> None:
-        """Raise one error that names every component that cannot be run."""
+        """Raise one error that names every component that cannot be run.
+
+        What a real table may yet allow is left to be refused when its component starts.
+        """
         refused = [node for node in self.nodes if node.refusals]
-        if not refused:
+        if all(isinstance(each, SavedTypeError) for node in refused for each in node.refusals):
             return
         errors = [node.refusals[0] for node in refused]
         if all(isinstance(error, CompileError) for error in errors):

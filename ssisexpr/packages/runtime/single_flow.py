@@ -12,24 +12,28 @@ from typing import Any
 
 import pyarrow as pa
 
-from ...connectors import Address, Outputs, find_column
+from ...connectors import Address, Notify, Outputs, find_column
+from ...connectors.embedded.urls import is_embedded
 from ...connectors.names import listed
 from ...dtypes.locales import find_locale
 from ...dtypes.times import plainest
 from ...errors import Error, UsageError, show
 from ...jobs.options import refuse_unused
+from ..datasets.database import Query
 from ..dtsx.kinds import title_of
 from ..environment.environment import Environment
 from ..environment.events import Listener
 from ..environment.files import Files
 from ..environment.functions import Functions
 from ..environment.given_databases import GivenDatabases
+from ..environment.spared import SparedFiles
+from ..environment.table_uses import Route, TableUses
 from ..environment.variables import Variables
 from ..expressions.analysis import masked
 from ..loaded import LoadedPackage
 from .comparison import Comparison
 from .diversion import Diversion
-from .options import FlowOptions, by_known_names
+from .options import FlowOptions, by_known_names, reading_of_own_files
 from .plan import Plan, choose_flow, plan_flow
 from .streaming import Streamed, naming, stream
 
@@ -119,18 +123,25 @@ def _run(
 
         # Reading a table's name loads sqlglot, which a run from files has no use for.
         tables = cache(lambda: [dataset.table for dataset in plan.datasets])
+        inputs = _inputs(options)
+        reading = reading_of_own_files(options.reading, inputs)
         databases = GivenDatabases(
-            options.connections, tables, options.reading, outputs, note, options.trust_sql
+            options.connections, tables, reading, options.reading, outputs, note, options.trust_sql
         )
-        files = Files(package.project, options.paths, folder)
+        spared = SparedFiles.of_package(package)
+        spared.add([*inputs, options.scripts, *options.connections.values(), *options.named_files])
+        spared.add(each for each in options.destinations.values() if "://" in os.fspath(each))
+        files = Files(package.project, options.paths, folder, spared, note=note)
         environment = Environment(
             *(task, variables, files, databases, functions, listener),
-            *(options.reading, outputs, cleanup, options.sources),
+            *(reading, outputs, cleanup, options.sources, options.reading),
         )
-        diversion = Diversion(plan, options, environment)
+        diversion = Diversion(plan, options, environment, databases)
+        _refuse_merging(plan, options, diversion, note)
         _refuse_what_lacks(plan, environment, diversion)
         streamed = stream(plan, replace(environment, divert=diversion))
         comparisons = tuple(expectation.compare() for expectation in diversion.expectations)
+        files.report_unused()
         for caveat in _caveats(plan, variables):
             note(caveat)
     kept = {name: _for_python(sink.table) for name, sink in diversion.kept.items()}
@@ -182,9 +193,29 @@ def _refuse_unused(plan: Plan, options: FlowOptions) -> None:
     if options.output is None and options.to not in ("csv", "ssis"):
         hint = "add `output=FOLDER`; the ending of any other output tells its format"
         raise UsageError("`to=` has no effect without a folder", code="unused-option", hint=hint)
-    if not any(read.dataset.is_file and read.name not in options.sources for read in plan.reads):
-        given = [*options.sources.values(), *options.expect.values()]
-        refuse_unused(options.reading, [each for each in given if isinstance(each, Address)])
+    own = (read for read in plan.reads if read.name not in options.sources)
+    if (inputs := _inputs(options)) or not any(read.dataset.is_file for read in own):
+        refuse_unused(options.reading, inputs)
+
+
+def _inputs(options: FlowOptions) -> list[Address]:
+    given = (*options.sources.values(), *options.expect.values())
+    return [each for each in given if isinstance(each, Address)]
+
+
+def _refuse_merging(plan: Plan, options: FlowOptions, diversion: Diversion, note: Notify) -> None:
+    """Refuse two of the flow's tables that one URL would make one."""
+    uses = TableUses((), note)
+    read = [(each.dataset, False) for each in plan.reads if each.name not in options.sources]
+    written = [(each.dataset, True) for each in plan.writes if not diversion.is_named(each)]
+    for dataset, writes in read + ([] if options.spares_tables else written):
+        url = dataset.connection and options.connections.get(dataset.connection.name)
+        if not (dataset.connection and url) or is_embedded(url):
+            continue
+        if dataset.table:
+            uses.at_url(Route.of(dataset.connection), url, dataset.table, writes=writes)
+        elif isinstance(dataset, Query):
+            uses.in_sql(Route.of(dataset.connection), url, dataset.sql.text)
 
 
 def _refuse_what_lacks(plan: Plan, environment: Environment, diversion: Diversion) -> None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
+from ...connectors import Outputs
 from ...errors import Error, EvaluationError, UnsupportedError
 from ..components.base.kind import Operator
 from ..components.base.rows import Emitted, key
@@ -28,10 +29,14 @@ class Streamed:
     plan: Plan
     rows: Counter[Port]  # through each output
     facts: Mapping[Node, Mapping[str, Any]]
+    written: int  # the rows that its destinations took
 
 
 def stream(plan: Plan, environment: Environment) -> Streamed:
-    """Run a plan that nothing refuses. The caller commits the environment's outputs."""
+    """Run a plan that nothing refuses. The caller commits the environment's outputs.
+
+    If the flow fails after a table has taken rows for good, the rows that were set aside stay too.
+    """
     return _Streaming(plan, environment).run()
 
 
@@ -69,8 +74,23 @@ class _Streaming:
         self._rows: Counter[Port] = Counter()
         self._checked: set[Port] = set()
         self._waiting: dict[Port, list[pa.Table]] = {}  # at each input
+        self._cleanup = ExitStack()
+        self._drained: set[Node] = set()
+        self._files: dict[Node, Outputs] = {}  # that can commit though the flow fails
 
     def run(self) -> Streamed:
+        with self._cleanup:
+            try:
+                self._run()
+            except BaseException:
+                if any(operator.has_committed for operator in self._operators.values()):
+                    self._keep_rejects()
+                raise
+        self._report_dropped()
+        facts = {node: operator.facts() for node, operator in self._operators.items()}
+        return Streamed(self._plan, self._rows, facts, sum(map(self._taken_by, self._plan.nodes)))
+
+    def _run(self) -> None:
         nodes = self._plan.nodes
         for node in nodes:
             with naming(node):
@@ -84,13 +104,62 @@ class _Streaming:
         for node, operator in self._operators.items():
             with naming(node):
                 operator.conclude()
-        facts = {node: operator.facts() for node, operator in self._operators.items()}
-        return Streamed(self._plan, self._rows, facts)
+        for node, outputs in self._files.items():
+            with naming(node):
+                outputs.commit()
+
+    def _keep_rejects(self) -> None:
+        """Finish what only error outputs feed, and commit each file that has been sent rows."""
+        flow, nodes = self._plan.task.flow, self._plan.nodes
+        assert flow
+        rejecting: list[Node] = []
+        for node in nodes:
+            known = {each.component for each in rejecting}
+            feeders = [fed for port in node.inputs if (fed := flow.feeder(port.id))]
+            if feeders and all(port.is_error or owner in known for owner, port in feeders):
+                rejecting.append(node)
+        for at, node in enumerate(rejecting):
+            if node not in self._drained:
+                try:
+                    self._carry(rejecting[at:], self._operators[node])
+                    self._drain(node, rejecting[at + 1 :])
+                except Error as error:
+                    self._environment.note(f"rows that were set aside are lost: {error.message}")
+        for node, outputs in self._files.items():
+            if self._arrived(node):
+                outputs.commit()
+
+    def _arrived(self, node: Node) -> int:
+        flow = self._plan.task.flow
+        assert flow
+        return sum(self._rows[fed[1]] for port in node.inputs if (fed := flow.feeder(port.id)))
+
+    def _taken_by(self, node: Node) -> int:
+        if not (write := node.description.write) or write.is_idle:
+            return 0
+        redirected = sum(self._rows[port] for port in node.component.outputs if port.is_error)
+        return self._arrived(node) - redirected - self._operators[node].ignored
+
+    def _report_dropped(self) -> None:
+        listener, leads_to = self._environment.listener, self._plan.leads_to
+        for node, operator in self._operators.items():
+            name = node.component.name
+            if operator.ignored:
+                listener.dropped(f'failed in "{name}", which ignores failures', operator.ignored)
+            for port in node.component.outputs:
+                is_left_over = port.is_error or port in node.description.catches
+                if is_left_over and self._rows[port] and not leads_to[port]:
+                    what = f'left "{name}" by its output "{port.name}", which leads nowhere'
+                    listener.dropped(what, self._rows[port])
 
     def _start(self, node: Node) -> None:
         assert node.kind
+        environment = self._environment
+        if node.description.write and not environment.divert:
+            self._files[node] = self._cleanup.enter_context(environment.outputs.part())
+            environment = replace(environment, outputs=self._files[node])
         with naming(node):
-            operator = self._operators[node] = node.kind.start(self._environment)
+            operator = self._operators[node] = node.kind.start(environment)
         self._environment.cleanup.callback(operator.close)
         for formula in node.description.formulas:
             for cut in formula.expression.cuts:
@@ -100,6 +169,7 @@ class _Streaming:
     def _drain(self, node: Node, later: Sequence[Node]) -> None:
         """All that feeds the node has ended, since it stands earlier in the plan."""
         operator = self._operators[node]
+        self._drained.add(node)
         for output, rows in _named(node, operator, operator.finish):
             for start in range(0, len(rows), _BATCH_ROWS):
                 self._send(output, rows.slice(start, _BATCH_ROWS))

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from ... import tsql
 from ...errors import CompileError, Error, UnsupportedError, UsageError
 from ...limits import MAX_RUN_DEPTH
+from ..components.base.column_types import SavedTypeError
 from ..dtsx.document import DTS, number
 from ..dtsx.model import Task
 from ..environment.variables import PropertyValue, Variables
@@ -21,6 +22,7 @@ from .context import Context
 from .findings import Finding
 from .frames import as_refusal, ends_run
 from .order import possible_order
+from .plan import Node
 from .saved_tables import learn_saved_tables
 from .survey_data import DataSurvey
 from .visit import Outlook, Visit
@@ -53,6 +55,10 @@ class Survey:
             outlook.is_open = True
         # A configuration that is lacking may set anything.
         outlook.is_open |= bool(configuring.problems) and not self._context.is_dry
+        for saved in outlook.variables.package.saved.connections:
+            connection = outlook.variables.connection(saved.id, saved.name)
+            if self._context.servers.given_name(connection):
+                self._context.servers.target(connection)  # SQL elsewhere may name its database
         root = outlook.variables.package.saved.root
         self._task(outlook, root, depth)
         if number(root.settings.get("LoggingMode")) == 1 and root.xml.all(DTS + "LogProvider"):
@@ -138,13 +144,20 @@ class Survey:
         self._check_settings(visit, (), values)
         for node in described.plan.nodes if described.plan else ():
             inner = visit.of_component(node.component.name)
-            self._check_settings(inner, node.refusals, node.needed)
+            self._check_settings(
+                inner, [e for e in node.refusals if self._stands(e, node)], node.needed
+            )
             if node.lacks_function:
                 self._add(inner.place, _lacks_function(node.title, can_skip=False))
             else:
                 self.data.check_component(inner, node)
         if not step.refusals:
             self.data.check_task(visit)
+
+    def _stands(self, refusal: Error, node: Node) -> bool:
+        if isinstance(refusal, SavedTypeError) and (write := node.description.write):
+            return not self.data.sql.lifts(refusal, write.dataset)
+        return True
 
     def _check_settings(
         self, visit: Visit, refusals: Sequence[Error], needed: Sequence[PropertyValue]

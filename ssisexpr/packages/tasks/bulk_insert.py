@@ -11,20 +11,21 @@ import pyarrow.compute as pc
 
 from ...connectors import ReadOptions
 from ...connectors.flatfile import UTF16, FlatColumn, FlatFile, FlatLayout
+from ...connectors.names import counted
 from ...dtypes.codepages import CODECS
-from ...errors import Error, UnsupportedError, show
+from ...errors import Error, show
 from ..datasets.database import Table
 from ..datasets.dataset import File
 from ..datasets.flat_layout import unescaped
 from ..dtsx.document import number
 from ..environment.databases import Loading
+from ..environment.sessions import ChangingSession
 from .base.description import TaskDescription
 from .base.kind import TaskEnvironment, TaskKind, Work
 from .base.saved import SavedTask
 
 _FILE_TYPES = {0: "Char", 1: "Native", 2: "WideChar", 3: "WideNative"}
 _CODE_PAGES = {"RAW": 1252, "ACP": 1252, "OEM": 437}
-_ROW_FAULTS = ("sql", "database", "cannot-hold")  # the codes of errors that a row can cause
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class BulkInsert(TaskKind):
     first_row: int
     last_row: int  # 0 for all
     batch_rows: int  # that commit together; 0 for all
-    tolerates_errors: bool
+    most_errors: int  # the rows that may fail to convert before it stops; 0 for no limit
 
     @classmethod
     def read(cls, saved: SavedTask) -> Self:
@@ -49,6 +50,7 @@ class BulkInsert(TaskKind):
             saved.flag("KeepNulls"),
             saved.flag("KeepIdentity"),
             saved.flag("CheckConstraints", default=True),
+            saved.flag("FireTriggers"),
         )
         name = saved.need(saved.value("DestinationTableName"))
         if not name.is_computed and not name.text.strip():
@@ -71,7 +73,7 @@ class BulkInsert(TaskKind):
             max(saved.number("FirstRow", default=1), 1),
             saved.number("LastRow"),
             max(saved.number("BatchSize"), 0),
-            saved.number("MaximumErrors") > 0,
+            max(saved.number("MaximumErrors"), 0),
         )
 
     def describe(self) -> TaskDescription:
@@ -91,20 +93,39 @@ class BulkInsert(TaskKind):
     def start(self, environment: TaskEnvironment) -> Work:
         session, name = environment.session(self.table.connection), self.table.table
         rows = self._rows(environment, session.column_names(name))
-        size = self.batch_rows or len(rows) or 1
-        try:
-            for start in range(0, len(rows), size):
-                batch = rows[start : start + size]
-                sent = session.insert(name, batch, self.table.loading, skip_refused=False)
-                for at, refusal in sent.refused.items():
-                    where = f"{self.file.path.shown}, row {self.first_row + start + at:,}"
-                    raise refusal.amended(message=f"{where}: {refusal.message}")
-        except Error as error:
-            if not self.tolerates_errors or error.code not in _ROW_FAULTS:
-                raise
-            problem = f"it would set aside up to MaximumErrors rows, and one fails: {error.message}"
-            raise UnsupportedError(problem) from None
+        size, skipped = self.batch_rows or len(rows) or 1, dict[int, Error]()
+        for start in range(0, len(rows), size):
+            self._load(session, rows[start : start + size], start, skipped)
+        if skipped:
+            first, count = min(skipped), counted(len(skipped), "row")
+            raise self._at(
+                first, skipped[first], f"; {count} did not convert, and the rest are loaded"
+            )
         return Work(len(rows))
+
+    def _load(
+        self, session: ChangingSession, batch: pa.Table, start: int, skipped: dict[int, Error]
+    ) -> None:
+        """A row that does not convert is `skipped`. Any other refusal fails the batch."""
+        name, loading = self.table.table, self.table.loading
+        if not (refused := session.insert(name, batch, loading, skip_refused=False).refused):
+            return
+        kept = list(range(len(batch)))
+        if unconvertible := session.unconvertible(name, batch, loading):
+            skipped |= {start + at: error for at, error in unconvertible.items()}
+            if 0 < self.most_errors < len(skipped):
+                last = sorted(skipped)[self.most_errors]
+                outcome = f"; that passes MaximumErrors, {self.most_errors:,}, so the load stopped"
+                raise self._at(last, skipped[last], outcome)
+            kept = [at for at in kept if at not in unconvertible]
+            rest = batch.take(pa.array(kept, pa.int64()))
+            refused = session.insert(name, rest, loading, skip_refused=False).refused
+        for at, error in refused.items():
+            raise self._at(start + kept[at], error)
+
+    def _at(self, row: int, error: Error, outcome: str = "") -> Error:
+        where = f"{self.file.path.shown}, row {self.first_row + row:,}"
+        return error.amended(message=f"{where}: {error.message}{outcome}")
 
     def _rows(self, environment: TaskEnvironment, names: list[str]) -> pa.Table:
         """No field is quoted, and an empty one is NULL."""

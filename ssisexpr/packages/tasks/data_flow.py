@@ -56,14 +56,7 @@ class DataFlow(TaskKind):
     def start(self, environment: TaskEnvironment) -> Work:
         plan = self.plan
         plan.refuse()
-        rows = stream(plan, environment).rows
-        flow = plan.task.flow
-        assert flow
-        written = 0
-        for node in plan.nodes:
-            if (write := node.description.write) and not write.is_idle:
-                arrived = sum(rows[fed[1]] for p in node.inputs if (fed := flow.feeder(p.id)))
-                written += arrived - sum(rows[p] for p in node.component.outputs if p.is_error)
+        written = stream(plan, environment).written
         return Work(written if plan.writes else None)
 
 

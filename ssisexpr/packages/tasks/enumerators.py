@@ -18,12 +18,12 @@ from ..dtsx.document import Element, number
 from ..dtsx.kinds import VARIANT_TYPES
 from ..dtsx.model import Declared
 from ..environment.files import Access
-from ..environment.paths import matches
 from ..environment.variables import PropertyValue
 from ..expressions.scopes import saved_value
 from .base.description import FileUse, TaskDescription
 from .base.kind import TaskEnvironment
 from .base.saved import SavedTask
+from .data_sets import later_tables
 
 Item = Sequence[Any]
 
@@ -79,7 +79,8 @@ class FileEnumerator(EnumeratorKind):
         if environment.files.kind_of(folder, Access.LIST) != "folder":
             environment.warn(f"the folder {self.folder.shown} does not exist")
             return []
-        paths = list(self._paths(environment, folder, pattern))
+        found = environment.files.walk(folder, recurses=self.recurses, pattern=pattern)
+        paths = [path for path, is_folder in found if not is_folder]
         if not paths:
             environment.warn(f"no file in {self.folder.shown} matches {self.pattern.shown}")
         if self.form != "full path":
@@ -87,11 +88,6 @@ class FileEnumerator(EnumeratorKind):
         if self.form == "name alone":
             paths = [name.rpartition(".")[0] if "." in name else name for name in paths]
         return [(path,) for path in paths]
-
-    def _paths(self, environment: TaskEnvironment, top: str, pattern: str) -> Iterator[str]:
-        for path, is_folder in environment.files.walk(top, recurses=self.recurses):
-            if not is_folder and matches(ntpath.basename(path), pattern):
-                yield path
 
 
 @dataclass(frozen=True)
@@ -126,15 +122,18 @@ def _item_value(saved: SavedTask, element: Element) -> Any:
 @dataclass(frozen=True)
 class RowEnumerator(EnumeratorKind):
     variable: str
+    reads_all_tables: bool
 
     @classmethod
     def read(cls, saved: SavedTask, data: Element) -> Self:
-        if saved.choice("Type", "EnumType", _ROW_MODES) == "EnumerateTables":
+        if (mode := saved.choice("Type", "EnumType", _ROW_MODES)) == "EnumerateTables":
             saved.refuse("it goes through the tables of a data set, and not through rows")
-        return cls(saved.variable_name(saved.setting("DataObjectVariable", "VarName")))
+        variable = saved.variable_name(saved.setting("DataObjectVariable", "VarName"))
+        return cls(variable, mode == "EnumerateAllRows")
 
     def describe(self) -> TaskDescription:
-        settings = {"goes through": f"the rows of {self.variable}"}
+        which = "rows of all the tables in" if self.reads_all_tables else "rows of"
+        settings = {"goes through": f"the {which} {self.variable}"}
         return TaskDescription(settings, uses=(self.variable,))
 
     def items(self, environment: TaskEnvironment) -> Iterable[Item]:
@@ -146,7 +145,8 @@ class RowEnumerator(EnumeratorKind):
         except Error:
             raise InputError(f"{self.variable} holds no rows", code="variable-value") from None
         if isinstance(held, pa.Table):  # a query's columns need not have names
-            return _rows(held.columns, len(held))
+            tables = [held, *(later_tables(held, environment) if self.reads_all_tables else ())]
+            return (row for table in tables for row in _rows(table.columns, len(table)))
         return _rows([frame.column(name, exact=True) for name in frame.names], len(frame))
 
 

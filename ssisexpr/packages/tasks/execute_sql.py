@@ -18,11 +18,13 @@ from ..datasets.workbook import is_workbook, workbook_path
 from ..dtsx.document import number
 from ..environment.files import Access
 from ..environment.sessions import Argument, ChangingSession, Executed, batches
+from ..environment.storing import NULL_DATE
 from ..environment.variables import ConnectionManager, PropertyValue
 from .base.description import FileUse, Statement, TaskDescription
 from .base.kind import TaskEnvironment, TaskKind, Work
 from .base.saved import SavedTask
 from .base.texts import SourcedText
+from .data_sets import keep_later_tables
 from .sheet_sql import change_sheets, read_sheet_changes
 from .sql_bindings import Binding, read_bindings
 
@@ -138,7 +140,14 @@ class ExecuteSql(TaskKind):
         rows = None
         for batch in batches(text):
             executed = self._send(session, batch, arguments, environment)
-            rows = rows if executed.rows is None else executed.rows
+            if executed.rows is not None:
+                rows = executed.rows
+                if (
+                    self.result == "Rowset"
+                    and self.connection
+                    and self.connection.kind == "ADO.NET"
+                ):
+                    keep_later_tables(rows, executed.later_rows, environment)
             for at, value in executed.outputs.items():
                 self._assign(environment, self.parameters[at].variable, value)
         if self.results:
@@ -200,6 +209,10 @@ class ExecuteSql(TaskKind):
             )
             raise InputError(message, code="variable-value")
         environment.variables.write(variable, value)
+        if value is None and variable.type:
+            environment.note(
+                f'"{environment.task.name}" got NULL for {name}, which is {NULL_DATE:%F}'
+            )
 
 
 def _with_statement(

@@ -16,6 +16,8 @@ from .to_text import to_bytes, to_text
 from .to_time import to_time
 from .values import Value, let
 
+_FINER_THAN_DATETIME = ("datetime2", "datetimeoffset", "time")
+
 
 def convert(
     value: Value,
@@ -32,6 +34,8 @@ def convert(
         return value
     if value.is_null:
         return Value(cast("NULL", target), target)
+    if value.is_marker and source.name == "datetime" and target.name in _FINER_THAN_DATETIME:
+        source = SqlType("datetime2", scale=3)  # the caller sent .003, and not .0033333
     how = Conversion(source, target, explicit, style, forgiving, column)
     if Family.OPAQUE in (source.family, target.family):
         # Such a column can be made and left empty, but no value goes in or comes out.

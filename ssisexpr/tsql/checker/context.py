@@ -75,6 +75,7 @@ class Context:
     common_tables: Mapping[str, Callable[[Purpose], Relation]] = field(default_factory=dict)
     bound: Mapping[str, Value] = field(default_factory=dict)  # variables that are not slots
     depth: int = 0  # of views and functions
+    fires_triggers: bool = True  # which a bulk load does only if it is told to
     reads: list[Table] = field(default_factory=list)
     numbers: Iterator[int] = field(default_factory=count)
 
@@ -82,7 +83,8 @@ class Context:
         return f"a{next(self.numbers)}"
 
     def variable(self, name: str) -> Value:
-        return self.bound.get(name) or Value(slot(name), self.names.variable_type(name))
+        value = self.bound.get(name) or Value(slot(name), self.names.variable_type(name))
+        return replace(value, is_marker=True) if name.startswith("?") else value
 
     @property
     def collation(self) -> str:

@@ -57,7 +57,8 @@ def insertion(
 
 def finished(draft: Draft, outputs: Sequence[s.Output] = ()) -> Change:
     context, table, actions = draft.scope.context, draft.table, frozenset(draft.actions)
-    _refuse_triggers(context, table, actions)
+    if context.fires_triggers:
+        _refuse_triggers(context, table, actions)
     stage, extras = f"s{context.alias()}", list[str]()
     returned, followers = None, []
     for output in outputs:

@@ -31,6 +31,7 @@ class Value:
     nullable: bool = True
     written: int | str | None = None  # of an integer or a text that is written as a constant
     column: Column | None = None  # the table's column that this is, unchanged
+    is_marker: bool = False  # whether it is the caller's value for a question mark
 
     @property
     def family(self) -> Family:

@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ...dtypes.python_times import python_values
+from ...dtypes.python_times import is_read_from_datetime, python_values
 from ...errors import SqlError, UsageError
 from ..problems import unsupported
 from ..storage import arrow
 from ..syntax import statements as s
 from ..syntax.texts import parse_script
 from ..types import SqlType
-from . import constant_rows, loading, many, transactions, variables
+from . import constant_rows, data, loading, many, transactions, variables, writing
 from .frame import Frame
 from .interpreter import run_batch
 from .loading import Refusal
 from .state import Result, SessionState
 
 Parameters = Sequence[Any] | Mapping[str, Any]
+
+_DATETIME = SqlType.parse("datetime")
 
 
 class Parameter(NamedTuple):
@@ -60,7 +62,8 @@ def bind(frame: Frame, parameters: Parameters) -> dict[int | str, str]:
         name = f"?{key}" if isinstance(key, int) else "@" + key.lower().removeprefix("@")
         parameter = given if isinstance(given, Parameter) else Parameter(given)
         held[name] = variables.Held(*arrow.stored_value(parameter.value))
-        frame.types[name] = parameter.type or held[name].type
+        is_datetime = isinstance(key, int) and is_read_from_datetime(parameter.value)
+        frame.types[name] = parameter.type or (_DATETIME if is_datetime else held[name].type)
         if parameter.output:
             outputs[key] = name
     variables.put(frame, list(held), list(held.values()))
@@ -116,6 +119,16 @@ def _run_batch(first: Frame, batch: s.Batch) -> Frame:
     finally:
         session.scope_identity = frame.scope_identity
     return frame
+
+
+def some_rows(frame: Frame, query: str, rows: range) -> Result:
+    """Those of a query's rows that stand at some positions."""
+    [statement] = (each for batch in parse_script(query) for each in batch.statements)
+    node = statement.action
+    assert isinstance(node, s.Data)
+    relation = frame.plan(statement, lambda context: data.result_of(node, context))
+    part = f"FROM ({relation.sql}) LIMIT {len(rows)} OFFSET {rows.start}"
+    return _public([writing.fetch(frame, replace(relation, sql=part))])[0]
 
 
 def _public(results: Sequence[Result]) -> list[Result]:

@@ -92,6 +92,8 @@ class Frame:
         if isinstance(found, Module) and found.kind == "SYNONYM" and use is not Use.DROP:
             name, home = parse_synonym(found.text), found.name
             found = self.lookup(name, home)
+        if not name[-1].startswith(("#", "@")):
+            self.note_use(found.name if found else ObjectName.of(name, home.database), use)
         if found is None and self.session.on_missing and not name[-1].startswith(("#", "@")):
             self.session.on_missing(ObjectName.of(name, home.database), use)
             found = self.lookup(name, home)
@@ -99,6 +101,10 @@ class Frame:
             number, message = _MISSING.get(use, (208, "Invalid object name {}."))
             raise SqlError(number, message.format(show(".".join(name))))
         return found
+
+    def note_use(self, name: ObjectName, use: Use) -> None:
+        if self.session.on_use:
+            self.session.on_use(name, use)
 
     def table(self, name: Name, use: Use) -> Table:
         found = self.find(name, use, self.home)
@@ -151,6 +157,7 @@ class Frame:
             self.types.copy(),
             (session.id, self.depth) if session.temporaries else None,
             session.identity_insert,
+            session.on_use,
             session.options["ANSI_NULLS"],
         )
 

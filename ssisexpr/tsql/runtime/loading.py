@@ -86,11 +86,12 @@ def load(
     keep_nulls: bool,
     keep_identity: bool,
     check_constraints: bool,
+    fire_triggers: bool,
     skip_refused: bool,
 ) -> list[Refusal]:
     identity = [name for name in rows.column_names if getattr(table.column(name), "identity", ())]
     rows = rows if keep_identity else rows.drop_columns(identity)
-    context = frame.context()
+    context = replace(frame.context(), fires_triggers=fire_triggers)
     with _identity_insert(frame, table, keep_identity and bool(identity)):
         columns = drafts.insert_columns(context, table, rows.column_names, rows.num_columns)
     stored, values = stored_rows(rows)

@@ -78,6 +78,8 @@ def make(frame: Frame, table: Table, rows: str = "") -> None:
         frame.require_writable(table.temporary)
     if not table.stored_columns:
         raise SqlError(1753, f"{table.label} has no column that is stored.")
+    if not table.temporary and not table.assumed:
+        frame.note_use(table.name, Use.CREATE)
     with frame.store.atomic():
         frame.store.create(table, frame.session.journal, rows)
     if table.temporary and table.name.name[0] in "#@":

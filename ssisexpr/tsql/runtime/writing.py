@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from ...errors import SqlError
-from ..catalogue import Field, Table
+from ..catalogue import Field, Table, Use
 from ..checker import queries
 from ..checker.constraints import Check
 from ..checker.context import Relation
@@ -55,6 +55,8 @@ def apply(frame: Frame, change: Change, is_trial: bool = False) -> int:
 
 def _apply(frame: Frame, change: Change) -> int:
     store, table, journal = frame.store, change.table, frame.session.journal
+    if not table.temporary:
+        frame.note_use(table.name, Use.CHANGE)
     store.protect(table, journal, only_appends=change.actions == {"INSERT"})
     rows = f"({change.rows})"
     if change.stage:

@@ -16,7 +16,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from ...errors import Error, InputError, LimitError, SqlError, UnsupportedError
+from ...errors import Error, LimitError, ResourceError, SqlError, UnsupportedError
 from ..meaning.routines import ROUTINES, Host, Routine
 from ..physical import FAILURE_MARK, REFUSED
 from ..problems import too_complex, unsupported
@@ -38,6 +38,7 @@ _SQL_ERRORS = (
     (r"(Out of Range|Conversion) Error", 8115, "Arithmetic overflow error."),
 )
 _MAGIC = b"DUCK"
+_PART_ROWS = 1 << 18
 
 
 class Engine:
@@ -100,6 +101,12 @@ class Engine:
     def table(self, sql: str) -> pa.Table:
         with self._own_errors():
             return self._connection.sql(sql).to_arrow_table()
+
+    def tables(self, sql: str) -> Iterator[pa.Table]:
+        """A result in parts. Nothing else may use the connection until the last is taken."""
+        with self._own_errors():
+            for batch in self._connection.sql(sql).to_arrow_reader(_PART_ROWS):
+                yield pa.table(batch)
 
     @contextmanager
     def reading(self, rows: pa.Table) -> Iterator[None]:
@@ -165,7 +172,7 @@ class Engine:
             error, duckdb.IOException | duckdb.FatalException | duckdb.TransactionException
         ):
             message = "the database's file could not be read or written"
-            return InputError(message, code="database", hint="see that its disk has room")
+            return ResourceError(message, code="database", hint="see that its disk has room")
         if "expression depth" in text[:100]:
             return too_complex("it nests too deeply")
         return unsupported("the form of this statement")
@@ -177,7 +184,7 @@ def _connect(path: Path | None) -> Any:
     if path is None:
         return duckdb.connect(":memory:", config=config)
     if "?" in "".join(path.parts[1:]):  # DuckDB would look for its log in another place
-        raise InputError(f"cannot open {path}: its path holds a question mark", code="database")
+        raise ResourceError(f"cannot open {path}: its path holds a question mark", code="database")
     try:
         if path.exists():
             with path.open("rb") as file:
@@ -189,15 +196,15 @@ def _connect(path: Path | None) -> Any:
         is_protected = path.exists() and not os.access(path, os.W_OK)
         return duckdb.connect(str(path), read_only=is_protected, config=config)
     except OSError as error:
-        raise InputError(f"cannot open {path}: {error.strerror}", code="database") from None
+        raise ResourceError(f"cannot open {path}: {error.strerror}", code="database") from None
     except duckdb.Error as error:
         if re.search("lock|another process|already open", str(error)):
             message = f"{path} is in use by another process"
             hint = "a database file is open in one process at a time"
-            raise InputError(message, code="database-in-use", hint=hint) from None
+            raise ResourceError(message, code="database-in-use", hint=hint) from None
         reason = "it is damaged, or of a later release" if path.exists() else "it cannot be made"
-        raise InputError(f"cannot open {path}: {reason}", code="database") from None
+        raise ResourceError(f"cannot open {path}: {reason}", code="database") from None
 
 
 def not_ours(path: Path | None) -> Error:
-    return InputError(f"{path} is not a database that ssisexpr made", code="not-a-database")
+    return ResourceError(f"{path} is not a database that ssisexpr made", code="not-a-database")

@@ -1,34 +1,30 @@
-"""Ctrl-C, which must not strike within DuckDB or between the steps of one change."""
+"""Ctrl-C and SIGTERM, which must not strike within DuckDB or between the steps of one change."""
 
 from __future__ import annotations
 
-import signal
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ...signals import intercepting
 from .store import Store
 
 
 @contextmanager
 def interruptible(store: Store) -> Iterator[None]:
-    """There, Ctrl-C stops the statement as a deadline does. An application's own handler stays."""
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
-    engine, pressed = store.engine, KeyboardInterrupt()
+    """There, a signal stops the statement as a deadline does. A second one does not wait."""
+    engine = store.engine
+    waiting: list[KeyboardInterrupt] = []
 
-    def stop(*_: object) -> None:
-        if engine.stop is pressed or not (engine.is_executing or store.is_atomic):
-            raise pressed
-        engine.interrupt(pressed)
+    def stop(interrupt: KeyboardInterrupt) -> None:
+        if waiting or not (engine.is_executing or store.is_atomic):
+            raise interrupt
+        waiting.append(interrupt)
+        engine.interrupt(interrupt)
 
-    signal.signal(signal.SIGINT, stop)
     try:
-        yield
+        with intercepting(stop):
+            yield
     finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        if engine.stop is pressed:
+        if waiting:
             engine.stop = None
-            raise pressed
+            raise waiting[0]

@@ -15,13 +15,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...errors import InputError
+from ...errors import ResourceError
 from ..catalogue import Definition, Key, Namespace, ObjectName, Table
 from ..physical import quote, storage_type
 from ..problems import unsupported
 from . import records
 from .atomic import Atomic
-from .engine import Engine, not_ours
+from .engine import INCOMING, Engine, not_ours
 
 SYSTEM_DATABASES = ("master", "tempdb", "model", "msdb")
 SYSTEM_SCHEMAS = ("dbo", "guest", "INFORMATION_SCHEMA", "sys")
@@ -49,6 +49,7 @@ class Journal:
     is_open: bool = True
     # The tables that are protected since the last savepoint, and whether by a copy.
     protected: dict[int, bool] = field(default_factory=dict)
+    counted: dict[int, bool] = field(default_factory=dict)  # the tables whose IDENTITY is noted
 
 
 class Store(Atomic):
@@ -60,6 +61,9 @@ class Store(Atomic):
         self.definitions: dict[Key, Definition] = {}
         self.counters: dict[int, Counter] = {}
         self.locks: dict[Key, Journal] = {}
+        # It also notes every session's changes, but locks nothing. See `begin_provisional`.
+        self._provisional: Journal | None = None
+        self.rewrites: dict[int, int] = {}  # by a table's id, its changes other than appends
         try:
             self._open(path)
         except BaseException:
@@ -82,11 +86,11 @@ class Store(Atomic):
             raise not_ours(path)
         if self.engine.run("FROM ssisexpr") > records.VERSION:
             message = f"{path} was written by a later release of ssisexpr"
-            raise InputError(message, code="database-version", hint="upgrade ssisexpr")
+            raise ResourceError(message, code="database-version", hint="upgrade ssisexpr")
         try:
             self._read()
         except (ValueError, KeyError, TypeError, AttributeError):
-            raise InputError(f"cannot open {path}: it is damaged", code="database") from None
+            raise ResourceError(f"cannot open {path}: it is damaged", code="database") from None
 
     def _read(self) -> None:
         for key, text in self.engine.rows("FROM definitions"):
@@ -102,6 +106,22 @@ class Store(Atomic):
     def new_id(self) -> int:
         return next(self._ids)
 
+    def copy_from(self, other: Store) -> None:
+        """Gives a new store all that another has committed."""
+        for key in other.locks:
+            other.require_unlocked(key, None)
+        with self.atomic():
+            for key, each in other.definitions.items():
+                if not isinstance(each, Table):
+                    self.define(key, each, None)
+                elif not each.temporary:
+                    self.create(each, None)
+                    self.set_counter(each, other.counters.get(each.id))
+                    for rows in other.engine.tables(f"FROM {each.storage}"):
+                        with self.engine.reading(rows):
+                            self.engine.run(f"INSERT INTO {each.storage} FROM {INCOMING}")
+        self._ids = count(other.new_id())
+
     # Definitions and counters
 
     def add_database(self, database: Namespace, journal: Journal | None = None) -> None:
@@ -114,8 +134,8 @@ class Store(Atomic):
         """Adds, replaces or removes a definition."""
         before = self.definitions.get(key)
         is_temporary = any(getattr(each, "temporary", False) for each in (before, definition))
-        if journal := self._taking(key, journal):
-            self._note(journal, "restore", (key, records.encode(before)), is_temporary)
+        for each in self._journals(key, journal, is_temporary):
+            self._note(each, "restore", (key, records.encode(before)), is_temporary)
         self._set(self.definitions, key, definition)
         self.version += 1
         if self.is_file and not is_temporary:
@@ -128,9 +148,13 @@ class Store(Atomic):
     def set_counter(
         self, table: Table, counter: Counter | None, journal: Journal | None = None
     ) -> None:
+        before = table.id, self.counters.get(table.id), table.temporary
         if journal and self._taking(table.name.key, journal):
-            before = table.id, self.counters.get(table.id), table.temporary
             self._note(journal, "count", before, table.temporary)
+        if (all_changes := self._provisional) and not table.temporary:
+            if table.id not in all_changes.counted:
+                self._note(all_changes, "count", before, False)
+            self._set(all_changes.counted, table.id, True)
         self._count(table.id, counter, table.temporary)
 
     def _count(self, id_: int, counter: Any, is_temporary: bool) -> None:
@@ -147,9 +171,10 @@ class Store(Atomic):
         """Makes or remakes a table, empty or with `rows`, a query of its stored columns."""
         if table.name.key in self.definitions:
             self.protect(table, journal)
-        elif taken := self._taking(table.name.key, journal):
-            self._note(taken, "drop", (table.id,), table.temporary)
-            self._set(taken.protected, table.id, True)
+        else:
+            for each in self._journals(table.name.key, journal, table.temporary):
+                self._note(each, "drop", (table.id,), table.temporary)
+                self._set(each.protected, table.id, True)
         listed = ", ".join(f"{c.storage} {storage_type(c.type)}" for c in table.stored_columns)
         kind = "TEMP TABLE" if table.temporary else "TABLE"
         body = f"AS {rows}" if rows else f"({listed})"
@@ -178,12 +203,13 @@ class Store(Atomic):
 
     def protect(self, table: Table, journal: Journal | None, only_appends: bool = False) -> None:
         """Comes before any change to a table's rows."""
-        journal = self._taking(table.name.key, journal)
-        if (
-            not journal
-            or journal.protected.get(table.id)
-            or (only_appends and table.id in journal.protected)
-        ):
+        if not (only_appends or table.temporary):
+            self.rewrites[table.id] = self.rewrites.get(table.id, 0) + 1
+        for each in self._journals(table.name.key, journal, table.temporary):
+            self._keep_rows(table, each, only_appends)
+
+    def _keep_rows(self, table: Table, journal: Journal, only_appends: bool) -> None:
+        if journal.protected.get(table.id) or (only_appends and table.id in journal.protected):
             return
         self._set(journal.protected, table.id, not only_appends)
         if only_appends:
@@ -215,6 +241,22 @@ class Store(Atomic):
             self._set(self.locks, key, journal)
         return journal
 
+    def _journals(self, key: Key, journal: Journal | None, is_temporary: bool) -> list[Journal]:
+        """Locks an object, and gives each journal that must be able to undo its change."""
+        found = (self._taking(key, journal), None if is_temporary else self._provisional)
+        return [each for each in found if each]
+
+    def begin_provisional(self) -> Journal:
+        """Until it is committed or rolled back, what any session commits can still be undone.
+
+        If the process is killed first, it is undone when the file is next opened.
+        """
+        if self._provisional:
+            message = "another run is preparing this database"
+            raise ResourceError(message, code="database-in-use")
+        self._provisional = Journal(self.new_id())
+        return self._provisional
+
     def _note(
         self, journal: Journal, how: str, arguments: tuple[Any, ...], is_temporary: bool
     ) -> None:
@@ -242,6 +284,8 @@ class Store(Atomic):
             self.engine.run(f"DROP TABLE u{step.arguments[1]}")
 
     def rollback(self, journal: Journal, savepoint: int | None = None) -> None:
+        if journal is self._provisional:
+            self._provisional = None
         held = {key: owner for key, owner in self.locks.items() if owner is journal}
         with self.atomic():
             for key in held:
@@ -263,6 +307,8 @@ class Store(Atomic):
 
     def _end(self, journal: Journal) -> None:
         journal.is_open = False
+        if journal is self._provisional:
+            self._provisional = None
         self.locks = {key: owner for key, owner in self.locks.items() if owner is not journal}
 
     def _undo(self, steps: list[Undo]) -> None:

@@ -74,6 +74,7 @@ class Server:
 
     def __init__(self, connection: sa.Connection) -> None:
         self.connection = connection
+        self.has_skipped_rows = False  # whether the last batch gave more than one result
 
     @property
     def driver(self) -> Any:
@@ -111,6 +112,10 @@ class Server:
     def parameter(self, value: object) -> object:
         """The value for a question mark of the user's, in a form that the driver sends whole."""
         return value
+
+    def compared(self, value: object) -> object:
+        """As `parameter`, for one that is a whole side of a comparison."""
+        return self.parameter(value)
 
     # Tables
 
@@ -214,6 +219,10 @@ class Server:
     def reaches(self, table: Table) -> Iterator[Reach]:
         """Each way in which deleting and inserting rows could change another table."""
         yield Reach("we cannot see the keys and triggers of this kind of server")
+
+    def insert_triggers(self, table: Table) -> list[str]:
+        """The names of the triggers that adding a row may fire, as far as they can be seen."""
+        return []
 
     def insert(self, table: Table, columns: Sequence[Column], rows: Sequence[Row]) -> None:
         start = f"INSERT INTO {self.quoted(*table.parts)}"

@@ -12,6 +12,7 @@ from pyarrow import types
 from sqlalchemy.dialects import mssql
 
 from ....dtypes.codepages import CODECS, best_fit, fitted
+from ....dtypes.python_times import is_read_from_datetime
 from ....dtypes.seven_digits import SevenDigitDatetime
 from ....errors import show
 from ...cells import CHUNK_ROWS
@@ -89,6 +90,13 @@ class SqlServer(Server):
         is_lossy = isinstance(value, dt.time | SevenDigitDatetime) or getattr(value, "tzinfo", None)
         return str(value) if is_lossy else value
 
+    def compared(self, value: object) -> object:
+        """The driver sends a datetime2, in which .003 is not a datetime's .003. Text takes the
+        type of what it is compared with."""
+        if isinstance(value, dt.datetime) and is_read_from_datetime(value):
+            return value.isoformat(timespec="milliseconds")
+        return self.parameter(value)
+
     def find_table(self, parts: Sequence[str]) -> Table:
         database, schema, name = ("", "", *self._within_database(parts, 3))[-3:]
         own_database, own_schema = self.ask("SELECT DB_NAME(), SCHEMA_NAME()")[0]
@@ -151,8 +159,9 @@ class SqlServer(Server):
         cursor = result.cursor
         while rows := cursor.fetchmany(CHUNK_ROWS):
             yield rows
+        self.has_skipped_rows = False
         while cursor.nextset():  # which raises the error of any later statement
-            pass
+            self.has_skipped_rows |= cursor.description is not None
 
     def has_rows(self, table: Table) -> bool:
         return bool(self.ask(f"SELECT TOP 1 1 FROM {self.quoted(*table.parts)} WITH (HOLDLOCK)"))
@@ -199,6 +208,9 @@ class SqlServer(Server):
         for key, schema, name in self._about(table, _KEYS):
             child = Table((table.parts[0], schema, name))
             yield Reach(f"the key {show(key)} of {child} acts on delete", child)
+
+    def insert_triggers(self, table: Table) -> list[str]:
+        return [name for (name,) in self._about(table, _TRIGGERS + " AND e.type_desc = 'INSERT'")]
 
     def allow_identity(self, table: Table, *, allowed: bool) -> None:
         self.run(f"SET IDENTITY_INSERT {self.quoted(*table.parts)} {'ON' if allowed else 'OFF'}")

@@ -123,6 +123,10 @@ class MySql(Server):
         if self.ask("SELECT GET_LOCK(SHA1(?), 31536000)", name)[0][0] != 1:
             raise InputError(f"the table {table} could not be locked", code="database")
 
+    def insert_triggers(self, table: Table) -> list[str]:
+        query = _TRIGGERS + " AND event_manipulation = 'INSERT'"
+        return [name for name, _ in self.ask(query, *table.parts)]
+
     def reaches(self, table: Table) -> Iterator[Reach]:
         if any(engine is None for engine, _ in self.ask(_ENGINE, *table.parts * 2)):
             yield Reach("it is a view")

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
+from ....dtypes.times import is_zoned, time_offsets
 from ....errors import show
 from ..functions import may_write
+from ..misfits import MisfitError
 from ..types import SqlType, Unmodelled, name_and_sizes
 from .base import Column, Reach, Row, Server, Table
 
@@ -58,6 +61,10 @@ _TRIGGERS = f"""{_OWN}
             SELECT FROM pg_constraint WHERE conrelid = tgrelid AND confrelid IN (TABLE own)
                 AND confdeltype IN ('c', 'n', 'd')
                 AND tgtype & CASE confdeltype WHEN 'c' THEN 8 ELSE 16 END <> 0)) -- DELETE, UPDATE
+"""
+_INSERT_TRIGGERS = f"""{_OWN}
+    SELECT DISTINCT tgname FROM pg_trigger
+    WHERE NOT tgisinternal AND tgenabled <> 'D' AND tgrelid IN (TABLE own) AND tgtype & 4 <> 0
 """
 _OWN_FUNCTIONS = """
     SELECT DISTINCT upper(proname) FROM pg_proc
@@ -118,6 +125,14 @@ class PostgreSql(Server):
             self.run("SET default_transaction_isolation = 'read committed'")
             self.connection.commit()
 
+    def fitted(self, column: Column, values: pa.Array) -> pa.Array:
+        if is_zoned(values.type):
+            refuse_offsets(values)
+        return values
+
+    def insert_triggers(self, table: Table) -> list[str]:
+        return [name for (name,) in self.ask(_INSERT_TRIGGERS, self.quoted(*table.parts))]
+
     def read_back(self, table: Table, column: Column, values: Sequence[Any]) -> Sequence[Row]:
         stored = f"CAST(v AS {column.declared})"
         start = f"SELECT CAST({stored} AS text), concat({stored}) FROM unnest(CAST("
@@ -143,6 +158,14 @@ class PostgreSql(Server):
     def _insert(self, start: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:
         has_identity = any(column.is_identity for column in columns)
         super()._insert(start + " OVERRIDING SYSTEM VALUE" * has_identity, columns, rows)
+
+
+def refuse_offsets(times: pa.Array) -> None:
+    """PostgreSQL keeps a time's instant alone, and so can be given only times in UTC."""
+    if (has_offset := pc.not_equal(time_offsets(times), 0)).true_count:
+        hint = "cast it to UTC, as (DT_DBTIMESTAMP2,6) does, or use a column of text"
+        row = pc.index(has_offset, True).as_py()
+        raise MisfitError(row, "PostgreSQL would drop its offset", hint, is_unsupported=True)
 
 
 def _type_of(declared: str) -> SqlType:

@@ -17,7 +17,7 @@ from ....errors import show
 from ...cell_types import survives_as_float
 from ...formatting import as_text
 from ...names import find_column
-from ..exact import moment_of, time_of
+from ..exact import as_stored, moment_of, time_of
 from ..misfits import refuse
 from ..tokens import tokenize
 from ..types import ClockText, DecimalText, SqlType, TimeText, Unmodelled, name_and_sizes
@@ -66,6 +66,8 @@ class Sqlite(Server):
         self.driver.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)  # a query opens no other file
 
     def parameter(self, value: object) -> object:
+        if isinstance(value, dt.datetime | dt.time):
+            return str(as_stored(value, str(value)))  # or it would not equal its own column
         is_plain = value is None or isinstance(value, int | float | str | bytes)
         return value if is_plain else str(value)
 
@@ -129,6 +131,11 @@ class Sqlite(Server):
         self.run("DROP TABLE temp.ssisexpr_trial")
         return stored
 
+    def insert_triggers(self, table: Table) -> list[str]:
+        query = """SELECT name, sql FROM sqlite_master
+            WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE"""
+        return [name for name, sql in self.ask(query, table.name) if _event_of(sql) == "INSERT"]
+
     def lock(self, table: Table) -> None:
         """Only a transaction that starts by writing waits for another to end."""
         if not self.connection.in_transaction():
@@ -154,6 +161,11 @@ class Sqlite(Server):
         finally:
             self.driver.set_authorizer(None)
         return iter(written)
+
+
+def _event_of(trigger: str) -> str:
+    keys = (token.key for token in tokenize(trigger, "sqlite"))
+    return next(key for key in keys if key in ("INSERT", "UPDATE", "DELETE"))
 
 
 def _type_of(declared: str) -> SqlType:

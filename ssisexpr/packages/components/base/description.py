@@ -6,7 +6,7 @@ Dry runs, checks, lineage, pictures and translation read only this.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import pyarrow as pa
@@ -17,6 +17,7 @@ from ....dtypes.arrow import exact_arrow
 from ...datasets.dataset import Dataset
 from ...datasets.memory import FrameSource, Nowhere
 from ...dtsx.flow_model import Column, Component, Part, Port
+from ...environment.databases import TableTypes
 from ...environment.environment import Environment
 from .algebra import Operation
 from .formulas import Formula
@@ -109,9 +110,18 @@ class Write:
         """Whether it lists no column, so that SSIS writes nothing."""
         return not any(port.columns for port in self.component.inputs)
 
+    def with_types(self, types: Mapping[str, SsisType]) -> Write:
+        return replace(self, columns=tuple(replace(c, type=types[c.name]) for c in self.columns))
+
+    def column_types(self, environment: Environment) -> TableTypes | None:
+        """Those of the table that the rows go to, if they go to one that exists."""
+        if environment.divert:
+            return environment.divert.column_types(self.component)
+        return self.dataset.column_types(environment)
+
     def open(self, environment: Environment) -> Sink:
         if environment.divert:
-            return environment.divert(self.component)
+            return environment.divert.open(self.component, {c.name: c.type for c in self.columns})
         if self.is_idle and self.is_foreign:  # a dead end
             return Nowhere("", self.schema)
         return self.dataset.create(environment, self.schema)

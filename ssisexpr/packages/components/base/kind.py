@@ -18,6 +18,8 @@ from .saved import SavedComponent
 class Operator:
     """One run of a component, with all of that run's state. This one passes its rows on."""
 
+    ignored = 0  # the rows that its database did not take, and that its disposition ignores
+
     def __init__(self, outputs: Sequence[Port] = ()) -> None:
         self._passes_to = outputs
 
@@ -34,6 +36,11 @@ class Operator:
 
     def close(self) -> None:
         """Free what it holds, whether or not it finished."""
+
+    @property
+    def has_committed(self) -> bool:
+        """Whether it has changed a table in a way that stays if the flow now fails."""
+        return False
 
     def place(self, row: int) -> str | None:
         """Where the row of that origin stands in the user's file, while a source gives rows."""

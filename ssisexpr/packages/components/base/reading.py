@@ -9,15 +9,18 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ....connectors import Source, find_column
+from ....connectors import Address, Source, find_column
 from ....connectors.names import listed
 from ....dtypes import SsisType
 from ....dtypes.arrow import exact_arrow
+from ....dtypes.types import DECIMALS
 from ....errors import CompileError, EvaluationError, InputError, show
 from ....expression import Expression
 from ....frames.arrow import whole
 from ....transforms import DataConversion
+from ...datasets.database import InDatabase
 from ...datasets.dataset import Dataset
 from ...datasets.memory import FrameSource
 from ...dtsx.flow_model import Column, Port, distinct_names
@@ -137,12 +140,40 @@ class OutputReader:
             outer = port.outside(column).type or target
             if not _is_other_kind(outer, target):
                 prepare, reader = supplied(name, kind, target, locale)
+                prepare = self._narrowing(column.name, kind, target, prepare)
             else:
                 self._retyped.append(name)
                 outer = TEXT if outer.id in TEXTS else outer
                 then, reader = converted(name, outer, target, self.output.locale)
-                prepare = _in_two_steps(name, *supplied(name, kind, outer, locale), then)
+                first, strict = supplied(name, kind, outer, locale)
+                first = self._narrowing(column.name, kind, outer, first)
+                prepare = _in_two_steps(name, first, strict, then)
             self.prepared[name], self.readers[name] = (found, prepare), reader
+
+    def _narrowing(
+        self, name: str, found: pa.DataType, target: SsisType, prepare: Preparation
+    ) -> Preparation:
+        """A database's number is cut to the places that the package saved for it.
+
+        Rows that the user gave in the database's place are read strictly.
+        """
+        read, places = self.output.read, target.fraction_digits if target.id in DECIMALS else -1
+        has_more = pa.types.is_floating(found) or getattr(found, "scale", 0) > places
+        given = self.environment.sources.get(read.name)
+        is_query = given is None or (isinstance(given, Address) and given.kind == "database")
+        if places < 0 or not (has_more and is_query and isinstance(read.dataset, InDatabase)):
+            return prepare
+
+        def cut(values: Values) -> Values:
+            texts = prepare(values)
+            if not pc.any(pc.match_substring_regex(texts, rf"\.\d{{{places}}}0*[1-9]\d*$")).as_py():
+                return texts
+            self.environment.note(
+                f'"{read.name}" cut {name} to the {places} decimal places that the package saved'
+            )
+            return pc.replace_substring_regex(texts, rf"(\.\d{{{places}}})\d+$", r"\10")
+
+        return cut
 
     def rows(self) -> Iterator[tuple[Port, pa.Table]]:
         flow, source = self.environment.task.flow, self.source

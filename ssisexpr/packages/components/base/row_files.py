@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ....dtypes.types import BLOBS, STRINGS
-from ....errors import InputError, UnsupportedError
+from ....errors import InputError, ResourceError, UnsupportedError
 from ...dtsx.flow_model import Column
 from .rows import Emitted, ErrorOutput, failed_row, type_of
 from .saved import SavedComponent
@@ -45,7 +45,7 @@ class FailedRows:
 
     def add(self, row: int, column: FileColumn, error: InputError) -> None:
         """Apply the column's disposition."""
-        if isinstance(error, UnsupportedError):
+        if isinstance(error, UnsupportedError | ResourceError):
             raise error
         code = INVALID_NAME if error.code == "bad-path" else self._code
         if column.on_error == "redirect":

@@ -43,10 +43,10 @@ def term_table(saved: SavedComponent, table: str, column: str) -> Read:
 
 def read_terms(read: Read, environment: Environment) -> tuple[pa.ChunkedArray, str]:
     """The saved column, the only column, or the lines of a .txt file; and where they are."""
-    given, options = read.given(environment), environment.reading
+    given, options = read.given(environment), environment.given_reading
     if given and given.ending == ".txt" and options.delimiter is None:
         lines = replace(options, header=False, delimiter="", quote="")
-        environment = replace(environment, reading=lines)
+        environment = replace(environment, given_reading=lines)
     with read.open(environment, every_column=True) as source:
         [name] = source.schema.names if len(source.schema) == 1 else read.columns
         return read_whole(source, {name: TEXT}, read.name, environment)[name], source.name
