@@ -109,7 +109,7 @@ class Session:
                 if state.journal and not state.is_enlisted:
                     transactions.rollback(state)
                 tables.drop_temporaries(Frame(state))
-        self.is_open = False
+        self.is_open, state.on_missing = False, None  # a hook may refer to this session
 
     def enlist(self, transaction: Transaction | None) -> None:
         """Makes what follows a part of `transaction` or, with None, of none."""

@@ -142,16 +142,7 @@ class _FileReader(OutputReader):
                 known = locale if find_locale(locale) else None
                 _, self.readers[name] = supplied(name, pa.string(), target, known)
             empty = None if self._kind.keeps_nulls else _when_empty(target)
-            self.prepared[name] = found, partial(self._field, column, empty, rewrite)
-
-    def _field(
-        self, column: Column, empty: str | None, then: Preparation, values: Values
-    ) -> Values:
-        if empty != "" and (is_empty := pc.equal(pc.binary_length(values), _ZERO)).true_count:
-            values = pc.if_else(is_empty, pa.scalar(empty, pa.string()), values)
-            if empty:
-                self._filled_in[f"{column.name} is {empty}"] = None
-        return then(values)
+            self.prepared[name] = found, partial(_field, column, empty, rewrite, self._filled_in)
 
     def rows(self) -> Iterator[tuple[Port, pa.Table]]:
         yield from super().rows()
@@ -167,6 +158,17 @@ class _FileReader(OutputReader):
             return self.source.whole_rows(errors[ORIGIN].to_numpy())
         texts = (as_text(whole(errors[name])).cast(pa.string()) for name in self.prepared)
         return pc.binary_join_element_wise(*texts, ",", null_handling="replace")
+
+
+def _field(
+    column: Column, empty: str | None, then: Preparation, filled_in: dict[str, None], values: Values
+) -> Values:
+    """It is no method, since a reader that referred to itself would keep its file's text alive."""
+    if empty != "" and (is_empty := pc.equal(pc.binary_length(values), _ZERO)).true_count:
+        values = pc.if_else(is_empty, pa.scalar(empty, pa.string()), values)
+        if empty:
+            filled_in[f"{column.name} is {empty}"] = None
+    return then(values)
 
 
 def _when_empty(target: SsisType) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import gc
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -221,6 +222,8 @@ class ControlFlow(Listener):
                 schedule.finished(child, self._run(child, frame.variables, frame))
             if frame.has_failed:
                 break
+            if kind.repeats:
+                gc.collect(0)  # an exception's cycle may hold rows, whose size Python cannot see
 
     def _holds(self, frame: Frame, link: Constraint) -> bool:
         with self._failing(frame, is_own=False):

@@ -164,13 +164,13 @@ class OutputReader:
         if places < 0 or not (has_more and is_query and isinstance(read.dataset, InDatabase)):
             return prepare
 
+        note = self.environment.note
+
         def cut(values: Values) -> Values:
             texts = prepare(values)
             if not pc.any(pc.match_substring_regex(texts, rf"\.\d{{{places}}}0*[1-9]\d*$")).as_py():
                 return texts
-            self.environment.note(
-                f'"{read.name}" cut {name} to the {places} decimal places that the package saved'
-            )
+            note(f'"{read.name}" cut {name} to the {places} decimal places that the package saved')
             return pc.replace_substring_regex(texts, rf"(\.\d{{{places}}})\d+$", r"\10")
 
         return cut
