@@ -8,7 +8,8 @@ from ..dtypes.promotion import PLAIN, wstr
 from ..dtypes.types import STRINGS, SsisType, T
 from ..errors import Diagnostic, Error, Span
 from .context import Context, widened
-from .tree import Node, post_order
+from .statics import can_fold
+from .tree import Node
 
 _TEXTS = STRINGS | {T.TEXT, T.NTEXT}
 
@@ -23,7 +24,7 @@ def cut_to_fit(context: Context, operand: Node, target: SsisType, span: Span) ->
             return operand
         context.cuts.append(_note(target, span))
         return Node("literal", operand.type, operand.span, (), kept)
-    if target.length is None or any(node.op == "column" for node in post_order(operand)):
+    if target.length is None or not can_fold(operand):
         return operand
     # What is left reads the clock, fails, or is too long to be kept as a literal.
     if _is_cut_now(context, operand, target):

@@ -6,9 +6,15 @@ from typing import Any, NamedTuple
 from ..catalogue import FUNCTIONS
 from ..dtypes.promotion import MAX_WSTR_LENGTH
 from ..errors import Error
-from .tree import Node
+from .tree import Node, post_order
 
-_VARYING_OPS = {"column", "mistake", *(f.name for f in FUNCTIONS.values() if f.reads_clock)}
+_VALUELESS_OPS = {"column", "mistake"}
+_VARYING_OPS = {*_VALUELESS_OPS, *(f.name for f in FUNCTIONS.values() if f.reads_clock)}
+
+
+def can_fold(root: Node) -> bool:
+    """Whether it has a value without a row: it reads no column, and holds no mistake."""
+    return not any(node.op in _VALUELESS_OPS for node in post_order(root))
 
 
 class Static(NamedTuple):
