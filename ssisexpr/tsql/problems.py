@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -59,14 +60,38 @@ def too_complex(what: str) -> LimitError:
     return LimitError(f"the SQL is too complex: {what}", code="sql-too-complex")
 
 
+class _RaisedRecursionLimit:
+    """The limit belongs to the process, so the first user raises it and the last puts it back."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._users = self._before = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._users += 1
+            if (limit := sys.getrecursionlimit()) < _STACK_FRAMES:
+                self._before = limit
+                sys.setrecursionlimit(_STACK_FRAMES)
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                before, self._before = self._before, 0
+                # A limit that the program has set in the meantime stays.
+                if before and sys.getrecursionlimit() == _STACK_FRAMES:
+                    sys.setrecursionlimit(before)
+
+
+_RAISED_LIMIT = _RaisedRecursionLimit()
+
+
 @contextmanager
 def deep_stack() -> Iterator[None]:
     """Room for the recursion that the limits allow. Any more is a LimitError."""
-    before = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(before, _STACK_FRAMES))
     try:
-        yield
+        with _RAISED_LIMIT:
+            yield
     except RecursionError:
         raise too_complex("it nests too deeply") from None
-    finally:
-        sys.setrecursionlimit(before)
