@@ -15,10 +15,10 @@ import pyarrow as pa
 from ...dtypes import SsisType
 from ...dtypes.types import T
 from ...errors import InputError, LimitError
-from ...limits import MAX_PACKAGE_DEPTH, MAX_RECORD_BYTES, MIB
-from ..oserrors import naming_os_errors
+from ...limits import MAX_PACKAGE_DEPTH, MAX_RECORD_BYTES
 from ..source import Notify, ReadOptions, Source
 from .decoding import row_too_long
+from .xml_encoding import xml_blocks
 
 _SCHEMA = "http://www.w3.org/2001/XMLSchema schema"
 _NIL = "http://www.w3.org/2001/XMLSchema-instance nil"
@@ -78,16 +78,12 @@ class XmlRows(Source):
         parser.StartDoctypeDeclHandler = self._refuse_doctype
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
-        is_last = False
-        while not is_last:
-            with naming_os_errors("read", self.name):
-                block = self._file.read(MIB)
-            is_last = not block
+        for block in xml_blocks(self._file, self.name):
             self._since_element += len(block)
             if self._since_element > MAX_RECORD_BYTES:
                 raise row_too_long(f"{self.name}, line {self._parser.CurrentLineNumber}")
             try:
-                self._parser.Parse(block, is_last)
+                self._parser.Parse(block, not block)
             except (expat.ExpatError, ValueError, LookupError) as error:
                 message = f"{self.name} is not well-formed XML: {error}"
                 raise InputError(message, code="corrupt-file") from None
