@@ -33,6 +33,10 @@ class Scope:
     data_flow: bool = False  # see cuts.py
 
 
+class NullVariable(Variable):
+    """A variable of the type DBNull, which reads as NULL. No other can hold NULL."""
+
+
 class Checked(NamedTuple):
     """The typed tree, and the names that it reads in order of first use."""
 

@@ -17,7 +17,7 @@ from ..syntax.lexer import reference
 from ..syntax.literals import quote
 from ..syntax.mistakes import Mistake
 from .advice import closest, listed
-from .context import Context, widened
+from .context import Context, NullVariable, widened
 from .tree import Node
 
 _NO_COLUMNS_HERE = 0xC00470A4
@@ -113,6 +113,8 @@ def variable(context: Context, syntax: Syntax, _: object) -> Node | None:
             return None
         context.variables[name] = Node("variable", value_type, syntax.span, (), value, name)
     first = context.variables[name]
+    if first.value is None:
+        return Node("literal", first.type, syntax.span)
     return Node("variable", first.type, syntax.span, (), first.value, name)
 
 
@@ -136,6 +138,8 @@ def _typed_value(given: Variable) -> tuple[SsisType, Any]:
     declared = SsisType.parse(given.type)
     if declared.id in BLOBS:
         raise UsageError(f"no variable is a {declared.id}", code="variable-type")
+    if isinstance(given, NullVariable):
+        return declared, None
     value = _LEFT_BY_NULL[declared.id] if given.value is None else given.value
     if declared.id is T.STR:
         declared = SsisType(T.WSTR, declared.length)

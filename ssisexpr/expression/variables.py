@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ..checker.context import NullVariable
 from ..dtypes import SsisType, Variable
 from ..dtypes.promotion import PLAIN
 from ..dtypes.types import T
@@ -30,6 +31,8 @@ class Variables(Mapping[str, Variable]):
 
     def __getitem__(self, name: str) -> Variable:
         given = self._given[name]
+        if isinstance(given, NullVariable):
+            return given
         value = given.value if isinstance(given, Variable) else given
         of = SsisType.parse(given.type) if isinstance(given, Variable) else _variable_type(value)
         if of.id is T.WSTR and of.length is None and type(value) is str:

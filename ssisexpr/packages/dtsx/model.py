@@ -43,6 +43,7 @@ class Declared:
     raises_event: bool = False  # RaiseChangedEvent
     unknown: str = ""  # why the saved text is not its value, to follow its name in a sentence
     xml: Element | None = None  # None for one that no file declares
+    is_null: bool = False  # only a System variable can be
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
+from ...checker.context import NullVariable
 from ...dtypes import SsisType, Variable, type_of_value
 from ...dtypes.types import FLOATS, INTEGERS, T
 from ...errors import Error, UsageError
@@ -92,6 +93,8 @@ def saved_value(variable: Declared) -> Variable | None:
     """The value written in the file, which never follows a locale. None if it cannot be read."""
     assert variable.type
     type_id, text = variable.type.id, variable.saved.strip()
+    if variable.is_null:
+        return NullVariable(None, variable.type)
     if type_id is T.WSTR:
         return Variable(variable.saved, variable.type)
     if not text:

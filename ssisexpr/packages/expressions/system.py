@@ -77,4 +77,6 @@ def system_variables(task: Task, start: dt.datetime) -> dict[str, Declared]:
             for name in names.split()
         ]
         variables.append(Declared("System::VariableValue", None, ""))
+        # Its documented type is DBNull: a task that fails has given no value.
+        variables.append(Declared("System::ExecutionValue", SsisType(T.I4), "", is_null=True))
     return {variable.name: variable for variable in variables}

@@ -65,6 +65,13 @@ def child_variables(call: Call, child: LoadedPackage, caller: Variables, task: T
     for name, source in call.parameters.items():
         if (own := child.saved.root.variables.get(f"$Package::{name}")) is None:
             raise InputError(f"{child.file} has no parameter {name}", code="unknown-variable")
+        if (bound := caller.find(source, task)).sensitive and not own.sensitive:
+            message = (
+                f"the sensitive parameter {bound.name} cannot be bound to {own.name} of "
+                f"{child.file_name}, which is not sensitive"
+            )
+            hint = "mark the child's parameter as sensitive too"
+            raise InputError(message, code="sensitive-parameter", hint=hint)
         hand_over(caller, source, task, variables, own)
     return variables
 
