@@ -12,17 +12,20 @@ from ...connectors import find_column
 from ...connectors.sql.statements import name_parts
 from ...errors import Error, InputError, UsageError, show
 from ..dtsx.document import number, parse_readable
-from ..dtsx.model import Configuration, Declared
+from ..dtsx.model import Configuration, Connection, Declared, Task
 from ..dtsx.project import Project
 from ..environment.files import Access, Files
 from ..environment.servers import Embedded, TaskDatabases
 from ..environment.variables import Variables
 from .children import hand_over
 from .context import Context
-from .property_paths import Target, find_target, is_followed, set_property
+from .followed_properties import is_followed
+from .property_paths import Target, find_target, set_property
 
 _PARENT, _FILE, _ENVIRONMENT, _REGISTRY, _TABLE = 0, 1, 2, 3, 7
 _INDIRECT = {4: _PARENT, 5: _FILE, 6: _REGISTRY, 8: _TABLE}
+# The codes of the errors that say that a setting of the user's is wrong
+SETTING_FAULTS = ("unknown-property", "property-value", "variable-value")
 _TABLE_COLUMNS = ("ConfigurationFilter", "PackagePath", "ConfiguredValue")
 
 
@@ -48,6 +51,7 @@ class Configuring:
     def __init__(self, context: Context, variables: Variables, files: Files) -> None:
         self._context, self._variables, self._files = context, variables, files
         self._given: dict[Target, Setting] = {}
+        self._failed: set[Configuration] = set()  # those not applied, in whole or in part
         self.problems: list[tuple[str, Error]] = []
         self.from_parent: list[str] = []  # the caller's variables that were read
 
@@ -69,20 +73,22 @@ class Configuring:
                 self.problems.append((f"Configurations/{configuration.name}", error))
         if is_2005:
             self._set_given(given)
+        if failed := [each.name for each in own if each in self._failed]:
+            self._variables.set_system(saved.root, {"FailedConfigurations": "; ".join(failed)})
 
     def _set_given(self, given: Sequence[Setting]) -> None:
         for setting in given:
-            path, text, is_in_file = setting
+            path, _, is_in_file = setting
             target = find_target(self._variables, path)
             if target is None and is_in_file:
                 self._context.note(f"a configuration file sets {path}, which the package lacks")
                 continue
-            if target is None or not (is_in_file or is_followed(self._variables, target)):
-                message = f"{self._variables.package.file} has nothing to set at {path}"
-                hint = r"a path is like \Package.Variables[User::Name].Properties[Value]"
-                raise UsageError(message, code="unknown-property", hint=hint)
+            if target is None:
+                raise self._unknown(path)
+            if not is_in_file:
+                self._refuse_slips(target, setting)
             try:
-                set_property(self._variables, target, text)
+                self._set(target, setting)
             except InputError as error:
                 raise UsageError(error.message, code=error.code, hint=error.hint) from None
             self._given[target] = setting
@@ -90,11 +96,43 @@ class Configuring:
             is_value = isinstance(owner, Declared) and name == "value"
             if saved.site(owner) if is_value else saved.property_site(owner, name):
                 self._context.note(f"an expression beat the value given for {path}")
+        # What a task reads can depend on its other settings, so they are all made first.
+        for target, setting in self._given.items():
+            if not (setting.is_in_file or is_followed(self._variables, target)):
+                raise self._unknown(setting.path)
+
+    def _set(self, target: Target, setting: Setting) -> None:
+        try:
+            set_property(self._variables, target, setting.text, is_in_file=setting.is_in_file)
+        except InputError as error:
+            if error.code != "property-value":
+                raise
+            raise error.amended(message=f"{setting.path} {error.message}") from None
+
+    def _unknown(self, path: str) -> UsageError:
+        message = f"{self._variables.package.file} has nothing that can be set at {path}"
+        hint = r"a path is like \Package.Variables[User::Name].Properties[Value]"
+        return UsageError(message, code="unknown-property", hint=hint)
+
+    def _refuse_slips(self, target: Target, setting: Setting) -> None:
+        owner, name = target
+        is_named = isinstance(owner, Task | Connection | Declared) and name == "name"
+        if is_named and setting.text != getattr(owner, "name", "").rpartition("::")[2]:
+            raise UsageError(f"{setting.path} cannot be changed", code="property-value")
+        if isinstance(owner, Connection) and name == "connectionstring":
+            inner = {part.strip().casefold() for part in setting.text.split(";")[1:-1]}
+            for other in self._variables.package.saved.connections:
+                if {other.name.casefold(), other.id.casefold()} & (inner - {""}):
+                    message = f'the string given for "{owner.name}" runs on into "{other.name}"'
+                    hint = "give each connection by itself, or put each string in double quotes"
+                    raise UsageError(message, code="property-value", hint=hint)
 
     def _configure(self, configuration: Configuration, *, warns: bool) -> None:
-        def warn(problem: str) -> None:
+        def warn(problem: str, *, has_failed: bool = True) -> None:
             if warns:
                 self._context.note(f'the configuration "{configuration.name}" {problem}')
+            if warns and has_failed:
+                self._failed.add(configuration)
 
         kind, source = configuration.type, configuration.source
         if kind in _INDIRECT or kind == _ENVIRONMENT:
@@ -117,9 +155,9 @@ class Configuring:
             if (target := find_target(self._variables, path)) is None:
                 warn(f"sets {path}, which the package lacks")
                 continue
-            set_property(self._variables, target, text)
+            self._set(target, Setting(path, text, is_in_file=True))
             if (given := self._given.get(target)) and given.text != text:
-                warn(f"beat the value given for {given.path}")
+                warn(f"beat the value given for {given.path}", has_failed=False)
         return None
 
     def _from_parent(self, name: str, path: str, warn: Callable[[str], None]) -> None:
@@ -135,7 +173,8 @@ class Configuring:
         self.from_parent.append(name)
         if isinstance(target.owner, Declared) and target.property == "value":
             return hand_over(caller, name, task, variables, target.owner)
-        return set_property(variables, target, str(caller.use(caller.named(name, task))))
+        text = str(caller.use(caller.named(name, task)))
+        return self._set(target, Setting(path, text, is_in_file=True))
 
     def _from_table(self, source: str) -> Iterator[Setting]:
         if len(parts := re.findall(r'"([^"]*)"', source)) != 3:

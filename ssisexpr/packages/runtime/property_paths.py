@@ -6,20 +6,22 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...dtypes.types import T
+from ...dtypes.types import NUMBERS, SsisType, T
 from ...errors import InputError, UnsupportedError, UsageError
-from ..dtsx.document import is_true
+from ..dtsx.document import is_true, number
+from ..dtsx.flow_model import Component
 from ..dtsx.model import Connection, Declared, Owner, Task
 from ..dtsx.sites import component_property
 from ..environment.variables import Variables
 from ..expressions.scopes import given_value, saved_value
-from ..tasks.step import IDLE_PROPERTIES, read_step
+from ..expressions.secret_places import is_secret_name
+from .property_values import property_value
 
 _PROPERTY = re.compile(r"(.*?)\.(?:Properties\[(.*)\]|(\w+))", re.IGNORECASE | re.DOTALL)
 _PART = re.compile(r"(.*?)\.(Variables|Parameters|Connections)\[(.*)\]", re.IGNORECASE | re.DOTALL)
 _ENUMERATOR = re.compile(r"(.*)\.ForEachEnumerator(?:\[.*\])?", re.IGNORECASE | re.DOTALL)
 # Expressions are found when a package is loaded.
-_FIXED = (
+FIXED_PROPERTIES = (
     "expression",
     "evaluateasexpression",
     "initexpression",
@@ -45,6 +47,7 @@ def find_target(variables: Variables, path: str) -> Target | None:
         kind = part[2].lower()
         if kind == "connections":
             owner = package.saved.connection(part[3]) or _named(package.saved.connections, part[3])
+            owner = owner or package.saved.connection(f"{{{part[3]}}}")  # a GUID with no braces
         elif task := _task_at(package.saved.root, part[1]):
             spelt = part[3] if kind == "variables" or "::" in part[3] else f"$Package::{part[3]}"
             return (
@@ -74,28 +77,38 @@ def _task_at(root: Task, path: str) -> Task | None:
     return task
 
 
-def is_followed(variables: Variables, target: Target) -> bool:
-    """False for a property that a run would never read, such as one that is misspelt."""
-    owner, name = target
-    if name in _FIXED or name in IDLE_PROPERTIES:
-        return True
-    if isinstance(owner, Declared):
-        return name == "value"
-    for task in variables.package.saved.tasks:
-        if owner is task or owner is task.enumerator:
-            step = read_step(variables, task)
-            return target in step.followed or bool(step.refusals) or step.lacks_function
-    return True
+def saved_property(component: Component, name: str) -> str | None:
+    """What a component has saved for `property`, or for `column.property`, in lower case."""
+    holder, _, name = name.rpartition(".")
+    ports = component.inputs + component.outputs
+    parts = (part for port in ports for part in (port, *port.columns))
+    holders = [part for part in parts if part.name.lower() == holder] if holder else [component]
+    return next((part.properties[name] for part in holders if name in part.properties), None)
 
 
-def set_property(variables: Variables, target: Target, text: str) -> None:
+def set_property(variables: Variables, target: Target, text: str, *, is_in_file: bool) -> None:
+    """Values in a file are read as a package's own are, and typed ones more strictly."""
     owner, name = target
-    if name in _FIXED:
+    if is_secret_name(name, text):
+        variables.package.masker.add(text)
+    if text.strip() or not is_in_file:
+        text = _checked(target, text)
+    if name in FIXED_PROPERTIES:
         _refuse_change(variables, target, text)
+    elif isinstance(owner, Task) and name == "localeid":
+        if number(text) > 0 and number(text) != owner.locale and not variables.package.locale:
+            message = f"a setting changes the LocaleID of {owner.name}"
+            raise UnsupportedError(message, hint=f"give `locale={number(text)}` for all of it")
     elif not isinstance(owner, Declared):
         variables.configure(owner, name, text)
     elif name == "value":
-        _set_value(variables, owner, text)
+        _set_value(variables, owner, text, is_in_file=is_in_file)
+
+
+def _checked(target: Target, text: str) -> str:
+    owner, name = target
+    saved = saved_property(owner, name) if isinstance(owner, Component) else None
+    return property_value(owner, name, text, saved or "")
 
 
 def _refuse_change(variables: Variables, target: Target, text: str) -> None:
@@ -111,19 +124,37 @@ def _refuse_change(variables: Variables, target: Target, text: str) -> None:
         raise UnsupportedError(f"a setting changes an expression of {getattr(owner, 'name', '')}")
 
 
-def _set_value(variables: Variables, variable: Declared, text: str) -> None:
+def _set_value(variables: Variables, variable: Declared, text: str, *, is_in_file: bool) -> None:
     """A value that the user gave with `variables=` stands."""
     package = variables.package
+    if is_secret := package.analyser.is_secret(variable, text):
+        package.masker.add(text)
     if variable in package.analyser.given:
         return
     if variable.type is None:
         variables.assign(variable, text)
         return
-    # The forms that a package saves come first; there, any other text would be False.
-    is_saved_form = variable.type.id is not T.BOOL or is_true(text)
-    value = saved_value(Declared(variable.name, variable.type, text)) if is_saved_form else None
+    if not (text.strip() or is_in_file or variable.type.id is T.WSTR):
+        message = f"{variable.name} is {variable.type.id}, and the value given for it is empty"
+        raise InputError(message, code="variable-value")
+    value = None
+    if _is_saved_form(variable.type, text.strip(), is_in_file=is_in_file):
+        value = saved_value(Declared(variable.name, variable.type, text))
     try:
         value = value or given_value(variable, text, package.locale)
     except UsageError as error:
-        raise InputError(error.message, code=error.code, hint=error.hint) from None
+        hint = None if is_secret else error.hint
+        raise InputError(error.message, code=error.code, hint=hint) from None
     variables.assign(variable, value.value)
+
+
+def _is_saved_form(of: SsisType, text: str, *, is_in_file: bool) -> bool:
+    """Whether text is as a package saves it. That reader would take a slip for some value."""
+    if of.id is T.BOOL:
+        return is_true(text)
+    if of.id is T.UI2 and len(text) == 1:  # a Char
+        return True
+    if of.id in NUMBERS:
+        point = "[.,]" if is_in_file else "[.]"
+        return bool(re.fullmatch(rf"[+-]?[0-9]*{point}?[0-9]+(?:[eE][+-]?[0-9]+)?", text))
+    return True
