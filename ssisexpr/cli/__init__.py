@@ -14,7 +14,8 @@ import click
 from .. import __version__
 from ..errors import Error, UsageError
 from .groups import StrictGroup
-from .messages import printable, say
+from .messages import clicks_message, printable, say
+from .passwords import remember_passwords
 
 # Command name: the module of this package that defines it, as `<name>_command`.
 # Only the module of the command that runs is loaded.
@@ -37,6 +38,7 @@ _COMMANDS: dict[str, str] = {
     "translate": "porting",
     "verify": "porting",
 }
+_WITH_EXPRESSIONS = {"eval", "format", "derive", "filter", "split", "translate", "verify"}
 
 
 @contextmanager
@@ -47,11 +49,7 @@ def _cleaning_clicks_errors() -> Iterator[None]:
     except click.exceptions.NoArgsIsHelpError:
         raise
     except click.ClickException as error:
-        message = error.format_message()
-        if "://" in message:
-            from ..connectors import mask_url
-
-            message = re.sub(r"\w+://\S+", lambda url: mask_url(url[0]), message)
+        message = clicks_message(error)
         # Its own lines are choices, which click indents with a tab, and our hints.
         message = "\n  ".join(map(printable, re.split(r"\n\t|\n  (?=hint: )", message)))
         if isinstance(error, click.UsageError):
@@ -71,6 +69,7 @@ class _LazyGroup(StrictGroup):
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        remember_passwords(args, has_expressions=not _WITH_EXPRESSIONS.isdisjoint(args[:1]))
         for number, argument in enumerate(args, 1):
             # Python keeps bytes that it cannot decode as surrogates, which suit only a file's name.
             if re.search("[\ud800-\udfff]", argument) and not os.path.exists(argument):

@@ -2,147 +2,179 @@
 
 from __future__ import annotations
 
+import ntpath
 import os
 import re
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
-from string import ascii_lowercase
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
 from ..connectors import read_text
-from ..errors import Error, UnsupportedError, UsageError, show
+from ..errors import Error, InputError, UnsupportedError, UsageError
+from ..packages.dtsx.document import number
+from ..packages.environment.local_paths import LocalPaths
+from ..packages.environment.paths import folded, path_parts
+from ..packages.loaded import LoadedPackage
 from ..packages.runtime.configuring import Setting, read_configuration_file
+from ..packages.runtime.options import Location
 from ..packages.runtime.package_options import PackageOptions
+from .dtexec_syntax import Option, bad_command, pairs, read_options, unquoted, words_of
 from .execute import package_options, run_options
 from .executing import execute, prepared
-from .feedback import note
 from .groups import refuse_repeats
-from .messages import say
+from .messages import clicks_message, say
+from .package_options import refuse_url
+from .passwords import remember_passwords
 from .profiles import ProfiledCommand
 from .reports import refusal_in_json
 
 FAILED, CANCELLED, NOT_FOUND, NOT_LOADED, BAD_COMMAND = 1, 3, 4, 5, 6
 
-# An option may be cut to its capitals. A colon marks one that takes a value.
-_OPTIONS = """
-    File: PROJect: PACKage: SET: CONNection: CONFigfile: COMmandfile: REPorting: CHECKPointing:
-    VAlidate Warnaserror X86 Maxconcurrent: DEcrypt: SUmmary CONSolelog: CHECKFile: REStart: REM:
-    SQl: Dts: ISServer: SERver: PARameter: ENVreference: User: Password: Logger: VLog: DUMP:
-    DUMPONERROR VERIFYBuild: VERIFYPackageid: VERIFYSigned VERIFYVersionid: CALLERINFO:
-""".split()  # noqa: SIM905
-_FOLLOWED = "file project package reporting checkpointing validate warnaserror"
-# These change no result here.
-_IDLE = "x86 maxconcurrent decrypt summary consolelog checkfile rem dump dumponerror callerinfo"
+_STATUSES = {"no-package": NOT_FOUND, "timeout": CANCELLED, "interrupted": CANCELLED}
+_MOST_COMMAND_FILES = 100
+_FOLLOWED = """
+    file project package set connection configfile reporting validate checkpointing restart
+    checkfile maxconcurrent
+"""
+_IDLE = "x86 decrypt summary consolelog rem dump dumponerror callerinfo"  # they change no result
 _ON_A_SERVER = ("sql", "dts", "isserver", "server", "parameter", "envreference", "user", "password")
-_WORD = re.compile(r'(?:"(?:[^"]|"")*"|[^\s"])+')
-
-
-@dataclass
-class _Command:
-    values: dict[str, str] = field(default_factory=dict)  # of the options that take one, by name
-    settings: list[Setting] = field(default_factory=list)
-    own: list[str] = field(default_factory=list)  # the arguments that are `exec`'s
+# The values of each option on checkpoints, with its default first, and whether a run may resume
+_RESUMES = {
+    "checkpointing": {"on": True, "off": False},
+    "restart": {"force": True, "ifpossible": True, "deny": False},
+}
 
 
 @click.command("dtexec", cls=ProfiledCommand)
 @run_options
-def _own_options(**given: Any) -> dict[str, Any]:
+def _execs_options(**given: Any) -> dict[str, Any]:
     return given
 
 
-def _bad(message: str, hint: str | None = None) -> UsageError:
-    return UsageError(message, code="bad-option", hint=hint)
+@dataclass
+class _Command:
+    options: list[Option]  # from left to right
+    files: list[tuple[str, Path]] = field(default_factory=list)  # those that dtexec's options name
+
+    @property
+    def values(self) -> dict[str, str]:
+        """Of dtexec's own options, by name. Of a repeated one, the last wins."""
+        return {each.name: unquoted(each.value or "") for each in self.options if not each.is_execs}
+
+    def file(self, saved: str, mapped: Mapping[str, Location]) -> Path:
+        self.files.append((saved, found := _local_file(saved, mapped)))
+        return found
+
+    def execs_context(self) -> click.Context:
+        own = (each for each in self.options if each.is_execs)
+        arguments = [word for each in own for word in each if word is not None]
+        refuse_repeats(click.Context(_execs_options), arguments)
+        return _execs_options.make_context("dtexec", arguments, click.get_current_context())
 
 
-def _option(argument: str) -> tuple[str, bool]:
-    """The option's whole name, and whether it takes a value."""
-    typed, found = argument[1:].lower(), []
-    for spelling in _OPTIONS if argument.startswith(("/", "-")) else ():
-        name = spelling.rstrip(":").lower()
-        least = len(spelling.rstrip(ascii_lowercase + ":"))
-        if name.startswith(typed) and len(typed) >= least:
-            found.append((name, spelling.endswith(":")))
-    if not found:
-        raise _bad(f"{show(argument.partition(';')[0])} is no option of dtexec")
-    return min(found, key=lambda option: len(option[0]))
+def _read(arguments: Sequence[str]) -> list[Option]:
+    known = (each for each in _execs_options.params if isinstance(each, click.Option))
+    return list(read_options(arguments, {f for o in known if not o.is_flag for f in o.opts}))
 
 
-def _unquoted(text: str) -> str:
-    """A scheduler's own layer of quotes often reaches dtexec, as in `\\"a b\\"`."""
-    found = re.fullmatch(r'\\?"(.*?)\\?"', text, re.DOTALL)
-    return found[1].replace('""', '"') if found else text
-
-
-def _pair(name: str, value: str) -> tuple[str, str]:
-    for text in (value, _unquoted(value)):
-        if found := re.fullmatch(r'(\\?"[^"]*"|[^;"]+);(.*)', text, re.DOTALL):
-            return _unquoted(found[1]), _unquoted(found[2])
-    raise _bad(f"/{name} takes NAME;VALUE")
-
-
-def _from_file(path: str) -> list[str]:
-    return _WORD.findall(read_text(path))
-
-
-def _read(arguments: Iterator[str], command: _Command, *, is_in_file: bool = False) -> _Command:
-    options = (each for each in _own_options.params if isinstance(each, click.Option))
-    takes_value = {flag: not option.is_flag for option in options for flag in option.opts}
-    for argument in arguments:
-        if argument.startswith("--") or argument == "-o":
-            command.own.append(argument)
-            command.own += [next(arguments, "")] if takes_value.get(argument) else []
-            continue
-        name, has_value = _option(argument)
-        if (value := next(arguments, None) if has_value else "") is None:
-            raise _bad(f"/{name} takes a value")
-        if name == "set":
-            command.settings.append(Setting(*_pair(name, value)))
-        elif name == "connection":
-            connection, text = _pair(name, value)
-            path = rf"\Package.Connections[{connection}].ConnectionString"
-            command.settings.append(Setting(path, text))
-        elif name == "configfile":
-            command.settings += read_configuration_file(Path(_unquoted(value)))
-        elif name == "commandfile" and not is_in_file:
-            _read(iter(_from_file(_unquoted(value))), command, is_in_file=True)
-        elif name in command.values and name not in _IDLE.split():
-            raise _bad(f"/{name} is given twice")
-        else:
-            command.values[name] = _unquoted(value)
+def _with_command_files(options: list[Option]) -> _Command:
+    """The options of each file stand in its place. Any `--path` met so far can lead to it."""
+    command = _Command(options)
+    while option := next((each for each in options if each.name == "commandfile"), None):
+        mapped = command.execs_context().params["mapped"]
+        file = command.file(unquoted(option.value or ""), mapped)
+        if len(command.files) > _MOST_COMMAND_FILES:
+            raise bad_command(f"the command file {file} names itself, or too many others")
+        words = words_of(read_text(file), str(file))
+        remember_passwords(list(map(unquoted, words)))
+        at = options.index(option)
+        options[at : at + 1] = map(_as_from_a_shell, _read(words))
     return command
 
 
-def _package_path(values: dict[str, str]) -> str:
+def _as_from_a_shell(option: Option) -> Option:
+    """Nothing has taken the quotes off `exec`'s options in a command file."""
+    if not option.is_execs:
+        return option
+    name, value = (text and re.sub('"("?)', r"\1", text) for text in option)
+    return Option(name or "", value)
+
+
+def _local_file(saved: str, mapped: Mapping[str, Location]) -> Path:
+    """A path of this machine as it is, and a Windows path where `--path` leads it."""
+    refuse_url(saved)
+    if os.path.exists(saved) or not saved.strip():
+        return Path(saved)
+    parts = path_parts(saved)
+    roots = {folded(path_parts(each)): Path(local) for each, local in mapped.items()}
+    for length in range(len(parts), 0, -1):
+        if root := roots.get(folded(parts[:length])):
+            return LocalPaths().inside(root, parts[length:], saved)
+    if re.match(r"[A-Za-z]:|\\\\", saved):
+        hint = f'map its folder with `paths={{"{ntpath.dirname(saved)}": "FOLDER"}}`'
+        raise InputError(f"there is no {saved} on this machine", code="unmapped-path", hint=hint)
+    return Path(saved.replace("\\", "/"))
+
+
+def _refuse_unfollowed(values: Mapping[str, str]) -> None:
     if on_server := [name for name in _ON_A_SERVER if name in values]:
         hint = "export the package, and name it with /File, or with /Project and /Package"
         raise UnsupportedError(f"/{on_server[0]} is for a package on a server", hint=hint)
-    if "file" in values and not values.keys() & {"project", "package"}:
-        return values["file"]
-    if values.keys() & {"file", "project", "package"} != {"project", "package"}:
-        raise _bad("name the package with /File, or with /Project and /Package")
-    return f"{values['project']}#{values['package']}"
-
-
-def _with_dtexecs(options: PackageOptions, command: _Command) -> PackageOptions:
-    values = command.values
+    if values.keys() & {"file", "project", "package"} not in ({"file"}, {"project", "package"}):
+        raise bad_command("name the package with /File, or with /Project and /Package")
+    if not re.fullmatch(r"(?i)([EWICDP]+|V|N)(;.*)?", values.get("reporting", "E")):
+        raise bad_command("/reporting takes some of the letters EWICDP, or V or N alone")
+    # Tasks run one at a time here, which every limit allows.
+    if not re.fullmatch(r"-1|[0-9]+", values.get("maxconcurrent", "1")):
+        raise bad_command("/maxconcurrent takes a number of tasks, or -1")
+    if "warnaserror" in values:
+        message = (
+            "/WarnAsError is not followed: the warnings of SSIS's validation cannot be foreseen"
+        )
+        raise UnsupportedError(message, hint="leave it out; ssisexpr check --strict gives ours")
     for name in sorted(values.keys() - {*_FOLLOWED.split(), *_IDLE.split()}):
-        if (name, values[name].lower()) != ("restart", "deny"):
-            raise UnsupportedError(f"/{name} is not followed")
-    if (checkpointing := values.get("checkpointing", "on").lower()) not in ("on", "off"):
-        raise _bad("/checkpointing takes on or off")
-    if not re.fullmatch(r"[NEWICDPV]+(;.*)?", values.get("reporting", "E"), re.IGNORECASE):
-        raise _bad("/reporting takes some of the letters EWICDP, or V or N")
-    checkpoints = options.checkpoints and checkpointing == "on"
-    return replace(options, set=[*options.set, *command.settings], checkpoints=checkpoints)
+        raise UnsupportedError(f"/{name} is not followed")
 
 
-def _exit(error: Error, status: int) -> NoReturn:
-    say(error.render())
-    sys.exit(status)
+def _denies_checkpoints(command: _Command) -> bool:
+    """Both options set CheckpointUsage, so the last one decides. Resuming is refused."""
+    last = None
+    for option in (each for each in command.options if each.name in _RESUMES):
+        choices = _RESUMES[option.name]
+        value = unquoted(option.value or "").lower() or next(iter(choices))
+        if value not in choices:
+            raise bad_command(f"/{option.name} takes {' or '.join(choices)}")
+        last = option.name, value
+    if last and _RESUMES[last[0]][last[1]]:
+        message = f"/{last[0]} {last[1]} resumes from a checkpoint file, which is not supported"
+        raise UnsupportedError(message, hint="/CheckPointing off runs the package from its start")
+    return last is not None
+
+
+def _settings(command: _Command, mapped: Mapping[str, str]) -> Iterator[Setting]:
+    for option in command.options:
+        if option.name == "set":
+            setting, *others = pairs(option)
+            if others:
+                raise bad_command("/set takes one PATH;VALUE", "give /Set once for each")
+            yield Setting(*setting)
+        elif option.name == "connection":
+            for name, text in pairs(option):
+                yield Setting(rf"\Package.Connections[{name}].ConnectionString", text)
+        elif option.name == "configfile":
+            yield from read_configuration_file(command.file(unquoted(option.value or ""), mapped))
+
+
+def _refuse_resuming(package: LoadedPackage, options: PackageOptions, file: str | None) -> None:
+    if file and options.checkpoints and number(package.saved.root.settings.get("CheckpointUsage")):
+        message = "/checkfile names a checkpoint file to resume from, which is not supported"
+        raise UnsupportedError(message, hint="/CheckPointing off runs the package from its start")
 
 
 @click.command(
@@ -155,7 +187,7 @@ def dtexec_command(arguments: tuple[str, ...]) -> None:
     """Run a whole package, with the options and exit codes of dtexec.
 
     It follows /File, /Project, /Package, /Set, /Connection, /ConfigFile, /CommandFile, /Validate,
-    /WarnAsError, /Reporting and /CheckPointing. It also takes the options of exec, such as
+    /Reporting, /CheckPointing off and /Restart deny. It also takes the options of exec, such as
     --profile, which say where the package's folders and databases are.
 
     \b
@@ -164,36 +196,58 @@ def dtexec_command(arguments: tuple[str, ...]) -> None:
       5 not loadable, or unsupported        6 a bad command line, or something lacking
     """
     try:
-        command = _read(iter(arguments), _Command())
-        path = _package_path(command.values)
-        refuse_repeats(click.Context(_own_options), command.own)
-        with _own_options.make_context("dtexec", command.own, click.get_current_context()) as own:
-            given = _own_options.invoke(own)
-        loader, form, junit = given.pop("loader"), given.pop("form"), given.pop("junit")
-        options = _with_dtexecs(package_options(given), command)
-    except click.UsageError as error:
-        _exit(_bad(error.format_message()), BAD_COMMAND)
-    except Error as error:
-        _exit(error, NOT_LOADED if isinstance(error, UnsupportedError) else BAD_COMMAND)
-    levels = command.values.get("reporting", "EWP").partition(";")[0].upper()
-    form = {"N": "none", "E": "errors"}.get(levels, form) if form == "text" else form
-    if "warnaserror" in command.values:
-        note("SSIS's validation is not imitated, so /WarnAsError meets no warning")
-    try:
-        with refusal_in_json(form):
-            execution = prepared(loader.one(path), options, junit)
-        validates = "validate" in command.values
-        succeeded = execute(execution, form=form, junit=junit, only_validates=validates)
+        sys.exit(0 if _run(arguments) else FAILED)
     except KeyboardInterrupt:
         sys.exit(CANCELLED)
+
+
+def _run(arguments: Sequence[str]) -> bool:
+    is_json = "--format=json" in arguments or ("--format", "json") in pairwise(arguments)
+    with _exiting("json" if is_json else "text", BAD_COMMAND):
+        typed = _read(arguments)
+        if any(each.name == "help" for each in typed):
+            click.echo(click.get_current_context().get_help())
+            return True
+        command = _with_command_files(typed)
+        with command.execs_context() as context:
+            given = _execs_options.invoke(context)
+    loader, form, junit = given.pop("loader"), given.pop("form"), given.pop("junit")
+    values = command.values
+    with _exiting(form, BAD_COMMAND):
+        _refuse_unfollowed(values)
+        refuse_url(junit)
+        given["no_checkpoints"] |= _denies_checkpoints(command)
+        given["set"] = [*given["set"], *_settings(command, given["mapped"])]
+        options = package_options(given)
+    with _exiting(form, NOT_FOUND):
+        file = command.file(values.get("file") or values.get("project", ""), options.paths)
+    is_there = os.path.exists(re.sub(r"(?is)(?<=\.ispac)#.*", "", str(file)))
+    with _exiting(form, NOT_LOADED if is_there else NOT_FOUND):
+        package = loader.one(f"{file}#{values['package']}" if "package" in values else file)
+        _refuse_resuming(package, options, values.get("checkfile"))
+        execution = prepared(package, options, junit)
+        for saved, _ in command.files:  # so that a `--path` for these alone counts as used
+            if path_parts(saved):
+                execution.context.files.is_mapped(saved)
+    levels = values.get("reporting", "EWP").partition(";")[0].upper()
+    form = {"N": "none", "E": "errors"}.get(levels, form) if form == "text" else form
+    with _exiting("text", NOT_LOADED):  # the report of a run has its refusal
+        return execute(execution, form=form, junit=junit, only_validates="validate" in values)
+
+
+@contextmanager
+def _exiting(form: str, otherwise: int) -> Iterator[None]:
+    """An error within ends the command, with the status of its kind or else with `otherwise`."""
+    try:
+        with refusal_in_json(form):
+            try:
+                yield
+            except click.UsageError as error:
+                raise bad_command(clicks_message(error)) from None
     except Error as error:
-        _exit(error, _status(error, path))
-    sys.exit(0 if succeeded else FAILED)
-
-
-def _status(error: Error, path: str) -> int:
-    if error.code == "no-package" or not os.path.exists(path.partition(".ispac#")[0]):
-        return NOT_FOUND
-    if error.code == "timeout":
-        return CANCELLED
-    return BAD_COMMAND if isinstance(error, UsageError) else NOT_LOADED
+        say(error.render())
+        if error.code in _STATUSES:
+            sys.exit(_STATUSES[error.code])
+        if isinstance(error, UnsupportedError):
+            sys.exit(NOT_LOADED)
+        sys.exit(BAD_COMMAND if isinstance(error, UsageError) else otherwise)

@@ -5,30 +5,34 @@ from __future__ import annotations
 import os
 import re
 import sys
+from functools import partial
 from typing import Any
 
 import click
 
 from ..connectors import Outputs
 from ..errors import UsageError
-from ..packages.dtsx.project import Unreadable
+from ..packages.dtsx.isolation import Unreadable
 from ..packages.environment.functions import Functions
 from ..packages.inspection.package_needs import DryRun
 from ..packages.inspection.stubs import stubs
 from ..packages.package import Loader
+from ..packages.runtime.execution import given_settings
 from ..packages.runtime.package_options import PackageOptions
 from ..packages.runtime.visit import Visit
 from .executing import execute, prepared
 from .feedback import note
-from .messages import as_flags
+from .messages import as_flags, say
 from .options import option_group
 from .package_options import (
     connection_option,
     excel_option,
     format_option,
     loader_options,
+    packages_argument,
     pairs_option,
     path_option,
+    refuse_url,
     scripts_option,
     trust_option,
 )
@@ -93,7 +97,7 @@ run_options = option_group(
 
 
 @click.command("exec", cls=ProfiledCommand)
-@click.argument("packages", metavar="PACKAGE", nargs=-1, required=True)
+@packages_argument("packages", "PACKAGE")
 @click.option("--dry-run", is_flag=True, help="Only say what each package needs, or what stops it.")
 @click.option("--stubs", "stubs_file", metavar="FILE.py", help="Start a file for --scripts.")
 @run_options
@@ -118,6 +122,8 @@ def exec_command(
     """
     with refusal_in_json(form):
         options = package_options(given)
+        refuse_url(junit)
+        refuse_url(stubs_file)
         if dry_run and junit:
             raise UsageError("`junit=` has no effect on a dry run", code="unused-option")
         if dry_run:
@@ -132,6 +138,8 @@ def exec_command(
 
 def package_options(given: dict[str, Any]) -> PackageOptions:
     """From the values of `exec`'s options."""
+    for name in ("output", "database"):
+        refuse_url(given[name])
     paths, checkpoints = given.pop("mapped"), not given.pop("no_checkpoints")
     return PackageOptions(paths=paths, checkpoints=checkpoints, **given)
 
@@ -144,11 +152,13 @@ def _dry_run(
         raise UsageError(f"{file} exists, and may hold your work", code="file-exists", hint=hint)
     functions, records, status = Functions(options.scripts), [], 0
     visits: list[Visit] = []
-    for package in loader.each(paths):
-        if isinstance(package, Unreadable):
-            status, dry_run = 1, DryRun.refused(package.file, package.error)
-        else:
-            dry_run = DryRun.of(package, options, functions)
+    settings = given_settings(options)
+    survey = partial(DryRun.of, options=options, functions=functions, settings=settings)
+    for dry_run in loader.each(paths, survey, judges_call=True):
+        if isinstance(dry_run, Unreadable):
+            if dry_run.is_internal:
+                say(dry_run.error.render())
+            status, dry_run = 1, DryRun.refused(dry_run.file, dry_run.error)
         visits += dry_run.visits if file else ()
         records.append(dry_run.record())
         if form != "json":

@@ -12,7 +12,7 @@ import click
 from ..connectors.names import counted
 from ..errors import show
 from ..packages import Package, PackageExpression
-from ..packages.dtsx.project import Unreadable
+from ..packages.dtsx.isolation import Unreadable
 from ..packages.expressions.analysis import masked
 from ..packages.package import Loader
 from .messages import say
@@ -32,20 +32,24 @@ def list_command(paths: tuple[str, ...], form: str, loader: Loader) -> None:
     """
     records: dict[object, dict[str, Any]] = {}
     read = unreadable = 0
-    for package in loader.each(paths):
-        if isinstance(package, Unreadable):
+    for found in loader.each(paths, _records):
+        if isinstance(found, Unreadable):
             unreadable += 1
-            say(package.error.render())
+            say(found.error.render())
             continue
         read += 1
-        for listed in package.expressions:
+        for record, is_shared in found:
             # A project's connections are listed once, not with each of its packages.
-            shared = listed.file != package.file
-            key = (listed.file, listed.place) if shared else len(records)
-            records.setdefault(key, _record(listed, package))
+            key = (record["file"], record["place"]) if is_shared else len(records)
+            records.setdefault(key, record)
     {"text": _list_as_text, "json": echo_json, "csv": _list_as_csv}[form](list(records.values()))
     click.echo(f"{counted(len(records), 'expression')} in {counted(read, 'package')}", err=True)
     sys.exit(1 if unreadable else 0)
+
+
+def _records(package: Package) -> list[tuple[dict[str, Any], bool]]:
+    """Each with whether it comes from a file of the project."""
+    return [(_record(each, package), each.file != package.file) for each in package.expressions]
 
 
 def _record(listed: PackageExpression, package: Package) -> dict[str, Any]:

@@ -5,6 +5,8 @@ import sys
 
 import click
 
+from .passwords import has_passwords, without_passwords
+
 REVEALS = "ssisexpr.reveals"  # in a click context's `meta`, whether secrets are to be shown
 
 # A parameter whose flag is not just its name with dashes.
@@ -53,14 +55,29 @@ def printable(text: str, *, lines: bool = False) -> str:
     """
     ctx = click.get_current_context(silent=True)
     if not (ctx and ctx.meta.get(REVEALS)):
-        text = _USER_PART.sub("***@", text)
+        text = _USER_PART.sub("***@", without_passwords(text))
     parts = _OWN_LINE_BREAK.split(text) if lines else [text]
     return "\n".join(_CONTROL.sub(lambda found: ascii(found[0])[1:-1], part) for part in parts)
 
 
+def clicks_message(error: click.ClickException) -> str:
+    """It quotes arguments, which may hold a password."""
+    message = without_passwords(error.format_message(), is_message=True)
+    if "://" in message:
+        from ..connectors import mask_url
+
+        message = re.sub(r"\w+://\S+", lambda url: mask_url(url[0]), message)
+    if has_passwords():  # a shell may have cut one at a space
+        message = re.sub(r"(?s)(?<=extra argument)(s?) \(.*", r"\1", message)
+    return message
+
+
 def as_flags(message: str) -> str:
-    """`message` with each parameter that it names, such as `skip_rows=2`, spelt as a flag."""
-    return _PARAMETER.sub(_flag, message)
+    """`message` with each parameter that it names, such as `skip_rows=2`, spelt as a flag.
+
+    Every message comes this way, also to JSON and JUnit, so it loses the command's passwords here.
+    """
+    return _PARAMETER.sub(_flag, without_passwords(message, is_message=True))
 
 
 def _flag(named: re.Match[str]) -> str:

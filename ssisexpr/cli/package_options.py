@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ..connectors import Address
 from ..connectors.variable_file import read_variable_file
+from ..errors import UsageError
 from ..expression.settings import read_variables
 from ..packages.package import Loader
 from .messages import REVEALS
 from .options import Command, evaluation_options
+from .passwords import without_passwords
 from .row_options import Pair, gathered
 from .startup import allow_pandas
 
@@ -46,7 +50,24 @@ loader_options = gathered(
         "--reveal", is_flag=True, callback=_reveal, help="Show the package's passwords and keys."
     ),
 )
-paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+
+
+def _refuse_passwords(ctx: click.Context, param: click.Parameter, given: Any) -> Any:
+    """A report names each file that cannot be read, and this one would be a password."""
+    for path in [given] if isinstance(given, str) else given:
+        is_there = os.path.exists(path.partition("#")[0]) or os.path.exists(path)
+        if not is_there and without_passwords(path, is_message=True) != path:
+            raise click.BadParameter("it names no file, and seems to hold a password")
+    return given
+
+
+def packages_argument(name: str, metavar: str, nargs: int = -1) -> Callable[[Command], Command]:
+    return click.argument(
+        name, metavar=metavar, nargs=nargs, required=True, callback=_refuse_passwords
+    )
+
+
+paths_argument = packages_argument("paths", "PATH...")
 
 
 def format_option(*formats: str) -> Callable[[Command], Command]:
@@ -63,6 +84,13 @@ def pairs_option(flag: str, name: str, spelling: str, text: str) -> Callable[[Co
         callback=lambda ctx, param, pairs: dict(pairs),
         help=text,
     )
+
+
+def refuse_url(path: str | None) -> None:
+    """A URL or a connection string must not become the name of a file."""
+    if path and (address := Address.parse(path)).kind == "database" and not os.path.exists(path):
+        message = f"{address} is a URL or a connection string, where a path is wanted"
+        raise UsageError(message, code="bad-path")
 
 
 def _for_scripts(ctx: click.Context, param: click.Parameter, path: str | None) -> str | None:

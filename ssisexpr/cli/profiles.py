@@ -16,6 +16,7 @@ import click
 from ..connectors import Address, read_text
 from ..errors import UsageError, show
 from .groups import NamedValue
+from .passwords import remember_passwords
 from .reports import refusal_in_json
 
 # The options that take a path, and those that take one after `NAME=`
@@ -39,6 +40,7 @@ class ProfiledCommand(click.Command):
         if isinstance(profile := given.get("profile"), str) and os.path.isfile(profile):
             with refusal_in_json(str(given.get("form"))):
                 args = [*profile_arguments(Path(profile), self, given), *args]
+            remember_passwords(args)
         return super().parse_args(ctx, args)
 
 

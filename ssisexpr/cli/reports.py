@@ -14,6 +14,8 @@ import click
 from ..errors import Error
 from .messages import as_flags, printable
 
+_HAS_REFUSED = "ssisexpr.has_refused"  # in a click context's `meta`
+
 
 def printable_lines(lines: Iterable[str]) -> str:
     """Text from a package, which must not be able to send commands to the terminal."""
@@ -49,7 +51,9 @@ def refusal_in_json(form: str) -> Iterator[None]:
     try:
         yield
     except Error as error:
-        if form == "json":
+        meta = click.get_current_context().meta
+        if form == "json" and not meta.get(_HAS_REFUSED):
+            meta[_HAS_REFUSED] = True
             message = as_flags(str(error.amended(hint=None)))
             fields = {
                 "code": error.code,

@@ -10,14 +10,20 @@ import click
 from ..connectors import Outputs
 from ..connectors.names import counted
 from ..errors import UsageError
-from ..packages.dtsx.project import Unreadable
+from ..packages.dtsx.isolation import Unreadable
 from ..packages.inspection.describe.result import describe_packages
 from ..packages.inspection.diff.result import diff_packages
 from ..packages.inspection.lineage.result import trace_lineage
 from ..packages.inspection.page.result import draw_packages
 from ..packages.package import Loader
 from .messages import say
-from .package_options import format_option, loader_options, paths_argument
+from .package_options import (
+    format_option,
+    loader_options,
+    packages_argument,
+    paths_argument,
+    refuse_url,
+)
 from .reports import as_json, echo_json, echo_lines, printable_lines, refusal_in_json
 
 _MOST_NOTES = 10
@@ -40,6 +46,7 @@ def describe_command(
     if output.lower().endswith((".dtsx", ".ispac", ".conmgr", ".params")):
         raise UsageError(f"{output} is named as a file of a project", code="bad-option")
     with refusal_in_json(form), Outputs() as outputs:
+        refuse_url(output)
         file = outputs.open_file(output)
         if form == "html":
             page = draw_packages(paths, alone=alone, **loader.options)
@@ -88,8 +95,8 @@ def lineage_command(
 
 
 @click.command("diff")
-@click.argument("old")
-@click.argument("new")
+@packages_argument("old", "OLD", 1)
+@packages_argument("new", "NEW", 1)
 @format_option("text", "json")
 @loader_options
 def diff_command(old: str, new: str, form: str, loader: Loader) -> None:
@@ -104,6 +111,8 @@ def diff_command(old: str, new: str, form: str, loader: Loader) -> None:
         echo_json(difference.to_json())
     elif difference:
         echo_lines(difference.to_text().split("\n"))
+    for error in difference.internal_errors:
+        say(error.render())
     say(counted(len(difference.changes), "change"))
     sys.exit(1 if difference else 0)
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ..errors import UsageError, show
-from ..packages.dtsx.project import Unreadable
+from ..packages.dtsx.isolation import Unreadable
 from ..packages.environment.events import Listener
 from ..packages.environment.functions import Functions
 from ..packages.inspection.flow_needs import flow_needs, needs_as_text
@@ -25,6 +25,7 @@ from .package_options import (
     excel_option,
     format_option,
     loader_options,
+    packages_argument,
     pairs_option,
     path_option,
     scripts_option,
@@ -36,7 +37,7 @@ from .row_options import reading_options, writing_options
 
 
 @click.command("run", cls=ProfiledCommand)
-@click.argument("packages", metavar="PACKAGE", nargs=-1, required=True)
+@packages_argument("packages", "PACKAGE")
 @click.option("--flow", metavar="NAME", help="Which data flow, if there are several.")
 @pairs_option("--source", "sources", "COMPONENT=INPUT", "The rows of a source or reference table.")
 @pairs_option("--dest", "destinations", "COMPONENT=OUTPUT", "Where a destination's rows go.")
@@ -132,14 +133,17 @@ def _as_json(result: FlowResult, package: Package) -> dict[str, Any]:
 def _dry_run(
     paths: tuple[str, ...], loader: Loader, flow: str | None, functions: Functions, form: str
 ) -> int:
-    records, status = [], 0
-    for package in loader.each(paths):
-        if isinstance(package, Unreadable):
-            status = 1
-            say(package.error.render())
-            continue
+    def needs(package: Package) -> list[dict[str, Any]]:
         tasks = flows_called(package.saved, flow) if flow else package.saved.flows
-        records += [flow_needs(package, task, functions) for task in tasks]
+        return [flow_needs(package, task, functions) for task in tasks]
+
+    records, status = [], 0
+    for found in loader.each(paths, needs):
+        if isinstance(found, Unreadable):
+            status = 1
+            say(found.error.render())
+        else:
+            records += found
     if flow and not records and not status:
         raise UsageError(f"there is no data flow called {show(flow)}", code="which-flow")
     if form == "json":

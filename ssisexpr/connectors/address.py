@@ -19,7 +19,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
 }
 # A mistyped URL or a connection string counts too, so that its password is masked.
-_URL = re.compile(r".{2,}://|[\w+]{2,}:.*:.*@|(.*;)? *(password|pwd) *=", re.IGNORECASE)
+_URL = re.compile(r".{2,}://|[\w+]{2,}:.*:.*@|(.*;|[/-]+)? *(password|pwd) *=", re.IGNORECASE)
 _SHEET = re.compile(r"(.*\.xls[xmb]?)#(.*)", re.IGNORECASE | re.DOTALL)
 
 

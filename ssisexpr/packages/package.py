@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import datetime as dt
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..errors import Error, UsageError
-from .dtsx.project import Project, Unreadable, find_packages
+from .dtsx.isolation import Unreadable, isolated
+from .dtsx.project import Project, find_packages
 from .loaded import LoadedPackage
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from .environment.functions import Scripts
     from .runtime.execution import PackageResult
     from .runtime.single_flow import FlowResult
+
+Result = TypeVar("Result")
 
 
 class Package(LoadedPackage):
@@ -87,7 +90,7 @@ class Loader:
         """The keywords with which a review loads packages in the same way."""
         return {name: value for name, value in vars(self).items() if name != "alone"}
 
-    def load(self, project: Project, member: str) -> Package:
+    def _load(self, project: Project, member: str) -> Package:
         project = project.alone() if self.alone else project
         return Package(project, member, self.variables, self.now, self.locale, self.reveal)
 
@@ -100,36 +103,43 @@ class Loader:
             ]
             hint = "name one: " + ", ".join(names[:8]) + (", ..." if len(names) > 8 else "")
             raise UsageError(f"{path} holds {len(found)} packages", code="many-packages", hint=hint)
-        if isinstance(found[0], Unreadable):
-            raise found[0].error
-        package = self.load(*found[0])
+        if isinstance(package := self.if_readable(found[0]), Unreadable):
+            raise package.error
         declared = {variable.name for variable in package.declared()}
         _refuse_unknown_variables(set(self.variables) - package.overridden, declared, package.file)
         return package
 
-    def each(self, paths: Sequence[str | os.PathLike[str]]) -> Iterator[Package | Unreadable]:
-        """Each package at or under `paths`. A file that cannot be read does not stop the rest.
+    def each(
+        self,
+        paths: Sequence[str | os.PathLike[str]],
+        analyse: Callable[[Package], Result],
+        *,
+        judges_call: bool = False,
+    ) -> Iterator[Result | Unreadable]:
+        """The analysis of each package at or under `paths`. One that fails does not stop the rest.
 
-        A variable that is given must be in at least one of them.
+        A variable that is given must be in at least one of them. With `judges_call`, a UsageError
+        of the analysis says that the call is wrong, and does stop the rest.
         """
-        unused, declared, any_read = set(self.variables), set[str](), False
+        unused, declared = set(self.variables), set[str]()
+        any_read = any_failed = False
         for found in (each for path in paths for each in find_packages(path, self.exclude)):
-            package = found if isinstance(found, Unreadable) else self.if_readable(*found)
-            if isinstance(package, Package) and unused:
+            if isinstance(package := self.if_readable(found), Unreadable):
+                any_failed |= package.is_internal
+                yield package
+                continue
+            if unused:
                 any_read = True
                 unused -= package.overridden
                 declared |= {variable.name for variable in package.declared()}
-            yield package
-        if any_read:
+            yield isolated(package.file, analyse, package, judges_call=judges_call)
+        if any_read and not any_failed:  # or else the variable may be in the one that failed
             _refuse_unknown_variables(unused, declared, " or ".join(map(str, paths)))
 
-    def if_readable(self, project: Project, member: str) -> Package | Unreadable:
-        try:
-            return self.load(project, member)
-        except UsageError:
-            raise
-        except Error as error:
-            return Unreadable(project.label(member), error)
+    def if_readable(self, found: tuple[Project, str] | Unreadable) -> Package | Unreadable:
+        if isinstance(found, Unreadable):
+            return found
+        return isolated(found[0].label(found[1]), self._load, *found, judges_call=True)
 
 
 def _refuse_unknown_variables(names: set[str], declared: set[str], where: str) -> None:

@@ -6,15 +6,17 @@ import os
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
-from ...errors import Error, InputError, LimitError
+from ...connectors import Address
+from ...errors import Error, InputError, LimitError, UsageError
 from ...limits import MAX_ARCHIVE_BYTES, MAX_PACKAGE_BYTES, MIB
-from .document import DTS, SSIS, Element, parse_readable
+from .document import DTS, SSIS, Element, parse, parse_readable
+from .isolation import Unreadable, isolated
 
 _BUILD_FOLDERS = ("obj", "bin")
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
@@ -88,9 +90,33 @@ class Project:
         names = [name for name in self.members if name.lower().endswith(".conmgr")]
         return self._parse(names, DTS + "ConnectionManager", "a connection manager")
 
+    def listed_connections(self, package: str) -> set[str] | None:
+        """The names, in lower case, of the .conmgr files that a package's project lists.
+
+        Where a folder has several projects, those that list the package count, or else all.
+        """
+        own = [each for each in self._manifests if package.casefold() in each[0]]
+        lists = [connections for _, connections in own or self._manifests]
+        return set().union(*lists) if lists else None
+
+    @cached_property
+    def _manifests(self) -> list[tuple[set[str], set[str]]]:
+        """The packages and the connection files of each project that can be read."""
+
+        def names(project: Element, tag: str) -> set[str]:
+            return {e.attributes.get(SSIS + "Name", "").casefold() for e in project.all(SSIS + tag)}
+
+        projects: list[Element] = []
+        for member in self.members:
+            if member.lower().endswith((".dtproj", "@project.manifest")) and self._holds(member):
+                with suppress(Error):
+                    root = parse(self.read(member), self.label(member))
+                    projects += [each for each in root.walk() if each.tag == SSIS + "Project"]
+        return [(names(each, "Package"), names(each, "ConnectionManager")) for each in projects]
+
     @cached_property
     def shared_content(self) -> dict[str, object]:
-        """The bytes of each of those files, or the error that stops them being read."""
+        """The bytes of each shared file, or the error that stops them being read."""
         content: dict[str, object] = {}
         for member in self.members:
             if member.lower().endswith((".conmgr", "project.params")) and self._holds(member):
@@ -98,6 +124,8 @@ class Project:
                     content[member] = self.read(member)
                 except Error as error:
                     content[member] = error
+        if self.connections:  # a project's list decides between them
+            content[".dtproj"] = [connections for _, connections in self._manifests]
         return content
 
     def _parse(self, members: list[str], root_tag: str, what: str) -> list[tuple[str, Element]]:
@@ -155,14 +183,6 @@ class Archive(Project):
         return True
 
 
-@dataclass(frozen=True)
-class Unreadable:
-    """A file that could not be read, and why."""
-
-    file: str
-    error: Error
-
-
 def find_packages(
     given: str | os.PathLike[str], exclude: Collection[str] = ()
 ) -> Iterator[tuple[Project, str] | Unreadable]:
@@ -174,6 +194,9 @@ def find_packages(
     path, wanted = Path(given), None
     if not os.path.exists(path) and (at := str(given).lower().find(".ispac#")) >= 0:
         path, wanted = Path(str(given)[: at + 6]), str(given)[at + 7 :]
+    if not os.path.exists(path) and (address := Address.parse(given)).kind == "database":
+        message = f"{address} is a URL or a connection string, and not the path of a package"
+        raise UsageError(message, code="bad-path")
     if not os.path.isdir(path):
         yield from _in_file(Project(path.parent), path.name, wanted)
         return
@@ -217,13 +240,14 @@ def _in_file(
         yield project, name
         return
     label = project.label(name)
-    try:
-        archive = Archive(project.folder / name)
-    except Error as error:
-        yield Unreadable(label, error)
+    if isinstance(archive := isolated(label, Archive, project.folder / name), Unreadable):
+        yield archive
         return
     packages = [member for member in archive.members if member.lower().endswith(".dtsx")]
     chosen = [member for member in packages if wanted in (None, member, member[:-5])]
+    if wanted and not chosen:
+        name = wanted.casefold().removesuffix(".dtsx")
+        chosen = [member for member in packages if member[:-5].casefold() == name]
     yield from ((archive, member) for member in chosen)
     if not chosen:
         hint = "it holds " + ", ".join(packages) if packages else None

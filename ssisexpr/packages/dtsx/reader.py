@@ -21,6 +21,7 @@ from .model import (
 )
 from .pipeline import read_flow
 from .project import Project
+from .shared_connections import project_connections
 from .sites import find_sites
 
 _CONTAINERS = {
@@ -38,10 +39,9 @@ def read_package(project: Project, member: str) -> SavedPackage:
     xml = parse_readable(data, file, DTS + "Executable", "an SSIS package")
     root = _task_tree(xml)
     own = [found for task in root.walk() for found in task.xml.all(DTS + "ConnectionManager")]
-    connections = (
-        *(_connection(element, file) for element in own),
-        *(_connection(element, label) for label, element in project.connections),
-    )
+    if shared := [_connection(element, label) for label, element in project.connections]:
+        shared = project_connections(shared, project.listed_connections(member), root, file)
+    connections = (*(_connection(element, file) for element in own), *shared)
     return SavedPackage(
         file,
         root,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,8 @@ from ...errors import Error, UsageError
 from ..environment.events import Listener
 from ..environment.functions import Functions
 from ..loaded import LoadedPackage
+from ..runtime.configuring import SETTING_FAULTS, Setting
 from ..runtime.context import Context
-from ..runtime.execution import given_settings
 from ..runtime.findings import Finding, as_lines
 from ..runtime.package_options import PackageOptions
 from ..runtime.survey import Survey
@@ -25,13 +25,23 @@ class DryRun:
     visits: list[Visit]
 
     @classmethod
-    def of(cls, package: LoadedPackage, options: PackageOptions, functions: Functions) -> DryRun:
+    def of(
+        cls,
+        package: LoadedPackage,
+        options: PackageOptions,
+        functions: Functions,
+        settings: Sequence[Setting],
+    ) -> DryRun:
+        """A fault of the user's scripts or settings is raised. Any other is the package's."""
         context = Context(package, options, Listener(), functions, is_dry=True)
+        has_run_scripts = False
         try:
             context.run_scripts()
-            survey = Survey(context, given_settings(options))
+            has_run_scripts = True
+            survey = Survey(context, settings)
         except Error as error:
-            if isinstance(error, UsageError) or options.init:
+            is_calls = isinstance(error, UsageError) and error.code in SETTING_FAULTS
+            if is_calls or (options.init and not has_run_scripts):
                 raise context.masked(error) from None
             return cls.refused(package.file, context.masked(error))
         finally:

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from .... import __version__
 from ....errors import Diagnostic, Span
-from ...dtsx.project import Unreadable
+from ...dtsx.isolation import Unreadable
 
 Severity = Literal["error", "warning"]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Unpack
 
 from ....connectors.names import counted
-from ...dtsx.project import Unreadable
+from ...dtsx.isolation import Unreadable
 from ..outline import Outline
 from ..scan import Options, Paths, each_path, loader_for
 from .baseline import Baseline
@@ -60,13 +60,13 @@ def check_packages(
     ignored |= set(() if all else SPECULATIVE)
     found: dict[Finding, None] = {}  # a project's files are met with each of its packages
     unreadable, read = set(), 0
-    for package in loader_for(options).each(each_path(paths)):
-        if isinstance(package, Unreadable):
-            unreadable.add(finding := Finding.of_unreadable(package))
+    for outcome in loader_for(options).each(each_path(paths), lambda p: findings_of(Outline(p))):
+        if isinstance(outcome, Unreadable):
+            unreadable.add(finding := Finding.of_unreadable(outcome))
             found[finding] = None
         else:
             read += 1
-            found |= dict.fromkeys(findings_of(Outline(package)))
+            found |= dict.fromkeys(outcome)
     kept = [finding for finding in found if finding.code not in ignored]
     new = accepted.new_among(kept) if accepted else kept
     fails = any(strict or each.severity == "error" or each in unreadable for each in new)

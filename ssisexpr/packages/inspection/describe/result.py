@@ -5,16 +5,17 @@ from __future__ import annotations
 import ntpath
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Unpack
 
-from ...dtsx.flow_model import Component
+from ...dtsx.flow_model import Component, Port
+from ...dtsx.isolation import Unreadable
 from ...dtsx.model import Constraint, Task
-from ...dtsx.project import Unreadable
 from ...expressions.masking import MASK
 from ...runtime.children import member_called
+from ..gathering import gather
 from ..lineage.building import GraphBuilder
-from ..lineage.graph import Graph
+from ..lineage.flows import Rows
 from ..outline import Outline
 from ..scan import Options, Paths, each_path, steady_loader
 from .components import component_records
@@ -36,6 +37,7 @@ class Described:
     record: Record
     tasks: dict[Task, Record]
     components: dict[Component, Record]
+    carried: dict[Port, Rows]  # by each output of its flows
 
 
 @dataclass
@@ -47,7 +49,10 @@ class ProjectDescription:
     unreadable: list[Unreadable] = field(default_factory=list)
 
     def to_json(self) -> Record:
-        problems = [{"file": each.file, "problem": each.error.message} for each in self.unreadable]
+        problems = [
+            {"file": each.file, "code": each.error.code, "problem": each.error.message}
+            for each in self.unreadable
+        ]
         return {"packages": self.packages, "projects": self.projects, "unreadable": problems}
 
     def to_text(self) -> str:
@@ -59,28 +64,21 @@ def describe_packages(
     paths: Paths, *, alone: bool = False, **options: Unpack[Options]
 ) -> ProjectDescription:
     """Describe the packages at or under `paths`. `alone` reads none of their projects' files."""
-    describer = Describer()
-    for package in steady_loader(options, alone=alone).each(each_path(paths)):
-        if isinstance(package, Unreadable):
-            describer.description.unreadable.append(package)
-        else:
-            outline = Outline(package)
-            describer.builder.add(outline)
-            describer.add(outline)
-    describer.finish()
-    return describer.description
+    loader = steady_loader(options, alone=alone)
+    description, unreadable = gather(loader, each_path(paths), Describer)
+    return replace(description, unreadable=unreadable)
 
 
 class Describer:
-    """Give each package to `builder` too: what SQL reads and writes is known by its lineage."""
+    """It also traces the lineage, by which it knows what SQL reads and writes."""
 
     def __init__(self) -> None:
         self.description = ProjectDescription()
-        self.builder = GraphBuilder()
+        self.lineage = GraphBuilder()
         self._shared: defaultdict[str, dict[tuple[str, str], Record]] = defaultdict(dict)
 
     def add(self, outline: Outline) -> Described:
-        described = _described(outline)
+        described = _described(outline, self.lineage.add(outline))
         self.description.packages.append(described.record)
         package = outline.package
         shared = self._shared[package.project.label("")]
@@ -96,8 +94,8 @@ class Describer:
                 shared[kind, record["name"]] = max(earlier, record, key=_hiddenness)
         return described
 
-    def finish(self) -> Graph:
-        graph = self.builder.finish()
+    def finish(self) -> ProjectDescription:
+        graph = self.lineage.finish()
         touched: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         for place, stores in graph.touched.items():
             for access, store in stores:
@@ -112,7 +110,7 @@ class Describer:
             for (kind, _), each in sorted(shared.items(), key=lambda item: item[0]):
                 record[kind].append(each)
             self.description.projects += [record] if shared else []
-        return graph
+        return self.description
 
 
 def _hiddenness(record: Record) -> tuple[int, int]:
@@ -120,7 +118,7 @@ def _hiddenness(record: Record) -> tuple[int, int]:
     return (record.get("value") == MASK) * len(text) + text.count(MASK), -len(text)
 
 
-def _described(outline: Outline) -> Described:
+def _described(outline: Outline, carried: dict[Port, Rows]) -> Described:
     package = outline.package
     into: defaultdict[Task | None, list[Constraint]] = defaultdict(list)
     for link in (each for task in outline.steps for each in task.constraints):
@@ -146,7 +144,7 @@ def _described(outline: Outline) -> Described:
         "calls": list(_calls(outline)),
     }
     tasks[root] = record = {"file": package.file, **masked(record, package)}
-    return Described(record, tasks, components)
+    return Described(record, tasks, components, carried)
 
 
 def _calls(outline: Outline) -> Iterable[Record]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from ...dtsx.document import DTS, Element
 from ...dtsx.flow_model import Component
@@ -48,14 +48,14 @@ def package_item(package: SavedPackage, unchanged: Collection[Component]) -> Ite
     return root
 
 
-def project_item(package: SavedPackage) -> Item:
-    """What the package shares with the others of its project."""
+def project_item(packages: Sequence[SavedPackage]) -> Item:
+    """What the packages of one project share."""
     root = Item("Project", "", None)
-    for parameter in (package.project_parameters or {}).values():
+    for parameter in (packages[0].project_parameters or {}).values():
         _variable(parameter, root)
-    for connection in package.connections:
-        if connection.file != package.file:
-            _connection(connection, root)
+    shared = {c.file: c for each in packages for c in each.connections if c.file != each.file}
+    for connection in shared.values():
+        _connection(connection, root)
     _tidy(root, {})
     return root
 

@@ -11,7 +11,8 @@ from pathlib import PurePath
 from typing import Any, Unpack
 
 from ....errors import Error, UsageError
-from ...dtsx.project import Project, Unreadable, find_packages
+from ...dtsx.isolation import Unreadable, isolated
+from ...dtsx.project import Project, find_packages
 from ...package import Loader, Package
 from ..scan import Options, Path, loader_for
 from .changes import Change, Comparison
@@ -20,13 +21,15 @@ from .package_items import package_item, project_item
 from .wording import Side
 
 _File = tuple[Project, str] | Unreadable
+_Sides = tuple[list[_File], list[_File]]  # a project's old packages, and its new ones
 
 
 @dataclass(frozen=True)
 class Difference:
-    """It is true if anything changed."""
+    """It is true if anything changed, or could not be compared."""
 
     changes: list[Change]
+    internal_errors: list[Error]  # each is also a change of the kind "unreadable"
 
     def __bool__(self) -> bool:
         return bool(self.changes)
@@ -48,7 +51,19 @@ def diff_packages(old: Path, new: Path, **options: Unpack[Options]) -> Differenc
     olds, news = _files(old, loader), _files(new, loader)
     if are_files := len(olds) == len(news) == 1 and not any(map(os.path.isdir, (old, new))):
         olds = dict(zip(news, olds.values(), strict=True))
-    changes = list(_of_projects(olds, news, loader, needs_both=are_files))
+    difference = Difference([], [])
+    changes = difference.changes
+
+    def compare(name: str, subject: str, found: Iterator[Change]) -> None:
+        outcome = isolated(name, lambda: list(found), judges_call=True)
+        if isinstance(outcome, Unreadable):
+            difference.internal_errors.extend([outcome.error] if outcome.is_internal else [])
+            changes.append(Change(name, "", subject, "unreadable", new=outcome.error.message))
+        else:
+            changes.extend(outcome)
+
+    for name, pair in _projects(olds, news):
+        compare(name, "Project", _of_project(name, pair, loader, needs_both=are_files))
     former = _former_names(olds, news, loader)
     for name in sorted(olds.keys() - former.values() | news.keys()):
         before = former.get(name, name)
@@ -57,8 +72,8 @@ def diff_packages(old: Path, new: Path, **options: Unpack[Options]) -> Differenc
         if name not in news or before not in olds:
             changes.append(Change(name, "", "Package", "added" if name in news else "removed"))
         else:
-            changes += _of_package(name, olds[before], news[name], loader)
-    return Difference(changes)
+            compare(name, "Package", _of_package(name, olds[before], news[name], loader))
+    return difference
 
 
 def _files(path: Path, loader: Loader) -> dict[str, _File]:
@@ -88,7 +103,10 @@ def _content(file: _File) -> object:
 
 
 def _loaded(file: _File, loader: Loader) -> Package | Unreadable:
-    return file if isinstance(file, Unreadable) else loader.if_readable(*file)
+    """An internal error is raised, since it is to be reported whether or not the file changed."""
+    if isinstance(package := loader.if_readable(file), Unreadable) and package.is_internal:
+        raise package.error
+    return package
 
 
 def _of_package(name: str, old: _File, new: _File, loader: Loader) -> Iterator[Change]:
@@ -115,7 +133,7 @@ def _former_names(
     alike: defaultdict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for at, (names, files) in enumerate([(gone, olds), (come, news)] if gone and come else []):
         for name in sorted(names):
-            if isinstance(package := _loaded(files[name], loader), Package):
+            if isinstance(package := loader.if_readable(files[name]), Package):
                 alike[package.saved.root.settings.get("DTSID", name)][at].append(name)
     return {new: old for pair in alike.values() for old, new in zip(*pair, strict=False)}
 
@@ -124,26 +142,27 @@ def _shared_files(file: _File) -> dict[str, object]:
     return {} if isinstance(file, Unreadable) else file[0].shared_content
 
 
-def _of_projects(
-    olds: Mapping[str, _File], news: Mapping[str, _File], loader: Loader, *, needs_both: bool
-) -> Iterator[Change]:
-    """A single file may have been copied out of its project, so then each side `needs_both`."""
-    projects: defaultdict[str, tuple[list[_File], list[_File]]] = defaultdict(lambda: ([], []))
+def _projects(olds: Mapping[str, _File], news: Mapping[str, _File]) -> list[tuple[str, _Sides]]:
+    projects: defaultdict[str, _Sides] = defaultdict(lambda: ([], []))
     for at, files in enumerate((olds, news)):
         for name, file in files.items():
             projects[name.rpartition("#")[0] or name.rpartition("/")[0]][at].append(file)
-    for folder, pair in sorted(projects.items()):
-        shared = [_shared_files(files[0]) for files in pair if files]
-        if len(shared) < 2 or shared[0] == shared[1] or (needs_both and not all(shared)):
-            continue
-        name = f"Project {folder}".strip()
-        loaded = [[_loaded(file, loader) for file in files] for files in pair]
-        sides = [[each for each in files if isinstance(each, Package)] for files in loaded]
-        if not all(sides):
-            yield Change(name, "", "Project", "unreadable", new="none of its packages can")
-            continue
-        yield from Comparison(name, *((project_item(s[0].saved), Side(s)) for s in sides)).changes()
-        for label, error in (each for side in sides for each in side[0].project.unreadable):
-            member = os.path.basename(label).rpartition("#")[2]
-            if shared[0].get(member) != shared[1].get(member):
-                yield Change(name, "", member, "unreadable", new=error.message)
+    return [(f"Project {folder}".strip(), pair) for folder, pair in sorted(projects.items())]
+
+
+def _of_project(name: str, pair: _Sides, loader: Loader, *, needs_both: bool) -> Iterator[Change]:
+    """A single file may have been copied out of its project, so then each side `needs_both`."""
+    shared = [_shared_files(files[0]) for files in pair if files]
+    if len(shared) < 2 or shared[0] == shared[1] or (needs_both and not all(shared)):
+        return
+    loaded = [map(loader.if_readable, files) for files in pair]
+    sides = [[each for each in files if isinstance(each, Package)] for files in loaded]
+    if not all(sides):
+        yield Change(name, "", "Project", "unreadable", new="none of its packages can")
+        return
+    items = ((project_item([each.saved for each in side]), Side(side)) for side in sides)
+    yield from Comparison(name, *items).changes()
+    for label, error in (each for side in sides for each in side[0].project.unreadable):
+        member = os.path.basename(label).rpartition("#")[2]
+        if shared[0].get(member) != shared[1].get(member):
+            yield Change(name, "", member, "unreadable", new=error.message)

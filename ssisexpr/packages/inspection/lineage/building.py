@@ -19,6 +19,7 @@ from .tracing import Tracer
 class GraphBuilder:
     def __init__(self) -> None:
         self._catalogue = Catalogue()
+        self.graph = self._catalogue.graph
         self._jobs: list[Callable[[], None]] = []
         self._parameters: dict[str, dict[str, Value]] = {}  # by the package's file
         self._passed: defaultdict[str, list[tuple[str, Value]]] = defaultdict(list)
@@ -60,5 +61,5 @@ class GraphBuilder:
                     parameter.inputs.append(value)
         for job in self._jobs:
             job()
-        self._catalogue.graph.finish()
-        return self._catalogue.graph
+        self.graph.finish()
+        return self.graph

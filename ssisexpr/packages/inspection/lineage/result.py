@@ -11,8 +11,8 @@ from typing import Any, Unpack
 
 from ....connectors.names import counted
 from ....errors import UsageError
-from ...dtsx.project import Unreadable
-from ..outline import Outline
+from ...dtsx.isolation import Unreadable
+from ..gathering import gather
 from ..scan import Options, Paths, each_path, steady_loader
 from . import openlineage, text
 from .building import GraphBuilder
@@ -24,13 +24,8 @@ Record = dict[str, Any]
 
 def trace_lineage(paths: Paths, **options: Unpack[Options]) -> Lineage:
     """Follow every column through the packages at or under `paths`."""
-    builder, unreadable = GraphBuilder(), []
-    for package in steady_loader(options).each(each_path(paths)):
-        if isinstance(package, Unreadable):
-            unreadable.append(package)
-        else:
-            builder.add(Outline(package))
-    return Lineage(builder.finish(), unreadable, options.get("now"))
+    graph, unreadable = gather(steady_loader(options), each_path(paths), GraphBuilder)
+    return Lineage(graph, unreadable, options.get("now"))
 
 
 class Lineage:

@@ -6,16 +6,17 @@ import base64
 import hashlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import Any, Unpack
 
-from ...dtsx.project import Unreadable
+from ...dtsx.isolation import Unreadable
 from ..check.findings import Finding
 from ..check.report import SPECULATIVE, findings_of
 from ..describe.records import Record, filled
-from ..describe.result import Described, Describer
+from ..describe.result import Described, Describer, ProjectDescription
 from ..describe.text import constraint_words, short_names
+from ..gathering import gather
 from ..lineage.graph import Field, Graph, Place, Store, Value
 from ..outline import Outline, in_order
 from ..scan import Options, Paths, each_path, steady_loader
@@ -32,25 +33,31 @@ class Page:
 
 def draw_packages(paths: Paths, *, alone: bool = False, **options: Unpack[Options]) -> Page:
     """One self-contained page, which draws the packages at or under `paths`."""
-    describer, paths = Describer(), each_path(paths)
-    description = describer.description
-    for package in steady_loader(options, alone=alone).each(paths):
-        if isinstance(package, Unreadable):
-            description.unreadable.append(package)
-            continue
-        outline = Outline(package)
-        carried = describer.builder.add(outline)
-        described = describer.add(outline)
-        draw_package(outline, described, carried)
+    paths = each_path(paths)
+    (description, drawn), unreadable = gather(steady_loader(options, alone=alone), paths, _Drawer)
+    data = replace(description, unreadable=unreadable).to_json() | drawn
+    title = ", ".join(os.path.basename(os.path.abspath(path)) for path in paths[:3])
+    return Page(_rendered(title, data), unreadable)
+
+
+class _Drawer:
+    def __init__(self) -> None:
+        self._describer = Describer()
+
+    def add(self, outline: Outline) -> None:
+        described = self._describer.add(outline)
+        draw_package(outline, described, described.carried)
         _add_findings(described, findings_of(outline))
         for task in described.record["tasks"]:
             task["after"] = list(map(constraint_words, task.get("after", ())))
-    graph, packages = describer.finish(), description.packages
-    for record, name in zip(packages, short_names(packages), strict=True):
-        record["title"] = name
-    data = description.to_json() | _lineage(graph, packages) | {"calls": _calls(packages)}
-    title = ", ".join(os.path.basename(os.path.abspath(path)) for path in paths[:3])
-    return Page(_rendered(title, data), description.unreadable)
+
+    def finish(self) -> tuple[ProjectDescription, Record]:
+        """The description, and what the page has beside it."""
+        description = self._describer.finish()
+        packages, graph = description.packages, self._describer.lineage.graph
+        for record, name in zip(packages, short_names(packages), strict=True):
+            record["title"] = name
+        return description, _lineage(graph, packages) | {"calls": _calls(packages)}
 
 
 def _add_findings(described: Described, findings: Iterable[Finding]) -> None:
