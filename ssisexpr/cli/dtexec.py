@@ -24,7 +24,15 @@ from ..packages.loaded import LoadedPackage
 from ..packages.runtime.configuring import Setting, read_configuration_file
 from ..packages.runtime.options import Location
 from ..packages.runtime.package_options import PackageOptions
-from .dtexec_syntax import Option, bad_command, pairs, read_options, unquoted, words_of
+from .dtexec_syntax import (
+    Option,
+    bad_command,
+    pairs,
+    read_options,
+    unquoted,
+    without_quotes,
+    words_of,
+)
 from .execute import package_options, run_options
 from .executing import execute, prepared
 from .groups import refuse_repeats
@@ -102,8 +110,7 @@ def _as_from_a_shell(option: Option) -> Option:
     """Nothing has taken the quotes off `exec`'s options in a command file."""
     if not option.is_execs:
         return option
-    name, value = (text and re.sub('"("?)', r"\1", text) for text in option)
-    return Option(name or "", value)
+    return Option(without_quotes(option.name), option.value and without_quotes(option.value))
 
 
 def _local_file(saved: str, mapped: Mapping[str, Location]) -> Path:

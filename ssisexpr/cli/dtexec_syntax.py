@@ -119,6 +119,11 @@ def unquoted(text: str) -> str:
     return inside.replace('""', '"')
 
 
+def without_quotes(word: str) -> str:
+    """A word of a command file as a shell would pass it, wherever its quotes stand."""
+    return re.sub(_PLAIN, lambda quoted: quoted[0][1:-1].replace('""', '"'), word)
+
+
 def pairs(option: Option) -> Iterator[tuple[str, str]]:
     """The NAME;VALUE of an option. A value with no quotes takes all the rest."""
     rest = unquoted(option.value or "")

@@ -186,6 +186,8 @@ def test_connections(here, package, given, expected):
         (r"\Loop.ForEachEnumerator.Properties[Folder];x", False),
         (r"\Flow.Properties[[Read].[SqlCommand]];SELECT 2 AS Id", True),
         (r"\Flow.Properties[[Read].[CommandTimeout]];30", True),
+        (r"\Flow.Properties[[Read].[DefaultCodePage]];1252", True),
+        (r"\Flow.Properties[[Read].[DefaultCodePage]];932", False),
         (r"\Flow.Properties[[Read].[SqlComand]];SELECT 2 AS Id", False),
         (r"\Flow.Properties[[Read].[AccessMode]];SqlCommand", False),
         (r"\Flow.Properties[[Read].[Output].[Lost].[FastParse]];True", False),
@@ -205,7 +207,7 @@ def test_a_setting_is_applied_or_refused(here, package, setting, is_applied):
     package.flat_file("in.csv", ["Id"])
     script(package, "Script")
     file_loop(package, "Loop", "C:\\Data", "*.csv", "User::Text")
-    query = {"AccessMode": 2, "SqlCommand": "SELECT 1 AS Id"}
+    query = {"AccessMode": 2, "SqlCommand": "SELECT 1 AS Id", "DefaultCodePage": 1252}
     flow = package.flow()
     flow.multicast("Copy", flow.source("Read", package.shop, settings=query, Id="DT_I4"))
     options = "--skip", "Script", "--path", "C:\\Data=."

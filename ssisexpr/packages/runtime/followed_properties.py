@@ -18,6 +18,10 @@ _OF_A_FLAT_FILE = """
     alwayscheckforrowdelimiters codepage columnnamesinfirstdatarow datarowstoskip fileusagetype
     format headerrowdelimiter headerrowstoskip localeid rowdelimiter textqualifier unicode
 """
+_OF_A_WORKBOOK = """
+    excelfilepath firstrowhascolumnname username password retainsameconnection connectretrycount
+    connectretryinterval
+"""
 # Only the user's functions reach a server by FTP or HTTP, and mail is not sent.
 _OF_A_REMOTE_SERVER = """
     chunksize retries servername serverpassword serverport serverurl serverusername timeout
@@ -28,13 +32,14 @@ _OF_CONNECTIONS = {
     **dict.fromkeys(("FLATFILE", "MULTIFLATFILE"), _OF_A_FLAT_FILE),
     **dict.fromkeys(("FILE", "MULTIFILE"), "fileusagetype"),
     **dict.fromkeys(("FTP", "HTTP"), _OF_A_REMOTE_SERVER),
-    "EXCEL": "excelfilepath firstrowhascolumnname password retainsameconnection username",
+    "EXCEL": _OF_A_WORKBOOK,
     "SMTP": "enablessl smtpserver timeout usewindowsauthentication",
 }
 # Properties of components that change no result here
 _IDLE_IN_COMPONENTS = """
     description validateexternalmetadata commandtimeout bulkinserttablock bulkinserttimeout
-    maximumthreads maxbuffersperinput maxmemoryusage maxmemoryusage64
+    maximumthreads maxbuffersperinput maxmemoryusage maxmemoryusage64 timeout statementtimeout
+    keyscale countdistinctscale autoextendfactor nomatchcachepercentage
 """
 
 
@@ -69,7 +74,9 @@ def _of_task(variables: Variables, task: Task, target: Target) -> bool:
 
 
 def _of_component(variables: Variables, task: Task, component: Component, name: str) -> bool:
-    if name in _IDLE_IN_COMPONENTS.split():
+    saved = saved_property(component, name)
+    is_same = saved and variables.property_of(component, name, saved).text.lower() == saved.lower()
+    if is_same or name in _IDLE_IN_COMPONENTS.split():
         return True
     recorder = _Recorder(variables)
     plan = read_step(recorder, task).description.plan
@@ -79,7 +86,7 @@ def _of_component(variables: Variables, task: Task, component: Component, name: 
         next((each for each in plan.nodes if each.component is component), None) if plan else None
     )
     is_unread = node is None or bool(node.refusals)
-    return is_unread and saved_property(component, name) is not None
+    return is_unread and saved is not None
 
 
 class _Recorder(Variables):
