@@ -39,7 +39,7 @@ from .groups import refuse_repeats
 from .messages import clicks_message, say
 from .package_options import refuse_url
 from .passwords import remember_passwords
-from .profiles import ProfiledCommand
+from .profiles import ProfiledCommand, named_files
 from .reports import refusal_in_json
 
 FAILED, CANCELLED, NOT_FOUND, NOT_LOADED, BAD_COMMAND = 1, 3, 4, 5, 6
@@ -225,7 +225,7 @@ def _run(arguments: Sequence[str]) -> bool:
         refuse_url(junit)
         given["no_checkpoints"] |= _denies_checkpoints(command)
         given["set"] = [*given["set"], *_settings(command, given["mapped"])]
-        options = package_options(given)
+        options = package_options(given, [*named_files(context), *(f for _, f in command.files)])
     with _exiting(form, NOT_FOUND):
         file = command.file(values.get("file") or values.get("project", ""), options.paths)
     is_there = os.path.exists(re.sub(r"(?is)(?<=\.ispac)#.*", "", str(file)))

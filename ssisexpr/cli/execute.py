@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import re
 import sys
+from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
@@ -36,9 +38,9 @@ from .package_options import (
     scripts_option,
     trust_option,
 )
-from .profiles import ProfiledCommand, profile_option
+from .profiles import ProfiledCommand, named_files, profile_option
 from .reports import echo_json, echo_lines, refusal_in_json
-from .row_options import reading_options
+from .row_options import Pair, reading_options
 
 _FILE = click.Path(exists=True, dir_okay=False)
 
@@ -66,6 +68,12 @@ run_options = option_group(
     ),
     pairs_option("--table", "tables", "NAME=INPUT", "Replace the rows of an embedded table first."),
     connection_option,
+    click.option(
+        "--same-server",
+        type=Pair("A=B", repeats=True),
+        multiple=True,
+        help="Two server names that mean one server.",
+    ),
     trust_option,
     click.option(
         "--best-fit", is_flag=True, help="Replace a character that a varchar cannot hold."
@@ -121,7 +129,7 @@ def exec_command(
       ssisexpr exec Nightly.dtsx --path 'C:\\Data=data' -o out
     """
     with refusal_in_json(form):
-        options = package_options(given)
+        options = package_options(given, named_files(click.get_current_context()))
         refuse_url(junit)
         refuse_url(stubs_file)
         if dry_run and junit:
@@ -136,12 +144,12 @@ def exec_command(
     sys.exit(0 if execute(execution, form=form, junit=junit) else 1)
 
 
-def package_options(given: dict[str, Any]) -> PackageOptions:
-    """From the values of `exec`'s options."""
+def package_options(given: dict[str, Any], files: Sequence[Path]) -> PackageOptions:
+    """From the values of `exec`'s options. No package may replace or delete one of `files`."""
     for name in ("output", "database"):
         refuse_url(given[name])
     paths, checkpoints = given.pop("mapped"), not given.pop("no_checkpoints")
-    return PackageOptions(paths=paths, checkpoints=checkpoints, **given)
+    return PackageOptions(paths=paths, checkpoints=checkpoints, named_files=files, **given)
 
 
 def _dry_run(

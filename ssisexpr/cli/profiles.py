@@ -23,13 +23,22 @@ from .reports import refusal_in_json
 _PATHS = {"output", "scripts", "var-file", "database", "config", "junit", "stubs"}
 _NAMED_PATHS = {"source", "dest", "expect", "connection", "path", "table", "init"}
 
+_PROFILE = "ssisexpr.profile"  # in a click context's `meta`, the file's path
+
 profile_option = click.option(
     "--profile",
     metavar="FILE.toml",
     type=click.Path(exists=True, dir_okay=False),
     expose_value=False,
+    callback=lambda ctx, param, path: ctx.meta.update({_PROFILE: path}),
     help="Take options from a file, by their long names. Those given here come first.",
 )
+
+
+def named_files(ctx: click.Context) -> list[Path]:
+    """The files of those options of a command that the library never sees."""
+    paths = ctx.meta.get(_PROFILE), ctx.params.get("var_file"), ctx.params.get("junit")
+    return [Path(path) for path in paths if path]
 
 
 class ProfiledCommand(click.Command):

@@ -31,7 +31,7 @@ from .package_options import (
     scripts_option,
     trust_option,
 )
-from .profiles import ProfiledCommand, profile_option
+from .profiles import ProfiledCommand, named_files, profile_option
 from .reports import echo_json, echo_lines, json_value, refusal_in_json
 from .row_options import reading_options, writing_options
 
@@ -74,7 +74,9 @@ def run_command(
     Example:
       ssisexpr run Load.dtsx --source Orders=orders.xlsx -o out
     """
-    options = FlowOptions(paths=mapped, **given)
+    options = FlowOptions(
+        paths=mapped, named_files=named_files(click.get_current_context()), **given
+    )
     if dry_run:
         if any(map(is_given, given.keys() - {"scripts"})):
             note("a dry run looks only at the package, not at the inputs and outputs that you name")
