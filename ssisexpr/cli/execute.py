@@ -5,36 +5,42 @@ from __future__ import annotations
 import os
 import re
 import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
 
 from ..connectors import Outputs
 from ..errors import UsageError
-from ..packages.dtsx.project import Unreadable
+from ..packages.dtsx.isolation import Unreadable
 from ..packages.environment.functions import Functions
 from ..packages.inspection.package_needs import DryRun
 from ..packages.inspection.stubs import stubs
 from ..packages.package import Loader
+from ..packages.runtime.execution import given_settings
 from ..packages.runtime.package_options import PackageOptions
 from ..packages.runtime.visit import Visit
 from .executing import execute, prepared
 from .feedback import note
-from .messages import as_flags
+from .messages import as_flags, say
 from .options import option_group
 from .package_options import (
     connection_option,
     excel_option,
     format_option,
     loader_options,
+    packages_argument,
     pairs_option,
     path_option,
+    refuse_url,
     scripts_option,
     trust_option,
 )
-from .profiles import ProfiledCommand, profile_option
+from .profiles import ProfiledCommand, named_files, profile_option
 from .reports import echo_json, echo_lines, refusal_in_json
-from .row_options import reading_options
+from .row_options import Pair, reading_options
 
 _FILE = click.Path(exists=True, dir_okay=False)
 
@@ -62,6 +68,12 @@ run_options = option_group(
     ),
     pairs_option("--table", "tables", "NAME=INPUT", "Replace the rows of an embedded table first."),
     connection_option,
+    click.option(
+        "--same-server",
+        type=Pair("A=B", repeats=True),
+        multiple=True,
+        help="Two server names that mean one server.",
+    ),
     trust_option,
     click.option(
         "--best-fit", is_flag=True, help="Replace a character that a varchar cannot hold."
@@ -93,7 +105,7 @@ run_options = option_group(
 
 
 @click.command("exec", cls=ProfiledCommand)
-@click.argument("packages", metavar="PACKAGE", nargs=-1, required=True)
+@packages_argument("packages", "PACKAGE")
 @click.option("--dry-run", is_flag=True, help="Only say what each package needs, or what stops it.")
 @click.option("--stubs", "stubs_file", metavar="FILE.py", help="Start a file for --scripts.")
 @run_options
@@ -117,7 +129,9 @@ def exec_command(
       ssisexpr exec Nightly.dtsx --path 'C:\\Data=data' -o out
     """
     with refusal_in_json(form):
-        options = package_options(given)
+        options = package_options(given, named_files(click.get_current_context()))
+        refuse_url(junit)
+        refuse_url(stubs_file)
         if dry_run and junit:
             raise UsageError("`junit=` has no effect on a dry run", code="unused-option")
         if dry_run:
@@ -130,10 +144,12 @@ def exec_command(
     sys.exit(0 if execute(execution, form=form, junit=junit) else 1)
 
 
-def package_options(given: dict[str, Any]) -> PackageOptions:
-    """From the values of `exec`'s options."""
+def package_options(given: dict[str, Any], files: Sequence[Path]) -> PackageOptions:
+    """From the values of `exec`'s options. No package may replace or delete one of `files`."""
+    for name in ("output", "database"):
+        refuse_url(given[name])
     paths, checkpoints = given.pop("mapped"), not given.pop("no_checkpoints")
-    return PackageOptions(paths=paths, checkpoints=checkpoints, **given)
+    return PackageOptions(paths=paths, checkpoints=checkpoints, named_files=files, **given)
 
 
 def _dry_run(
@@ -144,11 +160,13 @@ def _dry_run(
         raise UsageError(f"{file} exists, and may hold your work", code="file-exists", hint=hint)
     functions, records, status = Functions(options.scripts), [], 0
     visits: list[Visit] = []
-    for package in loader.each(paths):
-        if isinstance(package, Unreadable):
-            status, dry_run = 1, DryRun.refused(package.file, package.error)
-        else:
-            dry_run = DryRun.of(package, options, functions)
+    settings = given_settings(options)
+    survey = partial(DryRun.of, options=options, functions=functions, settings=settings)
+    for dry_run in loader.each(paths, survey, judges_call=True):
+        if isinstance(dry_run, Unreadable):
+            if dry_run.is_internal:
+                say(dry_run.error.render())
+            status, dry_run = 1, DryRun.refused(dry_run.file, dry_run.error)
         visits += dry_run.visits if file else ()
         records.append(dry_run.record())
         if form != "json":

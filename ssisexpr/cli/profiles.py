@@ -16,19 +16,29 @@ import click
 from ..connectors import Address, read_text
 from ..errors import UsageError, show
 from .groups import NamedValue
+from .passwords import remember_passwords
 from .reports import refusal_in_json
 
 # The options that take a path, and those that take one after `NAME=`
 _PATHS = {"output", "scripts", "var-file", "database", "config", "junit", "stubs"}
 _NAMED_PATHS = {"source", "dest", "expect", "connection", "path", "table", "init"}
 
+_PROFILE = "ssisexpr.profile"  # in a click context's `meta`, the file's path
+
 profile_option = click.option(
     "--profile",
     metavar="FILE.toml",
     type=click.Path(exists=True, dir_okay=False),
     expose_value=False,
+    callback=lambda ctx, param, path: ctx.meta.update({_PROFILE: path}),
     help="Take options from a file, by their long names. Those given here come first.",
 )
+
+
+def named_files(ctx: click.Context) -> list[Path]:
+    """The files of those options of a command that the library never sees."""
+    paths = ctx.meta.get(_PROFILE), ctx.params.get("var_file"), ctx.params.get("junit")
+    return [Path(path) for path in paths if path]
 
 
 class ProfiledCommand(click.Command):
@@ -39,6 +49,7 @@ class ProfiledCommand(click.Command):
         if isinstance(profile := given.get("profile"), str) and os.path.isfile(profile):
             with refusal_in_json(str(given.get("form"))):
                 args = [*profile_arguments(Path(profile), self, given), *args]
+            remember_passwords(args)
         return super().parse_args(ctx, args)
 
 
