@@ -37,7 +37,7 @@ profile_option = click.option(
 
 def named_files(ctx: click.Context) -> list[Path]:
     """The files of those options of a command that the library never sees."""
-    paths = ctx.meta.get(_PROFILE), ctx.params.get("var_file"), ctx.params.get("junit")
+    paths = ctx.meta.get(_PROFILE), ctx.params.get("var_file")
     return [Path(path) for path in paths if path]
 
 

@@ -60,9 +60,9 @@ class Package(LoadedPackage):
         """Run the whole package, as SSIS would. One that fails is a result, not an exception.
 
         `options` are `output`, `paths`, `keep_inputs`, `database`, `init`, `tables`,
-        `connections`, `trust_sql`, `best_fit`, `scripts`, `skip`, `set`, `configurations`, `env`,
-        `checkpoints`, `expect`, `unchecked`, `timeout`, and those for reading. An error that ends
-        the run has the result so far as `done`.
+        `connections`, `same_server`, `trust_sql`, `best_fit`, `scripts`, `skip`, `set`,
+        `configurations`, `env`, `checkpoints`, `expect`, `unchecked`, `timeout`, and those for
+        reading. An error that ends the run has the result so far as `done`.
         """
         from .runtime.execution import Execution
         from .runtime.package_options import PackageOptions

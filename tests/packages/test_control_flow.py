@@ -156,7 +156,7 @@ def test_a_timeout_ends_an_endless_loop(here, package):
     loop = for_loop(package, "Loop", "", "TRUE", "")
     link(package, loop, trace(package, "After"), "completion")
     with pytest.raises(LimitError, match="timeout") as caught:
-        here.execute(package, timeout=0.05)
+        here.execute(package, timeout=0.5)
     assert results(caught.value.done) == ["Loop: stopped"]
 
 

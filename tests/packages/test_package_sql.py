@@ -262,20 +262,38 @@ def test_bulk_insert_takes_no_quotes_and_leaves_defaults(here, package, database
     assert rows_of(here.execute(package, database=database)) == [(1, '"a;b"'), (2, "none")]
 
 
-@pytest.mark.parametrize(("size", "kept"), [(0, []), (2, [(1, "a"), (2, "b")])])
-@pytest.mark.parametrize("last", ["x", "1"])
-def test_bulk_insert_fails_on_a_row_and_keeps_only_earlier_batches(
-    here, package, database, size, kept, last
+@pytest.mark.parametrize(
+    ("ids", "size", "limit", "kept"),
+    [
+        ("1231", 0, 0, ""),  # a broken key fails its batch
+        ("1231", 2, 0, "12"),
+        ("1x2x3", 0, 0, "123"),  # a value that does not convert costs only its row
+        ("1x2x3", 0, 2, "123"),
+        ("1x2x3", 0, 1, ""),
+        ("1x2x3", 2, 1, "1"),
+        ("1x21", 0, 0, ""),
+    ],
+)
+def test_bulk_insert_fails_on_a_row_and_keeps_what_sql_server_would(
+    here, package, database, ids, size, limit, kept
 ):
-    here.write("rows.txt", f"1\ta\r\n2\tb\r\n3\tc\r\n{last}\td\r\n")
+    here.write("rows.txt", "".join(f"{each}\ta\r\n" for each in ids))
     saved = {
         "SourceConnectionName": package.connection("Rows", r"C:\rows.txt", "FILE").id,
         "DestinationConnectionName": package.shop.id,
         "DestinationTableName": "Product",
     }
-    with_data(package, "Bulk", "BulkInsertTask", "BulkInsertTaskData", BatchSize=size, **saved)
+    with_data(
+        package,
+        "Bulk",
+        "BulkInsertTask",
+        "BulkInsertTaskData",
+        BatchSize=size,
+        MaximumErrors=limit,
+        **saved,
+    )
     done = here.execute(package, database=database)
-    assert (done.succeeded, rows_of(done)) == (False, kept)
+    assert (done.succeeded, rows_of(done)) == (False, [(int(each), "a") for each in kept])
 
 
 @pytest.mark.parametrize("given", [{"init": {"Shop": "i.sql"}}, {"tables": {"Shop..T": "t.csv"}}])

@@ -36,7 +36,9 @@ def test_the_example(here):
     result = here.call("run", EXAMPLES / "finalists.dtsx", "-o", "out")
     mentors = [row[3] for row in here.rows("Finalists")[1:]]
     assert (len(mentors), mentors.count("Cheryl Wakefield")) == (104, 18)
-    assert result.stderr.splitlines()[1:] == [
+    *picture, note = result.stderr.splitlines()
+    assert "finalists.csv, beside the package, is read" in note
+    assert picture[1:] == [
         "│ 109 rows",
         "● By mentor (Conditional Split)",
         "├─ Cheryl: 18 rows",
@@ -215,7 +217,7 @@ def test_expect_reads_a_flat_file_as_ssis_wrote_it(here, package):
     here.run(package, "--expect=Out=Was.txt", In=rows.replace(".827", ".83"), status=1)
 
 
-def test_sqlite_keeps_a_schema_only_where_two_tables_would_clash(here, shop):
+def test_sqlite_keeps_a_schema_in_a_new_tables_name(here, shop):
     package = Package()
     database, flow = package.connection("Db"), package.flow()
     query = {"AccessMode": 2, "SqlCommand": "select * from [dbo].[In] where Name != 'dbo.x'"}
@@ -226,8 +228,8 @@ def test_sqlite_keeps_a_schema_only_where_two_tables_would_clash(here, shop):
         flow.computed(f"[D{at}].[OpenRowset]", f'"{table}"')
     here.run(package, URL)
     names = sql(query="select name from sqlite_master order by 1")
-    assert names == [("In",), ("Twice",), ("a.Same",), ("b.Same",)]
-    assert sql(query="select count(*) from Twice") == [(4,)]
+    assert names == [("In",), ("a.Same",), ("a.Twice",), ("b.Same",)]
+    assert sql(query="select count(*) from [a.Twice]") == [(4,)]
 
 
 EVERY_TYPE = {
@@ -315,15 +317,15 @@ def test_the_dry_run_shows_a_query_of_a_whole_table(here):
 
 @pytest.mark.parametrize(
     ("value", "result"),
-    [("1.1 + 2.2", "3.30"), ("12345678901234.56", "12345678901234.56"), ("3.301", None)],
+    [("1.1 + 2.2", "3.30"), ("12345678901234.56", "12345678901234.56"), ("3.309", "3.30")],
 )
 def test_a_floats_noise_is_no_digit_of_a_decimal(here, shop, value, result):
     package = Package()
     database, flow = package.connection("Db"), package.flow()
     query = {"AccessMode": 2, "SqlCommand": f"select {value} as Sum"}
     flow.destination("Out", flow.source("In", database, settings=query, Sum="DT_NUMERIC,18,2"))
-    here.run(package, URL, status=0 if result else 1)
-    assert not result or here.lines() == ["Sum", result]
+    assert ("cut Sum" in here.run(package, URL).stderr) == (value == "3.309")
+    assert here.lines() == ["Sum", result]
 
 
 def test_a_run_says_that_an_expression_disables_its_flow(here):

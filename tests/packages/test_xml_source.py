@@ -113,7 +113,8 @@ def test_a_child_joins_a_parent_that_goes_by_its_ancestors_names(here):
     assert children == [parents[0], *parents]
 
 
-def test_a_column_that_comes_twice_in_a_row_is_noted(here):
-    flow = one_output(here, "<a><v>1</v><v>2</v></a>", "a", v="DT_I4")
+def test_a_column_that_comes_twice_in_a_row_is_refused_if_a_value_would_be_lost(here):
+    flow = one_output(here, "<a><v>1</v><v>1</v></a>", "a", v="DT_I4")
     assert flow["Out"].to_pylist() == [{"v": 1}]
-    assert "<v> comes twice" in flow.notes[0]
+    with pytest.raises(ssisexpr.UnsupportedError, match="line 1: <v> comes twice"):
+        one_output(here, "<a><v>1</v><v>2</v></a>", "a", v="DT_I4")

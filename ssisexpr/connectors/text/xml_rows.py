@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from ...dtypes import SsisType
 from ...dtypes.types import T
-from ...errors import InputError, LimitError
+from ...errors import InputError, LimitError, UnsupportedError
 from ...limits import MAX_PACKAGE_DEPTH, MAX_RECORD_BYTES
 from ..source import Notify, ReadOptions, Source
 from .decoding import row_too_long
@@ -65,7 +65,6 @@ class XmlRows(Source):
             for column in rowset.columns
             if column.endswith("_Id")
         }
-        self._repeated: dict[str, int] = {}  # the first line on which a column came twice in a row
         self._stack: list[_Open] = []
         self._rows: list[tuple[int, dict[str, str | None]]] = []
         self._lines: list[int] = []  # of the latest batch
@@ -90,11 +89,6 @@ class XmlRows(Source):
             self._lines = [line for line, _ in self._rows]
             yield pa.RecordBatch.from_pylist([row for _, row in self._rows], self.schema)
             self._rows = []
-        for column, line in self._repeated.items():
-            self.notify(
-                f"{self.name}, line {line}: <{column}> comes twice in one <{self._rowset.path[-1]}>"
-                ", which has one column for it; the first is read"
-            )
         if not self.rows_read:
             self.notify(f"{self.name} has no element <{self._rowset.path[-1]}>")
 
@@ -137,7 +131,11 @@ class XmlRows(Source):
         elif element.text is not None and (row := self._stack[-2].row) is not None:
             first = row.setdefault(element.name, text)
             if first != text:
-                self._repeated.setdefault(element.name, element.line)
+                raise UnsupportedError(
+                    f"{self.name}, line {element.line}: <{element.name}> comes twice in one "
+                    f"<{self._rowset.path[-1]}>, which has one column for it",
+                    hint="one of its values would be lost, so remove it from the document",
+                )
         self._stack.pop()
 
     def _completed(
