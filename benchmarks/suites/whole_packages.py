@@ -11,11 +11,12 @@ from tests.packages import task_builder as tasks
 from tests.packages.builder import Package
 
 from ..harness import OURS, Result, Settings, Target, multiple, suite
-from ..processes import flat_memory_suite, peak_megabytes
+from ..processes import peak_megabytes
 
 ORDERS = {"Id": "DT_I4", "Shop": "DT_WSTR,20", "Amount": "DT_NUMERIC,9,2", "Day": "DT_DBDATE"}
 CUSTOMERS = {"Code": "DT_STR,12,1252", "Phone": "DT_STR,20,1252", "City": "DT_STR,30,1252"}
 ROWS_IN_A_FILE = 20
+ROWS_IN_A_LARGE_FILE = 10_000
 SCHEMA = """
 CREATE TABLE Customer (
     Id int IDENTITY PRIMARY KEY, Code varchar(12) NOT NULL, Phone varchar(20), City varchar(30),
@@ -23,7 +24,7 @@ CREATE TABLE Customer (
 """
 
 
-def _loop_package(folder: Path) -> Path:
+def _loop_package(folder: Path, *, to_file: bool = False) -> Path:
     package = Package()
     package.variable("File", "")
     shop = tasks.server(package)
@@ -31,19 +32,23 @@ def _loop_package(folder: Path) -> Path:
     loop = tasks.file_loop(package, "Each file", r"C:\Data\In", "*.csv", "User::File")
     flow = loop.flow("Load")
     rows = flow.derive("Name", flow.source("In", file, **ORDERS), File=("@File", "DT_WSTR,99"))
-    tasks.table(flow, "Out", rows, shop, "[dbo].[Orders]")
+    if to_file:
+        flow.destination("Out", rows, package.flat_file("all.csv", [*ORDERS, "File"]))
+        flow.computed("[Out].[Overwrite]", "FALSE")
+    else:
+        tasks.table(flow, "Out", rows, shop, "[dbo].[Orders]")
     tasks.chain(
         loop, flow, tasks.file_task(loop, "Move", "MoveFile", "User::File", r"C:\Data\Done")
     )
     return package.write(folder / "Loop.dtsx")
 
 
-def _fill(data: Path, files: int) -> None:
+def _fill(data: Path, files: int, rows: int = ROWS_IN_A_FILE) -> None:
     shutil.rmtree(data, ignore_errors=True)
     (data / "Done").mkdir(parents=True)
     (data / "In").mkdir()
     for number in range(files):
-        ids = range(number * ROWS_IN_A_FILE, (number + 1) * ROWS_IN_A_FILE)
+        ids = range(number * rows, (number + 1) * rows)
         lines = [",".join(ORDERS), *(f"{id},Shop {id % 7},{id % 99}.50,2024-01-31" for id in ids)]
         (data / "In" / f"{number}.csv").write_text("\n".join([*lines, ""]), newline="\r\n")
 
@@ -61,7 +66,7 @@ def file_loop(settings: Settings) -> Iterator[Result]:
         for _ in range(min(settings.rounds, 3)):
             _fill(data, files)
             start = _clock(settings)
-            done = package.execute(paths={r"C:\Data": data})
+            done = package.execute(paths={r"C:\Data": data}, output=Path(folder, "out"))
             times.append(_clock(settings) - start)
             done.database.close()
             if [table.rows for table in done.tables] != [files * ROWS_IN_A_FILE]:
@@ -69,17 +74,19 @@ def file_loop(settings: Settings) -> Iterator[Result]:
     yield Result("load-and-move", {OURS: min(times) * 1000 / files})
 
 
-@flat_memory_suite
+@suite("MB", Target("every ratio", "at most", 1.3), ratio=multiple)
 def file_loop_memory(settings: Settings) -> Iterator[Result]:
-    """Peak memory of that loop, beside that over a tenth of the files"""
-    files, peaks = max(settings.rows // 2000, 10), {}
-    with tempfile.TemporaryDirectory() as folder:
-        package, data = _loop_package(Path(folder)), Path(folder, "data")
-        for name, count in ((OURS, files), ("a tenth", files // 10)):
-            _fill(data, count)
-            options = "--path", rf"C:\Data={data}", "-o", Path(folder, "out")
-            peaks[name] = peak_megabytes("-m", "ssisexpr", "exec", package, *options)
-    yield Result("load-and-move", peaks)
+    """Peak memory of that loop over 480 files of 10,000 rows, beside that over a tenth of them"""
+    files = max(settings.rows * 48 // 200_000, 10)
+    for name in ("into a database", "into a file"):
+        peaks = {}
+        for who, count in ((OURS, files), ("a tenth", files // 10)):
+            with tempfile.TemporaryDirectory() as folder:
+                package = _loop_package(Path(folder), to_file=name == "into a file")
+                _fill(data := Path(folder, "data"), count, ROWS_IN_A_LARGE_FILE)
+                options = "--path", rf"C:\Data={data}", "--database", Path(folder, "shop.db")
+                peaks[who] = peak_megabytes("-m", "ssisexpr", "exec", package, *options)
+        yield Result(name, peaks)
 
 
 @suite("s", Target("every ratio", "at most", 2), ratio=multiple)

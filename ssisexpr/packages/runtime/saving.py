@@ -43,10 +43,10 @@ class _TableFile:
 
 
 class SavedTables(Safekeeping):
-    """Before a file is removed, each table's new rows are added to its file.
+    """A table that has only gained rows has them added to its file. Any other is written anew.
 
-    A table that was changed in another way must be written anew. That is done only at the first,
-    second, fourth and eighth such removal, and so on, while the others wait.
+    That is done at the first, second, fourth and eighth removal that needs it, and so on. The
+    removals between those wait, unless the package or a function needs the folder as it should be.
     """
 
     def __init__(
@@ -55,7 +55,7 @@ class SavedTables(Safekeeping):
         self._servers, self._folder, self._inputs, self._note = servers, folder, inputs, note
         self._files: dict[tuple[EmbeddedServer, tuple[str, ...]], _TableFile] = {}
         self._names = FileNames()
-        self._costly_removals = 0
+        self._removals = 0
 
     def prepare(self, written: Collection[Located]) -> None:
         """Refuse an output folder that could not take some tables, before any work is done."""
@@ -87,9 +87,9 @@ class SavedTables(Safekeeping):
 
     def save(self, *, may_wait: bool) -> bool:
         stale = [(server, name) for server, name in self._stale() if not server.file]
-        if may_wait and not all(self._is_appended(*each) for each in stale):
-            self._costly_removals += 1
-            if self._costly_removals.bit_count() > 1:
+        if may_wait and stale:
+            self._removals += 1
+            if self._removals.bit_count() > 1:
                 return False
         self._write(stale)
         return True
@@ -134,11 +134,6 @@ class SavedTables(Safekeeping):
             raise UsageError(message, code="overwrites-input", hint="give `output=` another folder")
         return path
 
-    def _is_appended(self, server: EmbeddedServer, name: ObjectName) -> bool:
-        """Whether all that its file holds still stands."""
-        file = self._file(server, name)
-        return file.columns is None or file.versions[0] == server.database.versions(name)[0]
-
     def _write(self, tables: list[Located]) -> None:
         """Tables that grew come first, so that a kill finds moved rows in one file or another."""
         counts = {each: _count(*each) for each in tables}
@@ -150,8 +145,9 @@ class SavedTables(Safekeeping):
 
     def _write_table(self, server: EmbeddedServer, name: ObjectName, count: int) -> None:
         file, session = self._file(server, name), server.own_session
+        versions = server.database.versions(name)
         schema = session.read(name, unfilled=True, rows=range(0)).table.schema
-        appends = self._is_appended(server, name) and file.columns == schema.names
+        appends = (file.versions[0], file.columns) == (versions[0], schema.names)
         with uninterrupted(), Outputs(notify=self._note) as outputs:
             outputs.make_folder(file.path.parent)
             content = outputs.open_file(file.path, append=appends)
@@ -162,8 +158,7 @@ class SavedTables(Safekeeping):
                 part = range(start, start + _PART_ROWS)
                 sink.write(session.read(name, unfilled=True, rows=part).table)
             outputs.commit()
-            file.rows, file.columns = count, schema.names
-            file.versions = server.database.versions(name)
+            file.rows, file.columns, file.versions = count, schema.names, versions
 
 
 def _count(server: EmbeddedServer, name: ObjectName) -> int:
