@@ -73,7 +73,8 @@ class _Command:
     @property
     def values(self) -> dict[str, str]:
         """Of dtexec's own options, by name. Of a repeated one, the last wins."""
-        return {each.name: unquoted(each.value or "") for each in self.options if not each.is_execs}
+        own = (each for each in self.options if not each.is_execs)
+        return {each.name: unquoted(each.value or "").strip() for each in own}
 
     def file(self, saved: str, mapped: Mapping[str, Location]) -> Path:
         self.files.append((saved, found := _local_file(saved, mapped)))
@@ -154,7 +155,7 @@ def _denies_checkpoints(command: _Command) -> bool:
     last = None
     for option in (each for each in command.options if each.name in _RESUMES):
         choices = _RESUMES[option.name]
-        value = unquoted(option.value or "").lower() or next(iter(choices))
+        value = unquoted(option.value or "").strip().lower() or next(iter(choices))
         if value not in choices:
             raise bad_command(f"/{option.name} takes {' or '.join(choices)}")
         last = option.name, value

@@ -113,6 +113,7 @@ class Column:
     computed: str = ""  # the formula, as T-SQL
     trims: bool = False  # made under ANSI_PADDING OFF
     unfilled: bool = False  # in an assumed table, some row was inserted without it
+    guessed: bool = False  # its type was inferred from given rows; the file does not keep this
 
     @property
     def storage(self) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -229,6 +229,10 @@ class Session:
         with self._frame() as frame:
             return calls.some_rows(frame, sql, rows)
 
+    def ignore_reads(self) -> None:
+        """What this session reads is left out of `Database.read_unemptied`."""
+        self._state.counts_reads = False
+
     def _has_null(self, table: Table, column: Column) -> bool:
         sql = f"SELECT 1 FROM {table.storage} WHERE {column.storage} IS NULL LIMIT 1"
         return bool(self._state.server.store.engine.rows(sql))
@@ -263,9 +267,16 @@ class Session:
         raise unsupported("describing SQL that is not one SELECT")
 
     def create_table(
-        self, name: str | ObjectName, columns: Sequence[Field], assumed: bool = False
+        self,
+        name: str | ObjectName,
+        columns: Sequence[Field],
+        assumed: bool = False,
+        guessed: Collection[str] = (),
     ) -> None:
-        """Makes a table, and its database and schema if need be."""
+        """Makes a table, and its database and schema if need be.
+
+        A column of numbers that is `guessed` refuses a value that its type might round.
+        """
         with self._frame() as frame:
             parts = self._parts(name)
             for each in columns:
@@ -273,7 +284,13 @@ class Session:
             if not parts[-1].startswith("#"):
                 objects.ensure_schema(frame, ObjectName.of(parts, self.database))
             made = tuple(
-                Column(at, each.name, tables.column_type(each.type), each.nullable)
+                Column(
+                    at,
+                    each.name,
+                    tables.column_type(each.type),
+                    each.nullable,
+                    guessed=each.name in guessed,
+                )
                 for at, each in enumerate(columns, 1)
             )
             tables.make(frame, replace(tables.new_table(frame, parts, made), assumed=assumed))

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from .builder import Package
-from .task_builder import chain, file_loop, file_task, script, server, sql, table
+from .task_builder import chain, file_loop, file_task, script, sequence, server, sql, table
 
 COLUMNS = {"Id": "DT_I4", "Name": "DT_WSTR,40"}
 ORDERS = "CREATE TABLE Orders (Id int PRIMARY KEY, Name nvarchar(40))"
@@ -30,14 +30,21 @@ def load(parent, name="Load", into="Orders", file="in.csv", **settings):
     return flow
 
 
-def file_by_file(ending="DeleteFile", *, staged=False, update=False, function=False):
+def file_by_file(
+    ending="DeleteFile", *, staged=False, update=False, function=False, atomic=False, copy=False
+):
     """Loads each file of `In`, and then deletes it or moves it to `Done`."""
     package = shop()
     package.variable("File", r"C:\Data\In\sample.csv")
     loop = package.loop = file_loop(package, "Each", r"C:\Data\In", "*.csv", "User::File")
+    if atomic:
+        loop = sequence(loop, "One file", TransactionOption=2)
     steps = [sql(loop, "Empty", package.shop, "DELETE FROM Stage")] if staged else []
+    if copy:
+        steps.append(file_task(loop, "Copy", "CopyFile", "User::File", r"C:\Data\in.csv", True))
     steps.append(flow := load(loop, into="Stage" if staged else "Orders"))
-    flow.file.computed("ConnectionString", "@File")
+    if not copy:
+        flow.file.computed("ConnectionString", "@File")
     if staged:
         steps.append(sql(loop, "Publish", package.shop, "INSERT INTO Orders SELECT * FROM Stage"))
     if update:

@@ -31,6 +31,7 @@ loads = st.fixed_dictionaries(
         "staged": st.booleans(),
         "update": st.booleans(),
         "function": st.booleans(),
+        "copy": st.booleans(),
     }
 )
 sizes = st.lists(st.integers(0, 3), min_size=2, max_size=4)
@@ -162,7 +163,10 @@ def test_sigterm_still_writes_the_tables_even_if_a_function_catches_it(here, com
     assert ("Shop.dbo.Orders: 3 rows" in done.stdout) == bool(command)
 
 
-@pytest.mark.parametrize("shape", [{}, {"function": True}, {"staged": True, "update": True}])
+@pytest.mark.parametrize(
+    "shape",
+    [{}, {"function": True}, {"staged": True, "update": True}, {"copy": True, "update": True}],
+)
 def test_a_table_is_not_written_anew_for_each_file(here, shape):
     for number in range(32):
         inbox(here, f"{number}.csv", f"Id,Name\r\n{number},x\r\n")
@@ -187,3 +191,29 @@ def test_removing_an_input_inside_a_transaction_gets_a_note(here):
     done = here.execute(file_by_file().set(TransactionOption=2), output="out", **DATA)
     assert any("transaction was open" in note for note in done.notes)
     assert len(saved()) == 3
+
+
+@pytest.mark.parametrize("update", [False, True])
+def test_a_transaction_for_each_file_is_saved_as_it_commits(update):
+    shape = {"atomic": True, "update": update, "function": False}
+    with prepared(shape, "output", [1, 2, 1, 1]) as (run, ids):
+        steps = Steps(lambda _: assert_nothing_is_lost("output", ids))
+        with steps.on_disk():
+            run(steps)
+        assert (len(saved()), os.listdir("data/In")) == (5, [])
+
+
+def test_a_removal_that_waited_spares_a_file_delivered_since(here):
+    class Delivering(Listener):
+        removals = 0
+
+        def ended(self, run):
+            self.removals += run.name == "Remove"
+            if run.name == "Remove" and self.removals == 3:
+                inbox(here, "2.csv", "Id,Name\r\n99,late\r\n")
+
+    for number in range(3):
+        inbox(here, f"{number}.csv", f"Id,Name\r\n{number},x\r\n")
+    done = here.execute(file_by_file(), output="out", listener=Delivering(), **DATA)
+    assert os.listdir("data/In") == ["2.csv"]
+    assert [note.split()[1] for note in done.notes] == ["changed"]

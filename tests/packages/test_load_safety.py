@@ -146,6 +146,19 @@ def test_rejects_stay_with_a_load_that_stays(here, kept_in):
     assert (saved(), Path(file).read_text().split()) == ([["1", "Ada"]], ["Name", "Bo"])
 
 
+def test_a_flow_that_fails_writes_no_copy_of_the_rows_that_it_was_loading(here):
+    package = shop()
+    flow = package.flow()
+    first, second = flow.multicast(
+        "Both", flow.source("Read", package.flat_file("in.csv", list(COLUMNS)), **COLUMNS)
+    )
+    flow.destination("Copy", first, package.flat_file("all.csv", ["Name"]), Name="Name")
+    table(flow, "Orders", second, package.shop, "Orders", AccessMode=0)
+    here.write("data/in.csv", "Id,Name\r\n1,Ada\r\n1,Bo\r\n")
+    assert not here.execute(package, output="out", **DATA, **schema(here, ORDERS)).succeeded
+    assert (saved(), Path("data/all.csv").exists()) == ([["1", "Ada"]], False)
+
+
 @pytest.mark.parametrize(
     ("fate", "words"), [("ignore", "ignores failures"), ("redirect", "leads nowhere")]
 )

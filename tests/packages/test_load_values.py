@@ -2,6 +2,7 @@
 
 import datetime as dt
 from decimal import Decimal
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -71,6 +72,8 @@ def storing(value, own, outer):
     [
         ("'2021-03-04'", "DT_DATE", "DT_WSTR,10", "date", "2021-03-04"),
         ("'abcdef'", "DT_STR,9,1252", "DT_WSTR,2", "varchar(9)", "abcdef"),
+        ("'2021-03-04'", "DT_WSTR,12", "DT_WSTR,10", "date", "2021-03-04"),
+        ("'1.5'", "DT_WSTR,9", "DT_WSTR,9", "decimal(3,1)", "1.5"),
         ("7.5", "DT_NUMERIC,3,1", "DT_I4", "decimal(3,1)", "7.5"),
         ("7.5", "DT_NUMERIC,3,1", "DT_NUMERIC,4,1", "int", "8"),
     ],
@@ -165,6 +168,11 @@ def test_an_empty_field_is_empty_text_where_the_column_takes_no_null(here):
         ("12345678901234567890 9", [9, 12345678901234567890]),
         ("9 007 100", ["007", "100", "9"]),
         ("1.2.3 1.10.0", ["1.10.0", "1.2.3"]),
+        ("12.11.2021 10.12.2021", ["10.12.2021", "12.11.2021"]),
+        ("192.168.100.200", ["192.168.100.200"]),
+        (".5 1e-5 2", [1e-5, 0.5, 2]),
+        ("+5 -10 9 100", [-10, 5, 9, 100]),
+        ("12E4 100", ["100", "12E4"]),
     ],
 )
 def test_untyped_numbers_sort_as_numbers_and_codes_as_text(here, cells, ordered):
@@ -185,12 +193,30 @@ def test_untyped_numbers_with_a_decimal_comma_need_their_locale(here):
     [
         ("A,B\nx,1\ny,2\nTotal,3\n", "line 4 looks like a row of totals"),
         ("A,B,C\n1,x,1\n,Grand total:,1\n", "line 3 looks like a row of totals"),
+        ("A,B\n1,1\nSubtotal,1\n2,5\nTotal amount,6\n", "line 3 looks like a row of totals"),
+        ("A,B\n1,1\n2,5\n,6\n", "line 4 looks like a row of totals"),
+        ("A,B\n,EUR 000s\n1,\n2,2\n", "line 2 looks like a row of units"),
         ("A,B\n,kg\nx,1\ny,2\n", "line 2 looks like a row of units"),
     ],
 )
 def test_a_row_that_is_no_data_is_refused(here, text, problem):
     with pytest.raises(InputError, match=problem):
         given_rows(here, text)
+
+
+@pytest.mark.parametrize("change", ["UPDATE T SET A = 2.75", "INSERT T VALUES (19.99)"])
+def test_an_inferred_type_rounds_nothing_that_the_package_writes(here, change):
+    tables = {"T": here.write("t.csv", "A\n9\n100\n")}
+    assert here.execute(touching("UPDATE T SET A = A + 1"), tables=tables).succeeded
+    with pytest.raises(UnsupportedError, match="was inferred as int"):
+        here.execute(touching(change), tables=tables)
+
+
+def test_one_flow_too_writes_a_table_that_tells_null_from_text(here):
+    rows = [{"A": None}, {"A": ""}, {"A": "NULL"}]
+    package = ssisexpr.load_package(here.write("P.dtsx", storing("A", "DT_WSTR,9", "DT_WSTR,9")))
+    package.run(sources={"Read": rows}, output="out")
+    assert given_rows(here, Path("out/T.csv").read_bytes().decode()) == [(None,), ("",), ("NULL",)]
 
 
 def test_a_total_in_quotes_is_data(here):

@@ -147,3 +147,10 @@ def test_appending_adds_to_the_very_file_and_only_on_success(here, second):
 def test_wildcards_match_as_on_windows(pattern, listed):
     names = "day day.csv day1.csv day12.csv day123.csv day.1.csv a.XLS a.xlsx [a].txt"
     assert [name for name in names.split() if matches(name, pattern)] == listed.split()
+
+
+def test_a_name_that_is_too_long_fails_its_task(here):
+    package, file = shop(), here.write("data/a.csv", "")
+    file_task(package, "Rename", "RenameFile", r"C:\Data\a.csv", "C:\\Data\\" + "x" * 300)
+    [(_, error)] = here.execute(package, **DATA).errors
+    assert (error.code, file.exists()) == ("bad-path", True)

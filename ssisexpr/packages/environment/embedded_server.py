@@ -89,7 +89,10 @@ class EmbeddedServer:
 
     @cached_property
     def own_session(self) -> tsql.Session:
-        return self.database.session()
+        """For our own work, which is not the package's."""
+        session = self.database.session()
+        session.ignore_reads()
+        return session
 
     def close(self) -> None:
         """The caller's own database stays open. A file that no task came to use is deleted."""

@@ -29,6 +29,8 @@ from .paths import (
 from .removals import Removals, Safekeeping, copy_file
 from .spared import SparedFiles
 
+_LONGEST_NAME = 255  # bytes
+
 
 class Access(Enum):
     READ = auto()
@@ -62,7 +64,7 @@ class Files:
         self._project, self._output, self._keeps_inputs = project, output, keep_inputs
         self._spared, self._note = spared, note
         self._safekeeping = safekeeping or Safekeeping()
-        self.removals = Removals(self._safekeeping)
+        self.removals = Removals(self._safekeeping, note)
         self.unused = {folded(path_parts(saved)): saved for saved in paths}  # no path has met them
         self._mapped = {folded(path_parts(saved)): Path(local) for saved, local in paths.items()}
         for saved, local in paths.items():
@@ -79,6 +81,7 @@ class Files:
         self._mails = 0
         self.read: set[Path] = set()
         self._inputs: set[Path] = set()  # the user's files that were read, listed or copied to
+        self._originals: dict[Path, tuple[Path, Stamp]] = {}  # of each copy that this run made
         self.all_are_inputs = False  # since a function of the user's may have read any
         self._local_stems: set[str] = set()  # of those whose names hold a colon
         self._touched: dict[Path, tuple[str, Stamp]] = {}  # each with what stood there before
@@ -93,8 +96,11 @@ class Files:
         target = self._to_write(place)
         if original and original.is_file() and not self._overlay.file(place.key):
             copy_file(original, target)  # it may be added to
-        if self._is_input(target) and target.exists():
+        if self._is_only_copy(target):
+            if own_path(target) in self._inputs:
+                self._safekeeping.check(saved)
             self._safekeeping.save(may_wait=False)
+        self._originals.pop(own_path(target), None)
         return target
 
     def kind_of(self, saved: str, access: Access) -> Kind:
@@ -165,6 +171,14 @@ class Files:
     def _is_input(self, path: Path) -> bool:
         return not self._keeps_inputs and (self.all_are_inputs or own_path(path) in self._inputs)
 
+    def _is_only_copy(self, path: Path) -> bool:
+        """Whether it is an input, and is not the copy of one that is still on disk."""
+        return self._is_input(path) and path.exists() and not self._has_original(path)
+
+    def _has_original(self, copy: Path) -> bool:
+        found = self._originals.get(own_path(copy))
+        return found is not None and stamp(found[0]) == found[1]
+
     def matching(self, pattern: str) -> list[str]:
         """The paths of the files that `*` and `?` in a path's last name stand for, in order."""
         name = ntpath.basename(pattern := pattern.strip())
@@ -190,6 +204,8 @@ class Files:
         before, after = self._to_read(self._place(source)), self._to_replace(target)
         copy_file(before, after)
         self._pass_on(before, after)
+        if own_path(before) not in self._originals and own_path(before) != own_path(after):
+            self._originals[own_path(after)] = before, stamp(before)
 
     def move(self, source: str, target: str) -> None:
         self._require(place := self._place(source), Access.REMOVE)
@@ -215,9 +231,10 @@ class Files:
 
     def _to_replace(self, saved: str) -> Path:
         path = self._to_write(self._place(saved))
-        if self._is_input(path) and path.exists():
+        if self._is_only_copy(path):
             self._safekeeping.check(saved)
             self._safekeeping.save(may_wait=False)
+        self._originals.pop(own_path(path), None)
         return path
 
     def _pass_on(self, source: Path, target: Path) -> None:
@@ -268,6 +285,8 @@ class Files:
     def _place(self, saved: str) -> _Place:
         if not (parts := path_parts(saved)):
             raise InputError("the path of its file is empty", code="bad-path")
+        if any(len(os.fsencode(name)) > _LONGEST_NAME for name in parts):
+            raise InputError(f"{show(saved)} has a name that is too long", code="bad-path")
         key = folded(parts)
         for length in range(len(parts), 0, -1):
             if root := self._mapped.get(key[:length]):
@@ -370,6 +389,12 @@ class Files:
         assert place.mapped
         if self.removals.will_exist(place.mapped) is not None:
             self.removals.settle()
+        is_spare = target is None and self._has_original(place.mapped)
+        self._originals.pop(own_path(place.mapped), None)
+        if is_spare:
+            with naming_os_errors("write", place.saved):
+                place.mapped.unlink(missing_ok=True)
+            return
         if self._is_input(place.mapped) and not place.mapped.is_dir():
             self._safekeeping.check(place.saved)
         self.removals.remove(place.mapped, target, place.saved, may_wait=may_wait)

@@ -8,9 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ...connectors import Outputs
+from ...connectors import Notify, Outputs
 from ...connectors.oserrors import naming_os_errors
 from .local_paths import own_path
+from .overlay import stamp
 
 
 class Safekeeping:
@@ -23,11 +24,17 @@ class Safekeeping:
         """Whether the rows are now on disk. With `may_wait`, costly work may be put off."""
         return True
 
+    @property
+    def is_overdue(self) -> bool:
+        """Whether a transaction that kept rows from being saved has ended since."""
+        return False
+
 
 class _Removal(NamedTuple):
     source: Path
     target: Path | None  # None to delete it
     saved: str
+    content: object  # tells the file from one that is delivered later under its name
 
 
 class Removals:
@@ -36,8 +43,8 @@ class Removals:
     So a loop that updates a table for each file need not write that table out for each.
     """
 
-    def __init__(self, safekeeping: Safekeeping) -> None:
-        self._safekeeping = safekeeping
+    def __init__(self, safekeeping: Safekeeping, note: Notify) -> None:
+        self._safekeeping, self._note = safekeeping, note
         self._waiting: list[_Removal] = []
         self._exists: dict[Path, bool] = {}  # what each waiting path will be
         self._folders: set[Path] = set()  # that hold one
@@ -53,7 +60,7 @@ class Removals:
             self.settle()
 
     def remove(self, source: Path, target: Path | None, saved: str, *, may_wait: bool) -> None:
-        self._waiting.append(_Removal(source, target, saved))
+        self._waiting.append(_Removal(source, target, saved, _content(source)))
         for path, exists in ((source, False), (target, True)):
             if path:
                 self._exists[own_path(path)] = exists
@@ -62,23 +69,34 @@ class Removals:
             self.carry_out()
 
     def settle(self) -> None:
-        if self._waiting:
+        if self._waiting or self._safekeeping.is_overdue:
             self._safekeeping.save(may_wait=False)
             self.carry_out()
+
+    def catch_up(self) -> None:
+        if self._safekeeping.is_overdue:
+            self.settle()
 
     def carry_out(self) -> None:
         """The rows have been saved."""
         waiting, self._waiting = self._waiting, []
         self._exists.clear()
         self._folders.clear()
-        for source, target, saved in waiting:
+        for source, target, saved, content in waiting:
             with naming_os_errors("write", saved):
-                if target:
+                if _content(source) != content:
+                    self._note(f"{source} changed after it was read, so it was left where it is")
+                elif target:
                     _move(source, target)
                 elif source.is_dir() and not source.is_symlink():
                     source.rmdir()
                 else:
                     source.unlink(missing_ok=True)
+
+
+def _content(path: Path) -> object:
+    """Without the time of the last change of status, which removing another hard link moves."""
+    return (stamp(path) or ())[:3]
 
 
 def _move(source: Path, target: Path) -> None:

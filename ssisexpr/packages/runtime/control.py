@@ -126,9 +126,12 @@ class ControlFlow(Listener):
             Transaction() if controls.transaction == "Required" and not frame.transaction else None
         )
         self._raise("OnPreExecute", frame)
+        removals = self._context.files.removals
         frame.transaction = own or frame.transaction
         try:
             with self._failing(frame):
+                if own:
+                    removals.settle()  # a table cannot be saved while a transaction holds it
                 self._work(frame)
             if own and self._outcome(frame) != "failure":
                 with self._failing(frame):
@@ -137,6 +140,8 @@ class ControlFlow(Listener):
             if own:
                 own.end(commits=False)
                 frame.transaction = None
+        with self._failing(frame):
+            removals.catch_up()
         if self._outcome(frame) == "failure" and not frame.task.is_container:
             self._raise("OnTaskFailed", frame)
         self._raise("OnPostExecute", frame)
@@ -224,6 +229,8 @@ class ControlFlow(Listener):
                 break
             if kind.repeats:
                 gc.collect(0)  # an exception's cycle may hold rows, whose size Python cannot see
+        if run and not any(above.run and above.run.passes for above in list(frame.outwards())[1:]):
+            self._context.files.removals.settle()  # the outermost loop has ended
 
     def _holds(self, frame: Frame, link: Constraint) -> bool:
         with self._failing(frame, is_own=False):

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 import pyarrow as pa
 
 from ...connectors import Address, Sink
+from ...connectors.text.table_file import TableFileSink
 from ...dtypes import SsisType
 from ...errors import UsageError
 from ..components.base.description import Write
@@ -121,7 +122,13 @@ class Diversion:
             raise UsageError(message, code="overwrites-input", hint="give `output=` another folder")
         if is_own:
             return write.dataset.create_own(address.location, environment, write.schema)
-        return environment.outputs.open(address, write.schema)
+        outputs = environment.outputs
+        if ending == ".csv" and isinstance(write.dataset, InDatabase) and write.schema:
+            content = outputs.open_file(address.location)
+            return outputs.adopt(
+                TableFileSink(str(address), write.schema, content, has_header=True)
+            )
+        return outputs.open(address, write.schema)
 
     def _spare_expected(self, address: Address, name: str) -> None:
         if any(_is_same(address, other) for other in self._options.expect.values()):

@@ -106,17 +106,19 @@ class GivenTables:
         with source:
             columns = list(defined.values()) or _new_columns(source, server, name)
             rows = _typed(source, columns, name, locale)
+        guessed: list[str] = []
         if not defined:
             is_spelt = isinstance(given, str | os.PathLike) and Address.parse(given).kind == "text"
             untyped = [
                 f.name for f in source.schema if f.type == pa.string() and not column_of(f.name)
             ]
             rows, columns = self._infer(rows, columns, untyped, name, locale, is_spelt=is_spelt)
+            guessed = [each for each in untyped if rows[each].type != pa.string()]
         try:
             if defined:
                 session.empty(name)
             else:
-                session.create_table(name, columns)
+                session.create_table(name, columns, guessed=guessed)
             session.load(
                 name, rows, keep_identity=True, check_constraints=False, fire_triggers=False
             )

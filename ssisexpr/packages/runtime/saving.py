@@ -56,6 +56,7 @@ class SavedTables(Safekeeping):
         self._files: dict[tuple[EmbeddedServer, tuple[str, ...]], _TableFile] = {}
         self._names = FileNames()
         self._removals = 0
+        self._is_held_up = False  # by a transaction
 
     def prepare(self, written: Collection[Located]) -> None:
         """Refuse an output folder that could not take some tables, before any work is done."""
@@ -86,6 +87,9 @@ class SavedTables(Safekeeping):
             )
 
     def save(self, *, may_wait: bool) -> bool:
+        self._is_held_up = self._has_uncommitted
+        if may_wait and self._is_held_up:
+            return False
         stale = [(server, name) for server, name in self._stale() if not server.file]
         if may_wait and stale:
             self._removals += 1
@@ -93,6 +97,16 @@ class SavedTables(Safekeeping):
                 return False
         self._write(stale)
         return True
+
+    @property
+    def is_overdue(self) -> bool:
+        return self._is_held_up and not self._has_uncommitted
+
+    @property
+    def _has_uncommitted(self) -> bool:
+        """Whether an open transaction has changed a table that only the output folder keeps."""
+        servers = self._servers.embedded if self._folder else ()
+        return any(s.database.uncommitted for s in servers if s.is_open and not s.file)
 
     def finish(self) -> list[ChangedTable]:
         self._write(self._stale())

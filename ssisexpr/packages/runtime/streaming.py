@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -109,7 +109,7 @@ class _Streaming:
                 outputs.commit()
 
     def _keep_rejects(self) -> None:
-        """Finish what only error outputs feed, and commit each file that has been sent rows."""
+        """Finish what only error outputs feed, and commit the files of rows that were set aside."""
         flow, nodes = self._plan.task.flow, self._plan.nodes
         assert flow
         rejecting: list[Node] = []
@@ -125,9 +125,23 @@ class _Streaming:
                     self._drain(node, rejecting[at + 1 :])
                 except Error as error:
                     self._environment.note(f"rows that were set aside are lost: {error.message}")
+        loaded = self._forks_above(n for n, each in self._operators.items() if each.has_committed)
         for node, outputs in self._files.items():
-            if self._arrived(node):
+            is_apart = any(p.is_error or p not in loaded for p in self._forks_above([node]))
+            if is_apart and self._arrived(node):
                 outputs.commit()
+
+    def _forks_above(self, nodes: Iterable[Node]) -> set[Port]:
+        """The outputs that feed some nodes, and that each take only a share of their rows."""
+        reached, forks = set(nodes), set()
+        for node in reversed(self._plan.nodes):
+            for port, targets in ((p, self._plan.leads_to[p]) for p in node.component.outputs):
+                if any(target in reached for target, _ in targets):
+                    reached.add(node)
+                    shares = sum(not each.is_error for each in node.component.outputs)
+                    if port.is_error or (shares > 1 and not node.description.copies_rows):
+                        forks.add(port)
+        return forks
 
     def _arrived(self, node: Node) -> int:
         flow = self._plan.task.flow

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from decimal import Decimal, InvalidOperation
 from pathlib import Path
 
 import pyarrow as pa
@@ -21,7 +22,8 @@ ColumnOf = Callable[[str], Field | None]
 
 FIGURE = r"^\s*[-+($€£]*\s*\.?\d[\d.,' ]*([eE][-+]?\d+)?\s*[%)€]?\s*$"
 _TOTALS = re.compile(r"(?i)\s*((grand|sub)[- ]?)?(totals?|sum|summe|gesamt)\s*(:|\(.*\))?\s*")
-_UNIT = re.compile(r"\D{1,16}[23]?\)?")  # such as kg, (EUR) or m2
+_LABEL = r"^\s*((grand|sub)[- ]?)?(totals?|sum|summe|gesamt|average|mean|count)\b"
+_UNIT = re.compile(r"\D{1,16}([23]|'?000s?)?\)?")  # such as kg, (EUR), m2 or EUR 000s
 
 
 def open_table_rows(
@@ -62,6 +64,7 @@ class _TableFile(Source):
         totals = None
         for batch in self._source.batches():
             if not self.is_invariant:
+                self._refuse_labels(batch)
                 if not self.rows_read:
                     self._refuse_units(batch)
                 totals = self._totals(batch)
@@ -103,13 +106,20 @@ class _TableFile(Source):
         column = self._columns[at]
         return column is not None and column.type.family is Family.TEXT
 
+    def _figures(self, batch: pa.RecordBatch, rows: slice) -> list[int]:
+        """The columns that are not known to be text, and that hold only numbers in some rows."""
+        blanks, found = pa.array(["", NULL_WORD, *self._nulls]), []
+        for at, values in enumerate(batch.columns):
+            texts = as_text(values[rows])
+            filled = texts.filter(pc.invert(pc.is_in(texts, blanks)))
+            if not self._is_text(at) and pc.all(pc.match_substring_regex(filled, FIGURE)).as_py():
+                found.append(at)
+        return found
+
     def _refuse_units(self, batch: pa.RecordBatch) -> None:
         """The first row is one of units if no column of numbers has a number there."""
-        cells = []
-        for at, values in enumerate(map(as_text, batch.columns)):
-            below = values[1:].filter(pc.not_equal(values[1:], ""))
-            if not self._is_text(at) and pc.all(pc.match_substring_regex(below, FIGURE)).as_py():
-                cells.append((values[0].as_py() or "").strip())
+        first = _cells(batch, 0)
+        cells = (first[at] for at in self._figures(batch, slice(1, None)))
         units = [cell for cell in cells if cell not in ("", NULL_WORD, *self._nulls)]
         if units and all(map(_UNIT.fullmatch, units)) and not any(map(_is_figure, units)):
             place, unit = self.place(0), show(units[0])
@@ -117,17 +127,40 @@ class _TableFile(Source):
             hint = "delete that row; if it is data, give `nulls=` for it, or its types with `init=`"
             raise InputError(message, code="not-data", hint=hint)
 
+    def _refuse_labels(self, batch: pa.RecordBatch) -> None:
+        """A label such as `Total amount`, in any row of a column that otherwise holds numbers."""
+        for at, values in enumerate(batch.columns):
+            if values.type != pa.string() or self._is_text(at):
+                continue
+            is_label = pc.match_substring_regex(values, _LABEL, ignore_case=True)
+            if not is_label.true_count:
+                continue
+            others = batch.select([at]).filter(pc.invert(is_label.fill_null(False))).column(0)
+            figures = pc.match_substring_regex(others.filter(pc.not_equal(others, "")), FIGURE)
+            row = pc.index(is_label, True).as_py()
+            if pc.all(figures).as_py() and (error := self._as_totals(batch, at, row)):
+                raise error
+
     def _totals(self, batch: pa.RecordBatch) -> InputError | None:
-        """The refusal of the last row, if it starts with a label such as Total."""
-        cells = (as_text(values[-1:])[0].as_py() or "" for values in batch.columns)
-        at, label = next(((at, cell) for at, cell in enumerate(cells) if cell.strip()), (0, ""))
-        is_bare = self._is_bare(at)
-        if not _TOTALS.fullmatch(label) or not (is_bare is None or is_bare[-1].as_py()):
+        """The refusal of the last row, if it starts with a label such as Total, or has no label
+        and holds the sums of the rows above it."""
+        cells = _cells(batch, row := len(batch) - 1)
+        at, label = next(((at, cell) for at, cell in enumerate(cells) if cell), (0, ""))
+        if _TOTALS.fullmatch(label):
+            return self._as_totals(batch, at, row)
+        is_whole = not self.rows_read and row > 1
+        if at and is_whole and _are_sums(batch, cells):
+            message = f"{self.place(row)} looks like a row of totals, since it sums those above it"
+            hint = "delete that row, or if it is data, move it up"
+            return InputError(message, code="not-data", hint=hint)
+        return None
+
+    def _as_totals(self, batch: pa.RecordBatch, at: int, row: int) -> InputError | None:
+        cells, is_bare = _cells(batch, row), self._is_bare(at)
+        if not (is_bare is None or is_bare[row].as_py()) or not any(map(_is_figure, cells)):
             return None
-        if not any(_is_figure(as_text(values[-1:])[0].as_py() or "") for values in batch.columns):
-            return None
-        message = f"{self.place(len(batch) - 1)} looks like a row of totals"
-        hint = f"delete that row, or if it is data, save it in CSV with {label.strip()} in quotes"
+        message = f"{self.place(row)} looks like a row of totals"
+        hint = f"delete that row, or if it is data, save it in CSV with {cells[at]} in quotes"
         return InputError(message, code="not-data", hint=hint)
 
     def place(self, row: int) -> str:
@@ -139,6 +172,26 @@ class _TableFile(Source):
 
     def close(self) -> None:
         self._source.close()
+
+
+def _cells(batch: pa.RecordBatch, row: int) -> list[str]:
+    return [(as_text(values[row : row + 1])[0].as_py() or "").strip() for values in batch.columns]
+
+
+def _are_sums(batch: pa.RecordBatch, last: list[str]) -> bool:
+    """Whether each filled cell of the last row is the sum of its column, whose first is full."""
+    if not all(as_text(batch.column(0)[:-1]).to_pylist()):
+        return False
+    try:
+        return all(
+            sum(Decimal(text or 0) for text in as_text(values[:-1]).to_pylist())
+            == Decimal(cell)
+            != 0
+            for values, cell in zip(batch.columns, last, strict=True)
+            if cell
+        )
+    except InvalidOperation:
+        return False
 
 
 def _is_figure(text: str) -> bool:

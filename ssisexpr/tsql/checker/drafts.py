@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...errors import SqlError, show
+from ...errors import SqlError, UnsupportedError, show
 from ..catalogue import Column, Table, Use
 from ..physical import cast, failure, slot
 from ..problems import unsupported
@@ -58,6 +58,9 @@ def writable(table: Table, name: str) -> Column:
 def stored(value: Value, table: Table, column: Column) -> str:
     """`value` as the column holds it, or the error that keeps it out."""
     label = f"column {show(column.name)} of {table.label}"
+    if column.guessed and column.type.family is not Family.FLOAT and _may_round(value, column):
+        message = f"the type of {label} was inferred as {column.type}, which could round this value"
+        raise UnsupportedError(message, hint="define the table with `init=`")
     value = convert(finite(value), column.type, column=label)
     sql = value.sql
     if column.trims and value.family is Family.TEXT:
@@ -65,6 +68,12 @@ def stored(value: Value, table: Table, column: Column) -> str:
     if column.nullable or not value.nullable:
         return sql
     return f"coalesce({sql}, {failure(515, f'Cannot insert the value NULL into {label}.')})"
+
+
+def _may_round(value: Value, column: Column) -> bool:
+    if value.family is Family.TEXT:
+        return column.type.family is Family.DECIMAL
+    return value.family is Family.FLOAT or value.type.scale > column.type.scale
 
 
 def default_of(context: Context, table: Table, column: Column) -> Value:

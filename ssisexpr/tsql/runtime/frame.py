@@ -166,7 +166,7 @@ class Frame:
         for table in tables:
             if self.store.locks and not uncommitted:
                 self.store.require_unlocked(table.name.key, self.session.journal)
-            if table.assumed and not table.emptied:
+            if table.assumed and not table.emptied and self.session.counts_reads:
                 self.session.server.read_unemptied.add(table.name)
 
     def require_writable(self, is_temporary: bool = False) -> None:

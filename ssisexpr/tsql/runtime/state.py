@@ -65,6 +65,7 @@ class SessionState:
     options: dict[str, str] = field(default_factory=FOLLOWED.copy)
     on_missing: Callable[[ObjectName, Use], None] | None = None
     on_use: Callable[[ObjectName, Use], None] | None = None
+    counts_reads: bool = True
     temporaries: list[Key] = field(default_factory=list)  # of its #tables and table variables
     cursors: dict[str, OpenCursor] = field(default_factory=dict)
     identity_insert: int | None = None  # a table's id

@@ -29,7 +29,12 @@ _KINDS: dict[str, Any] = {"Table": Table, "Module": Module, "Namespace": Namespa
 
 
 def encode(definition: Definition | None) -> str:
-    return json.dumps(definition and {"is": type(definition).__name__, **asdict(definition)})
+    fields = definition and asdict(definition, dict_factory=_stored_fields)
+    return json.dumps(fields and {"is": type(definition).__name__, **fields})
+
+
+def _stored_fields(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: value for name, value in fields if name != "guessed"}
 
 
 def decode(text: str) -> Definition | None:

@@ -16,6 +16,7 @@ from .conversion import TEXT, TEXTS, Preparation, Values, cast, converted
 
 _UNICODE = (T.WSTR, T.NTEXT)
 _LONGEST_UNICODE = 4000
+_DATE_AS_TEXT = SsisType(T.WSTR, 10)
 
 
 class SavedTypeError(UnsupportedError):
@@ -49,15 +50,22 @@ def sent_type(
 ) -> SsisType | None:
     """The real column's type where that is known, and otherwise the saved one.
 
-    A database of the user's refuses any value that it would change, so what the package does not
-    convert is left to it. Its text may be the usual home of any type, as on SQLite.
+    What the package does not convert is left to the database. So is text that was saved as text,
+    which is how an old provider shows a date. On a database of the user's, text may be the usual
+    home of any type, as on SQLite.
     """
     if table is None or (real := real_type(table, column)) is None:
         return saved
-    if saved in (None, own) and (not table.is_embedded or {own.id, real.id} <= TEMPORALS):
-        return own
-    if table.is_embedded or saved is None:
+    if table.is_embedded and {own.id, real.id} <= TEXTS:
         return real
+    if saved is None or saved == own:
+        return own
+    if {own.id, saved.id} <= TEXTS and real.id not in TEXTS:
+        return own
+    if table.is_embedded:
+        return real
+    if own.id is T.DATE and saved == _DATE_AS_TEXT and real == SsisType(T.WSTR):
+        return SsisType(T.DBDATE)
     if real.id in TEXTS and saved.id not in TEXTS:
         return saved
     if own.id is T.DBTIMESTAMPOFFSET and real.id in TEMPORALS:  # SQLite's DATETIME keeps one
