@@ -5,8 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Self
+from enum import Enum, auto
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 from unicodedata import combining, east_asian_width
+
+from .options import Option
+
+Kind = TypeVar("Kind", bound="Error")
 
 _EXCERPT_WIDTH = 90
 _LONGEST_FIX_SHOWN = 240
@@ -35,7 +40,7 @@ class Diagnostic:
     span: Span
     hint: str | None = None
     label: str | None = None  # stands beside the caret
-    fix: str | None = None  # the whole expression, mended; given only if it compiles
+    fix: str | None = None  # the whole expression, fixed; given only if it compiles
     severity: Literal["error", "warning"] = "error"
     ssis_code: int | None = None
     edit: Edit | None = None  # the change that the hint describes
@@ -85,20 +90,50 @@ def display_width(text: str) -> int:
     return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
 
 
-class Error(Exception):
-    """The base of all that the library raises. `code` is stable; `hint` says what to try.
+class ErrorLevel(Enum):
+    """What an error brings to an end while a package runs."""
 
-    A message names a parameter as Python spells it, between backquotes: `skip_rows=2`.
+    ROW = auto()  # an error output or a disposition may take the row
+    TASK = auto()  # SSIS too would fail the task, so constraints and handlers see it
+    RUN = auto()  # nothing in the package may see it
+
+
+class Error(Exception):
+    """The base of all that the library raises. No code reads `message` or `hint`.
+
+    `code` is stable. `subject` names the variable, component or file that the message is about, and
+    `place` says where it stands. `option` is what the caller can give to put it right, and `hint`
+    says what to try.
     """
 
-    def __init__(self, message: str, *, code: str, hint: str | None = None) -> None:
+    level = ErrorLevel.TASK
+    place: str | None = None
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        code: str,
+        hint: str | None = None,
+        subject: str | None = None,
+        place: str | None = None,
+        option: Option | None = None,
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.code = code
-        self.hint = hint
+        self.hint = hint or (f"give {option}" if option else None)
+        self.subject = subject
+        self.place = place
+        self.option = option
 
     def __str__(self) -> str:
-        return f"{self.message}\n  hint: {one_line(self.hint)}" if self.hint else self.message
+        lines = [self.message]
+        if self.place:
+            lines.append(f"  in {one_line(self.place)}")
+        if self.hint:
+            lines.append(f"  hint: {one_line(self.hint)}")
+        return "\n".join(lines)
 
     def render(self) -> str:
         """The error as the command line prints it."""
@@ -110,6 +145,17 @@ class Error(Exception):
         vars(error).update(fields)
         error.args = (error.message,)
         return error
+
+    def within(self, context: str) -> Self:
+        """A copy whose message starts with the task, component or file that met the error."""
+        return self.amended(message=f"{context}: {self.message}")
+
+    def converted(self, kind: type[Kind], **fields: Any) -> Kind:
+        """The same facts, as another kind of error."""
+        return kind(self.message, code=self.code).amended(
+            **{name: getattr(self, name) for name in ("hint", "subject", "place", "option")}
+            | fields
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Subclasses take other arguments than `args`, so skip their __init__.
@@ -123,16 +169,32 @@ class InputError(Error):
 class UsageError(Error):
     """The call is wrong, whatever the data holds."""
 
+    level = ErrorLevel.RUN
 
-class UnsupportedError(InputError):
+
+class RowError(InputError):
+    """A table or a file cannot take one row, though it may take others."""
+
+    level = ErrorLevel.ROW
+
+
+class RefusalError(InputError):
+    """SSIS would have gone on, but we could not be sure of the same result."""
+
+    level = ErrorLevel.RUN
+
+
+class UnsupportedError(RefusalError):
     """We cannot give SSIS's or SQL Server's answer. The message names the construct."""
 
-    def __init__(self, message: str, *, code: str = "unsupported", hint: str | None = None) -> None:
-        super().__init__(message, code=code, hint=hint)
+    def __init__(self, message: str, *, code: str = "unsupported", **fields: Any) -> None:
+        super().__init__(message, code=code, **fields)
 
 
 class ResourceError(InputError):
     """The machine or a server is at fault, as with a full disk. The same job may succeed later."""
+
+    level = ErrorLevel.RUN
 
 
 class SqlError(InputError):
@@ -169,6 +231,8 @@ class SqlError(InputError):
 class LimitError(Error):
     """The job passes one of the limits in `ssisexpr.limits`."""
 
+    level = ErrorLevel.RUN
+
 
 class CompileError(Error):
     """The expression is rejected. `place` says where it stands, if anywhere."""
@@ -202,6 +266,7 @@ class EvaluationError(Error):
     In a transformation, `target` names the derived column or the split's output that failed.
     """
 
+    level = ErrorLevel.ROW
     target: str | None = None
 
     def __init__(

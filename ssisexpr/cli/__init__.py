@@ -13,8 +13,9 @@ import click
 
 from .. import __version__
 from ..errors import Error, UsageError
+from ..options import spelling_options
 from .groups import StrictGroup
-from .messages import clicks_message, printable, say
+from .messages import as_flag, clicks_message, printable, say
 from .passwords import remember_passwords
 
 # Command name: the module of this package that defines it, as `<name>_command`.
@@ -79,7 +80,7 @@ class _LazyGroup(StrictGroup):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with _cleaning_clicks_errors():
+            with spelling_options(as_flag), _cleaning_clicks_errors():
                 return super().invoke(ctx)
         except Error as error:
             for message in (error.render(), *getattr(error, "__notes__", ())):

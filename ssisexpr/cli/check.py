@@ -10,7 +10,7 @@ import click
 from ..packages.inspection.check.findings import Finding, as_sarif
 from ..packages.inspection.check.report import check_packages
 from ..packages.package import Loader
-from .messages import as_flags
+from .messages import safe_message
 from .package_options import format_option, loader_options, paths_argument
 from .reports import echo_json, echo_lines, refusal_in_json
 
@@ -57,4 +57,4 @@ def check_command(
 
 def _with_flags(finding: Finding) -> Finding:
     found = finding.diagnostic
-    return replace(finding, diagnostic=replace(found, hint=found.hint and as_flags(found.hint)))
+    return replace(finding, diagnostic=replace(found, hint=found.hint and safe_message(found.hint)))

@@ -17,6 +17,7 @@ import click
 
 from ..connectors import read_text
 from ..errors import Error, InputError, UnsupportedError, UsageError
+from ..options import Option
 from ..packages.dtsx.document import number
 from ..packages.environment.local_paths import LocalPaths
 from ..packages.environment.paths import folded, path_parts
@@ -25,7 +26,7 @@ from ..packages.runtime.configuring import Setting, read_configuration_file
 from ..packages.runtime.options import Location
 from ..packages.runtime.package_options import PackageOptions
 from .dtexec_syntax import (
-    Option,
+    Switch,
     bad_command,
     pairs,
     read_options,
@@ -67,7 +68,7 @@ def _execs_options(**given: Any) -> dict[str, Any]:
 
 @dataclass
 class _Command:
-    options: list[Option]  # from left to right
+    options: list[Switch]  # from left to right
     files: list[tuple[str, Path]] = field(default_factory=list)  # those that dtexec's options name
 
     @property
@@ -87,12 +88,12 @@ class _Command:
         return _execs_options.make_context("dtexec", arguments, click.get_current_context())
 
 
-def _read(arguments: Sequence[str]) -> list[Option]:
+def _read(arguments: Sequence[str]) -> list[Switch]:
     known = (each for each in _execs_options.params if isinstance(each, click.Option))
     return list(read_options(arguments, {f for o in known if not o.is_flag for f in o.opts}))
 
 
-def _with_command_files(options: list[Option]) -> _Command:
+def _with_command_files(options: list[Switch]) -> _Command:
     """The options of each file stand in its place. Any `--path` met so far can lead to it."""
     command = _Command(options)
     while option := next((each for each in options if each.name == "commandfile"), None):
@@ -107,11 +108,11 @@ def _with_command_files(options: list[Option]) -> _Command:
     return command
 
 
-def _as_from_a_shell(option: Option) -> Option:
+def _as_from_a_shell(option: Switch) -> Switch:
     """Nothing has taken the quotes off `exec`'s options in a command file."""
     if not option.is_execs:
         return option
-    return Option(without_quotes(option.name), option.value and without_quotes(option.value))
+    return Switch(without_quotes(option.name), option.value and without_quotes(option.value))
 
 
 def _local_file(saved: str, mapped: Mapping[str, Location]) -> Path:
@@ -125,7 +126,7 @@ def _local_file(saved: str, mapped: Mapping[str, Location]) -> Path:
         if root := roots.get(folded(parts[:length])):
             return LocalPaths().inside(root, parts[length:], saved)
     if re.match(r"[A-Za-z]:|\\\\", saved):
-        hint = f'map its folder with `paths={{"{ntpath.dirname(saved)}": "FOLDER"}}`'
+        hint = f"map its folder with {Option('paths', {ntpath.dirname(saved): 'FOLDER'})}"
         raise InputError(f"there is no {saved} on this machine", code="unmapped-path", hint=hint)
     return Path(saved.replace("\\", "/"))
 

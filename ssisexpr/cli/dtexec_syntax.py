@@ -32,7 +32,7 @@ _WITH_INNER_QUOTES = re.compile(r'"((?:[^"]|(?<==)"[^"]*")*)"')
 _SHELL_HINT = "put single quotes around it, since a shell ends a command at a semicolon"
 
 
-class Option(NamedTuple):
+class Switch(NamedTuple):
     name: str  # whole and in lower case; or one of `exec`'s as it was typed, such as --path
     value: str | None  # with its quotes
 
@@ -45,13 +45,13 @@ def bad_command(message: str, hint: str | None = None) -> UsageError:
     return UsageError(message, code="bad-option", hint=hint)
 
 
-def read_options(arguments: Sequence[str], valued: Collection[str]) -> Iterator[Option]:
+def read_options(arguments: Sequence[str], valued: Collection[str]) -> Iterator[Switch]:
     """From left to right. `valued` are the options of `exec` that take a value."""
     waiting, last = list(reversed(arguments)), None
     while waiting:
         argument = waiting.pop()
         if argument.startswith("--") or argument == "-o":
-            last = Option(argument, waiting.pop() if argument in valued and waiting else None)
+            last = Switch(argument, waiting.pop() if argument in valued and waiting else None)
         elif (spelling := _spelling(argument)) is None:
             raise _no_option(argument, last)
         else:
@@ -59,7 +59,7 @@ def read_options(arguments: Sequence[str], valued: Collection[str]) -> Iterator[
             has_value = bool(waiting) and _is_value(waiting[-1], spelling[-1])
             if spelling.endswith(":") and not has_value:
                 raise bad_command(f"/{name} takes a value")
-            last = Option(name, waiting.pop() if has_value else None)
+            last = Switch(name, waiting.pop() if has_value else None)
         yield last
 
 
@@ -80,7 +80,7 @@ def _is_value(argument: str, mark: str) -> bool:
     return mark == ":" and not (_spelling(argument) or re.fullmatch("--[a-z-]+", argument))
 
 
-def _no_option(argument: str, last: Option | None) -> UsageError:
+def _no_option(argument: str, last: Switch | None) -> UsageError:
     """What may be a password, or the rest of one, is not quoted."""
     word = re.match(r"[/-]([A-Za-z]+)", argument)
     where = "the first argument"
@@ -124,7 +124,7 @@ def without_quotes(word: str) -> str:
     return re.sub(_PLAIN, lambda quoted: quoted[0][1:-1].replace('""', '"'), word)
 
 
-def pairs(option: Option) -> Iterator[tuple[str, str]]:
+def pairs(option: Switch) -> Iterator[tuple[str, str]]:
     """The NAME;VALUE of an option. A value with no quotes takes all the rest."""
     rest = unquoted(option.value or "")
     while True:

@@ -14,6 +14,7 @@ import click
 
 from ..connectors import Outputs
 from ..errors import UsageError
+from ..options import Option
 from ..packages.dtsx.isolation import Unreadable
 from ..packages.environment.functions import Functions
 from ..packages.inspection.package_needs import DryRun
@@ -24,7 +25,7 @@ from ..packages.runtime.package_options import PackageOptions
 from ..packages.runtime.visit import Visit
 from .executing import execute, prepared
 from .feedback import note
-from .messages import as_flags, say
+from .messages import safe_message, say
 from .options import option_group
 from .package_options import (
     connection_option,
@@ -133,12 +134,14 @@ def exec_command(
         refuse_url(junit)
         refuse_url(stubs_file)
         if dry_run and junit:
-            raise UsageError("`junit=` has no effect on a dry run", code="unused-option")
+            raise UsageError(f"{Option('junit')} has no effect on a dry run", code="unused-option")
         if dry_run:
             sys.exit(_dry_run(packages, loader, options, form, stubs_file))
         if len(packages) > 1 or stubs_file:
-            message = "`stubs=` is for a dry run" if stubs_file else "a run takes one package"
-            raise UsageError(message, code="dry-run-only", hint="add `dry_run=True`")
+            message = (
+                f"{Option('stubs')} is for a dry run" if stubs_file else "a run takes one package"
+            )
+            raise UsageError(message, code="dry-run-only", hint=f"add {Option('dry_run', True)}")
         package = loader.one(packages[0])
         execution = prepared(package, options, junit)
     sys.exit(0 if execute(execution, form=form, junit=junit) else 1)
@@ -170,17 +173,19 @@ def _dry_run(
         visits += dry_run.visits if file else ()
         records.append(dry_run.record())
         if form != "json":
-            echo_lines([*map(as_flags, dry_run.lines()), ""])
+            echo_lines([*map(safe_message, dry_run.lines()), ""])
     if form == "json":
         for found in (each for record in records for each in record["blockers"] + record["needs"]):
-            found |= {name: found[name] and as_flags(found[name]) for name in ("reason", "hint")}
+            found |= {
+                name: found[name] and safe_message(found[name]) for name in ("reason", "hint")
+            }
         echo_json(records)
     runnable = sum(record["runnable"] for record in records)
     click.echo(f"{runnable:,} of {len(records):,} packages can be run", err=True)
     if file and (text := stubs(visits)):
         with Outputs() as outputs:
             outputs.open_file(file).write(text.encode())
-        note(f"wrote {file}; fill in its functions, and give it as `scripts={file}`")
+        note(f"wrote {file}; fill in its functions, and give it as {Option('scripts', file)}")
     elif file:
         note(f"nothing needs a function, so {file} was not written")
     return status

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ..connectors import Outputs
 from ..connectors.names import counted
 from ..errors import Error, ResourceError, UsageError
+from ..options import Option
 from ..packages.environment.events import TaskRun
 from ..packages.loaded import LoadedPackage
 from ..packages.runtime import package_report, report
@@ -18,7 +19,7 @@ from ..packages.runtime.execution import Execution, PackageResult
 from ..packages.runtime.package_options import PackageOptions
 from ..timers import after
 from .feedback import QUIET_SECONDS, note
-from .messages import as_flags, printable, say
+from .messages import printable, safe_message, say
 from .reports import echo_json, echo_lines, json_value
 
 if TYPE_CHECKING:
@@ -73,13 +74,15 @@ def prepared(package: LoadedPackage, options: PackageOptions, junit: str | None)
     """A report that could not be written is refused before any work is done."""
     execution = Execution(package, options, _LiveTree())
     if junit and Path(junit).is_dir():
-        raise UsageError(f"`junit=` takes a file, and {junit} is a folder", code="bad-option")
+        raise UsageError(
+            f"{Option('junit')} takes a file, and {junit} is a folder", code="bad-option"
+        )
     if junit:
         spared = execution.context.spared
         try:
             spared.refuse(Path(junit), junit, is_removed=False)
         except UsageError as error:
-            raise error.amended(hint="give `junit=` another file") from None
+            raise error.amended(hint=f"give {Option('junit')} another file") from None
         spared.add([junit])
         with Outputs() as trial:
             trial.make_folder(Path(junit).parent)
@@ -120,7 +123,7 @@ def execute(
         if compared:
             echo_lines(line for lines in compared for line in lines)
     if junit:
-        refusal = (as_flags(str(ending)) or "the run was interrupted") if ending else None
+        refusal = (safe_message(str(ending)) or "the run was interrupted") if ending else None
         document = package_report.junit(result, tree, list(map("\n".join, compared)), refusal)
         with Outputs() as outputs:
             outputs.make_folder(Path(junit).parent)
@@ -149,7 +152,10 @@ def _show(
     for place, error in result.errors[:1]:
         say(error.amended(message=f"{place}: {error.message}").render())
     if len(result.errors) > 1:
-        note(f"that is the first of {len(result.errors):,} errors; `format=json` gives them all")
+        note(
+            f"that is the first of {len(result.errors):,} errors; "
+            f"{Option('format', 'json')} gives them all"
+        )
     if tree and is_whole:
         ending = "succeeded" if result.succeeded else "failed"
         echo_lines([f"{result.file} {ending} in {result.seconds:.1f} s"])
@@ -160,7 +166,7 @@ def _as_json(
 ) -> dict[str, Any]:
     def flagged(error: Error) -> dict[str, Any]:
         record = {"code": error.code, "message": str(error.amended(hint=None)), "hint": error.hint}
-        return {name: text and as_flags(text) for name, text in record.items()}
+        return {name: text and safe_message(text) for name, text in record.items()}
 
     document = {
         "succeeded": result.succeeded,
@@ -173,7 +179,7 @@ def _as_json(
         "removed": result.deleted,
         "matches": result.matches,
         "comparisons": [report.comparison_record(c, package.masker) for c in result.comparisons],
-        "notes": list(map(as_flags, result.notes)),
+        "notes": list(map(safe_message, result.notes)),
     }
     if isinstance(ending, KeyboardInterrupt):
         ending = Error("the run was interrupted", code="interrupted")

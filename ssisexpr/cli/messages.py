@@ -2,9 +2,11 @@
 
 import re
 import sys
+from collections.abc import Mapping
 
 import click
 
+from ..options import Option
 from .passwords import has_passwords, without_passwords
 
 REVEALS = "ssisexpr.reveals"  # in a click context's `meta`, whether secrets are to be shown
@@ -25,12 +27,6 @@ _FLAGS = {
     "types": "--type",
     "variables": "--var",
 }
-_PARAMETER = re.compile(
-    r"""`(?P<name>[a-z][a-z_]*)=
-    (?: \{"(?P<key>[^\n]*?)":\ (?P<entry>[^`\n]*)\} | \[(?P<item>[^`\n]*)\] | (?P<value>[^`\n]*) )`
-    """,
-    re.VERBOSE,
-)
 # Controls, line and paragraph separators, and the marks that reorder text.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 # A message of several lines goes on with an indented or empty line, or with another diagnostic.
@@ -44,7 +40,7 @@ _USER_PART = re.compile(
 def say(message: str) -> None:
     """Print an error, a warning or a note of the library's on standard error."""
     # A progress bar reroutes sys.stderr.
-    click.echo(printable(as_flags(message), lines=True), file=sys.stderr)
+    click.echo(printable(safe_message(message), lines=True), file=sys.stderr)
 
 
 def printable(text: str, *, lines: bool = False) -> str:
@@ -72,23 +68,28 @@ def clicks_message(error: click.ClickException) -> str:
     return message
 
 
-def as_flags(message: str) -> str:
-    """`message` with each parameter that it names, such as `skip_rows=2`, spelt as a flag.
-
-    Every message comes this way, also to JSON and JUnit, so it loses the command's passwords here.
-    """
-    return _PARAMETER.sub(_flag, without_passwords(message, is_message=True))
+def safe_message(message: str) -> str:
+    """Every message comes this way, also to JSON and JUnit, and loses the command's passwords."""
+    return without_passwords(message, is_message=True)
 
 
-def _flag(named: re.Match[str]) -> str:
-    flag = _FLAGS.get(named["name"]) or "--" + named["name"].replace("_", "-")
-    value = (named["entry"] or named["item"] or named["value"] or "").strip('"')
-    if nested := re.fullmatch(r'\{"(.*)": "(.*)"\}', value):
-        value = f"{named['key']}:{nested[1]}={nested[2]}"
-    elif named["key"] is not None:
-        value = f"{named['key']}={value}"
-    elif value in ("", "True", "False"):
-        return "--no-" + flag[2:] if value == "False" else flag
-    if not re.fullmatch(r"[\w@%+=:,./-]+", value):
-        value = "'" + value.replace("'", "'\\''") + "'"
-    return f"{flag} {value}"
+def as_flag(option: Option) -> str:
+    """An option as it is typed in a shell."""
+    flag = _FLAGS.get(option.name) or "--" + option.name.replace("_", "-")
+    if option.value is False:
+        return "--no-" + flag.removeprefix("--")
+    if option.value is None or option.value is True:
+        return flag
+    argument = _argument(option.value)
+    if not re.fullmatch(r"[\w@%+=:,./-]+", argument):
+        argument = "'" + argument.replace("'", "'\\''") + "'"
+    return f"{flag} {argument}"
+
+
+def _argument(value: object) -> str:
+    if isinstance(value, Mapping):
+        [(name, entry)] = value.items()
+        return f"{name}{':' if isinstance(entry, Mapping) else '='}{_argument(entry)}"
+    if isinstance(value, list):
+        return _argument(value[0])
+    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -15,7 +15,7 @@ from ..jobs.options import refuse_unused
 from ..packages.package import Loader, Package
 from .feedback import note
 from .groups import NamedValue
-from .messages import as_flags
+from .messages import safe_message
 from .options import evaluation_options, is_given
 from .package_options import loader_options, pairs_option, path_option
 from .reports import echo_lines
@@ -187,5 +187,5 @@ def verify_command(
     own = read_rows(rows, expression.columns, reading, note) if rows else None
     verdict = verify(expression, sql, on=on, rows=own)
     lines = str(verdict).splitlines()
-    echo_lines(as_flags(line) if line.startswith("note: ") else line for line in lines)
+    echo_lines(safe_message(line) if line.startswith("note: ") else line for line in lines)
     sys.exit(1 if verdict.differences else 0)

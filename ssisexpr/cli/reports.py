@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from ..errors import Error
-from .messages import as_flags, printable
+from .messages import printable, safe_message
 
 _HAS_REFUSED = "ssisexpr.has_refused"  # in a click context's `meta`
 
@@ -54,11 +54,11 @@ def refusal_in_json(form: str) -> Iterator[None]:
         meta = click.get_current_context().meta
         if form == "json" and not meta.get(_HAS_REFUSED):
             meta[_HAS_REFUSED] = True
-            message = as_flags(str(error.amended(hint=None)))
+            message = safe_message(str(error.amended(hint=None)))
             fields = {
                 "code": error.code,
                 "message": message,
-                "hint": error.hint and as_flags(error.hint),
+                "hint": error.hint and safe_message(error.hint),
             }
             echo_json({"succeeded": False, "error": fields})
         raise

@@ -18,7 +18,7 @@ from ..packages.runtime.options import FlowOptions
 from ..packages.runtime.plan import flows_called
 from ..packages.runtime.single_flow import FlowResult, run_flow
 from .feedback import ProgressBar, note
-from .messages import as_flags, say
+from .messages import safe_message, say
 from .options import is_given
 from .package_options import (
     connection_option,
@@ -128,7 +128,7 @@ def _as_json(result: FlowResult, package: Package) -> dict[str, Any]:
         "components": report.component_records(result.streamed),
         "variables": {name: json_value(value) for name, value in result.shown_variables.items()},
         "comparisons": [report.comparison_record(c, package.masker) for c in result.comparisons],
-        "notes": [as_flags(remark) for remark in result.notes],
+        "notes": [safe_message(remark) for remark in result.notes],
     }
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
-from ..errors import InputError
+from ..errors import RefusalError
 from ..limits import MIB
 from .cell_types import ColumnProfile, to_array
 from .oserrors import naming_os_errors
@@ -87,7 +87,7 @@ class CellSource(Source):
         except UnicodeEncodeError as error:
             row = next((at for at, value in enumerate(values) if value == error.object), 0)
             message = f"{self.place(row)}, column {field.name}: the text is not valid Unicode"
-            raise InputError(message, code="encoding") from None
+            raise RefusalError(message, code="encoding") from None
 
     def place(self, row: int) -> str:
         return f"{self.name}, {self._unit} {self._numbers[row]}"

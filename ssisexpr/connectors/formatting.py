@@ -12,6 +12,7 @@ from pyarrow import types
 
 from ..dtypes.times import is_exact, local_clock, offset_text, time_text
 from ..errors import InputError
+from ..options import Option
 
 _GUID_GROUPS = ((0, 8), (8, 12), (12, 16), (16, 20), (20, 32))
 _encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
@@ -153,7 +154,9 @@ def _written(column: pa.Array, write: Callable[[Any], str]) -> pa.Array:
     except (ValueError, OverflowError):  # a nested time that Python's datetime cannot hold
         message = f"a value of type {column.type} cannot be written as text"
         raise InputError(
-            message, code="cannot-hold", hint="write Parquet, or leave it out with `omitted=`"
+            message,
+            code="cannot-hold",
+            hint=f"write Parquet, or leave it out with {Option('omitted')}",
         ) from None
     return pa.array([None if value is None else write(value) for value in values], pa.string())
 

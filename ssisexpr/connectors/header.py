@@ -8,7 +8,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..errors import InputError, show
+from ..errors import RefusalError, show
+from ..options import Option
 from .source import Notify
 
 Row = Sequence[str]
@@ -120,13 +121,17 @@ def settle_header(
 ) -> None:
     """Report that the header is line or row `lower` and not `upper`, or else ask which it is."""
     if not is_sure:
-        raise InputError(
+        raise RefusalError(
             f"{name}: the header may be {unit} {upper}, or {unit} {lower} under a title",
             code="ambiguous-layout",
-            hint=f"give `skip_rows={lower - 1}` for a title, or else `skip_rows={upper - 1}`",
+            hint=(
+                f"give {Option('skip_rows', lower - 1)} for a title, "
+                f"or else {Option('skip_rows', upper - 1)}"
+            ),
         )
     notify(
-        f"{name}: {unit} {lower} is taken as the header, under a title; `skip_rows=` says otherwise"
+        f"{name}: {unit} {lower} is taken as the header, under a title; "
+        f"{Option('skip_rows')} says otherwise"
     )
 
 
@@ -139,6 +144,9 @@ def check_header(header: Row, place: str, notify: Notify) -> None:
     doubt = f"{place} may be data and not a header, since it has {show(figure)}"
     names = [name for name in header if name.strip()]
     if len(set(names)) < len(names):
-        hint = "give `header=False` for data, or else `skip_rows=` with the number of rows above it"
-        raise InputError(doubt, code="ambiguous-layout", hint=hint)
-    notify(f"{doubt}; `header=False` reads it as a row")
+        hint = (
+            f"give {Option('header', False)} for data, "
+            f"or else {Option('skip_rows')} with the number of rows above it"
+        )
+        raise RefusalError(doubt, code="ambiguous-layout", hint=hint)
+    notify(f"{doubt}; {Option('header', False)} reads it as a row")

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from ..errors import InputError, UsageError
 from ..limits import MIB
+from ..options import Option, Placeholder
 from .address import Address
 from .embedded.urls import is_embedded
 from .names import find_column, refuse_duplicates, require_column
@@ -148,7 +149,10 @@ class Outputs:
     def make_folder(self, path: str | os.PathLike[str]) -> Path:
         """Create a folder if it is missing. A run that fails removes it again."""
         if (address := Address.parse(path)).kind == "database":
-            hint = 'send each output to a table with `destinations={"NAME": URL#table}`'
+            hint = (
+                "send each output to a table with "
+                f"{Option('destinations', {'NAME': Placeholder('URL#table')})}"
+            )
             raise UsageError(f"{address} is not a folder", code="no-output", hint=hint)
         folder = Path(path)
         self._new_folders[:0] = [each for each in (folder, *folder.parents) if not each.exists()]
@@ -225,7 +229,10 @@ class Outputs:
         replaced = [staged.name for staged in self._files if staged.replaces]
         if replaced and self.options.if_exists == "append" and not self._tables:
             raise UsageError(
-                f"`append=True` adds to a table, and would replace the file {replaced[0]}",
+                (
+                    f"{Option('append', True)} adds to a table, "
+                    f"and would replace the file {replaced[0]}"
+                ),
                 code="append-to-file",
                 hint="to add rows to a file, give it to union as an INPUT and as the OUTPUT",
             )

@@ -3,11 +3,11 @@
 import codecs
 import re
 
-from ..errors import InputError, UsageError
+from ..errors import InputError, RefusalError, UsageError
+from ..options import Option
 from .codepages import CODECS
 
 LIKE_ASCII = ("utf-8", "cp1252")
-ENCODING_HINT = "name its encoding or code page, as in `encoding=1250`"
 
 _CODE_PAGES = CODECS | {1200: "utf-16-le", 1201: "utf-16-be"}
 _MARKS = {
@@ -77,10 +77,10 @@ def new_decoder(codec: str) -> codecs.IncrementalDecoder:
 
 
 def not_text(place: str) -> InputError:
-    return InputError(
+    return RefusalError(
         f"{place} is not text in UTF-8, UTF-16 or Windows-1252",
         code="encoding",
-        hint=f"a workbook or Parquet file needs its own ending; for text, {ENCODING_HINT}",
+        hint=f"a workbook or Parquet file needs its own ending; for text, {encoding_hint()}",
     )
 
 
@@ -96,4 +96,8 @@ def decoded_text(content: bytes, encoding: str | int | None, place: str) -> str:
         return content.decode(find_codec(encoding), _AS_WINDOWS_DOES)
     except UnicodeDecodeError as error:
         message = f"{place}, byte {error.start + 1}: this is not {error.encoding} text"
-        raise InputError(message, code="encoding") from None
+        raise RefusalError(message, code="encoding") from None
+
+
+def encoding_hint() -> str:
+    return f"name its encoding or code page, as in {Option('encoding', 1250)}"

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ..errors import RefusalError
 from .seven_digits import with_seventh_digit
 from .types import SsisType, T
 
@@ -239,7 +239,7 @@ def _ticks(values: pa.Array) -> NDArray[np.int64]:
             if kind.unit == "ns"
             else "a year outside 1 to 9999"
         )
-        raise InputError(f"SSIS holds no time with {what}", code="misfit")
+        raise RefusalError(f"SSIS holds no time with {what}", code="misfit")
     return np.asarray(ticks)
 
 

@@ -9,7 +9,7 @@ from numbers import Integral, Real
 from typing import Any
 from uuid import UUID
 
-from ..errors import InputError, show
+from ..errors import RefusalError, show
 from .seven_digits import SevenDigitDatetime, SevenDigitTime
 from .types import INTEGER_BYTES, UNSIGNED, SsisType, T
 
@@ -64,7 +64,7 @@ def type_of_value(value: Any) -> SsisType:
             return SsisType(T.DBDATE)
         case dt.time():
             return SsisType(T.DBTIME2, scale=6) if value.microsecond else SsisType(T.DBTIME)
-    raise InputError(f"SSIS has no type for a {type(value).__name__}", code="unsupported-type")
+    raise RefusalError(f"SSIS has no type for a {type(value).__name__}", code="unsupported-type")
 
 
 def _numeric_type(value: Decimal) -> SsisType:
@@ -74,4 +74,4 @@ def _numeric_type(value: Decimal) -> SsisType:
         precision = max(len(digits) + exponent, 0) + scale
         if precision <= 38:
             return SsisType(T.NUMERIC, precision=max(precision, 1), scale=scale)
-    raise InputError(f"DT_NUMERIC cannot hold {show(value)}", code="unsupported-type")
+    raise RefusalError(f"DT_NUMERIC cannot hold {show(value)}", code="unsupported-type")

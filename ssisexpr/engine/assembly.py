@@ -9,7 +9,7 @@ from .._native import machine
 from ..checker.tree import Node
 from ..dtypes import SsisType
 from ..dtypes.locales import EN_US, Locale
-from ..errors import InputError, show
+from ..errors import RefusalError, show
 from .kernels import machine_type
 from .registers import allocate
 from .steps import Schedule
@@ -73,5 +73,5 @@ def assemble(
         )
     except machine.Misfit as misfit:
         message = f"{show(misfit.args[0])} is not a value of its type"
-        raise InputError(message, code="misfit") from None
+        raise RefusalError(message, code="misfit") from None
     return Code(native, list(plan.columns), [step.node for step in plan.steps], marks)

@@ -11,7 +11,7 @@ from ..dtypes import SsisType
 from ..dtypes.arrow import from_arrow
 from ..dtypes.times import to_exact
 from ..dtypes.types import DATES, T
-from ..errors import InputError, UsageError, clip
+from ..errors import InputError, RefusalError, UsageError, clip
 from ..frames.base import Frame
 from ..frames.kinds import as_frame, is_result, is_spark
 from .failures import missing_column
@@ -92,7 +92,9 @@ def _values(name: str, column: Any) -> Values:
             is_swapped = kind and not column.dtype.isnative
             return pa.array(column.astype(column.dtype.newbyteorder()) if is_swapped else column)
     except (pa.ArrowException, TypeError) as error:
-        raise InputError(f'column "{clip(name)}" cannot be read: {error}', code="misfit") from None
+        raise RefusalError(
+            f'column "{clip(name)}" cannot be read: {error}', code="misfit"
+        ) from None
     return tuple(column.tolist() if kind else column)
 
 
@@ -124,7 +126,7 @@ def machine_column(
         message = f'column "{clip(name)}" is {values.type}, which cannot be read as {declared}'
         found = from_arrow(values.type)
         hint = f"declare it as {found} and cast it in the expression" if found else None
-        raise InputError(message, code="misfit", hint=hint) from None
+        raise RefusalError(message, code="misfit", hint=hint) from None
 
 
 def _readable(of: pa.DataType) -> pa.DataType | None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..dtypes import SsisType, type_of_value
 from ..errors import InputError, UsageError, show
+from ..options import Option
 
 VARIABLES_WANTED = "variables must be a mapping of names to values"
 
@@ -62,5 +63,5 @@ def refuse_variables_among(names: Container[str], keys: Collection[str]) -> None
             raise UsageError(
                 f"{show(key)} is a variable, and a value for it among the columns has no effect",
                 code="variable-in-row",
-                hint="give it in `variables=`, or for a compiled expression call bind()",
+                hint=f"give it in {Option('variables')}, or for a compiled expression call bind()",
             )

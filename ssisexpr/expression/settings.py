@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from ..dtypes import SsisType, Variable
 from ..errors import EvaluationError, UsageError, show
+from ..options import Option
 from .built_in import text_reader
 
 _SETTING = re.compile(r"(.+?)(?:(?<!:):\s*(\(?DT_[^=:]*))?=(.*)", re.IGNORECASE | re.DOTALL)
@@ -44,7 +45,11 @@ class Setting:
         try:
             return text_reader("value", target, locale, exact=True)({"value": self.text})
         except EvaluationError as error:
-            hint = 'name one, as in `locale="de-DE"`' if error.code == "needs-locale" else None
+            hint = (
+                f"name one, as in {Option('locale', 'de-DE')}"
+                if error.code == "needs-locale"
+                else None
+            )
             message = f"{self.name} cannot be {show(self.text)}: {error.message}"
             raise UsageError(message, code=error.code, hint=hint) from None
 

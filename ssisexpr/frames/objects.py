@@ -12,7 +12,7 @@ from ..dtypes import SsisType, type_of_value
 from ..dtypes.arrow import to_arrow
 from ..dtypes.python_times import from_python
 from ..dtypes.types import FLOATS, INTEGERS, NUMBERS, TIMES, T
-from ..errors import InputError
+from ..errors import InputError, RefusalError
 
 _TIMESTAMPS = {T.DBTIMESTAMP, T.DBTIMESTAMP2, T.DBTIMESTAMPOFFSET}
 
@@ -66,7 +66,7 @@ def to_array(values: list[Any], name: str, *, exact: bool = False) -> pa.Array:
         pass
     held = ", ".join(sorted(kind.__name__ for kind in kinds))
     message = f'no one type holds the values of column "{name}" ({held})'
-    raise InputError(message, code="unsupported-type", hint="convert them to one type first")
+    raise RefusalError(message, code="unsupported-type", hint="convert them to one type first")
 
 
 def _needs_exact_form(moment: Any) -> bool:

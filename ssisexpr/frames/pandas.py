@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..dtypes.times import is_exact
-from ..errors import InputError
+from ..errors import RefusalError
 from .base import Column, Frame, Rows
 
 # NumPy's integers and Booleans have no NULL, so pandas would turn them into floats and objects.
@@ -41,7 +41,7 @@ class PandasFrame(Frame):
             pass
         except (pa.ArrowException, TypeError):
             message = f'Arrow has no type for column "{name}", which is {series.dtype}'
-            raise InputError(message, code="unsupported-type") from None
+            raise RefusalError(message, code="unsupported-type") from None
         return series.to_numpy(object, na_value=None, copy=True).tolist()
 
     def dtype(self, name: str) -> object:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ..dtypes import SsisType
 from ..dtypes.times import ExactTime
-from ..errors import Error, InputError
+from ..errors import Error, RefusalError
 from .base import Column, Frame, Rows
 
 
@@ -31,7 +31,7 @@ class PolarsFrame(Frame):
             return pa.chunked_array(series)
         except pa.ArrowInvalid:
             message = f'Arrow has no type for column "{name}", which is {series.dtype}'
-            raise InputError(message, code="unsupported-type") from None
+            raise RefusalError(message, code="unsupported-type") from None
 
     def dtype(self, name: str) -> object:
         return self.native.to_series(self.position(name)).dtype

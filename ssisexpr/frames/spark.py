@@ -14,7 +14,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_type
 from pyspark.sql.types import DataType, StructField, StructType
 
-from ..errors import InputError
+from ..errors import RefusalError
 from .arrow import ArrowFrame, whole
 from .base import Column
 
@@ -35,7 +35,7 @@ def arrow_type(field: StructField) -> pa.DataType:
         return to_arrow_type(field.dataType, timezone="UTC")
     except PySparkTypeError:
         message = f'Arrow has no type for column "{field.name}", which is {field.dataType}'
-        raise InputError(message, code="unsupported-type") from None
+        raise RefusalError(message, code="unsupported-type") from None
 
 
 def spark_type(found: pa.DataType, name: str) -> DataType:
@@ -46,7 +46,7 @@ def spark_type(found: pa.DataType, name: str) -> DataType:
         except PySparkTypeError:
             pass
     message = f'Spark has no type for column "{name}", which is {found}'
-    raise InputError(message, code="unsupported-type", hint="cast it to DT_WSTR")
+    raise RefusalError(message, code="unsupported-type", hint="cast it to DT_WSTR")
 
 
 def no_rows(data: DataFrame) -> ArrowFrame:

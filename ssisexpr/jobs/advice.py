@@ -11,6 +11,7 @@ import pyarrow as pa
 from ..errors import CompileError, Diagnostic, EvaluationError, TruncationError
 from ..expression import Expression, compile
 from ..frames.arrow import ArrowFrame
+from ..options import FILE, Option
 from ..syntax.mistakes import Caution
 from ..transforms.formulas import Options
 
@@ -68,7 +69,7 @@ def _advised(
 ) -> Diagnostic:
     if found.retype is not None:
         column, target = found.retype
-        option = f'`types={{"{aliases.get(column, column).strip()}": "{target}"}}`'
+        option = str(Option("types", {aliases.get(column, column).strip(): target}))
         return replace(found, hint=f"give the column a type with {option}, or {found.hint}")
     if found.code == "unknown-column" and source[slice(*found.span)].strip("[]") in names:
         hint = "every expression sees the row as it was read, without another's result"
@@ -78,13 +79,17 @@ def _advised(
 
 def _advise_on_row(error: EvaluationError) -> None:
     if error.code == "null-condition":
-        error.hint = (error.hint or "").replace("ignore errors", 'give `on_error="ignore"`')
+        error.hint = (error.hint or "").replace(
+            "ignore errors", f"give {Option('on_error', 'ignore')}"
+        )
     elif error.code == "cast-failed" and "" in error.values.values():
-        error.hint = f"`types=` reads an empty field as NULL; or {way_round(error)}"
+        error.hint = f"{Option('types')} reads an empty field as NULL; or {way_round(error)}"
     elif error.hint is None:
         error.hint = way_round(error)
 
 
 def way_round(error: EvaluationError) -> str:
     option = "on_truncation" if isinstance(error, TruncationError) else "on_error"
-    return f'set such rows aside with `{option}="redirect"` `errors=FILE`'
+    return (
+        f"set such rows aside with {Option(option, 'redirect')} {Option('errors', FILE)}".rstrip()
+    )

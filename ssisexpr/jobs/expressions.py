@@ -17,6 +17,7 @@ from ..connectors.names import listed
 from ..connectors.source import ignore
 from ..errors import CompileError, UsageError, show
 from ..frames.arrow import ArrowFrame
+from ..options import FOLDER, OUTPUT, Option
 from ..syntax import parse
 from ..syntax.nodes import bottom_up
 from ..transforms.derive import DerivedColumn
@@ -79,8 +80,11 @@ def split(
         message = f"there is no output {show(unknown[0])}"
         raise UsageError(message, code="unknown-output", hint=f"the outputs are {listed(names)}")
     if all(name in given or name in drop for name in names) and (output or to):
-        message = f"no output is left for {'`output=`' if output else '`to=`'}"
-        hint = "leave it out; it serves the outputs that have no `destinations=` or `drop=`"
+        message = f"no output is left for {Option('output' if output else 'to')}"
+        hint = (
+            "leave it out; "
+            f"it serves the outputs that have no {Option('destinations')} or {Option('drop')}"
+        )
         raise UsageError(message, code="unused-option", hint=hint)
     places = {
         name: given.get(name) or _in_folder(name, output, to or "csv")
@@ -110,9 +114,9 @@ def _refuse_twice(names: list[str]) -> None:
 
 
 def _in_folder(name: str, folder: str | Path | None, ending: str) -> Path:
-    destination = f'`destinations={{"{name}": OUTPUT}}`'
+    destination = str(Option("destinations", {name: OUTPUT}))
     if folder is None:
-        hint = f'give `output=FOLDER`, {destination} or `drop=["{name}"]`'
+        hint = f"give {Option('output', FOLDER)}, {destination} or {Option('drop', [name])}"
         raise UsageError(f"the output {show(name)} has nowhere to go", code="no-output", hint=hint)
     if not name or _NOT_IN_FILE_NAMES.search(name + ending):
         message = f"{show(f'{name}.{ending}')} cannot be the name of a file"

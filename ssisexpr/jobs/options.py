@@ -15,6 +15,7 @@ from ..dtypes import SsisType
 from ..dtypes.locales import find_locale
 from ..errors import UsageError, show
 from ..frames.base import name_hint
+from ..options import Option
 from ..transforms.dispositions import mapping_of, one_of
 
 Place: TypeAlias = str | os.PathLike[str] | Address
@@ -73,12 +74,17 @@ class JobOptions:
             one_of(name, getattr(self, name), ("fail", "ignore", "redirect"))
         redirects = "redirect" in (self.on_error, self.on_truncation)
         if redirects and self.errors is None:
-            hint = "name a file or table for them with `errors=`"
+            hint = f"name a file or table for them with {Option('errors')}"
             message = "redirected rows have nowhere to go"
             raise UsageError(message, code="no-errors-output", hint=hint)
         if self.errors is not None and not redirects:
-            hint = 'add `on_error="redirect"`, `on_truncation="redirect"`, or both'
-            raise UsageError("no row would go to `errors=`", code="nothing-redirected", hint=hint)
+            hint = (
+                f"add {Option('on_error', 'redirect')}, "
+                f"{Option('on_truncation', 'redirect')}, or both"
+            )
+            raise UsageError(
+                f"no row would go to {Option('errors')}", code="nothing-redirected", hint=hint
+            )
 
     def batches(self, source: Source) -> Iterator[pa.RecordBatch]:
         for batch in source.batches():
@@ -95,13 +101,15 @@ def refuse_unused(reading: ReadOptions, inputs: Iterable[Place]) -> None:
     addresses = [Address.parse(each) for each in inputs]
     runs_query = any(each.kind == "database" and not each.part for each in addresses)
     if reading.query is not None and not runs_query:
-        raise UsageError("`query=` needs a database URL with no #table", code="unused-query")
+        raise UsageError(
+            f"{Option('query')} needs a database URL with no #table", code="unused-query"
+        )
     kinds = sorted({each.kind for each in addresses})
     for name, takers in _KINDS_THAT_TAKE.items():
         value = getattr(reading, name)
         is_met = value == getattr(ReadOptions, name) or (name, value) == ("skip_rows", 0)
         if not is_met and takers.isdisjoint(kinds):
-            option = "`header=False`" if name == "header" else f"`{name}=`"
+            option = str(Option("header", False)) if name == "header" else str(Option(name))
             given = " or ".join(_KIND_NAMES[kind] for kind in kinds) or "these rows"
             served = " or ".join(words for kind, words in _KIND_NAMES.items() if kind in takers)
             raise UsageError(

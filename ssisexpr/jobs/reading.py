@@ -13,6 +13,7 @@ from ..dtypes import SsisType
 from ..errors import EvaluationError, TruncationError, UsageError, show
 from ..expression import text_reader
 from ..frames.arrow import ArrowFrame
+from ..options import Option
 from ..transforms.derive import DerivedColumn
 from ..transforms.dispositions import ERROR_COLUMNS, Rejects
 from ..transforms.outputs import Outputs
@@ -114,18 +115,20 @@ def _by_column(
         target, column = SsisType.parse(spelling), find(name)
         if column is not None and found.setdefault(column, target) != target:
             message = f"the column {show(column)} is given two types, {found[column]} and {target}"
-            raise UsageError(message, code="bad-option", hint="keep one of them in `types=`")
+            raise UsageError(
+                message, code="bad-option", hint=f"keep one of them in {Option('types')}"
+            )
     return found
 
 
 def _hint(error: EvaluationError) -> str:
     if error.code == "needs-locale":
-        return "give the file's `locale=`, such as en-US, en-GB or de-DE"
+        return f"give the file's {Option('locale')}, such as en-US, en-GB or de-DE"
     text = str(next(iter(error.values.values()), ""))
     if isinstance(error, TruncationError) and "\0" in text:
-        return f'`on_truncation="ignore"` ends it there too; or {way_round(error)}'
+        return f"{Option('on_truncation', 'ignore')} ends it there too; or {way_round(error)}"
     if error.code in ("loses-digits", "cast-overflow") or isinstance(error, TruncationError):
-        return f"choose a type in `types=` that holds it, or {way_round(error)}"
+        return f"choose a type in {Option('types')} that holds it, or {way_round(error)}"
     if any(map(str.isdigit, text)) or len(text) > 20 or not text.isprintable():
-        return f"check `types=` and `locale=`, or {way_round(error)}"
-    return f'`nulls=["{text}"]` reads it as NULL; or {way_round(error)}'
+        return f"check {Option('types')} and {Option('locale')}, or {way_round(error)}"
+    return f"{Option('nulls', [text])} reads it as NULL; or {way_round(error)}"

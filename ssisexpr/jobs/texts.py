@@ -10,6 +10,7 @@ from ..connectors.names import listed
 from ..connectors.source import ignore
 from ..connectors.text.lines import is_lines, open_lines
 from ..errors import InputError, UsageError, show
+from ..options import Option
 from ..terms.texts import read_terms
 from .options import Place, refuse_unused
 
@@ -42,14 +43,14 @@ def text_column(
     elif len(texts) == 1 or len(schema) == 1:
         name = (texts or schema.names)[0]
     elif texts:
-        hint = f"name one with `column=`: {listed(texts)}"
+        hint = f"name one with {Option('column')}: {listed(texts)}"
         raise UsageError(f"{owner} has several text columns", code="ambiguous-column", hint=hint)
     else:
         hint = f"its columns are {listed(schema.names)}"
         raise InputError(f"{owner} has no text column", code="not-text", hint=hint)
     kind = schema.field(name).type
     if name not in texts and kind != pa.null():
-        remedy = f'`types={{"{name}": "DT_WSTR"}}` reads it as text' if takes_types else None
+        remedy = f"{Option('types', {name: 'DT_WSTR'})} reads it as text" if takes_types else None
         message = f"the column {show(name)} of {owner} holds {kind}, not text"
         raise InputError(message, code="not-text", hint=remedy)
     return name

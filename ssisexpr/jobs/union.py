@@ -25,6 +25,7 @@ from ..connectors.source import ignore
 from ..errors import InputError, UsageError, show
 from ..frames.arrow import whole
 from ..frames.common_type import common_type, converted
+from ..options import Option
 from ..transforms.dispositions import ERROR_COLUMNS, Rejects
 from .options import JobOptions, Place, refuse_unused
 from .reading import TypeReading
@@ -135,7 +136,7 @@ class _Input:
             alike = find_column(name, known)
             if alike is not None and alike != name and find_column(alike, names) == name:
                 names[at] = alike
-        in_place = '`mappings={"INPUT": {"FROM": "TO"}}`'
+        in_place = str(Option("mappings", {"INPUT": {"FROM": "TO"}}))
         refuse_duplicates(names, self.name, f"{in_place} takes one in place of the input's own")
         self.columns = {name: column for name, (_, column) in zip(names, pairs, strict=True)}
 
@@ -190,11 +191,14 @@ def _match_columns(inputs: list[_Input], job: JobOptions, fill: bool) -> list[st
         lacking = [name for name in names if name not in each.columns]
         if lacking and not fill:
             owner = next(other for other in inputs if lacking[0] in other.columns)
-            rename = '`renames={"FROM": "TO"}`'
+            rename = str(Option("renames", {"FROM": "TO"}))
             raise InputError(
                 f"{each.name} has no column {show(lacking[0])}, which {owner.name} has",
                 code="missing-column",
-                hint=f"{rename} matches it to another column, and `fill=True` makes it NULL",
+                hint=(
+                    f"{rename} matches it to another column, "
+                    f"and {Option('fill', True)} makes it NULL"
+                ),
             )
     return list(names)
 
@@ -217,6 +221,6 @@ def _common_schema(names: list[str], inputs: list[_Input]) -> pa.Schema:
                 kinds[name] = first, common_type([kind, found], f"column {show(name)}", exact=True)
             except InputError as error:
                 message = f"{first} and {each.name} differ: {error.message}"
-                hint = f'give it one type, as in `types={{"{name}": "DT_WSTR"}}`'
+                hint = f"give it one type, as in {Option('types', {name: 'DT_WSTR'})}"
                 raise InputError(message, code=error.code, hint=hint) from None
     return pa.schema((name, kinds[name][1]) for name in names)

@@ -10,7 +10,7 @@ from ..dialects.dialect import TEXTS
 from ..dtypes import SsisType
 from ..dtypes.times import to_ordinary
 from ..engine.tables import read_table
-from ..errors import EvaluationError, InputError, show
+from ..errors import EvaluationError, RefusalError, show
 from ..expression import Expression, text_reader
 from ..expression.built_in import column_reader
 from .databases.base import python_values
@@ -47,7 +47,7 @@ def typed_rows(
                 typed[name] = column_reader(of).evaluate({"value": values})
             except EvaluationError as error:
                 message = f"row {error.row + 1} of {show(name)} does not fit {of}"
-                raise InputError(message, code="misfit") from None
+                raise RefusalError(message, code="misfit") from None
     for start in range(0, count, _ROWS_AT_ONCE):
         parts = (to_ordinary(column.slice(start, _ROWS_AT_ONCE)) for column in typed.values())
         yield [

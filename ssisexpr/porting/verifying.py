@@ -14,6 +14,7 @@ from ..dtypes import SsisType
 from ..errors import Error, EvaluationError, InputError, UnsupportedError, show
 from ..expression import Expression
 from ..expression.arguments import require
+from ..options import Option
 from .databases import Database, SqlFailure, open_database
 from .edge_rows import Row, edge_rows
 from .own_rows import typed_rows
@@ -60,7 +61,9 @@ def verify_on(
         cause = "too many fail to tell each apart, or the database refuses to guess at them"
         notes.append(f"{counted(trial.untried, 'more row')} could not be compared: {cause}")
     if not trial.values:
-        notes.append("SSIS gave no row a value, so this shows little; add your own with `rows=`")
+        notes.append(
+            f"SSIS gave no row a value, so this shows little; add your own with {Option('rows')}"
+        )
     return Verdict(trial.differences(), trial.rows, trial.values, dialect.title, notes)
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from ..errors import LimitError
 from ..limits import MAX_EXAMPLES
+from ..options import Option
 from ._counter import Counter
 from ._scanner import cleaned
 from .options import whole_number
@@ -33,7 +34,7 @@ def places_in(counter: Counter, piece: Piece) -> Places:
 
 def example_fields(count: int) -> list[pa.Field]:
     if whole_number("examples", count, least=0) > MAX_EXAMPLES:
-        message = f"`examples={count}` is over the limit of {MAX_EXAMPLES}"
+        message = f"{Option('examples', count)} is over the limit of {MAX_EXAMPLES}"
         raise LimitError(message, code="too-many-examples")
     return [pa.field(f"Example{number}", pa.string()) for number in range(1, count + 1)]
 

@@ -4,6 +4,7 @@ import pyarrow as pa
 
 from ..errors import UnsupportedError
 from ..frames.kinds import as_frame, is_spark
+from ..options import Option
 from .examples import example_fields
 from .extraction import TermExtractor
 from .options import Kind, Score
@@ -40,7 +41,7 @@ def extract_terms(
     if is_spark(texts):
         if has_examples:
             raise UnsupportedError(
-                "`examples=` is not available on Spark",
+                f"{Option('examples')} is not available on Spark",
                 hint="pass the collected scores and some texts to TermExtractor.with_examples",
             )
         from .spark import extract_on_spark

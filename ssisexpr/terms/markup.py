@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from ..options import Option
 from ._column import Column
 from ._scanner import cleaned
 
@@ -28,5 +29,5 @@ class MarkupGauge:
             return None
         return (
             f"about {self._markup / self._size:.0%} of the text is addresses, HTML or Markdown, "
-            "whose parts count as words; `clean=True` leaves them out"
+            f"whose parts count as words; {Option('clean', True)} leaves them out"
         )

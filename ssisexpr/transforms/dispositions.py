@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ..errors import EvaluationError, Span, UsageError, show
 from ..faults import Fault
 from ..frames.base import Frame, Rows, name_hint
+from ..options import Option
 
 # "fail", "ignore" or "redirect", for every expression or by name. A name left out fails.
 Dispositions: TypeAlias = str | Mapping[str, str]
@@ -45,14 +46,14 @@ def names_of(option: str, given: Names) -> dict[str, str]:
     names = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
     sources = list(given.values()) if isinstance(given, Mapping) else names
     if not all(isinstance(name, str) for name in [*names, *sources]):
-        raise UsageError(f"`{option}=` must give columns by their names", code="bad-option")
+        raise UsageError(f"{Option(option)} must give columns by their names", code="bad-option")
     return dict(zip(names, sources, strict=True))
 
 
 def columns_by_key(option: str, given: Mapping[Any, Names]) -> dict[Any, dict[str, str]]:
     """An option that gives some columns for each value of a pivot key."""
     if not isinstance(given, Mapping):
-        message = f"`{option}=` must map each value of the pivot key to its columns"
+        message = f"{Option(option)} must map each value of the pivot key to its columns"
         raise UsageError(message, code="bad-option", hint='as in {"tea": {"New name": "Old name"}}')
     return {value: names_of(option, names) for value, names in given.items()}
 
@@ -67,7 +68,10 @@ def all_different(names: Iterable[str]) -> None:
 def only_names(option: str, given: Collection[str], names: Collection[str]) -> None:
     """Refuse an option that speaks of a column or output that does not exist."""
     if strangers := [name for name in given if name not in names]:
-        message, hint = f"`{option}=` names {show(strangers[0])}", name_hint(strangers[0], [*names])
+        message, hint = (
+            f"{Option(option)} names {show(strangers[0])}",
+            name_hint(strangers[0], [*names]),
+        )
         raise UsageError(f"{message}, which is unknown", code="bad-option", hint=hint)
 
 

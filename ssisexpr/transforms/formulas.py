@@ -18,6 +18,7 @@ from ..engine.outcome import Outcome
 from ..errors import CompileError, UsageError, show
 from ..expression import Expression, compile
 from ..frames.base import Column, Frame, Rows
+from ..options import Option
 from ..syntax import parse
 from ..syntax.nodes import bottom_up
 from .dispositions import Dispositions, Failures, Rejects, by_name, mapping_of, only_names
@@ -87,8 +88,10 @@ class Formulas(RowTransformation):
         only_names("types", self._result_types, formulas)
         for name, wanted in self._result_types.items():
             if isinstance(formula := formulas[name], Expression) and formula.type != wanted:
-                message = f"`types=` cannot make {show(name)} {wanted}: it is compiled already"
-                hint = "give its text, or compile it with `result_type=`"
+                message = (
+                    f"{Option('types')} cannot make {show(name)} {wanted}: it is compiled already"
+                )
+                hint = f"give its text, or compile it with {Option('result_type')}"
                 raise UsageError(message, code="bad-option", hint=hint)
         only_names("lineage_ids", self._lineage_ids, formulas)
         self._aliases: dict[str, str] = {}  # for columns whose names no expression can spell

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from .._native import keys as native
 from ..dtypes.arrow import from_arrow
 from ..dtypes.times import is_exact, time_key
-from ..errors import InputError, UsageError, show
+from ..errors import RefusalError, UsageError, show
 from ..expression import sort_keys
 from ..frames.arrow import decoded, large_type, whole
 from ..frames.base import Column, Rows
@@ -78,7 +78,7 @@ def comparable(column: Column, key: Key, *, ordered: bool = False) -> pa.Array:
     """
     if not is_comparable(column.type):
         message = f"column {show(key.column)} is {column.type}, which cannot be compared"
-        raise InputError(message, code="unsupported-type")
+        raise RefusalError(message, code="unsupported-type")
     column = decoded(column)
     if is_exact(column.type):
         return time_key(column)

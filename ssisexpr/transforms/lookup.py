@@ -12,6 +12,7 @@ from ..faults import Fault
 from ..frames.arrow import take, takeable
 from ..frames.base import Frame
 from ..frames.kinds import as_frame
+from ..options import Option
 from .dispositions import Failures, Names, Rejects, names_of, one_of
 from .key_index import ReferenceIndex
 from .outputs import Outputs, Routing
@@ -84,7 +85,7 @@ class Lookup(RowTransformation):
             raise UsageError(
                 f"both the input and the reference have a column {show(both[0])}",
                 code="duplicate-column",
-                hint="say with `add=` which columns to copy, and under what names",
+                hint=f"say with {Option('add')} which columns to copy, and under what names",
             )
         found = self._index.find(frame)
         missing = found < 0

@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import InputError, UsageError, show
+from ..errors import RefusalError, UsageError, show
 from ..frames.base import Frame, Rows
+from ..options import Option
 from .batches import batch_rows
 from .dispositions import Names, names_of, one_of
 from .keys import Key, as_keys, is_null
@@ -66,7 +67,7 @@ class MergeJoin:
         left = as_keys(keys)
         right = as_keys(right_keys or left)
         if len(right) != len(left):
-            raise UsageError("give as many `right_keys=` as keys", code="bad-option")
+            raise UsageError(f"give as many {Option('right_keys')} as keys", code="bad-option")
         self._keys = left, [a._replace(column=b.column) for a, b in zip(left, right, strict=True)]
         self._how = one_of("how", how, ("inner", "left", "full"))
         self._nulls_equal = nulls_equal
@@ -149,7 +150,7 @@ def _check_order(name: str, side: Side) -> None:
         before, after = (
             ", ".join(map(show, side.frame.row(at, columns).values())) for at in (row, row + 1)
         )
-        raise InputError(
+        raise RefusalError(
             f"the {name} input is not sorted: {after} comes after {before}",
             code="not-sorted",
             hint="put it through Sort first; a database's or a library's text order can differ",

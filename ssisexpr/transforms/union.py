@@ -10,6 +10,7 @@ from ..errors import InputError, UsageError, show
 from ..frames.base import Frame, name_hint
 from ..frames.common_type import common_type, converted
 from ..frames.kinds import as_frame, is_result, is_spark
+from ..options import Option
 from .dispositions import mapping_of
 
 
@@ -75,7 +76,10 @@ def match_columns(
             raise InputError(
                 f'input {number} has no column "{lacking[0]}"',
                 code="missing-column",
-                hint="match it to another column with `rename=`, or make it NULL with `fill=True`",
+                hint=(
+                    f"match it to another column with {Option('rename')}, "
+                    f"or make it NULL with {Option('fill', True)}"
+                ),
             )
     return mappings
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from ..errors import SqlError, UsageError
+from ..options import Option
 from .catalogue import Column, Constraint, Field, ObjectName, Table, Use
 from .checker.constraints import children
 from .inspection import Inspection, inspect
@@ -123,7 +124,7 @@ class Session:
     def run(self, sql: str | os.PathLike[str], parameters: Parameters = ()) -> Outcome:
         """Runs a script. Each of its batches gets all the parameters."""
         if not isinstance(sql, str | os.PathLike):
-            raise UsageError("`sql=` takes text, or the Path of a file", code="not-sql")
+            raise UsageError(f"{Option('sql')} takes text, or the Path of a file", code="not-sql")
         script = sql if isinstance(sql, str) else read_script(Path(sql))
         with self._frame():
             return calls.run_script(self._state, script, parameters)

@@ -7,28 +7,42 @@ import pytest
 from click.testing import CliRunner
 
 from ssisexpr.cli import main
-from ssisexpr.cli.messages import as_flags, printable
+from ssisexpr.cli.messages import as_flag, printable
+from ssisexpr.options import FOLDER, INPUT, Option, spelling_options
 
 ODD = "a\x1b\x9b\x07\t\u202e\n z"
 
 
 @pytest.mark.parametrize(
-    ("parameter", "flag"),
+    ("option", "keyword", "flag"),
     [
-        ("`skip_rows=2`", "--skip-rows 2"),
-        ("`locale=`", "--locale"),
-        ("`trust_sql=True`", "--trust-sql"),
-        ("`header=False`", "--no-header"),
-        ('`excel_mixed="null"`', "--excel-mixed null"),
-        ("`output=FOLDER`", "-o FOLDER"),
-        ('`skip=["Send mail"]`', "--skip 'Send mail'"),
-        ('`sources={"Ann\'s rows": INPUT}`', "--source 'Ann'\\''s rows=INPUT'"),
-        ('`types={"Qty": "DT_NUMERIC,6,2"}`', "--type Qty=DT_NUMERIC,6,2"),
-        ("`Orders`", "`Orders`"),
+        (Option("skip_rows", 2), "`skip_rows=2`", "--skip-rows 2"),
+        (Option("locale"), "`locale=`", "--locale"),
+        (Option("trust_sql", True), "`trust_sql=True`", "--trust-sql"),
+        (Option("header", False), "`header=False`", "--no-header"),
+        (Option("excel_mixed", "null"), '`excel_mixed="null"`', "--excel-mixed null"),
+        (Option("output", FOLDER), "`output=FOLDER`", "-o FOLDER"),
+        (Option("skip", ["Send mail"]), '`skip=["Send mail"]`', "--skip 'Send mail'"),
+        (
+            Option("sources", {"Ann's rows": INPUT}),
+            '`sources={"Ann\'s rows": INPUT}`',
+            "--source 'Ann'\\''s rows=INPUT'",
+        ),
+        (
+            Option("types", {"Qty": "DT_NUMERIC,6,2"}),
+            '`types={"Qty": "DT_NUMERIC,6,2"}`',
+            "--type Qty=DT_NUMERIC,6,2",
+        ),
     ],
 )
-def test_a_parameter_is_spelt_as_a_flag(parameter, flag):
-    assert as_flags(f"give {parameter}, or {parameter}") == f"give {flag}, or {flag}"
+def test_an_option_is_spelt_as_a_keyword_or_as_a_flag(option, keyword, flag):
+    with spelling_options(as_flag):
+        assert f"give {option}" == f"give {flag}"
+    assert f"give {option}" == f"give {keyword}"
+
+
+def test_a_value_that_looks_like_a_keyword_is_shown_as_it_is():
+    assert '"`rows=2`"' in run("eval", "(DT_I4)a", "--col", "a=`rows=2`", status=1)
 
 
 def run(*args, status):

@@ -17,14 +17,16 @@ from ...connectors.names import counted
 from ...dtypes import SsisType
 from ...dtypes.arrow import from_arrow
 from ...dtypes.python_times import python_values
-from ...errors import EvaluationError, UsageError, clip
+from ...errors import UsageError, clip
 from ...expression import Expression
 from ...jobs import JobOptions
 from ...jobs.expressions import find_aliases
 from ...jobs.options import refuse_unused
 from ...jobs.reading import TypeReading
+from ...options import spelling_options
 from ..feedback import ProgressBar, note
 from ..groups import refuse_repeats
+from ..messages import as_flag
 from ..row_options import fault_options, reading_options
 from .screen import Screen, styled
 
@@ -76,13 +78,13 @@ class LoadedRows:
             self.name = source.name
             options = replace(request.options, locale=locale, progress=bar.follow)
             typing = TypeReading(source, options)
-            try:
+            # .load has nowhere to write errors.
+            with spelling_options(
+                lambda option: "" if option.name == "errors" else as_flag(option)
+            ):
                 batches = [
                     typing.typed(each).rows for each in chain([None], options.batches(source))
                 ]
-            except EvaluationError as error:  # .load has nowhere to write errors
-                error.hint = error.hint and error.hint.replace(" `errors=FILE`", "")
-                raise
         self.table = pa.Table.from_batches(batches)
         taken = {field.name: from_arrow(field.type) for field in self.table.schema}
         self.types: Mapping[str, SsisType | None] = taken | typing.types

@@ -14,7 +14,7 @@ from ...errors import EvaluationError
 from ...expression import Expression
 from ...syntax.display import display
 from ...syntax.mistakes import Caution
-from ..messages import as_flags, printable
+from ..messages import printable, safe_message
 
 LONGEST_VALUE = 2000
 LONGEST_CELL = 40
@@ -39,7 +39,7 @@ class Screen:
     def complain(self, report: str) -> None:
         """Prints an error or a warning, with its heading and carets in colour on a terminal."""
         colour = "yellow" if report.startswith("warning") else "red"
-        for line in printable(as_flags(report), lines=True).splitlines():
+        for line in printable(safe_message(report), lines=True).splitlines():
             is_marked = line.startswith(("error", "warning")) or line.lstrip().startswith("^")
             wanted = is_marked and not self._console.no_color
             click.echo(click.style(line, colour) if wanted else line, err=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -15,15 +14,16 @@ import pyarrow as pa
 from ...connectors import Address, Outputs, Sink, Source, open_input
 from ...connectors.oserrors import naming_os_errors
 from ...connectors.text.lines import LinesSink, is_lines, open_lines
-from ...errors import Error
 from ...jobs import JobOptions, Summary, read_term_list
 from ...jobs.options import refuse_unused
 from ...jobs.reading import TypeReading
 from ...jobs.texts import text_column
+from ...options import Option, spelling_options
 from ...terms.markup import MarkupGauge
 from ...terms.plot import Plot, Style
 from ...transforms.batches import Spool
 from ..feedback import ProgressBar, closing_line, note
+from ..messages import as_flag
 from ..options import is_given
 
 
@@ -122,12 +122,10 @@ class Job:
 def read_list(spelling: str, column: str | None, encoding: str | None, option: str) -> list[str]:
     """The terms that `option` names. Its messages name that option's own column and encoding."""
 
-    def respelt(text: str) -> str:
-        own = re.sub(r"`(?=column=|encoding=)", f"`{option.lstrip('-')}_", text)
-        return own.replace("--encoding", f"{option}-encoding")
+    def spell(named: Option) -> str:
+        if named.name in ("column", "encoding"):
+            named = named._replace(name=f"{option.lstrip('-')}_{named.name}")
+        return as_flag(named)
 
-    try:
-        return read_term_list(spelling, column, encoding, lambda remark: note(respelt(remark)))
-    except Error as error:
-        error.message, error.hint = respelt(error.message), error.hint and respelt(error.hint)
-        raise
+    with spelling_options(spell):
+        return read_term_list(spelling, column, encoding, note)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from ...errors import InputError, UsageError, show
+from ...options import Option
 from ...tsql import Database, Session
 from ..address import Address
 from ..names import listed, name_columns
@@ -20,7 +21,7 @@ class EmbeddedSource(Source):
             str(address) if address.part else f"the query on {address}", options, notify
         )
         if address.part is None and options.query is None:
-            hint = "add #table after the URL, or give `query=`"
+            hint = f"add #table after the URL, or give {Option('query')}"
             raise UsageError(f"{address} names no table", code="no-table", hint=hint)
         rows = self._read(address)
         self._rows = rows.rename_columns(name_columns(rows.column_names, self.name, notify))

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from ...dtypes.arrow import exact_arrow
 from ...dtypes.times import MINUTE, SECOND, time_key
 from ...errors import InputError, SqlError, UsageError, show
+from ...options import Option, Placeholder
 from ...transforms.batches import Spool
 from ...tsql import Database, Field, ObjectName, Session, Transaction, fields_for, parse_name
 from ...tsql.types import NUMBERS, Family
@@ -38,7 +39,10 @@ class EmbeddedSink(Sink):
         existing = session.columns(self.table)
         self.is_new = existing is None
         if existing is not None and options.if_exists == "fail":
-            hint = "give `append=True` to add to it, or `replace=True` to empty it first"
+            hint = (
+                f"give {Option('append', True)} to add to it, "
+                f"or {Option('replace', True)} to empty it first"
+            )
             raise InputError(f"{self.name} already exists", code="table-exists", hint=hint)
         self._columns = fields_for(schema) if existing is None else self._chosen(existing)
         self._spool = Spool()
@@ -48,11 +52,16 @@ class EmbeddedSink(Sink):
         names = []
         for name in self.schema.names:
             if (found := find_column(name, list(declared))) is None:
-                hint = f"give `omit=` for it, or `map=` it to one of {listed(list(declared))}"
+                hint = (
+                    f"give {Option('omit')} for it, "
+                    f"or {Option('map')} it to one of {listed(list(declared))}"
+                )
                 message = f"{self.name} has no column {show(name)}"
                 raise InputError(message, code="unknown-column", hint=hint)
             names.append(found)
-        refuse_duplicates(names, self.name, 'rename one with `map={"FROM": TO}`')
+        refuse_duplicates(
+            names, self.name, f"rename one with {Option('map', {'FROM': Placeholder('TO')})}"
+        )
         return [declared[name] for name in names]
 
     def _write(self, batch: pa.RecordBatch) -> None:
@@ -102,7 +111,10 @@ class EmbeddedSink(Sink):
                     f"replacing the rows of {self.name} could change another table: "
                     f"the key {show(key.name)} of {child} acts on delete",
                     code="replace-reaches",
-                    hint="if that is meant, delete the rows yourself and give `append=True`",
+                    hint=(
+                        "if that is meant, "
+                        f"delete the rows yourself and give {Option('append', True)}"
+                    ),
                 )
 
     def finish(self) -> None:

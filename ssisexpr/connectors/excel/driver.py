@@ -11,7 +11,8 @@ from python_calamine import SheetTypeEnum
 
 from ...dtypes import SsisType
 from ...dtypes.types import BLOBS, STRINGS, T
-from ...errors import InputError, show
+from ...errors import InputError, RefusalError, show
+from ...options import Option
 from ..cell_types import ColumnProfile, texts_of
 from ..cells import CellSource, Chunk, in_chunks
 from ..names import counted, find_column, require_column
@@ -157,8 +158,10 @@ class _Cells:
             )
             if self._options.excel_mixed != "null":
                 message = f"{cell}: {show(text)} is text, but the column {self.names[at]} is not"
-                hint = 'SSIS reads such a cell as NULL, and so does `excel_mixed="null"`'
-                raise InputError(message, code="mixed-column", hint=hint)
+                hint = (
+                    f"SSIS reads such a cell as NULL, and so does {Option('excel_mixed', 'null')}"
+                )
+                raise RefusalError(message, code="mixed-column", hint=hint)
             self._notify(f"{cell} and any other text in {self.names[at]} is read as NULL")
 
     def body(self) -> Iterator[NumberedRow]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...errors import UnsupportedError, clip
+from ...options import Option
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ def read_selection(sql: str) -> Selection:
         return UnsupportedError(
             f"its Excel query cannot be run: {clip(text)}",
             hint="we run only a list of columns from one sheet or range, with IS [NOT] NULL tests; "
-            "give the query's rows with `sources=`, as a CSV file or as book.xlsx#SHEET",
+            f"give the query's rows with {Option('sources')}, as a CSV file or as book.xlsx#SHEET",
         )
 
     def name_of(column: Any) -> str:

@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from ...errors import InputError, UnsupportedError, show
+from ...options import Option
 from ..names import listed
 from .defined_names import defined_names
 from .stored import column_number
@@ -53,7 +54,9 @@ def _sheet(written: str, path: str, sheets: list[str]) -> str:
 
 
 def _choose(path: str, choices: list[str]) -> str:
-    return f"it has {listed(choices)}; to read another sheet, give {path}#SHEET in `sources=`"
+    return (
+        f"it has {listed(choices)}; to read another sheet, give {path}#SHEET in {Option('sources')}"
+    )
 
 
 def _as_driver(name: str) -> str:

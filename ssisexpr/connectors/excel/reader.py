@@ -6,7 +6,7 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from ...errors import InputError, show
+from ...errors import InputError, RefusalError, show
 from ..address import Address
 from ..cell_types import ColumnProfile, texts_of
 from ..cells import CellSource, Chunk, in_chunks
@@ -97,7 +97,7 @@ def _choose_sheet(workbook: CalamineWorkbook, address: Address, notify: Notify) 
         raise InputError(f"{address} is empty: no sheet has a cell", code="empty-input")
     # One column before a wider sheet is as likely a cover or a page of notes as the data.
     if first.width == 1 and (wider := next((each for each in filled if each.width > 1), None)):
-        raise InputError(
+        raise RefusalError(
             f"{address}: the rows may be on sheet {show(first.name)} or {show(wider.name)}",
             code="ambiguous-layout",
             hint=f"name the sheet, as in {wider.address}",

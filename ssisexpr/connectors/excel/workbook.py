@@ -16,7 +16,7 @@ from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError
 
-from ...errors import InputError, LimitError
+from ...errors import InputError, LimitError, RefusalError
 from ...limits import (
     MAX_EMPTY_SHEET_CELLS,
     MAX_REPEATED_SHEET_BYTES,
@@ -109,7 +109,7 @@ class Sheet:
         with naming_damage(self._stored.path):
             cell = self._stored.unsaved_formula()
         if cell:
-            raise InputError(
+            raise RefusalError(
                 f"{self.address}, cell {cell}: the formula has no saved value",
                 code="unsaved-formula",
                 hint="open the workbook in a spreadsheet program and save it, which computes it",
@@ -135,7 +135,7 @@ class Sheet:
                 row += 1
         except OverflowError:
             message = f"{self.address}, row {row + 1}: a time is out of range"
-            raise InputError(message, code="misfit", hint="format it as a number") from None
+            raise RefusalError(message, code="misfit", hint="format it as a number") from None
 
     @cached_property
     def _negative_numbers(self) -> dict[tuple[int, int], float]:
@@ -149,7 +149,7 @@ class Sheet:
             return cell
         days = self._negative_numbers[place]
         if days <= -1:
-            raise InputError(
+            raise RefusalError(
                 f"{self.address}, cell {cell_name(*place)}: Excel has no date or time of day "
                 f"for the number {days:g}",
                 code="misfit",

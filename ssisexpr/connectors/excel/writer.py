@@ -20,7 +20,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 from xlsxwriter.worksheet import Worksheet
 
 from ...dtypes.times import is_exact, is_zoned
-from ...errors import InputError, LimitError, UsageError, show
+from ...errors import InputError, LimitError, RefusalError, UsageError, show
 from ...limits import MAX_CELL_CHARACTERS, MAX_CELL_DIGITS, MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
 from ..formatting import as_text, is_number, plain_values
 from ..names import is_blank, listed
@@ -68,7 +68,7 @@ class Workbook:
     def finish(self) -> None:
         written = {sheet.name.casefold() for sheet in self.book.worksheets()}
         if others := [name for name in self._old_sheets if name.casefold() not in written]:
-            raise InputError(
+            raise RefusalError(
                 f"{self._path} has other sheets, which writing it would destroy: {listed(others)}",
                 code="other-sheets",
                 hint="write to a new workbook",

@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..._native.delimited import Cut, count_lines
 from ...errors import InputError, show
 from ...limits import MAX_RECORD_BYTES
+from ...options import Option
 from ..names import counted
 from ..source import Notify, ReadOptions
 from .grammar import LINE_ENDS, find_row_end, grammar_of
@@ -109,7 +110,7 @@ class Opening:
         ):
             self._notify(
                 f"{self._name} has quotes, but its connection has no text qualifier, so they are "
-                "part of the values; `delimiter=` reads it as any other file"
+                f"part of the values; {Option('delimiter')} reads it as any other file"
             )
         if not table or table[0] == names:
             return 0
@@ -117,7 +118,7 @@ class Opening:
             above = table.index(names)
             self._notify(
                 f"{self._name}: line {self.line + above} is taken as the header, and what is "
-                "above it as a title; `skip_rows=` names another line"
+                f"above it as a title; {Option('skip_rows')} names another line"
             )
             return above
         header = cut.text[slice(*cut.span(0))]

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ...dtypes.times import from_ticks, is_exact, time_key, to_exact
-from ...errors import InputError
+from ...errors import RefusalError
 from .batching import leaf_arrays
 
 
@@ -40,7 +40,7 @@ def type_for(name: str, pairs: Iterable[tuple[pa.Array, pa.Array]]) -> pa.DataTy
         return coarse.type
     if has_nanoseconds or pa.types.is_nested(coarse.type):
         message = f"{name} has times outside 1677 to 2262, and also times finer than we can keep"
-        raise InputError(message, code="misfit", hint="write its times to the microsecond")
+        raise RefusalError(message, code="misfit", hint="write its times to the microsecond")
     return to_exact(coarse[:0]).type
 
 

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import sqlalchemy as sa
 
-from ...errors import InputError, ResourceError
+from ...errors import RefusalError, ResourceError
 from ..address import mask_url
 from .failures import kind_of_failure
 from .parameters import require_marks
@@ -52,7 +52,7 @@ class Database:
             if isinstance(error, ImportError) and error.name:
                 hint = f'pip install "{_DRIVER_PACKAGES.get(error.name, error.name)}"'
             message = f"no driver is installed for {self.name}: {error}"
-            raise InputError(message, code="missing-driver", hint=hint) from None
+            raise RefusalError(message, code="missing-driver", hint=hint) from None
         except (TypeError, ValueError):  # a setting that the driver does not take
             raise bad_url(self.name) from None
 

@@ -5,6 +5,7 @@ import pyarrow.compute as pc
 
 from ...dtypes.types import SsisType
 from ...expression import text_reader
+from ...options import Option
 
 
 class MisfitError(Exception):
@@ -32,6 +33,10 @@ def read_strictly(text: pa.Array, target: SsisType, locale: str | int | None) ->
     outcome = text_reader("value", target, locale, exact=True).try_evaluate({"value": text})
     if outcome.errors.num_rows:
         error = outcome.error(0)
-        hint = 'give the locale, as in `locale="de-DE"`' if error.code == "needs-locale" else None
+        hint = (
+            f"give the locale, as in {Option('locale', 'de-DE')}"
+            if error.code == "needs-locale"
+            else None
+        )
         raise MisfitError(outcome.errors["Row"][0].as_py(), error.message, hint)
     return outcome.values

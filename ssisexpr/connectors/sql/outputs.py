@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import pyarrow as pa
 
 from ...errors import InputError, UsageError
+from ...options import Option
 from ..address import Address
 from ..sink import WriteOptions
 from ..source import Notify
@@ -82,7 +83,9 @@ def _empty(sink: TableSink) -> None:
     server.run(f"DELETE FROM {server.quoted(*sink.table.parts)}")
     if server.may_skip_deletes and server.has_rows(sink.table):
         message = f"{sink.name} cannot be replaced: a trigger or a policy keeps its old rows"
-        raise InputError(message, code="cannot-write", hint="`append=True` adds to them")
+        raise InputError(
+            message, code="cannot-write", hint=f"{Option('append', True)} adds to them"
+        )
 
 
 def _refuse_reaching_others(sink: TableSink, emptied: Sequence[TableSink]) -> None:
@@ -92,5 +95,7 @@ def _refuse_reaching_others(sink: TableSink, emptied: Sequence[TableSink]) -> No
             raise InputError(
                 f"replacing the rows of {sink.name} could change another table: {reach.cause}",
                 code="replace-reaches",
-                hint="if that is meant, delete the rows yourself and give `append=True`",
+                hint=(
+                    f"if that is meant, delete the rows yourself and give {Option('append', True)}"
+                ),
             )

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from ...dtypes.arrow import to_arrow
 from ...errors import InputError, UsageError, show
+from ...options import Option
 from ..address import Address
 from ..cell_types import Json
 from ..cells import CellSource, Chunk
@@ -47,7 +48,7 @@ class _DatabaseSource(CellSource):
 
 def open_database(address: Address, options: ReadOptions, notify: Notify) -> Source:
     if address.part is None and options.query is None:
-        hint = "add #table after the URL, or give `query=`"
+        hint = f"add #table after the URL, or give {Option('query')}"
         raise UsageError(f"{address} names no table", code="no-table", hint=hint)
     with Database(address.location, writing=False) as database:
         if database.server.commits_definitions if options.read_only is None else options.read_only:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...errors import InputError
+from ...errors import RefusalError
+from ...options import Option
 from ..address import Address
 from .effects import Effect, Verdict, judge
 from .parameters import Mapped, bind
@@ -66,8 +67,8 @@ def prepare(
         return statement
     verdict = judge(statement.text, url)
     if verdict.effect > allowed:
-        hint = "read it first; `trust_sql=True` then sends it"
-        raise InputError(f"{what} {verdict.cause}", code="unsafe-query", hint=hint)
+        hint = f"read it first; {Option('trust_sql', True)} then sends it"
+        raise RefusalError(f"{what} {verdict.cause}", code="unsafe-query", hint=hint)
     return statement
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from ...errors import InputError, show
+from ...errors import RefusalError, show
 
 if TYPE_CHECKING:
     from sqlglot.tokens import Tokenizer
@@ -45,7 +45,7 @@ _NO_MERE_COMMENT = {
 }
 
 
-class UnreadableError(InputError):
+class UnreadableError(RefusalError):
     """A text that we cannot cut into tokens, or that the server might cut otherwise."""
 
     def __init__(self, cause: str) -> None:

@@ -15,6 +15,7 @@ from ...dtypes.arrow import to_arrow
 from ...dtypes.times import is_exact
 from ...dtypes.types import NUMBERS, TEMPORALS, SsisType, T
 from ...errors import show
+from ...options import Option
 from ..formatting import as_text, is_bytes, is_text, plain_values
 from .misfits import MisfitError, read_strictly, refuse
 from .servers import Column, Server, Table
@@ -115,7 +116,7 @@ class ColumnFitter:
         else:
             text = _empty_as_null(pc.utf8_trim_whitespace(as_text(values)))
             wrong = pc.invert(pc.match_substring_regex(text, _PLAIN_NUMBER))
-            refuse(wrong, "it is not a plain number", "`locale=` reads other spellings")
+            refuse(wrong, "it is not a plain number", f"{Option('locale')} reads other spellings")
         if scale is not None:
             surplus = pc.match_substring_regex(text, rf"[eE]|\.\d{{{scale}}}0*[1-9]")
             refuse(surplus, f"the column keeps {scale} digits after the point")

@@ -14,6 +14,7 @@ import pyarrow as pa
 from pyarrow import types
 
 from ...errors import InputError, UnsupportedError, UsageError, show
+from ...options import Option, Placeholder
 from ..address import Address
 from ..formatting import as_text
 from ..names import find_column, listed, refuse_duplicates
@@ -44,7 +45,10 @@ class TableSink(Sink):
         with self.naming_errors(), database.trial():
             self.table = database.find_table(str(address.part))
             if self.table.exists and options.if_exists == "fail":
-                hint = "give `append=True` to add to it, or `replace=True` to empty it first"
+                hint = (
+                    f"give {Option('append', True)} to add to it, "
+                    f"or {Option('replace', True)} to empty it first"
+                )
                 raise InputError(f"{self.name} already exists", code="table-exists", hint=hint)
             database.server.prepare_to_write(self.table)
             columns = self._existing_columns() if self.table.exists else self._new_columns()
@@ -79,10 +83,15 @@ class TableSink(Sink):
                 raise InputError(
                     f"{self.name} has no column {show(name)}",
                     code="unknown-column",
-                    hint=f"give `omit=` for it, or `map=` it to one of {listed(list(declared))}",
+                    hint=(
+                        f"give {Option('omit')} for it, "
+                        f"or {Option('map')} it to one of {listed(list(declared))}"
+                    ),
                 )
             names.append(found)
-        refuse_duplicates(names, self.name, 'rename one with `map={"FROM": TO}`')
+        refuse_duplicates(
+            names, self.name, f"rename one with {Option('map', {'FROM': Placeholder('TO')})}"
+        )
         return [declared[name] for name in names]
 
     def _new_columns(self) -> list[Column]:
@@ -90,7 +99,9 @@ class TableSink(Sink):
         for name in (self.table.name, *self.schema.names):
             if len(name.encode()) > most:  # PostgreSQL would cut it
                 message = f"{self.name}: the name {show(name)} is too long for the database"
-                raise UsageError(message, code="cannot-hold", hint="`map=` renames a column")
+                raise UsageError(
+                    message, code="cannot-hold", hint=f"{Option('map')} renames a column"
+                )
         kinds = (k.value_type if types.is_dictionary(k) else k for k in self.schema.types)
         return list(map(Column, self.schema.names, map(self.database.server.new_type, kinds)))
 

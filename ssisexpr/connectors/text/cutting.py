@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -79,8 +80,9 @@ class Cutter:
 
 def _made_ahead(parts: Iterator[Part]) -> Iterator[Part]:
     """Makes the next part on another core while the caller works on this one."""
+    context = copy_context()  # for how its messages spell options
     with ThreadPoolExecutor(1) as worker:
-        coming = worker.submit(next, parts, None)
+        coming = worker.submit(context.run, next, parts, None)
         while (part := coming.result()) is not None:
-            coming = worker.submit(next, parts, None)
+            coming = worker.submit(context.run, next, parts, None)
             yield part

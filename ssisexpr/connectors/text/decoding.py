@@ -10,17 +10,18 @@ from typing import BinaryIO, Self
 
 from ..._native.delimited import count_lines
 from ...dtypes.charsets import (
-    ENCODING_HINT,
     LIKE_ASCII,
     byte_order_mark,
     detected_codec,
+    encoding_hint,
     find_codec,
     may_be_utf16,
     new_decoder,
     not_text,
 )
-from ...errors import InputError, LimitError, one_line
+from ...errors import LimitError, RefusalError, one_line
 from ...limits import MAX_RECORD_BYTES, MIB
+from ...options import Option
 from ..oserrors import naming_os_errors
 from ..source import Notify, ignore
 
@@ -118,7 +119,7 @@ class TextFile:
             if saved and not self.codec and saved != marked:
                 self._notify(
                     f"{self.name} is read as {marked}, which its first bytes name; "
-                    f"`encoding={self._code_page}` reads it as SSIS would"
+                    f"{Option('encoding', self._code_page)} reads it as SSIS would"
                 )
             self.codec = marked
             return raw[len(mark) :] or self._read()
@@ -127,7 +128,7 @@ class TextFile:
             if not saved.startswith("utf") and not raw.isascii() and detected_codec(raw) == "utf-8":
                 self._notify(
                     f"{self.name} looks like UTF-8, but is read as its connection says, in code "
-                    f'page {self._code_page}; `encoding="utf-8"` overrides that'
+                    f"page {self._code_page}; {Option('encoding', 'utf-8')} overrides that"
                 )
         elif self.codec is None and may_be_utf16(raw):
             self.codec = self._found(raw, wide=True)
@@ -139,7 +140,7 @@ class TextFile:
             raise not_text(self.name)
         if codec == "cp1252":
             self._notify(
-                f"{self.name} is read as Windows-1252; `encoding=` names another code page"
+                f"{self.name} is read as Windows-1252; {Option('encoding')} names another code page"
             )
         return codec
 
@@ -158,7 +159,7 @@ class TextFile:
                 before = error.object[: error.start].decode(str(self.codec), "replace")
             line = self._lines_read + count_lines(before.encode()) + 1
             message = f"{self.name}, line {line}: the text is not valid {self.codec}"
-            raise InputError(message, code="encoding", hint=ENCODING_HINT) from None
+            raise RefusalError(message, code="encoding", hint=encoding_hint()) from None
 
     def close(self) -> None:
         if not self._is_stdin:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from ...errors import InputError, LimitError, show
+from ...errors import InputError, LimitError, RefusalError, show
 from ...limits import MAX_JSON_COLUMNS
 from ..address import Address
 from ..cell_types import ColumnProfile, Json
@@ -45,7 +45,7 @@ def _chunks(file: TextFile) -> Iterator[Chunk]:
             if _SURROGATE.search(name):
                 number = next(n for (n, _), o in zip(chunk, objects, strict=True) if name in o)
                 message = f"{file.name}, line {number}: the key {show(name)} is not valid Unicode"
-                raise InputError(message, code="encoding")
+                raise RefusalError(message, code="encoding")
         keys.update(names)
         if len(keys) > MAX_JSON_COLUMNS:
             message = f"{file.name} has more than the limit of {MAX_JSON_COLUMNS:,} different keys"

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ..._native.delimited import count_lines
-from ...errors import InputError
+from ...errors import InputError, RefusalError
+from ...options import Option
 from ..header import could_be_data, find_header, heads_figures, sample_rows, settle_header
 from ..source import Notify, ReadOptions
 from .dialect import Dialect, Record
@@ -63,7 +64,10 @@ def find_layout(text: bytes, name: str, options: ReadOptions, notify: Notify) ->
             settle_header(name, "line", upper, lower, layout.is_sure, notify)
         except InputError as error:
             if len(layout.first.fields) < len(layout.header.fields) and not upper - 1:
-                error.hint = f'give `skip_rows={lower - 1}`, or `delimiter="none"` for one column'
+                error.hint = (
+                    f"give {Option('skip_rows', lower - 1)}, "
+                    f"or {Option('delimiter', 'none')} for one column"
+                )
             raise
     return layout
 
@@ -92,7 +96,10 @@ def _guess(
     layout = _choose([each for each in tables if not _is_free_text(each)], name)
     if layout is None:
         if tables and None not in readings:
-            notify(f"{name} is read as one column; if not so, give `delimiter=` and `skip_rows=`")
+            notify(
+                f"{name} is read as one column; if not so, "
+                f"give {Option('delimiter')} and {Option('skip_rows')}"
+            )
         return None if None in readings else read("")  # a quote in the first row may be open
     delimiter = layout.dialect.delimiter
     starts = {cell[:1] for cell in layout.header.fields[1:] if cell}
@@ -100,7 +107,7 @@ def _guess(
     if spaced and _is_typed_with_spaces(spaced):
         notify(
             f"{name} has a space after every delimiter, which is not read as text; "
-            f'`delimiter="{DELIMITERS[delimiter]}"` keeps it'
+            f"{Option('delimiter', DELIMITERS[delimiter])} keeps it"
         )
         return spaced
     return layout
@@ -128,10 +135,10 @@ def _choose(readings: list[Layout], name: str) -> Layout | None:
         return best
     rivals = [DELIMITERS[each.dialect.delimiter] for each in readings if merit(each) == merit(best)]
     if len(rivals) > 1:
-        raise InputError(
+        raise RefusalError(
             f"{name}: the delimiter may be a {' or a '.join(rivals)}",
             code="ambiguous-layout",
-            hint="give " + " or ".join(f'`delimiter="{rival}"`' for rival in rivals),
+            hint="give " + " or ".join(str(Option("delimiter", rival)) for rival in rivals),
         )
     return best
 

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from ..._native.delimited import Cut, count_lines
 from ...errors import InputError, UsageError, show
+from ...options import Option
 from ..address import Address
 from ..header import check_header
 from ..names import counted, name_columns
@@ -18,7 +19,6 @@ from .decoding import TextFile
 from .layout import DELIMITERS, Layout, find_layout, used_width
 
 _WORDS = {word: each for each, word in DELIMITERS.items()} | {"pipe": "|", "space": " ", "none": ""}
-_QUOTE_HINT = 'close the quote, doubling any " inside it; or give `quote="none"` if quotes are text'
 _NEVER_CLOSED = "a quote is never closed"
 _CLOSED_EARLY = "a quote is not closed at the end of its field"
 
@@ -127,7 +127,7 @@ class DelimitedSource(Source):
         record = next(self._dialect.records(text, start), None)
         if record is None:  # it goes on in quotes, past this part
             message = f"{self.name}, line {line}: the row has more than {self._width} fields"
-            return InputError(message, code="ragged-row", hint=_QUOTE_HINT)
+            return InputError(message, code="ragged-row", hint=_quote_hint())
         found, written = len(record.fields), text[start : record.end] + b"\n"
         if Cut(self._dialect.grammar(found), written).first_misquoted(range(found)):
             return self._misquoted(_CLOSED_EARLY, line, written)
@@ -137,13 +137,16 @@ class DelimitedSource(Source):
             f"{self.name}, line {line}: the row has {counted(found, 'field')}, "
             f"but {first} has {self._width}: {show(written.decode().rstrip())}",
             code="ragged-row",
-            hint=f"{mend}; or, if the layout is misread, give `delimiter=` or `skip_rows=`",
+            hint=(
+                f"{mend}; or, if the layout is misread, "
+                f"give {Option('delimiter')} or {Option('skip_rows')}"
+            ),
         )
 
     def _misquoted(self, cause: str, line: int, text: bytes) -> InputError:
         start = text[:400].decode(errors="ignore").splitlines()[0]
         message = f"{self.name}, line {line}: {cause}: {show(start)}"
-        return InputError(message, code="unclosed-quote", hint=_QUOTE_HINT)
+        return InputError(message, code="unclosed-quote", hint=_quote_hint())
 
     @property
     def fraction_read(self) -> float | None:
@@ -167,3 +170,8 @@ def _with_marks(options: ReadOptions) -> ReadOptions:
     if quote and quote in delimiter:
         raise UsageError("the delimiter cannot hold the quote", code="bad-delimiter")
     return replace(options, delimiter=options.delimiter and delimiter, quote=quote)
+
+
+def _quote_hint() -> str:
+    other_way = f"give {Option('quote', 'none')} if quotes are text"
+    return f'close the quote, doubling any " inside it; or {other_way}'

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from ...dtypes.charsets import byte_order_mark, find_codec, new_decoder
-from ...errors import InputError, UsageError, show
+from ...errors import RefusalError, UsageError, show
 from ...limits import MIB
 from ..oserrors import naming_os_errors
 
@@ -53,7 +53,7 @@ def xml_blocks(file: IO[Any], name: str) -> Iterator[bytes | str]:
             yield rest
     except UnicodeError:
         message = f"{name} is not text in {codec}, the encoding that it declares"
-        raise InputError(message, code="encoding") from None
+        raise RefusalError(message, code="encoding") from None
     yield ""
 
 
@@ -73,12 +73,12 @@ def _codec(start: bytes, name: str) -> str | None:
         codec = find_codec(_ALIASES.get(declared) or re.sub(r"^windows-(?=\d+$)", "cp", declared))
     except UsageError:
         message = f"{name} declares the encoding {show(found[1])}, which is not known"
-        raise InputError(message, code="encoding", hint="save it as UTF-8") from None
+        raise RefusalError(message, code="encoding", hint="save it as UTF-8") from None
     if codec.startswith(("utf-16", "utf-32")):
         return None  # it cannot be, and expat reports that as SSIS does
     if marked and codec != marked:
         message = (
             f"{name} declares the encoding {found[1]}, but starts with UTF-8's byte-order mark"
         )
-        raise InputError(message, code="encoding", hint="correct its declaration")
+        raise RefusalError(message, code="encoding", hint="correct its declaration")
     return None if declared == "utf-8" else _AS_ON_WINDOWS.get(codec, codec)

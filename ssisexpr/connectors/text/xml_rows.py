@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from ...dtypes import SsisType
 from ...dtypes.types import T
-from ...errors import InputError, LimitError, UnsupportedError
+from ...errors import InputError, LimitError, RefusalError, UnsupportedError
 from ...limits import MAX_PACKAGE_DEPTH, MAX_RECORD_BYTES
 from ..source import Notify, ReadOptions, Source
 from .decoding import row_too_long
@@ -156,7 +156,7 @@ class XmlRows(Source):
 
     def _refuse_doctype(self, *_: object) -> None:
         hint = "SSIS's XML Source refuses one too; delete the <!DOCTYPE ...> declaration"
-        raise InputError(f"{self.name} has a DTD", code="xml-dtd", hint=hint)
+        raise RefusalError(f"{self.name} has a DTD", code="xml-dtd", hint=hint)
 
     def place(self, row: int) -> str:
         return f"{self.name}, line {self._lines[row]}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Self
 
+from ...options import Option
 from ..dtsx.kinds import title_of
 from .base.saved import SavedComponent
 from .user_function import UserFunction
@@ -14,6 +15,6 @@ class FuzzyMatching(UserFunction):
     def read(cls, saved: SavedComponent) -> Self:
         saved.refuse(
             f"it is a {title_of(saved.component.kind)}, and SSIS's scores are not public",
-            "a function in `scripts=` can stand in for it",
+            f"a function in {Option('scripts')} can stand in for it",
         )
         return super().read(saved)

@@ -13,7 +13,7 @@ from ...connectors.oserrors import naming_os_errors
 from ...dtypes.arrow import exact_arrow
 from ...dtypes.charsets import decoded_text
 from ...dtypes.types import T
-from ...errors import InputError, LimitError
+from ...errors import InputError, LimitError, RefusalError
 from ...limits import MAX_VALUE_BYTES, MIB
 from ..dtsx.flow_model import Port, lineage_in
 from ..environment.environment import Environment
@@ -97,6 +97,6 @@ class _Importing(Operator):
             return content
         if of.id is T.NTEXT and self._kind.columns[column]:
             if not content.startswith(codecs.BOM_UTF16_LE):
-                raise InputError(f"{path} has no byte-order mark", code="encoding")
+                raise RefusalError(f"{path} has no byte-order mark", code="encoding")
             content = content[2:]
         return decoded_text(content, of.code_page or "utf-16-le", str(path))

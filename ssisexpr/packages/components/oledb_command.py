@@ -12,6 +12,7 @@ import pyarrow as pa
 from ...connectors.names import listed
 from ...errors import UnsupportedError
 from ...frames.kinds import as_frame
+from ...options import Option
 from ..datasets.database import Command
 from ..dtsx.flow_model import Column, Port
 from ..environment.environment import Environment
@@ -72,7 +73,7 @@ class OleDbCommand(ComponentKind):
         goes_on = any(map(flow.is_joined, self.outputs))
         if self.overwritten and goes_on:
             names = listed([column.name for column in self.overwritten])
-            hint = "run the whole package, or stand in for it with `scripts=`"
+            hint = f"run the whole package, or stand in for it with {Option('scripts')}"
             raise UnsupportedError(
                 f"its statement is not sent, so it cannot set {names}", hint=hint
             )

@@ -16,6 +16,7 @@ from ...errors import Error, EvaluationError, InputError, UsageError, show
 from ...frames.arrow import decoded, whole
 from ...frames.base import Frame
 from ...frames.kinds import as_frame
+from ...options import Option
 from ..dtsx.flow_model import Column, Port, distinct_names
 from ..environment.environment import Environment
 from ..environment.functions import FunctionContext, call
@@ -72,7 +73,7 @@ class _Calling(Operator):
     def __init__(self, kind: UserFunction, environment: Environment) -> None:
         function = environment.functions.find(kind.place)
         if function is None:
-            raise UsageError("it needs a function in `scripts=`", code="not-supplied")
+            raise UsageError(f"it needs a function in {Option('scripts')}", code="not-supplied")
         variables = TaskVariables(environment.variables, environment.task)
         self.kind, self.environment = kind, environment
         self._function = function

@@ -9,6 +9,7 @@ import pyarrow as pa
 from ...connectors import Address, Sink, Source
 from ...connectors.sql.statements import name_parts, whole_table
 from ...errors import UsageError
+from ...options import URL, Option
 from ..environment.databases import Loading, Session, TableName, TableTypes
 from ..environment.environment import Environment
 from ..environment.variables import PropertyValue
@@ -21,7 +22,7 @@ class InDatabase(Dataset):
         if self.connection is None:
             return ""
         is_there = environment.databases.has(self.connection)
-        return None if is_there else f'`connections={{"{self.connection.name}": URL}}`'
+        return None if is_there else str(Option("connections", {self.connection.name: URL}))
 
     def open(self, environment: Environment, given: Address | None) -> Source:
         if given and (given.kind != "database" or given.part or environment.given_reading.query):

@@ -14,6 +14,7 @@ import pyarrow as pa
 from ...connectors import Address, Notify, ReadOptions, Sink, Source
 from ...connectors.oserrors import naming_os_errors
 from ...errors import InputError, UnsupportedError
+from ...options import Option
 from ..dtsx.project import Project
 from ..environment.environment import Environment
 from .dataset import File, path_to_write
@@ -67,7 +68,7 @@ class _RawSource(Source):
         # The mark stands in the first bytes, so no stranger's file is given to Arrow.
         if self._file.read(len(mark)) != mark:
             self.close()
-            hint = "give its rows with `sources=`"
+            hint = f"give its rows with {Option('sources')}"
             raise UnsupportedError(f"{path} is not a raw file that this run wrote", hint=hint)
         self._reader = pa.ipc.open_stream(self._file)
         self.schema = self._reader.schema

@@ -13,6 +13,7 @@ from ...connectors import Outputs, find_column
 from ...connectors.excel.workbook import Sheet, open_workbook
 from ...connectors.excel.writer import SheetSink, Workbook
 from ...errors import InputError, UnsupportedError, show
+from ...options import Option
 from ...transforms.batches import conformed, widened
 from ..environment.environment import Environment
 from ..environment.files import Access
@@ -30,7 +31,7 @@ class Sheets:
         self._sheets: dict[str, pa.Table] = dict(sheets) if exists else {}
         if exists and known != stamp(self._path):
             if self._path not in files.changed():
-                hint = "give `keep_inputs=True`, which fills a copy"
+                hint = f"give {Option('keep_inputs', True)}, which fills a copy"
                 message = f"filling {self._path} would lose its formats and formulas"
                 raise UnsupportedError(message, hint=hint)
             self._sheets = _headers(self._path)

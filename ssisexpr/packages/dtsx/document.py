@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from xml.parsers import expat
 
-from ...errors import InputError, LimitError
+from ...errors import InputError, LimitError, RefusalError
 from ...limits import MAX_PACKAGE_DEPTH, MAX_PACKAGE_ELEMENTS
 
 # A name in a namespace is the namespace, a space and the name.
@@ -158,7 +158,7 @@ def parse_readable(data: bytes, file: str, root_tag: str, what: str) -> Element:
     if root.is_encrypted:
         key = "a password" if root.tag.endswith("EncryptedData") else "its author's Windows account"
         hint = "in the designer, save a copy whose ProtectionLevel is DontSaveSensitive"
-        raise InputError(f"{file} is encrypted with {key}", code="package-encrypted", hint=hint)
+        raise RefusalError(f"{file} is encrypted with {key}", code="package-encrypted", hint=hint)
     if root.tag != root_tag:
         message = f"{file} is not {what}: its root is <{root.name[:40]}>"
         raise InputError(message, code="not-a-package")

@@ -13,6 +13,7 @@ from ... import tsql
 from ...connectors import Notify
 from ...dtypes import SsisType
 from ...errors import Error, UsageError
+from ...options import INPUT, SQL_FILE, Option
 from ...tsql import Field, Inspection, ObjectName, SqlType, Use
 from ...tsql.types import Family
 from .databases import TableTypes
@@ -180,7 +181,7 @@ class EmbeddedServer:
         """Why an object that does not exist cannot be used so, if it cannot."""
         if use in (Use.CREATE, Use.DROP, Use.DATABASE) or not name.name:
             return None
-        script = f'`init={{"{name.database}": FILE.sql}}`'
+        script = str(Option("init", {name.database: SQL_FILE}))
         if name.database.lower() != "master" and self.holds(name._replace(database="master")):
             message = f"{name} does not exist, but master has one of that name"
             hint = f"a script starts in master: give {script}"
@@ -192,7 +193,7 @@ class EmbeddedServer:
             return None
         if use is Use.READ:
             message = f"the table {name} is read, but nothing has made it"
-            hint = f'give `tables={{"{name}": INPUT}}`, or {script}'
+            hint = f"give {Option('tables', {name: INPUT})}, or {script}"
         else:
             message, hint = f"nothing defines the table {name}", f"give {script}"
         return UsageError(message, code="missing-table", hint=hint)

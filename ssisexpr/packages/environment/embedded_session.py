@@ -13,6 +13,7 @@ from ... import tsql
 from ...connectors import Notify, Source
 from ...connectors.sql.parameters import bind
 from ...errors import Error, SqlError, UsageError
+from ...options import SQL_FILE, Option
 from ...tsql import ObjectName, Parameter, SqlType, Use
 from ...tsql.syntax.lexer import cut_batches
 from ..datasets.memory import FrameSource
@@ -68,7 +69,7 @@ class EmbeddedSession(ChangingSession):
                     f"nothing filled {column.name} in {full_name}, whose saved columns have no "
                     "defaults or IDENTITY",
                     code="unfilled-column",
-                    hint=f'define the table with `init={{"{full_name.database}": FILE.sql}}`',
+                    hint=f"define the table with {Option('init', {full_name.database: SQL_FILE})}",
                 )
         return source
 

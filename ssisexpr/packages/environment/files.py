@@ -13,6 +13,7 @@ from ...connectors import Notify
 from ...connectors.oserrors import naming_os_errors
 from ...connectors.source import ignore
 from ...errors import InputError, UnsupportedError, UsageError, show
+from ...options import FOLDER, LOCAL, Option
 from ..dtsx.project import Project
 from .local_paths import LocalPaths, own_path, same_but_for_case
 from .overlay import Kind, Overlay, Stamp, stamp
@@ -74,7 +75,7 @@ class Files:
                 Path(local).parent if is_file else local
             ):
                 cause = f"{local} does not exist" if path_parts(saved) else "its path is empty"
-                message = f'`paths={{"{saved}": "{local}"}}` maps nothing: {cause}'
+                message = f"{Option('paths', {saved: local})} maps nothing: {cause}"
                 raise UsageError(message, code="bad-path")
         self._local, self._overlay = LocalPaths(), Overlay()
         self._stands_for: dict[Path, str] = {}  # a file beside the package: the path that took it
@@ -258,7 +259,7 @@ class Files:
 
     def next_mail(self) -> Path:
         if self._output is None:
-            hint = "give `output=FOLDER`"
+            hint = f"give {Option('output', FOLDER)}"
             raise UsageError("its message has nowhere to be written", code="no-output", hint=hint)
         self._mails += 1
         path = self._local.inside(self._output, ("mail", f"{self._mails}.eml"), "its message")
@@ -273,7 +274,9 @@ class Files:
         """Say which mappings no path has met, here or in `also`."""
         for key, saved in self.unused.items():
             if also is None or key in also.unused:
-                self._note(f"`paths=` maps {saved}, but the package used no path under that")
+                self._note(
+                    f"{Option('paths')} maps {saved}, but the package used no path under that"
+                )
 
     def _touch(self, path: Path, saved: str) -> None:
         self._touched.setdefault(path, (saved, stamp(path)))
@@ -336,7 +339,7 @@ class Files:
         if access in (Access.WRITE, Access.REMOVE) and place.mapped and not self._keeps_inputs:
             self._spared.refuse(place.mapped, saved, is_removed=access is Access.REMOVE)
         elif access is Access.WRITE and self._output is None:
-            hint = f"give `output=FOLDER`, or {_mapping(saved)}"
+            hint = f"give {Option('output', FOLDER)}, or {_mapping(saved)}"
             raise UsageError(f"{saved} has nowhere to be written", code="unmapped-path", hint=hint)
         elif access in (Access.LIST, Access.REMOVE) and not self._is_settled(place):
             message = f"{saved} is not mapped, so it cannot be moved or deleted"
@@ -414,7 +417,7 @@ class Files:
 
 def _mapping(saved: str, *, is_folder: bool = False) -> str:
     folder = saved.rstrip("\\/") if is_folder else ntpath.dirname(saved) or saved
-    return f'`paths={{"{folder}": LOCAL}}`'
+    return str(Option("paths", {folder: LOCAL}))
 
 
 def _followed(place: _Place) -> Parts:

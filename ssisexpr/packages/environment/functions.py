@@ -14,6 +14,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from ...errors import Error, InputError, ResourceError, UnsupportedError, UsageError, show
+from ...options import Option
 from ..dtsx.model import SavedPackage
 from ..dtsx.reader import read_package
 from ..loaded import LoadedPackage
@@ -39,7 +40,9 @@ class Functions:
     def __init__(self, scripts: Scripts | None = None) -> None:
         given = _from_file(scripts) if isinstance(scripts, str | os.PathLike) else scripts or {}
         if not isinstance(given, Mapping):
-            raise UsageError("`scripts=` takes a mapping of names to functions", code="bad-scripts")
+            raise UsageError(
+                f"{Option('scripts')} takes a mapping of names to functions", code="bad-scripts"
+            )
         for name, function in given.items():
             if not isinstance(name, str) or not callable(function):
                 raise UsageError(f"the script for {show(name)} is no function", code="bad-scripts")
@@ -76,7 +79,7 @@ def refuse_strangers(option: str, names: Iterable[str], package: LoadedPackage) 
     for name in sorted(unused):
         near = get_close_matches(name, [place.rpartition("/")[2] for place in places], 1)
         what = "task or component" if option == "scripts" else "task"
-        message = f"`{option}=` names {show(name)}, but no {what} is called that"
+        message = f"{Option(option)} names {show(name)}, but no {what} is called that"
         hint = f"did you mean {show(near[0])}?" if near else None
         raise UsageError(message, code="unknown-component", hint=hint)
 

@@ -23,6 +23,7 @@ from ...connectors import (
 from ...connectors.embedded.urls import EmbeddedUrl, in_database, is_embedded
 from ...connectors.sql.statements import prepare, table_address
 from ...errors import UsageError
+from ...options import URL, Option
 from .connection_strings import database_name
 from .databases import Databases, Loading, Parameters, Session, TableName, TableTypes
 from .variables import ConnectionManager
@@ -45,7 +46,7 @@ class GivenDatabases(Databases):
     def __post_init__(self) -> None:
         for name, url in self.urls.items():
             if (address := Address.parse(url)).kind != "database" or address.part:
-                message = f'`connections={{"{name}": URL}}` takes a database URL with no table'
+                message = f"{Option('connections', {name: URL})} takes a database URL with no table"
                 raise UsageError(message, code="bad-connection", hint="such as sqlite:///shop.db")
 
     def has(self, connection: ConnectionManager) -> bool:

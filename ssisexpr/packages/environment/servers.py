@@ -18,6 +18,7 @@ from ... import tsql
 from ...connectors import Address, Notify, ReadOptions, Sink, find_column
 from ...connectors.embedded.urls import EmbeddedUrl, in_database, is_embedded
 from ...errors import UsageError
+from ...options import FILE, FOLDER, URL, Option
 from ..dtsx.document import Element, is_true
 from .connection_strings import database_name, is_sql_server
 from .databases import Databases, Loading, Session, TableName
@@ -72,7 +73,7 @@ class Servers:
     def __post_init__(self) -> None:
         for name, url in self.urls.items():
             if (address := Address.parse(url)).kind != "database" or address.part:
-                message = f'`connections={{"{name}": URL}}` takes a database URL with no table'
+                message = f"{Option('connections', {name: URL})} takes a database URL with no table"
                 raise UsageError(message, code="bad-connection", hint="such as tsql:///shop.db")
         self.default = self._server(self.database)
         self.uses = TableUses(self.same_servers, self.note)
@@ -148,7 +149,7 @@ class Servers:
             return given.setdefault(Route.of(connection), target)
         if is_sql_server(connection):
             return Embedded(self.default, database_name(connection))
-        option = f'`connections={{"{connection.name}": URL}}`'
+        option = str(Option("connections", {connection.name: URL}))
         if connection.saved is None:
             raise missing_connection(connection, f", or give {option}")
         message = f'the connection "{connection.name}" is not known to be to SQL Server'
@@ -158,17 +159,25 @@ class Servers:
         """Refuse a change to tables that would vanish, go astray, or outlast a trial."""
         if self.given_name(connection):
             if self.is_trial:
-                message = f'a trial under `keep_inputs=True` would write to "{connection.name}"'
-                hint = "leave out its `connections=` to try the load on the embedded database"
+                message = (
+                    f"a trial under {Option('keep_inputs', True)} would write to "
+                    f'"{connection.name}"'
+                )
+                hint = (
+                    f"leave out its {Option('connections')} to try the load on the embedded "
+                    "database"
+                )
                 raise UsageError(message, code="trial-writes", hint=hint)
             return
         if self.urls and not self.is_trial:
             message = f'the connection "{connection.name}" is written, and has no database of yours'
-            hint = f'give `connections={{"{connection.name}": URL}}`, such as tsql:///FILE'
+            hint = f"give {Option('connections', {connection.name: URL})}, such as tsql:///FILE"
             raise UsageError(message, code="missing-database", hint=hint)
         if not (self.keeps_tables or self.default.is_kept):
             message = "the tables that it changes would vanish when the run ends"
-            hint = "give `output=FOLDER`, `database=FILE` or `expect=`"
+            hint = (
+                f"give {Option('output', FOLDER)}, {Option('database', FILE)} or {Option('expect')}"
+            )
             raise UsageError(message, code="no-output", hint=hint)
 
     def check_use(
@@ -247,11 +256,11 @@ class _Watch:
 def _elsewhere(route: Route, name: tsql.ObjectName, other: Route, *, is_own: bool) -> UsageError:
     message = (
         f'"{route.connection}" would use an embedded {name}, but the database {name.database} '
-        f'is where `connections=` puts "{other.connection}"'
+        f'is where {Option("connections")} puts "{other.connection}"'
     )
     hint = "put both databases in one tsql:///FILE, or on one server of yours"
     if is_own:
-        hint = f'give `connections={{"{route.connection}": URL}}` too'
+        hint = f"give {Option('connections', {route.connection: URL})} too"
     return UsageError(message, code="missing-database", hint=hint)
 
 
@@ -337,7 +346,9 @@ class TaskDatabases(Databases):
         return session
 
     def at(self, url: str) -> Session:
-        raise UsageError("a whole package names its databases by `connections=`", code="bad-option")
+        raise UsageError(
+            f"a whole package names its databases by {Option('connections')}", code="bad-option"
+        )
 
     def sink(self, address: Address, schema: pa.Schema, loading: Loading) -> Sink:
         return self.at(address.location).load((str(address.part),), schema, loading)

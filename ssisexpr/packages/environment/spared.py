@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ...connectors import Address, expand_wildcards
 from ...errors import InputError, UsageError
+from ...options import Option
 from ..loaded import LoadedPackage
 from .local_paths import own_path
 
@@ -76,7 +77,9 @@ class SparedFiles:
             found = next(filter(os.path.lexists, inside), None)
         if found:
             message = f"changing {saved} would destroy {found}, which this run uses"
-            hint = "keep that file outside the mapped folders, or give `keep_inputs=True`"
+            hint = (
+                f"keep that file outside the mapped folders, or give {Option('keep_inputs', True)}"
+            )
             raise UsageError(message, code="overwrites-input", hint=hint)
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ...connectors import Notify
 from ...connectors.sql.tokens import UnreadableError, key_at, names, server_of, tokenize
 from ...errors import UsageError
+from ...options import Option
 from .connection_strings import catalog_name, plain_server_name, server_name
 from .databases import TableName
 from .variables import ConnectionManager
@@ -64,11 +65,16 @@ class TableUses:
             f'"{one.connection}" on {one.server or "localhost"} and "{other.connection}" on '
             f"{other.server or 'localhost'} would share one embedded table, {'.'.join(table)}"
         )
-        same = f'`same_server={{"{one.server or "."}": {other.server or "."}}}`'
+        same = str(Option("same_server", {one.server or ".": other.server or "."}))
         if self._tables[key].is_written:
-            hint = f"give {same} if they are one server, or else each a URL with `connections=`"
+            hint = (
+                f"give {same} if they are one server, "
+                f"or else each a URL with {Option('connections')}"
+            )
             raise UsageError(f"{shared}, which is written", code="two-servers", hint=hint)
-        self._note(f"{shared}, so both read the same rows; `connections=` can keep them apart")
+        self._note(
+            f"{shared}, so both read the same rows; {Option('connections')} can keep them apart"
+        )
 
     def at_url(self, route: Route, url: str, table: TableName, *, writes: bool) -> None:
         """A table of a database of the user's, which has its own name in place of the package's."""
@@ -82,7 +88,7 @@ class TableUses:
         if pair and self._tables[key].is_written:
             one, other = (f"{each.database}.{schema}.{name}" for each in pair)
             message = f"{one} and {other} would be one table of your database, and it is written"
-            hint = "give each database a URL of its own with `connections=`, or use tsql:///FILE"
+            hint = f"give each database a URL of its own with {Option('connections')}, or use tsql:///FILE"
             raise UsageError(message, code="two-servers", hint=hint)
 
     def in_sql(self, route: Route, url: str, sql: str) -> None:

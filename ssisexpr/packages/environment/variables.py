@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...errors import Error, EvaluationError, InputError
+from ...options import Option
 from ..dtsx.model import Connection, Declared, Owner, Site, Task
 from ..expressions.analysis import NO_PROJECT, NO_VALUE, Analysis, Value, how_to_give, masked
 from ..loaded import LoadedPackage
@@ -202,7 +203,7 @@ class Variables:
         if analysis.failure:
             failure = masked(analysis.failure, masker, secret=analysis.is_secret)
             message = f"{site.place} has no value: {failure.message}"
-            hint = "give the variables that it reads with `variables=`"
+            hint = f"give the variables that it reads with {Option('variables')}"
             problem = InputError(message, code=failure.code, hint=hint)
         text = as_property_text(value.held, self._analyser.locale_of(site)) if value else saved
         shown = str(value.shown) if value and value.is_masked else masker.text(text)

@@ -10,6 +10,7 @@ from ...checker.tree import post_order
 from ...dtypes import Variable
 from ...errors import CompileError, Diagnostic, Error, EvaluationError, InputError, Span
 from ...expression import Expression
+from ...options import VALUE, Option
 from ..dtsx.flow_model import Column
 from ..dtsx.model import Declared, Site
 from .masking import Masker
@@ -23,7 +24,7 @@ NO_LOCALE = "is not one whose conventions are known"
 def how_to_give(name: str, why: str) -> str:
     """The hint for a value that is not known."""
     return "give it with " + (
-        "`locale=`" if why == NO_LOCALE else f'`variables={{"{name}": VALUE}}`'
+        str(Option("locale")) if why == NO_LOCALE else str(Option("variables", {name: VALUE}))
     )
 
 

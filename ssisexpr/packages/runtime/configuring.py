@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ...connectors import find_column
 from ...connectors.sql.statements import name_parts
 from ...errors import Error, InputError, UsageError, show
+from ...options import Option
 from ..dtsx.document import number, parse_readable
 from ..dtsx.model import Configuration, Connection, Declared, Task
 from ..dtsx.project import Project
@@ -137,7 +138,9 @@ class Configuring:
         kind, source = configuration.type, configuration.source
         if kind in _INDIRECT or kind == _ENVIRONMENT:
             if (value := self._context.environment_variable(source)) is None:
-                return warn(f'was not applied: give `env=["{source}"]` to pass that variable')
+                return warn(
+                    f"was not applied: give {Option('env', [source])} to pass that variable"
+                )
             kind, source = _INDIRECT.get(kind, kind), value
         if kind == _PARENT:
             return self._from_parent(source, configuration.target, warn)

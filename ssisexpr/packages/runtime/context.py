@@ -17,6 +17,7 @@ from ...connectors.names import counted
 from ...connectors.source import ignore
 from ...errors import Error, LimitError
 from ...jobs.options import refuse_unused
+from ...options import Option
 from ..components.base.description import Write
 from ..dtsx.model import Task
 from ..environment.connection_strings import database_name
@@ -176,7 +177,7 @@ class Context:
     def check_time(self) -> None:
         self.check_interruption()
         if self.seconds_left == 0:
-            message = f"the run took more than `timeout={self.options.timeout:g}` seconds"
+            message = f"the run took more than {Option('timeout', self.options.timeout)} seconds"
             raise LimitError(message, code="timeout")
 
     # What is shown. A secret of any package is hidden in what all of them say.

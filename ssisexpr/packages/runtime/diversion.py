@@ -11,6 +11,7 @@ from ...connectors import Address, Sink
 from ...connectors.text.table_file import TableFileSink
 from ...dtypes import SsisType
 from ...errors import UsageError
+from ...options import FOLDER, OUTPUT, Option
 from ..components.base.description import Write
 from ..datasets.database import InDatabase
 from ..datasets.memory import MemorySink, Nowhere
@@ -47,7 +48,10 @@ class Diversion:
         if has_a_place or write.is_idle or self.is_named(write) or self._has_database(write):
             return None
         name = write.component.name
-        return f'`output=FOLDER`, `destinations={{"{name}": OUTPUT}}` or `drop=["{name}"]`'
+        return (
+            f"{Option('output', FOLDER)}, "
+            f"{Option('destinations', {name: OUTPUT})} or {Option('drop', [name])}"
+        )
 
     def _has_database(self, write: Write) -> bool:
         if self._options.spares_tables:
@@ -119,7 +123,9 @@ class Diversion:
         read = [*given, *(Address(str(path)) for path in environment.files.read)]
         if any(_is_same(address, other) for other in read):
             message = f'"{name}" would overwrite {address}, which this run reads'
-            raise UsageError(message, code="overwrites-input", hint="give `output=` another folder")
+            raise UsageError(
+                message, code="overwrites-input", hint=f"give {Option('output')} another folder"
+            )
         if is_own:
             return write.dataset.create_own(address.location, environment, write.schema)
         outputs = environment.outputs
@@ -132,8 +138,8 @@ class Diversion:
 
     def _spare_expected(self, address: Address, name: str) -> None:
         if any(_is_same(address, other) for other in self._options.expect.values()):
-            message = f'"{name}" would overwrite {address}, which `expect=` compares with'
-            hint = "send its rows elsewhere with `destinations=`"
+            message = f'"{name}" would overwrite {address}, which {Option("expect")} compares with'
+            hint = f"send its rows elsewhere with {Option('destinations')}"
             raise UsageError(message, code="overwrites-input", hint=hint)
 
 

@@ -12,6 +12,7 @@ from ... import tsql
 from ...connectors import find_column
 from ...connectors.names import listed
 from ...errors import Error, UsageError, show
+from ...options import Option
 from ...signals import intercepting, uninterrupted
 from ..environment.connection_strings import database_name
 from ..environment.embedded_server import EmbeddedServer
@@ -127,7 +128,9 @@ class Execution:
         context.refuse_unused_reading(reads_files=survey.data.reads_files)
         targets = list(map(context.servers.target, sql.connections.values()))
         if context.options.init and targets and all(isinstance(each, str) for each in targets):
-            message = "`init=` runs on the embedded database, which the package would not use"
+            message = (
+                f"{Option('init')} runs on the embedded database, which the package would not use"
+            )
             hint = "run the script on your own database yourself"
             raise UsageError(message, code="unused-option", hint=hint)
         context.servers.try_connections(sql.connections.values(), sql.users_tables)
@@ -142,7 +145,10 @@ class Execution:
         names = list(dict.fromkeys([*(c.name for c in saved), *survey.data.sql.connections]))
         for name in self.context.options.connections:
             if not find_column(name, {*names, *(each.id for each in saved)}):
-                message = f"`connections=` names {show(name)}, but the package has none called that"
+                message = (
+                    f"{Option('connections')} names {show(name)}, "
+                    "but the package has none called that"
+                )
                 hint = f"it has {listed(names)}" if names else None
                 raise UsageError(message, code="unknown-component", hint=hint)
 
@@ -156,7 +162,7 @@ class Execution:
         for option, database in given:
             if (connection := theirs.get(database.lower())) and database.lower() not in seen:
                 message = (
-                    f"`{option}=` fills the embedded database {database}, but the connection "
+                    f"{Option(option)} fills the embedded database {database}, but the connection "
                     f'"{connection.name}" leads to yours'
                 )
                 raise UsageError(message, code="unused-option", hint="leave one of them out")
@@ -190,7 +196,7 @@ class Execution:
         for name in sorted(name for server in servers for name in server.database.read_unemptied):
             context.note(
                 f"{name} was read though nothing had emptied it, and it holds only this run's "
-                "rows; `tables=` gives it those that it had before"
+                f"rows; {Option('tables')} gives it those that it had before"
             )
         self._tables = context.saved_tables.finish()
         context.files.removals.carry_out()

@@ -13,6 +13,7 @@ from ...connectors import Address, Source, find_column
 from ...connectors.names import listed
 from ...dtypes import SsisType
 from ...errors import InputError, UsageError, show
+from ...options import Option
 from ..components.base.conversion import TEXT
 from ..datasets.memory import FrameSource
 from ..environment.paths import folded, path_parts
@@ -42,7 +43,7 @@ class Expected:
             if isinstance(given, str | os.PathLike):
                 address = Address.parse(given)
                 if address.kind != "database" and not os.path.isfile(address.location):
-                    message = f"`expect=` names {address}, which does not exist"
+                    message = f"{Option('expect')} names {address}, which does not exist"
                     raise UsageError(message, code="cannot-read")
             is_known = only_table("expect", name, tables) or any(_ends_with(f, name) for f in files)
             if not (is_known or survey.data.writes_other_files or survey.data.sql.makes_anything):
@@ -51,7 +52,10 @@ class Expected:
     @staticmethod
     def _unknown(name: str, tables: list[Located], files: list[str]) -> UsageError:
         names = sorted({str(table) for _, table in tables} | {path_parts(f)[-1] for f in files})
-        message = f"`expect=` names {show(name)}, but the run leaves no such embedded table or file"
+        message = (
+            f"{Option('expect')} names {show(name)}, "
+            "but the run leaves no such embedded table or file"
+        )
         hint = f"it leaves {listed(names)}" if names else None
         return UsageError(message, code="unknown-table", hint=hint)
 
@@ -61,7 +65,7 @@ class Expected:
         for name, given in self._options.expect.items():
             found = [path for path, saved in files.items() if _ends_with(saved, name)]
             if len(found) > 1:
-                message = f"`expect=` names {show(name)}, which could be several files"
+                message = f"{Option('expect')} names {show(name)}, which could be several files"
                 hint = f"name one of {listed([files[path] for path in found])}"
                 raise UsageError(message, code="which-table", hint=hint)
             with ExitStack() as cleanup:
@@ -88,7 +92,7 @@ class Expected:
                 self._unchecked.add(unchecked)
             elif not (find_column(column, types) and find_column(column, names)):
                 message = f"only one of {ours} and {theirs.name} has a column {show(column)}"
-                hint = f'`unchecked=["{column}"]` leaves it out'
+                hint = f"{Option('unchecked', [column])} leaves it out"
                 raise InputError(message, code="unknown-column", hint=hint)
         return {n: of for n, of in types.items() if not find_column(n, self._options.unchecked)}
 

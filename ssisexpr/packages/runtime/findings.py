@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ...errors import CompileError, Error, UnsupportedError, UsageError
+from ...options import Option
 
 FUNCTION = "function"
 UNSUPPORTED = "unsupported"
@@ -78,7 +79,8 @@ def refusal(file: str, findings: list[Finding]) -> Error:
     hint = None
     if any(found.kind == UNSUPPORTED for found in findings):
         hint = (
-            'a function in `scripts=` can stand in for a task, and `skip=["TASK"]` leaves one out'
+            f"a function in {Option('scripts')} can stand in for a task, "
+            f"and {Option('skip', ['TASK'])} leaves one out"
         )
     message = "\n".join([f"{file} cannot be run as it is, so nothing was run", *lines])
     return UnsupportedError(message, hint=hint)

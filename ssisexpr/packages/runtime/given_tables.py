@@ -12,6 +12,7 @@ from ...connectors import Address, Notify, ReadOptions, Source, find_column, ope
 from ...connectors.names import listed
 from ...connectors.sql.statements import name_parts
 from ...errors import Error, InputError, SqlError, UsageError, show
+from ...options import INPUT, Option
 from ...tsql import Field, ObjectName, Use, fields_for
 from ..components.base.conversion import TEXT, TEXTS
 from ..components.base.reading import read_typed
@@ -35,7 +36,7 @@ def means(spelling: str, name: ObjectName) -> bool:
 def only_table(option: str, spelling: str, known: Collection[Located]) -> Located | None:
     found = list({(s, name.key): (s, name) for s, name in known if means(spelling, name)}.values())
     if len(found) > 1:
-        message = f"`{option}=` names {show(spelling)}, which could be several tables"
+        message = f"{Option(option)} names {show(spelling)}, which could be several tables"
         hint = f"name one of {listed([str(name) for _, name in found])}"
         raise UsageError(message, code="which-table", hint=hint)
     return found[0] if found else None
@@ -77,7 +78,9 @@ class GivenTables:
                 located[spelling] = default, ObjectName.of(parts, "master")
             else:
                 names = sorted({str(name) for _, name in known})
-                message = f"`tables=` names {show(spelling)}, but the package uses no such table"
+                message = (
+                    f"{Option('tables')} names {show(spelling)}, but the package uses no such table"
+                )
                 hint = f"it uses {listed(names)}" if names else None
                 raise UsageError(message, code="unknown-table", hint=hint)
         return located
@@ -147,7 +150,7 @@ class GivenTables:
             more = f", and {len(kinds) - 5:,} more" if len(kinds) > 5 else ""
             self._note(
                 f"the package saved no type for some columns of {table}, so "
-                f"{', '.join(kinds[:5])}{more}; `init=` can define the table"
+                f"{', '.join(kinds[:5])}{more}; {Option('init')} can define the table"
             )
         return rows, [inferred.get(column.name, column) for column in columns]
 
@@ -186,5 +189,7 @@ def _refuse_orphans(server: EmbeddedServer, name: ObjectName, given: list[Object
                 server.own_session.require_held(child, key)
         except SqlError:
             message = f"some rows of {child} refer to rows that those given for {name} lack"
-            hint = f'give those rows too, or replace its own with `tables={{"{child}": INPUT}}`'
+            hint = (
+                f"give those rows too, or replace its own with {Option('tables', {child: INPUT})}"
+            )
             raise UsageError(message, code="replace-reaches", hint=hint) from None

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from ...connectors import ReadOptions, WriteOptions, find_column
 from ...connectors.names import listed
 from ...errors import UsageError, show
+from ...options import Option
 from ..environment.functions import Scripts
 
 Location = str | os.PathLike[str]
@@ -45,7 +46,8 @@ class FlowOptions:
         modes = [mode for mode in ("append", "replace") if given.pop(mode, False)]
         if len(modes) > 1:
             raise UsageError(
-                "`append=True` and `replace=True` exclude each other", code="bad-option"
+                f"{Option('append', True)} and {Option('replace', True)} exclude each other",
+                code="bad-option",
             )
         refuse_unknown_options(given, cls)
         _refuse_other_types(given)
@@ -67,7 +69,7 @@ def _refuse_other_types(given: Mapping[str, Any]) -> None:
         else:
             wanted, fits = "text", name not in ("output", "to") or are([value], str | os.PathLike)
         if not fits:
-            raise UsageError(f"`{name}=` takes {wanted}", code="bad-option")
+            raise UsageError(f"{Option(name)} takes {wanted}", code="bad-option")
 
 
 def reading_of_own_files(reading: ReadOptions, inputs: Collection[object]) -> ReadOptions:
@@ -94,14 +96,14 @@ def by_known_names(
     """`given` under the package's own spelling of each name."""
     if not isinstance(given, Mapping):
         hint = f"its names can be {listed(names)}" if names else None
-        raise UsageError(f"`{option}=` takes a mapping by name", code="bad-option", hint=hint)
+        raise UsageError(f"{Option(option)} takes a mapping by name", code="bad-option", hint=hint)
     found = {}
     for name, value in given.items():
         if (known := find_column(str(name), names)) is None:
             hint = f"it has {listed(names)}" if names else None
-            message = f"`{option}=` names {show(name)}, but the data flow has no such {what}"
+            message = f"{Option(option)} names {show(name)}, but the data flow has no such {what}"
             raise UsageError(message, code="unknown-component", hint=hint)
         if known in found:
-            raise UsageError(f"`{option}=` names {show(known)} twice", code="bad-option")
+            raise UsageError(f"{Option(option)} names {show(known)} twice", code="bad-option")
         found[known] = value
     return found

@@ -11,6 +11,7 @@ from typing import Any
 from ... import tsql
 from ...connectors import ReadOptions
 from ...errors import UsageError
+from ...options import FOLDER, Option
 from ..environment.functions import Scripts
 from .options import Location, refuse_unknown_options
 
@@ -55,21 +56,26 @@ class PackageOptions:
                 given[name] = [given[name]]
         for name in _MAPPINGS:
             if not isinstance(given.get(name, {}), Mapping):
-                raise UsageError(f"`{name}=` takes a mapping by name", code="bad-option")
+                raise UsageError(f"{Option(name)} takes a mapping by name", code="bad-option")
         options = cls(**given)
         return replace(options, reading=replace(options.reading, **reading))
 
     def __post_init__(self) -> None:
         if self.keep_inputs and self.output is None:
-            message = "`keep_inputs=True` needs somewhere for the changes to land"
-            raise UsageError(message, code="bad-option", hint="give `output=FOLDER`")
+            message = f"{Option('keep_inputs', True)} needs somewhere for the changes to land"
+            raise UsageError(message, code="bad-option", option=Option("output", FOLDER))
         if self.best_fit and isinstance(self.database, tsql.Database):
-            message = "`best_fit=True` has no effect on a database that is open"
+            message = f"{Option('best_fit', True)} has no effect on a database that is open"
             raise UsageError(message, code="unused-option", hint="give it to ssisexpr.Database")
         if self.unchecked and not self.expect:
-            raise UsageError("`unchecked=` has no effect without `expect=`", code="unused-option")
+            raise UsageError(
+                f"{Option('unchecked')} has no effect without {Option('expect')}",
+                code="unused-option",
+            )
         if self.timeout is not None and not 0 < self.timeout < 1e9:
-            raise UsageError("`timeout=` takes a number of seconds above 0", code="bad-option")
+            raise UsageError(
+                f"{Option('timeout')} takes a number of seconds above 0", code="bad-option"
+            )
         if self.output is not None and os.path.isfile(self.output):
             raise UsageError(f"{self.output} is a file, and not a folder", code="no-output")
 
@@ -82,7 +88,9 @@ class PackageOptions:
         given = self.same_server
         pairs = list(given.items() if isinstance(given, Mapping) else given)
         if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
-            raise UsageError("`same_server=` takes a mapping, or pairs of names", code="bad-option")
+            raise UsageError(
+                f"{Option('same_server')} takes a mapping, or pairs of names", code="bad-option"
+            )
         return pairs
 
     @property
@@ -104,7 +112,7 @@ class PackageOptions:
         found = {}
         for name, mark, value in (each.partition("=") for each in self.env):
             if not mark and name not in os.environ:
-                message = f'`env=["{name}"]` names a variable that is not set'
+                message = f"{Option('env', [name])} names a variable that is not set"
                 raise UsageError(message, code="bad-option", hint=f"give {name}=VALUE")
             found[name.upper()] = value if mark else os.environ[name]
         return found

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ...connectors.names import listed
 from ...errors import CompileError, Error, InputError, UnsupportedError, UsageError
+from ...options import Option
 from ..components.base.column_types import SavedTypeError
 from ..components.base.description import Description, Read, Write
 from ..components.base.kind import ComponentKind
@@ -169,7 +170,7 @@ def _check_locale(saved: SavedComponent) -> None:
         sets_locale = site.use is Use.PROPERTY and site.setting == "LocaleID"
         if sets_locale and is_own and site.task in saved.task.outwards():
             problem = f"its locale is set by an expression, at {site.place}"
-            saved.refuse(problem, "give the locale with `locale=`")
+            saved.refuse(problem, f"give the locale with {Option('locale')}")
 
 
 def flows_called(package: SavedPackage, name: str) -> list[Task]:
@@ -187,8 +188,10 @@ def choose_flow(package: SavedPackage, name: str | None) -> Task:
     if not package.flows:
         raise InputError(f"{package.file} has no data flow", code="no-flow")
     if not isinstance(name, str | None):
-        hint = "rows are given as `sources=`"
-        raise UsageError("`flow=` takes the name of a data flow", code="bad-option", hint=hint)
+        hint = f"rows are given as {Option('sources')}"
+        raise UsageError(
+            f"{Option('flow')} takes the name of a data flow", code="bad-option", hint=hint
+        )
     if name is None:
         found = [task for task in package.flows if not task.disabled] or package.flows
     else:
@@ -199,5 +202,5 @@ def choose_flow(package: SavedPackage, name: str | None) -> Task:
     names = [task.name for task in package.flows]
     choices = [t.name if names.count(t.name) == 1 else t.place for t in found or package.flows]
     message = f"{package.file} has {len(found) or 'no'} data flows{called}"
-    hint = f"give `flow=` with one of {listed(choices, 50)}"
+    hint = f"give {Option('flow')} with one of {listed(choices, 50)}"
     raise UsageError(message, code="which-flow", hint=hint)

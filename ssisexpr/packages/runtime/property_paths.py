@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...dtypes.types import NUMBERS, SsisType, T
 from ...errors import InputError, UnsupportedError, UsageError
+from ...options import Option
 from ..dtsx.document import is_true, number
 from ..dtsx.flow_model import Component
 from ..dtsx.model import Connection, Declared, Owner, Task
@@ -98,7 +99,9 @@ def set_property(variables: Variables, target: Target, text: str, *, is_in_file:
     elif isinstance(owner, Task) and name == "localeid":
         if number(text) > 0 and number(text) != owner.locale and not variables.package.locale:
             message = f"a setting changes the LocaleID of {owner.name}"
-            raise UnsupportedError(message, hint=f"give `locale={number(text)}` for all of it")
+            raise UnsupportedError(
+                message, hint=f"give {Option('locale', number(text))} for all of it"
+            )
     elif not isinstance(owner, Declared):
         variables.configure(owner, name, text)
     elif name == "value":

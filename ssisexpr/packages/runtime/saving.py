@@ -12,6 +12,7 @@ from ...connectors import Notify, Outputs
 from ...connectors.oserrors import naming_os_errors
 from ...connectors.text.table_file import TableFileSink
 from ...errors import InputError, ResourceError, UsageError
+from ...options import FILE, FOLDER, Option
 from ...signals import uninterrupted
 from ...tsql import ObjectName
 from ..environment.embedded_server import EmbeddedServer
@@ -78,7 +79,10 @@ class SavedTables(Safekeeping):
         changed = self._changed()
         if self._folder is None and (lost := [n for server, n in changed if not server.file]):
             message = f"removing {saved} would leave the rows of {lost[0]} only in memory"
-            hint = "give `database=FILE` or `output=FOLDER`, and for a trial `keep_inputs=True`"
+            hint = (
+                f"give {Option('database', FILE)} or {Option('output', FOLDER)}, "
+                f"and for a trial {Option('keep_inputs', True)}"
+            )
             raise UsageError(message, code="no-output", hint=hint)
         if self._servers.has_uncommitted:
             self._note(
@@ -145,7 +149,9 @@ class SavedTables(Safekeeping):
         path = LocalPaths().inside(self._folder, (TABLES_FOLDER, file), str(table))
         if given := self._inputs.find(path):
             message = f"writing {table} would destroy {given}, which this run uses"
-            raise UsageError(message, code="overwrites-input", hint="give `output=` another folder")
+            raise UsageError(
+                message, code="overwrites-input", hint=f"give {Option('output')} another folder"
+            )
         return path
 
     def _write(self, tables: list[Located]) -> None:

@@ -19,6 +19,7 @@ from ...dtypes.locales import find_locale
 from ...dtypes.times import plainest
 from ...errors import Error, UsageError, show
 from ...jobs.options import refuse_unused
+from ...options import FOLDER, OUTPUT, Option
 from ..datasets.database import Query
 from ..dtsx.kinds import title_of
 from ..environment.environment import Environment
@@ -184,15 +185,20 @@ def _in_the_flows_names(plan: Plan, given: FlowOptions) -> FlowOptions:
         to=ending,
     )
     for name in options.destinations.keys() & options.drop:
-        raise UsageError(f'"{name}" has both `destinations=` and `drop=`', code="duplicate-output")
+        raise UsageError(
+            f'"{name}" has both {Option("destinations")} and {Option("drop")}',
+            code="duplicate-output",
+        )
     _refuse_unused(plan, options)
     return options
 
 
 def _refuse_unused(plan: Plan, options: FlowOptions) -> None:
     if options.output is None and options.to not in ("csv", "ssis"):
-        hint = "add `output=FOLDER`; the ending of any other output tells its format"
-        raise UsageError("`to=` has no effect without a folder", code="unused-option", hint=hint)
+        hint = f"add {Option('output', FOLDER)}; the ending of any other output tells its format"
+        raise UsageError(
+            f"{Option('to')} has no effect without a folder", code="unused-option", hint=hint
+        )
     own = (read for read in plan.reads if read.name not in options.sources)
     if (inputs := _inputs(options)) or not any(read.dataset.is_file for read in own):
         refuse_unused(options.reading, inputs)
@@ -223,13 +229,13 @@ def _refuse_what_lacks(plan: Plan, environment: Environment, diversion: Diversio
     lacking = []
     for node in plan.nodes:
         name, write = node.component.name, node.description.write
-        function = "a function in `scripts=`" if node.lacks_function else None
+        function = f"a function in {Option('scripts')}" if node.lacks_function else None
         for read in node.description.reads:
             with naming(node):
                 if advice := read.lacks(environment):
                     lacking.append((read.name, ", or ".join(filter(None, [function, advice]))))
         if write and function and not diversion.is_named(write):
-            lacking.append((name, f'{function}, or `destinations={{"{name}": OUTPUT}}`'))
+            lacking.append((name, f"{function}, or {Option('destinations', {name: OUTPUT})}"))
         elif write and (advice := diversion.lacks(write)):
             lacking.append((name, advice))
         elif function and not write and not node.description.reads:
@@ -260,11 +266,17 @@ def _caveats(plan: Plan, variables: Variables) -> Iterator[str]:
         for setter in package.scopes.setters.get(variable, [])[:1]:
             yield (
                 f"{variable.name} has its saved value, but SSIS would set it in "
-                f'{title_of(setter.kind)} "{setter.name}"; `variables=` gives another'
+                f'{title_of(setter.kind)} "{setter.name}"; {Option("variables")} gives another'
             )
     if package.saved.is_configured:
-        yield "the package's configurations were not applied; give their values with `variables=`"
+        yield (
+            "the package's configurations were not applied; "
+            f"give their values with {Option('variables')}"
+        )
     if package.locale and find_locale(package.locale) != find_locale(task.locale):
-        yield f"`locale={package.locale}` stood in for the package's own locale, {task.locale}"
+        yield (
+            f"{Option('locale', package.locale)} stood in for the package's own locale, "
+            f"{task.locale}"
+        )
     if plan.unreached:
         yield "no rows reach " + listed([component.name for component in plan.unreached])

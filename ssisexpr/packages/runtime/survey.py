@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from ... import tsql
 from ...errors import CompileError, Error, UnsupportedError, UsageError
 from ...limits import MAX_RUN_DEPTH
+from ...options import Option
 from ..components.base.column_types import SavedTypeError
 from ..dtsx.document import DTS, number
 from ..dtsx.model import Task
@@ -124,7 +125,7 @@ class Survey:
                 self._context.note("OnWarning is raised only for a loop that finds no file")
         elif any(live) and not self._context.skips(package, handler):
             problem = f"SSIS raises {handler.name} at times that cannot be followed"
-            hint = f'give `skip=["{handler.place}"]`'
+            hint = f"give {Option('skip', [handler.place])}"
             self._add(outlook.prefix + handler.place, UnsupportedError(problem, hint=hint))
 
     def _check(self, visit: Visit) -> None:
@@ -136,7 +137,7 @@ class Survey:
         resumes = step.task.parent is None and step.controls.uses_checkpoints
         if resumes and self._context.options.checkpoints:
             message = "it saves checkpoints, and a second run would not resume from them"
-            hint = "give `checkpoints=False`"
+            hint = f"give {Option('checkpoints', False)}"
             self._add(visit.place, UsageError(message, code="checkpoints", hint=hint))
         values = list(map(variables.outcome, described.expressions))
         if described.statements:  # a function or a child package may never read what it is given
@@ -198,7 +199,10 @@ class Survey:
 
 
 def _lacks_function(title: str, *, can_skip: bool) -> UsageError:
-    hint = "give it in `scripts=`" + ', or leave the task out with `skip=["TASK"]`' * can_skip
+    hint = (
+        f"give it in {Option('scripts')}"
+        + f", or leave the task out with {Option('skip', ['TASK'])}" * can_skip
+    )
     return UsageError(
         f"its kind, {title}, needs a function of yours", code="not-supplied", hint=hint
     )

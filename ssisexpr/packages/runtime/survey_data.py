@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from ...errors import Error, UnsupportedError, UsageError
+from ...options import Option
 from ...tsql import Use, read_script
 from ..datasets.database import Command, InDatabase, Query, Table
 from ..datasets.dataset import Dataset, File
@@ -147,8 +148,10 @@ class DataSurvey:
             if use.path.problem or not visit.outlook.is_settled(use.path):
                 self.writes_other_files |= use.access is Access.WRITE
             elif not saved.strip():
-                option = "`variables=`" if use.path.rests_on else "`set=`"
-                hint = f"give the package's own path with {option}, and map it with `paths=`"
+                option = str(Option("variables")) if use.path.rests_on else str(Option("set"))
+                hint = (
+                    f"give the package's own path with {option}, and map it with {Option('paths')}"
+                )
                 raise UsageError("its path is empty", code="bad-path", hint=hint)
             elif use.access is Access.WRITE:
                 self._write(saved, is_folder=use.is_folder)
@@ -177,4 +180,6 @@ class DataSurvey:
 
 def _foreign() -> UsageError:
     message = "its rows can be reached only by its maker's code"
-    return UsageError(message, code="not-supplied", hint="give a function for it in `scripts=`")
+    return UsageError(
+        message, code="not-supplied", hint=f"give a function for it in {Option('scripts')}"
+    )

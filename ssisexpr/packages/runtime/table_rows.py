@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from ...connectors import Address, Notify, ReadOptions, Source, as_text, open_each, open_input
 from ...connectors.text.table_file import NULL_WORD, QuotingSource
 from ...errors import InputError, UsageError, show
+from ...options import Option
 from ...tsql import Field
 from ...tsql.types import Family
 
@@ -91,7 +92,10 @@ class _TableFile(Source):
         if not self._nulls and (is_word := spelt(NULL_WORD)).true_count:
             place, name = self.place(pc.index(is_word, True).as_py()), self.schema.names[at]
             message = f"{place}: {NULL_WORD} in the column {show(name)} may be no value, or a word"
-            hint = f'give `nulls=["{NULL_WORD}"]` for no value, or `nulls=[""]` to keep the word'
+            hint = (
+                f"give {Option('nulls', [NULL_WORD])} for no value, "
+                f"or {Option('nulls', [''])} to keep the word"
+            )
             raise UsageError(message, code="ambiguous-null", hint=hint)
         if self._text is None:
             return values
@@ -124,7 +128,10 @@ class _TableFile(Source):
         if units and all(map(_UNIT.fullmatch, units)) and not any(map(_is_figure, units)):
             place, unit = self.place(0), show(units[0])
             message = f"{place} looks like a row of units, since it has {unit} above numbers"
-            hint = "delete that row; if it is data, give `nulls=` for it, or its types with `init=`"
+            hint = (
+                f"delete that row; if it is data, give {Option('nulls')} for it, "
+                f"or its types with {Option('init')}"
+            )
             raise InputError(message, code="not-data", hint=hint)
 
     def _refuse_labels(self, batch: pa.RecordBatch) -> None:

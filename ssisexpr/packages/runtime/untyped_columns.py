@@ -11,6 +11,7 @@ from ...dtypes.types import T
 from ...errors import EvaluationError, UsageError, show
 from ...expression import text_reader
 from ...frames.arrow import whole
+from ...options import Option
 from .table_rows import FIGURE
 
 _CODE = (  # such as 007, +44, 1.2.3, 12.11.2021 or 192.168.100.200
@@ -75,5 +76,5 @@ def _any(values: pa.Array, pattern: str) -> bool:
 
 def _undecided(name: str, value: str) -> UsageError:
     message = f"nothing gives the type of {name}, and {show(value)} may be a number or text"
-    hint = "define the table with `init=`, or give the numbers' `locale=`"
+    hint = f"define the table with {Option('init')}, or give the numbers' {Option('locale')}"
     return UsageError(message, code="untyped-column", hint=hint)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from ...errors import UsageError
+from ...options import Option
 from ..dtsx.sites import variables_set_by
 from ..environment.functions import FunctionContext, call
 from ..environment.variables import TaskVariables
@@ -59,7 +60,7 @@ class UserFunction(TaskKind):
     def start(self, environment: TaskEnvironment) -> Work:
         task = environment.task
         if (function := environment.functions.find(task.place)) is None:
-            raise UsageError("it needs a function in `scripts=`", code="not-supplied")
+            raise UsageError(f"it needs a function in {Option('scripts')}", code="not-supplied")
         variables = TaskVariables(environment.variables, task)
         call(function, FunctionContext(task.name, task.place, variables))
         return Work()

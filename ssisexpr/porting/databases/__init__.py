@@ -4,7 +4,8 @@ from typing import Any
 
 from ...connectors import mask_url
 from ...dialects import Dialect
-from ...errors import InputError, UsageError
+from ...errors import RefusalError, UsageError
+from ...options import Option
 from .base import Database, SqlFailure
 
 __all__ = ["Database", "SqlFailure", "open_database"]
@@ -28,7 +29,7 @@ def _opened(on: Any) -> Database:
         return DuckDb()
     if name in ("postgresql", "postgres"):
         if "://" not in on:
-            hint = 'give its URL, as in `on="postgresql://localhost/scratch"`'
+            hint = f"give its URL, as in {Option('on', 'postgresql://localhost/scratch')}"
             raise UsageError(
                 "running the SQL needs a PostgreSQL server", code="not-supplied", hint=hint
             )
@@ -44,7 +45,9 @@ def _opened(on: Any) -> Database:
             from .spark import Spark
         except ImportError:
             hint = 'pip install "ssisexpr[spark]"'
-            raise InputError("PySpark is not installed", code="missing-driver", hint=hint) from None
+            raise RefusalError(
+                "PySpark is not installed", code="missing-driver", hint=hint
+            ) from None
         return Spark(None if on == "spark" else on)
     shown = mask_url(on) if isinstance(on, str) else f"a {type(on).__name__}"
     hint = "give duckdb, spark, tsql, or a URL such as postgresql://user@host/database"

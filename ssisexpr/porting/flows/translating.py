@@ -14,6 +14,7 @@ from ...connectors.names import listed
 from ...dialects import Translation, find_dialect
 from ...dtypes import SsisType
 from ...errors import Error, UnsupportedError, UsageError
+from ...options import VALUE, Option
 from ...packages.components.base import algebra
 from ...packages.components.base.rows import type_of
 from ...packages.dtsx.flow_model import Column, Port
@@ -133,7 +134,9 @@ def translated(
         lines = [f'"{node.component.name}": {why}' for node, why in flow.refusals.items()]
         message = f"{title} has no exact form in {options.dialect.title}\n"
         others = [name for name in names if name not in queries and name not in dropped]
-        hint = " ".join(f'`drop=["{name}"]`' for name in others) + " would translate the rest"
+        hint = (
+            " ".join(str(Option("drop", [name])) for name in others) + " would translate the rest"
+        )
         message += textwrap.indent("\n".join(lines), "  ")
         raise UnsupportedError(message, code="no-sql-form", hint=hint if queries else None)
     if not queries:
@@ -142,7 +145,11 @@ def translated(
     holds_secret = any(package.masker.message(text) != text for text in texts)
     if holds_secret or (not options.parameters and _reads_secret(package, plan, flow.visited)):
         message = f"the SQL of {title} would hold a password or a key"
-        raise UsageError(message, code="secret", hint="give `parameters=True`, or `reveal=True`")
+        raise UsageError(
+            message,
+            code="secret",
+            hint=f"give {Option('parameters', True)}, or {Option('reveal', True)}",
+        )
     notes = list(dict.fromkeys(remark for sql in queries.values() for remark in sql.remarks))
     if unread := [node.component.name for node in plan.nodes if node not in flow.visited]:
         notes.append(f"no SELECT does the work of {listed(unread)}")
@@ -223,7 +230,7 @@ def _operation(node: Node, outputs: Collection[Port]) -> algebra.Operation:
             raise UnsupportedError(f"{formula.part.name} rests on a value that is not known")
     for value in node.needed:
         for name, why in value.unknown.items():
-            hint = f'`variables={{"{name}": VALUE}}`'
+            hint = str(Option("variables", {name: VALUE}))
             raise UnsupportedError(f"the value of {name} is not known, as {why}; give {hint}")
     return operation
 

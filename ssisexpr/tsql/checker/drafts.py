@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...errors import SqlError, UnsupportedError, show
+from ...options import Option
 from ..catalogue import Column, Table, Use
 from ..physical import cast, failure, slot
 from ..problems import unsupported
@@ -60,7 +61,7 @@ def stored(value: Value, table: Table, column: Column) -> str:
     label = f"column {show(column.name)} of {table.label}"
     if column.guessed and column.type.family is not Family.FLOAT and _may_round(value, column):
         message = f"the type of {label} was inferred as {column.type}, which could round this value"
-        raise UnsupportedError(message, hint="define the table with `init=`")
+        raise UnsupportedError(message, hint=f"define the table with {Option('init')}")
     value = convert(finite(value), column.type, column=label)
     sql = value.sql
     if column.trims and value.family is Family.TEXT:

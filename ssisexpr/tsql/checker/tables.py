@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...errors import Error, show
+from ...options import FILE, Option
 from ..catalogue import Column, Table, fold
 from ..physical import cast, refusal
 from ..syntax.texts import parse_expression
@@ -53,7 +54,7 @@ def _read(context: Context, table: Table, column: Column, prefix: str) -> str:
         return cast(refusal(f"reading {label}, a rowversion, is not supported"), column.type)
     if column.unfilled:
         reason = "nothing filled it, and no script says what default or IDENTITY it has"
-        advice = "give the table's CREATE TABLE with `init=[FILE]`"
+        advice = f"give the table's CREATE TABLE with {Option('init', [FILE])}"
         return f"coalesce({stored}, {refusal(f'{label} cannot be read: {reason}; {advice}')})"
     return stored
 

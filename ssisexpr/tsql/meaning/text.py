@@ -7,6 +7,7 @@ import re
 
 from ...dtypes.codepages import best_fit, decoding_table, encoding_table
 from ...errors import SqlError, UnsupportedError, show
+from ...options import Option
 from ..physical import from_units, to_units
 from ..problems import unsupported
 from .collation import is_known, lower
@@ -31,7 +32,9 @@ def narrowed(text: str, collation: str, fits: bool) -> str:
     raise UnsupportedError(
         f"a varchar cannot hold {show(lacking)}, in {show(from_units(text))}",
         code="unsupported-sql",
-        hint="use nvarchar, or have it replaced as SQL Server does, with `best_fit=True`",
+        hint=(
+            f"use nvarchar, or have it replaced as SQL Server does, with {Option('best_fit', True)}"
+        ),
     )
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from ...dtypes.python_times import is_read_from_datetime, python_values
 from ...errors import SqlError, UsageError
+from ...options import Option
 from ..problems import unsupported
 from ..storage import arrow
 from ..syntax import statements as s
@@ -55,7 +56,7 @@ class ManyOutcome:
 def bind(frame: Frame, parameters: Parameters) -> dict[int | str, str]:
     """Makes variables of the parameters, and gives the name of each output's variable."""
     if isinstance(parameters, str | bytes) or not isinstance(parameters, Sequence | Mapping):
-        raise UsageError("`parameters=` takes a list or a mapping", code="parameter")
+        raise UsageError(f"{Option('parameters')} takes a list or a mapping", code="parameter")
     pairs = parameters.items() if isinstance(parameters, Mapping) else enumerate(parameters)
     held, outputs = {}, dict[int | str, str]()
     for key, given in pairs:

@@ -17,7 +17,7 @@ from ...dtypes import times
 from ...dtypes.arrow import exact_arrow, from_arrow
 from ...dtypes.python_times import python_values
 from ...dtypes.times import DAY, UNIX_EPOCH, Column
-from ...errors import InputError, UsageError, show
+from ...errors import RefusalError, UsageError, show
 from .. import types
 from ..catalogue import Field
 from ..physical import OFFSETS, from_units, to_units
@@ -40,7 +40,7 @@ def type_of(arrow_type: pa.DataType, name: str) -> SqlType:
     of = from_arrow(arrow_type)
     if of is None:
         message = f"the column {show(name)} is of the type {arrow_type}, which T-SQL lacks"
-        raise InputError(message, code="unsupported-type")
+        raise RefusalError(message, code="unsupported-type")
     return SqlType.from_ssis(of)
 
 

@@ -18,6 +18,7 @@ from ....dtypes.types import DATES, DECIMALS, INTEGERS, STRINGS, TIMES, T
 from ....errors import InputError, show
 from ....expression import Expression, compile, text_reader
 from ....frames.arrow import whole
+from ....options import Option
 from ...dtsx.flow_model import lineage_in, reference_to
 
 Values: TypeAlias = pa.Array | pa.ChunkedArray
@@ -62,7 +63,9 @@ def converted(
         if len(rest):
             problem = f"{show(rest[0].as_py())} in {name} as {after}"
             message = f"the locale {locale} is not known, and storing {problem} depends on it"
-            raise InputError(message, code="unknown-locale", hint="give it with `locale=`")
+            raise InputError(
+                message, code="unknown-locale", hint=f"give it with {Option('locale')}"
+            )
         return values
 
     return refuse_the_rest, cast(name, before, after, "en-US")

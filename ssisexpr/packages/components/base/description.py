@@ -14,6 +14,7 @@ import pyarrow as pa
 from ....connectors import Address, Sink, Source
 from ....dtypes import SsisType
 from ....dtypes.arrow import exact_arrow
+from ....options import INPUT, Option
 from ...datasets.dataset import Dataset
 from ...datasets.memory import FrameSource, Nowhere
 from ...dtsx.flow_model import Column, Component, Part, Port
@@ -63,7 +64,7 @@ class Read:
         """What the user has yet to give before the rows can be read."""
         if self.name in environment.sources or (other := self.dataset.lacks(environment)) is None:
             return None
-        return f'`sources={{"{self.name}": INPUT}}`' + (other and f", or {other}")
+        return str(Option("sources", {self.name: INPUT})) + (other and f", or {other}")
 
     def given(self, environment: Environment) -> Address | None:
         """The file or table that the user gave in place of the dataset."""

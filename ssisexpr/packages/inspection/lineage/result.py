@@ -11,6 +11,7 @@ from typing import Any, Unpack
 
 from ....connectors.names import counted
 from ....errors import UsageError
+from ....options import Option
 from ...dtsx.isolation import Unreadable
 from ..gathering import gather
 from ..scan import Options, Paths, each_path, steady_loader
@@ -75,7 +76,9 @@ class Lineage:
 
     def _chosen(self, column: str | None, impact: str | None) -> list[Field]:
         if column is not None and impact is not None:
-            raise UsageError("give `column=` or `impact=`, not both", code="bad-option")
+            raise UsageError(
+                f"give {Option('column')} or {Option('impact')}, not both", code="bad-option"
+            )
         if impact is not None:
             reached = self._reached(self._called(impact))
             return [field for field in self._graph.written() if field in reached]
