@@ -17,16 +17,16 @@ from .errors import (
 )
 
 if TYPE_CHECKING:
+    from .analysis.check.report import check_packages as check_packages
+    from .analysis.describe.result import describe_packages as describe_packages
+    from .analysis.diff.result import diff_packages as diff_packages
+    from .analysis.lineage.result import trace_lineage as trace_lineage
+    from .analysis.page.result import draw_packages as draw_packages
     from .dtypes import Variable as Variable
     from .expression import Expression as Expression
     from .expression import compile as compile
     from .expression import evaluate as evaluate
     from .packages import load_package as load_package
-    from .packages.inspection.check.report import check_packages as check_packages
-    from .packages.inspection.describe.result import describe_packages as describe_packages
-    from .packages.inspection.diff.result import diff_packages as diff_packages
-    from .packages.inspection.lineage.result import trace_lineage as trace_lineage
-    from .packages.inspection.page.result import draw_packages as draw_packages
     from .porting.flows.comparing import compare_flow as compare_flow
     from .porting.flows.translating import translate_flow as translate_flow
     from .porting.verifying import verify as verify
@@ -59,11 +59,11 @@ _HOMES = {
     "DerivedColumn": "transforms",
     "union_all": "transforms",
     "load_package": "packages",
-    "check_packages": "packages.inspection.check.report",
-    "describe_packages": "packages.inspection.describe.result",
-    "diff_packages": "packages.inspection.diff.result",
-    "draw_packages": "packages.inspection.page.result",
-    "trace_lineage": "packages.inspection.lineage.result",
+    "check_packages": "analysis.check.report",
+    "describe_packages": "analysis.describe.result",
+    "diff_packages": "analysis.diff.result",
+    "draw_packages": "analysis.page.result",
+    "trace_lineage": "analysis.lineage.result",
     "Database": "tsql",
     "verify": "porting.verifying",
     "translate_flow": "porting.flows.translating",

@@ -23,6 +23,7 @@ LAYERS = [
     ["connectors"],
     ["jobs"],
     ["packages"],
+    ["analysis"],
     ["porting"],
     ["cli"],
     ["__init__", "__main__"],

@@ -34,7 +34,7 @@ _COMMANDS: dict[str, str] = {
     "lineage": "review",
     "diff": "review",
     "run": "run",
-    "exec": "execute",
+    "exec": "exec",
     "dtexec": "dtexec",
     "translate": "porting",
     "verify": "porting",

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import click
 
-from ..packages.inspection.check.findings import Finding, as_sarif
-from ..packages.inspection.check.report import check_packages
+from ..analysis.check.findings import Finding, as_sarif
+from ..analysis.check.report import check_packages
 from ..packages.package import Loader
 from .messages import safe_message
 from .package_options import format_option, loader_options, paths_argument

@@ -18,13 +18,12 @@ import click
 from ..connectors import read_text
 from ..errors import Error, InputError, UnsupportedError, UsageError
 from ..options import Option
+from ..packages.controlflow.configurations import Setting, read_configuration_file
 from ..packages.dtsx.document import number
-from ..packages.environment.local_paths import LocalPaths
-from ..packages.environment.paths import folded, path_parts
-from ..packages.loaded import LoadedPackage
-from ..packages.runtime.configuring import Setting, read_configuration_file
-from ..packages.runtime.options import Location
-from ..packages.runtime.package_options import PackageOptions
+from ..packages.resources.files.local_paths import LocalPaths
+from ..packages.resources.files.windows_paths import folded, path_parts
+from ..packages.run.options import Location, PackageOptions
+from ..packages.variables.loaded_package import LoadedPackage
 from .dtexec_syntax import (
     Switch,
     bad_command,
@@ -34,11 +33,11 @@ from .dtexec_syntax import (
     without_quotes,
     words_of,
 )
-from .execute import package_options, run_options
-from .executing import execute, prepared
+from .exec import package_options, run_options
 from .groups import refuse_repeats
 from .messages import clicks_message, say
 from .package_options import refuse_url
+from .package_run import execute, prepared
 from .passwords import remember_passwords
 from .profiles import ProfiledCommand, named_files
 from .reports import refusal_in_json

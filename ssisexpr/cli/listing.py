@@ -13,8 +13,8 @@ from ..connectors.names import counted
 from ..errors import show
 from ..packages import Package, PackageExpression
 from ..packages.dtsx.isolation import Unreadable
-from ..packages.expressions.analysis import masked
 from ..packages.package import Loader
+from ..packages.variables.analysis import masked
 from .messages import say
 from .package_options import format_option, loader_options, paths_argument
 from .reports import echo_json, echo_lines, plain_text

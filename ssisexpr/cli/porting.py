@@ -127,7 +127,7 @@ def _translate_flow(
     mapped: dict[str, str],
     **given: Any,
 ) -> int:
-    from ..packages.runtime.options import FlowOptions
+    from ..packages.run.options import FlowOptions
     from ..porting.flows.comparing import compared
     from ..porting.flows.translating import translate_flow
 

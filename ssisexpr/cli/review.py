@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 import click
 
+from ..analysis.describe.result import describe_packages
+from ..analysis.diff.result import diff_packages
+from ..analysis.lineage.result import trace_lineage
+from ..analysis.page.result import draw_packages
 from ..connectors import Outputs
 from ..connectors.names import counted
 from ..errors import UsageError
 from ..packages.dtsx.isolation import Unreadable
-from ..packages.inspection.describe.result import describe_packages
-from ..packages.inspection.diff.result import diff_packages
-from ..packages.inspection.lineage.result import trace_lineage
-from ..packages.inspection.page.result import draw_packages
 from ..packages.package import Loader
 from .messages import say
 from .package_options import (

@@ -8,15 +8,15 @@ from typing import Any
 import click
 
 from ..errors import UsageError, show
+from ..packages.dataflow.plan import flows_called
 from ..packages.dtsx.isolation import Unreadable
-from ..packages.environment.events import Listener
-from ..packages.environment.functions import Functions
-from ..packages.inspection.flow_needs import flow_needs, needs_as_text
 from ..packages.package import Loader, Package
-from ..packages.runtime import report
-from ..packages.runtime.options import FlowOptions
-from ..packages.runtime.plan import flows_called
-from ..packages.runtime.single_flow import FlowResult, run_flow
+from ..packages.resources.events import Listener
+from ..packages.run import flow_report
+from ..packages.run.dry_run import flow_needs, needs_as_text
+from ..packages.run.options import FlowOptions
+from ..packages.run.single_flow import FlowResult, run_flow
+from ..packages.scripting.replacements import Functions
 from .feedback import ProgressBar, note
 from .messages import safe_message, say
 from .options import is_given
@@ -110,10 +110,10 @@ class _Showing(Listener):
 
 def _show(result: FlowResult, package: Package, *, prints_rows: bool) -> None:
     can_draw = (getattr(sys.stderr, "encoding", None) or "").lower().startswith("utf")
-    lines = list(report.picture(result.streamed, can_draw))[1:]
+    lines = list(flow_report.picture(result.streamed, can_draw))[1:]
     echo_lines(map(package.masker.message, lines), err=True)
     for comparison in result.comparisons:
-        echo_lines(report.differences(comparison, package.masker), err=prints_rows)
+        echo_lines(flow_report.differences(comparison, package.masker), err=prints_rows)
     for remark in result.notes:
         note(remark)
 
@@ -125,9 +125,11 @@ def _as_json(result: FlowResult, package: Package) -> dict[str, Any]:
         "file": package.file,
         "flow": task.name,
         "place": task.place,
-        "components": report.component_records(result.streamed),
+        "components": flow_report.component_records(result.streamed),
         "variables": {name: json_value(value) for name, value in result.shown_variables.items()},
-        "comparisons": [report.comparison_record(c, package.masker) for c in result.comparisons],
+        "comparisons": [
+            flow_report.comparison_record(c, package.masker) for c in result.comparisons
+        ],
         "notes": [safe_message(remark) for remark in result.notes],
     }
 

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ..errors import Error, UsageError
 from .dtsx.isolation import Unreadable, isolated
 from .dtsx.project import Project, find_packages
-from .loaded import LoadedPackage
+from .variables.loaded_package import LoadedPackage
 
 if TYPE_CHECKING:
-    from .environment.events import Listener
-    from .environment.functions import Scripts
-    from .runtime.execution import PackageResult
-    from .runtime.single_flow import FlowResult
+    from .resources.events import Listener
+    from .run.single_flow import FlowResult
+    from .run.whole_package import PackageResult
+    from .scripting.replacements import Scripts
 
 Result = TypeVar("Result")
 
@@ -43,8 +43,8 @@ class Package(LoadedPackage):
         else is kept in memory, under its name in the result. `options` are `expect`, `drop`,
         `paths`, `output`, `to`, `trust_sql`, `append`, `replace`, and those for reading.
         """
-        from .runtime.options import FlowOptions
-        from .runtime.single_flow import run_flow
+        from .run.options import FlowOptions
+        from .run.single_flow import run_flow
 
         given = FlowOptions.of(
             sources=sources,
@@ -64,8 +64,8 @@ class Package(LoadedPackage):
         `configurations`, `env`, `checkpoints`, `expect`, `unchecked`, `timeout`, and those for
         reading. An error that ends the run has the result so far as `done`.
         """
-        from .runtime.execution import Execution
-        from .runtime.package_options import PackageOptions
+        from .run.options import PackageOptions
+        from .run.whole_package import Execution
 
         execution = Execution(self, PackageOptions.of(keeps_database=True, **options), listener)
         try:

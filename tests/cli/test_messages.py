@@ -42,7 +42,7 @@ def test_an_option_is_spelt_as_a_keyword_or_as_a_flag(option, keyword, flag):
 
 
 def test_a_value_that_looks_like_a_keyword_is_shown_as_it_is():
-    assert '"`rows=2`"' in run("eval", "(DT_I4)a", "--col", "a=`rows=2`", status=1)
+    assert '"`rows=2`"' in run("eval", "(DT_I4)a", "--col", "a=`rows=2`", status=1).stderr
 
 
 def run(*args, status):

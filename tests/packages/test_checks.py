@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ssisexpr.packages.expressions import analyser as analysis
+from ssisexpr.packages.variables import analyser as analysis
 
 from .builder import Package
 from .test_listing import project_params

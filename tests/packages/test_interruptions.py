@@ -16,7 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ssisexpr
-from ssisexpr.packages.environment.events import Listener
+from ssisexpr.packages.resources.events import Listener
 
 from .conftest import Workspace
 from .loads import DATA, SQLITE, column, file_by_file, inbox, saved, schema, sqlite

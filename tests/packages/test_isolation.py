@@ -6,10 +6,10 @@ import zipfile
 import pytest
 
 import ssisexpr
-from ssisexpr.packages import loaded
+from ssisexpr.analysis.lineage import building, tracing
+from ssisexpr.packages.dataflow import plan
 from ssisexpr.packages.dtsx import project
-from ssisexpr.packages.inspection.lineage import building, tracing
-from ssisexpr.packages.runtime import plan
+from ssisexpr.packages.variables import loaded_package as loaded
 
 from .builder import Package
 from .task_builder import server, sql, table

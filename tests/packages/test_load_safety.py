@@ -12,7 +12,7 @@ import pytest
 
 import ssisexpr
 from ssisexpr import LimitError, ResourceError, UnsupportedError, UsageError
-from ssisexpr.packages.environment.events import Listener
+from ssisexpr.packages.resources.events import Listener
 
 from ..databases import execute
 from .builder import Package

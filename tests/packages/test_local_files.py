@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ssisexpr import UnsupportedError, UsageError
-from ssisexpr.packages.environment.paths import matches
+from ssisexpr.packages.resources.files.windows_paths import matches
 
 from .builder import Package
 from .loads import COLUMNS, DATA, ROWS, file_by_file, inbox, saved, shop

@@ -3,7 +3,7 @@
 import pytest
 
 import ssisexpr
-from ssisexpr.packages.expressions.masking import Masker
+from ssisexpr.packages.variables.masking import Masker
 
 from .builder import DTS, Package, child
 

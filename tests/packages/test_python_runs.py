@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 import ssisexpr
-from ssisexpr.packages.components.registry import KINDS, load_kind
+from ssisexpr.packages.dataflow.components.registry import KINDS, load_kind
 
 from .builder import Package
 

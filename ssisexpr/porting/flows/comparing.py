@@ -16,9 +16,9 @@ from ...dtypes.arrow import exact_arrow
 from ...dtypes.types import INTEGERS, STRINGS, T
 from ...errors import EvaluationError
 from ...expression.built_in import column_reader
-from ...packages.environment.events import Listener
-from ...packages.runtime.options import FlowOptions
-from ...packages.runtime.single_flow import run_flow
+from ...packages.resources.events import Listener
+from ...packages.run.options import FlowOptions
+from ...packages.run.single_flow import run_flow
 from ...syntax.display import display
 from ...transforms.multisets import MultisetComparison
 from ..databases import Database, SqlFailure, open_database

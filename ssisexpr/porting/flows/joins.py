@@ -10,7 +10,7 @@ from ...dialects.templates import case, chain, fill
 from ...dtypes.promotion import PLAIN
 from ...dtypes.types import T
 from ...faults import Fault
-from ...packages.components.base.algebra import Join, Match
+from ...packages.dataflow.components.base.algebra import Join, Match
 from ...packages.dtsx.flow_model import Column
 from .query import Names, Query, Rows, naming
 from .row_steps import (

@@ -18,8 +18,8 @@ from ...dtypes.locales import EN_US
 from ...dtypes.promotion import PLAIN
 from ...dtypes.types import T
 from ...errors import UnsupportedError, show
-from ...packages.components.base.algebra import Value
-from ...packages.components.base.rows import type_of
+from ...packages.dataflow.components.base.algebra import Value
+from ...packages.dataflow.components.base.rows import type_of
 from ...packages.dtsx.flow_model import Column
 from .variables import START_TIMES, for_later
 

@@ -14,9 +14,9 @@ from ...dtypes.promotion import PLAIN
 from ...dtypes.types import T
 from ...errors import UnsupportedError
 from ...faults import Fault
-from ...packages.components.base.algebra import Compute, Route, Scan, Store
-from ...packages.components.base.description import Description
-from ...packages.components.base.rows import type_of
+from ...packages.dataflow.components.base.algebra import Compute, Route, Scan, Store
+from ...packages.dataflow.components.base.description import Description
+from ...packages.dataflow.components.base.rows import type_of
 from ...packages.dtsx.flow_model import Column, Component, Port
 from .query import Names, Query, Rows, naming
 

@@ -8,8 +8,8 @@ from ...dialects.parts import Part
 from ...dialects.templates import chain, fill
 from ...dtypes import SsisType
 from ...dtypes.types import FLOATS, INTEGERS, NUMBERS, TEMPORALS, T
-from ...packages.components.base.algebra import Group, Measure, Order, Stack, Unite
-from ...packages.components.base.rows import type_of
+from ...packages.dataflow.components.base.algebra import Group, Measure, Order, Stack, Unite
+from ...packages.dataflow.components.base.rows import type_of
 from ...packages.dtsx.flow_model import Column, Port
 from .joins import first_of_each, key_of
 from .query import Query, Rows, naming

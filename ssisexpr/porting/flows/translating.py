@@ -15,15 +15,15 @@ from ...dialects import Translation, find_dialect
 from ...dtypes import SsisType
 from ...errors import Error, UnsupportedError, UsageError
 from ...options import VALUE, Option
-from ...packages.components.base import algebra
-from ...packages.components.base.rows import type_of
+from ...packages.dataflow.components.base import algebra
+from ...packages.dataflow.components.base.rows import type_of
+from ...packages.dataflow.plan import Node, Plan, choose_flow, plan_flow
 from ...packages.dtsx.flow_model import Column, Port
-from ...packages.environment.variables import Variables
-from ...packages.expressions.analysis import masked
-from ...packages.loaded import LoadedPackage
-from ...packages.runtime.file_names import harmless_stem
-from ...packages.runtime.options import by_known_names
-from ...packages.runtime.plan import Node, Plan, choose_flow, plan_flow
+from ...packages.resources.files.output_names import harmless_stem
+from ...packages.run.options import by_known_names
+from ...packages.variables.analysis import masked
+from ...packages.variables.loaded_package import LoadedPackage
+from ...packages.variables.store import Variables
 from . import joins, row_steps, set_steps
 from .query import Names, Options, Query, Rows
 from .row_steps import FlowStep

@@ -1,0 +1,108 @@
+"""A finding, and its forms for people and for tools."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import quote
+
+from ... import __version__
+from ...errors import Diagnostic, Span
+from ...packages.dtsx.isolation import Unreadable
+
+Severity = Literal["error", "warning"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A diagnostic with its place. `source` is empty where no expression is at fault."""
+
+    file: str
+    line: int
+    place: str
+    source: str
+    diagnostic: Diagnostic
+
+    @classmethod
+    def of_unreadable(cls, file: Unreadable, severity: Severity | None = None) -> Finding:
+        """SSIS accepts an encrypted package, so not being able to look inside it is a warning."""
+        error = file.error
+        severity = severity or ("warning" if error.code == "package-encrypted" else "error")
+        found = Diagnostic(error.code, error.message, Span(0, 0), error.hint, severity=severity)
+        return cls(file.file, 1, "", "", found)
+
+    @property
+    def code(self) -> str:
+        return self.diagnostic.code
+
+    @property
+    def severity(self) -> Severity:
+        return self.diagnostic.severity
+
+    @property
+    def message(self) -> str:
+        return self.diagnostic.message
+
+    def as_disabled(self) -> Finding:
+        """SSIS does not validate what is disabled."""
+        if self.severity != "error":
+            return self
+        message = self.message + " (in a disabled task)"
+        return replace(
+            self, diagnostic=replace(self.diagnostic, severity="warning", message=message)
+        )
+
+    def render(self) -> str:
+        found = self.diagnostic
+        where = f"{self.file}:{self.line}, {self.place}" if self.place else None
+        if self.source:
+            return found.render(self.source, where)
+        lines = [f"{found.severity}[{found.code}]: {found.message}"]
+        lines += [f"  in {where}"] if where else []
+        return "\n".join(lines + ([f"  hint: {found.hint}"] if found.hint else []))
+
+    def to_json(self) -> dict[str, Any]:
+        found = self.diagnostic
+        return {
+            "severity": found.severity,
+            "code": found.code,
+            "message": found.message,
+            "file": self.file,
+            "line": self.line,
+            "place": self.place or None,
+            "expression": self.source or None,
+            "span": found.span if self.source else None,
+            "hint": found.hint,
+            "ssis_code": found.ssis_code and f"0x{found.ssis_code:08X}",
+        }
+
+
+def as_sarif(findings: Sequence[Finding]) -> dict[str, Any]:
+    rules = [{"id": code} for code in sorted({finding.code for finding in findings})]
+    driver = {"name": "ssisexpr", "version": __version__, "rules": rules}
+    return {
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{"tool": {"driver": driver}, "results": list(map(_sarif_result, findings))}],
+    }
+
+
+def _sarif_result(finding: Finding) -> dict[str, Any]:
+    found, path = finding.diagnostic, Path(finding.file)
+    uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="replace")
+    location: dict[str, Any] = {
+        "physicalLocation": {
+            "artifactLocation": {"uri": uri},
+            "region": {"startLine": finding.line},
+        }
+    }
+    if finding.place:
+        location["logicalLocations"] = [{"fullyQualifiedName": finding.place}]
+    return {
+        "ruleId": found.code,
+        "level": found.severity,
+        "message": {"text": found.message + (f"\nhint: {found.hint}" if found.hint else "")},
+        "locations": [location],
+    }

@@ -1,0 +1,161 @@
+"""The description of some packages, as users ask for it."""
+
+from __future__ import annotations
+
+import ntpath
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Unpack
+
+from ...packages.controlflow.child_packages import member_called
+from ...packages.dtsx.flow_model import Component, Port
+from ...packages.dtsx.isolation import Unreadable
+from ...packages.dtsx.model import Constraint, Task
+from ...packages.variables.masking import MASK
+from ..gathering import gather
+from ..lineage.building import GraphBuilder
+from ..lineage.flows import Rows
+from ..outline import Outline
+from ..scan import Options, Paths, each_path, steady_loader
+from .components import component_records
+from .records import (
+    Record,
+    configuration_records,
+    connection_record,
+    masked,
+    task_record,
+    variable_records,
+)
+from .text import description_lines
+
+
+@dataclass
+class Described:
+    """One package's record, and those of its parts."""
+
+    record: Record
+    tasks: dict[Task, Record]
+    components: dict[Component, Record]
+    carried: dict[Port, Rows]  # by each output of its flows
+
+
+@dataclass
+class ProjectDescription:
+    """`projects` has the parameters and connections that the packages of each folder share."""
+
+    packages: list[Record] = field(default_factory=list)
+    projects: list[Record] = field(default_factory=list)
+    unreadable: list[Unreadable] = field(default_factory=list)
+
+    def to_json(self) -> Record:
+        problems = [
+            {"file": each.file, "code": each.error.code, "problem": each.error.message}
+            for each in self.unreadable
+        ]
+        return {"packages": self.packages, "projects": self.projects, "unreadable": problems}
+
+    def to_text(self) -> str:
+        """It depends neither on ids, layout and order in the files, nor on where they are."""
+        return "\n".join(description_lines(self.packages, self.projects))
+
+
+def describe_packages(
+    paths: Paths, *, alone: bool = False, **options: Unpack[Options]
+) -> ProjectDescription:
+    """Describe the packages at or under `paths`. `alone` reads none of their projects' files."""
+    loader = steady_loader(options, alone=alone)
+    description, unreadable = gather(loader, each_path(paths), Describer)
+    return replace(description, unreadable=unreadable)
+
+
+class Describer:
+    """It also traces the lineage, by which it knows what SQL reads and writes."""
+
+    def __init__(self) -> None:
+        self.description = ProjectDescription()
+        self.lineage = GraphBuilder()
+        self._shared: defaultdict[str, dict[tuple[str, str], Record]] = defaultdict(dict)
+
+    def add(self, outline: Outline) -> Described:
+        described = _described(outline, self.lineage.add(outline))
+        self.description.packages.append(described.record)
+        package = outline.package
+        shared = self._shared[package.project.label("")]
+        connections = (each for each in package.saved.connections if each.file != package.file)
+        records = {
+            "parameters": variable_records(package, package.scopes.project.values()),
+            "connections": [connection_record(outline, each) for each in connections],
+        }
+        for kind, found in masked(records, package).items():
+            for record in found:
+                # One package may show that a shared value is a secret, where another does not.
+                earlier = shared.setdefault((kind, record["name"]), record)
+                shared[kind, record["name"]] = max(earlier, record, key=_hiddenness)
+        return described
+
+    def finish(self) -> ProjectDescription:
+        graph = self.lineage.finish()
+        touched: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+        for place, stores in graph.touched.items():
+            for access, store in stores:
+                touched[place.file, access].add(str(store))
+        for place, what in graph.unread:
+            touched[place.file, "not_followed"].add(what)
+        for record in self.description.packages:
+            for key in ("reads", "writes", "not_followed"):
+                record[key] = sorted(touched[record["file"], key])
+        for folder, shared in self._shared.items():
+            record = {"folder": folder, "parameters": [], "connections": []}
+            for (kind, _), each in sorted(shared.items(), key=lambda item: item[0]):
+                record[kind].append(each)
+            self.description.projects += [record] if shared else []
+        return self.description
+
+
+def _hiddenness(record: Record) -> tuple[int, int]:
+    text = str(record)
+    return (record.get("value") == MASK) * len(text) + text.count(MASK), -len(text)
+
+
+def _described(outline: Outline, carried: dict[Port, Rows]) -> Described:
+    package = outline.package
+    into: defaultdict[Task | None, list[Constraint]] = defaultdict(list)
+    for link in (each for task in outline.steps for each in task.constraints):
+        into[link.after].append(link)
+    tasks: dict[Task, Record] = {}
+    components: dict[Component, Record] = {}
+    for task in outline.steps:
+        tasks[task] = task_record(outline, task, into[task])
+        if task.flow:
+            components |= (found := component_records(outline, task))
+            tasks[task]["components"] = list(found.values())
+    root = package.saved.root
+    own = (each for each in package.saved.connections if each.file == package.file)
+    parameters = (each for name, each in root.variables.items() if name.startswith("$Package::"))
+    of_root = {key: value for key, value in tasks[root].items() if key not in ("kind", "place")}
+    record = {
+        **of_root,
+        "parameters": variable_records(package, parameters),
+        "variables": of_root.get("variables", []),
+        "connections": [connection_record(outline, c) for c in sorted(own, key=lambda c: c.name)],
+        "configurations": configuration_records(package),
+        "tasks": [each for task, each in tasks.items() if task is not root],
+        "calls": list(_calls(outline)),
+    }
+    tasks[root] = record = {"file": package.file, **masked(record, package)}
+    return Described(record, tasks, components, carried)
+
+
+def _calls(outline: Outline) -> Iterable[Record]:
+    project = outline.package.project
+    for task, step in outline.steps.items():
+        if call := step.description.call:
+            member = member_called(project, call.name.text)
+            name = ntpath.basename(call.name.shown.strip()) or "(not known)"
+            yield {
+                "task": task.place,
+                "package": name,
+                "file": member and project.label(member),
+                "disabled": task not in outline.running,
+            }

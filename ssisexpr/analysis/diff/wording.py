@@ -1,0 +1,224 @@
+"""Items and their settings in users' words, with secrets masked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from ...packages.dataflow.plan import Node, plan_flow
+from ...packages.dtsx.flow_model import Column, Component, Part, Port
+from ...packages.dtsx.model import Constraint, Declared, Site, Task
+from ...packages.dtsx.pipeline import DISPOSITIONS
+from ...packages.variables.loaded_package import LoadedPackage
+from ...packages.variables.masking import MASK
+from ...packages.variables.package_expression import PackageExpression
+from ...packages.variables.store import Variables
+from ..hiding import shown_setting, unescaped
+from .items import COMPUTED, DEFAULTS, Item, Saved
+
+_FATES = DISPOSITIONS | {"NotUsed": "not used"}
+_VALUES = ("VariableValue", "ParameterValue", "Value")
+# Any other setting keeps the name that the designer's list of properties gives it.
+_LABELS = {
+    **dict.fromkeys(_VALUES, "value"),
+    **dict.fromkeys(("SqlStatementSource", "SqlCommand"), "SQL"),
+    **dict.fromkeys(("OpenRowset", "TableOrViewName"), "table"),
+    "ColumnDelimiter": "delimiter",
+    "Connection": "connection",
+    "ConnectionString": "connection string",
+    "CopyFromReferenceColumn": "copied from",
+    "Description": "description",
+    "Disabled": "disabled",
+    "EvalOp": "decided by",
+    "Expression": "expression",
+    "FriendlyExpression": "expression as the designer shows it",
+    "InputColumnID": "copied from",
+    "JoinToReferenceColumn": "joined to",
+    "LogicalAnd": "constraints needed",
+    "NewSortKeyPosition": "sort position",
+    "NoMatchBehavior": "rows with no match",
+    "OutputColumnLineageID": "fills",
+    "SourceInputColumnLineageID": "made from",
+    "TransactionOption": "transaction",
+    "errorRowDisposition": "on error",
+    "sortKeyPosition": "sort position",
+    "truncationRowDisposition": "on truncation",
+}
+_CODES = {
+    "EvalOp": {"1": "the expression", "2": "the outcome", "3": "both", "4": "either"},
+    "LogicalAnd": {"true": "all", "false": "any"},
+    "NoMatchBehavior": {"0": "are errors", "1": "go to their own output"},
+    "TransactionOption": {"0": "not supported", "1": "supported", "2": "required"},
+    "errorRowDisposition": _FATES,
+    "truncationRowDisposition": _FATES,
+}
+_OUTCOMES = {"0": "success", "1": "failure", "2": "completion"}
+_COMPILED = ("BinaryItem", "BinaryCode")
+_NAMES_IN_EXPRESSIONS = {"Disabled": "Disable", "Folder": "Directory"}
+
+
+class Side:
+    """The old or the new. Its items are of the first package; all tell what is a secret."""
+
+    def __init__(self, packages: Sequence[LoadedPackage]) -> None:
+        self.packages, self._package = packages, packages[0]
+        self._nodes: dict[Task, dict[Component, Node]] = {}
+
+    @cached_property
+    def _variables(self) -> Variables:
+        return Variables(self._package)
+
+    def node(self, item: Item) -> Node | None:
+        """That of the component which an item is, or is in."""
+        owners = [each.owner for each in item.outwards()]
+        component = next((each for each in owners if isinstance(each, Component)), None)
+        task = next((each for each in owners if isinstance(each, Task)), None)
+        if component is None or task is None:
+            return None
+        if task not in self._nodes:
+            self._nodes[task] = {n.component: n for n in plan_flow(self._variables, task).nodes}
+        return self._nodes[task].get(component)
+
+    def _word(self, item: Item, key: str) -> str | None:
+        """What the component's kind takes a property's code for."""
+        value = item.settings.get(key)
+        if not (isinstance(item.owner, Part) and isinstance(value, str) and value.isdecimal()):
+            return None
+        node = None if self._expression_on(item, key) else self.node(item)
+        return node.words.get((item.owner, key.lower())) if node else None
+
+    def label(self, item: Item, key: str) -> str:
+        if isinstance(item.owner, Constraint) and key == "Value":
+            return "outcome"
+        if self._word(item, key):
+            return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", key).lower()
+        return _LABELS.get(key, key)
+
+    def text(self, item: Item, key: str, *, in_full: bool = False) -> str | None:
+        """A setting's value, or None if it has none."""
+        if (value := item.settings.get(key, DEFAULTS.get(key))) is None:
+            return None
+        text = plain(value, in_full=in_full)
+        if self.is_secret(item, key, text):
+            return MASK
+        if site := self._site(item, key):
+            analysis = self._package.analyser.analyse(site)
+            text = self._package.masker.source(analysis.source, secret=analysis.is_secret)
+            return text if site.stored else PackageExpression(analysis, self._package.masker).text
+        if "xpression" in key:
+            return self.masked(self._package.masker.source(text))
+        codes = _OUTCOMES if isinstance(item.owner, Constraint) and key == "Value" else None
+        if word := self._word(item, key) or (codes or _CODES.get(key, {})).get(text):
+            return word
+        text = unescaped(text) if key.endswith(("Delimiter", "Qualifier")) else text
+        return shown_setting(self._package, key.rpartition(" ")[2], text)
+
+    def masked(self, text: str) -> str:
+        for package in self.packages:
+            text = package.masker.message(text)
+        return text
+
+    def is_secret(self, item: Item, key: str, text: str) -> bool:
+        """Whether all of a value is hidden. What an expression last gave may hold an old secret."""
+        package, owner = self._package, item.owner
+        if package.masker.reveals:
+            return False
+        if key in item.secrets:
+            return True
+        if isinstance(owner, Declared) and (key in _VALUES or "xpression" in key):
+            alike = ((each, each.scopes.project.get(owner.name, owner)) for each in self.packages)
+            if key not in _VALUES and (self._site(item, key) or key == "EvaluateAsExpression"):
+                return False
+            if any(each.analyser.is_secret(variable, text) for each, variable in alike):
+                return True
+        site = self._expression_on(item, key)
+        return bool(site and self._reads_a_secret(site))
+
+    def _reads_a_secret(self, site: Site) -> bool:
+        analyser = self._package.analyser
+        return any(
+            analyser.analyse(each).is_secret
+            or each in analyser.secrets.strings
+            or any(analyser.is_secret(v, v.saved) for v in analyser.analyse(each).reads)
+            for each in self._sites_behind(site)
+        )
+
+    def _site(self, item: Item, key: str) -> Site | None:
+        """The expression that a setting is."""
+        package, owner = self._package.saved, item.owner
+        if owner is None:
+            return None
+        if not key.startswith(COMPUTED):
+            return package.site(owner, key)
+        name = key.removeprefix(COMPUTED)
+        owners = (owner, owner.enumerator if isinstance(owner, Task) else None)
+        sites = (s for s in package.sites if s.owner in owners or (s.task is owner and s.owner))
+        return next(
+            (s for s in sites if s.names[-1:] == (name,) and s.text == item.settings.get(key)), None
+        )
+
+    def _expression_on(self, item: Item, key: str) -> Site | None:
+        """The expression that replaces a saved value."""
+        package, owner = self._package.saved, item.owner
+        if isinstance(owner, Declared):
+            return package.site(owner) if key in _VALUES else None
+        if isinstance(owner, Task) and owner.enumerator and key in ("Folder", "FileSpec"):
+            owner = owner.enumerator
+        return package.property_site(owner, _NAMES_IN_EXPRESSIONS.get(key, key)) if owner else None
+
+    def _sites_behind(self, site: Site) -> list[Site]:
+        sites, package = [site], self._package
+        for each in sites:
+            inner = map(package.saved.site, package.analyser.analyse(each).reads)
+            sites += [found for found in inner if found and found not in sites]
+        return sites
+
+    def is_stamp(self, item: Item, key: str) -> bool:
+        """Whether a saved value is just what an expression gave at some time, on some machine."""
+        site = self._expression_on(item, key)
+        analyses = map(self._package.analyser.analyse, self._sites_behind(site) if site else ())
+        return any(
+            each.reads_clock or any(variable.name.startswith("System::") for variable in each.reads)
+            for each in analyses
+        )
+
+
+def is_compiled(key: str) -> bool:
+    return key.startswith(_COMPILED)
+
+
+def plain(value: Saved, *, in_full: bool = False) -> str:
+    """A value with names for its items. `in_full` says which component each column is of."""
+    if isinstance(value, str):
+        return value
+    return "".join(each if isinstance(each, str) else _mention(each, in_full) for each in value)
+
+
+def _mention(item: Item, in_full: bool) -> str:
+    if isinstance(item.owner, Port) and item.parent and "output" in item.title:
+        return f"'{item.parent.name}'" + ("" if is_only_port(item) else f" ({item.name})")
+    if isinstance(item.owner, Column) and in_full:
+        return f"{item.owner.maker}.{item.name}"
+    return item.name
+
+
+def is_only_port(item: Item) -> bool:
+    """Whether it is a component's one input or one output, whose name says nothing."""
+    if not item.parent or item.title not in ("input", "output"):
+        return False
+    return sum(each.title == item.title for each in item.parent.children) == 1
+
+
+def subject_of(item: Item) -> tuple[str, str]:
+    """The place of the task that holds an item, and the item within that."""
+    chain = list(item.outwards())[::-1]
+    tasks = [each for each in chain[1:-1] if isinstance(each.owner, Task)]
+    parts = []
+    for each in chain[1 + len(tasks) :] or chain:
+        if each.title == "Constraint":
+            names = (end.name if isinstance(end, Item) else end for end in each.ends)
+            parts.append("Constraint from '{}' to '{}'".format(*names))
+        elif each is item or not is_only_port(each):
+            parts.append(f"{each.title} '{each.name}'" if each.name else each.title)
+    return "/".join(each.name for each in tasks), ", ".join(parts)

@@ -1,0 +1,117 @@
+"""The parts of statements that sqlglot does not read: calls, and OUTPUT."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...connectors.sql.statements import name_parts
+from .catalogue import Name
+from .cutting import Tokens, comma_list, find, group_at, name_at, word_at
+
+CALLS = ("EXEC", "EXECUTE", "CALL")
+_AFTER_OUTPUT = ("INTO", "OUTPUT", "VALUES", "SELECT", "DEFAULT", "FROM", "WHERE", "OPTION")
+_TABLE = r"(?:\[[^\]']++\]|[\w#.]++)++"
+_CHANGE = re.compile(
+    rf"\b(?:UPDATE\s++(?P<updated>{_TABLE})\s++SET\b"
+    rf"|(?:INSERT|MERGE)\s++(?:INTO\s++)?+(?P<filled>{_TABLE})[\s(])",
+    re.IGNORECASE,
+)
+_SOURCE = re.compile(rf"\b(?:FROM|JOIN)\s++({_TABLE})\s++(?:AS\s++)?+(\w++)", re.IGNORECASE)
+
+
+class Argument(NamedTuple):
+    name: str  # empty if it goes by its position
+    value: Tokens
+    is_output: bool
+
+
+class Call(NamedTuple):
+    name: Name
+    status: str  # the variable that gets what it returns
+    arguments: list[Argument]
+
+    @property
+    def is_dynamic(self) -> bool:
+        last = self.name[-1].lower()
+        return last in ("(", "sp_executesql") or last.startswith(("@", "?"))
+
+    @property
+    def what(self) -> str:
+        name = ".".join(filter(None, self.name))
+        return "dynamic SQL" if self.is_dynamic else f"the procedure {name}"
+
+
+def is_bare_call(first: Tokens) -> bool:
+    """Whether the first statement of a batch is a procedure's name, which needs no EXEC."""
+    is_statement = first[0].word in ("THROW", "ENABLE", "DISABLE") or word_at(first, 1) == ":"
+    return first[0].is_name and not is_statement
+
+
+def read_call(tokens: Tokens) -> Call:
+    """`EXEC @status = name arguments`, or ODBC's `{? = call name(arguments)}`."""
+    tokens = tokens[1:-1] if tokens[0].word == "{" else tokens
+    at = int(word_at(tokens, 0) in CALLS)
+    status = tokens[at].text if word_at(tokens, at + 1) == "=" else ""
+    at += 2 * bool(status)
+    name, after = name_at(tokens, at + (word_at(tokens, at) in CALLS))
+    arguments = []
+    for each in group_at(tokens, after) or comma_list(
+        tokens[after : find(tokens, ["WITH"], after)]
+    ):
+        is_named = word_at(each, 1) == "="
+        is_output = each[-1].word in ("OUT", "OUTPUT")
+        if value := each[2 * is_named : len(each) - is_output]:
+            arguments.append(Argument(each[0].text if is_named else "", value, is_output))
+    return Call(name, status, arguments)
+
+
+def literal_sql(call: Tokens) -> str:
+    """The text that `EXEC ('...')` or `EXEC sp_executesql N'...'` runs."""
+    name, after = name_at(call, 1)
+    if name[-1].lower() == "sp_executesql":
+        first = next(iter(comma_list(call[after:])), [])
+        pieces = first[2:] if word_at(first, 1) == "=" else first
+    else:
+        pieces = next(iter(group_at(call, 1)), [])
+    is_literal = all(each.kind in ("text", "unicode") or each.word == "+" for each in pieces)
+    return "".join(each.text for each in pieces if not each.word) if is_literal else ""
+
+
+def strings_in(tokens: Tokens) -> str:
+    """All of a statement's strings, each closed by a quote, at which no name is whole."""
+    return "".join(f"{each.text}'" for each in tokens if each.kind in ("text", "unicode"))
+
+
+def tables_changed_by(text: str) -> Iterator[Name]:
+    """Those that are spelt out in pieces of SQL which cannot be parsed."""
+    aliases = {alias.casefold(): table for table, alias in _SOURCE.findall(text)}
+    for found in _CHANGE.finditer(text):
+        updated: str = found["updated"] or ""
+        name: str = found["filled"] or aliases.get(updated.casefold(), updated)
+        yield name_parts(name)
+
+
+def without_outputs(tokens: Tokens) -> tuple[Tokens, list[tuple[Tokens, Tokens]]]:
+    """A statement, and the list and the INTO of each of its OUTPUT clauses."""
+    outputs = []
+    while (start := find(tokens, ["OUTPUT"])) < len(tokens):
+        into = end = find(tokens, _AFTER_OUTPUT, start + 1)
+        if word_at(tokens, into) == "INTO":
+            end = find(tokens, _AFTER_OUTPUT, into + 1)
+        outputs.append((tokens[start + 1 : into], tokens[into + 1 : end]))
+        tokens = [*tokens[:start], *tokens[end:]]
+    return tokens, outputs
+
+
+def definition_of_alias(tokens: Tokens, verb: int) -> int:
+    """Where the FROM or JOIN stands whose table an UPDATE names, or else -1."""
+    alias = name_at(tokens, verb + 1)[0][-1].casefold()
+    for at in range(verb, len(tokens)):
+        if tokens[at].word in ("FROM", "JOIN"):
+            name, after = name_at(tokens, at + 1)
+            own = name_at(tokens, after + (word_at(tokens, after) == "AS"))[0]
+            if alias in (name[-1].casefold(), own[-1].casefold()):
+                return at
+    return -1

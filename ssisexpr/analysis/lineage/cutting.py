@@ -1,0 +1,130 @@
+"""A batch as a flat list of statements. IF, WHILE and TRY choose nothing here: all may run."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+
+from ...tsql.syntax.cursor import STATEMENT_WORDS
+from ...tsql.syntax.lexer import Token
+
+Tokens = Sequence[Token]
+
+CHANGES = ("INSERT", "UPDATE", "DELETE", "MERGE")
+MODULES = ("PROC", "PROCEDURE", "VIEW", "FUNCTION", "TRIGGER")
+_JOINS_QUERIES = ("UNION", "ALL", "EXCEPT", "INTERSECT", "MINUS")
+_PERMISSIONS = ("GRANT", "DENY", "REVOKE")
+
+
+def word_at(tokens: Tokens, at: int) -> str:
+    return tokens[at].word if 0 <= at < len(tokens) else ""
+
+
+def outermost(tokens: Tokens) -> Iterator[tuple[int, str]]:
+    """The position and word of each token that stands in no parentheses and no CASE."""
+    closers: list[str] = []
+    for at, token in enumerate(tokens):
+        word = "" if word_at(tokens, at - 1) == "." else token.word
+        if not closers:
+            yield at, word
+        if word in ("(", "CASE"):
+            closers.append(")" if word == "(" else "END")
+        elif closers and word == closers[-1]:
+            closers.pop()
+
+
+def find(tokens: Tokens, words: Collection[str], start: int = 0) -> int:
+    """Where the first outermost one of some words stands, or else the length."""
+    return next((start + at for at, w in outermost(tokens[start:]) if w in words), len(tokens))
+
+
+def after_group(tokens: Tokens, start: int) -> int:
+    """What follows the parenthesis that opens at `start` and all within it."""
+    depth = 0
+    for at in range(start, len(tokens)):
+        depth += (tokens[at].word == "(") - (tokens[at].word == ")")
+        if not depth:
+            return at + 1
+    return len(tokens)
+
+
+def comma_list(tokens: Tokens) -> list[Tokens]:
+    commas = [at for at, word in outermost(tokens) if word == ","]
+    ends = zip([-1, *commas], [*commas, len(tokens)], strict=True)
+    return [tokens[a + 1 : b] for a, b in ends if b > a + 1]
+
+
+def group_at(tokens: Tokens, start: int) -> list[Tokens]:
+    """The list in parentheses that starts here, if one does."""
+    is_group = word_at(tokens, start) == "("
+    return comma_list(tokens[start + 1 : after_group(tokens, start) - 1]) if is_group else []
+
+
+def name_at(tokens: Tokens, at: int) -> tuple[tuple[str, ...], int]:
+    """The parts of a name with dots, and what follows it."""
+    parts = []
+    while at < len(tokens):
+        is_given = tokens[at].word != "."
+        parts.append(tokens[at].text if is_given else "")
+        at += is_given
+        if word_at(tokens, at) != ".":
+            break
+        at += 1
+    return tuple(parts) or ("",), at
+
+
+def module_at(tokens: Tokens) -> int:
+    """Where VIEW or PROCEDURE stands in a statement that defines one, or else 0."""
+    at = 3 if word_at(tokens, 1) == "OR" else 1
+    is_module = word_at(tokens, 0) in ("CREATE", "ALTER") and word_at(tokens, at) in MODULES
+    return at if is_module else 0
+
+
+def cut_statements(tokens: Tokens) -> list[Tokens]:
+    """Semicolons are optional, so a statement ends where the first word of another stands."""
+    starts: list[int] = []
+    verb, seen = "", set[str]()
+    for at, word in outermost(tokens):
+        if not starts or tokens[at - 1].word == ";" or _starts(tokens, at, word, verb, seen):
+            starts.append(at)
+            verb, seen = word, set()
+            if module_at(tokens[at : at + 4]):
+                break  # it has the rest of the batch
+        elif verb == "WITH" and word in ("SELECT", *CHANGES):
+            verb, seen = word, set()
+        else:
+            seen.add(word)
+    found = (tokens[a:b] for a, b in zip(starts, [*starts[1:], len(tokens)], strict=False))
+    return [statement for statement in found if statement[0].word != ";"]
+
+
+def _starts(tokens: Tokens, at: int, word: str, verb: str, seen: set[str]) -> bool:
+    """`verb` is that of the statement so far, and `seen` its other outermost words."""
+    before, after = word_at(tokens, at - 1), word_at(tokens, at + 1)
+    if word == "WITH":
+        names_a_query = word_at(tokens, at + 2) == "AS" and word_at(tokens, at + 3) == "("
+        has_columns = word_at(tokens, at + 2) == "(" and (
+            word_at(tokens, after_group(tokens, at + 2)) == "AS"
+        )
+        is_part = before in ("FOR", "AS") or (verb == "INSERT" and "SELECT" not in seen)
+        return (names_a_query or has_columns) and (not is_part or "VALUES" in seen)
+    if word not in STATEMENT_WORDS or word == ";":
+        return word == ";"
+    if verb == "WITH" or (verb in _PERMISSIONS and not seen & {"TO", "FROM"}):
+        return False
+    lacks_rows = verb == "INSERT" and not seen & {"SELECT", "VALUES", "EXEC", "EXECUTE"}
+    match word:
+        case "SELECT":
+            return not (lacks_rows or before in (*_JOINS_QUERIES, "FOR", "AS"))
+        case "EXEC" | "EXECUTE":
+            return not lacks_rows
+        case "SET":
+            return not (before in ("UPDATE", "DELETE") or (verb == "UPDATE" and word not in seen))
+        case "INSERT" | "UPDATE" | "DELETE":
+            return before not in ("THEN", "ON", "FOR", "KEY", "DO", "BULK")
+        case "MERGE":
+            return after not in ("JOIN", "RANGE", "UNION")
+        case "FETCH":
+            return before not in ("ROW", "ROWS") and after != "FIRST"
+        case "IF":
+            return verb not in ("DROP", "CREATE") or before not in ("TABLE", *MODULES)
+    return True

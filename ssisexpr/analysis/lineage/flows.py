@@ -1,0 +1,177 @@
+"""Adding a data flow to the graph, by its components' descriptions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from ...packages.dataflow.components.base.description import Origin, Read, Write
+from ...packages.dataflow.plan import Node
+from ...packages.dtsx.flow_model import Column, Port
+from ...packages.dtsx.model import Task
+from ...packages.resources.datasets.database import Command, InDatabase
+from ...packages.resources.datasets.dataset import Dataset
+from .catalogue import Sending
+from .graph import Place, Value, chosen_by
+from .naming import query_of
+from .relations import Either, Relation, Stored
+from .scripts import read_table
+from .tracing import Tracer
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What a path carries."""
+
+    values: Mapping[Column, Value] = field(default_factory=dict)
+    chosen: Value | None = None
+
+
+class FlowTracer:
+    def __init__(self, tracer: Tracer, task: Task) -> None:
+        self._tracer, self._task, self._mask = tracer, task, tracer.mask
+        self.outputs: dict[Port, Rows] = {}
+        for node in tracer.outline.nodes(task).values():
+            self._add(node)
+
+    def _add(self, node: Node) -> None:
+        assert self._task.flow
+        component, described = node.component, node.description
+        place = self._tracer.place(self._task, component.name)
+        inputs = {
+            port.id: self.outputs.get(fed[1], Rows())
+            for port in node.inputs
+            if (fed := self._task.flow.feeder(port.id))
+        }
+        arriving = list(inputs.values())
+        origins = described.origins if node.kind else self._unreadable(node, place, arriving)
+        made = {
+            column: self._made(column, each, place, arriving) for column, each in origins.items()
+        }
+        conditions = [value for c in described.conditions for value in _values_of(c, arriving)]
+        chosen = [each.chosen for each in arriving] + conditions
+        for read in described.reads:
+            chosen.append(self._read(node, read, place, made))
+        rows = chosen_by(chosen)
+        for output in component.outputs:
+            values = dict(inputs.get(output.synchronous_with, Rows()).values)
+            if not output.is_error:
+                values |= {column: value for column, value in made.items() if column in values}
+            for column in output.columns:
+                how = "the failure of a row" if column.special else "NULL"
+                values[column] = made.get(column) or Value(self._mask(column.name), place, how)
+            self.outputs[output] = Rows(values, rows)
+        if described.write and not described.write.is_idle:
+            self._write(node, described.write, place, arriving, rows)
+        elif described.needs_function:
+            listed = [value for each in arriving for value in each.values.values()]
+            gap = f'the code of "{place.component}" sets it'
+            value = Value("", place, conditions=listed, gap=gap)
+            self._tracer.assign(described.assigns, self._task, value)
+        else:
+            count = Value("", place, "the number of rows", conditions=[*filter(None, [rows])])
+            self._tracer.assign(described.assigns, self._task, count)
+
+    def _unreadable(self, node: Node, place: Place, arriving: list[Rows]) -> dict[Column, Origin]:
+        """It may make or change its columns in any way."""
+        self._tracer.graph.unread[place, f"a component that cannot be read: {node.blocker}"] = None
+        component = node.component
+        changed = {used.lineage for port in node.inputs for used in port.columns if used.writable}
+        columns = [
+            column for rows in arriving for column in rows.values if column.lineage in changed
+        ]
+        columns += [column for output in component.normal_outputs for column in output.columns]
+        return dict.fromkeys(columns, Origin(how=f'"{component.name}"', is_known=False))
+
+    def _made(self, column: Column, origin: Origin, place: Place, arriving: list[Rows]) -> Value:
+        inputs = [value for each in origin.columns for value in _values_of(each, arriving)]
+        inputs += self._tracer.variables(origin.variables, self._task)
+        how = self._mask(origin.how)
+        gap = "" if origin.is_known else f"{how} cannot be read"
+        return Value(self._mask(column.name), place, how * origin.is_known, inputs, gap=gap)
+
+    def _read(self, node: Node, read: Read, place: Place, made: dict[Column, Value]) -> Value:
+        """Have the dataset's columns fill the component's. The result chooses its rows."""
+        tracer, dataset, origins = self._tracer, read.dataset, node.description.origins
+        wanted = [
+            (self._mask(name), value)
+            for column, value in made.items()
+            if (name := origins[column].outside) in read.columns and name
+        ]
+        rows = Value("", place)
+        keys = [self._mask(name) for name in read.keys]
+        take = partial(_take_columns, wanted, keys, rows)
+        if node.description.needs_function:
+            return rows
+        if query := query_of(dataset):
+            parameters = {
+                f"?{at}": Value("", place, inputs=[tracer.variable(value.variable)])
+                for at, (_, value) in enumerate(query.parameters)
+                if value.variable
+            }
+            tracer.send(
+                place, tracer.naming.server_of(dataset, self._task), query.sql, parameters, take
+            )
+            return rows
+        sending = Sending(tracer.catalogue, place)
+        if isinstance(dataset, InDatabase) and dataset.table:
+            sending.changing = tracer.changing(dataset.values[0])
+            server = tracer.naming.server_of(dataset, self._task)
+            table = tuple(map(self._mask, dataset.table))
+            tracer.jobs.append(lambda: take(sending, read_table(sending, server, table)))
+            return rows
+        store = tracer.naming.store(dataset, self._task, read.name, is_read=True)
+        tracer.graph.touch(place, "reads", store)
+        relation: Relation = Stored(store)
+        if isinstance(dataset, InDatabase) and dataset.values[0].is_computed:
+            relation = Either(
+                place, [relation], gap="its table is known only when the package runs"
+            )
+        take(sending, relation)
+        return rows
+
+    def _write(
+        self, node: Node, write: Write, place: Place, arriving: list[Rows], rows: Value | None
+    ) -> None:
+        tracer, dataset = self._tracer, write.dataset
+        columns = [
+            (self._mask(each.name), value)
+            for each in write.columns
+            for value in _values_of(each.column, arriving)
+        ]
+        conditions = [*filter(None, [rows])]
+        if isinstance(dataset, Command):
+            parameters = {
+                f"?{at}": Value(name, place, "", [value], conditions)
+                for at, (name, value) in enumerate(columns)
+            }
+            tracer.send(
+                place, tracer.naming.server_of(dataset, self._task), dataset.sql, parameters
+            )
+        elif node.description.needs_function and type(dataset) is Dataset:
+            tracer.graph.unread[place, "a script that takes rows"] = None
+        else:
+            store = tracer.naming.store(dataset, self._task, node.component.name, is_read=False)
+            store.is_filled = True
+            if store.kind == "passing":
+                store.columns = store.columns or [name for name, _ in columns]
+            for name, value in columns:
+                tracer.graph.write(place, store.column(name), value, rows)
+
+
+def _values_of(column: Column, arriving: list[Rows]) -> list[Value]:
+    """After a Multicast, one column can come in by several inputs."""
+    return list(dict.fromkeys(rows.values[column] for rows in arriving if column in rows.values))
+
+
+def _take_columns(
+    wanted: list[tuple[str, Value]], keys: list[str], rows: Value, _: Sending, relation: Relation
+) -> None:
+    unnamed = [value for name, value in relation.columns() or () if not name]
+    missing = {name for name, _ in wanted if relation.has(name) is False}
+    for name, value in wanted:
+        # The designer makes up a name for a column that has none.
+        is_unnamed = name in missing and len(missing) == len(unnamed) == 1
+        value.inputs.append(unnamed[0] if is_unnamed else relation.column(name))
+    rows.conditions += filter(None, [relation.rows, *map(relation.column, keys)])

@@ -1,0 +1,119 @@
+"""Which store or server a package's dataset or connection stands for."""
+
+from __future__ import annotations
+
+import ntpath
+import re
+from collections.abc import Hashable
+from dataclasses import replace
+
+from ...packages.dtsx.model import Declared, Task
+from ...packages.resources.databases.connection_strings import (
+    database_name,
+    is_sql_server,
+    server_name,
+)
+from ...packages.resources.datasets.database import InDatabase, Query, Table
+from ...packages.resources.datasets.dataset import Dataset, File
+from ...packages.resources.datasets.held import Cache, Recordset
+from ...packages.resources.datasets.workbook import Workbook, is_workbook
+from ...packages.resources.files.windows_paths import folded, path_parts
+from ...packages.variables.store import ConnectionManager, PropertyValue
+from ..outline import Outline
+from .catalogue import Catalogue, Server
+from .graph import Store
+
+_NO_PART = Table(None, PropertyValue("", ""))
+
+
+def query_of(dataset: Dataset) -> Query | None:
+    part = dataset.part if isinstance(dataset, Workbook) else dataset
+    return part if isinstance(part, Query) else None
+
+
+class Naming:
+    """All names are masked."""
+
+    def __init__(self, catalogue: Catalogue, outline: Outline) -> None:
+        self._catalogue, self._outline = catalogue, outline
+        self._package = outline.package
+        self._mask = outline.package.masker.message
+
+    def server(self, connection: ConnectionManager | None, task: Task) -> Server:
+        if connection is None:
+            return Server("(no connection)")
+        if is_workbook(connection):
+            return self.server_of(Workbook.of(connection, _NO_PART, {}), task)
+        shown = {
+            name: replace(each, value=each.shown) for name, each in connection.computed.items()
+        }
+        connection = replace(connection, computed=shown)
+        database = self._outline.connection_name(database_name(connection))
+        server = Server(self._mask(database), self._mask(server_name(connection)))
+        if is_sql_server(connection):
+            return Server(server.database, server.location, ("tsql",))
+        maker = connection.saved.kind if connection.saved else ""
+        maker += connection.setting("ConnectionString").text
+        if re.search("mysql|mariadb", maker, re.IGNORECASE):  # where "x" is a string
+            return Server(server.database, server.location, ("mysql", *server.dialects))
+        return server
+
+    def server_of(self, dataset: Dataset, task: Task) -> Server:
+        if isinstance(dataset, File):
+            book = self._file(dataset, task, is_read=True)
+            return Server(book.name, workbook=book)
+        return self.server(dataset.connection, task)
+
+    def store(self, dataset: Dataset, task: Task, user: str, *, is_read: bool) -> Store:
+        """`user` is the name of the component, which stands for a dataset that has none."""
+        catalogue, connection = self._catalogue, dataset.connection
+        if isinstance(dataset, Recordset):
+            variables = self._outline.find([dataset.variable], task)
+            return self.rows_in(variables[0]) if variables else Store("passing", dataset.variable)
+        if isinstance(dataset, Cache):
+            saved = connection and connection.saved
+            key: Hashable = (saved.file, saved.name) if saved else connection and connection.name
+            return catalogue.passing((Cache, key), f"the cache {connection and connection.name}")
+        if isinstance(dataset, InDatabase | Workbook) and dataset.table:
+            name = tuple(map(self._mask, dataset.table))
+            if name[-1].startswith("#"):
+                return catalogue.temporary_table(name[-1], self._package.file)
+            if isinstance(dataset, Workbook):
+                book = self._file(dataset, task, is_read=is_read)
+                return catalogue.table(Server(book.name, workbook=book), name)
+            return catalogue.table(self.server(connection, task), name)
+        if isinstance(dataset, File):
+            return self._file(dataset, task, is_read=is_read)
+        database = self._outline.connection_name(connection.name) if connection else None
+        new = Store("other", self._mask(user), database and self._mask(database))
+        return catalogue.graph.store((self._package.file, task.place, user), new)
+
+    def rows_in(self, variable: Declared) -> Store:
+        """What an Object variable holds."""
+        return self._catalogue.passing(variable, variable.name)
+
+    def _file(self, dataset: File, task: Task, *, is_read: bool) -> Store:
+        """Files are told apart by their whole paths. One with none goes by its connection."""
+        path = (is_read and self._pattern(dataset.path, task)) or dataset.path
+        shown = path.shown.strip().strip('"')
+        key: Hashable = folded(path_parts(path.text))
+        new = Store("file", ntpath.basename(shown), location=shown)
+        if not new.name or (path is dataset.path and not dataset.shown_file):
+            name = dataset.connection.name if dataset.connection else "(no file)"
+            new = Store("file", self._mask(self._outline.connection_name(name)))
+            key = (self._package.project.label(""), name)
+        return self._catalogue.graph.store((File, key), new)
+
+    def _pattern(self, path: PropertyValue, task: Task) -> PropertyValue | None:
+        """The files of the loop around a task, if a path is computed from each one's."""
+        for loop in task.outwards() if path.rests_on else ():
+            described = self._outline.steps[loop].description
+            mapped = self._outline.find(described.assigns, loop)
+            for use in described.files if path.rests_on.intersection(mapped) else ():
+                if use.pattern:
+                    pairs = (use.path.text, use.pattern.text), (use.path.shown, use.pattern.shown)
+                    text, shown = (
+                        ntpath.join(folder, name.strip() or "*") for folder, name in pairs
+                    )
+                    return PropertyValue(text, shown)
+        return None

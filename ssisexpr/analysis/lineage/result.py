@@ -1,0 +1,157 @@
+"""The lineage of some packages, as users ask for it."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any, Unpack
+
+from ...connectors.names import counted
+from ...errors import UsageError
+from ...options import Option
+from ...packages.dtsx.isolation import Unreadable
+from ..gathering import gather
+from ..scan import Options, Paths, each_path, steady_loader
+from . import openlineage, text
+from .building import GraphBuilder
+from .graph import Field, Graph, Value
+from .origins import Origins
+
+Record = dict[str, Any]
+
+
+def trace_lineage(paths: Paths, **options: Unpack[Options]) -> Lineage:
+    """Follow every column through the packages at or under `paths`."""
+    graph, unreadable = gather(steady_loader(options), each_path(paths), GraphBuilder)
+    return Lineage(graph, unreadable, options.get("now"))
+
+
+class Lineage:
+    """A column is named as `TABLE.COLUMN`, with as much of the schema and database as you like."""
+
+    def __init__(
+        self, graph: Graph, unreadable: Sequence[Unreadable], now: dt.datetime | None
+    ) -> None:
+        self.unreadable = list(unreadable)
+        self._graph, self._now = graph, now
+        self._of_values = Origins(lambda value: value.inputs)
+        self._of_all = Origins(lambda value: value.inputs + value.conditions)
+
+    @property
+    def not_followed(self) -> list[str]:
+        """The code and the SQL that may write more than is seen, each with its place."""
+        return [f"{place}: {what}" for place, what in self._graph.unread]
+
+    @property
+    def summary(self) -> str:
+        fields = self._graph.written()
+        complete = sum(not any(each.gap for each in self._of_values.of(f.inputs)) for f in fields)
+        return f"{counted(len(fields), 'written column')}, {complete:,} complete"
+
+    def columns(self, column: str | None = None, *, impact: str | None = None) -> list[Record]:
+        """A record for each column that is written; or for one, or for those that one affects."""
+        return [self._record(field) for field in self._chosen(column, impact)]
+
+    def to_text(self, column: str | None = None, *, impact: str | None = None) -> str:
+        """All columns in brief; or the way back from one, or the way forward."""
+        fields = self._chosen(column, impact)
+        if column is not None:
+            lines = (text.way_back(each, self._record(each)) for each in fields)
+        elif impact is not None:
+            lines = (self._way_forward(each) for each in self._called(impact))
+        else:
+            return "\n".join(text.summary([self._record(field) for field in fields]))
+        return "\n\n".join(map("\n".join, lines))
+
+    def to_openlineage(
+        self, column: str | None = None, *, impact: str | None = None
+    ) -> list[Record]:
+        """An OpenLineage JobEvent for each task that reads or writes."""
+        is_whole = column is None and impact is None
+        fields = self._chosen(column, impact)
+        return openlineage.events(self._graph, fields, self._now, with_readers=is_whole)
+
+    def _chosen(self, column: str | None, impact: str | None) -> list[Field]:
+        if column is not None and impact is not None:
+            raise UsageError(
+                f"give {Option('column')} or {Option('impact')}, not both", code="bad-option"
+            )
+        if impact is not None:
+            reached = self._reached(self._called(impact))
+            return [field for field in self._graph.written() if field in reached]
+        return self._graph.written() if column is None else self._called(column)
+
+    def _called(self, name: str) -> list[Field]:
+        stores = (store for store in self._graph.stores.values() if store.kind != "passing")
+        fields = sorted((f for store in stores for f in store.fields.values()), key=str)
+        wanted = name.replace("[", "").replace("]", "").replace('"', "").casefold()
+        spellings = {name.casefold(), wanted, wanted.replace("..", ".dbo.")}
+        endings = tuple(f".{each}" for each in spellings)
+        found = [
+            field
+            for field in fields
+            if f".{field}".casefold().endswith(endings)
+            or f".{field.store.name}.{field.name}".casefold().endswith(endings)
+        ]
+        if not found:
+            near = get_close_matches(name, {f"{f.store.name}.{f.name}" for f in fields}, 3, 0.5)
+            hint = "did you mean " + " or ".join(near) + "?" if near else None
+            message = f"the packages neither read nor write a column {name}"
+            raise UsageError(message, code="unknown-column", hint=hint)
+        return found
+
+    def _record(self, field: Field) -> Record:
+        behind = self._of_values.of(field.inputs or [field])
+        gaps = sorted({f"{each.gap} ({each.place or each})" for each in behind if each.gap})
+        sources = _stored(behind)
+        return {
+            **_name(field),
+            "sources": _names(sources),
+            "complete": not gaps,
+            "conditions": _names(_stored(self._of_all.of(field.inputs)) - sources),
+            "gaps": gaps,
+            "written_in": list(dict.fromkeys(str(write.place) for write in field.inputs)),
+        }
+
+    @cached_property
+    def _users(self) -> tuple[dict[Value, list[Value]], dict[Value, list[Value]]]:
+        """The values that are made of each, and those whose rows it chooses."""
+        made, chosen = defaultdict(list), defaultdict(list)
+        for value in self._graph.values():
+            for each in value.inputs:
+                made[each].append(value)
+            for each in value.conditions:
+                chosen[each].append(value)
+        return dict(made), dict(chosen)
+
+    def _reached(self, starts: Iterable[Value], *, by_conditions: bool = True) -> set[Value]:
+        links = self._users if by_conditions else self._users[:1]
+        reached: set[Value] = set()
+        stack = list(starts)
+        while stack:
+            value = stack.pop()
+            new = {user for users in links for user in users.get(value, ())} - reached
+            reached |= new
+            stack += new
+        return reached
+
+    def _way_forward(self, field: Field) -> list[str]:
+        chosen = self._reached([field]) - self._reached([field], by_conditions=False)
+        return text.way_forward(field, self._users[0], sorted(_stored(chosen), key=str))
+
+
+def _stored(values: Iterable[Value]) -> set[Field]:
+    return {value for value in values if isinstance(value, Field) and value.is_stored}
+
+
+def _name(field: Field) -> Record:
+    store = field.store
+    name = {"database": store.database, "dataset": store.name, "column": field.name}
+    return name | {"sheet": store.sheet} if store.sheet else name
+
+
+def _names(fields: Iterable[Field]) -> list[Record]:
+    return [_name(field) for field in sorted(fields, key=str)]

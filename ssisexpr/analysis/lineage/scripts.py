@@ -1,0 +1,337 @@
+"""Following a text of SQL, statement by statement, into the views and procedures that it uses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from sqlglot import exp
+
+from ...errors import Error
+from .catalogue import Module, Name, Sending, Server
+from .changes import ChangeReader, fill_by_name, insert, write_unknown
+from .clauses import (
+    CALLS,
+    Argument,
+    Call,
+    definition_of_alias,
+    is_bare_call,
+    literal_sql,
+    read_call,
+    strings_in,
+    tables_changed_by,
+    without_outputs,
+)
+from .cutting import (
+    CHANGES,
+    Tokens,
+    after_group,
+    comma_list,
+    cut_statements,
+    find,
+    group_at,
+    module_at,
+    name_at,
+    word_at,
+)
+from .definitions import declare_columns, statements_of
+from .expressions import Scope
+from .graph import Store, Value, chosen_by
+from .parsing import parse, text_of
+from .queries import name_of
+from .relations import Either, Relation, Stored, Unknown
+
+_UNREADABLE = "the SQL cannot be read"
+
+
+def follow(sending: Sending, server: Server, script: str) -> Relation:
+    """Record what a text reads and writes, and give its result."""
+    reader = _ScriptReader(sending, server, dict(sending.parameters), script)
+    return reader.result(reader.run_text())
+
+
+def read_table(sending: Sending, server: Server, name: Name) -> Relation:
+    """The rows of a table, or of a view that the packages create."""
+    return _ScriptReader(sending, server, {}, "").table(name)
+
+
+class _ScriptReader(ChangeReader):
+    def __init__(
+        self, sending: Sending, server: Server, variables: dict[str, Value], script: str
+    ) -> None:
+        super().__init__(sending, server, variables)
+        self.catalogue, self.script = sending.catalogue, script
+        self._cursors: dict[str, Relation] = {}
+        self._strings: list[str] = []  # of the statements since the last dynamic SQL
+
+    def run_text(self) -> list[Relation]:
+        if not self.server.is_sql_server:
+            self.script = re.sub(r"(?m)(?<!\S)//.*", "", self.script)  # Snowflake's comments
+        try:
+            batches = list(statements_of(self.script))
+        except Error:
+            self._spoil(self.script, _UNREADABLE)
+            return [self._unread("SQL that cannot be read", _UNREADABLE)]
+        return [result for batch in batches for result in self._run(batch, may_be_a_call=True)]
+
+    def result(self, results: list[Relation]) -> Relation:
+        if len(results) > 1:
+            return Either(self.place, results, chosen_by(each.rows for each in results))
+        return results[0] if results else Unknown(self.place, "the SQL has no query")
+
+    def _run(self, statements: Iterable[Tokens], may_be_a_call: bool = False) -> list[Relation]:
+        results = []
+        for at, tokens in enumerate(statements):
+            if tokens[0].word in ("SET", "DECLARE", "SELECT"):
+                self._strings.append(strings_in(tokens))
+            try:
+                is_call = may_be_a_call and not at and is_bare_call(tokens)
+                results += self._call(tokens) if is_call else self._statement(tokens)
+            except RecursionError:
+                results += self._unreadable(tokens)
+        return results
+
+    def _unread(self, what: str, gap: str = "") -> Relation:
+        self.graph.unread[self.place, what] = None
+        return Unknown(self.place, gap or f"{what} cannot be read")
+
+    def _spoil(self, text: str, gap: str) -> None:
+        for name in dict.fromkeys(tables_changed_by(text)):
+            write_unknown(self.sending, self.target(name), gap)
+
+    # Names
+
+    def _store(self, name: Name, *, is_new: bool = False) -> Store:
+        last = name[-1]
+        if last.startswith("#"):
+            return self.catalogue.temporary_table(last, self.place.file, is_new=is_new)
+        if last.startswith("@"):
+            return self.catalogue.passing((self.variable(last), ""), last, is_new=is_new)
+        return self.catalogue.table(self.server, name)
+
+    def target(self, name: Name, *, is_new: bool = False) -> Store:
+        store = self._store(name, is_new=is_new)
+        self.graph.touch(self.place, "writes", store)
+        return store
+
+    def view(self, name: Name) -> Relation | None:
+        views = self.catalogue.views.get(self.server.key(name))
+        return self.result([self._view(module) for module in views.values()]) if views else None
+
+    def table(self, name: Name) -> Relation:
+        if view := self.view(name):
+            return view
+        self.graph.touch(self.place, "reads", store := self._store(name))
+        if self.sending.doubt_of(".".join(name)):
+            gap = self.sending.gap or f"the name of {store.name} is set while the package runs"
+            return Either(self.place, [Stored(store)], gap=gap)
+        return Stored(store)
+
+    def remote(self, server: str, sql: str) -> Relation:
+        reader = _ScriptReader(self.sending, self.server.linked(server), {}, sql)
+        return self.result(reader.run_text())
+
+    def _enter(self, module: Module) -> tuple[dict[str, Value], list[Relation]]:
+        """A module's variables and results. Its calls from one text are followed as one."""
+        if id(module) not in self.sending.followed:
+            variables, results = self.sending.followed[id(module)] = {}, []
+            reader = _ScriptReader(self.sending, module.server, variables, module.script)
+            results += reader._run(cut_statements(module.body))
+        return self.sending.followed[id(module)]
+
+    def _view(self, module: Module) -> Relation:
+        return self.renamed(self.result(self._enter(module)[1]), module.parameters)
+
+    # Statements
+
+    def _statement(self, tokens: Tokens) -> list[Relation]:
+        """What it gives as results."""
+        verb, second = tokens[0].word, word_at(tokens, 1)
+        if verb in ("SELECT", "WITH", "(", *CHANGES) and second != "STATISTICS":
+            return self._data(tokens)
+        if verb in (*CALLS, "{"):
+            return self._call(tokens)
+        if verb == "USE":
+            self.server = self.server.using(name_at(tokens, 1)[0][-1])
+        elif verb == "SET" and len(tokens) > 3 and tokens[1].kind == "variable":
+            self._assign(tokens[1].text, tokens[3:], keeps=tokens[2].word != "=")
+        elif verb == "DECLARE":
+            self._declare(tokens)
+        elif verb == "FETCH" and (into := find(tokens, ["INTO"])) < len(tokens):
+            self._fetch(tokens[into - 1].text, comma_list(tokens[into + 1 :]))
+        elif (verb, second) == ("TRUNCATE", "TABLE"):
+            self.target(name_at(tokens, 2)[0])
+        elif (verb, second) == ("CREATE", "TABLE") and not module_at(tokens):
+            self._create(tokens)
+        elif verb == "ALTER" and (to := find(tokens, ["TO"], find(tokens, ["SWITCH"]))) < len(
+            tokens
+        ):
+            store = self.target(name_at(tokens, to + 1)[0])
+            write_unknown(self.sending, store, "ALTER TABLE switches another table's rows into it")
+        elif (verb, second) == ("BULK", "INSERT"):
+            store = self.target(name_at(tokens, 2)[0])
+            store.is_filled = True
+            write_unknown(self.sending, store, "BULK INSERT takes a file's fields by position")
+        return []
+
+    def _parse(self, text: str) -> exp.Expr | None:
+        if (parsed := parse(text, self.server.dialects)) is None:
+            return None
+        tree, self.dialect = parsed
+        return tree
+
+    def _select_list(self, tokens: Tokens, scope: Scope | None = None) -> Relation:
+        tree = self._parse("SELECT " + text_of(tokens, self.script))
+        return self.query(tree, scope) if tree else Unknown(self.place, _UNREADABLE)
+
+    def _expression(self, tokens: Tokens) -> Value:
+        relation = self._select_list(tokens)
+        return next((value for _, value in relation.columns() or ()), relation.column(""))
+
+    def _assign(self, name: str, tokens: Tokens, *, keeps: bool = False) -> None:
+        variable = self.variable(name)
+        variable.inputs += [self._expression(tokens), *[variable] * keeps]
+
+    def _declare(self, tokens: Tokens) -> None:
+        if find(tokens, ["CURSOR"]) < (query := find(tokens, ["FOR"])):
+            rest = tokens[query + 1 : find(tokens, ["FOR"], query + 1)]
+            self._cursors[tokens[1].text.casefold()] = self.result(self._data(rest) if rest else [])
+            return
+        for item in comma_list(tokens[1:]):
+            if (table := find(item, ["TABLE"])) < len(item):
+                declare_columns(self.target((item[0].text,), is_new=True), item, table + 1)
+            elif (equals := find(item, ["="])) < len(item):
+                self._assign(item[0].text, item[equals + 1 :])
+
+    def _fetch(self, cursor: str, variables: list[Tokens]) -> None:
+        relation = self._cursors.get(cursor.casefold()) or Unknown(self.place, _UNREADABLE)
+        names = [each[0].text for each in variables]
+        rows = self.renamed(relation, names)
+        for name in names:
+            self.variable(name).inputs.append(rows.column(name))
+            self.variable(name).conditions += filter(None, [relation.rows])
+
+    def _create(self, tokens: Tokens) -> None:
+        name, after = name_at(tokens, 2)
+        store = self.target(name, is_new=True)
+        if query := tokens[find(tokens, ["AS"]) + 1 :]:
+            fill_by_name(self.sending, store, self.result(self._data(query)))
+        else:
+            declare_columns(store, tokens, after)
+
+    def _data(self, tokens: Tokens) -> list[Relation]:
+        verb = find(tokens, ("SELECT", *CHANGES))
+        if word_at(tokens, verb) not in CHANGES:
+            return self._query(tokens)
+        if word_at(tokens, verb) == "INSERT" and (rows := self._rows_of_a_statement(tokens, verb)):
+            store, after = self._target_after(tokens, verb)
+            insert(self.sending, store, [each[0].text for each in group_at(tokens, after)], rows)
+            return []
+        tokens, outputs = without_outputs(tokens)
+        tree = self._parse(text_of(tokens, self.script))
+        if not isinstance(tree, exp.Insert | exp.Update | exp.Delete | exp.Merge):
+            return self._unreadable(tokens)
+        scope, results = self.change(tree), []
+        for items, into in outputs:
+            rows = self._select_list(items, scope)
+            if into:
+                name, after = name_at(into, 0)
+                names = [each[0].text for each in group_at(into, after)]
+                insert(self.sending, self.target(name), names, rows)
+            else:
+                results.append(rows)
+        return results
+
+    def _query(self, tokens: Tokens) -> list[Relation]:
+        if (tree := self._parse(text_of(tokens, self.script))) is None:
+            return self._unreadable(tokens)
+        relation, into = self.query(tree, None), tree.find(exp.Into)
+        if into and isinstance(into.this, exp.Table):
+            fill_by_name(self.sending, self.target(name_of(into.this), is_new=True), relation)
+        return [] if into or relation.columns() == [] else [relation]
+
+    def _rows_of_a_statement(self, tokens: Tokens, verb: int) -> Relation | None:
+        """What an INSERT takes from a call, or from the OUTPUT of a statement in its FROM."""
+        if (call := find(tokens, CALLS[:2], verb)) < len(tokens):
+            return self.result(self._call(tokens[call:]))
+        select, start = find(tokens, ["SELECT"], verb), find(tokens, ["FROM"], verb) + 1
+        if word_at(tokens, start) != "(" or word_at(tokens, start + 1) not in CHANGES:
+            return None
+        after = after_group(tokens, start)
+        rows = self.result(self._data(tokens[start + 1 : after - 1]))
+        after += word_at(tokens, after) == "AS"
+        rows = self.renamed(rows, (each[0].text for each in group_at(tokens, after + 1)))
+        alias = name_at(tokens, after)[0][-1].casefold()
+        scope = Scope(None, [(alias, rows)])
+        if [each.word for each in tokens[select + 1 : start - 1]] == ["*"]:
+            return rows
+        return self._select_list(tokens[select + 1 : start - 1], scope)
+
+    def _target_after(self, tokens: Tokens, verb: int) -> tuple[Store, int]:
+        """The table that follows a word such as INSERT, and where its columns may be listed."""
+        name, after = name_at(tokens, verb + 1 + (word_at(tokens, verb + 1) in ("INTO", "FROM")))
+        if word_at(tokens, after) == "WITH":
+            after = after_group(tokens, after + 1)
+        return self.target(name), after
+
+    def _unreadable(self, tokens: Tokens) -> list[Relation]:
+        """The table that it writes may still be told. That of an UPDATE may be an alias."""
+        unknown = self._unread("SQL that cannot be read", _UNREADABLE)
+        for token, following in pairwise(tokens):
+            if token.kind == "variable" and following.text.endswith("="):
+                self.variable(token.text).gap = _UNREADABLE
+        at = find(tokens, ("INTO", *CHANGES))
+        verb = word_at(tokens, at)
+        if verb == "UPDATE" and find(tokens, ["FROM"], at) < len(tokens):
+            at = definition_of_alias(tokens, at)
+        if not verb or verb == "DELETE" or at < 0:
+            return [] if verb else [unknown]
+        store, after = self._target_after(tokens, at)
+        names = [each[0].text for each in group_at(tokens, after)] if verb == "INSERT" else []
+        if names:
+            insert(self.sending, store, names, unknown)
+        else:
+            store.is_filled |= verb != "UPDATE"
+            write_unknown(self.sending, store, _UNREADABLE)
+        return []
+
+    def _call(self, tokens: Tokens) -> list[Relation]:
+        if tokens[0].word in CALLS and (inner := literal_sql(tokens)):
+            return self._run_literal(inner, read_call(tokens))
+        call = read_call(tokens)
+        modules = self.catalogue.procedures.get(self.server.key(call.name), {}).values()
+        if call.status:
+            self.variable(call.status).gap = f"it is what {call.what} returns"
+        if call.is_dynamic:
+            self._spoil("".join([*self._strings, strings_in(tokens)]), "dynamic SQL changes it")
+            self._strings.clear()
+        if not modules:
+            for each in (each for each in call.arguments if each.is_output):
+                self.variable(each.value[0].text).gap = f"{call.what} cannot be read"
+            return [self._unread(call.what)]
+        for module in modules:
+            self._bind_all(self._enter(module)[0], module.parameters, call.arguments)
+        return [result for module in modules for result in self._enter(module)[1]]
+
+    def _run_literal(self, sql: str, call: Call) -> list[Relation]:
+        """After its text, sp_executesql takes a list of parameters, and then their values."""
+        reader = _ScriptReader(self.sending, self.server, {}, sql)
+        if call.name[-1].lower() == "sp_executesql" and len(call.arguments) > 2:
+            _, declared, *given = call.arguments
+            names = re.findall(r"@\w+", "".join(each.text for each in declared.value))
+            self._bind_all(reader.variables, names, given)
+        return reader.run_text()
+
+    def _bind_all(
+        self, theirs: dict[str, Value], names: Sequence[str], arguments: list[Argument]
+    ) -> None:
+        for position, each in enumerate(arguments):
+            for name in [each.name] if each.name else names[position:][:1]:
+                self._bind(theirs, name, each.value, each.is_output)
+
+    def _bind(self, theirs: dict[str, Value], name: str, given: Tokens, is_output: bool) -> None:
+        parameter = theirs.setdefault(name.casefold(), Value(name, self.place))
+        parameter.inputs.append(self._expression(given))
+        if is_output:
+            self.variable(given[0].text).inputs.append(parameter)

@@ -1,0 +1,213 @@
+"""Adding a package's tasks and variables to the graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import partial
+
+from ...errors import Error
+from ...packages.controlflow.tasks.base.description import Statement, TaskDescription
+from ...packages.dtsx.model import Declared, Site, Task
+from ...packages.variables.package_expression import PackageExpression
+from ...packages.variables.store import PropertyValue
+from ...tsql import read_script
+from ..outline import Outline
+from .catalogue import Catalogue, Sending, Server
+from .changes import fill_by_name, insert
+from .definitions import learn_definitions
+from .graph import Place, Store, Value
+from .naming import Naming
+from .relations import Either, Relation, Selected, Stored, Unknown
+from .scripts import follow
+
+_COMPUTED = "SQL that is known only when the package runs"
+
+Take = Callable[[Sending, Relation], None]
+"""What becomes of the result of some SQL."""
+
+
+class Tracer:
+    """The SQL of one package waits in `jobs` until all packages' definitions are known."""
+
+    def __init__(self, catalogue: Catalogue, outline: Outline, jobs: list[Callable[[], None]]):
+        self.catalogue, self.graph, self.outline, self.jobs = (
+            catalogue,
+            catalogue.graph,
+            outline,
+            jobs,
+        )
+        self.package = outline.package
+        self.naming = Naming(catalogue, outline)
+        self.mask = outline.package.masker.message
+        self._variables: dict[Declared, Value] = {}
+        self._computed: list[tuple[Site, Value]] = []  # waiting for their expressions
+
+    def place(self, task: Task, component: str = "") -> Place:
+        return Place(self.package.file, self.mask(task.place), self.mask(component))
+
+    # Variables
+
+    def variable(self, variable: Declared) -> Value:
+        if variable not in self._variables:
+            site = self.package.saved.site(variable)
+            value = Value(variable.name, self.place(site.task if site else self.package.saved.root))
+            self._variables[variable] = value
+            if site and variable not in self.package.analyser.given:
+                self._computed.append((site, value))
+        return self._variables[variable]
+
+    def variables(self, names: Iterable[str], task: Task) -> list[Value]:
+        return [self.variable(variable) for variable in self.outline.find(names, task)]
+
+    def parameters(self) -> dict[str, Value]:
+        """Those of the package, by their bare names."""
+        declared = self.package.saved.root.variables.values()
+        own = (each for each in declared if each.name.startswith("$Package::"))
+        return {each.name.partition("::")[2]: self.variable(each) for each in own}
+
+    def assign(self, names: Iterable[str], task: Task, value: Value) -> None:
+        for variable in filter(self.outline.shows_assignments, self.outline.find(names, task)):
+            self.variable(variable).inputs.append(value)
+
+    def compute_variables(self) -> None:
+        while self._computed:
+            site, value = self._computed.pop()
+            analysis = self.outline.variables.analyse(site)
+            value.how = PackageExpression(analysis, self.package.masker).text
+            value.inputs += map(self.variable, analysis.reads)
+
+    # Tasks
+
+    def task(self, task: Task, described: TaskDescription) -> None:
+        """Any but a data flow."""
+        place = self.place(task)
+        for site in described.expressions:
+            if target := self.outline.variables.analyse(site).target:
+                self.variable(target).inputs.append(value := Value(target.name, place))
+                self._computed.append((site, value))
+        for statement in described.statements:
+            self._statement(statement, task)
+        if described.needs_function:
+            gap = f'the code of "{self.mask(task.name)}" sets it'
+            inputs = self.variables(described.uses, task)
+            self.assign(described.assigns, task, Value("", place, inputs=inputs, gap=gap))
+        elif task.enumerator:
+            self._loop(task, described)
+        for source, written in zip(described.reads, described.writes, strict=False):
+            file = self.naming.store(source, task, task.name, is_read=True)
+            table = self.naming.store(written, task, task.name, is_read=False)
+            saved = source.connection.saved if source.connection else None
+            names = (
+                [self.mask(each.get("ObjectName", "")) for each in saved.columns] if saved else []
+            )
+            self.graph.touch(place, "reads", file)
+            self.jobs.append(
+                partial(_copy_file, Sending(self.catalogue, place), file, names, table)
+            )
+
+    def _loop(self, task: Task, described: TaskDescription) -> None:
+        assert task.enumerator
+        holders = self.outline.find(described.uses, task)
+        for at, name in task.enumerator.mappings:
+            value = Value(name, self.place(task), "each item of the loop")
+            self.assign([name], task, value)
+            for holder in holders:
+                self.graph.later(partial(_take_column, value, self.naming.rows_in(holder), at))
+
+    def _statement(self, statement: Statement, task: Task) -> None:
+        place, parameters = self.place(task), {}
+        for marker, name, is_output in statement.parameters:
+            value = parameters[marker.casefold()] = Value(name, place)
+            if is_output:
+                self.assign([name], task, value)
+            else:
+                value.inputs += self.variables([name], task)
+        bound = [
+            (column, self.variable(found), None if found.type else self.naming.rows_in(found))
+            for column, name in statement.results
+            for found in self.outline.find([name], task)
+        ]
+        sql = self._text_of_file(statement.sql) if statement.is_in_file else statement.sql
+        server = self.naming.server(statement.connection, task)
+        self.send(place, server, sql, parameters, partial(_bind_results, bound))
+
+    def _text_of_file(self, path: PropertyValue) -> PropertyValue:
+        with suppress(Error):
+            if found := self.package.project.data_file(path.text):
+                text = read_script(found)
+                return PropertyValue(text, self.package.masker.text(text))
+        return PropertyValue("", "")
+
+    def changing(self, value: PropertyValue) -> tuple[str, ...]:
+        """The saved texts, behind a value, of the variables that some task sets.
+
+        A date can be spelt in any way, so its text counts as empty.
+        """
+        variables = (each for each in value.rests_on if each in self.package.scopes.setters)
+        return tuple(
+            "" if str(each.type) == "DT_DATE" else each.saved.strip() for each in variables
+        )
+
+    def send(
+        self,
+        place: Place,
+        server: Server,
+        sql: PropertyValue,
+        parameters: Mapping[str, Value],
+        take: Take | None = None,
+    ) -> None:
+        text, changing = sql.shown, self.changing(sql)
+        sending = Sending(self.catalogue, place, parameters, changing)
+        if sql.text.strip() in changing or not text.strip():
+            sending.gap = f"it comes from {_COMPUTED}"
+        learn_definitions(self.catalogue, server, text)
+        self.jobs.append(partial(_send, sending, server, text, take))
+
+
+def _send(sending: Sending, server: Server, text: str, take: Take | None) -> None:
+    result = follow(sending, server, text)
+    if gap := sending.gap:
+        sending.catalogue.graph.unread[sending.place, _COMPUTED] = None
+        is_empty = isinstance(result, Unknown)
+        result = (
+            Unknown(sending.place, gap)
+            if is_empty
+            else Either(sending.place, [result], result.rows, gap)
+        )
+    if take:
+        take(sending, result)
+
+
+def _bind_results(
+    bound: list[tuple[str, Value, Store | None]], sending: Sending, result: Relation
+) -> None:
+    """Each is a column's name or position, its variable, and for an Object its rows."""
+    for column, variable, rows in bound:
+        columns = result.columns() or []
+        if rows:
+            fill_by_name(sending, rows, result)
+            continue
+        if not column.isdecimal():
+            value = result.column(column)
+        elif len(column) < 6 and int(column) < len(columns):
+            value = columns[int(column)][1]
+        else:
+            value = Unknown(sending.place, "the order of the result's columns is not known").column(
+                ""
+            )
+        conditions = [*filter(None, [result.rows])]
+        variable.inputs.append(Value(variable.name, sending.place, "", [value], conditions))
+
+
+def _take_column(value: Value, rows: Store, at: int) -> None:
+    if columns := (Stored(rows).columns() or [])[at : at + 1]:
+        value.inputs.append(columns[0][1])
+    else:
+        value.gap = f"what {rows.name} holds is not known"
+
+
+def _copy_file(sending: Sending, file: Store, names: list[str], table: Store) -> None:
+    items = [(name, file.column(name)) for name in names]
+    graph = sending.catalogue.graph
+    insert(sending, table, (), Selected(graph, sending.place, items) if items else Stored(file))

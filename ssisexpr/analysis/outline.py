@@ -1,0 +1,120 @@
+"""A package's tasks and components with their descriptions, whatever their order in its file."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import TypeVar
+
+from ..packages.controlflow.tasks.step import TaskStep, read_step
+from ..packages.dataflow.plan import Node
+from ..packages.dtsx.document import is_true
+from ..packages.dtsx.flow_model import Component, Flow
+from ..packages.dtsx.kinds import title_of
+from ..packages.dtsx.model import Declared, Task
+from ..packages.variables.loaded_package import LoadedPackage
+from ..packages.variables.store import ConnectionManager, Variables
+
+Member = TypeVar("Member")
+
+GUID = re.compile(r"\{?[0-9A-F]{8}(?:-[0-9A-F]{4}){3}-[0-9A-F]{12}\}?", re.IGNORECASE)
+
+
+class Outline:
+    """`steps` has each task before its children, and those before its handlers."""
+
+    def __init__(self, package: LoadedPackage) -> None:
+        self.package = package
+        self.variables = Variables(package)
+        self.steps: dict[Task, TaskStep] = {}
+        self.running: dict[Task, TaskStep] = {}  # those that are not disabled for good
+        stack = [package.saved.root]
+        while stack:
+            task = stack.pop()
+            step = self.steps[task] = read_step(self.variables, task)
+            if (not task.parent or task.parent in self.running) and not self._is_off(task):
+                self.running[task] = step
+            handlers = sorted(task.handlers, key=lambda handler: handler.name)
+            stack += reversed([*children_in_order(task), *handlers])
+
+    def _is_off(self, task: Task) -> bool:
+        is_computed = self.package.saved.property_site(task, "Disable")
+        return is_true(task.settings.get("Disabled")) and not is_computed
+
+    def nodes(self, task: Task) -> dict[Component, Node]:
+        """A flow's components that a source reaches, each after those that feed it."""
+        plan = self.steps[task].description.plan
+        return {node.component: node for node in plan.nodes} if plan else {}
+
+    def connections(self, task: Task) -> Iterator[tuple[Component | None, ConnectionManager]]:
+        """Those that a task uses, each with its component if that is what uses it."""
+        if not task.flow:
+            yield from ((None, used) for used in self.steps[task].description.connections)
+        for component in components_in_order(task.flow) if task.flow else ():
+            for use in component.connections:
+                if use.id or use.name:
+                    yield component, self.variables.connection(use.id, use.name)
+
+    def find(self, names: Iterable[str], task: Task) -> list[Declared]:
+        """The variables of those names that exist."""
+        return [found for name in names for found in self.package.scopes.find(name, task)[:1]]
+
+    def shows_assignments(self, variable: Declared) -> bool:
+        """A variable's expression hides what it is assigned, unless it reads that variable."""
+        site = self.package.saved.site(variable)
+        return site is None or variable in self.package.analyser.analyse(site).reads
+
+    def connection_name(self, name: str, otherwise: str = "(missing)") -> str:
+        """A task names a missing connection only by its id, which a data flow may explain."""
+        if not GUID.fullmatch(name):
+            return name
+        return self._lost_names.get(name.upper(), otherwise)
+
+    @cached_property
+    def _lost_names(self) -> dict[str, str]:
+        flows = (task.flow for task in self.steps if task.flow)
+        uses = (use for flow in flows for each in flow.components for use in each.connections)
+        return {use.id.upper(): use.name for use in uses if use.name}
+
+
+def in_order(
+    members: Iterable[Member], links: Iterable[tuple[Member, Member]], name: Callable[[Member], str]
+) -> list[Member]:
+    """Each after those that link to it. A chain stays together, and names decide the rest."""
+    members = sorted(members, key=name)
+    followers: defaultdict[Member, list[Member]] = defaultdict(list)
+    waiting: Counter[Member] = Counter()
+    for before, after in links:
+        followers[before].append(after)
+        waiting[after] += 1
+    ready = [member for member in reversed(members) if not waiting[member]]
+    ordered = []
+    while ready:
+        ordered.append(member := ready.pop())
+        for follower in sorted(followers[member], key=name, reverse=True):
+            waiting[follower] -= 1
+            if not waiting[follower]:
+                ready.append(follower)
+    return ordered + [member for member in members if waiting[member]]  # links in a circle
+
+
+def children_in_order(task: Task) -> list[Task]:
+    links = ((link.before, link.after) for link in task.constraints if link.before and link.after)
+    return in_order(task.children, links, lambda child: child.name)
+
+
+def components_in_order(flow: Flow) -> list[Component]:
+    links = (
+        (fed[0], component)
+        for component in flow.components
+        for port in component.inputs
+        if (fed := flow.feeder(port.id))
+    )
+    return in_order(flow.components, links, lambda component: component.name)
+
+
+def kind_of_component(component: Component) -> str:
+    """Its title. Some makers' components have only a class id."""
+    return "Component" if GUID.search(component.kind) else title_of(component.kind)

@@ -1,0 +1,121 @@
+"""The boxes and links of one package, added to the records that describe them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ...packages.dtsx.flow_model import Component, Port
+from ...packages.dtsx.model import Task
+from ..describe.records import Record, filled
+from ..describe.result import Described
+from ..describe.text import constraint_words
+from ..lineage.flows import Rows
+from ..outline import Outline, children_in_order, components_in_order, kind_of_component
+from .layout import BOX_HEIGHT, Link, Placing, Size
+from .saved_layout import Box, SavedLayout
+
+_PADDING, _HEADER = 20, 38  # of a container; the page's style has the same
+
+
+def plain_size(record: Record) -> Size:
+    letters = max(len(record["name"]), len(record.get("kind", "")) * 0.85)
+    return min(max(letters * 7.4 + 34, 140), 300), BOX_HEIGHT
+
+
+def draw(
+    holder: Record,
+    records: Sequence[Record],
+    sizes: Sequence[Size],
+    saved: Sequence[Box | None],
+    links: Sequence[tuple[Link, Record]],
+) -> Size:
+    """Give each record its `box`, and their holder its `links` and the `size` that they take."""
+    placing = Placing(sizes, saved, (ends for ends, _ in links))
+    for record, box in zip(records, placing.boxes, strict=True):
+        record["box"] = [round(number) for number in box]
+    holder["links"] = [
+        {"ends": ends, **filled({**link, "bends": placing.bends.get(ends)})} for ends, link in links
+    ]
+    holder["size"] = [round(number) for number in placing.size]
+    return placing.size
+
+
+def draw_package(outline: Outline, described: Described, carried: Mapping[Port, Rows]) -> None:
+    """Inner containers come first, since they decide the size of those around them."""
+    layout, records = SavedLayout(outline.package.saved), described.tasks
+    number = {task: at - 1 for at, task in enumerate(outline.steps)}  # in the record's `tasks`
+    sizes: dict[Task, Size] = {}
+    for task in reversed(outline.steps):
+        record = records[task]
+        sizes[task] = plain_size(record)
+        record["handlers"] = sorted(number[handler] for handler in task.handlers)
+        if task.flow:
+            _draw_flow(outline, task, described, layout, carried)
+        elif task.is_container:
+            children = children_in_order(task)
+            record["children"] = [number[child] for child in children]
+            width, height = draw(
+                record,
+                [records[child] for child in children],
+                [sizes[child] for child in children],
+                [layout.of_task(child) for child in children],
+                _constraints(task, children, records),
+            )
+            if children:
+                wide = max(width + 2 * _PADDING, sizes[task][0])
+                sizes[task] = wide, height + 2 * _PADDING + _HEADER
+
+
+def _constraints(
+    task: Task, children: list[Task], records: Mapping[Task, Record]
+) -> list[tuple[Link, Record]]:
+    position = {child.name: at for at, child in enumerate(children)}
+    return [
+        (
+            (position[link["task"]], at),
+            {
+                "style": link.get("outcome", "completion"),
+                "is_optional": records[child].get("needs") == "any",
+                "label": "ƒx" * ("expression" in link),
+                "title": constraint_words(link),
+            },
+        )
+        for at, child in enumerate(children)
+        for link in records[child].get("after", ())
+        if link["task"] in position
+    ]
+
+
+def _draw_flow(
+    outline: Outline,
+    task: Task,
+    described: Described,
+    layout: SavedLayout,
+    carried: Mapping[Port, Rows],
+) -> None:
+    """Each link gets the `values` that it carries."""
+    flow = task.flow
+    assert flow
+    components = components_in_order(flow)
+    position: dict[Component, int] = {component: at for at, component in enumerate(components)}
+    records = [described.components[component] for component in components]
+    nodes, mask, links = outline.nodes(task), outline.package.masker.message, []
+    for component in components:
+        for before, output in filter(None, (flow.feeder(port.id) for port in component.inputs)):
+            is_copy = before in nodes and nodes[before].description.copies_rows
+            has_choice = len(before.normal_outputs) > 1 and not is_copy
+            link = {
+                "style": output.is_error and "failure",
+                "label": "errors"
+                if output.is_error
+                else has_choice and mask(_brief(output, before)),
+                "values": list(carried.get(output, Rows()).values.values()),
+            }
+            links.append(((position[before], position[component]), link))
+    saved = [layout.of_component(task, component) for component in components]
+    draw(described.tasks[task], records, list(map(plain_size, records)), saved, links)
+
+
+def _brief(output: Port, component: Component) -> str:
+    """The designer's "Lookup No Match Output" is "No Match"."""
+    return output.name.removeprefix(kind_of_component(component) + " ").removesuffix(" Output")

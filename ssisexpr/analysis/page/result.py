@@ -1,0 +1,172 @@
+"""Filling the page's template. Its script draws all that it shows from one JSON document."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from importlib.resources import files
+from typing import Any, Unpack
+
+from ...packages.dtsx.isolation import Unreadable
+from ..check.findings import Finding
+from ..check.report import SPECULATIVE, findings_of
+from ..describe.records import Record, filled
+from ..describe.result import Described, Describer, ProjectDescription
+from ..describe.text import constraint_words, short_names
+from ..gathering import gather
+from ..lineage.graph import Field, Graph, Place, Store, Value
+from ..outline import Outline, in_order
+from ..scan import Options, Paths, each_path, steady_loader
+from .drawing import draw, draw_package, plain_size
+
+_SCRIPTS = ("model.js", "diagram.js", "details.js", "page.js")
+
+
+@dataclass(frozen=True)
+class Page:
+    html: str
+    unreadable: list[Unreadable]
+
+
+def draw_packages(paths: Paths, *, alone: bool = False, **options: Unpack[Options]) -> Page:
+    """One self-contained page, which draws the packages at or under `paths`."""
+    paths = each_path(paths)
+    (description, drawn), unreadable = gather(steady_loader(options, alone=alone), paths, _Drawer)
+    data = replace(description, unreadable=unreadable).to_json() | drawn
+    title = ", ".join(os.path.basename(os.path.abspath(path)) for path in paths[:3])
+    return Page(_rendered(title, data), unreadable)
+
+
+class _Drawer:
+    def __init__(self) -> None:
+        self._describer = Describer()
+
+    def add(self, outline: Outline) -> None:
+        described = self._describer.add(outline)
+        draw_package(outline, described, described.carried)
+        _add_findings(described, findings_of(outline))
+        for task in described.record["tasks"]:
+            task["after"] = list(map(constraint_words, task.get("after", ())))
+
+    def finish(self) -> tuple[ProjectDescription, Record]:
+        """The description, and what the page has beside it."""
+        description = self._describer.finish()
+        packages, graph = description.packages, self._describer.lineage.graph
+        for record, name in zip(packages, short_names(packages), strict=True):
+            record["title"] = name
+        return description, _lineage(graph, packages) | {"calls": _calls(packages)}
+
+
+def _add_findings(described: Described, findings: Iterable[Finding]) -> None:
+    """Each goes to the innermost task or component that its place names."""
+    holders = {record["place"]: record for record in described.record["tasks"]}
+    for place, task in list(holders.items()):
+        holders |= {f"{place}/{each['name']}": each for each in task.get("components", ())}
+    for finding in (each for each in findings if each.code not in SPECULATIVE):
+        place = finding.place
+        while place and place not in holders:
+            place = place.rpartition("/")[0]
+        hint = finding.diagnostic.hint or ""
+        record = {
+            "severity": finding.severity,
+            "code": finding.code,
+            "message": finding.message,
+            "part": finding.place.removeprefix(place).lstrip("/"),
+            "hint": "`" not in hint and hint,  # the page takes no parameters
+        }
+        holders.get(place, described.record).setdefault("findings", []).append(filled(record))
+
+
+def _calls(packages: Sequence[Record]) -> Record:
+    """The drawing of which package calls which."""
+    number = {record["file"]: at for at, record in enumerate(packages)}
+    pairs: dict[tuple[int, int], bool] = {}  # whether every such call is disabled
+    for at, call in ((at, each) for at, record in enumerate(packages) for each in record["calls"]):
+        if call["file"] in number:
+            pair = at, number[call["file"]]
+            pairs[pair] = pairs.get(pair, True) and call["disabled"]
+    order = in_order(range(len(packages)), pairs, lambda at: packages[at]["title"])
+    position = {package: at for at, package in enumerate(order)}
+    boxes = [{"package": at, "name": os.path.basename(packages[at]["title"])} for at in order]
+    links = [
+        ((position[caller], position[child]), {"is_optional": is_off, "title": "disabled" * is_off})
+        for (caller, child), is_off in pairs.items()
+    ]
+    drawing: Record = {"boxes": boxes}
+    draw(drawing, boxes, list(map(plain_size, boxes)), [None] * len(boxes), links)
+    return drawing
+
+
+def _lineage(graph: Graph, packages: Sequence[Record]) -> Record:
+    """The values, places and stores, which refer to each other by position. So do links."""
+    flows = (task for package in packages for task in package["tasks"] if "components" in task)
+    links = [link for flow in flows for link in flow["links"] if "values" in link]
+    values = graph.values(value for link in links for value in link["values"])
+    number = {value: at for at, value in enumerate(values)}
+    for link in links:
+        link["values"] = [number[value] for value in link["values"]]
+    places = _numbered([*(value.place for value in values if value.place), *graph.touched])
+    stores = _numbered(graph.stores.values())
+    files_ = _numbered(package["file"] for package in packages)
+    return {
+        "values": [_value(value, number, places, stores) for value in values],
+        "places": [[files_[place.file], place.task, place.component] for place in places],
+        "stores": list(map(_store, stores)),
+        "touches": [
+            [places[place], access, stores[store]]
+            for place, touched in graph.touched.items()
+            for access, store in touched
+        ],
+    }
+
+
+def _store(store: Store) -> Record:
+    short = str(store).removeprefix(f"{store.database}.")
+    return {"name": str(store), "short": short, "database": store.database, "kind": store.kind}
+
+
+def _numbered(things: Iterable[Any]) -> dict[Any, int]:
+    return {thing: at for at, thing in enumerate(dict.fromkeys(things))}
+
+
+def _value(
+    value: Value,
+    number: Mapping[Value, int],
+    places: Mapping[Place, int],
+    stores: Mapping[Any, int],
+) -> Record:
+    record = filled(
+        {
+            "name": value.name,
+            "how": value.how,
+            "gap": value.gap,
+            "from": [number[each] for each in value.inputs],
+            "by": [number[each] for each in value.conditions],
+        }
+    )
+    if isinstance(value, Field):
+        record["store"] = stores[value.store]
+    elif value.place:
+        record["place"] = places[value.place]
+    return record
+
+
+def _rendered(title: str, data: Record) -> str:
+    """The page's policy lets only its own script and style run, and fetches nothing."""
+    import jinja2
+
+    folder = files(__package__) / "data"
+    script = "\n".join((folder / name).read_text("utf-8") for name in _SCRIPTS)
+    style = (folder / "page.css").read_text("utf-8")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters["digest"] = _digest
+    template = environment.from_string((folder / "page.html").read_text("utf-8"))
+    return template.render(title=title, data=data, script=script, style=style)
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

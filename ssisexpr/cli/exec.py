@@ -1,0 +1,191 @@
+"""The `exec` command."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..connectors import Outputs
+from ..errors import UsageError
+from ..options import Option
+from ..packages.dtsx.isolation import Unreadable
+from ..packages.package import Loader
+from ..packages.run.dry_run import DryRun
+from ..packages.run.options import PackageOptions
+from ..packages.run.preflight.state import Visit
+from ..packages.run.stubs import stubs
+from ..packages.run.whole_package import given_settings
+from ..packages.scripting.replacements import Functions
+from .feedback import note
+from .messages import safe_message, say
+from .options import option_group
+from .package_options import (
+    connection_option,
+    excel_option,
+    format_option,
+    loader_options,
+    packages_argument,
+    pairs_option,
+    path_option,
+    refuse_url,
+    scripts_option,
+    trust_option,
+)
+from .package_run import execute, prepared
+from .profiles import ProfiledCommand, named_files, profile_option
+from .reports import echo_json, echo_lines, refusal_in_json
+from .row_options import Pair, reading_options
+
+_FILE = click.Path(exists=True, dir_okay=False)
+
+
+def _settings(
+    ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]
+) -> list[tuple[str, str]]:
+    """A path can hold an `=` only between brackets."""
+    found = [re.fullmatch(r"((?:[^=\[]|\[[^\]]*\])+)=(.*)", text, re.DOTALL) for text in texts]
+    if not all(found):
+        raise click.BadParameter("write it as PATH=VALUE")
+    return [(each[1], each[2]) for each in found if each]
+
+
+# Those that dtexec takes too
+run_options = option_group(
+    click.option(
+        "-o", "--output", metavar="FOLDER", help="Where tables, files and mail are written."
+    ),
+    path_option,
+    click.option("--keep-inputs", is_flag=True, help="Leave the mapped folders as they are."),
+    click.option("--database", metavar="FILE", help="Keep the embedded database in a file."),
+    click.option(
+        "--init", metavar="[DATABASE=]FILE.sql", multiple=True, help="Run this script first."
+    ),
+    pairs_option("--table", "tables", "NAME=INPUT", "Replace the rows of an embedded table first."),
+    connection_option,
+    click.option(
+        "--same-server",
+        type=Pair("A=B", repeats=True),
+        multiple=True,
+        help="Two server names that mean one server.",
+    ),
+    trust_option,
+    click.option(
+        "--best-fit", is_flag=True, help="Replace a character that a varchar cannot hold."
+    ),
+    scripts_option,
+    click.option("--skip", metavar="TASK", multiple=True, help="Leave a task out, as a success."),
+    click.option("--set", metavar="PATH=VALUE", multiple=True, callback=_settings, help="As /Set."),
+    click.option(
+        "--config", "configurations", type=_FILE, multiple=True, help="A .dtsConfig file."
+    ),
+    click.option(
+        "--env", metavar="NAME[=VALUE]", multiple=True, help="Pass an environment variable."
+    ),
+    click.option(
+        "--no-checkpoints", is_flag=True, help="Run a package that would save checkpoints."
+    ),
+    pairs_option("--expect", "expect", "NAME=INPUT", "Compare a table or a file with SSIS's."),
+    click.option(
+        "--unchecked", metavar="COLUMN", multiple=True, help="Do not compare this column."
+    ),
+    click.option("--timeout", metavar="SECONDS", type=float, help="End the run after this long."),
+    format_option("text", "json"),
+    click.option("--junit", metavar="FILE", help="Also write the report as JUnit XML."),
+    profile_option,
+    excel_option,
+    reading_options,
+    loader_options,
+)
+
+
+@click.command("exec", cls=ProfiledCommand)
+@packages_argument("packages", "PACKAGE")
+@click.option("--dry-run", is_flag=True, help="Only say what each package needs, or what stops it.")
+@click.option("--stubs", "stubs_file", metavar="FILE.py", help="Start a file for --scripts.")
+@run_options
+def exec_command(
+    packages: tuple[str, ...],
+    dry_run: bool,
+    stubs_file: str | None,
+    form: str,
+    junit: str | None,
+    loader: Loader,
+    **given: Any,
+) -> None:
+    """Run a whole package, as SSIS would.
+
+    Its SQL Server connections are databases of the embedded server. It changes no file outside the
+    folders that you map and the output folder. With --dry-run, PACKAGE may be several files or
+    folders.
+
+    \b
+    Example:
+      ssisexpr exec Nightly.dtsx --path 'C:\\Data=data' -o out
+    """
+    with refusal_in_json(form):
+        options = package_options(given, named_files(click.get_current_context()))
+        refuse_url(junit)
+        refuse_url(stubs_file)
+        if dry_run and junit:
+            raise UsageError(f"{Option('junit')} has no effect on a dry run", code="unused-option")
+        if dry_run:
+            sys.exit(_dry_run(packages, loader, options, form, stubs_file))
+        if len(packages) > 1 or stubs_file:
+            message = (
+                f"{Option('stubs')} is for a dry run" if stubs_file else "a run takes one package"
+            )
+            raise UsageError(message, code="dry-run-only", hint=f"add {Option('dry_run', True)}")
+        package = loader.one(packages[0])
+        execution = prepared(package, options, junit)
+    sys.exit(0 if execute(execution, form=form, junit=junit) else 1)
+
+
+def package_options(given: dict[str, Any], files: Sequence[Path]) -> PackageOptions:
+    """From the values of `exec`'s options. No package may replace or delete one of `files`."""
+    for name in ("output", "database"):
+        refuse_url(given[name])
+    paths, checkpoints = given.pop("mapped"), not given.pop("no_checkpoints")
+    return PackageOptions(paths=paths, checkpoints=checkpoints, named_files=files, **given)
+
+
+def _dry_run(
+    paths: tuple[str, ...], loader: Loader, options: PackageOptions, form: str, file: str | None
+) -> int:
+    if file and os.path.lexists(file):
+        hint = "name a new file, and copy what you need from it"
+        raise UsageError(f"{file} exists, and may hold your work", code="file-exists", hint=hint)
+    functions, records, status = Functions(options.scripts), [], 0
+    visits: list[Visit] = []
+    settings = given_settings(options)
+    survey = partial(DryRun.of, options=options, functions=functions, settings=settings)
+    for dry_run in loader.each(paths, survey, judges_call=True):
+        if isinstance(dry_run, Unreadable):
+            if dry_run.is_internal:
+                say(dry_run.error.render())
+            status, dry_run = 1, DryRun.refused(dry_run.file, dry_run.error)
+        visits += dry_run.visits if file else ()
+        records.append(dry_run.record())
+        if form != "json":
+            echo_lines([*map(safe_message, dry_run.lines()), ""])
+    if form == "json":
+        for found in (each for record in records for each in record["blockers"] + record["needs"]):
+            found |= {
+                name: found[name] and safe_message(found[name]) for name in ("reason", "hint")
+            }
+        echo_json(records)
+    runnable = sum(record["runnable"] for record in records)
+    click.echo(f"{runnable:,} of {len(records):,} packages can be run", err=True)
+    if file and (text := stubs(visits)):
+        with Outputs() as outputs:
+            outputs.open_file(file).write(text.encode())
+        note(f"wrote {file}; fill in its functions, and give it as {Option('scripts', file)}")
+    elif file:
+        note(f"nothing needs a function, so {file} was not written")
+    return status

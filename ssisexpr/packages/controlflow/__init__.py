@@ -1,0 +1,1 @@
+"""The control flow: tasks, the scheduler, events and configurations."""

@@ -1,0 +1,197 @@
+"""Applies a package's configurations and the user's settings, in the order that SSIS has."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ...connectors import find_column
+from ...connectors.sql.statements import name_parts
+from ...errors import Error, InputError, UsageError, show
+from ...options import Option
+from ..dtsx.document import number, parse_readable
+from ..dtsx.model import Configuration, Connection, Declared, Task
+from ..dtsx.project import Project
+from ..resources.databases.servers import Embedded, TaskDatabases
+from ..resources.files.file_system import Access, Files
+from ..variables.store import Variables
+from .child_packages import hand_over
+from .followed_properties import is_followed
+from .property_paths import Target, find_target, set_property
+from .state import Context
+
+_PARENT, _FILE, _ENVIRONMENT, _REGISTRY, _TABLE = 0, 1, 2, 3, 7
+_INDIRECT = {4: _PARENT, 5: _FILE, 6: _REGISTRY, 8: _TABLE}
+# The codes of the errors that say that a setting of the user's is wrong
+SETTING_FAULTS = ("unknown-property", "property-value", "variable-value")
+_TABLE_COLUMNS = ("ConfigurationFilter", "PackagePath", "ConfiguredValue")
+
+
+class Setting(NamedTuple):
+    path: str
+    text: str
+    is_in_file: bool = False  # a file may serve several packages, and often sets idle properties
+
+
+def read_configuration_file(path: Path) -> list[Setting]:
+    data = Project(path.parent).read(path.name)
+    root = parse_readable(data, str(path), "DTSConfiguration", "a configuration file")
+    return [
+        Setting(entry.attributes.get("Path", ""), value.text, is_in_file=True)
+        for entry in root.all("Configuration")
+        if (value := entry.first("ConfiguredValue"))
+    ]
+
+
+class Configuring:
+    """`problems` gathers what is lacking or refused, each with its configuration's name."""
+
+    def __init__(self, context: Context, variables: Variables, files: Files) -> None:
+        self._context, self._variables, self._files = context, variables, files
+        self._given: dict[Target, Setting] = {}
+        self._failed: set[Configuration] = set()  # those not applied, in whole or in part
+        self.problems: list[tuple[str, Error]] = []
+        self.from_parent: list[str] = []  # the caller's variables that were read
+
+    def apply(self, given: Sequence[Setting] = ()) -> None:
+        """The package's own, then the user's, then its own again, then its caller's variables."""
+        saved = self._variables.package.saved
+        own = saved.configurations if saved.is_configured else ()
+        is_2005 = number(saved.root.settings.get("PackageFormatVersion"), 8) < 3
+        if given:
+            for configuration in () if is_2005 else own:
+                with suppress(Error):  # the user's settings may mend it
+                    self._configure(configuration, warns=False)
+            if not is_2005:
+                self._set_given(given)
+        for configuration in sorted(own, key=lambda c: _INDIRECT.get(c.type, c.type) == _PARENT):
+            try:
+                self._configure(configuration, warns=True)
+            except Error as error:
+                self.problems.append((f"Configurations/{configuration.name}", error))
+        if is_2005:
+            self._set_given(given)
+        if failed := [each.name for each in own if each in self._failed]:
+            self._variables.set_system(saved.root, {"FailedConfigurations": "; ".join(failed)})
+
+    def _set_given(self, given: Sequence[Setting]) -> None:
+        for setting in given:
+            path, _, is_in_file = setting
+            target = find_target(self._variables, path)
+            if target is None and is_in_file:
+                self._context.note(f"a configuration file sets {path}, which the package lacks")
+                continue
+            if target is None:
+                raise self._unknown(path)
+            if not is_in_file:
+                self._refuse_slips(target, setting)
+            try:
+                self._set(target, setting)
+            except InputError as error:
+                raise UsageError(error.message, code=error.code, hint=error.hint) from None
+            self._given[target] = setting
+            saved, (owner, name) = self._variables.package.saved, target
+            is_value = isinstance(owner, Declared) and name == "value"
+            if saved.site(owner) if is_value else saved.property_site(owner, name):
+                self._context.note(f"an expression beat the value given for {path}")
+        # What a task reads can depend on its other settings, so they are all made first.
+        for target, setting in self._given.items():
+            if not (setting.is_in_file or is_followed(self._variables, target)):
+                raise self._unknown(setting.path)
+
+    def _set(self, target: Target, setting: Setting) -> None:
+        try:
+            set_property(self._variables, target, setting.text, is_in_file=setting.is_in_file)
+        except InputError as error:
+            if error.code != "property-value":
+                raise
+            raise error.amended(message=f"{setting.path} {error.message}") from None
+
+    def _unknown(self, path: str) -> UsageError:
+        message = f"{self._variables.package.file} has nothing that can be set at {path}"
+        hint = r"a path is like \Package.Variables[User::Name].Properties[Value]"
+        return UsageError(message, code="unknown-property", hint=hint)
+
+    def _refuse_slips(self, target: Target, setting: Setting) -> None:
+        owner, name = target
+        is_named = isinstance(owner, Task | Connection | Declared) and name == "name"
+        if is_named and setting.text != getattr(owner, "name", "").rpartition("::")[2]:
+            raise UsageError(f"{setting.path} cannot be changed", code="property-value")
+        if isinstance(owner, Connection) and name == "connectionstring":
+            inner = {part.strip().casefold() for part in setting.text.split(";")[1:-1]}
+            for other in self._variables.package.saved.connections:
+                if {other.name.casefold(), other.id.casefold()} & (inner - {""}):
+                    message = f'the string given for "{owner.name}" runs on into "{other.name}"'
+                    hint = "give each connection by itself, or put each string in double quotes"
+                    raise UsageError(message, code="property-value", hint=hint)
+
+    def _configure(self, configuration: Configuration, *, warns: bool) -> None:
+        def warn(problem: str, *, has_failed: bool = True) -> None:
+            if warns:
+                self._context.note(f'the configuration "{configuration.name}" {problem}')
+            if warns and has_failed:
+                self._failed.add(configuration)
+
+        kind, source = configuration.type, configuration.source
+        if kind in _INDIRECT or kind == _ENVIRONMENT:
+            if (value := self._context.environment_variable(source)) is None:
+                return warn(
+                    f"was not applied: give {Option('env', [source])} to pass that variable"
+                )
+            kind, source = _INDIRECT.get(kind, kind), value
+        if kind == _PARENT:
+            return self._from_parent(source, configuration.target, warn)
+        if kind == _ENVIRONMENT:
+            settings = [Setting(configuration.target, source)]
+        elif kind == _TABLE:
+            settings = list(self._from_table(source))
+        elif kind != _FILE:
+            return warn("was not applied: it is in Windows's registry")
+        elif (file := self._files.path(source, Access.READ)).is_file():
+            settings = read_configuration_file(file)
+        else:
+            return warn(f"was not applied: there is no {source}")
+        for path, text, _ in settings:
+            if (target := find_target(self._variables, path)) is None:
+                warn(f"sets {path}, which the package lacks")
+                continue
+            self._set(target, Setting(path, text, is_in_file=True))
+            if (given := self._given.get(target)) and given.text != text:
+                warn(f"beat the value given for {given.path}", has_failed=False)
+        return None
+
+    def _from_parent(self, name: str, path: str, warn: Callable[[str], None]) -> None:
+        variables = self._variables
+        try:
+            if variables.caller is None:
+                raise KeyError(name)
+            caller, task = variables.caller.owner_of(name)
+        except KeyError:
+            return warn(f"was not applied: no calling package has a variable {name}")
+        if (target := find_target(variables, path)) is None:
+            return warn(f"sets {path}, which the package lacks")
+        self.from_parent.append(name)
+        if isinstance(target.owner, Declared) and target.property == "value":
+            return hand_over(caller, name, task, variables, target.owner)
+        text = str(caller.use(caller.named(name, task)))
+        return self._set(target, Setting(path, text, is_in_file=True))
+
+    def _from_table(self, source: str) -> Iterator[Setting]:
+        if len(parts := re.findall(r'"([^"]*)"', source)) != 3:
+            raise InputError(f"{show(source)} names no table and filter", code="bad-configuration")
+        connection, table = self._variables.connection(parts[0]), name_parts(parts[1])
+        servers = self._context.servers
+        if isinstance(target := servers.target(connection), Embedded):
+            self._context.given_tables.require(target, table)
+        with ExitStack() as cleanup:
+            session = TaskDatabases(servers, None, cleanup, None).session(connection)
+            rows = cleanup.enter_context(session.read_table(table)).read_all()
+        if None in (names := [find_column(name, rows.column_names) for name in _TABLE_COLUMNS]):
+            message = f"{parts[1]} lacks one of the columns {', '.join(_TABLE_COLUMNS)}"
+            raise InputError(message, code="bad-configuration")
+        for own, path, value in zip(*(rows[name].to_pylist() for name in names), strict=True):
+            if str(own).rstrip().casefold() == parts[2].rstrip().casefold():
+                yield Setting(str(path), "" if value is None else str(value))

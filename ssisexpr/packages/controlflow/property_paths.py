@@ -1,0 +1,163 @@
+r"""Sets what a path such as `\Package.Variables[User::N].Properties[Value]` names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ...dtypes.types import NUMBERS, SsisType, T
+from ...errors import InputError, UnsupportedError, UsageError
+from ...options import Option
+from ..dtsx.document import is_true, number
+from ..dtsx.flow_model import Component
+from ..dtsx.model import Connection, Declared, Owner, Task
+from ..dtsx.sites import component_property
+from ..variables.scopes import given_value, saved_value
+from ..variables.secret_places import is_secret_name
+from ..variables.store import Variables
+from .property_values import property_value
+
+_PROPERTY = re.compile(r"(.*?)\.(?:Properties\[(.*)\]|(\w+))", re.IGNORECASE | re.DOTALL)
+_PART = re.compile(r"(.*?)\.(Variables|Parameters|Connections)\[(.*)\]", re.IGNORECASE | re.DOTALL)
+_ENUMERATOR = re.compile(r"(.*)\.ForEachEnumerator(?:\[.*\])?", re.IGNORECASE | re.DOTALL)
+# Expressions are found when a package is loaded.
+FIXED_PROPERTIES = (
+    "expression",
+    "evaluateasexpression",
+    "initexpression",
+    "evalexpression",
+    "assignexpression",
+)
+
+
+class Target(NamedTuple):
+    owner: Owner
+    property: str  # in lower case
+
+
+def find_target(variables: Variables, path: str) -> Target | None:
+    """None if the package has no such thing."""
+    path = path.strip()
+    # A parameter's path needs no property.
+    if not (found := _PROPERTY.fullmatch(path) or _PROPERTY.fullmatch(f"{path}.Value")):
+        return None
+    where, name = found[1], found[2] or found[3]
+    package, owner = variables.package, None
+    if part := _PART.fullmatch(where):
+        kind = part[2].lower()
+        if kind == "connections":
+            owner = package.saved.connection(part[3]) or _named(package.saved.connections, part[3])
+            owner = owner or package.saved.connection(f"{{{part[3]}}}")  # a GUID with no braces
+        elif task := _task_at(package.saved.root, part[1]):
+            spelt = part[3] if kind == "variables" or "::" in part[3] else f"$Package::{part[3]}"
+            return (
+                Target(own[0], name.lower()) if (own := package.scopes.find(spelt, task)) else None
+            )
+    elif enumerator := _ENUMERATOR.fullmatch(where):
+        loop = _task_at(package.saved.root, enumerator[1])
+        return Target(loop.enumerator, name.lower()) if loop and loop.enumerator else None
+    elif task := _task_at(package.saved.root, where):
+        if not name.startswith("["):
+            return Target(task, name.lower())
+        inner = task.flow and component_property(task.flow, name)
+        return Target(inner[0], inner[1].lower()) if inner else None
+    return Target(owner, name.lower()) if owner else None
+
+
+def _named(choices: Iterable[Connection], name: str) -> Connection | None:
+    return next((each for each in choices if each.name.casefold() == name.casefold()), None)
+
+
+def _task_at(root: Task, path: str) -> Task | None:
+    steps = re.sub(r"(?i)\.EventHandlers\[(\w+)\]", r"\\\1", path).strip("\\").split("\\")
+    task: Task | None = root if steps[0].lower() in ("package", root.name.lower()) else None
+    for name in steps[1:]:
+        inner = task.children + task.handlers if task else ()
+        task = next((each for each in inner if each.name.casefold() == name.casefold()), None)
+    return task
+
+
+def saved_property(component: Component, name: str) -> str | None:
+    """What a component has saved for `property`, or for `column.property`, in lower case."""
+    holder, _, name = name.rpartition(".")
+    ports = component.inputs + component.outputs
+    parts = (part for port in ports for part in (port, *port.columns))
+    holders = [part for part in parts if part.name.lower() == holder] if holder else [component]
+    return next((part.properties[name] for part in holders if name in part.properties), None)
+
+
+def set_property(variables: Variables, target: Target, text: str, *, is_in_file: bool) -> None:
+    """Values in a file are read as a package's own are, and typed ones more strictly."""
+    owner, name = target
+    if is_secret_name(name, text):
+        variables.package.masker.add(text)
+    if text.strip() or not is_in_file:
+        text = _checked(target, text)
+    if name in FIXED_PROPERTIES:
+        _refuse_change(variables, target, text)
+    elif isinstance(owner, Task) and name == "localeid":
+        if number(text) > 0 and number(text) != owner.locale and not variables.package.locale:
+            message = f"a setting changes the LocaleID of {owner.name}"
+            raise UnsupportedError(
+                message, hint=f"give {Option('locale', number(text))} for all of it"
+            )
+    elif not isinstance(owner, Declared):
+        variables.configure(owner, name, text)
+    elif name == "value":
+        _set_value(variables, owner, text, is_in_file=is_in_file)
+
+
+def _checked(target: Target, text: str) -> str:
+    owner, name = target
+    saved = saved_property(owner, name) if isinstance(owner, Component) else None
+    return property_value(owner, name, text, saved or "")
+
+
+def _refuse_change(variables: Variables, target: Target, text: str) -> None:
+    """Files often set every property to the value that it has."""
+    owner, name = target
+    if name == "evaluateasexpression":
+        is_same = is_true(text) == bool(variables.package.saved.site(owner))
+    elif site := variables.package.saved.site(owner, name):
+        is_same = text.split() == site.text.split()
+    else:
+        is_same = isinstance(owner, Declared) or not text.strip()
+    if not is_same:
+        raise UnsupportedError(f"a setting changes an expression of {getattr(owner, 'name', '')}")
+
+
+def _set_value(variables: Variables, variable: Declared, text: str, *, is_in_file: bool) -> None:
+    """A value that the user gave with `variables=` stands."""
+    package = variables.package
+    if is_secret := package.analyser.is_secret(variable, text):
+        package.masker.add(text)
+    if variable in package.analyser.given:
+        return
+    if variable.type is None:
+        variables.assign(variable, text)
+        return
+    if not (text.strip() or is_in_file or variable.type.id is T.WSTR):
+        message = f"{variable.name} is {variable.type.id}, and the value given for it is empty"
+        raise InputError(message, code="variable-value")
+    value = None
+    if _is_saved_form(variable.type, text.strip(), is_in_file=is_in_file):
+        value = saved_value(Declared(variable.name, variable.type, text))
+    try:
+        value = value or given_value(variable, text, package.locale)
+    except UsageError as error:
+        hint = None if is_secret else error.hint
+        raise InputError(error.message, code=error.code, hint=hint) from None
+    variables.assign(variable, value.value)
+
+
+def _is_saved_form(of: SsisType, text: str, *, is_in_file: bool) -> bool:
+    """Whether text is as a package saves it. That reader would take a slip for some value."""
+    if of.id is T.BOOL:
+        return is_true(text)
+    if of.id is T.UI2 and len(text) == 1:  # a Char
+        return True
+    if of.id in NUMBERS:
+        point = "[.,]" if is_in_file else "[.]"
+        return bool(re.fullmatch(rf"[+-]?[0-9]*{point}?[0-9]+(?:[eE][+-]?[0-9]+)?", text))
+    return True

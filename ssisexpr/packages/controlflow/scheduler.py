@@ -1,0 +1,403 @@
+"""Runs a package's control flow: its order, failures, events and transactions."""
+
+from __future__ import annotations
+
+import datetime as dt
+import gc
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+from ...connectors import Outputs
+from ...errors import (
+    Error,
+    EvaluationError,
+    LimitError,
+    ResourceError,
+    UnsupportedError,
+    UsageError,
+)
+from ...limits import MAX_RUN_DEPTH
+from ..dtsx.model import Constraint, Task
+from ..resources.databases.servers import TaskDatabases, Transaction
+from ..resources.datasets.dataset import File
+from ..resources.events import Listener, TaskRun
+from ..resources.files.windows_paths import folded, path_parts
+from ..variables.store import Variables
+from .child_packages import child_variables
+from .configurations import Configuring, Setting
+from .constraints import Schedule
+from .state import Context, learn_saved_tables
+from .tasks.base.controls import Controls
+from .tasks.base.description import Call
+from .tasks.base.kind import ContainerKind, TaskEnvironment, TaskKind
+from .tasks.step import read_controls, read_step
+
+_TASK_FAILED = 0xC0024107 - (1 << 32)  # the ErrorCode of an error that has none of SSIS's
+
+
+class RunEndedError(Exception):
+    """Carries what ends the run past every container, which would otherwise take it as its own."""
+
+    def __init__(self, error: Error) -> None:
+        super().__init__(error.message)
+        self.error = error
+
+
+class ControlFlow(Listener):
+    """One run. It is its tasks' listener, so that a long data flow also meets the timeout."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._handling: set[tuple[Task, Variables]] = set()
+        self._running = ""  # the place of the latest task
+        self.runs: list[TaskRun] = []
+        # Whether each task whose Disable is computed was disabled when its package started
+        self._at_start: dict[Variables, dict[Task, bool]] = {}
+        self.errors: list[tuple[str, Error]] = []  # each with its place
+
+    def note(self, remark: str) -> None:
+        self._context.note(remark)
+
+    def dropped(self, what: str, rows: int) -> None:
+        self._context.dropped(f"of {self._running} {what}", rows)
+
+    def progress(self, source: str, rows: int, fraction: float | None) -> None:
+        self._context.check_time()
+        self._context.listener.progress(self._context.shown(source), rows, fraction)
+
+    def run_package(
+        self, variables: Variables, caller: Frame | None = None, given: Sequence[Setting] = ()
+    ) -> bool:
+        """Whether it succeeds."""
+        context, package = self._context, variables.package
+        configuring = Configuring(context, variables, context.files)
+        configuring.apply(given)
+        for _, error in configuring.problems:
+            raise error
+        started = {"StartTime": self._now(), "ExecutionInstanceGUID": f"{{{uuid4()}}}".upper()}
+        variables.set_system(package.saved.root, started)
+        computed = (t for t in package.saved.tasks if package.saved.property_site(t, "Disable"))
+        self._at_start[variables] = {t: read_controls(variables, t).disabled for t in computed}
+        try:
+            return self._run(package.saved.root, variables, caller) != "failure"
+        finally:
+            del self._at_start[variables]
+            own = {each.xml for each in package.saved.connections if each.file == package.file}
+            context.servers.release(own)
+            for key in [k for k in context.held if isinstance(k, tuple) and k[-1] in own]:
+                del context.held[key]
+
+    def _now(self) -> dt.datetime:
+        return (self._context.package.now or dt.datetime.now()).replace(microsecond=0, tzinfo=None)
+
+    def _run(self, task: Task, variables: Variables, parent: Frame | None) -> str:
+        """The outcome that constraints see."""
+        variables.move_clock()
+        controls = read_controls(variables, task)
+        above, depth = (parent.run, parent.depth + 1) if parent else (None, 0)
+        frame = Frame(task, variables, controls, parent, above, depth)
+        is_skipped = self._context.skips(variables.package, task)
+        if self._at_start[variables].get(task, controls.disabled) != controls.disabled:
+            self.note(
+                f"the Disable of {self._place(frame)} changed during the run, and was read when "
+                "its turn came; SSIS may read it before an earlier task sets its variables"
+            )
+        if task.parent is None or frame.is_handler:
+            return "success" if controls.disabled or is_skipped else self._execute(frame)
+        run = frame.run = TaskRun(task, variables.package.file, above)
+        self.runs.append(run)
+        self._context.listener.started(run)
+        started, outcome = time.perf_counter(), "success"
+        try:
+            if controls.disabled or is_skipped:
+                run.result = "disabled" if controls.disabled else "skipped"
+            else:
+                outcome = self._execute(frame)
+                run.result = "failure" if outcome == "failure" else "success"
+        finally:
+            run.result = "stopped" if run.result == "running" else run.result
+            run.seconds = time.perf_counter() - started
+            self._context.listener.ended(run)
+        return outcome
+
+    def _execute(self, frame: Frame) -> str:
+        controls, parent = frame.controls, frame.parent
+        if parent and controls.transaction != "NotSupported":
+            frame.transaction = parent.transaction
+        own = (
+            Transaction() if controls.transaction == "Required" and not frame.transaction else None
+        )
+        self._raise("OnPreExecute", frame)
+        removals = self._context.files.removals
+        frame.transaction = own or frame.transaction
+        try:
+            with self._failing(frame):
+                if own:
+                    removals.settle()  # a table cannot be saved while a transaction holds it
+                self._work(frame)
+            if own and self._outcome(frame) != "failure":
+                with self._failing(frame):
+                    own.end(commits=True)
+        finally:
+            if own:
+                own.end(commits=False)
+                frame.transaction = None
+        with self._failing(frame):
+            removals.catch_up()
+        if self._outcome(frame) == "failure" and not frame.task.is_container:
+            self._raise("OnTaskFailed", frame)
+        self._raise("OnPostExecute", frame)
+        if (outcome := self._outcome(frame)) == "failure" and parent:
+            if not frame.has_failed:  # the failure is forced, and counts though it has no message
+                self.note(f"{self._place(frame)} failed because its ForceExecutionResult says so")
+                for above in parent.outwards():
+                    above.errors += 1
+            parent.is_failed |= controls.fails_parent
+            frame.package.is_failed |= controls.fails_package
+        return outcome
+
+    @staticmethod
+    def _outcome(frame: Frame) -> str:
+        if (forced := frame.controls.forced_result) != "none":
+            return forced
+        return "failure" if frame.has_failed else "success"
+
+    def _work(self, frame: Frame) -> None:
+        context, task, variables = self._context, frame.task, frame.variables
+        context.check_time()
+        if frame.depth > MAX_RUN_DEPTH:
+            message = f"containers and packages run more than {MAX_RUN_DEPTH} deep in each other"
+            raise LimitError(message, code="run-too-deep", hint="does a package call itself?")
+        variables.set_system(task, {"ContainerStartTime": self._now()})
+        step = read_step(variables, task, context.functions_of(variables.package).find)
+        for refusal in step.refusals:
+            raise refusal
+        for value in step.needed:
+            variables.use(value)
+        learn_saved_tables(context.servers, step.description.saved_tables)
+        plan, self._running = step.description.plan, f'"{self._place(frame)}"'
+        nodes = plan.nodes if plan else ()
+        if step.description.needs_function or any(n.description.needs_function for n in nodes):
+            context.files.removals.settle()  # a function sees the folders as they are on disk
+        with ExitStack() as cleanup, Outputs(notify=context.note) as outputs:
+            environment = self._environment(frame, outputs, cleanup)
+            if isinstance(step.kind, ContainerKind):
+                self._pass_through(frame, step.kind, environment)
+            else:
+                assert isinstance(step.kind, TaskKind)
+                assert frame.run
+                frame.run.rows = step.kind.start(environment).rows
+        context.check_interruption()
+        for write in plan.writes if plan and context.options.expect else ():
+            if isinstance(file := write.dataset, File):
+                context.writers[folded(path_parts(file.path.text))] = write, environment
+        self._raise_changes(frame)
+
+    def _environment(self, frame: Frame, outputs: Outputs, cleanup: ExitStack) -> TaskEnvironment:
+        context = self._context
+        return TaskEnvironment(
+            frame.task,
+            frame.variables,
+            context.files,
+            TaskDatabases(context.servers, frame.transaction, cleanup, context.seconds_left),
+            context.functions_of(frame.variables.package),
+            self,
+            context.reading,
+            outputs,
+            cleanup,
+            given_reading=context.options.reading,
+            held=context.held,
+            call_package=partial(self._call, frame),
+            warn=partial(self._warn, frame),
+            is_late=lambda: context.seconds_left == 0,
+        )
+
+    def _pass_through(
+        self, frame: Frame, kind: ContainerKind, environment: TaskEnvironment
+    ) -> None:
+        """Every child runs whose constraints hold, but a loop that has failed starts no pass."""
+        run = frame.run if kind.repeats else None
+        if run:
+            run.passes = 0
+        for passes, _ in enumerate(kind.start(environment), 1):
+            self._context.check_time()
+            self._raise_changes(frame)
+            if run:
+                run.passes = passes
+            schedule = Schedule(frame.task, partial(self._holds, frame))
+            for child in schedule:
+                schedule.finished(child, self._run(child, frame.variables, frame))
+            if frame.has_failed:
+                break
+            if kind.repeats:
+                gc.collect(0)  # an exception's cycle may hold rows, whose size Python cannot see
+        if run and not any(above.run and above.run.passes for above in list(frame.outwards())[1:]):
+            self._context.files.removals.settle()  # the outermost loop has ended
+
+    def _holds(self, frame: Frame, link: Constraint) -> bool:
+        with self._failing(frame, is_own=False):
+            site = frame.variables.package.saved.site(link)
+            return site is not None and frame.variables.holds(site)
+        return False
+
+    def _call(self, frame: Frame, call: Call) -> None:
+        context, variables = self._context, frame.variables
+        child = context.children.find(call, variables.package, context.files)
+        if not self.run_package(child_variables(call, child, variables, frame.task), frame):
+            frame.is_failed = True
+
+    # Errors and events
+
+    @contextmanager
+    def _failing(self, frame: Frame, *, is_own: bool = True) -> Iterator[None]:
+        """An error within is raised as the frame's event, or else ends the run."""
+        context = self._context
+        try:
+            yield
+        except Error as raised:
+            place = self._place(frame)
+            # A copy, since the traceback would keep the task's rows in memory
+            error = context.masked(frame.variables.cause_of(raised, frame.task)).amended()
+            try:
+                context.check_time()
+            except LimitError as late:
+                error = late
+            if ends_run(error):
+                error = as_refusal(error)
+                raise RunEndedError(error.amended(message=f"{place}: {error.message}")) from raised
+            frame.is_failed |= is_own
+            if frame.run and frame.run.task is frame.task:
+                frame.run.error = frame.run.error or error
+            self.errors.append((place, error))
+            code = (
+                error.ssis_code - (1 << 32) if isinstance(error, EvaluationError) else _TASK_FAILED
+            )
+            described = str(error.amended(hint=None))
+            self._raise("OnError", frame, {"ErrorCode": code, "ErrorDescription": described})
+
+    def _place(self, frame: Frame) -> str:
+        package, task = frame.variables.package, frame.task
+        if package is self._context.package:
+            return task.place or task.name
+        return "/".join((package.file_name, *task.path))
+
+    def _warn(self, frame: Frame, remark: str) -> None:
+        self.note(f"{self._place(frame)}: {remark}")
+        described = self._context.shown(remark)
+        self._raise("OnWarning", frame, {"ErrorCode": 0, "ErrorDescription": described})
+
+    def _raise_changes(self, frame: Frame) -> None:
+        for variable, value in frame.variables.take_changes():
+            scope = next(
+                (f for f in frame.outwards() if variable in f.task.variables.values()), None
+            )
+            facts = {"VariableName": variable.name.partition("::")[2], "VariableValue": value}
+            facts |= {"VariableID": variable.id, "VariableDescription": ""}
+            if scope:
+                self._raise("OnVariableValueChanged", scope, facts)
+
+    def _raise(self, event: str, source: Frame, facts: Mapping[str, Any] | None = None) -> None:
+        """Run the handler of the source and of each container above. An error counts in each.
+
+        Within its own package, only an error leaves a handler.
+        """
+        if source.is_handler and event != "OnError":
+            return
+        is_error = event == "OnError"
+        frame: Frame | None = source
+        while frame:
+            frame.errors += is_error
+            is_held_in = frame.is_handler and not is_error
+            if is_held_in or not self._handle(event, frame, source, facts or {}):
+                frame = frame.package  # nothing keeps an event from leaving a child package
+            frame = frame.parent
+
+    def _handle(self, event: str, owner: Frame, source: Frame, facts: Mapping[str, Any]) -> bool:
+        """Whether the event goes on upward."""
+        variables, saved = owner.variables, source.task.settings
+        handler = next((each for each in owner.task.handlers if each.name == event), None)
+        is_off = owner.controls.has_handlers_off
+        if handler is None or is_off or (handler, variables) in self._handling:
+            return True
+        if read_controls(variables, handler).disabled:
+            return True
+        above = source.task.parent
+        about = {
+            "SourceName": source.task.name,
+            "SourceID": saved.get("DTSID", ""),
+            "SourceDescription": saved.get("Description", ""),
+            "SourceParentGUID": above.settings.get("DTSID", "") if above else "",
+            "EventHandlerStartTime": self._now(),
+            "ErrorCode": 0,
+            "ErrorDescription": "",
+            "Cancel": False,
+        }
+        if "System::Propagate" not in handler.variables:
+            about["Propagate"] = True
+        variables.set_system(handler, about | dict(facts))
+        self._handling.add((handler, variables))
+        try:
+            self._run(handler, variables, owner)
+        finally:
+            self._handling.discard((handler, variables))
+        return bool(variables.get(variables.find("System::Propagate", handler)))
+
+
+# Errors that say what we or the user lack, and not what SSIS would have met
+_LACKING = ("unknown-value", "unknown-locale")
+_REFUSED = (
+    *("missing-driver", "unreadable-sql", "unsafe-query"),
+    *("ambiguous-layout", "encoding", "misfit", "mixed-column", "not-sorted", "unsaved-formula"),
+    *("other-sheets", "out-of-memory", "package-encrypted", "unsupported-type", "xml-dtd"),
+)
+
+
+def ends_run(error: Error) -> bool:
+    """Whether an error is no failure of a task, so that no constraint or handler may see it."""
+    is_ours = isinstance(error, UnsupportedError | UsageError | LimitError | ResourceError)
+    return is_ours or error.code in _LACKING + _REFUSED
+
+
+def as_refusal(error: Error) -> Error:
+    """A value that the user has yet to give is a fault of the call."""
+    if error.code not in _LACKING:
+        return error
+    return UsageError(error.message, code=error.code, hint=error.hint)
+
+
+@dataclass(eq=False)
+class Frame:
+    """A handler's parent is its owner, and a child package's is the task that called it."""
+
+    task: Task
+    variables: Variables
+    controls: Controls
+    parent: Frame | None
+    run: TaskRun | None  # a package and a handler have that of their parent
+    depth: int
+    transaction: Transaction | None = None
+    errors: int = 0
+    is_failed: bool = False
+
+    @property
+    def has_failed(self) -> bool:
+        return self.is_failed or 0 < self.controls.most_errors <= self.errors
+
+    @property
+    def is_handler(self) -> bool:
+        return self.task.parent is not None and self.task in self.task.parent.handlers
+
+    @property
+    def package(self) -> Frame:
+        return next(frame for frame in self.outwards() if frame.task.parent is None)
+
+    def outwards(self) -> Iterator[Frame]:
+        frame: Frame | None = self
+        while frame:
+            yield frame
+            frame = frame.parent

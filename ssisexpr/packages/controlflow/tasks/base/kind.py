@@ -1,0 +1,64 @@
+"""What a kind of task is: settings that are read when its turn comes, and what it then does."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from .....errors import UsageError
+from ....resources.databases.sessions import ChangingSession
+from ....resources.environment import Environment
+from ....variables.store import ConnectionManager
+from .description import Call, TaskDescription
+from .saved import SavedTask
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskEnvironment(Environment):
+    """All that a running task can reach."""
+
+    call_package: Callable[[Call], None]
+    warn: Callable[[str], None]  # raises OnWarning
+    is_late: Callable[[], bool]  # whether the whole run has passed its timeout
+    guesses_paths = False
+
+    def session(self, connection: ConnectionManager | None) -> ChangingSession:
+        if connection is None:
+            raise UsageError("it has no connection", code="not-supplied")
+        session = super().session(connection)
+        assert isinstance(session, ChangingSession)
+        return session
+
+
+class Work(NamedTuple):
+    """What the report says of one run of a task."""
+
+    rows: int | None = None  # that it wrote
+
+
+class ExecutableKind(ABC):
+    """The settings of a task or a container, as a frozen dataclass."""
+
+    @classmethod
+    @abstractmethod
+    def read(cls, saved: SavedTask) -> Self:
+        """Opens nothing, and needs no value to be known."""
+
+    @abstractmethod
+    def describe(self) -> TaskDescription: ...
+
+
+class TaskKind(ExecutableKind):
+    @abstractmethod
+    def start(self, environment: TaskEnvironment) -> Work:
+        """Do the task. An error fails it, unless it is of a kind that ends the run."""
+
+
+class ContainerKind(ExecutableKind):
+    repeats = True
+
+    @abstractmethod
+    def start(self, environment: TaskEnvironment) -> Iterator[None]:
+        """Yield once for each pass through its children, with the variables set for that pass."""

@@ -1,0 +1,125 @@
+"""A task as its kind reads it: with its configurations and property expressions applied."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+
+from .....errors import CompileError, Error, InputError, UnsupportedError, show
+from ....dtsx.document import is_true, number
+from ....dtsx.model import Owner, Site, Task
+from ....variables.store import ConnectionManager, PropertyValue, Variables
+
+
+class SavedTask:
+    """It gathers what stops the task from running without stopping its description.
+
+    A property has the name that expressions use. `saved_as` is its name in the file, if another.
+    """
+
+    def __init__(
+        self, variables: Variables, task: Task, has_function: Callable[[str], object]
+    ) -> None:
+        self.variables = variables
+        self.package = variables.package
+        self.task = task
+        self.has_function = has_function  # asked of a place
+        self.refusals: list[Error] = []
+        self.needed: list[PropertyValue] = []  # the values that a run of it depends on
+        self.followed: set[tuple[Owner, str]] = set()  # the properties that were asked for
+        self.owner: Owner = task
+        self.saved: dict[str, str] = {}
+        if task.data and not task.flow:
+            self.saved = {c.name: c.text for c in task.data.children} | task.data.plain()
+
+    def refuse(self, problem: str, hint: str | None = None) -> None:
+        """Record why the task cannot be run, as words to follow its name."""
+        self.refusals.append(UnsupportedError(problem, hint=hint))
+
+    def turn_to(self, owner: Owner, saved: Mapping[str, str]) -> None:
+        """Read the properties of a part of the task from now on."""
+        self.owner, self.saved = owner, dict(saved)
+
+    def value(self, name: str, saved_as: str | None = None, default: str = "") -> PropertyValue:
+        """A property that a run may not need."""
+        self.followed.add((self.owner, name.lower()))
+        saved = self.saved.get(saved_as or name, default)
+        return self.variables.property_of(self.owner, name, saved)
+
+    def need(self, value: PropertyValue) -> PropertyValue:
+        """Record that every run depends on a value."""
+        if value.is_computed:
+            self.needed.append(value)
+        return value
+
+    def setting(self, name: str, saved_as: str | None = None, default: str = "") -> str:
+        return self.need(self.value(name, saved_as, default)).text
+
+    def flag(self, name: str, saved_as: str | None = None, default: bool = False) -> bool:
+        return is_true(self.setting(name, saved_as, str(default)))
+
+    def number(self, name: str, saved_as: str | None = None, default: int = 0) -> int:
+        return number(self.setting(name, saved_as), default)
+
+    def choice(self, name: str, saved_as: str | None, words: Mapping[int, str]) -> str:
+        """One of `words`, of which the first is the default. An expression gives its number."""
+        default = next(iter(words.values()))
+        text = self.setting(name, saved_as).strip() or default
+        by_text = {word.lower(): word for word in words.values()}
+        by_text |= {str(code): word for code, word in words.items()}
+        if found := by_text.get(text.rpartition("_")[2].lower()):
+            return found
+        self.refuse(f"its {name} is {show(text)}")
+        return default
+
+    def variable_name(self, name: str) -> str:
+        """The full name of a variable that must exist."""
+        try:
+            return self.variables.find(name.strip(), self.task).name
+        except InputError as error:
+            if error.code == "unknown-value":
+                self.need(PropertyValue("", "", error, is_computed=True))
+            else:
+                self.refuse(f"its variable, {name or 'which has no name'}, does not exist")
+            return name
+
+    def known_variables(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Some variables that need not exist, by their full names if they do."""
+        scopes, names = self.package.scopes, [name.strip() for name in names if name.strip()]
+        found = (next((v.name for v in scopes.find(name, self.task)), name) for name in names)
+        return tuple(dict.fromkeys(found))
+
+    def variable(self, name: str) -> PropertyValue:
+        """The value of a variable that every run needs."""
+        return self.need(self.variables.named(self.variable_name(name), self.task))
+
+    def connection(self, reference: str, role: str = "connection") -> ConnectionManager | None:
+        """The connection manager of an id or a name. A task that names none is refused."""
+        if not reference.strip():
+            self.refuse(f"it has no {role}")
+            return None
+        return self.variables.connection(reference.strip())
+
+    def path_of(self, connection: ConnectionManager | None) -> PropertyValue:
+        """The path that a file's connection manager holds."""
+        path = connection.setting("ConnectionString") if connection else PropertyValue("", "")
+        return self.need(path)
+
+    def expression(self, setting: str) -> Site | None:
+        """An expression that the task itself evaluates."""
+        if site := self.package.saved.site(self.task, setting):
+            analysis = self.variables.analyse(site)
+            problem = analysis.problem(self.package.masker)
+            if isinstance(problem, CompileError):
+                self.refusals.append(problem)
+            elif analysis.assigns and not analysis.target:
+                self.refuse(f"it assigns to {analysis.assigns}, which does not exist")
+            elif analysis.assigns and analysis.target and analysis.target.read_only:
+                self.refuse(f"it assigns to {analysis.target.name}, which is read-only")
+        return site
+
+    def shown(self, site: Site) -> str:
+        return self.package.masker.source(site.text, secret=self.variables.analyse(site).is_secret)
+
+    def assigned_by(self, *sites: Site | None) -> tuple[str, ...]:
+        targets = (self.variables.analyse(site).target for site in sites if site)
+        return tuple(dict.fromkeys(target.name for target in targets if target))

@@ -1,0 +1,227 @@
+"""Execute SQL Task: sends batches of SQL with parameters, and binds a result to variables."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import Self
+
+import pyarrow as pa
+
+from ....connectors import find_column
+from ....connectors.names import counted
+from ....dtypes import type_of_value
+from ....dtypes.python_times import python_values
+from ....errors import InputError, LimitError, SqlError, clip, show
+from ...dtsx.document import number
+from ...resources.databases.sessions import Argument, ChangingSession, Executed, batches
+from ...resources.datasets.workbook import is_workbook, workbook_path
+from ...resources.files.file_system import Access
+from ...variables.casting import NULL_DATE
+from ...variables.store import ConnectionManager, PropertyValue
+from .base.description import FileUse, Statement, TaskDescription
+from .base.kind import TaskEnvironment, TaskKind, Work
+from .base.saved import SavedTask
+from .base.texts import SourcedText
+from .data_sets import keep_later_tables
+from .sheet_sql import change_sheets, read_sheet_changes
+from .sql_bindings import Binding, read_bindings
+
+_SOURCES = {1: "DirectInput", 2: "FileConnection", 3: "Variable"}
+_RESULTS = {1: "None", 2: "SingleRow", 3: "Rowset", 4: "XML"}
+_CALLS = (["EXEC"], ["EXECUTE"])
+_RESULT_WORDS = {"SingleRow": "the first row", "Rowset": "all rows", "XML": "XML"}
+
+
+@dataclass(frozen=True)
+class ExecuteSql(TaskKind):
+    connection: ConnectionManager | None
+    source: SourcedText
+    is_procedure: bool  # the text is a procedure's bare name
+    parameters: tuple[Binding, ...]
+    result: str
+    results: tuple[tuple[str, str], ...]  # a column's name or position, and its variable
+    converts: bool
+    seconds: int  # 0 for no limit
+    workbook: PropertyValue | None  # its path, if the connection is to one
+
+    @classmethod
+    def read(cls, saved: SavedTask) -> Self:
+        connection = saved.connection(saved.setting("Connection"))
+        kind = saved.choice("SqlStatementSourceType", "SqlStmtSourceType", _SOURCES)
+        source = SourcedText.read(saved, kind, saved.value("SqlStatementSource"))
+        if not source.value.is_computed and not source.value.text.strip() and not source.files:
+            saved.refuse("it has no statement")
+        result = saved.choice("ResultSetType", "ResultType", _RESULTS)
+        if result == "XML":
+            saved.refuse("its result is XML")
+        children = saved.task.data.children if saved.task.data and result != "None" else ()
+        bound = [child.plain().get for child in children if child.name == "ResultBinding"]
+        workbook = None
+        if connection and is_workbook(connection):
+            workbook = saved.need(workbook_path(connection))
+            if not source.files:
+                read_sheet_changes(source.value.text)
+        saved.value("CodePage")  # it changes no result
+        return cls(
+            connection,
+            source,
+            saved.flag("IsStoredProcedure", "IsStoredProc"),
+            read_bindings(saved, connection),
+            result,
+            tuple(
+                (get("ResultName", ""), saved.variable_name(get("DtsVariableName", "")))
+                for get in bound
+            ),
+            saved.choice("TypeConversionMode", None, {1: "Allowed", 0: "None"}) == "Allowed",
+            saved.number("TimeOut"),
+            workbook,
+        )
+
+    def describe(self) -> TaskDescription:
+        settings = {"connection": self.connection.name} if self.connection else {}
+        if self.source.uses or self.source.files:
+            settings["SQL from"] = self.source.uses[0] if self.source.uses else self.source.shown
+        for each in self.parameters:
+            settings[f"parameter {each.name}"] = "to " * each.is_output + each.variable
+        if self.result != "None":
+            settings["result"] = _RESULT_WORDS[self.result]
+        settings |= {f"result {name}": f"to {variable}" for name, variable in self.results}
+        if self.seconds:
+            settings["time limit"] = counted(self.seconds, "second")
+        sql = self.source.value
+        sql = replace(sql, value=self._as_sent(sql.text), shown=self._as_sent(sql.shown))
+        outputs = (each.variable for each in self.parameters if each.is_output)
+        markers = tuple(
+            (
+                "@" + each.name.lstrip("@") if each.is_named else f"?{at}",
+                each.variable,
+                each.is_output,
+            )
+            for at, each in enumerate(self.parameters)
+        )
+        written = [FileUse(self.workbook, Access.WRITE)] if self.workbook else []
+        if self.workbook:
+            settings["SQL"] = sql.shown
+        statement = Statement(self.connection, sql, bool(self.source.files), markers, self.results)
+        return TaskDescription(
+            settings,
+            connections=(*filter(None, [self.connection]), *self.source.connections),
+            statements=() if self.workbook else (statement,),
+            files=(*self.source.files, *written),
+            uses=(*self.source.uses, *(p.variable for p in self.parameters if not p.is_output)),
+            assigns=(*outputs, *(variable for _, variable in self.results)),
+        )
+
+    def _as_sent(self, text: str) -> str:
+        """A procedure's bare name as a call with its parameters."""
+        if not self.is_procedure or self.source.files or text.upper().split()[:1] in _CALLS:
+            return text
+        status, arguments = "", []
+        for each in self.parameters:
+            marker = "@" + each.name.lstrip("@") if each.is_named else "?"
+            if each.direction == "ReturnValue":
+                status = f"{marker} = "
+            else:
+                given = f"{marker} = {marker}" if each.is_named else marker
+                arguments.append(given + " OUTPUT" * each.is_output)
+        return f"EXEC {status}{text.strip()} {', '.join(arguments)}".rstrip()
+
+    def start(self, environment: TaskEnvironment) -> Work:
+        text = self._as_sent(self.source.text(environment))
+        if not text.strip():
+            raise InputError("its statement is empty", code="no-statement")
+        if self.workbook:
+            change_sheets(text, self.workbook.text, environment)
+            return Work()
+        session = environment.session(self.connection)
+        arguments = [binding.argument(environment) for binding in self.parameters]
+        rows = None
+        for batch in batches(text):
+            executed = self._send(session, batch, arguments, environment)
+            if executed.rows is not None:
+                rows = executed.rows
+                if (
+                    self.result == "Rowset"
+                    and self.connection
+                    and self.connection.kind == "ADO.NET"
+                ):
+                    keep_later_tables(rows, executed.later_rows, environment)
+            for at, value in executed.outputs.items():
+                self._assign(environment, self.parameters[at].variable, value)
+        if self.results:
+            self._bind(rows, environment)
+        return Work()
+
+    def _send(
+        self,
+        session: ChangingSession,
+        batch: str,
+        arguments: Sequence[Argument],
+        environment: TaskEnvironment,
+    ) -> Executed:
+        try:
+            with session.deadline(self.seconds) if self.seconds > 0 else nullcontext():
+                executed = session.execute(batch, arguments)
+            if error := executed.later_error:
+                if self.connection and self.connection.kind in ("ADO.NET", "ODBC"):
+                    raise error
+                name = environment.task.name
+                environment.note(
+                    f'"{name}" succeeded, as OLE DB ignores an error after the first result: '
+                    + error.message
+                )
+        except LimitError as error:
+            if error.code != "timeout" or environment.is_late():
+                raise
+            message = f"it passed its TimeOut of {counted(self.seconds, 'second')}"
+            raise InputError(message, code="query-timeout") from None
+        except InputError as error:
+            raise _with_statement(error, batch, self.source, environment) from None
+        return executed
+
+    def _bind(self, rows: pa.Table | None, environment: TaskEnvironment) -> None:
+        if rows is None or (self.result == "SingleRow" and not len(rows)):
+            message = (
+                f"it binds a result, but its query gave {'none' if rows is None else 'no row'}"
+            )
+            raise InputError(message, code="no-result")
+        for name, variable in self.results:
+            if self.result == "Rowset":
+                if environment.variables.find(variable, environment.task).type:
+                    message = f"{variable} is no Object, so it cannot hold all the rows"
+                    raise InputError(message, code="variable-value")
+                self._assign(environment, variable, rows)
+                continue
+            found = find_column(name, rows.column_names)
+            at = number(name, -1) if found is None else rows.column_names.index(found)
+            if not 0 <= at < rows.num_columns:
+                raise InputError(f"its result has no column {show(name)}", code="unknown-column")
+            self._assign(environment, variable, python_values(rows.column(at).slice(0, 1))[0])
+
+    def _assign(self, environment: TaskEnvironment, name: str, value: object) -> None:
+        variable = environment.variables.find(name, environment.task)
+        is_strict = not self.converts and variable.type and value is not None
+        if is_strict and not isinstance(value, type(environment.variables.get(variable))):
+            message = (
+                f"{name} cannot hold a {type_of_value(value).id} under TypeConversionMode None"
+            )
+            raise InputError(message, code="variable-value")
+        environment.variables.write(variable, value)
+        if value is None and variable.type:
+            environment.note(
+                f'"{environment.task.name}" got NULL for {name}, which is {NULL_DATE:%F}'
+            )
+
+
+def _with_statement(
+    error: InputError, batch: str, source: SourcedText, environment: TaskEnvironment
+) -> InputError:
+    """The error with the line at fault, or else the first, unless a secret may stand in it."""
+    if source.value.is_masked and not source.files:
+        return error
+    lines = environment.package.masker.text(batch).splitlines()
+    at = error.line if isinstance(error, SqlError) and error.line and not error.procedure else 1
+    line = next((line.strip() for line in lines[at - 1 :] if line.strip()), "")
+    return error.amended(message=f"{error.message}\n    {clip(line, 100)}")

@@ -1,0 +1,44 @@
+"""For Loop: repeats its children while an expression holds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from ....errors import UnsupportedError
+from ...dtsx.model import Site
+from .base.description import TaskDescription
+from .base.kind import ContainerKind, TaskEnvironment
+from .base.saved import SavedTask
+
+
+@dataclass(frozen=True)
+class ForLoop(ContainerKind):
+    first: Site | None
+    test: Site
+    step: Site | None
+    assigns: tuple[str, ...]
+    settings: Mapping[str, str]
+
+    @classmethod
+    def read(cls, saved: SavedTask) -> Self:
+        first, test, step = (saved.expression(f"{n}Expression") for n in ("Init", "Eval", "Assign"))
+        if test is None:
+            raise UnsupportedError("it has no EvalExpression")
+        named = {"first": first, "while": test, "after each pass": step}
+        settings = {name: saved.shown(site) for name, site in named.items() if site}
+        return cls(first, test, step, saved.assigned_by(first, step), settings)
+
+    def describe(self) -> TaskDescription:
+        sites = tuple(filter(None, (self.first, self.test, self.step)))
+        return TaskDescription(self.settings, expressions=sites, assigns=self.assigns)
+
+    def start(self, environment: TaskEnvironment) -> Iterator[None]:
+        variables = environment.variables
+        if self.first:
+            variables.evaluate(self.first)
+        while variables.holds(self.test):
+            yield
+            if self.step:
+                variables.evaluate(self.step)

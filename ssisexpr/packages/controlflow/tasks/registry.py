@@ -1,0 +1,39 @@
+"""Which class stands for each kind of task. A class loads when a package first has it."""
+
+from functools import cache
+from importlib import import_module
+
+from ...dtsx.model import Task
+from .base.kind import ExecutableKind
+
+KINDS = {
+    "BulkInsertTask": "bulk_insert.BulkInsert",
+    "DataFlowTask": "data_flow.DataFlow",
+    "EventHandler": "sequence.Sequence",
+    "ExecutePackageTask": "execute_package.ExecutePackage",
+    "ExecuteSQLTask": "execute_sql.ExecuteSql",
+    "ExpressionTask": "expression.ExpressionTask",
+    "FileSystemTask": "file_system.FileSystem",
+    "ForLoop": "for_loop.ForLoop",
+    "ForeachLoop": "foreach_loop.ForeachLoop",
+    "Package": "sequence.Sequence",
+    "SendMailTask": "send_mail.SendMail",
+    "SequenceContainer": "sequence.Sequence",
+}
+FUNCTION = "user_function.UserFunction"
+
+# A task that is saved under a GUID is told by the element that holds its settings.
+_BY_ELEMENT = {"ExecutePackageTask": "ExecutePackageTask", "FileSystemData": "FileSystemTask"}
+
+
+def kind_for(task: Task, *, has_function: bool = False) -> type[ExecutableKind]:
+    """One that is not listed needs a function of the user's."""
+    name = _BY_ELEMENT.get(task.data.name, "") if task.kind == "Task" and task.data else task.kind
+    return load_kind(FUNCTION if has_function else KINDS.get(name, FUNCTION))
+
+
+@cache
+def load_kind(entry: str) -> type[ExecutableKind]:
+    module, _, name = entry.partition(".")
+    kind: type[ExecutableKind] = getattr(import_module(f".{module}", __package__), name)
+    return kind

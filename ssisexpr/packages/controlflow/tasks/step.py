@@ -1,0 +1,99 @@
+"""A task or a container, read under the variables' present values. Reading opens nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+
+from ....errors import CompileError, Error
+from ...dtsx.kinds import title_of
+from ...dtsx.model import Owner, Task
+from ...variables.analysis import masked
+from ...variables.store import PropertyValue, Variables
+from .base.controls import Controls
+from .base.description import TaskDescription
+from .base.kind import ContainerKind, ExecutableKind
+from .base.saved import SavedTask
+from .registry import kind_for
+
+# Properties that change no result here, whatever an expression makes them
+IDLE_PROPERTIES = frozenset(
+    """
+    name description delayvalidation loggingmode isolationlevel forcedexecutionvalue
+    forceexecutionvalue suspendrequired maxconcurrentexecutables checkpointfilename
+    checksignatureonload creatorname creatorcomputername creationdate versionbuild versioncomments
+    versionmajor versionminor packagepassword packagepriorityclass protectionlevel updateobjects
+    suppressconfigurationwarnings interactivemode offlinemode packagetype dumpdescriptor
+    dumponanyerror enabledump localeid bypassprepare executeoutofprocess operationname
+    defaultbuffermaxrows defaultbuffersize autoadjustbuffersize enginethreads runinoptimizedmode
+    blobtempstoragepath buffertempstoragepath smtpconnection tablelock sorteddata
+    """.split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True, eq=False)
+class TaskStep:
+    task: Task
+    controls: Controls
+    kind: ExecutableKind | None  # None if its settings cannot be read
+    description: TaskDescription
+    refusals: tuple[Error, ...]  # why it cannot be run; a data flow's components have their own
+    needed: tuple[PropertyValue, ...]  # the computed values that a run of it depends on
+    lacks_function: bool
+    followed: Collection[tuple[Owner, str]]  # the properties that were read, in lower case
+
+    @property
+    def title(self) -> str:
+        return title_of(self.task.kind)
+
+    @property
+    def repeats(self) -> bool:
+        return isinstance(self.kind, ContainerKind) and self.kind.repeats
+
+
+def read_controls(variables: Variables, task: Task) -> Controls:
+    """A task whose Disable has no value is not disabled, so that its turn says why."""
+    saved = SavedTask(variables, task, lambda place: False)
+    controls = Controls.read(saved)
+    return replace(controls, disabled=False) if any(v.problem for v in saved.needed) else controls
+
+
+def read_step(
+    variables: Variables, task: Task, has_function: Callable[[str], object] = lambda place: False
+) -> TaskStep:
+    """`has_function` is asked of the task's place, and of those of its components."""
+    saved = SavedTask(variables, task, has_function)
+    controls = Controls.read(saved)
+    is_replaced = task.parent is not None and bool(has_function(task.place))
+    kind, description = None, TaskDescription()
+    try:
+        kind = kind_for(task, has_function=is_replaced).read(saved)
+        description = kind.describe()
+    except Error as error:
+        saved.refusals.append(error)
+    if kind and not description.needs_function:
+        _refuse_other_expressions(saved)
+    saved.refusals += [v.problem for v in saved.needed if isinstance(v.problem, CompileError)]
+    refusals = {error.message: masked(error, saved.package.masker) for error in saved.refusals}
+    return TaskStep(
+        task,
+        controls,
+        kind,
+        description,
+        tuple(refusals.values()),
+        tuple(saved.needed),
+        description.needs_function and not is_replaced,
+        saved.followed,
+    )
+
+
+def _refuse_other_expressions(saved: SavedTask) -> None:
+    """An expression on a property that no kind follows could change the result."""
+    task, package = saved.task, saved.package.saved
+    for owner in filter(None, (task, task.enumerator, *task.constraints)):
+        for site in package.property_sites(owner):
+            name = site.setting.lower()
+            # A path that names no component is left over from one that was deleted.
+            is_idle = name in IDLE_PROPERTIES or name.startswith("[")
+            if not is_idle and (owner, name) not in saved.followed:
+                saved.refuse(f"an expression sets its {site.setting}, which is not followed")

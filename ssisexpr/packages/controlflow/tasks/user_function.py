@@ -1,0 +1,75 @@
+"""A Python function in place of a script, a program, a transfer or any other task."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from ....errors import UsageError
+from ....options import Option
+from ...dtsx.sites import variables_set_by
+from ...scripting.replacements import FunctionContext, call
+from ...variables.store import TaskVariables
+from .base.description import Code, TaskDescription
+from .base.kind import TaskEnvironment, TaskKind, Work
+from .base.saved import SavedTask
+
+# The settings that say most of a script, of Execute Process and of FTP, with their saved names
+_SHOWN = {
+    "language": ("ScriptLanguage", "Language"),
+    "program": ("Executable", None),
+    "arguments": ("Arguments", None),
+    "working folder": ("WorkingDirectory", None),
+    "operation": ("Operation", "TaskOperationType"),
+    "local path": ("LocalPath", "TaskLocalPath"),
+    "remote path": ("RemotePath", "TaskRemotePath"),
+}
+_PATH_VARIABLES = {"TaskIsLocalPathVar": "TaskLocalPath", "TaskIsRemotePathVar": "TaskRemotePath"}
+_MAIN_FILE = re.compile(r"scriptmain\.(cs|vb|vsaitem)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class UserFunction(TaskKind):
+    settings: Mapping[str, str]
+    uses: tuple[str, ...]
+    assigns: tuple[str, ...]
+    code: Code | None
+
+    @classmethod
+    def read(cls, saved: SavedTask) -> Self:
+        own = saved.saved.get
+        shown = {word: saved.value(*names).shown for word, names in _SHOWN.items()}
+        uses = [*own("ReadOnlyVariables", "").split(","), own("StandardInputVariable", "")]
+        uses += [own(path, "") for flag, path in _PATH_VARIABLES.items() if own(flag) == "True"]
+        assigns = [*variables_set_by(saved.task)]
+        assigns += [own("StandardOutputVariable", ""), own("StandardErrorVariable", "")]
+        return cls(
+            {word: text for word, text in shown.items() if text},
+            saved.known_variables(uses),
+            saved.known_variables(assigns),
+            _code(saved),
+        )
+
+    def describe(self) -> TaskDescription:
+        return TaskDescription(
+            self.settings, uses=self.uses, assigns=self.assigns, code=self.code, needs_function=True
+        )
+
+    def start(self, environment: TaskEnvironment) -> Work:
+        task = environment.task
+        if (function := environment.functions.find(task.place)) is None:
+            raise UsageError(f"it needs a function in {Option('scripts')}", code="not-supplied")
+        variables = TaskVariables(environment.variables, task)
+        call(function, FunctionContext(task.name, task.place, variables))
+        return Work()
+
+
+def _code(saved: SavedTask) -> Code | None:
+    data = saved.task.data
+    if data is None or data.name != "ScriptProject":
+        return None
+    items = (item for item in data.children if _MAIN_FILE.search(item.plain().get("Name", "")))
+    source = next((item.text for item in items), "")
+    return Code(saved.saved.get("Language", "CSharp"), saved.package.masker.text(source))

@@ -1,0 +1,1 @@
+"""A data flow: its components, its plan and its batches."""

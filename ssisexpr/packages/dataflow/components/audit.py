@@ -1,0 +1,63 @@
+"""Audit: adds system variables to every row."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from ...dtsx.flow_model import Column, Port
+from ...resources.environment import Environment
+from .base.conversion import cast
+from .base.description import Description, Origin
+from .base.kind import ComponentKind, Operator
+from .base.rows import Emitted, empty_table, key, type_of
+from .base.saved import SavedComponent
+
+_ITEMS = (  # by LineageItemSelected
+    *("ExecutionInstanceGUID", "PackageID", "PackageName", "VersionGUID", "StartTime"),
+    *("MachineName", "UserName", "TaskName", "TaskID"),
+)
+
+
+@dataclass(frozen=True)
+class Audit(ComponentKind):
+    variables: Mapping[Column, str]
+    output: Port
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> Self:
+        columns = saved.output.columns
+        empty_table(columns)  # refuses a column of no known type
+        items = {column: saved.choice("LineageItemSelected", _ITEMS, column) for column in columns}
+        return cls({column: f"System::{item}" for column, item in items.items()}, saved.output)
+
+    def describe(self) -> Description:
+        return Description(
+            {c: Origin(how=f"@[{name}]", variables=(name,)) for c, name in self.variables.items()}
+        )
+
+    def start(self, environment: Environment) -> Operator:
+        return _Auditing(self, environment)
+
+
+class _Auditing(Operator):
+    def __init__(self, kind: Audit, environment: Environment) -> None:
+        self._output = kind.output
+        self._values: dict[Column, pa.Array] = {}
+        for column, name in kind.variables.items():
+            variable = environment.variables.find(name, environment.task)
+            assert variable.type
+            store = cast("value", variable.type, type_of(column), "en-US")
+            value = {"value": [environment.variables.get(variable)]}
+            # It has no error output, and a name may be longer than its column.
+            self._values[column] = store.try_evaluate(value, keep_truncated=True).values
+
+    def push(self, port: Port, rows: pa.Table) -> Emitted:
+        first = np.zeros(len(rows), np.int32)
+        for column, value in self._values.items():
+            rows = rows.append_column(key(column), value.take(first))
+        yield self._output, rows

@@ -1,0 +1,112 @@
+"""What a component does to rows, in the few operations that a query language also has."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from ....dtsx.flow_model import Column, Port
+
+if TYPE_CHECKING:
+    from .....expression import Expression
+
+
+class Value(NamedTuple):
+    """How a column gets its values. With no expression, they are those of its one source."""
+
+    columns: Mapping[str, Column]  # by their names in the expression
+    expression: Expression | None = None
+    on_error: str = "fail"
+    on_truncation: str = "fail"
+    rests_on: str | None = None  # a setting, beyond the expression, that changes the values
+    fails_by: str | None = None  # one that changes only which of them fail
+
+
+Values = Mapping[Column, Value]
+
+
+class Key(NamedTuple):
+    column: Column
+    descending: bool
+    flags: int  # ComparisonFlags
+
+
+class Scan(NamedTuple):
+    """Rows from outside: for each output, the name of its `Read`."""
+
+    outputs: Mapping[Port, str]
+    values: Values  # of the columns that it converts, each from its outside column
+
+
+class Compute(NamedTuple):
+    """Every output gets every row, with some columns added or replaced."""
+
+    values: Values
+
+
+class Route(NamedTuple):
+    """A row goes to the first output whose condition is TRUE."""
+
+    conditions: Mapping[Port, Value]
+    default: Port
+
+
+class Unite(NamedTuple):
+    output: Port
+    inputs: Mapping[Port, Values]
+
+
+class Match(NamedTuple):
+    """A row gains the columns of the first reference row with its key."""
+
+    keys: Mapping[Column, str]  # each with the reference's column
+    added: Mapping[Column, tuple[str, Value]]  # the reference's column, and how it is stored
+    by_server: bool  # the keys are compared by SQL Server, not by SSIS
+    on_no_match: str  # a disposition, or "output"
+    refuses_duplicates: bool
+
+
+class Join(NamedTuple):
+    output: Port
+    how: str  # "inner", "left" or "full"
+    nulls_equal: bool
+    keys: Mapping[Port, Sequence[Key]]  # of the left input, then of the right
+    values: Mapping[Port, Values]
+
+
+class Measure(NamedTuple):
+    """One column of an aggregate."""
+
+    column: Column
+    operation: str
+    source: Column | None  # None for count_all
+    flags: int  # ComparisonFlags
+
+
+class Group(NamedTuple):
+    outputs: Mapping[Port, Sequence[Measure]]
+
+
+class Order(NamedTuple):
+    output: Port
+    keys: Sequence[Key]
+    removes_duplicates: bool
+    values: Values
+
+
+class Stack(NamedTuple):
+    """A row gives a row for each layer that has a value, or else for the first."""
+
+    output: Port
+    passed: Values
+    key: Column
+    layers: Sequence[tuple[object, Values]]  # each with its value of `key`
+
+
+class Store(NamedTuple):
+    """The rows leave the flow. `values` has those of the `Write`'s columns that are converted."""
+
+    values: Mapping[str, Value]
+
+
+Operation = Scan | Compute | Route | Unite | Match | Join | Group | Order | Stack | Store

@@ -1,0 +1,55 @@
+"""Which table, query or sheet a source, a lookup or a destination names."""
+
+from __future__ import annotations
+
+import re
+
+from ....resources.databases.sessions import Loading
+from ....resources.datasets.database import Query, Table
+from ....resources.datasets.dataset import Dataset
+from ....resources.datasets.workbook import Workbook, is_workbook
+from ....variables.store import PropertyValue
+from .saved import SavedComponent
+
+_TABLE_SETTINGS = ("TableOrViewName", "TableName", "BulkInsertTableName")
+_OLE_DB_SETTINGS = ("OpenRowset", "OpenRowsetVariable", "SqlCommandVariable")
+
+
+def saved_dataset(saved: SavedComponent, loading: Loading | None = None) -> Dataset:
+    """The dataset that the usual properties of OLE DB, ADO.NET and ODBC components name."""
+    connection, mode = saved.connection(), saved.number("AccessMode", default=-1)
+    table = next((name for name in _TABLE_SETTINGS if saved.has(name)), None)
+    if any(map(saved.has, _OLE_DB_SETTINGS)):
+        if mode == 3 and not saved.component.inputs:
+            return query_dataset(saved, saved.variable(saved.setting("SqlCommandVariable")))
+        if mode == 2:
+            return query_dataset(saved, saved.value("SqlCommand"))
+        if mode in (1, 4):
+            return table_dataset(
+                saved, saved.variable(saved.setting("OpenRowsetVariable")), loading
+            )
+        return table_dataset(saved, saved.value("OpenRowset"), loading)
+    if saved.has("SqlCommand") and (mode > 0 or not table):
+        return query_dataset(saved, saved.value("SqlCommand"))
+    return table_dataset(saved, saved.value(table), loading) if table else Dataset(connection)
+
+
+def table_dataset(
+    saved: SavedComponent, name: PropertyValue, loading: Loading | None = None
+) -> Dataset:
+    return _in_its_place(saved, Table(saved.connection(), name, loading or Loading()))
+
+
+def query_dataset(saved: SavedComponent, sql: PropertyValue) -> Dataset:
+    mapped = re.findall(r'"([^"]*)",([^;]+);', saved.setting("ParameterMapping"))
+    parameters = tuple((marker, saved.variable(variable)) for marker, variable in mapped)
+    return _in_its_place(saved, Query(saved.connection(), sql, parameters))
+
+
+def _in_its_place(saved: SavedComponent, part: Table | Query) -> Dataset:
+    connection, component = part.connection, saved.component
+    if component.kind.startswith("Excel") or (connection and is_workbook(connection)):
+        ports = component.inputs + component.outputs
+        columns = {c.name: c.type for port in ports for c in port.externals.values()}
+        return Workbook.of(connection, part, columns)
+    return part

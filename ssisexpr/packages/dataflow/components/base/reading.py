@@ -1,0 +1,305 @@
+"""Rows from outside the flow, turned into the types that the package saved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .....connectors import Address, Source, find_column
+from .....connectors.names import listed
+from .....dtypes import SsisType
+from .....dtypes.arrow import exact_arrow
+from .....dtypes.types import DECIMALS
+from .....errors import CompileError, EvaluationError, InputError, show
+from .....expression import Expression
+from .....frames.arrow import whole
+from .....transforms import DataConversion
+from ....dtsx.flow_model import Column, Port, distinct_names
+from ....resources.datasets.database import InDatabase
+from ....resources.datasets.dataset import Dataset
+from ....resources.datasets.memory import FrameSource
+from ....resources.environment import Environment
+from ....variables.references import lineages_in
+from .algebra import Scan, Value
+from .conversion import TEXT, TEXTS, Preparation, Values, cast, converted, supplied
+from .converting import Conversion
+from .description import Description, Origin, Read
+from .kind import Operator
+from .rows import ORIGIN, Emitted, ErrorOutput, dispositions, empty_table, key, renamed, type_of
+from .saved import SavedComponent
+
+SERVER_COMPARES = (
+    "has the server compare its keys; that is taken to ignore case and trailing spaces, "
+    "as SQL Server does by default"
+)
+
+
+@dataclass(frozen=True)
+class SourceOutput:
+    """One output of a source, and where its rows come from."""
+
+    port: Port
+    read: Read
+    errors: ErrorOutput
+    locale: str | int
+
+    @classmethod
+    def of(
+        cls, saved: SavedComponent, port: Port, dataset: Dataset, errors: ErrorOutput
+    ) -> SourceOutput:
+        name = saved.name if len(saved.outputs) == 1 else f"{saved.name}.{port.name}"
+        types = {port.outside(c).name: port.outside(c).type or type_of(c) for c in port.columns}
+        empty_table(port.columns)  # refuses a column of no known type
+        own_names = tuple(column.name for column in port.columns)
+        return cls(port, Read(name, "source", dataset, types, own_names), errors, saved.locale)
+
+    @property
+    def retyped(self) -> dict[Column, Value]:
+        """The columns whose type the author changed, so that SSIS converts what it is given."""
+        values = {}
+        for column in self.port.columns:
+            outer, target = self.port.outside(column), type_of(column)
+            if outer.type and _is_other_kind(outer.type, target):
+                given = TEXT if outer.type.id in TEXTS else outer.type
+                try:
+                    steps = converted("value", given, target, self.locale)
+                except CompileError:
+                    values[column] = Value({"value": outer}, rests_on="no cast that SSIS has")
+                else:
+                    fates = column.on_error, column.on_truncation
+                    values[column] = Conversion("value", outer, *steps, *fates, 0).value
+        return values
+
+
+def _is_other_kind(outer: SsisType, own: SsisType) -> bool:
+    return outer.id is not own.id and not {outer.id, own.id} <= TEXTS
+
+
+def outputs_in_use(saved: SavedComponent) -> Sequence[Port]:
+    """A source's only output, or those of several that lead somewhere."""
+    return [port for port in saved.outputs if len(saved.outputs) == 1 or saved.flow.is_joined(port)]
+
+
+def describe_source(outputs: Iterable[SourceOutput]) -> Description:
+    origins: dict[Column, Origin] = {}
+    reads, names = [], {}
+    for output in outputs:
+        port = output.port
+        reads.append(output.read)
+        names[port] = output.read.name
+        origins |= {column: Origin(outside=port.outside(column).name) for column in port.columns}
+        named = {column.name: origins[column] for column in port.columns}
+        for column in output.errors.port.columns if output.errors.port else ():
+            if not column.special:
+                origins[column] = named.get(column.name, Origin(how="the row that failed"))
+    return Description(origins, reads=tuple(reads), operation=Scan(names, {}))
+
+
+class OutputReader:
+    """Converts the batches of one open source. Say how to get each column, then call `rows`."""
+
+    def __init__(self, output: SourceOutput, source: Source, environment: Environment) -> None:
+        self.output, self.source, self.environment = output, source, environment
+        self.columns = {name: c for c, name in distinct_names(output.port.columns).items()}
+        self.prepared: dict[str, tuple[str, Preparation]] = {}  # from which column, and how
+        self.readers: dict[str, Expression] = {}
+        self._retyped: list[str] = []
+        self._constants: dict[str, str | None] = {}
+
+    def fill(self, name: str, text: str | None) -> None:
+        """Give a column one value in every row."""
+        self._constants[name] = text
+        self.readers[name] = cast(name, TEXT, type_of(self.columns[name]), "en-US")
+
+    def match_by_name(self) -> None:
+        """Read each column that has no reader yet from its namesake, strictly."""
+        port, source = self.output.port, self.source
+        locale = None if source.is_invariant else self.environment.package.locale
+        order = [column.name for column in port.externals.values()]
+        in_use: set[Column] | None = None
+        for name, column in self.columns.items():
+            if name in self.readers:
+                continue
+            names, target = [port.outside(column).name, column.name], type_of(column)
+            if not source.options.header and names[0] in order:
+                position = order.index(names[0])
+                names += [f"Column {position}", f"F{position + 1}"]
+            if not any(find_column(each, source.schema.names) for each in names):
+                in_use = columns_in_use(self.environment) if in_use is None else in_use
+                if column not in in_use:
+                    self.fill(name, None)
+                    continue
+            found = column_for(names, source, self.output.read.name)
+            kind = source.schema.field(found).type
+            outer = port.outside(column).type or target
+            if not _is_other_kind(outer, target):
+                prepare, reader = supplied(name, kind, target, locale)
+                prepare = self._narrowing(column.name, kind, target, prepare)
+            else:
+                self._retyped.append(name)
+                outer = TEXT if outer.id in TEXTS else outer
+                then, reader = converted(name, outer, target, self.output.locale)
+                first, strict = supplied(name, kind, outer, locale)
+                first = self._narrowing(column.name, kind, outer, first)
+                prepare = _in_two_steps(name, first, strict, then)
+            self.prepared[name], self.readers[name] = (found, prepare), reader
+
+    def _narrowing(
+        self, name: str, found: pa.DataType, target: SsisType, prepare: Preparation
+    ) -> Preparation:
+        """A database's number is cut to the places that the package saved for it.
+
+        Rows that the user gave in the database's place are read strictly.
+        """
+        read, places = self.output.read, target.fraction_digits if target.id in DECIMALS else -1
+        has_more = pa.types.is_floating(found) or getattr(found, "scale", 0) > places
+        given = self.environment.sources.get(read.name)
+        is_query = given is None or (isinstance(given, Address) and given.kind == "database")
+        if places < 0 or not (has_more and is_query and isinstance(read.dataset, InDatabase)):
+            return prepare
+
+        note = self.environment.note
+
+        def cut(values: Values) -> Values:
+            texts = prepare(values)
+            if not pc.any(pc.match_substring_regex(texts, rf"\.\d{{{places}}}0*[1-9]\d*$")).as_py():
+                return texts
+            note(f'"{read.name}" cut {name} to the {places} decimal places that the package saved')
+            return pc.replace_substring_regex(texts, rf"(\.\d{{{places}}})\d+$", r"\10")
+
+        return cut
+
+    def rows(self) -> Iterator[tuple[Port, pa.Table]]:
+        flow, source = self.environment.task.flow, self.source
+        assert flow
+        numbers = {name: flow.column_numbers[c.lineage] for name, c in self.columns.items()}
+        convert = DataConversion(self.readers, lineage_ids=numbers, **dispositions(self.columns))
+        keys = {name: key(column) for name, column in self.columns.items()}
+        outside = {name: self.output.port.outside(c).name for name, c in self.columns.items()}
+        for batch in source.batches():
+            columns = {n: prepare(batch[found]) for n, (found, prepare) in self.prepared.items()}
+            for name, text in self._constants.items():
+                columns[name] = pa.repeat(pa.scalar(text, pa.string()), len(batch))
+            result = convert(pa.table(columns | {ORIGIN: np.arange(len(batch))}))
+            given = result.output
+            for name in self._retyped:
+                values = columns[name].take(given[ORIGIN])
+                given = given.set_column(given.column_names.index(name), name, values)
+            self.environment.listener.read(self.output.read.name, renamed(given, outside))
+            yield self.output.port, renamed(result.output, keys)
+            if len(result.errors):
+                yield from self._rejected(result.errors)
+            self.environment.listener.progress(source.name, source.rows_read, source.fraction_read)
+
+    def _rejected(self, errors: pa.Table) -> Emitted:
+        columns: dict[str, Values] = {ORIGIN: errors[ORIGIN]}
+        for column in self.output.errors.required.columns:
+            if not column.special:
+                values = self.rejected_values(column, errors)
+                columns[key(column)] = values.cast(exact_arrow(type_of(column)))
+        codes = dict(zip("123", errors.columns[-3:], strict=True))
+        return self.output.errors.rejected(pa.table(columns | codes))
+
+    def rejected_values(self, column: Column, errors: pa.Table) -> Values:
+        """A column of the error output: what can be converted of the column of its name."""
+        for name, own in self.columns.items():
+            if own.name == column.name:
+                return self.readers[name].try_evaluate(errors, keep_truncated=True).values
+        return pa.nulls(len(errors), exact_arrow(type_of(column)))
+
+
+class Reading(Operator):
+    """A running source. Its readers may be made one at a time, as their turn comes."""
+
+    def __init__(self, readers: Iterable[OutputReader]) -> None:
+        self._readers = readers
+        self._names: list[str] = []
+        self._source: Source | None = None
+
+    def finish(self) -> Emitted:
+        for reader in self._readers:
+            self._source = reader.source
+            self._names.append(reader.source.name)
+            yield from reader.rows()
+            reader.source.close()
+
+    def place(self, row: int) -> str | None:
+        return self._source.place(row) if self._source else None
+
+    def facts(self) -> dict[str, Any]:
+        names = list(dict.fromkeys(self._names))
+        more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
+        return {"read": names[0] + more} if names else {}
+
+
+def columns_in_use(environment: Environment) -> set[Column]:
+    """Those that an input lists or an expression reads, here or on a source's error output."""
+    task = environment.task
+    assert task.flow
+    inputs = (port for component in task.flow.components for port in component.inputs)
+    lineages = {column.lineage for port in inputs for column in port.columns}
+    for site in environment.package.saved.sites:
+        if site.task is task:
+            lineages.update(lineages_in(site.stored))
+    made = task.flow.columns.values()
+    named = {(column.maker, column.name) for column in made if column.lineage in lineages}
+    return {column for column in made if (column.maker, column.name) in named}
+
+
+def column_for(names: Sequence[str], source: Source, reader: str) -> str:
+    """The column of `source` that goes by the first of `names` that any does."""
+    for name in names:
+        if found := find_column(name, source.schema.names):
+            return found
+    withheld = source.withheld if isinstance(source, FrameSource) else {}
+    if found := find_column(names[0], withheld):
+        raise withheld[found]
+    message = f"{source.name} has no column {show(names[0])}, which {show(reader)} reads"
+    hint = f"its columns are {listed(source.schema.names)}"
+    raise InputError(message, code="unknown-column", hint=hint)
+
+
+def read_whole(
+    source: Source, wanted: Mapping[str, SsisType], reader: str, environment: Environment
+) -> pa.Table:
+    """The named columns of a reference table, in the types that the package has for them."""
+    rows = read_typed(source, wanted, reader, environment.package.locale)
+    environment.listener.read(reader, rows)
+    return rows
+
+
+def read_typed(
+    source: Source, wanted: Mapping[str, SsisType], reader: str, locale: str | int | None
+) -> pa.Table:
+    """Some columns of all the rows, each read strictly as a type."""
+    readers: dict[str, Any] = {}
+    for name, ssis_type in wanted.items():
+        found = column_for([name], source, reader)
+        kind = source.schema.field(found).type
+        readers[name] = (found, *supplied("value", kind, ssis_type, locale))
+    pieces: dict[str, list[pa.Array]] = {name: [] for name in wanted}
+    for batch in chain(source.batches(), [pa.RecordBatch.from_pylist([], source.schema)]):
+        for name, (found, prepare, convert) in readers.items():
+            try:
+                pieces[name].append(whole(convert.evaluate({"value": prepare(batch[found])})))
+            except EvaluationError as error:
+                values = {found: batch[found][error.row].as_py()}
+                raise error.amended(place=source.place(error.row), values=values, row=-1) from None
+    return pa.table({name: pa.chunked_array(chunks) for name, chunks in pieces.items()})
+
+
+def loose_type(column: Column) -> SsisType:
+    """The type in which to read a reference column, with no text too long."""
+    return TEXT if type_of(column).id in TEXTS else type_of(column)
+
+
+def _in_two_steps(
+    name: str, prepare: Preparation, reader: Expression, then: Preparation
+) -> Preparation:
+    return lambda values: then(reader.evaluate({name: prepare(values)}))

@@ -1,0 +1,112 @@
+"""What the components that take sorted rows, or map several inputs to one output, share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from .....errors import UnsupportedError
+from .....transforms import Key
+from .....transforms.batches import Spool
+from .....transforms.keys import Comparison, check_flags
+from ....dtsx.flow_model import Column, Port, lineage_in
+from .description import Origin
+from .kind import Operator
+from .rows import Copy, Emitted, copied, empty_table, held, key, with_every_column
+from .saved import SavedComponent
+
+
+class SortKey(NamedTuple):
+    column: Column
+    descending: bool
+    flags: int  # ComparisonFlags
+
+    def __str__(self) -> str:
+        flags = (each.name or "" for each in Comparison if each & self.flags)
+        comparison = " and ".join(flags).lower().replace("_", " ")
+        return (
+            self.column.name + " descending" * self.descending + (comparison and f" ({comparison})")
+        )
+
+    @property
+    def key(self) -> Key:
+        return Key(key(self.column), self.descending, self.flags)
+
+
+def sort_keys(placed: Iterable[tuple[Column, int, int]]) -> tuple[SortKey, ...]:
+    """Keys, from columns with their positions and flags. A negative position descends."""
+    ordered = sorted((found for found in placed if found[1]), key=lambda found: abs(found[1]))
+    if not ordered:
+        raise UnsupportedError("it has no sort keys")
+    for _, _, flags in ordered:
+        check_flags(flags)
+    return tuple(SortKey(column, position < 0, flags) for column, position, flags in ordered)
+
+
+def sorted_by(saved: SavedComponent, port: Port) -> list[tuple[Column, int, int]]:
+    """How the rows at one of two inputs are said to be sorted."""
+    if len(saved.inputs) != 2:
+        raise UnsupportedError("it does not have two inputs")
+    listed = {saved.arriving(port, used): used.sort_position for used in port.columns}
+    positions = {c: c.sort_position or listed.get(c, 0) for c in saved.reaching(port)}
+    return [(column, at, column.comparison_flags) for column, at in positions.items() if at]
+
+
+@dataclass(frozen=True)
+class InputMapping:
+    """How each input's columns fill those of the one output."""
+
+    output: Port
+    copies: Mapping[Port, tuple[Copy, ...]]
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> InputMapping:
+        made = {name: c for c in saved.output.columns for name in (c.lineage, c.id)}
+        empty_table(saved.output.columns)  # refuses a column of no known type
+        copies = {
+            port: tuple(
+                saved.copy(saved.arriving(port, used), target)
+                for used in port.columns
+                if (target := made.get(lineage_in(saved.setting("OutputColumnLineageID", used))))
+            )
+            for port in saved.inputs
+        }
+        return cls(saved.output, copies)
+
+    @property
+    def origins(self) -> dict[Column, Origin]:
+        sources: dict[Column, list[Column]] = {column: [] for column in self.output.columns}
+        for copy in (copy for copies in self.copies.values() for copy in copies):
+            sources[copy.target].append(copy.source)
+        return {
+            column: Origin(tuple(of), nulls="possible" if len(of) < len(self.copies) else "as read")
+            for column, of in sources.items()
+        }
+
+    def apply(self, port: Port, rows: pa.Table) -> pa.Table:
+        """The rows with the output's columns, NULL where this input maps none."""
+        return with_every_column(self.output, copied(self.copies[port], rows))
+
+
+class Spooling(Operator):
+    """Sources are read one after another, so each input waits on disk and is then streamed."""
+
+    def __init__(self, wanted: Mapping[Port, Iterable[Column]]) -> None:
+        self._empty = {port: empty_table(columns) for port, columns in wanted.items()}
+        self._spools = {port: Spool() for port in wanted}
+
+    def push(self, port: Port, rows: pa.Table) -> Emitted:
+        self._spools[port].write(held(self._empty[port].column_names, rows))
+        return ()
+
+    def batches(self, port: Port) -> Iterator[pa.Table]:
+        """An input's rows, in one or more batches."""
+        yield self._empty[port]
+        yield from self._spools[port]
+
+    def close(self) -> None:
+        for spool in self._spools.values():
+            spool.close()

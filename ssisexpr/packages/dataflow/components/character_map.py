@@ -1,0 +1,139 @@
+"""Character Map: changes the case, width or kana of text, in place or into a new column."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Self
+
+import pyarrow as pa
+
+from ....dtypes.locales import find_locale
+from ....errors import UnsupportedError, show
+from ....expression import compile
+from ...dtsx.flow_model import Column, Port, distinct_names
+from ...resources.environment import Environment
+from .base.conversion import TEXT, TEXTS, Preparation, Values, cast
+from .base.converting import Conversion, Converting
+from .base.description import Description, Origin
+from .base.formulas import inverted
+from .base.kind import ComponentKind, Operator
+from .base.rows import ErrorOutput, type_of
+from .base.saved import SavedComponent
+
+# MapFlags holds the bits of Windows's LCMapString. They are applied in this order.
+_OPERATIONS = {
+    0x100: "lower case",
+    0x200: "upper case",
+    0x800000: "full width",
+    0x100000: "hiragana",
+    0x200000: "katakana",
+    0x400000: "half width",
+    0x800: "byte reversal",
+}
+_LINGUISTIC_CASING = 0x1000000
+_CHINESE = 0x2000000 | 0x4000000
+_HIRAGANA = [*range(0x3041, 0x3097), 0x309D, 0x309E]
+_TO_KATAKANA = 0x60
+_HALF_WIDTH_KANA = [chr(code) for code in range(0xFF61, 0xFFA0)]
+
+
+@dataclass(frozen=True)
+class CharacterMap(ComponentKind):
+    conversions: Mapping[Column, Conversion]  # by the column that each makes or replaces
+    operations: Mapping[Column, tuple[str, ...]]
+    output: Port
+    errors: ErrorOutput
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> Self:
+        port = saved.input
+        parts = {saved.arriving(port, used): used for used in port.columns if used.writable}
+        sources = {column: column for column in parts}
+        for column in saved.output.columns:
+            parts[column] = column
+            sources[column] = saved.named_by(column, "InputColumnLineageID")[1]
+        conversions, operations = {}, {}
+        for column, name in distinct_names(parts).items():
+            part = parts[column]
+            if not {type_of(column).id, type_of(sources[column]).id} <= TEXTS:
+                raise UnsupportedError(f"its column {column.name} is not text")
+            operations[column] = _operations(saved, column, saved.number("MapFlags", part))
+            conversions[column] = Conversion(
+                name,
+                sources[column],
+                partial(_mapped, operations[column]),
+                cast(name, TEXT, type_of(column), "en-US"),
+                part.on_error,
+                part.on_truncation,
+                saved.error_column(column),
+            )
+        return cls(conversions, operations, saved.output, saved.errors())
+
+    def describe(self) -> Description:
+        return Description(
+            {
+                column: Origin((each.source,), how=", ".join(self.operations[column]))
+                for column, each in self.conversions.items()
+            }
+        )
+
+    def start(self, environment: Environment) -> Operator:
+        return Converting(self.conversions, self.output, self.errors)
+
+
+def _operations(saved: SavedComponent, column: Column, flags: int) -> tuple[str, ...]:
+    locale = find_locale(saved.locale)
+    has_dotless_i = locale is None or locale.name.startswith(("tr-", "az-"))
+    if flags & _CHINESE:
+        saved.refuse(f"it maps {column.name} between simplified and traditional Chinese")
+    elif flags & _LINGUISTIC_CASING and has_dotless_i:
+        saved.refuse(f"it maps {column.name} by the linguistic casing of locale {saved.locale}")
+    elif flags & ~(sum(_OPERATIONS) | _LINGUISTIC_CASING):
+        saved.refuse(f"its column {column.name} has MapFlags {flags}")
+    return tuple(name for bit, name in _OPERATIONS.items() if flags & bit)
+
+
+def _mapped(operations: Sequence[str], texts: Values) -> Values:
+    for operation in operations:
+        texts = _mapper(operation)(texts)
+    return texts
+
+
+@cache
+def _mapper(operation: str) -> Preparation:
+    if operation in ("lower case", "upper case"):
+        recase = compile(f"{operation.split()[0].upper()}(value)", {"value": TEXT})
+        return lambda texts: recase.evaluate({"value": texts})
+    change = _reversed_bytes if operation == "byte reversal" else _replacer(_pairs(operation))
+    return lambda texts: pa.array(
+        [text and change(text) for text in texts.to_pylist()], pa.string()
+    )
+
+
+def _pairs(operation: str) -> dict[str, str]:
+    """Each character, or kana with its sound mark, and what it becomes."""
+    if operation in ("hiragana", "katakana"):
+        pairs = {chr(code): chr(code + _TO_KATAKANA) for code in _HIRAGANA}
+    else:
+        pairs = {chr(code): chr(code + 0xFEE0) for code in range(0x21, 0x7F)} | {" ": "\u3000"}
+        for narrow in (kana + mark for kana in _HALF_WIDTH_KANA for mark in ("", "ﾞ", "ﾟ")):
+            if len(wide := unicodedata.normalize("NFKC", narrow)) == 1:
+                pairs[narrow] = wide
+        pairs |= {"ﾞ": "゛", "ﾟ": "゜"}
+    return pairs if operation in ("katakana", "full width") else inverted(pairs)
+
+
+def _replacer(pairs: Mapping[str, str]) -> Callable[[str], str]:
+    pattern = re.compile("|".join(map(re.escape, sorted(pairs, key=len, reverse=True))))
+    return partial(pattern.sub, lambda found: pairs[found[0]])
+
+
+def _reversed_bytes(text: str) -> str:
+    try:
+        return text.encode("utf-16-le").decode("utf-16-be")
+    except UnicodeError:
+        raise UnsupportedError(f"{show(text)} is no valid text with its bytes reversed") from None

@@ -1,0 +1,74 @@
+"""Conditional Split: each row goes to the first output whose condition holds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import pyarrow as pa
+
+from .... import transforms
+from ....errors import UnsupportedError
+from ...dtsx.flow_model import Port
+from ...resources.environment import Environment
+from .base.algebra import Route
+from .base.description import Description
+from .base.formulas import Formula, inverted, names_read
+from .base.kind import ComponentKind, Operator
+from .base.rows import Emitted, ErrorOutput, dispositions, renamed, tracing
+from .base.saved import SavedComponent
+
+
+@dataclass(frozen=True)
+class ConditionalSplit(ComponentKind):
+    cases: Mapping[Port, Formula]  # in the order in which they are tried
+    default: Port
+    errors: ErrorOutput
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> Self:
+        defaults = [output for output in saved.outputs if saved.flag("IsDefaultOut", output)]
+        if len(defaults) != 1:
+            raise UnsupportedError("it has no single default output")
+        if len({output.name for output in saved.outputs}) < len(saved.outputs):
+            saved.refuse("two of its outputs have one name")
+        cases = [output for output in saved.outputs if output not in defaults]
+        cases.sort(key=lambda output: saved.number("EvaluationOrder", output))
+        return cls({case: saved.formula(case) for case in cases}, defaults[0], saved.errors())
+
+    def describe(self) -> Description:
+        formulas = tuple(self.cases.values())
+        read = dict.fromkeys(column for each in formulas for column in each.columns.values())
+        settings = {f'"{output.name}" if': each.shown for output, each in self.cases.items()}
+        settings["otherwise"] = f'"{self.default.name}"'
+        route = Route({output: each.value for output, each in self.cases.items()}, self.default)
+        return Description(
+            conditions=tuple(read),
+            formulas=formulas,
+            settings=settings,
+            operation=route,
+            catches=(self.default,),
+        )
+
+    def start(self, environment: Environment) -> Operator:
+        return _Splitting(self)
+
+
+class _Splitting(Operator):
+    def __init__(self, kind: ConditionalSplit) -> None:
+        self._kind = kind
+        self._names = names_read(kind.cases.values())
+        self._keys = inverted(self._names)
+        self._split = transforms.ConditionalSplit(
+            {output.name: formula.expression for output, formula in kind.cases.items()},
+            kind.default.name,
+            **dispositions({output.name: output for output in kind.cases}),
+        )
+
+    def push(self, port: Port, rows: pa.Table) -> Emitted:
+        with tracing(rows):
+            result = self._split(renamed(rows, self._names))
+        for output in (*self._kind.cases, self._kind.default):
+            yield output, renamed(result[output.name], self._keys)
+        yield from self._kind.errors.rejected(renamed(result.errors, self._keys))

@@ -1,0 +1,58 @@
+"""Data Conversion: adds copies of columns in other types."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from ...dtsx.flow_model import Column, Port, distinct_names
+from ...resources.environment import Environment
+from .base.algebra import Compute
+from .base.conversion import converted
+from .base.converting import Conversion, Converting
+from .base.description import Description, Origin
+from .base.kind import ComponentKind, Operator
+from .base.rows import ErrorOutput, type_of
+from .base.saved import SavedComponent
+
+_ERROR_CODES = (0xC020907F, 0xC0209080, 0xC0209082)
+
+
+@dataclass(frozen=True)
+class DataConversion(ComponentKind):
+    conversions: Mapping[Column, Conversion]  # by the column that each makes
+    output: Port
+    errors: ErrorOutput
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> Self:
+        conversions = {}
+        for column, name in distinct_names(saved.output.columns).items():
+            _, source = saved.named_by(column, "SourceInputColumnLineageID")
+            is_fast = saved.flag("FastParse", column)
+            prepare, reader = converted(
+                name, type_of(source), type_of(column), saved.locale, is_fast=is_fast
+            )
+            conversions[column] = Conversion(
+                name,
+                source,
+                prepare,
+                reader,
+                column.on_error,
+                column.on_truncation,
+                saved.error_column(column),
+                is_fast,
+            )
+        return cls(conversions, saved.output, saved.errors(_ERROR_CODES))
+
+    def describe(self) -> Description:
+        origins = {}
+        for column, each in self.conversions.items():
+            how = f"converted to {column.type}" + " with FastParse" * each.is_fast
+            origins[column] = Origin((each.source,), how=how)
+        values = {column: each.value for column, each in self.conversions.items()}
+        return Description(origins, operation=Compute(values))
+
+    def start(self, environment: Environment) -> Operator:
+        return Converting(self.conversions, self.output, self.errors)

@@ -1,0 +1,47 @@
+"""Flat File Destination: rows as text, laid out as a connection manager says."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ...resources.datasets.flat_file import TextFile
+from ...resources.datasets.flat_output import TextOutput
+from ...resources.environment import Environment
+from .base.algebra import Store
+from .base.description import Description, Write
+from .base.kind import ComponentKind, Operator
+from .base.saved import SavedComponent
+from .base.writing import Writing, plain_write
+
+
+@dataclass(frozen=True)
+class FlatFileDestination(ComponentKind):
+    write: Write
+    file: TextOutput
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> Self:
+        file = TextFile.of(saved.connection(), saved.package.saved.is_old)
+        write = plain_write(saved, file)
+        overwrites = saved.flag("Overwrite") or not saved.setting("Overwrite")
+        output = TextOutput(
+            file.connection,
+            file.path,
+            file.is_old,
+            {column.name: column.type for column in write.columns},
+            saved.value("Header"),
+            overwrites,
+            saved.flag("EscapeQualifier"),
+            saved.locale,
+        )
+        return cls(replace(write, dataset=output), output)
+
+    def describe(self) -> Description:
+        settings = {"an existing file": "is replaced" if self.file.overwrites else "is added to"}
+        if header := self.file.header.shown:
+            settings["header"] = header
+        return Description(write=self.write, settings=settings, operation=Store({}))
+
+    def start(self, environment: Environment) -> Operator:
+        return Writing(self.write, environment)

@@ -1,0 +1,20 @@
+"""Fuzzy Lookup and Fuzzy Grouping, whose scores are not public and so cannot be given."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from ....options import Option
+from ...dtsx.kinds import title_of
+from .base.saved import SavedComponent
+from .user_function import UserFunction
+
+
+class FuzzyMatching(UserFunction):
+    @classmethod
+    def read(cls, saved: SavedComponent) -> Self:
+        saved.refuse(
+            f"it is a {title_of(saved.component.kind)}, and SSIS's scores are not public",
+            f"a function in {Option('scripts')} can stand in for it",
+        )
+        return super().read(saved)

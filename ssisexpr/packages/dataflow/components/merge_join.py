@@ -1,0 +1,105 @@
+"""Merge Join: joins two sorted inputs on their first sort keys."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+from .... import transforms
+from ....errors import UnsupportedError
+from ...dtsx.flow_model import Port
+from ...resources.environment import Environment
+from .base.algebra import Join, Key
+from .base.description import Description, origins_of
+from .base.kind import ComponentKind, Operator
+from .base.rows import ORIGIN, Copy, Emitted, copied, key, values_of
+from .base.saved import SavedComponent
+from .base.sorting import SortKey, Spooling, sort_keys, sorted_by
+
+_JOINS = ("full", "left", "inner")  # by JoinType
+
+
+@dataclass(frozen=True)
+class Side:
+    port: Port
+    keys: tuple[SortKey, ...]
+    copies: tuple[Copy, ...]  # of the output's columns that come from this input
+
+
+@dataclass(frozen=True)
+class MergeJoin(ComponentKind):
+    left: Side
+    right: Side
+    how: str
+    nulls_equal: bool
+    output: Port
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> Self:
+        count = saved.number("NumKeyColumns", default=1)
+        origins = {c: saved.named_by(c, "InputColumnID") for c in saved.output.columns}
+        left, right = (
+            Side(
+                port,
+                sort_keys(placed)[:count],
+                tuple(saved.copy(source, c) for c, (at, source) in origins.items() if at is port),
+            )
+            for port, placed in [(port, sorted_by(saved, port)) for port in saved.inputs]
+        )
+        if not 0 < count == len(left.keys) == len(right.keys):
+            raise UnsupportedError(f"its inputs are not both sorted by {count} columns")
+        nulls_equal = saved.flag("TreatNullsAsEqual") or not saved.setting("TreatNullsAsEqual")
+        how = saved.choice("JoinType", _JOINS, default=2)
+        return cls(left, right, how, nulls_equal, saved.output)
+
+    def describe(self) -> Description:
+        pairs = list(zip(self.left.keys, self.right.keys, strict=True))
+        settings = {
+            "join type": self.how,
+            "keys": ", ".join(f"{left.column.name} = {right}" for left, right in pairs),
+            "NULL keys": "match" if self.nulls_equal else "do not match",
+        }
+        keys = tuple(each.column for pair in pairs for each in pair)
+        sides = (self.left, self.right)
+        join = Join(
+            *(self.output, self.how, self.nulls_equal),
+            {side.port: [Key(*each) for each in side.keys] for side in sides},
+            {side.port: values_of(side.copies) for side in sides},
+        )
+        origins = origins_of(self.left.copies, "possible" if self.how == "full" else "as read")
+        origins |= origins_of(self.right.copies, "as read" if self.how == "inner" else "possible")
+        ports = (self.left.port, self.right.port)
+        return Description(origins, keys, settings=settings, operation=join, ordered=ports)
+
+    def start(self, environment: Environment) -> Operator:
+        return _Joining(self)
+
+
+class _Joining(Spooling):
+    def __init__(self, kind: MergeJoin) -> None:
+        super().__init__(
+            {
+                side.port: [k.column for k in side.keys] + [copy.source for copy in side.copies]
+                for side in (kind.left, kind.right)
+            }
+        )
+        self._kind = kind
+
+    def finish(self) -> Emitted:
+        kind = self._kind
+        # Both inputs can carry the same upstream column, so the join gives each a new name.
+        left, right = (
+            {key(copy.target): key(copy.source) for copy in side.copies}
+            for side in (kind.left, kind.right)
+        )
+        copies = [copy.in_place for copy in kind.left.copies + kind.right.copies]
+        join = transforms.MergeJoin(
+            [each.key for each in kind.left.keys],
+            kind.how,
+            right_keys=[key(each.column) for each in kind.right.keys],
+            nulls_equal=kind.nulls_equal,
+            left_columns=left | {ORIGIN: ORIGIN},
+            right_columns=right,
+        )
+        for rows in join.stream(self.batches(kind.left.port), self.batches(kind.right.port)):
+            yield kind.output, copied(copies, rows)

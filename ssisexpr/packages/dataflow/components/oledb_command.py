@@ -1,0 +1,151 @@
+"""OLE DB Command: a statement for each row, which then goes on."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pyarrow as pa
+
+from ....connectors.names import listed
+from ....errors import UnsupportedError
+from ....frames.kinds import as_frame
+from ....options import Option
+from ...dtsx.flow_model import Column, Port
+from ...resources.databases.sessions import Argument, ChangingSession
+from ...resources.datasets.database import Command
+from ...resources.environment import Environment
+from .base.conversion import supplied
+from .base.description import Description, Origin, Write
+from .base.holding import WaitingRows, refused_row
+from .base.kind import ComponentKind, Operator
+from .base.rows import Emitted, ErrorOutput, key, tracing, type_of
+from .base.saved import SavedComponent
+from .base.writing import Writing, named_write, plain_write
+
+_OUTPUT_PARAMETER = 2  # a bit of DBParamInfoFlags
+_PLAIN_CALL = re.compile(
+    r"(?i)\s*+(?:exec(?:ute)?\s++)?((?:\[[^\]]*+\]|[\w.#])++)"
+    r"((?:[\s,]*+\?(?:\s++out(?:put)?)?)++)[\s;]*+"
+)
+_REFUSED_ROW = 0xC0209075  # its ErrorCode
+
+
+@dataclass(frozen=True)
+class OleDbCommand(ComponentKind):
+    write: Write  # its columns are the parameters, in the order of their markers
+    overwritten: tuple[Column, ...]  # by output parameters
+    outputs: tuple[Port, ...]
+    command: Command
+    parameters: tuple[tuple[Column, Argument], ...]  # each with its type and its direction
+    on_error: str
+    errors: ErrorOutput
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> Self:
+        port = saved.input
+        fed = {used.external: saved.arriving(port, used) for used in port.columns}
+        parameters = [(fed[id], outer) for id, outer in port.externals.items() if id in fed]
+        command = Command(saved.connection(), saved.value("SqlCommand"))
+        named = [(column, outer.name) for column, outer in parameters]
+        write = named_write(saved, command, named) if named else plain_write(saved, command)
+        arguments = tuple(
+            (column, Argument(outer.name, None, outer.type, _is_output(saved, outer)))
+            for column, outer in parameters
+        )
+        overwritten = tuple(column for column, argument in arguments if argument.is_output)
+        errors = saved.errors()
+        return cls(write, overwritten, saved.outputs, command, arguments, port.on_error, errors)
+
+    def describe(self) -> Description:
+        origin = Origin(how="an output parameter", is_known=False)
+        origins = dict.fromkeys(self.overwritten, origin)
+        markers = tuple(self.write.component.inputs[0].externals.values())
+        return Description(origins, write=self.write, copies_rows=True, ordered=markers)
+
+    def start(self, environment: Environment) -> Operator:
+        if environment.divert is None:
+            return _Commanding(self, environment)
+        flow = environment.task.flow
+        assert flow
+        goes_on = any(map(flow.is_joined, self.outputs))
+        if self.overwritten and goes_on:
+            names = listed([column.name for column in self.overwritten])
+            hint = f"run the whole package, or stand in for it with {Option('scripts')}"
+            raise UnsupportedError(
+                f"its statement is not sent, so it cannot set {names}", hint=hint
+            )
+        return Writing(self.write, environment, self.outputs)
+
+
+def _is_output(saved: SavedComponent, parameter: Column) -> bool:
+    return bool(saved.number("DBParamInfoFlags", parameter) & _OUTPUT_PARAMETER)
+
+
+def _by_name(sql: str, arguments: Sequence[Argument]) -> str:
+    """A procedure's parameters are saved under their names, and not always in their order."""
+    call = _PLAIN_CALL.fullmatch(sql)
+    are_named = all(re.fullmatch(r"@\w+", each.name) for each in arguments)
+    if not (call and are_named and call[2].count("?") == len(arguments)):
+        return sql
+    named = (f"{each.name} = ?{' OUTPUT' * each.is_output}" for each in arguments)
+    return f"EXEC {call[1]} {', '.join(named)}"
+
+
+class _Commanding(Operator):
+    """A row's statement has run before the row goes on."""
+
+    def __init__(self, kind: OleDbCommand, environment: Environment) -> None:
+        if kind.command.connection is None:
+            raise UnsupportedError("it has no connection")
+        session = environment.session(kind.command.connection)
+        assert isinstance(session, ChangingSession)
+        self._kind, self._session = kind, session
+        arguments = [argument for _, argument in kind.parameters]
+        self._sql = _by_name(str(environment.use(kind.command.sql)), arguments)
+        self._waiting = WaitingRows()
+        self._has_run = False
+
+    def push(self, port: Port, rows: pa.Table) -> Emitted:
+        return self.finish() if self._waiting.add(rows.column_names, rows) else ()
+
+    def finish(self) -> Emitted:
+        if (rows := self._waiting.take()) is None:
+            return
+        kind = self._kind
+        values = rows.select([key(column) for column, _ in kind.parameters])
+        arguments = [argument for _, argument in kind.parameters]
+        sent = self._session.execute_each(
+            self._sql, values, arguments, skip_refused=kind.on_error != "fail"
+        )
+        self._has_run = True
+        if sent.refused and kind.on_error == "fail":
+            [(row, error)] = sent.refused.items()
+            named = values.rename_columns([column.name for column, _ in kind.parameters])
+            raise refused_row(rows, row, error, named)
+        if sent.refused and kind.on_error == "redirect":
+            yield from kind.errors.refused(rows.take(list(sent.refused)), _REFUSED_ROW)
+        elif sent.refused:
+            self.ignored += len(sent.refused)
+        for at, returned in sent.outputs.items():
+            rows = _overwritten(rows, kind.parameters[at][0], returned)
+        if sent.refused and kind.on_error == "redirect":
+            rows = rows.filter([row not in sent.refused for row in range(len(rows))])
+        yield from ((output, rows) for output in kind.outputs)
+
+    @property
+    def has_committed(self) -> bool:
+        return self._has_run
+
+    def facts(self) -> dict[str, Any]:
+        return {"rows that failed": self.ignored} if self.ignored else {}
+
+
+def _overwritten(rows: pa.Table, column: Column, returned: Sequence[Any]) -> pa.Table:
+    values = as_frame({"value": list(returned)}, exact=True).column("value", exact=True)
+    prepare, reader = supplied("value", values.type, type_of(column), None)
+    with tracing(rows):
+        stored = reader.evaluate({"value": prepare(values)})
+    return rows.set_column(rows.column_names.index(key(column)), key(column), stored)

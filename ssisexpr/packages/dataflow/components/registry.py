@@ -1,0 +1,75 @@
+"""Which class stands for each kind of component. A class loads when a package first has it."""
+
+from importlib import import_module
+
+from ...dtsx.flow_model import Component, Flow
+from .base.kind import ComponentKind
+
+KINDS = {
+    "ADONETDestination": "table_destination.TableDestination",
+    "Aggregate": "aggregate.Aggregate",
+    "Attunity.SSISODBCDst": "table_destination.TableDestination",
+    "BDD": "balanced_data_distributor.BalancedDataDistributor",
+    "Cache": "cache_transform.CacheTransform",
+    "CharacterMap": "character_map.CharacterMap",
+    "ConditionalSplit": "conditional_split.ConditionalSplit",
+    "CopyMap": "copy_column.CopyColumn",
+    "DataConvert": "data_conversion.DataConversion",
+    "DerivedColumn": "derived_column.DerivedColumn",
+    "ExcelDestination": "table_destination.TableDestination",
+    "Extractor": "export_column.ExportColumn",
+    "FlatFileDestination": "flat_file_destination.FlatFileDestination",
+    "FlatFileSource": "flat_file_source.FlatFileSource",
+    "FuzzyGrouping": "fuzzy.FuzzyMatching",
+    "FuzzyLookup": "fuzzy.FuzzyMatching",
+    "Inserter": "import_column.ImportColumn",
+    "Lineage": "audit.Audit",
+    "Lookup": "lookup.Lookup",
+    "Merge": "merge.Merge",
+    "MergeJoin": "merge_join.MergeJoin",
+    "Multicast": "multicast.Multicast",
+    "OLEDBCommand": "oledb_command.OleDbCommand",
+    "OLEDBDestination": "table_destination.TableDestination",
+    "PctSampling": "percentage_sampling.PercentageSampling",
+    "Pivot": "pivot.Pivot",
+    "RawDestination": "raw_file.RawFileDestination",
+    "RawSource": "raw_file.RawFileSource",
+    "RecordsetDestination": "recordset_destination.RecordsetDestination",
+    "RowCount": "row_count.RowCount",
+    "RowSampling": "row_sampling.RowSampling",
+    "SCD": "slowly_changing_dimension.SlowlyChangingDimension",
+    "ScriptComponentHost": "script.Script",
+    "Sort": "sort.Sort",
+    "SQLServerDestination": "table_destination.TableDestination",
+    "SSISODBCDst": "table_destination.TableDestination",
+    "TermExtraction": "term_extraction.TermExtraction",
+    "TermLookup": "term_lookup.TermLookup",
+    "UnionAll": "union_all.UnionAll",
+    "UnPivot": "unpivot.Unpivot",
+    "XmlSourceAdapter": "xml_source.XmlSource",
+}
+FUNCTION = "user_function.UserFunction"
+
+
+def kind_for(
+    component: Component, flow: Flow, *, has_function: bool = False
+) -> type[ComponentKind]:
+    """One that is not listed is a source or a destination by its shape, or needs a function."""
+    if has_function:
+        return load_kind(FUNCTION)
+    if component.kind in KINDS:
+        return load_kind(KINDS[component.kind])
+    if component.normal_outputs and not component.inputs:
+        return load_kind("table_source.TableSource")
+    if len(component.inputs) == 1:
+        # One that maps its columns to outside ones may have an output for what its server answers.
+        is_mapped, outputs = component.inputs[0].externals, component.normal_outputs
+        if not outputs or (is_mapped and not any(map(flow.is_joined, outputs))):
+            return load_kind("other_destination.OtherDestination")
+    return load_kind(FUNCTION)
+
+
+def load_kind(entry: str) -> type[ComponentKind]:
+    module, _, name = entry.partition(".")
+    kind: type[ComponentKind] = getattr(import_module(f".{module}", __package__), name)
+    return kind

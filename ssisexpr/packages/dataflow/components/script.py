@@ -1,0 +1,56 @@
+"""Script Component. Its code is never run: a function of the user's stands in, or their rows do."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ...resources.datasets.dataset import Dataset
+from ...resources.environment import Environment
+from .base.description import Description
+from .base.kind import ComponentKind, Operator
+from .base.saved import SavedComponent
+from .base.writing import plain_write
+from .other_destination import OtherDestination
+from .table_source import TableSource
+from .user_function import UserFunction
+
+_MAIN_FILE = re.compile(r"(.*\\)?(main\.(cs|vb)|.*scriptmain\.vsaitem)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Script(ComponentKind):
+    """A script for which no function was given."""
+
+    shape: UserFunction
+    stand_in: ComponentKind  # a source or a destination, if the script is one
+    code: str
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> Self:
+        shape = UserFunction.read(saved)
+        stand_in: ComponentKind = shape
+        if saved.outputs and not saved.component.inputs:
+            stand_in = TableSource.of(saved, Dataset(None))
+        elif len(saved.inputs) == 1 and not saved.outputs:
+            stand_in = OtherDestination(plain_write(saved, Dataset(None)))
+        return cls(shape, stand_in, saved.package.masker.text(_source(saved)))
+
+    def describe(self) -> Description:
+        outside = self.stand_in.describe()
+        return replace(
+            self.shape.describe(), reads=outside.reads, write=outside.write, code=self.code
+        )
+
+    def start(self, environment: Environment) -> Operator:
+        return self.stand_in.start(environment)
+
+
+def _source(saved: SavedComponent) -> str:
+    """The author's file. Each file is saved as a name, perhaps an encoding, and a text."""
+    properties = saved.component.xml.walk()
+    code = next((each for each in properties if each.attributes.get("name") == "SourceCode"), None)
+    texts = [each.text for each in code.all("arrayElement")] if code else []
+    at = next((at for at, text in enumerate(texts) if _MAIN_FILE.fullmatch(text)), len(texts))
+    return max(texts[at + 1 : at + 3], key=len, default="")

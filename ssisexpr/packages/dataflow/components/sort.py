@@ -1,0 +1,104 @@
+"""Sort: all the rows, in the order of some of their columns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+import pyarrow as pa
+
+from .... import transforms
+from ....connectors.names import counted
+from ....dtypes.locales import find_locale
+from ...dtsx.flow_model import Port
+from ...resources.environment import Environment
+from .base.algebra import Key, Order
+from .base.conversion import TEXTS
+from .base.description import Description, origins_of
+from .base.kind import ComponentKind, Operator
+from .base.rows import (
+    ORIGIN,
+    Copy,
+    Emitted,
+    copied,
+    empty_table,
+    type_of,
+    values_of,
+    without_origin,
+)
+from .base.saved import SavedComponent
+from .base.sorting import SortKey, sort_keys
+
+_SORT_AS_ENGLISH = ("en", "de", "fr", "id", "invariant", "it", "nl", "pt", "ru")
+
+
+@dataclass(frozen=True)
+class Sort(ComponentKind):
+    name: str
+    keys: tuple[SortKey, ...]
+    removes_duplicates: bool
+    copies: tuple[Copy, ...]
+    output: Port
+    locale: str | int
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> Self:
+        keys = sort_keys(
+            (
+                saved.arriving(saved.input, used),
+                saved.number("NewSortKeyPosition", used),
+                saved.number("NewComparisonFlags", used),
+            )
+            for used in saved.input.columns
+        )
+        copies = saved.copies(saved.output.columns, "SortColumnId")
+        unique = saved.flag("EliminateDuplicates")
+        return cls(saved.name, keys, unique, copies, saved.output, saved.locale)
+
+    def describe(self) -> Description:
+        settings = {
+            "sorted by": ", ".join(map(str, self.keys)),
+            "duplicates": "removed" if self.removes_duplicates else "kept",
+        }
+        keys = tuple(each.column for each in self.keys)
+        by = [Key(*each) for each in self.keys]
+        order = Order(self.output, by, self.removes_duplicates, values_of(self.copies))
+        return Description(origins_of(self.copies), keys, settings=settings, operation=order)
+
+    def start(self, environment: Environment) -> Operator:
+        locale = find_locale(self.locale)
+        language = locale.name.partition("-")[0] if locale else ""
+        sorts_text = any(type_of(each.column).id in TEXTS for each in self.keys)
+        if sorts_text and language not in _SORT_AS_ENGLISH:
+            environment.note(
+                f'"{self.name}" sorted text in the order of English, '
+                "which its locale's alphabet may not share"
+            )
+        return _Sorting(self, environment)
+
+
+class _Sorting(Operator):
+    def __init__(self, kind: Sort, environment: Environment) -> None:
+        self._kind, self._environment = kind, environment
+        keys = [each.key for each in kind.keys]
+        self._sorting = transforms.Sort(keys, remove_duplicates=kind.removes_duplicates).start()
+        wanted = [each.column for each in kind.keys] + [copy.source for copy in kind.copies]
+        empty = empty_table(wanted).drop_columns(ORIGIN)
+        self._names = empty.column_names
+        self._sorting.add(empty)
+
+    def push(self, port: Port, rows: pa.Table) -> Emitted:
+        self._sorting.add(rows.select(self._names))
+        return ()
+
+    def finish(self) -> Emitted:
+        for rows in self._sorting.batches():
+            yield self._kind.output, copied(self._kind.copies, without_origin(rows))
+        if differing := self._sorting.differing:
+            self._environment.note(
+                f'"{self._kind.name}" dropped {counted(differing, "duplicate")} that differed from '
+                "the first row of the key, which it kept; SSIS may keep another"
+            )
+
+    def close(self) -> None:
+        self._sorting.close()

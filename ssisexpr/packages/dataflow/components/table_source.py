@@ -1,0 +1,43 @@
+"""A source of a table, a query or a sheet. Another maker's source is read as one too."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ...resources.datasets.dataset import Dataset
+from ...resources.environment import Environment
+from .base.algebra import Scan
+from .base.description import Description
+from .base.kind import ComponentKind, Operator
+from .base.locating import saved_dataset
+from .base.reading import OutputReader, Reading, SourceOutput, describe_source, outputs_in_use
+from .base.saved import SavedComponent
+
+_OLE_DB_ERROR_CODES = (0xC0209072, 0xC0209073, 0xC0209075)
+
+
+@dataclass(frozen=True)
+class TableSource(ComponentKind):
+    outputs: tuple[SourceOutput, ...]
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> Self:
+        return cls.of(saved, saved_dataset(saved))
+
+    @classmethod
+    def of(cls, saved: SavedComponent, dataset: Dataset) -> Self:
+        errors = saved.errors(_OLE_DB_ERROR_CODES if saved.has("OpenRowset") else None)
+        ports = outputs_in_use(saved)
+        return cls(tuple(SourceOutput.of(saved, port, dataset, errors) for port in ports))
+
+    def describe(self) -> Description:
+        values = {c: value for each in self.outputs for c, value in each.retyped.items()}
+        scan = Scan({output.port: output.read.name for output in self.outputs}, values)
+        return replace(describe_source(self.outputs), operation=scan)
+
+    def start(self, environment: Environment) -> Operator:
+        readers = [OutputReader(o, o.read.open(environment), environment) for o in self.outputs]
+        for reader in readers:
+            reader.match_by_name()
+        return Reading(readers)

@@ -1,0 +1,41 @@
+"""Union All: the rows of several inputs, in the columns of one output."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+import pyarrow as pa
+
+from ...dtsx.flow_model import Port
+from ...resources.environment import Environment
+from .base.algebra import Unite
+from .base.description import Description
+from .base.kind import ComponentKind, Operator
+from .base.rows import Emitted, values_of
+from .base.saved import SavedComponent
+from .base.sorting import InputMapping
+
+
+@dataclass(frozen=True)
+class UnionAll(ComponentKind):
+    mapping: InputMapping
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> Self:
+        return cls(InputMapping.read(saved))
+
+    def describe(self) -> Description:
+        inputs = {port: values_of(copies) for port, copies in self.mapping.copies.items()}
+        return Description(self.mapping.origins, operation=Unite(self.mapping.output, inputs))
+
+    def start(self, environment: Environment) -> Operator:
+        return _Uniting(self.mapping)
+
+
+class _Uniting(Operator):
+    def __init__(self, mapping: InputMapping) -> None:
+        self._mapping = mapping
+
+    def push(self, port: Port, rows: pa.Table) -> Emitted:
+        yield self._mapping.output, self._mapping.apply(port, rows)

@@ -1,0 +1,206 @@
+"""A data flow's components, read and in order. Making a plan opens nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from ...connectors.names import listed
+from ...errors import CompileError, Error, InputError, UnsupportedError, UsageError
+from ...options import Option
+from ..dtsx.flow_model import Component, Part, Port
+from ..dtsx.kinds import title_of
+from ..dtsx.model import SavedPackage, Task, Use
+from ..resources.datasets.dataset import Dataset
+from ..variables.analysis import masked
+from ..variables.store import PropertyValue, Variables
+from .components.base.column_types import SavedTypeError
+from .components.base.description import Description, Read, Write
+from .components.base.kind import ComponentKind
+from .components.base.saved import SavedComponent
+from .components.registry import kind_for
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """A component in its flow."""
+
+    component: Component
+    inputs: tuple[Port, ...]  # those that a path leads to
+    kind: ComponentKind | None  # None if its settings cannot be read
+    description: Description
+    refusals: tuple[Error, ...]  # why it cannot be run
+    needed: tuple[PropertyValue, ...]  # the computed values that a run of it depends on
+    lacks_function: bool
+    words: Mapping[tuple[Part, str], str]  # for the codes that its parts' properties hold
+
+    @property
+    def title(self) -> str:
+        return title_of(self.component.kind)
+
+    @property
+    def blocker(self) -> str | None:
+        """Why its flow is not runnable, as words to follow its name."""
+        for error in self.refusals:
+            is_faulty = isinstance(error, CompileError)
+            return ("an expression in it is faulty: " if is_faulty else "") + error.message
+        return f"its kind, {self.title}, needs a function of yours" if self.lacks_function else None
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """It holds no run's state, so it can be run again while its variables stay as they are."""
+
+    task: Task
+    nodes: tuple[Node, ...]  # each after those that feed it
+    unreached: tuple[Component, ...]  # they use no column, and no path leads to them from a source
+
+    @cached_property
+    def leads_to(self) -> Mapping[Port, list[tuple[Node, Port]]]:
+        """The inputs that each output feeds."""
+        assert self.task.flow
+        found: dict[Port, list[tuple[Node, Port]]] = {}
+        for node in self.nodes:
+            found |= {output: found.get(output, []) for output in node.component.outputs}
+            for port in node.inputs:
+                if fed := self.task.flow.feeder(port.id):
+                    found.setdefault(fed[1], []).append((node, port))
+        return found
+
+    @property
+    def reads(self) -> list[Read]:
+        return [read for node in self.nodes for read in node.description.reads]
+
+    @property
+    def writes(self) -> list[Write]:
+        return [node.description.write for node in self.nodes if node.description.write]
+
+    @property
+    def datasets(self) -> list[Dataset]:
+        return [read.dataset for read in self.reads] + [write.dataset for write in self.writes]
+
+    @property
+    def unknown(self) -> dict[str, str]:
+        """Each variable whose value the flow may need but is not known, with the reason."""
+        values = [value for node in self.nodes for value in node.needed]
+        values += [value for dataset in self.datasets for value in dataset.values]
+        return {name: why for value in values for name, why in value.unknown.items()}
+
+    def refuse(self) -> None:
+        """Raise one error that names every component that cannot be run.
+
+        What a real table may yet allow is left to be refused when its component starts.
+        """
+        refused = [node for node in self.nodes if node.refusals]
+        if all(isinstance(each, SavedTypeError) for node in refused for each in node.refusals):
+            return
+        errors = [node.refusals[0] for node in refused]
+        if all(isinstance(error, CompileError) for error in errors):
+            raise errors[0]
+        lines = [
+            f'  "{node.component.name}": {node.blocker}' for node in self.nodes if node.blocker
+        ]
+        message = "\n".join([f'the data flow "{self.task.name}" cannot be run', *lines])
+        raise UnsupportedError(message, hint=next((e.hint for e in errors if e.hint), None))
+
+
+def plan_flow(
+    variables: Variables, task: Task, has_function: Callable[[str], object] = lambda place: False
+) -> Plan:
+    """The flow under the variables' present values. `has_function` is asked of each place."""
+    flow = task.flow
+    assert flow
+    ordered = flow.upstream_first()
+    position = {component: at for at, component in enumerate(ordered)}
+    nodes: list[Node] = []
+    unreached: dict[Component, None] = {}
+    for component in ordered:
+        saved = SavedComponent(variables, task, component)
+        feeders = [fed[0] for port in component.inputs if (fed := flow.feeder(port.id))]
+        if any(position[feeder] >= position[component] for feeder in feeders):
+            saved.refuse("its paths run in a circle")
+        _check_columns(saved)
+        if component.inputs and not saved.refusals and all(f in unreached for f in feeders):
+            unreached[component] = None
+            continue
+        if not nodes:
+            _check_locale(saved)
+        nodes.append(_node(saved, bool(has_function(f"{task.place}/{component.name}"))))
+    return Plan(task, tuple(nodes), tuple(unreached))
+
+
+def _node(saved: SavedComponent, has_function: bool) -> Node:
+    kind, description = None, Description()
+    try:
+        kind = kind_for(saved.component, saved.flow, has_function=has_function).read(saved)
+        description = kind.describe()
+    except Error as error:
+        saved.refusals.append(error)
+    refusals = {error.message: masked(error, saved.package.masker) for error in saved.refusals}
+    return Node(
+        saved.component,
+        saved.inputs,
+        kind,
+        description,
+        tuple(refusals.values()),
+        tuple(saved.needed),
+        description.needs_function and not has_function,
+        saved.words,
+    )
+
+
+def _check_columns(saved: SavedComponent) -> None:
+    """SSIS validates these of every component, whatever its kind."""
+    for port in saved.component.inputs:
+        for used in port.columns:
+            try:
+                saved.arriving(port, used)
+            except UnsupportedError as error:
+                saved.refusals.append(error)
+    for output in saved.component.outputs:
+        if any(saved.flow.columns[made.lineage] is not made for made in output.columns):
+            saved.refuse("one of its columns has the lineage id of another")
+
+
+def _check_locale(saved: SavedComponent) -> None:
+    """The locale is fixed before any expression is compiled, so none may change it."""
+    for site in () if saved.package.locale else saved.package.saved.sites:
+        is_own = site.owner is site.task or isinstance(site.owner, Component)
+        sets_locale = site.use is Use.PROPERTY and site.setting == "LocaleID"
+        if sets_locale and is_own and site.task in saved.task.outwards():
+            problem = f"its locale is set by an expression, at {site.place}"
+            saved.refuse(problem, f"give the locale with {Option('locale')}")
+
+
+def flows_called(package: SavedPackage, name: str) -> list[Task]:
+    """The data flows at a place, or else of a name, in which letter case counts only if it must."""
+    flows = package.flows
+    return (
+        [task for task in flows if task.place == name]
+        or [task for task in flows if f"/{task.place}".endswith(f"/{name}")]
+        or [task for task in flows if task.name.casefold() == name.strip().casefold()]
+    )
+
+
+def choose_flow(package: SavedPackage, name: str | None) -> Task:
+    """The flow that is named, or the package's only one that is not disabled."""
+    if not package.flows:
+        raise InputError(f"{package.file} has no data flow", code="no-flow")
+    if not isinstance(name, str | None):
+        hint = f"rows are given as {Option('sources')}"
+        raise UsageError(
+            f"{Option('flow')} takes the name of a data flow", code="bad-option", hint=hint
+        )
+    if name is None:
+        found = [task for task in package.flows if not task.disabled] or package.flows
+    else:
+        found = flows_called(package, name)
+    if len(found) == 1:
+        return found[0]
+    called = f' called "{name}"' if name else ""
+    names = [task.name for task in package.flows]
+    choices = [t.name if names.count(t.name) == 1 else t.place for t in found or package.flows]
+    message = f"{package.file} has {len(found) or 'no'} data flows{called}"
+    hint = f"give {Option('flow')} with one of {listed(choices, 50)}"
+    raise UsageError(message, code="which-flow", hint=hint)

@@ -1,0 +1,220 @@
+"""Streams a plan's rows from its sources to its destinations, a batch at a time."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+
+from ...connectors import Outputs
+from ...errors import Error, EvaluationError, UnsupportedError
+from ..dtsx.flow_model import Port
+from ..resources.environment import Environment
+from .components.base.kind import Operator
+from .components.base.rows import Emitted, key
+from .plan import Node, Plan
+
+_BATCH_ROWS = 1 << 16  # of the rows that a sort or a join gives all at once
+
+
+@dataclass(frozen=True)
+class Streamed:
+    """What one run of a plan did."""
+
+    plan: Plan
+    rows: Counter[Port]  # through each output
+    facts: Mapping[Node, Mapping[str, Any]]
+    written: int  # the rows that its destinations took
+
+
+def stream(plan: Plan, environment: Environment) -> Streamed:
+    """Run a plan that nothing refuses. The caller commits the environment's outputs.
+
+    If the flow fails after a table has taken rows for good, the rows that were set aside stay too.
+    """
+    return _Streaming(plan, environment).run()
+
+
+@contextmanager
+def naming(node: Node, source: Operator | None = None) -> Iterator[None]:
+    """Say in an error which component it came from, and from which of the source's rows."""
+    name = node.component.name
+    try:
+        yield
+    except EvaluationError as error:
+        places = [f'{node.title} "{name}"', error.target and error.target.strip(), error.place]
+        places.append(source.place(error.row) if source and error.row >= 0 else None)
+        # Any other text is a cast of ours, which the package does not hold.
+        is_own = any(
+            f.compiled and f.compiled.source == error.source for f in node.description.formulas
+        )
+        place = ", ".join(filter(None, places))
+        raise error.amended(place=place, source=error.source if is_own else "") from error.__cause__
+    except Error as error:
+        if f'"{name}"' in error.message:
+            raise
+        raise error.amended(message=f'{node.title} "{name}": {error.message}') from error.__cause__
+
+
+def _named(node: Node, source: Operator, emit: Callable[[], Emitted]) -> Emitted:
+    """What a component emits. Its errors name it, and those of whoever takes the rows do not."""
+    with naming(node, source):
+        yield from emit()
+
+
+class _Streaming:
+    def __init__(self, plan: Plan, environment: Environment) -> None:
+        self._plan, self._environment = plan, environment
+        self._operators: dict[Node, Operator] = {}
+        self._rows: Counter[Port] = Counter()
+        self._checked: set[Port] = set()
+        self._waiting: dict[Port, list[pa.Table]] = {}  # at each input
+        self._cleanup = ExitStack()
+        self._drained: set[Node] = set()
+        self._files: dict[Node, Outputs] = {}  # that can commit though the flow fails
+
+    def run(self) -> Streamed:
+        with self._cleanup:
+            try:
+                self._run()
+            except BaseException:
+                if any(operator.has_committed for operator in self._operators.values()):
+                    self._keep_rejects()
+                raise
+        self._report_dropped()
+        facts = {node: operator.facts() for node, operator in self._operators.items()}
+        return Streamed(self._plan, self._rows, facts, sum(map(self._taken_by, self._plan.nodes)))
+
+    def _run(self) -> None:
+        nodes = self._plan.nodes
+        for node in nodes:
+            with naming(node):
+                for value in node.needed:
+                    self._environment.use(value)
+        # A table is read before it is locked for writing.
+        for node in sorted(nodes, key=lambda node: node.description.write is not None):
+            self._start(node)
+        for at, node in enumerate(nodes):
+            self._drain(node, nodes[at + 1 :])
+        for node, operator in self._operators.items():
+            with naming(node):
+                operator.conclude()
+        for node, outputs in self._files.items():
+            with naming(node):
+                outputs.commit()
+
+    def _keep_rejects(self) -> None:
+        """Finish what only error outputs feed, and commit the files of rows that were set aside."""
+        flow, nodes = self._plan.task.flow, self._plan.nodes
+        assert flow
+        rejecting: list[Node] = []
+        for node in nodes:
+            known = {each.component for each in rejecting}
+            feeders = [fed for port in node.inputs if (fed := flow.feeder(port.id))]
+            if feeders and all(port.is_error or owner in known for owner, port in feeders):
+                rejecting.append(node)
+        for at, node in enumerate(rejecting):
+            if node not in self._drained:
+                try:
+                    self._carry(rejecting[at:], self._operators[node])
+                    self._drain(node, rejecting[at + 1 :])
+                except Error as error:
+                    self._environment.note(f"rows that were set aside are lost: {error.message}")
+        loaded = self._forks_above(n for n, each in self._operators.items() if each.has_committed)
+        for node, outputs in self._files.items():
+            is_apart = any(p.is_error or p not in loaded for p in self._forks_above([node]))
+            if is_apart and self._arrived(node):
+                outputs.commit()
+
+    def _forks_above(self, nodes: Iterable[Node]) -> set[Port]:
+        """The outputs that feed some nodes, and that each take only a share of their rows."""
+        reached, forks = set(nodes), set()
+        for node in reversed(self._plan.nodes):
+            for port, targets in ((p, self._plan.leads_to[p]) for p in node.component.outputs):
+                if any(target in reached for target, _ in targets):
+                    reached.add(node)
+                    shares = sum(not each.is_error for each in node.component.outputs)
+                    if port.is_error or (shares > 1 and not node.description.copies_rows):
+                        forks.add(port)
+        return forks
+
+    def _arrived(self, node: Node) -> int:
+        flow = self._plan.task.flow
+        assert flow
+        return sum(self._rows[fed[1]] for port in node.inputs if (fed := flow.feeder(port.id)))
+
+    def _taken_by(self, node: Node) -> int:
+        if not (write := node.description.write) or write.is_idle:
+            return 0
+        redirected = sum(self._rows[port] for port in node.component.outputs if port.is_error)
+        return self._arrived(node) - redirected - self._operators[node].ignored
+
+    def _report_dropped(self) -> None:
+        listener, leads_to = self._environment.listener, self._plan.leads_to
+        for node, operator in self._operators.items():
+            name = node.component.name
+            if operator.ignored:
+                listener.dropped(f'failed in "{name}", which ignores failures', operator.ignored)
+            for port in node.component.outputs:
+                is_left_over = port.is_error or port in node.description.catches
+                if is_left_over and self._rows[port] and not leads_to[port]:
+                    what = f'left "{name}" by its output "{port.name}", which leads nowhere'
+                    listener.dropped(what, self._rows[port])
+
+    def _start(self, node: Node) -> None:
+        assert node.kind
+        environment = self._environment
+        if node.description.write and not environment.divert:
+            self._files[node] = self._cleanup.enter_context(environment.outputs.part())
+            environment = replace(environment, outputs=self._files[node])
+        with naming(node):
+            operator = self._operators[node] = node.kind.start(environment)
+        self._environment.cleanup.callback(operator.close)
+        for formula in node.description.formulas:
+            for cut in formula.expression.cuts:
+                place = f"{node.component.name}/{formula.part.name}"
+                self._environment.note(f"{place}: {cut.message}")
+
+    def _drain(self, node: Node, later: Sequence[Node]) -> None:
+        """All that feeds the node has ended, since it stands earlier in the plan."""
+        operator = self._operators[node]
+        self._drained.add(node)
+        for output, rows in _named(node, operator, operator.finish):
+            for start in range(0, len(rows), _BATCH_ROWS):
+                self._send(output, rows.slice(start, _BATCH_ROWS))
+                self._carry(later, operator)
+
+    def _send(self, output: Port, rows: pa.Table) -> None:
+        self._rows[output] += len(rows)
+        for node, port in self._plan.leads_to[output] if len(rows) else ():
+            self._check_columns(node, port, rows)
+            self._waiting.setdefault(port, []).append(rows)
+
+    def _carry(self, nodes: Sequence[Node], source: Operator) -> None:
+        """Take the rows that wait as far down as they go."""
+        for at, node in enumerate(nodes):
+            for port in node.inputs:
+                for rows in self._waiting.pop(port, ()):
+                    push, served = partial(self._operators[node].push, port, rows), set()
+                    for output, made in _named(node, source, push):
+                        if output in served:  # it gives its rows in pieces, to spare memory
+                            self._carry(nodes[at + 1 :], source)
+                        if len(made):
+                            served.add(output)
+                            self._send(output, made)
+
+    def _check_columns(self, node: Node, port: Port, rows: pa.Table) -> None:
+        """An output may claim to carry its input's columns though its kind starts afresh."""
+        assert self._plan.task.flow
+        if port not in self._checked:
+            self._checked.add(port)
+            names = set(rows.column_names)
+            for column in self._plan.task.flow.arriving(port).values():
+                if key(column) not in names and not column.special:
+                    name = node.component.name
+                    raise UnsupportedError(f'no rows bring the column {column.name} to "{name}"')

@@ -1,1 +1,0 @@
-"""What a running package may touch: its variables, files, databases and the user's functions."""

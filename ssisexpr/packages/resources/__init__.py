@@ -1,0 +1,1 @@
+"""What a running package may touch: files, connections, sessions and datasets."""

@@ -1,0 +1,1 @@
+"""The only way from a connection manager to a database."""

@@ -1,0 +1,207 @@
+"""A package's session on the embedded server."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import lru_cache
+
+import pyarrow as pa
+
+from .... import tsql
+from ....connectors import Notify, Source
+from ....connectors.sql.parameters import bind
+from ....errors import Error, SqlError, UsageError
+from ....options import SQL_FILE, Option
+from ....tsql import ObjectName, Parameter, SqlType, Use
+from ....tsql.syntax.lexer import cut_batches
+from ..datasets.memory import FrameSource
+from .embedded_server import EmbeddedServer, table_types
+from .sessions import (
+    LEFT_OPEN,
+    Argument,
+    ChangingSession,
+    Executed,
+    Loading,
+    Parameters,
+    Sent,
+    TableName,
+    TableTypes,
+    cannot_prepare,
+)
+
+CHANGING_USES = (Use.INSERT, Use.EMPTY, Use.CHANGE, Use.CREATE, Use.ALTER, Use.DROP)
+
+# SQL Server's errors of names, syntax and types, which no value could have avoided
+_OF_THE_STATEMENT = frozenset(
+    {102, 109, 110, 137, 156, 174, 195, 201, 206, 207, 208, 209, 213, 257, 264, 271, 402, 529, 544}
+    | {545, 2812, 4104, 4121, 8101, 8102, 8116, 8117, 8120, 8144, 8145, 8162}
+)
+_DROP = re.compile(r"\bdrop\b", re.IGNORECASE)
+
+
+class EmbeddedSession(ChangingSession):
+    def __init__(
+        self,
+        server: EmbeddedServer,
+        database: str,
+        note: Notify,
+        before_change: Callable[[], None] | None,  # it raises if no table may be changed
+        on_use: Callable[[ObjectName, Use], None],
+    ) -> None:
+        self.server = server
+        self.session = server.session(database)
+        self.session.watch(on_use)
+        self._note, self._before_change = note, before_change
+        self._is_enlisted = False
+
+    def close(self) -> None:
+        if self.session.transaction_count and not self._is_enlisted:
+            self._note(LEFT_OPEN)
+        self.session.close()
+
+    def enlist(self, transaction: tsql.Transaction | None) -> None:
+        self.session.enlist(transaction)
+        self._is_enlisted = transaction is not None
+
+    def deadline(self, seconds: float) -> AbstractContextManager[object]:
+        return self.server.database.deadline(seconds)
+
+    def read_table(self, name: TableName) -> Source:
+        table = _quoted(name)
+        rows = self.session.read(table, unfilled=True).table
+        full_name = self.session.full_name(table)
+        source = FrameSource(str(full_name), rows, None, self._note)
+        for column in self.session.columns(table) or ():
+            if column.name not in rows.column_names:
+                source.withheld[column.name] = UsageError(
+                    f"nothing filled {column.name} in {full_name}, whose saved columns have no "
+                    "defaults or IDENTITY",
+                    code="unfilled-column",
+                    hint=f"define the table with {Option('init', {full_name.database: SQL_FILE})}",
+                )
+        return source
+
+    def query(self, sql: str, parameters: Parameters) -> Source:
+        text, values = bind(sql, "mssql", parameters)
+        rows = self.execute(text, [Argument("", value) for value in values])
+        if rows.later_error:
+            raise rows.later_error
+        if rows.rows is None:
+            raise SqlError(0, "The query gives no rows to read.")
+        named = rows.rows.rename_columns(_distinct(rows.rows.column_names))
+        return FrameSource("its query", named, None, self._note)
+
+    def execute(self, batch: str, arguments: Sequence[Argument]) -> Executed:
+        self._check(batch)
+        if not all(each.name for each in arguments):
+            arguments = arguments[: _markers(batch)]
+        given = [Parameter(each.value, _type(each), each.is_output) for each in arguments]
+        keys = [each.name or at for at, each in enumerate(arguments)]
+        named = {each.name: one for each, one in zip(arguments, given, strict=True) if each.name}
+        try:
+            outcome = self.session.run(batch, named or given)
+        except SqlError as error:
+            if not error.results:
+                raise
+            return Executed(error.results[0].table, later_error=error)
+        outputs = {keys.index(key): value for key, value in outcome.outputs.items()}
+        tables = [result.table for result in outcome.results]
+        return Executed(tables[0] if tables else None, outputs, later_rows=tables[1:])
+
+    def execute_each(
+        self, sql: str, rows: pa.Table, parameters: Sequence[Argument], *, skip_refused: bool
+    ) -> Sent:
+        self._check(sql)
+        outputs = [at for at, each in enumerate(parameters) if each.is_output]
+        types = [_type(each) for each in parameters]
+        try:
+            outcome = self.session.run_many(
+                sql, rows, types=types, outputs=outputs, skip_refused=skip_refused
+            )
+        except SqlError as error:
+            if error.row is None or error.number in _OF_THE_STATEMENT:
+                raise cannot_prepare(error) from None
+            return Sent({error.row: error})
+        for _, refusal in outcome.refused:
+            if refusal.number in _OF_THE_STATEMENT:
+                raise cannot_prepare(refusal)
+        return Sent(dict(outcome.refused), outcome.outputs)
+
+    def insert(
+        self, name: TableName, rows: pa.Table, loading: Loading, *, skip_refused: bool
+    ) -> Sent:
+        try:
+            refused = self.session.load(
+                _quoted(name),
+                rows,
+                keep_nulls=loading.keep_nulls,
+                keep_identity=loading.keep_identity,
+                check_constraints=loading.checks_constraints,
+                fire_triggers=loading.fires_triggers,
+                skip_refused=skip_refused,
+            )
+        except SqlError as error:
+            return _first_refused(error)
+        return Sent(dict(refused))
+
+    def unconvertible(self, name: TableName, rows: pa.Table, loading: Loading) -> dict[int, Error]:
+        """They are tried on a temporary table with the same types, and no constraint."""
+        columns = self.session.columns(_quoted(name)) or []
+        session = self.server.session(self.session.database)
+        try:
+            session.create_table("#trial", [each._replace(nullable=True) for each in columns])
+            numbered = () if loading.keep_identity else self.session.identities(_quoted(name))
+            return dict(session.load("#trial", rows.drop_columns(numbered), skip_refused=True))
+        finally:
+            session.close()
+
+    def column_types(self, name: TableName) -> TableTypes | None:
+        return table_types(self.session.columns(_quoted(name)))
+
+    def column_names(self, name: TableName) -> list[str]:
+        if self._before_change and not name[-1].startswith("#"):
+            self._before_change()
+        if (columns := self.session.columns(table := _quoted(name))) is None:
+            self.session.load(table, pa.table({}))  # this makes the table, or says why not
+            columns = self.session.columns(table) or []
+        return [column.name for column in columns]
+
+    def _check(self, sql: str) -> None:
+        if _DROP.search(sql):
+            self.server.remember_tables()
+        if self._before_change:
+            inspection = self.server.inspect(sql, self.session.database)
+            if inspection.is_dynamic or any(use in CHANGING_USES for _, use in inspection.uses):
+                self._before_change()
+
+
+@lru_cache(maxsize=256)
+def _markers(batch: str) -> int:
+    tokens = (token for part in cut_batches(batch) for token in part.tokens)
+    return sum(batch.startswith("?", token.start) for token in tokens)
+
+
+def _quoted(name: TableName) -> str:
+    return ".".join(ObjectName(part).quoted for part in name)
+
+
+def _type(argument: Argument) -> SqlType | None:
+    return SqlType.from_ssis(argument.type) if argument.type else None
+
+
+def _first_refused(error: SqlError) -> Sent:
+    if error.row is None:
+        raise error
+    return Sent({error.row: error})
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """A query's columns need no names, and can share them."""
+    taken: dict[str, str] = {}
+    for name in names:
+        numbered = (f"{name or 'Column'}{number}" for number in range(1, len(names) + 1))
+        name = next(free for free in (name, *numbered) if free and free.lower() not in taken)
+        taken[name.lower()] = name
+    return list(taken.values())

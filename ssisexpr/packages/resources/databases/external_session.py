@@ -1,0 +1,319 @@
+"""A package's session on a database of the user's. Outside a transaction each statement commits."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ....connectors import Address, Notify, ReadOptions, Source, WriteOptions
+from ....connectors.sql.database import Database
+from ....connectors.sql.failures import DialectError, StatementError
+from ....connectors.sql.reader import read_database, read_result
+from ....connectors.sql.tokens import server_of
+from ....connectors.sql.writer import TableSink
+from ....dtypes import SsisType
+from ....dtypes.python_times import python_values
+from ....dtypes.types import T
+from ....errors import Error, InputError, LimitError, ResourceError, UnsupportedError
+from ....timers import after
+from ...variables.casting import converted
+from .external_statements import UserStatement, keys_of, user_statements
+from .external_tables import column_types, find_address
+from .sessions import (
+    LEFT_OPEN,
+    Argument,
+    ChangingSession,
+    Executed,
+    Loading,
+    Parameters,
+    Sent,
+    TableLoad,
+    TableName,
+    TableTypes,
+    cannot_prepare,
+)
+from .table_identity import Route, TableUses
+
+_REFUSALS = ("database", "cannot-hold")  # the codes of errors that a row can cause
+_TIME_AS_TEXT = r"^\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?$"
+
+
+class UserSession(ChangingSession):
+    def __init__(
+        self,
+        url: str,
+        route: Route,
+        uses: TableUses,
+        spellings: dict[dt.datetime, str],  # in which this database has given times as text
+        reading: ReadOptions,
+        note: Notify,
+        before_change: Callable[[], None],  # it raises if nothing may be changed
+        *,
+        trust_sql: bool,
+    ) -> None:
+        self._url, self._server = url, server_of(url)
+        self._route, self._uses, self._spellings = route, uses, spellings
+        self._reading, self._note, self._trust_sql = reading, note, trust_sql
+        self._before_change = before_change
+        self._database = Database(url, writing=True)
+        self._begun = 0  # the package's own BEGIN TRANSACTION statements
+        self._is_stopped = False
+        self.is_enlisted = False  # in a transaction that a container requires
+        self.has_uncommitted = False
+
+    def close(self) -> None:
+        if self._begun:
+            self._note(LEFT_OPEN)
+        self.has_uncommitted = False
+        self._database.close()
+
+    def end_transaction(self, *, commits: bool) -> None:
+        self._begun, self.is_enlisted, self.has_uncommitted = 0, False, False
+        if commits:
+            self._database.commit()
+        else:
+            with self._database.naming_errors(f"cannot roll back {self._database.name}"):
+                self._database.connection.rollback()
+
+    @contextmanager
+    def deadline(self, seconds: float) -> Iterator[None]:
+        driver = self._database.server.driver
+
+        def stop() -> None:
+            self._is_stopped = True
+            if cancel := getattr(driver, "cancel", None) or getattr(driver, "interrupt", None):
+                cancel()
+
+        try:
+            with after(seconds, stop):
+                yield
+        finally:
+            self._is_stopped = False
+
+    @contextmanager
+    def _atomic(self) -> Iterator[None]:
+        """One statement's work. If it fails, an open transaction keeps what it had."""
+        database = self._database
+        try:
+            with database.naming_errors(database.name):
+                is_held = self._begun or self.is_enlisted or database.connection.in_transaction()
+                with database.connection.begin_nested() if is_held else database.connection.begin():
+                    yield
+        except InputError as error:
+            if self._is_stopped:
+                raise LimitError("the SQL ran out of time", code="timeout") from None
+            if isinstance(error, DialectError) and self._server != "mssql":
+                # SSIS's own server may well have run it, so the task has not failed.
+                hint = "SQL is sent as it is written; tsql:///FILE is a database that speaks T-SQL"
+                raise UnsupportedError(error.message, code="cannot-prepare", hint=hint) from None
+            raise
+
+    def _begin_change(self) -> None:
+        self._before_change()
+        self.has_uncommitted = bool(self._begun or self.is_enlisted)
+
+    def read_table(self, name: TableName) -> Source:
+        address = self._address(name, writes=False)
+        with self._atomic():
+            return read_database(self._database, address, self._reading, self._note)
+
+    def query(self, sql: str, parameters: Parameters) -> Source:
+        *earlier, last = self._statements(sql, parameters)
+        for statement in earlier:
+            self._send(statement)
+        if last.changes:
+            self._begin_change()
+        options = replace(self._reading, query=last.text, parameters=tuple(last.values))
+        with self._atomic():
+            return read_database(self._database, Address(self._url), options, self._note)
+
+    def execute(self, batch: str, arguments: Sequence[Argument]) -> Executed:
+        _refuse_outputs(arguments)
+        if not all(each.name for each in arguments):
+            arguments = arguments[: keys_of(batch, self._url).count("?")]
+        mapped = [(each.name or str(at), each.value) for at, each in enumerate(arguments)]
+        results = [self._send(statement) for statement in self._statements(batch, mapped)]
+        if not (tables := [rows for rows in results if rows is not None]):
+            return Executed(None)
+        if self._server == "sqlite":
+            self._learn_spellings(tables[0])
+        is_whole = not self._database.server.has_skipped_rows
+        return Executed(tables[0], later_rows=tables[1:] if is_whole else None)
+
+    def _learn_spellings(self, rows: pa.Table) -> None:
+        """SQLite compares times as text, so one that comes back must be spelt as it was stored."""
+        for column in (each for each in rows.columns if each.type == pa.string()):
+            times = column.filter(pc.match_substring_regex(column, _TIME_AS_TEXT))
+            for text in times.unique().to_pylist():
+                with suppress(Error):
+                    self._spellings[converted(text, SsisType(T.DATE))] = text
+
+    def execute_each(
+        self, sql: str, rows: pa.Table, parameters: Sequence[Argument], *, skip_refused: bool
+    ) -> Sent:
+        _refuse_outputs(parameters)
+        statements = self._statements(sql, ())
+        if any(statement.verb for statement in statements):
+            raise UnsupportedError("its statement begins or ends a transaction for each row")
+        text = ";\n".join(statement.text for statement in statements)
+        columns = [python_values(column) for column in rows.columns]
+        values = list(zip(*columns, strict=True)) or [()] * len(rows)
+        if any(statement.changes for statement in statements):
+            self._begin_change()
+            self._refuse_offsets([value for column in columns for value in column])
+
+        def attempt(start: int, end: int) -> None:
+            for row in values[start:end]:
+                self._database.execute(text, row).close()
+
+        refused = self._in_parts(len(values), attempt)
+        try:
+            return Sent(dict(refused if skip_refused else islice(refused, 1)))
+        except StatementError as error:
+            raise cannot_prepare(error) from None
+
+    def _refuse_offsets(self, values: Sequence[object]) -> None:
+        for value in values if self._server == "postgresql" else ():
+            if isinstance(value, dt.datetime) and value.utcoffset():
+                hint = "cast it to UTC, as (DT_DBTIMESTAMP2,6) does, or to text"
+                message = f"PostgreSQL would drop the offset of the parameter {value}"
+                raise UnsupportedError(message, code="cannot-hold", hint=hint)
+
+    def insert(
+        self, name: TableName, rows: pa.Table, loading: Loading, *, skip_refused: bool
+    ) -> Sent:
+        address = self._address(name, writes=True)
+        self._begin_change()
+
+        def attempt(start: int, end: int) -> None:
+            sink = self._sink(address, rows.schema, loading)
+            try:
+                sink.write(rows[start:end])
+                if not sink.table.exists:
+                    self._database.server.create(sink.table, sink.columns)
+                sink.finish()
+            finally:
+                sink.release()
+
+        finds_rows = len(rows) and (skip_refused or loading.commit_rows)
+        with self._atomic():
+            attempt(0, 0 if finds_rows else len(rows))  # a fault that is no row's fails the flow
+        refused = self._in_parts(len(rows), attempt) if finds_rows else iter(())
+        if skip_refused:
+            return Sent(dict(refused))
+        with self._atomic(), self._database.connection.begin_nested() as trial:
+            if first := dict(islice(refused, 1)):
+                trial.rollback()
+        return Sent(first)
+
+    def _sink(self, address: Address, schema: pa.Schema, loading: Loading) -> TableSink:
+        options = WriteOptions(
+            "append",
+            keep_nulls=loading.keep_nulls,
+            keep_identity=loading.keep_identity,
+            fire_triggers=loading.fires_triggers,
+            as_ssis=True,
+        )
+        return TableSink(address, schema, self._database, options, self._note)
+
+    def unconvertible(self, name: TableName, rows: pa.Table, loading: Loading) -> dict[int, Error]:
+        address = self._address(name, writes=True)
+
+        def attempt(start: int, end: int) -> None:
+            sink = self._sink(address, rows.schema, loading)
+            try:
+                sink.write(rows[start:end])  # it sends nothing until it is finished
+            finally:
+                sink.release()
+
+        return dict(self._in_parts(len(rows), attempt))
+
+    def load(self, name: TableName, schema: pa.Schema, loading: Loading) -> TableLoad:
+        """A table that does not exist is created, as it is for a single flow."""
+        self._before_change()
+        return TableLoad(self, name, schema, loading)
+
+    def column_types(self, name: TableName) -> TableTypes | None:
+        address = self._address(name, writes=True)
+        with self._atomic():
+            return column_types(self._database, address)
+
+    def column_names(self, name: TableName) -> list[str]:
+        address = self._address(name, writes=True)
+        with self._atomic():
+            if not (table := self._database.find_table(str(address.part))).exists:
+                raise InputError(f"{address} does not exist", code="database")
+            return [column.name for column in self._database.server.columns(table)]
+
+    def check_target(self, name: TableName) -> None:
+        """Refuse now a table that it would be refused to write."""
+        self._address(name, writes=True)
+
+    def _address(self, name: TableName, *, writes: bool) -> Address:
+        self._uses.at_url(self._route, self._url, name, writes=writes)
+        schemas = self._uses.schemas[self._url, name[-1].lower()]
+        with self._atomic():
+            return find_address(self._database, self._url, name, schemas, self._note, writes=writes)
+
+    def _statements(self, sql: str, parameters: Parameters) -> list[UserStatement]:
+        self._uses.in_sql(self._route, self._url, sql)
+        spelt = [
+            (name, self._spellings.get(value, value) if isinstance(value, dt.datetime) else value)
+            for name, value in parameters
+        ]
+        return user_statements(sql, self._url, spelt, trust_sql=self._trust_sql)
+
+    def _send(self, statement: UserStatement) -> pa.Table | None:
+        if statement.verb:
+            self._transact(statement.verb)
+            return None
+        if statement.changes:
+            self._begin_change()
+            self._refuse_offsets(statement.values)
+        with self._atomic(), self._database.execute(statement.text, statement.values) as result:
+            if not result.returns_rows:
+                return None
+            with read_result(self._database, result, "its query", self._reading) as source:
+                return source.read_all()
+
+    def _transact(self, verb: str) -> None:
+        if verb == "BEGIN":
+            self._begun += 1
+        elif verb == "ROLLBACK" and self.is_enlisted:
+            raise UnsupportedError("it rolls back a transaction that its container requires")
+        elif not self._begun:
+            raise InputError(f"its {verb} has no BEGIN TRANSACTION before it", code="database")
+        elif verb == "COMMIT" and (self._begun > 1 or self.is_enlisted):
+            self._begun -= 1
+        else:
+            self.end_transaction(commits=verb == "COMMIT")
+
+    def _in_parts(
+        self, count: int, attempt: Callable[[int, int], None]
+    ) -> Iterator[tuple[int, InputError]]:
+        """Attempt rows from a start to an end, in order. A part that fails is undone and halved."""
+        pending = [(0, count)]
+        while pending:
+            start, end = pending.pop()
+            try:
+                with self._atomic():
+                    attempt(start, end)
+            except InputError as error:
+                is_no_rows = isinstance(error, ResourceError | StatementError | UnsupportedError)
+                if is_no_rows or error.code not in _REFUSALS:
+                    raise
+                if end - start == 1:
+                    yield start, error
+                else:
+                    pending += [(middle := (start + end) // 2, end), (start, middle)]
+
+
+def _refuse_outputs(arguments: Sequence[Argument]) -> None:
+    if any(each.is_output for each in arguments):
+        raise UnsupportedError("an output parameter is followed only on the embedded database")

@@ -1,0 +1,57 @@
+"""A package's SQL as it is sent to a database of the user's: checked, and a statement at a time."""
+
+from __future__ import annotations
+
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from ....connectors.sql.statements import Effect, judge, prepare, split
+from ....connectors.sql.tokens import UnreadableError, server_of, tokenize
+from ....errors import UnsupportedError
+from .sessions import Parameters
+
+_TRANSACTION = ("TRAN", "TRANSACTION", "WORK")
+_VERBS = {"BEGIN": "BEGIN", "START": "BEGIN", "COMMIT": "COMMIT", "ROLLBACK": "ROLLBACK"}
+
+
+class UserStatement(NamedTuple):
+    text: str
+    values: list[object]
+    verb: str = ""  # BEGIN, COMMIT or ROLLBACK, for one that does only that and is not sent
+    changes: bool = False  # whether it can do more than read
+
+
+def user_statements(
+    batch: str, url: str, parameters: Parameters = (), *, trust_sql: bool
+) -> list[UserStatement]:
+    """All are judged before any is sent. SQL Server's share variables, so they stay together."""
+    server = server_of(url)
+    text, values = prepare(batch, url, parameters, trust_sql=True)
+    texts = split(text, server) if server != "mssql" and keys_of(text, url) else [text]
+    rest, statements = iter(values), []
+    for at, each in enumerate(texts, 1):
+        keys = keys_of(each, url)
+        if not (verb := _transaction_verb(keys, server)):
+            prepare(each, url, what="its SQL", allowed=Effect.CHANGES, trust_sql=trust_sql)
+        own = islice(rest, keys.count("?") if at < len(texts) else None)
+        changes = not verb and judge(each, url).effect > Effect.READS
+        statements.append(UserStatement(each, list(own), verb, changes))
+    return statements
+
+
+def keys_of(sql: str, url: str) -> list[str]:
+    """Its words and signs, or none where it cannot be read."""
+    try:
+        return [token.key for token in tokenize(sql, server_of(url)) if token.key != ";"]
+    except UnreadableError:
+        return []
+
+
+def _transaction_verb(keys: list[str], server: str) -> str:
+    is_bare = len(keys) == 1 or (1 < len(keys) <= 3 and keys[1] in _TRANSACTION)
+    if is_bare and keys[0] in _VERBS:
+        return _VERBS[keys[0]]
+    begins = any(word == "BEGIN" and after in _TRANSACTION for word, after in pairwise(keys))
+    if server == "mssql" and begins == {"COMMIT", "ROLLBACK"}.isdisjoint(keys):
+        raise UnsupportedError("its batch does other work, and leaves a transaction to another")
+    return ""

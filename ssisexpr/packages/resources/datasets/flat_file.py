@@ -1,0 +1,103 @@
+"""A flat file, laid out as its connection manager says."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path, PureWindowsPath
+
+from ....connectors import Address, Notify, ReadOptions, Source, find_column, open_input
+from ....connectors.flatfile import FlatFile, FlatLayout, OtherLayoutError
+from ....errors import InputError
+from ...dtsx.project import Project
+from ...variables.store import ConnectionManager, PropertyValue
+from ..environment import Environment
+from ..files.file_system import Access
+from .dataset import File
+from .flat_layout import read_layout
+
+
+@dataclass(frozen=True)
+class TextFile(File):
+    is_old: bool  # whether its package has the layout of 2008 or earlier
+
+    @classmethod
+    def of(cls, connection: ConnectionManager | None, is_old: bool) -> TextFile:
+        path = connection.setting("ConnectionString") if connection else PropertyValue("", "")
+        return cls(connection, path, is_old)
+
+    @property
+    def values(self) -> tuple[PropertyValue, ...]:
+        return tuple(self.connection.computed.values()) if self.connection else ()
+
+    @property
+    def is_several(self) -> bool:
+        return self.connection is not None and self.connection.kind == "MULTIFLATFILE"
+
+    @property
+    def shown_file(self) -> str:
+        paths = self.path.shown.split("|") if self.is_several else [self.path.shown]
+        return "|".join(filter(None, (PureWindowsPath(path).name for path in paths)))
+
+    def found_beside(self, project: Project) -> Path | None:
+        found = [project.data_file(path.text) for path in self.paths_to_read()]
+        return found[0] if found and all(found) else None
+
+    def paths_to_read(self) -> list[PropertyValue]:
+        if not self.is_several:
+            return [self.path]
+        return [
+            replace(self.path, value=each) for each in self.path.text.split("|") if each.strip()
+        ]
+
+    def find(self, environment: Environment) -> list[tuple[Path, str]]:
+        """The files to read, each with its path as the package spells it."""
+        paths = [self.saved_path(environment)]
+        if self.is_several:
+            patterns = filter(str.strip, paths[0].split("|"))
+            paths = [path for each in patterns for path in environment.files.matching(each)]
+            if not paths:
+                raise InputError(f"no file matches {self.path.shown}", code="unreadable")
+        return [(environment.path(path, Access.READ), path) for path in paths]
+
+    def local_path(self, environment: Environment) -> Path:
+        return self.find(environment)[0][0]
+
+    def layout(self, environment: Environment | None = None) -> FlatLayout | None:
+        """None if its connection was never published. With no `environment`, a setting whose
+        value is not known has the one that was saved."""
+        connection = self.connection
+        if not (connection and connection.saved and connection.saved.columns):
+            return None
+
+        def setting(name: str) -> str:
+            value = connection.setting(name)
+            return str(environment.use(value)) if environment else value.text
+
+        return read_layout(connection.saved, setting, self.is_old)
+
+
+def open_laid_out(
+    address: Address,
+    layout: FlatLayout,
+    wanted: Mapping[str, int],
+    options: ReadOptions,
+    note: Notify,
+) -> Source | None:
+    """A file as `layout` says, or None where it is to be read as any other INPUT is."""
+    if address.kind != "text" or options.delimiter is not None:
+        return None
+    try:
+        return FlatFile(address.location, layout, wanted, options, note)
+    except OtherLayoutError as error:
+        # A file saved again in another form will do, if its header names the columns.
+        try:
+            with open_input(address, options) as other:
+                names = [layout.columns[at].name for at in wanted.values()]
+                fits = all(find_column(name, other.schema.names) for name in names)
+        except InputError:
+            fits = False
+        if not fits or address.location == "-":
+            raise
+        note(f"{error.message}; so its layout is worked out, and its columns go by name")
+        return None

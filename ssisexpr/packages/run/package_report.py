@@ -1,0 +1,184 @@
+"""Views of a whole package's run: a tree of its tasks, JSON and JUnit."""
+
+from __future__ import annotations
+
+import re
+import xml.etree.ElementTree as ET
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...connectors.names import counted
+from ...errors import Error
+from ..dtsx.model import Task
+from ..resources.events import Listener, TaskRun
+from .whole_package import PackageResult
+
+_MARKS = {"running": "…", "stopped": "■", "failure": "✗", "success": "✓"}
+_ASCII_MARKS = {"running": ">", "stopped": "!", "failure": "x", "success": "+"}
+_COUNTED = {"failure": "failed", "disabled": "disabled", "skipped": "skipped", "stopped": "stopped"}
+_LISTED_FILES = 5  # of one folder
+_NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+@dataclass
+class Folded:
+    """All the runs of one task."""
+
+    label: str
+    place: str
+    package: str
+    is_container: bool
+    results: Counter[str] = field(default_factory=Counter)
+    seconds: float = 0.0
+    rows: int | None = None
+    passes: int | None = None
+    error: Error | None = None  # its first
+    inner: dict[Task, Folded] = field(default_factory=dict)
+
+    @property
+    def result(self) -> str:
+        """The one that matters most."""
+        return next(r for r in (*_MARKS, "skipped", "disabled") if self.results[r] > 0)
+
+    @property
+    def details(self) -> str:
+        runs = self.results.total()
+        others = {word: self.results[name] for name, word in _COUNTED.items() if self.results[name]}
+        parts = [f"{runs:,} runs"] * (runs > 1)
+        if self.passes is not None:
+            parts.append(f"{self.passes:,} pass{'' if self.passes == 1 else 'es'}")
+        parts += [f"{count:,} {word}" if runs > 1 else word for word, count in others.items()]
+        if self.rows is not None:
+            parts.append(counted(self.rows, "row"))
+        return ", ".join(parts)
+
+
+class TaskTree(Listener):
+    """Folds the passes of loops into counts, so its size is that of the package."""
+
+    def __init__(self) -> None:
+        self.top: dict[Task, Folded] = {}
+        self._running: dict[TaskRun, Folded] = {}
+
+    def started(self, run: TaskRun) -> None:
+        siblings = self._running[run.parent].inner if run.parent else self.top
+        if run.task not in siblings:
+            owner = run.task.parent
+            is_handled = owner and owner.parent and owner in owner.parent.handlers
+            label = f"{owner.name}: {run.name}" if owner and is_handled else run.name
+            siblings[run.task] = Folded(label, run.place, run.package, run.task.is_container)
+        folded = self._running[run] = siblings[run.task]
+        folded.results["running"] += 1
+
+    def ended(self, run: TaskRun) -> None:
+        folded = self._running.pop(run)
+        folded.results.update({"running": -1, run.result: 1})
+        folded.seconds += run.seconds
+        folded.error = folded.error or run.error
+        if run.rows is not None:
+            folded.rows = (folded.rows or 0) + run.rows
+        if run.passes is not None:
+            folded.passes = (folded.passes or 0) + run.passes
+
+    def walk(self) -> Iterator[tuple[int, Folded]]:
+        """Each with its depth. Another thread may be adding to the tree."""
+        stack = [(0, folded) for folded in list(self.top.values())[::-1]]
+        while stack:
+            depth, folded = stack.pop()
+            if folded.results.total():
+                yield depth, folded
+            stack += [(depth + 1, inner) for inner in list(folded.inner.values())[::-1]]
+
+    def lines(self, *, can_draw: bool = True) -> list[tuple[str, str]]:
+        """Each task's result, and its line."""
+        marks, rows = _MARKS if can_draw else _ASCII_MARKS, []
+        for depth, folded in self.walk():
+            result = folded.result
+            label = f"{'  ' * depth}{marks.get(result, '-')} {folded.label}"
+            seconds = f"{folded.seconds:.2f} s" if result in _MARKS and folded.seconds else ""
+            rows.append((result, label, seconds, folded.details))
+        width = min(max((len(row[1]) for row in rows), default=0), 60)
+        return [
+            (result, f"{label:<{width}}  {seconds:>8}  {details}".rstrip())
+            for result, label, seconds, details in rows
+        ]
+
+
+def changes(result: PackageResult) -> Iterator[str]:
+    """The tables and files that the run changed."""
+    for table in result.tables:
+        where = f", in {table.file}" if table.file else ""
+        yield f"table {table.name}: {counted(table.rows, 'row')}{where}"
+    yield from _files("wrote", result.written)
+    yield from _files("removed", result.deleted)
+
+
+def _files(verb: str, paths: Iterable[Path]) -> Iterator[str]:
+    folders: dict[Path, list[Path]] = {}
+    for path in paths:
+        folders.setdefault(path.parent, []).append(path)
+    for folder, files in folders.items():
+        if len(files) > _LISTED_FILES:
+            yield f"{verb} {len(files):,} files in {folder}"
+        else:
+            yield from (f"{verb} {file}" for file in files)
+
+
+def task_record(run: TaskRun, as_record: Callable[[Error], Any]) -> dict[str, Any]:
+    optional = {"rows": run.rows, "passes": run.passes, "error": run.error and as_record(run.error)}
+    return {
+        "name": run.name,
+        "place": run.place,
+        "result": run.result,
+        "kind": run.kind,
+        "package": run.package,
+        "seconds": round(run.seconds, 4),
+        **{name: value for name, value in optional.items() if value is not None},
+    }
+
+
+def junit(result: PackageResult, tree: TaskTree, compared: list[str], refusal: str | None) -> bytes:
+    """A case for each task, for each comparison, and for the package as a whole.
+
+    `compared` has the text of each comparison, and `refusal` that of an error that ended the run.
+    """
+    suite = ET.Element("testsuite", name=_xml(result.file), time=f"{result.seconds:.3f}")
+
+    def case(name: str, group: str, seconds: float, tag: str = "", text: str = "") -> None:
+        attributes = {"name": _xml(name), "classname": _xml(group), "time": f"{seconds:.3f}"}
+        element = ET.SubElement(suite, "testcase", attributes)
+        if tag:
+            ET.SubElement(element, tag, message=_xml(text.partition("\n")[0])).text = _xml(text)
+
+    for _, folded in tree.walk():
+        if not folded.is_container or folded.error:
+            tag = {"failure": "failure", "stopped": "error", "success": ""}.get(
+                folded.result, "skipped"
+            )
+            case(
+                folded.place,
+                folded.package,
+                folded.seconds,
+                tag,
+                str(folded.error or folded.result),
+            )
+    for found, text in zip(result.comparisons, compared, strict=True):
+        tag = "failure" if found.differs else ""
+        case(f"expect {found.component}", result.file, 0, tag, text)
+    tag = "error" if refusal else "" if result.succeeded else "failure"
+    case("the package", result.file, result.seconds, tag, refusal or "the package failed")
+    suite.set("tests", str(len(suite)))
+    for name, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        suite.set(name, str(len(suite.findall(f"*/{tag}"))))
+    suites = ET.Element("testsuites")
+    suites.append(suite)
+    ET.indent(suites)
+    document: bytes = ET.tostring(suites, "utf-8", xml_declaration=True)
+    return document + b"\n"
+
+
+def _xml(text: str) -> str:
+    return _NOT_IN_XML.sub("\ufffd", text)

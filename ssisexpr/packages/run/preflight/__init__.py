@@ -1,0 +1,1 @@
+"""Finds all that a run would refuse or lack, before anything runs."""

@@ -1,0 +1,86 @@
+"""What stops a package from being run, and what its user has yet to give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from ....errors import CompileError, Error, UnsupportedError, UsageError
+from ....options import Option
+
+FUNCTION = "function"
+UNSUPPORTED = "unsupported"
+
+# The kind of need that each code of a refusal stands for
+_NEEDS = {
+    "bad-path": "path",
+    "checkpoints": "option",
+    "missing-connection": "connection file",
+    "missing-database": "connection",
+    "missing-package": "package",
+    "missing-procedure": "procedure",
+    "missing-table": "table",
+    "no-output": "option",
+    "overwrites-input": "path",
+    "path-escapes": "path",
+    "trial-writes": "option",
+    "two-servers": "option",
+    "unknown-locale": "value",
+    "unknown-value": "value",
+    "unmapped-path": "path",
+    "unsafe-query": "option",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Its texts are fit to show."""
+
+    kind: str  # UNSUPPORTED, FUNCTION, or what is needed, such as "path" or "table"
+    place: str  # after the name of its package, if that is a child
+    reason: str
+    advice: str | None
+    is_calls_fault: bool
+
+    @classmethod
+    def of(cls, place: str, error: Error) -> Finding:
+        kind = FUNCTION if error.code == "not-supplied" else _NEEDS.get(error.code, UNSUPPORTED)
+        reason = " ".join(error.message.partition("\n  in ")[0].split())
+        if isinstance(error, CompileError):
+            reason = f"an expression is faulty: {reason}"
+        return cls(kind, place, reason, error.hint, isinstance(error, UsageError))
+
+    @property
+    def blocks(self) -> bool:
+        """Whether it makes its package not runnable."""
+        return self.kind in (UNSUPPORTED, FUNCTION)
+
+
+def as_lines(findings: Iterable[Finding]) -> Iterator[str]:
+    """What several tasks lack is said once, and so is advice that mends several things."""
+    grouped: dict[str, dict[str, list[str]]] = {}
+    for found in sorted(findings, key=lambda found: not found.blocks):
+        advice = found.advice or found.reason
+        grouped.setdefault(advice, {}).setdefault(found.reason, []).append(found.place)
+    for advice, reasons in grouped.items():
+        for reason, places in reasons.items():
+            more = f" and {len(places) - 3:,} more" if len(places) > 3 else ""
+            yield "  " + ", ".join(f'"{place}"' for place in places[:3]) + f"{more}: {reason}"
+        if advice not in reasons:
+            yield f"      {advice}"
+
+
+def refusal(file: str, findings: list[Finding]) -> Error:
+    """One error for all of them."""
+    lines = list(as_lines(findings))
+    if all(found.is_calls_fault for found in findings):
+        message = "\n".join([f"{file} needs more than it was given, so nothing was run", *lines])
+        return UsageError(message, code="not-supplied")
+    hint = None
+    if any(found.kind == UNSUPPORTED for found in findings):
+        hint = (
+            f"a function in {Option('scripts')} can stand in for a task, "
+            f"and {Option('skip', ['TASK'])} leaves one out"
+        )
+    message = "\n".join([f"{file} cannot be run as it is, so nothing was run", *lines])
+    return UnsupportedError(message, hint=hint)

@@ -1,0 +1,212 @@
+"""The part of a survey that follows SQL, and the tables and procedures that it names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ....errors import Error, UnsupportedError, UsageError
+from ....tsql import Inspection, ObjectName, Use
+from ...controlflow.state import Context
+from ...dataflow.components.base.column_types import SavedTypeError
+from ...resources.databases.embedded_server import EmbeddedServer, table_types
+from ...resources.databases.embedded_session import CHANGING_USES
+from ...resources.databases.external_statements import user_statements
+from ...resources.databases.servers import Embedded, Reach
+from ...resources.databases.sessions import TableName, batches
+from ...resources.databases.table_identity import Route, TableUses
+from ...resources.datasets.database import InDatabase
+from ...resources.datasets.dataset import Dataset
+from ...variables.store import ConnectionManager, PropertyValue
+from ..tables.seeding import Located
+from .state import Visit
+
+# SQL that asks what exists may never reach what does not.
+_ASKS = re.compile(r"(?i)\b(object_id|col_length|sys\]?\.|sysobjects|information_schema)")
+_ONLY_READS = re.compile(r"(?is)\s*(select|with|update|merge)\b(?!.*\b(into|create|exec))")
+
+
+class _Used(NamedTuple):
+    place: str
+    reach: Reach
+    name: ObjectName
+    use: Use
+    is_sure: bool  # that it is reached, and that nothing unseen has made the object
+    is_named: bool = True  # or else it is only in a text that an earlier task may change
+
+    @property
+    def server(self) -> EmbeddedServer:
+        return self.reach.target.server
+
+
+class SqlSurvey:
+    def __init__(self, context: Context, add: Callable[[str, Error], None]) -> None:
+        self._context, self._add = context, add
+        self._used: list[_Used] = []
+        self._bodies: dict[tuple[EmbeddedServer, tuple[str, ...]], Inspection] = {}
+        self._uses = TableUses(context.options.same_servers, context.note)
+        self._uses.schemas = context.servers.uses.schemas  # the run needs those of later tasks
+        self._unsettled: set[Route] = set()  # which an earlier task may lead elsewhere
+        self.users_tables: list[tuple[ConnectionManager, TableName]] = []  # those that are loaded
+        self.makes_anything = False  # whether SQL that was not seen comes earlier
+        self.connections: dict[str, ConnectionManager] = {}  # those to servers
+
+    @property
+    def tables(self) -> list[Located]:
+        """The embedded tables that the package names."""
+        named = (used for used in self._used if used.name.name and used.use is not Use.CALL)
+        return [(used.server, used.name) for used in named]
+
+    @property
+    def written_tables(self) -> list[Located]:
+        changed = (
+            u for u in self._used if u.name.name and u.use in (Use.INSERT, Use.EMPTY, Use.CHANGE)
+        )
+        return list(dict.fromkeys((used.server, used.name) for used in changed))
+
+    def lifts(self, refusal: SavedTypeError, dataset: Dataset) -> bool:
+        """Whether a destination's real table may allow what its saved columns do not."""
+        if not (isinstance(dataset, InDatabase) and dataset.connection and dataset.table):
+            return False
+        try:
+            target = self._context.servers.target(dataset.connection)
+        except UsageError:
+            return False
+        if isinstance(target, str):
+            return True
+        name = ObjectName.of(dataset.table, target.database)
+        if self.makes_anything or any(
+            u.name.key == name.key and u.use is Use.CREATE for u in self._used
+        ):
+            return True
+        columns = target.server.own_session.columns(name) if target.server.holds(name) else None
+        return not refusal.stands_for(table_types(columns))
+
+    def _target(self, visit: Visit, connection: ConnectionManager | None) -> Reach | str:
+        if connection is None:
+            raise UnsupportedError("it has no connection")
+        self.connections[connection.name] = connection
+        target = self._context.servers.target(connection)
+        values = map(connection.setting, ("ConnectionString", "InitialCatalog", "ServerName"))
+        is_settled = list(map(visit.outlook.is_settled, values))
+        if not all(is_settled):
+            self._unsettled.add(Route.of(connection))
+        if isinstance(target, str):
+            return target
+        self._remark_on(connection, target)
+        self.makes_anything |= not all(is_settled[:2])
+        return self._context.servers.reach(connection, target)
+
+    def _remark_on(self, connection: ConnectionManager, target: Embedded) -> None:
+        name, database = connection.name, target.database
+        if any(connection.setting(each).problem for each in ("ConnectionString", "InitialCatalog")):
+            self._context.note(
+                f'the expression of the connection "{name}" has no value yet, so its database is '
+                f"taken to be {database}, as last saved"
+            )
+
+    def check_table(
+        self,
+        visit: Visit,
+        connection: ConnectionManager | None,
+        name: PropertyValue,
+        table: TableName,
+        use: Use,
+    ) -> None:
+        target = self._target(visit, connection)
+        is_settled = visit.outlook.is_settled(name) and not name.problem
+        if is_settled and not table:
+            raise UnsupportedError("it names no table")
+        assert connection
+        if table and table[-1].startswith("#"):
+            return
+        if isinstance(target, str):
+            if is_settled and (route := Route.of(connection)) not in self._unsettled:
+                self._uses.at_url(route, target, table, writes=use is Use.INSERT)
+            if use is Use.INSERT:
+                self.users_tables += [(connection, table)] if is_settled else []
+                self._context.servers.refuse_change(connection)
+            return
+        if len(table) > 3:
+            raise UnsupportedError(f"{name.shown} is on a linked server")
+        if is_settled:
+            full_name = ObjectName.of(table, target.target.database)
+            self._used.append(_Used(visit.place, target, full_name, use, not self.makes_anything))
+        if use is Use.INSERT:
+            self.makes_anything |= not is_settled
+            self._context.servers.refuse_change(connection)
+
+    def check_text(
+        self, visit: Visit, connection: ConnectionManager | None, sql: PropertyValue
+    ) -> None:
+        target = self._target(visit, connection)
+        assert connection
+        is_settled = visit.outlook.is_settled(sql) and not sql.problem
+        if is_settled and not sql.text.strip():
+            raise UnsupportedError("it has no statement")
+        if isinstance(target, str):
+            trust_sql = self._context.options.trust_sql
+            for batch in batches(sql.text) if is_settled else ():
+                statements = user_statements(batch, target, trust_sql=trust_sql)
+                if any(each.changes for each in statements):
+                    self._context.servers.refuse_change(connection)
+                if (route := Route.of(connection)) not in self._unsettled:
+                    self._uses.in_sql(route, target, batch)
+            return
+        server, database = target.target
+        inspection = server.inspect(sql.text, database)
+        if is_settled:
+            self._follow(visit.place, target, inspection, not _ASKS.search(sql.text), set())
+        else:
+            # The text as it stands is a fair guide to what it will hold, unless it has gaps.
+            for refusal in inspection.refusals if self._context.is_dry else ():
+                if refusal.code == "unsupported-sql":
+                    self._add(visit.place, refusal)
+            for name, _ in inspection.uses:
+                self._used.append(_Used(visit.place, target, name, Use.READ, False, is_named=False))
+            self.makes_anything |= not _ONLY_READS.match(sql.text)
+        if is_settled and any(use in CHANGING_USES for _, use in inspection.uses):
+            self._context.servers.refuse_change(connection)
+
+    def _follow(
+        self,
+        place: str,
+        reach: Reach,
+        inspection: Inspection,
+        is_reached: bool,
+        followed: set[int],
+    ) -> None:
+        """Record what a text uses, and what the procedures and views of earlier tasks do."""
+        server = reach.target.server
+        for refusal in inspection.refusals:
+            self._add(place, refusal)
+        self._bodies |= {(server, name.key): body for name, body in inspection.bodies.items()}
+        self.makes_anything |= inspection.is_dynamic
+        for name, use in inspection.uses:
+            is_likely = is_reached or (self._context.is_dry and use is Use.INSERT)
+            self._used.append(_Used(place, reach, name, use, is_likely and not self.makes_anything))
+            body = self._bodies.get((server, name.key)) if use in (Use.READ, Use.CALL) else None
+            if body and id(body) not in followed:
+                self._follow(place, reach, body, is_reached, followed | {id(body)})
+
+    def check_tables(self) -> None:
+        """Call it last, since a task can empty a table whose columns a later one saved."""
+        settled: set[tuple[EmbeddedServer, tuple[str, ...]]] = set()  # made, dropped or reported
+        for place, reach, name, use, is_sure, is_named in self._used:
+            server = reach.target.server
+            try:
+                if is_named and reach.route not in self._unsettled:
+                    self._context.servers.check_use(reach, self._uses, name, use)
+            except UsageError as error:
+                self._add(place, error)
+                continue
+            if (server, name.key) in settled or not name.name or use is Use.CHANGE:
+                continue
+            if server.holds(name) or self._context.given_tables.gives(name):
+                continue
+            lack = server.lacks(name, use)
+            if lack and is_sure:
+                self._add(place, lack)
+            if is_sure or not lack:
+                settled.add((server, name.key))

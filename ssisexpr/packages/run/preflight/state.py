@@ -1,0 +1,83 @@
+"""A task as a survey meets it, with what can be known of its values before anything has run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+
+from ....errors import CompileError, Error
+from ...controlflow.tasks.step import TaskStep
+from ...dtsx.model import Declared, Task
+from ...variables.analysis import NO_VALUE
+from ...variables.store import PropertyValue, Variables
+from ...variables.system import SET_BY_EVENT
+
+HasFunction = Callable[[str], object]
+
+
+@dataclass
+class Outlook:
+    """One package's variables, and which of them the tasks so far may have changed."""
+
+    variables: Variables
+    prefix: str = ""  # of its places, for a child package
+    caller: Outlook | None = None
+    called_by: Task | None = None
+    changed: set[Declared] = field(default_factory=set)
+    is_open: bool = False  # whether anything may have changed
+    has_called_function: bool = False
+
+    def is_settled(self, value: PropertyValue) -> bool:
+        """Whether it will be the same when its task's turn comes."""
+        if not value.is_computed:
+            return True
+        is_pending = any(why in (SET_BY_EVENT, NO_VALUE) for why in value.unknown.values())
+        return not (self.is_open or is_pending or value.rests_on & self.changed)
+
+    def is_changed_in_caller(self, name: str) -> bool:
+        caller, task = self.caller, self.called_by
+        if caller is None or task is None:
+            return False
+        value = caller.variables.named(name, task)
+        return bool(value.problem and not value.unknown) or not caller.is_settled(value)
+
+    def note_changes(self, task: Task, assigns: Iterable[str], has_function: HasFunction) -> None:
+        """A function of the user's may set any variable."""
+        scopes = self.variables.package.scopes
+        self.changed.update(found for name in assigns for found in scopes.find(name, task))
+        components = task.flow.components if task.flow else ()
+        places = (task.place, *(f"{task.place}/{component.name}" for component in components))
+        if task.parent and any(map(has_function, places)):
+            self.is_open = self.has_called_function = True
+
+    def expect_changes(self, top: Task, has_function: HasFunction) -> None:
+        """Count all that a container and its tasks may change."""
+        tasks = set(top.walk())
+        setters = self.variables.package.scopes.setters
+        self.changed.update(found for found, by in setters.items() if not tasks.isdisjoint(by))
+        for task in tasks:
+            self.note_changes(task, (), has_function)
+
+
+@dataclass(frozen=True)
+class Visit:
+    outlook: Outlook
+    step: TaskStep
+    place: str
+
+    def of_component(self, name: str) -> Visit:
+        return replace(self, place=f"{self.place}/{name}")
+
+    def problem_of(self, value: PropertyValue) -> Error | None:
+        """Why a value will not be had. An expression that fails is left to fail its task."""
+        if value.problem is None:
+            return None
+        cause = self.outlook.variables.cause_of(value.problem, self.step.task)
+        if isinstance(cause, CompileError) or cause.code == "unknown-variable":
+            return cause
+        changed = {variable.name for variable in self.outlook.changed}
+        is_pending = self.outlook.is_open or any(
+            why in (SET_BY_EVENT, NO_VALUE) or name in changed
+            for name, why in value.unknown.items()
+        )
+        return cause if cause.code == "unknown-value" and not is_pending else None

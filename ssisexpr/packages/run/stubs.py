@@ -1,0 +1,129 @@
+"""A starting file for the user's functions: one for each script, with its source as a comment."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from ..controlflow.tasks.base.description import Code
+from ..dataflow.plan import Node
+from ..dtsx.flow_model import Column, Component, distinct_names
+from .preflight.state import Visit
+
+_OPENING = '''"""Functions that stand in for code that is never run. Give this file as --scripts.
+
+context.variables holds the package's variables. Raising an exception fails the task.
+"""
+'''
+
+
+@dataclass(frozen=True)
+class _Stub:
+    name: str
+    place: str  # after its package's file name
+    arguments: str
+    remarks: Sequence[str]
+
+
+def stubs(visits: Sequence[Visit]) -> str | None:
+    """The text of the file, or None if nothing needs a function."""
+    found = list({stub.place: stub for visit in visits for stub in _stubs_of(visit)}.values())
+    lines, entries, taken = [_OPENING], [], {"scripts"}
+    bearers = _bearers(visits)
+    for stub in found:
+        function = _identifier(stub.name, taken)
+        lines += ["", f"def {function}({stub.arguments}):"]
+        lines += (f"    # {_as_comment(remark)}".rstrip() for remark in stub.remarks)
+        lines += ["    raise NotImplementedError", ""]
+        name = stub.place if bearers[stub.name] > 1 else stub.name
+        entries.append(f"    {name!r}: {function},")
+    return "\n".join([*lines, "", "scripts = {", *entries, "}", ""]) if found else None
+
+
+def _stubs_of(visit: Visit) -> Iterator[_Stub]:
+    step, described = visit.step, visit.step.description
+    place = f"{visit.outlook.variables.package.file_name}/{step.task.place}"
+    if step.lacks_function:
+        remarks = [f"{step.title} {place}"]
+        remarks += (f"{name}: {text}" for name, text in described.settings.items())
+        remarks += _variables(visit, described.uses, described.assigns)
+        yield _Stub(step.task.name, place, "context", [*remarks, *_source(described.code)])
+    for node in described.plan.nodes if described.plan else ():
+        write = node.description.write
+        if node.lacks_function or any(d.is_foreign for d in (*node.description.reads, write) if d):
+            component, own = node.component, node.description
+            remarks = [f"{node.title} {place}/{component.name}"]
+            uses = component.properties.get("readonlyvariables", "").split(",")
+            remarks += [*_variables(visit, uses, own.assigns), *_columns(visit, node)]
+            if language := component.properties.get("scriptlanguage", own.code and "VisualBasic"):
+                remarks += _source(Code(language, own.code))
+            yield _Stub(component.name, f"{place}/{component.name}", "rows, context", remarks)
+
+
+def _variables(visit: Visit, reads: Iterable[str], assigns: Iterable[str]) -> Iterator[str]:
+    scopes = visit.outlook.variables.package.scopes
+    for verb, names in (("reads", reads), ("may set", assigns)):
+        for found in (v for name in names for v in scopes.find(name.strip(), visit.step.task)):
+            yield f"{verb} context.variables[{found.name!r}], {found.type or 'an Object'}"
+
+
+def _columns(visit: Visit, node: Node) -> Iterator[str]:
+    flow, component = visit.step.task.flow, node.component
+    assert flow
+    for port in node.inputs:
+        given = "rows" if len(node.inputs) == 1 else f"rows[{port.name!r}]"
+        yield f"{given} is a pyarrow table of:"
+        yield from _listed(flow.arriving(port).values())
+    if not node.inputs:
+        yield "rows is None"
+    outputs = component.normal_outputs
+    for output in outputs:
+        if len(outputs) == 1 and output.synchronous_with:
+            yield "return the new and changed columns, for the same rows:"
+            yield from _listed([*output.columns, *_writable(component, flow.columns)])
+        else:
+            under = f", in a mapping under {output.name!r}" if len(outputs) > 1 else ""
+            yield f"return a frame or a mapping of columns{under}:"
+            yield from _listed(output.columns)
+
+
+def _writable(component: Component, made: Mapping[str, Column]) -> list[Column]:
+    return [made.get(c.lineage, c) for port in component.inputs for c in port.columns if c.writable]
+
+
+def _listed(columns: Iterable[Column]) -> Iterator[str]:
+    return (f"    {name}  {column.type}" for column, name in distinct_names(columns).items())
+
+
+def _source(code: Code | None) -> list[str]:
+    if code is None:
+        return []
+    if not code.source.strip():
+        return ["", "The package holds no source for it."]
+    return ["", f"The original, in {code.language}:", "", *code.source.strip().splitlines()]
+
+
+def _as_comment(remark: str) -> str:
+    """Nothing in a package can end the comment and become code."""
+    return "".join(c if c.isprintable() else " " for c in remark.expandtabs(4))
+
+
+def _identifier(name: str, taken: set[str]) -> str:
+    stem = "_".join(re.findall(r"[a-z0-9]+", name.lower())) or "function"
+    stem = f"function_{stem}" if stem[0].isdigit() or keyword.iskeyword(stem) else stem
+    numbered = (f"{stem}_{number}" for number in range(2, len(taken) + 2))
+    taken.add(free := next(each for each in (stem, *numbered) if each not in taken))
+    return free
+
+
+def _bearers(visits: Sequence[Visit]) -> Counter[str]:
+    """How many tasks and components have each name. A function would stand in for all of them."""
+    names: Counter[str] = Counter()
+    tasks = {(v.outlook.variables.package.file, v.step.task.place): v.step.task for v in visits}
+    for task in tasks.values():
+        names[task.name] += 1
+        names.update(each.name for each in (task.flow.components if task.flow else ()))
+    return names

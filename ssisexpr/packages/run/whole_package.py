@@ -1,0 +1,223 @@
+"""Runs a whole package: all that lacks is refused first, and finished work stays done."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ... import tsql
+from ...connectors import find_column
+from ...connectors.names import listed
+from ...errors import Error, UsageError, show
+from ...options import Option
+from ...signals import intercepting, uninterrupted
+from ..controlflow.configurations import Setting, read_configuration_file
+from ..controlflow.scheduler import ControlFlow, RunEndedError
+from ..controlflow.state import Context
+from ..resources.databases.connection_strings import database_name
+from ..resources.databases.embedded_server import EmbeddedServer
+from ..resources.events import Listener, TaskRun
+from ..scripting.replacements import Functions
+from ..variables.loaded_package import LoadedPackage
+from ..variables.store import Variables
+from .comparison import Comparison
+from .expectations import Expected
+from .options import PackageOptions
+from .preflight.obstacles import refusal
+from .preflight.tasks import Survey
+from .tables.export import ChangedTable
+from .tables.seeding import Located
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PackageResult:
+    """What a run did. A package that fails is a result, and not an exception."""
+
+    file: str
+    succeeded: bool
+    variables: Mapping[str, Any]  # the package's own, at the end
+    shown_variables: Mapping[str, Any]  # the same, with secrets masked
+    tasks: tuple[TaskRun, ...]  # in the order of starting
+    errors: tuple[tuple[str, Error], ...]  # each with the place of its task
+    tables: tuple[ChangedTable, ...]  # the embedded ones that the run changed
+    written: tuple[Path, ...]
+    deleted: tuple[Path, ...]  # or moved away
+    comparisons: tuple[Comparison, ...]
+    notes: tuple[str, ...]
+    seconds: float
+    _server: EmbeddedServer
+
+    def __repr__(self) -> str:
+        return f"<PackageResult {self.file}: {'success' if self.succeeded else 'failure'}>"
+
+    @property
+    def database(self) -> tsql.Database:
+        """The embedded database, still open."""
+        return self._server.database
+
+    @property
+    def matches(self) -> bool:
+        """Whether every table and file under `expect` has just the rows that were expected."""
+        return not any(found.differs for found in self.comparisons)
+
+
+def given_settings(options: PackageOptions) -> list[Setting]:
+    """Those of the user's configuration files, and then those given one by one."""
+    settings = [
+        each for file in options.configurations for each in read_configuration_file(Path(file))
+    ]
+    pairs = options.set.items() if isinstance(options.set, Mapping) else options.set
+    return settings + [p if isinstance(p, Setting) else Setting(p[0], str(p[1])) for p in pairs]
+
+
+class Execution:
+    """One run. `result` says what was done, also once `run` has been refused or interrupted."""
+
+    def __init__(
+        self, package: LoadedPackage, options: PackageOptions, listener: Listener | None = None
+    ) -> None:
+        self._started = time.perf_counter()
+        self.context = Context(package, options, listener or Listener(), Functions(options.scripts))
+        self._control = ControlFlow(self.context)
+        self._variables = Variables(package)
+        self._located: dict[str, Located] = {}  # the tables that the user gave rows for
+        self._tables: list[ChangedTable] = []
+        self._comparisons: tuple[Comparison, ...] = ()
+        self._succeeded = self.has_begun = False
+
+    def run(self, *, only_validates: bool = False) -> PackageResult:
+        context = self.context
+        with intercepting() as context.interruption:
+            try:
+                settings, survey = self._prepare()
+                self._succeeded = only_validates or self._run(settings)
+                context.files.report_unused(survey.data.files)
+            except Error as error:
+                raise context.masked(error) from error.__cause__
+            except KeyboardInterrupt as interrupt:
+                if context.options.keeps_database:
+                    interrupt.done = self.result()  # type: ignore[attr-defined]
+                raise
+            finally:
+                for server in context.servers.embedded:
+                    is_wanted = self.has_begun and context.options.keeps_database
+                    if not (is_wanted and server is context.servers.default):
+                        server.close()
+        return self.result()
+
+    def _prepare(self) -> tuple[list[Setting], Survey]:
+        """All that comes before the first task. Closing the servers undoes it."""
+        context = self.context
+        context.refuse_strangers()
+        settings = given_settings(context.options)
+        context.run_scripts()
+        survey = Survey(context, settings)
+        self._refuse_unknown_connections(survey)
+        if survey.findings:
+            context.files.report_unused(survey.data.files)
+            raise refusal(context.package.file, survey.findings)
+        sql = survey.data.sql
+        self._located = context.given_tables.locate(
+            sql.tables + context.servers.tables(), context.servers.default
+        )
+        self._refuse_unseen_tables(survey)
+        Expected(context).refuse_strangers(survey)
+        context.refuse_unused_reading(reads_files=survey.data.reads_files)
+        targets = list(map(context.servers.target, sql.connections.values()))
+        if context.options.init and targets and all(isinstance(each, str) for each in targets):
+            message = (
+                f"{Option('init')} runs on the embedded database, which the package would not use"
+            )
+            hint = "run the script on your own database yourself"
+            raise UsageError(message, code="unused-option", hint=hint)
+        context.servers.try_connections(sql.connections.values(), sql.users_tables)
+        context.saved_tables.prepare(sql.written_tables)
+        context.given_tables.fill(self._located)
+        context.check_time()
+        return settings, survey
+
+    def _refuse_unknown_connections(self, survey: Survey) -> None:
+        packages = self.context.children.loaded.values()
+        saved = [each for package in packages for each in package.saved.connections]
+        names = list(dict.fromkeys([*(c.name for c in saved), *survey.data.sql.connections]))
+        for name in self.context.options.connections:
+            if not find_column(name, {*names, *(each.id for each in saved)}):
+                message = (
+                    f"{Option('connections')} names {show(name)}, "
+                    "but the package has none called that"
+                )
+                hint = f"it has {listed(names)}" if names else None
+                raise UsageError(message, code="unknown-component", hint=hint)
+
+    def _refuse_unseen_tables(self, survey: Survey) -> None:
+        """Scripts and rows go to the embedded server, which a connection with a URL never sees."""
+        servers, used = self.context.servers, survey.data.sql.connections.values()
+        theirs = {database_name(c).lower(): c for c in used if isinstance(servers.target(c), str)}
+        seen = {name.database.lower() for _, name in survey.data.sql.tables}
+        given = [("tables", name.database) for _, name in self._located.values()]
+        given += [("init", database) for database, _ in self.context.options.init_scripts]
+        for option, database in given:
+            if (connection := theirs.get(database.lower())) and database.lower() not in seen:
+                message = (
+                    f"{Option(option)} fills the embedded database {database}, but the connection "
+                    f'"{connection.name}" leads to yours'
+                )
+                raise UsageError(message, code="unused-option", hint="leave one of them out")
+
+    def _run(self, settings: list[Setting]) -> bool:
+        context = self.context
+        context.servers.keep_preparation()
+        for server in context.servers.embedded:
+            if not server.is_empty:
+                server.database.forget_changes()
+        self.has_begun = True
+        try:
+            succeeded = self._control.run_package(self._variables, None, settings)
+        except RunEndedError as ended:
+            raise ended.error from None
+        finally:
+            with uninterrupted():
+                self._finish()
+        if succeeded:
+            self._comparisons = tuple(Expected(context).compare())
+        elif context.options.expect:
+            context.note("the package failed, so nothing was compared")
+        return succeeded
+
+    def _finish(self) -> None:
+        """Keep what was done, however the run has ended."""
+        context = self.context
+        context.servers.release()
+        context.report_dropped()
+        servers = [server for server in context.servers.embedded if server.is_open]
+        for name in sorted(name for server in servers for name in server.database.read_unemptied):
+            context.note(
+                f"{name} was read though nothing had emptied it, and it holds only this run's "
+                f"rows; {Option('tables')} gives it those that it had before"
+            )
+        self._tables = context.saved_tables.finish()
+        context.files.removals.carry_out()
+
+    def result(self) -> PackageResult:
+        context, variables = self.context, self._variables
+        variables.move_clock()
+        values, shown = variables.all_values(), variables.all_values(shown=True)
+        changed = context.files.changed()
+        return PackageResult(
+            context.package.file,
+            self._succeeded,
+            values,
+            {n: context.shown(v) if isinstance(v, str) else v for n, v in shown.items()},
+            tuple(self._control.runs),
+            tuple(self._control.errors),
+            tuple(self._tables),
+            tuple(path for path in changed if path.exists()),
+            tuple(path for path in changed if not path.exists()),
+            self._comparisons,
+            tuple(context.notes),
+            time.perf_counter() - self._started,
+            context.servers.default,
+        )

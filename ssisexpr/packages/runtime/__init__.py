@@ -1,1 +1,0 @@
-"""Running: a flow's batches, and where they come from and go."""

@@ -1,0 +1,1 @@
+"""What runs in place of a package's own code."""

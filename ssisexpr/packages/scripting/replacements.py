@@ -1,0 +1,141 @@
+"""The user's Python functions, which stand in for scripts and for other makers' code."""
+
+from __future__ import annotations
+
+import errno
+import os
+import runpy
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+from ...errors import Error, InputError, ResourceError, UnsupportedError, UsageError, show
+from ...options import Option
+from ..dtsx.model import SavedPackage
+from ..dtsx.reader import read_package
+from ..variables.loaded_package import LoadedPackage
+
+Function = Callable[..., Any]
+Scripts = Mapping[str, Function] | str | os.PathLike[str]
+
+_OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENOMEM)
+
+
+@dataclass(frozen=True)
+class FunctionContext:
+    """What a function is told of the task or component that it stands for."""
+
+    name: str
+    place: str
+    variables: MutableMapping[str, Any]
+
+
+class Functions:
+    """Each goes by the name of a task or component, or by the last parts of its place."""
+
+    def __init__(self, scripts: Scripts | None = None) -> None:
+        given = _from_file(scripts) if isinstance(scripts, str | os.PathLike) else scripts or {}
+        if not isinstance(given, Mapping):
+            raise UsageError(
+                f"{Option('scripts')} takes a mapping of names to functions", code="bad-scripts"
+            )
+        for name, function in given.items():
+            if not isinstance(name, str) or not callable(function):
+                raise UsageError(f"the script for {show(name)} is no function", code="bad-scripts")
+        self._functions = dict(given)
+        self._file_name = ""
+
+    def __bool__(self) -> bool:
+        return bool(self._functions)
+
+    def within(self, file_name: str) -> Functions:
+        """The same functions, whose names may also start with that of a package's file."""
+        view = copy(self)
+        view._file_name = file_name
+        return view
+
+    def find(self, place: str) -> Function | None:
+        """The function for the task or component at `place`. The longest name wins."""
+        names = [name for name in self._functions if names_place(name, place, self._file_name)]
+        return self._functions[max(names, key=len)] if names else None
+
+    def refuse_strangers(self, package: LoadedPackage) -> None:
+        refuse_strangers("scripts", self._functions, package)
+
+
+def refuse_strangers(option: str, names: Iterable[str], package: LoadedPackage) -> None:
+    """Refuse a name that nothing in the package has, nor in another of its project."""
+    unused, places = set(names), list[str]()
+    for file_name, saved in project_of(package) if unused else ():
+        places += (own := list(_places(saved, with_components=option == "scripts")))
+        if not (
+            unused := {n for n in unused if not any(names_place(n, p, file_name) for p in own)}
+        ):
+            return
+    for name in sorted(unused):
+        near = get_close_matches(name, [place.rpartition("/")[2] for place in places], 1)
+        what = "task or component" if option == "scripts" else "task"
+        message = f"{Option(option)} names {show(name)}, but no {what} is called that"
+        hint = f"did you mean {show(near[0])}?" if near else None
+        raise UsageError(message, code="unknown-component", hint=hint)
+
+
+def call(function: Function, *arguments: Any) -> Any:
+    """What a user's function returns. What it raises becomes an error that gives its line."""
+    try:
+        return function(*arguments)
+    except (UsageError, UnsupportedError, ResourceError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        is_full = isinstance(error, OSError) and error.errno in _OUT_OF_ROOM
+        kind = ResourceError if is_full else InputError
+        raise kind(f"its function raised {_cause(error)}", code="function-failed") from error
+
+
+def _cause(error: BaseException) -> str:
+    text = error.message if isinstance(error, Error) else str(error)
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    own = [frame for frame in frames if frame.filename == frames[0].filename]
+    where = f" ({os.path.basename(own[-1].filename)}, line {own[-1].lineno})" if own else ""
+    return type(error).__name__ + (f": {text}" if text else "") + where
+
+
+def _from_file(path: str | os.PathLike[str]) -> Any:
+    try:
+        names = runpy.run_path(os.fspath(path), run_name="scripts")
+    except (Exception, SystemExit) as error:
+        lines = [
+            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
+        ]
+        where = f", line {lines[-1]}" if lines else ""
+        message = f"cannot load {path}{where}: {type(error).__name__}: {error}"
+        raise UsageError(message, code="bad-scripts") from error
+    if "scripts" not in names:
+        hint = 'end it with scripts = {"Name of a task or component": function}'
+        raise UsageError(f"{path} does not define scripts", code="bad-scripts", hint=hint)
+    return names["scripts"]
+
+
+def names_place(name: str, place: str, file_name: str) -> bool:
+    """Whether a name is the last parts of a place, before which its package's file may stand."""
+    return f"/{file_name}/{place}".endswith(f"/{name}")
+
+
+def _places(package: SavedPackage, *, with_components: bool) -> Iterator[str]:
+    for task in package.tasks:
+        yield task.place
+        components = task.flow.components if task.flow and with_components else ()
+        yield from (f"{task.place}/{component.name}" for component in components)
+
+
+def project_of(package: LoadedPackage) -> Iterator[tuple[str, SavedPackage]]:
+    """The package, and then each readable one of its project, with the names of their files."""
+    yield package.file_name, package.saved
+    for member in package.project.members:
+        if member.lower().endswith(".dtsx") and member != package.file_name:
+            with suppress(Error):
+                yield member, read_package(package.project, member)

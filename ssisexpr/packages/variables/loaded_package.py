@@ -1,0 +1,118 @@
+"""A package with its project, and with the caller's values for its variables."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from functools import partial
+from typing import Any
+
+from ...dtypes import Variable
+from ...dtypes.locales import find_locale
+from ...errors import UsageError
+from ..dtsx.model import Declared
+from ..dtsx.project import Project
+from ..dtsx.reader import read_package
+from .analyser import Analyser
+from .masking import Masker
+from .package_expression import PackageExpression
+from .references import bare_name
+from .scopes import Scopes, given_value
+
+
+class LoadedPackage:
+    """What running and inspecting start from. Its variables have their values before any task."""
+
+    def __init__(
+        self,
+        project: Project,
+        member: str,
+        variables: Mapping[str, Any] | None = None,
+        now: dt.datetime | None = None,
+        locale: str | int | None = None,
+        reveal: bool = False,
+    ) -> None:
+        if locale is not None and not find_locale(locale):
+            raise UsageError(f"{locale} is not a known locale", code="unknown-locale")
+        self.project = project
+        self._again = partial(type(self), project, member, variables, locale=locale, reveal=reveal)
+        self.saved = read_package(project, member)
+        self.file = self.saved.file
+        self.file_name = member  # without its folder or archive
+        self.name = self.saved.root.name
+        self.now = now
+        self.locale = locale  # the caller's, which replaces every one that the package saved
+        self.scopes = Scopes(self.saved, now or dt.datetime.now(), variables or ())
+        self.masker = Masker(reveals=reveal)
+        self.overridden: set[str] = set()
+        given = self._match(variables or {}, locale)
+        self.analyser = Analyser(self.saved, self.scopes, given, self.masker, now, locale)
+        self._learn_secrets(given)
+        self._listed = [
+            PackageExpression(self.analyser.analyse(site), self.masker) for site in self.saved.sites
+        ]
+
+    def __repr__(self) -> str:
+        return f"<Package {self.file}>"
+
+    def at(self, now: dt.datetime) -> LoadedPackage:
+        """The same package, with its clock pinned."""
+        return self._again(now=now)
+
+    @property
+    def expressions(self) -> list[PackageExpression]:
+        """Every expression in force, in the order of the file, then those of shared connections."""
+        return list(self._listed)
+
+    def expression(self, place: str) -> PackageExpression:
+        """The expression at `place`, of which the last parts are enough if they tell it apart."""
+        found = [listed for listed in self._listed if listed.place == place] or [
+            listed for listed in self._listed if listed.place.endswith(("/" + place, "::" + place))
+        ]
+        if len(found) == 1:
+            return found[0]
+        places = [listed.place for listed in found or self._listed]
+        near = places[:8] if found else get_close_matches(place, places, cutoff=0.3)
+        message = f"{self.file} has {len(found) or 'no'} expressions at {place}"
+        hint = "try " + " or ".join(near) if near else None
+        raise UsageError(message, code="unknown-place", hint=hint)
+
+    def declared(self) -> Iterator[Declared]:
+        for task in self.saved.tasks:
+            yield from task.variables.values()
+        yield from self.scopes.project.values()
+
+    def _match(
+        self, values: Mapping[str, Any], locale: str | int | None
+    ) -> dict[Declared, Variable]:
+        """The caller's values for the variables of their names, in every scope that has one."""
+        given: dict[Declared, Variable] = {}
+        for written, value in values.items():
+            name = bare_name(written)
+            found = {
+                variable for task in self.saved.tasks for variable in self.scopes.find(name, task)
+            }
+            if len(names := sorted({variable.name for variable in found})) > 1:
+                message = f"{name} could be " + " or ".join(names)
+                raise UsageError(message, code="ambiguous-variable")
+            given |= {variable: given_value(variable, value, locale) for variable in found}
+            if found:
+                self.overridden.add(written)
+        return given
+
+    def _learn_secrets(self, given: Mapping[Declared, Variable]) -> None:
+        for variable in self.declared():
+            values = (
+                [variable.saved, given[variable].value] if variable in given else [variable.saved]
+            )
+            is_text = not variable.type or str(variable.type) == "DT_WSTR"
+            for text in map(str, values):
+                is_secret = variable.sensitive or (
+                    is_text and self.analyser.is_secret(variable, text)
+                )
+                (self.masker.add if is_secret else self.masker.learn)(text)
+        for task in self.saved.tasks:
+            self.masker.add(task.data.plain().get("Arguments", "") if task.data else "")
+        for connection in self.saved.connections:
+            self.masker.learn(connection.settings.get("ConnectionString", ""))
