@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TypeVar
 
-from ..packages.controlflow.tasks.step import TaskStep, read_step
+from ..packages.controlflow.tasks.step import TaskStep, assigning_tasks, read_step
 from ..packages.dataflow.plan import Node
 from ..packages.dtsx.document import is_true
 from ..packages.dtsx.flow_model import Component, Flow
@@ -38,6 +38,11 @@ class Outline:
                 self.running[task] = step
             handlers = sorted(task.handlers, key=lambda handler: handler.name)
             stack += reversed([*children_in_order(task), *handlers])
+
+    @cached_property
+    def setters(self) -> dict[Declared, list[Task]]:
+        """Each variable that a task may set, with those tasks."""
+        return assigning_tasks(self.package, self.steps.values())
 
     def _is_off(self, task: Task) -> bool:
         is_computed = self.package.saved.property_site(task, "Disable")

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Container, Iterator
 from functools import cache, partial
 
 from ...checker import find_warnings
 from ...dtypes.types import T
 from ...errors import CompileError, Diagnostic, EvaluationError, LimitError, Span, TruncationError
-from ...packages.dtsx.model import Task, Use
+from ...packages.dtsx.model import Declared, Task, Use
 from ...packages.variables.analysis import NO_LOCALE, NO_VALUE, Analysis, how_to_give, masked
 from ...packages.variables.system import SET_BY_EVENT
 from ..outline import Outline
@@ -25,7 +25,9 @@ def expression_findings(outline: Outline) -> Iterator[Finding]:
     for listed in package.expressions:
         analysis = listed.analysis
         never_null = _never_null(analysis, nulls_in)
-        if not (found := [*_of_target(analysis), *_of_expression(analysis, never_null)]):
+        if not (
+            found := [*_of_target(analysis), *_of_expression(analysis, never_null, outline.setters)]
+        ):
             continue
         hidden = masked(
             CompileError(analysis.source, found), package.masker, secret=analysis.is_secret
@@ -63,7 +65,9 @@ def _of_target(analysis: Analysis) -> Iterator[Diagnostic]:
         yield Diagnostic("read-only-variable", message, span, ssis_code=0xC001F187)
 
 
-def _of_expression(analysis: Analysis, never_null: Collection[str]) -> Iterator[Diagnostic]:
+def _of_expression(
+    analysis: Analysis, never_null: Collection[str], settable: Container[Declared]
+) -> Iterator[Diagnostic]:
     yield from analysis.diagnostics
     site, expression = analysis.site, analysis.expression
     spans = {variable.name: span for variable, span in analysis.reads.items()} | analysis.absent
@@ -89,7 +93,7 @@ def _of_expression(analysis: Analysis, never_null: Collection[str]) -> Iterator[
     if site.part and site.part.on_truncation != "fail":
         warnings = tuple(found for found in warnings if found.code not in _OF_TRUNCATION)
     if analysis.failure:
-        failure = _of_failure(analysis)
+        failure = _of_failure(analysis, settable)
         if failure.severity == "error" or not isinstance(analysis.failure, TruncationError):
             yield failure
             return
@@ -97,7 +101,7 @@ def _of_expression(analysis: Analysis, never_null: Collection[str]) -> Iterator[
     yield from warnings
 
 
-def _of_failure(analysis: Analysis) -> Diagnostic:
+def _of_failure(analysis: Analysis, settable: Container[Declared]) -> Diagnostic:
     """An expression that fails with no row: an error only where nothing could change that."""
     error, part = analysis.failure, analysis.site.part
     assert error
@@ -106,8 +110,11 @@ def _of_failure(analysis: Analysis) -> Diagnostic:
     root = analysis.expression.checked.tree
     in_storing = root.implicit and span == root.span
     is_limit = isinstance(error, LimitError)  # ours, not SSIS's
+    can_change = any(
+        each in settable or each.name.startswith(("$", "System::")) for each in analysis.rests_on
+    )
     certain = not (analysis.reads_clock or is_limit) and (
-        not analysis.reads or (in_storing and not analysis.rests_on)
+        not analysis.reads or (in_storing and not can_change)
     )
     if part:  # a data flow fails only when a row comes, and only if told to
         certain = certain and part.on_error == "fail" and not isinstance(error, TruncationError)

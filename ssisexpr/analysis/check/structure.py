@@ -67,7 +67,7 @@ def _missing_package(outline: Outline, task: Task) -> Iterator[Finding]:
     call = outline.steps[task].description.call
     if not call or call.name.problem or not call.name.text.strip():
         return
-    is_set = any(variable in outline.package.scopes.setters for variable in call.name.rests_on)
+    is_set = any(variable in outline.setters for variable in call.name.rests_on)
     if not is_set and not member_called(outline.package.project, call.name.text):
         message = f"the package {call.name.shown} is not among the files"
         hint = "a child package is looked for beside its caller"

@@ -144,7 +144,7 @@ class Tracer:
 
         A date can be spelt in any way, so its text counts as empty.
         """
-        variables = (each for each in value.rests_on if each in self.package.scopes.setters)
+        variables = (each for each in value.rests_on if each in self.outline.setters)
         return tuple(
             "" if str(each.type) == "DT_DATE" else each.saved.strip() for each in variables
         )

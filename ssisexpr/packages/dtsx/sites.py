@@ -1,4 +1,4 @@
-"""Where in a package the expressions stand, and which variables its tasks set."""
+"""Where in a package the expressions stand."""
 
 from __future__ import annotations
 
@@ -98,23 +98,3 @@ def _of_component(component: Component, task: Task, file: str) -> Iterator[Site]
             yield Site(
                 use, text, file, part.line, task, names, part, "Expression", stored, component
             )
-
-
-def variables_set_by(task: Task) -> list[str]:
-    """The variables that a task's settings say that it may set, apart from its expressions."""
-    mappings = task.xml.all(DTS + "ForEachVariableMapping")
-    names = [mapping.settings().get("VariableName", "") for mapping in mappings]
-    if task.flow:
-        for component in task.flow.components:
-            for setting in ("variablename", "readwritevariables"):
-                names += component.properties.get(setting, "").split(",")
-    elif task.data:
-        for element in task.data.walk():
-            given = element.plain()
-            names += given.get("ReadWriteVariables", "").split(",")
-            if (
-                element.name == "ResultBinding"
-                or given.get("ParameterDirection", "Input") != "Input"
-            ):
-                names.append(given.get("DtsVariableName", ""))
-    return [name.strip() for name in names if name.strip()]

@@ -20,6 +20,7 @@ from ...dtypes.times import plainest
 from ...errors import Error, UsageError, show
 from ...jobs.options import refuse_unused
 from ...options import FOLDER, OUTPUT, Option
+from ..controlflow.tasks.step import assigning_tasks, read_step
 from ..dataflow.plan import Plan, choose_flow, plan_flow
 from ..dataflow.streaming import Streamed, naming, stream
 from ..dtsx.kinds import title_of
@@ -262,8 +263,10 @@ def _caveats(plan: Plan, variables: Variables) -> Iterator[str]:
             yield f'an expression disables "{around.name}", so SSIS would not run this flow'
         if around.kind.endswith("Loop"):
             yield f'the {title_of(around.kind)} "{around.name}" was not run, so the flow ran once'
+    steps = (read_step(Variables(package), each) for each in tasks if variables.used)
+    setters = assigning_tasks(package, steps)
     for variable in sorted(variables.used, key=lambda variable: variable.name):
-        for setter in package.scopes.setters.get(variable, [])[:1]:
+        for setter in setters.get(variable, [])[:1]:
             yield (
                 f"{variable.name} has its saved value, but SSIS would set it in "
                 f'{title_of(setter.kind)} "{setter.name}"; {Option("variables")} gives another'

@@ -62,7 +62,7 @@ class Analyser:
     def fork(self, *, traces: bool = False) -> Analyser:
         """An analyser that starts from the same values, and whose assignments are its own.
 
-        If it `traces`, a value rests on every variable under it, even one that cannot change.
+        If it `traces`, a value rests on every variable under it, even one that was given a value.
         """
         other = copy(self)
         other._assigned, other._gaps, other._traces = dict(self._assigned), {}, traces
@@ -134,8 +134,7 @@ class Analyser:
             if not held:
                 held = empty_value(variable.type)
                 unknown[variable.name] = variable.unknown or "has a saved value that cannot be read"
-            if variable in self.scopes.setters or variable.name.startswith(("$", "System::")):
-                rests_on = frozenset({variable})
+            rests_on = frozenset({variable})
         secret = self.is_secret(variable, held.value)
         return Value(held, self._shown(held.value, secret), unknown, rests_on)
 

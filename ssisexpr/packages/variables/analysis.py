@@ -35,7 +35,7 @@ class Value:
     held: Variable
     shown: Any  # with its secrets masked
     unknown: dict[str, str] = field(default_factory=dict)  # if any, `held` only stands in
-    rests_on: frozenset[Declared] = frozenset()  # the variables under it that can change
+    rests_on: frozenset[Declared] = frozenset()  # the variables whose saved values it is made of
 
     @property
     def is_masked(self) -> bool:

@@ -16,7 +16,6 @@ from ...expression import evaluate, text_reader
 from ...syntax import split_assignment
 from ..dtsx.document import is_true
 from ..dtsx.model import Declared, SavedPackage, Site, Task, Use
-from ..dtsx.sites import variables_set_by
 from .references import bare_name
 from .system import system_variables
 
@@ -35,10 +34,6 @@ class Scopes:
                 self.project[name] = Declared(name, None, "", read_only=True)
         self._start = start
         self._names: dict[Task, dict[str, list[Declared]]] = {}
-        self.setters: dict[Declared, list[Task]] = {}  # what changes each while the package runs
-        for task, name in _assignments(package):
-            for variable in self.find(name, task):
-                self.setters.setdefault(variable, []).append(task)
 
     def _declared_in(self, task: Task) -> dict[str, list[Declared]]:
         """The variables of one scope, under their names with and without the namespace."""
@@ -79,14 +74,6 @@ def assignment_in(site: Site) -> tuple[str | None, str]:
         return None, site.text
     written, source = split_assignment(site.text)
     return written and bare_name(written), source
-
-
-def _assignments(package: SavedPackage) -> Iterator[tuple[Task, str]]:
-    for task in package.tasks:
-        yield from ((task, name) for name in variables_set_by(task))
-    for site in package.sites:
-        if site.use is not Use.VARIABLE and (name := assignment_in(site)[0]):
-            yield site.task, name
 
 
 def saved_value(variable: Declared) -> Variable | None:

@@ -25,7 +25,7 @@ class PropertyValue:
     shown: str  # with its secrets masked
     problem: Error | None = None
     unknown: Mapping[str, str] = field(default_factory=dict)  # a variable's name: why
-    rests_on: frozenset[Declared] = frozenset()  # the variables under it that can change
+    rests_on: frozenset[Declared] = frozenset()  # the variables whose saved values it is made of
     is_computed: bool = False
     variable: Declared | None = None  # the one that a setting names, if this is its value
 
@@ -62,9 +62,9 @@ class Variables:
         self, package: LoadedPackage, caller: TaskVariables | None = None, *, traces: bool = False
     ) -> None:
         self.package = package
-        self.traces = traces  # whether a value rests even on the variables that cannot change
+        self.traces = traces  # whether a value rests even on the variables that were given a value
         self.caller = caller  # what the task that runs a child package sees
-        self.used: set[Declared] = set()  # those that can change, of the ones that a run read
+        self.used: set[Declared] = set()  # those whose saved values a run has read
         self._analyser = package.analyser.fork(traces=traces)
         self._objects: dict[Declared, Any] = {}
         self._rewritten: dict[tuple[Site, str], Site] = {}

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
 from ....errors import CompileError, Error
 from ...dtsx.kinds import title_of
-from ...dtsx.model import Owner, Task
+from ...dtsx.model import Declared, Owner, Task
 from ...variables.analysis import masked
+from ...variables.loaded_package import LoadedPackage
 from ...variables.store import PropertyValue, Variables
 from .base.controls import Controls
 from .base.description import TaskDescription
@@ -85,6 +86,18 @@ def read_step(
         description.needs_function and not is_replaced,
         saved.followed,
     )
+
+
+def assigning_tasks(
+    package: LoadedPackage, steps: Iterable[TaskStep]
+) -> dict[Declared, list[Task]]:
+    """Each variable that some of the tasks may set, with those tasks."""
+    found: dict[Declared, list[Task]] = {}
+    for step in steps:
+        for name in step.description.assigns:
+            for variable in package.scopes.find(name, step.task):
+                found.setdefault(variable, []).append(step.task)
+    return found
 
 
 def _refuse_other_expressions(saved: SavedTask) -> None:

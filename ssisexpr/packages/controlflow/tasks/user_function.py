@@ -9,7 +9,6 @@ from typing import Self
 
 from ....errors import UsageError
 from ....options import Option
-from ...dtsx.sites import variables_set_by
 from ...scripting.replacements import FunctionContext, call
 from ...variables.store import TaskVariables
 from .base.description import Code, TaskDescription
@@ -43,7 +42,8 @@ class UserFunction(TaskKind):
         shown = {word: saved.value(*names).shown for word, names in _SHOWN.items()}
         uses = [*own("ReadOnlyVariables", "").split(","), own("StandardInputVariable", "")]
         uses += [own(path, "") for flag, path in _PATH_VARIABLES.items() if own(flag) == "True"]
-        assigns = [*variables_set_by(saved.task)]
+        elements = saved.task.data.walk() if saved.task.data else ()
+        assigns = [n for e in elements for n in e.plain().get("ReadWriteVariables", "").split(",")]
         assigns += [own("StandardOutputVariable", ""), own("StandardErrorVariable", "")]
         return cls(
             {word: text for word, text in shown.items() if text},

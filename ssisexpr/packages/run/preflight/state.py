@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from ....errors import CompileError, Error
-from ...controlflow.tasks.step import TaskStep
+from ...controlflow.tasks.step import TaskStep, read_step
 from ...dtsx.model import Declared, Task
 from ...variables.analysis import NO_VALUE
 from ...variables.store import PropertyValue, Variables
@@ -26,6 +26,7 @@ class Outlook:
     changed: set[Declared] = field(default_factory=set)
     is_open: bool = False  # whether anything may have changed
     has_called_function: bool = False
+    _expected: set[Task] = field(default_factory=set)
 
     def is_settled(self, value: PropertyValue) -> bool:
         """Whether it will be the same when its task's turn comes."""
@@ -52,11 +53,12 @@ class Outlook:
 
     def expect_changes(self, top: Task, has_function: HasFunction) -> None:
         """Count all that a container and its tasks may change."""
-        tasks = set(top.walk())
-        setters = self.variables.package.scopes.setters
-        self.changed.update(found for found, by in setters.items() if not tasks.isdisjoint(by))
-        for task in tasks:
-            self.note_changes(task, (), has_function)
+        for task in top.walk():
+            if task not in self._expected:
+                self._expected.add(task)
+                self.note_changes(
+                    task, read_step(self.variables, task).description.assigns, has_function
+                )
 
 
 @dataclass(frozen=True)
