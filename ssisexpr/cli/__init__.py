@@ -18,27 +18,12 @@ from .groups import StrictGroup
 from .messages import as_flag, clicks_message, printable, say
 from .passwords import remember_passwords
 
-# Command name: the module of this package that defines it, as `<name>_command`.
-# Only the module of the command that runs is loaded.
-_COMMANDS: dict[str, str] = {
-    "eval": "single",
-    "format": "single",
-    "derive": "rows",
-    "filter": "rows",
-    "split": "rows",
-    "union": "union",
-    "terms": "terms",
-    "list": "listing",
-    "check": "check",
-    "describe": "review",
-    "lineage": "review",
-    "diff": "review",
-    "run": "run",
-    "exec": "exec",
-    "dtexec": "dtexec",
-    "translate": "porting",
-    "verify": "porting",
-}
+# Each is defined as `<name>_command` in the module of its name, which loads only when it is used.
+_COMMANDS = (
+    *("eval", "format", "derive", "filter", "split", "union", "terms"),
+    *("list", "check", "describe", "lineage", "diff"),
+    *("run", "exec", "dtexec", "translate", "verify"),
+)
 _WITH_EXPRESSIONS = {"eval", "format", "derive", "filter", "split", "translate", "verify"}
 
 
@@ -60,12 +45,12 @@ def _cleaning_clicks_errors() -> Iterator[None]:
 
 class _LazyGroup(StrictGroup):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return [*_COMMANDS]  # once it is loaded, the module `list` hides the built-in here
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        module = import_module(f".{_COMMANDS[cmd_name]}", __name__)
+        module = import_module(f".{cmd_name}", __name__)
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 

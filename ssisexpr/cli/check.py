@@ -45,7 +45,7 @@ def check_command(
         report = check_packages(
             paths, all=everything, strict=strict, ignore=ignore, baseline=baseline, **loader.options
         )
-    findings = list(map(_with_flags, report.findings))
+    findings = list(map(_without_passwords, report.findings))
     if form == "text":
         for finding in findings:
             echo_lines([*finding.render().split("\n"), ""])
@@ -55,6 +55,6 @@ def check_command(
     sys.exit(0 if report.passed else 1)
 
 
-def _with_flags(finding: Finding) -> Finding:
+def _without_passwords(finding: Finding) -> Finding:
     found = finding.diagnostic
     return replace(finding, diagnostic=replace(found, hint=found.hint and safe_message(found.hint)))

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import datetime as dt
+import re
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
+from ..dtypes import SsisType
+from ..dtypes.charsets import decoded_text
 from ..dtypes.locales import find_locale
 from ..errors import show
 from ..expression.settings import Setting
@@ -82,4 +86,43 @@ evaluation_options = option_group(
         "--now", metavar="ISO", callback=_read_now, help="Pin GETDATE() and GETUTCDATE()."
     ),
     locale_option,
+)
+
+
+# An expression may start with a minus, so nothing here has a short option to mistake it for.
+TAKES_AN_EXPRESSION = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+
+
+def read_expression(ctx: click.Context, param: click.Parameter, text: str) -> str:
+    if text == "-h":
+        click.echo(ctx.get_help())
+        ctx.exit()
+    return decoded_text(sys.stdin.buffer.read(), None, "standard input") if text == "-" else text
+
+
+expression_argument = click.argument("source", metavar="EXPR", callback=read_expression)
+
+
+_COLUMN = re.compile(r"(.+?)(?::\s*(\(?DT_[^:]*))?", re.IGNORECASE | re.DOTALL)
+
+
+class _ColumnType(NamedValue):
+    name = "NAME[:TYPE]"
+
+    def convert(
+        self, value: str, param: click.Parameter | None, ctx: click.Context | None
+    ) -> tuple[str, SsisType]:
+        found = _COLUMN.fullmatch(value) or self.fail(f"write it as {self.name}", param, ctx)
+        return found[1].strip(), SsisType.parse(found[2] or "DT_WSTR")
+
+    def name_in(self, text: str) -> str | None:
+        return found[1].strip() if (found := _COLUMN.fullmatch(text)) else None
+
+
+columns_option = click.option(
+    "--col",
+    "columns",
+    type=_ColumnType(),
+    multiple=True,
+    help="Declare a column, as in Qty:DT_I4. Without a type it is text. Repeatable.",
 )

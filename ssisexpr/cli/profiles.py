@@ -67,9 +67,8 @@ def profile_arguments(file: Path, command: click.Command, given: dict[str, Any])
         if (option := options.get(name)) is None:
             near = get_close_matches(name, options, 1)
             message = f"{file} sets {show(key)}, which is no option of {command.name}"
-            raise UsageError(
-                message, code="bad-profile", hint=(near and f"did you mean {near[0]}?") or None
-            )
+            hint = f"did you mean {near[0]}?" if near else None
+            raise UsageError(message, code="bad-profile", hint=hint)
         own = given.get(option.name or "")
         texts = _texts(file, key, saved, option)
         if option.multiple and isinstance(option.type, NamedValue) and isinstance(own, list):
@@ -108,8 +107,8 @@ def _texts(file: Path, key: str, saved: Any, option: click.Option) -> list[str]:
 def _anchored(name: str, text: str, folder: Path) -> str:
     """An option's value, with its path taken from the profile's folder."""
     if name in _NAMED_PATHS:
-        left, mark, right = text.partition("=") if "=" in text else ("", "", text)
-        return left + mark + _from(folder, right)
+        left, equals, right = text.partition("=") if "=" in text else ("", "", text)
+        return left + equals + _from(folder, right)
     return _from(folder, text) if name in _PATHS else text
 
 

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..errors import Error
-from .messages import printable, safe_message
+from .messages import printable, safe_message, say
+
+if TYPE_CHECKING:
+    from ..packages.dtsx.isolation import Unreadable
 
 _HAS_REFUSED = "ssisexpr.has_refused"  # in a click context's `meta`
 
@@ -62,3 +66,10 @@ def refusal_in_json(form: str) -> Iterator[None]:
             }
             echo_json({"succeeded": False, "error": fields})
         raise
+
+
+def exit_after_unreadable(unreadable: Sequence[Unreadable]) -> None:
+    """Report the files that could not be read, and exit with 1 if there are any."""
+    for file in unreadable:
+        say(file.error.render())
+    sys.exit(1 if unreadable else 0)

@@ -1,4 +1,4 @@
-"""The union command."""
+"""The `union` command."""
 
 from __future__ import annotations
 

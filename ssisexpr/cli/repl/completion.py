@@ -63,7 +63,9 @@ class EntryCompleter(Completer):
             return _matching(word, {f"@[{name}]": str(held.type) for name, held in variables})
         choices = self._columns(word)
         if not word.startswith("["):
-            choices |= {f"{f.name}({')' * (not f.params)}": f.signature for f in FUNCTIONS.values()}
+            choices |= {
+                f.name + ("(" if f.params else "()"): f.signature for f in FUNCTIONS.values()
+            }
             choices |= {"NULL(": "NULL(type)", "TRUE": "", "FALSE": ""}
             if before.rstrip().endswith("("):
                 choices |= {name: ", ".join(parameter_names(name)) for name in TypeId}

@@ -188,6 +188,6 @@ class Inspector(Lexer):
             signature.append(("", f"({call.name}" if is_cast else f"{call.name}("))
             for index, name in enumerate(parameter_names(call.name)):
                 style = "class:argument" if index == call.argument else ""
-                signature += [("", ", " * bool(index or is_cast)), (style, name)]
+                signature += [("", ", " if index or is_cast else ""), (style, name)]
             signature.append(("", ")  "))
         return [*signature, *self.verdict(document.text)[1]] or [("", " ")]

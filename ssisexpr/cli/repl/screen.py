@@ -31,14 +31,13 @@ class Screen:
         """Shows the warning that a condition can be NULL, or all the others."""
         for warning in expression.warnings:
             if (warning.code == Caution.NULL_CONDITION.code) == of_null:
-                self.complain(warning.render(expression.source))
+                self.complain(warning.render(expression.source), colour="yellow")
 
     def say(self, text: str | Text) -> None:
         self._console.print(_plain(text), soft_wrap=True)
 
-    def complain(self, report: str) -> None:
+    def complain(self, report: str, *, colour: str = "red") -> None:
         """Prints an error or a warning, with its heading and carets in colour on a terminal."""
-        colour = "yellow" if report.startswith("warning") else "red"
         for line in printable(safe_message(report), lines=True).splitlines():
             is_marked = line.startswith(("error", "warning")) or line.lstrip().startswith("^")
             wanted = is_marked and not self._console.no_color

@@ -1,39 +1,28 @@
-"""The commands on a single expression: eval and format."""
+"""The `eval` command."""
 
 import datetime as dt
 import shlex
-import sys
 from dataclasses import replace
 
 import click
 
-from ..dtypes.charsets import decoded_text
 from ..dtypes.types import STRINGS
 from ..errors import CompileError, Diagnostic, show
 from ..expression import compile
 from ..expression.settings import Setting, read_variables
 from ..syntax.display import display
 from ..syntax.mistakes import Caution
-from ..syntax.printer import DEFAULT_WIDTH, format_expression
 from .messages import say
-from .options import SettingType, evaluation_options, is_given
-
-# An expression may start with a minus, so nothing here has a short option to mistake it for.
-TAKES_AN_EXPRESSION = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
-
-
-def read_expression(ctx: click.Context, param: click.Parameter, text: str) -> str:
-    if text == "-h":
-        click.echo(ctx.get_help())
-        ctx.exit()
-    return decoded_text(sys.stdin.buffer.read(), None, "standard input") if text == "-" else text
-
-
-_expression_argument = click.argument("source", metavar="EXPR", callback=read_expression)
+from .options import (
+    TAKES_AN_EXPRESSION,
+    SettingType,
+    evaluation_options,
+    expression_argument,
+)
 
 
 @click.command("eval", short_help="Evaluate one expression.", context_settings=TAKES_AN_EXPRESSION)
-@_expression_argument
+@expression_argument
 @click.option(
     "--col",
     "columns",
@@ -95,7 +84,7 @@ def eval_command(
 def _advised(
     found: Diagnostic, columns: tuple[Setting, ...], variables: tuple[Setting, ...]
 ) -> Diagnostic:
-    """The diagnostic, with the option that would also mend it."""
+    """The diagnostic, with the option that would also fix it."""
     if found.retype:
         name, target = found.retype
         given = next(each for each in columns if each.name == name)
@@ -109,21 +98,3 @@ def _advised(
     if found.code == "unknown-variable" and not variables:
         return replace(found, hint="give it with --var NAME[:TYPE]=VALUE")
     return found
-
-
-@click.command("format", short_help="Lay an expression out.", context_settings=TAKES_AN_EXPRESSION)
-@_expression_argument
-@click.option("--one-line", is_flag=True, help="Write one line, for pasting back into SSIS.")
-@click.option(
-    "--width",
-    metavar="N",
-    type=click.IntRange(1),
-    default=DEFAULT_WIDTH,
-    show_default=True,
-    help="The width to aim for.",
-)
-def format_command(source: str, one_line: bool, width: int) -> None:
-    """Print EXPR in a readable layout, or with - the expression on standard input."""
-    if one_line and is_given("width"):
-        raise click.UsageError("--one-line and --width cannot be given together")
-    click.echo(format_expression(source, width=None if one_line else width), color=True)

@@ -1,51 +1,24 @@
-"""The commands for leaving SSIS: translate and verify."""
+"""The `translate` command."""
 
-import datetime as dt
-import re
 import sys
 from typing import Any
 
 import click
 
-from ..connectors import Address, ReadOptions
 from ..dtypes import SsisType
 from ..expression import compile
-from ..expression.settings import Setting, read_variables
 from ..jobs.options import refuse_unused
 from ..packages.package import Loader, Package
 from .feedback import note
-from .groups import NamedValue
-from .messages import safe_message
-from .options import evaluation_options, is_given
+from .options import (
+    TAKES_AN_EXPRESSION,
+    columns_option,
+    is_given,
+    read_expression,
+)
 from .package_options import loader_options, pairs_option, path_option
 from .reports import echo_lines
 from .row_options import reading_options
-from .single import TAKES_AN_EXPRESSION, read_expression
-
-_COLUMN = re.compile(r"(.+?)(?::\s*(\(?DT_[^:]*))?", re.IGNORECASE | re.DOTALL)
-
-
-class _ColumnType(NamedValue):
-    name = "NAME[:TYPE]"
-
-    def convert(
-        self, value: str, param: click.Parameter | None, ctx: click.Context | None
-    ) -> tuple[str, SsisType]:
-        found = _COLUMN.fullmatch(value) or self.fail(f"write it as {self.name}", param, ctx)
-        return found[1].strip(), SsisType.parse(found[2] or "DT_WSTR")
-
-    def name_in(self, text: str) -> str | None:
-        return found[1].strip() if (found := _COLUMN.fullmatch(text)) else None
-
-
-_columns_option = click.option(
-    "--col",
-    "columns",
-    type=_ColumnType(),
-    multiple=True,
-    help="Declare a column, as in Qty:DT_I4. Without a type it is text. Repeatable.",
-)
-
 
 _FOR_A_FLOW = ("flow", "output", "drop", "dbt", "compare", "sources", "connections", "mapped", "on")
 
@@ -55,7 +28,7 @@ _FOR_A_FLOW = ("flow", "output", "drop", "dbt", "compare", "sources", "connectio
 @click.option(
     "--to", "dialect", metavar="DIALECT", required=True, help="duckdb, postgres, spark or tsql."
 )
-@_columns_option
+@columns_option
 @click.option("--guarded", is_flag=True, help="Also fail on the rows that SSIS fails.")
 @click.option(
     "--parameters",
@@ -149,43 +122,3 @@ def _translate_flow(
     lines = (line for each in agreements for line in str(each).splitlines())
     echo_lines(map(package.masker.message, lines), err=True)
     return int(any(each.differs for each in agreements))
-
-
-@click.command("verify", short_help="Check a port to SQL.", context_settings=TAKES_AN_EXPRESSION)
-@click.argument("source", metavar="EXPR", callback=read_expression)
-@click.option("--sql", metavar="SQL", required=True, help="One SQL expression, to do as EXPR does.")
-@_columns_option
-@click.option(
-    "--on", metavar="WHERE", help="A PostgreSQL URL, spark or tsql. By default, DuckDB in memory."
-)
-@click.option("--rows", metavar="INPUT", help="Your own rows, to try too.")
-@reading_options
-@evaluation_options
-def verify_command(
-    source: str,
-    sql: str,
-    columns: tuple[tuple[str, SsisType], ...],
-    on: str | None,
-    rows: str | None,
-    reading: ReadOptions,
-    variables: tuple[Setting, ...],
-    now: dt.datetime | None,
-    locale: str | None,
-) -> None:
-    """Find rows on which SQL gives another answer than EXPR does in SSIS. Exits 1 if it finds any.
-
-    \b
-    Example:
-      ssisexpr verify 'Total / Qty' --sql 'Total / Qty' --col Total:DT_I4 --col Qty:DT_I4
-    """
-    from ..porting.own_rows import read_rows
-    from ..porting.verifying import verify
-
-    refuse_unused(reading, [Address.parse(rows)] if rows else [])
-    values = read_variables(variables, locale)
-    expression = compile(source, dict(columns), values, locale or "en-US", now)
-    own = read_rows(rows, expression.columns, reading, note) if rows else None
-    verdict = verify(expression, sql, on=on, rows=own)
-    lines = str(verdict).splitlines()
-    echo_lines(safe_message(line) if line.startswith("note: ") else line for line in lines)
-    sys.exit(1 if verdict.differences else 0)

@@ -1,27 +1,40 @@
-"""The terms commands."""
+"""The `terms` command: `terms extract` and `terms lookup`."""
 
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any, get_args
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from typing import Any, Self, get_args
 
 import click
+import numpy as np
 import pyarrow as pa
 
-from ...connectors import Address, Sink
-from ...errors import InputError, UsageError
-from ...frames.arrow import take
-from ...limits import MAX_EXAMPLES
-from ...terms.examples import example_fields
-from ...terms.extraction import SCORES, TermExtractor
-from ...terms.lookup import MATCHES, TOTALS, TermLookup
-from ...terms.options import Kind, Overlap, Score
-from ...terms.plot import Style
-from ..feedback import note
-from ..groups import StrictGroup
-from ..options import is_given, locale_option, option_group
-from ..row_options import Decorator, fault_options, output_option, reading_options, writing_options
-from .job import Job, read_list
+from ..connectors import Address, Outputs, Sink, Source, open_input
+from ..connectors.oserrors import naming_os_errors
+from ..connectors.text.lines import LinesSink, is_lines, open_lines
+from ..errors import InputError, UsageError
+from ..frames.arrow import take
+from ..jobs import JobOptions, Summary, read_term_list
+from ..jobs.options import refuse_unused
+from ..jobs.reading import TypeReading
+from ..jobs.texts import text_column
+from ..limits import MAX_EXAMPLES
+from ..options import Option, spelling_options
+from ..terms.examples import example_fields
+from ..terms.extraction import SCORES, TermExtractor
+from ..terms.lookup import MATCHES, TOTALS, TermLookup
+from ..terms.markup import MarkupGauge
+from ..terms.options import Kind, Overlap, Score
+from ..terms.plot import Plot, Style
+from ..transforms.batches import Spool
+from .feedback import ProgressBar, closing_line, note
+from .groups import StrictGroup
+from .messages import as_flag
+from .options import is_given, locale_option, option_group
+from .row_options import Decorator, fault_options, output_option, reading_options, writing_options
 
 _ROWS_AT_ONCE = 1 << 14  # each match repeats its row's other columns
 
@@ -60,6 +73,98 @@ _job_options = option_group(
     reading_options,
     writing_options,
 )
+
+
+class _TermsJob:
+    """One run, from the options that the commands share. Leaving its `with` block commits it."""
+
+    def __init__(
+        self,
+        address: str,
+        column: str | None,
+        output: str,
+        plot: str | None,
+        plot_style: Style,
+        clean: bool,
+        **options: Any,
+    ) -> None:
+        self.address, self.plot, self.clean = address, plot, clean
+        self._column, self._output = column, Address.parse(output)
+        self._options = JobOptions.of(options)
+        refuse_unused(self._options.reading, [address])
+        if plot is None and is_given("plot_style"):
+            raise click.UsageError("--plot-style goes with --plot")
+        self.writes_lines = is_lines(self._output)
+        if self.writes_lines and (is_given("renames") or is_given("omitted")):
+            raise click.UsageError("--map and --omit need columns, which a .txt OUTPUT lacks")
+        self._plot = Plot(plot, plot_style) if plot else None
+        self._markup = MarkupGauge()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            bar = stack.enter_context(ProgressBar(prints_rows=self._output.location == "-"))
+            self._options = options = replace(self._options, progress=bar.follow)
+            self._outputs = stack.enter_context(Outputs(options.writing, options.notify))
+            self._source = source = stack.enter_context(self._open_input())
+            self._typing = TypeReading(source, options)
+            rehearsal = self._typing.typed()
+            self.schema = rehearsal.rows.schema
+            self.text = text_column(self.schema, self._column, source.name, takes_types=True)
+            self._errors = options.open_rejects(self._outputs, rehearsal.rejects().schema)
+            self._picture = self._outputs.open_file(self.plot) if self.plot else None
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self._stack.__exit__(*failure)  # type: ignore[arg-type]
+        if failure[0] is None:
+            if remark := self._markup.remark():
+                note(remark)
+            closing_line(Summary.of(self._source.rows_read, [self._sink], self._errors))
+
+    def _open_input(self) -> Source:
+        address, reading = Address.parse(self.address), self._options.reading
+        if is_lines(address) and self._column is None and reading.delimiter is None:
+            return open_lines(address, reading, note)
+        return open_input(address, reading, note)
+
+    def open_output(self, schema: pa.Schema) -> Sink:
+        address = self._output
+        if self.writes_lines:
+            note(f"{address} holds the terms alone; a .csv file would have {schema.names[1]} too")
+            self._sink: Sink = LinesSink(str(address), self._outputs.open_file(address.location))
+        else:
+            self._sink = self._outputs.open(address, schema)
+        self._outputs.check_column_options()
+        return self._sink
+
+    def batches(self) -> Iterator[tuple[pa.RecordBatch, np.ndarray]]:
+        """The rows that were read as their --type asks, with their numbers in the input."""
+        for batch in self._options.batches(self._source):
+            tracked = self._typing.typed(batch)
+            if self._errors and tracked.has_rejects:
+                self._errors.write(tracked.rejects())
+            if not self.clean:
+                self._markup.add(tracked.rows.column(self.text))
+            yield tracked.rows, tracked.origins + (self._source.rows_read - len(batch))
+
+    def texts(self, keep: bool = False) -> Iterator[pa.Array]:
+        """With `keep`, they wait on disk for `kept_texts`, since a pipe cannot be read twice."""
+        if keep:
+            self._kept = self._stack.enter_context(closing(Spool()))
+        for rows, _ in self.batches():
+            if keep:
+                self._kept.write(pa.table(rows.select([self.text])))
+            yield rows.column(self.text)
+
+    def kept_texts(self) -> Iterator[pa.ChunkedArray]:
+        for table in self._kept:
+            yield table.column(0)
+
+    def draw(self, ranked: pa.Table, measure: str) -> None:
+        if self._plot and self._picture:
+            with naming_os_errors("write", self._plot.path):
+                self._plot.draw(ranked, measure, self._picture)
 
 
 @click.group("terms", cls=StrictGroup, short_help="Extract terms from texts, or count known ones.")
@@ -124,7 +229,7 @@ def extract(
     Example:
       ssisexpr terms extract tickets.csv --column Subject --kind both --plot cloud.png
     """
-    job = Job(**options)
+    job = _TermsJob(**options)
     if exclude is None and (exclude_column or exclude_encoding):
         raise click.UsageError("--exclude-column and --exclude-encoding go with --exclude")
     if examples and job.writes_lines:
@@ -133,7 +238,9 @@ def extract(
         note("--nested and --no-nested have an effect only with --kind both")
     if kind == "noun" and is_given("max_length"):
         note("--max-length has no effect on single nouns; --kind chooses phrases")
-    excluded = _read(job, exclude, exclude_column, exclude_encoding, "--exclude") if exclude else []
+    excluded = (
+        _read_list(job, exclude, exclude_column, exclude_encoding, "--exclude") if exclude else []
+    )
     extractor = TermExtractor(
         kind,
         score,
@@ -182,10 +289,10 @@ def lookup(
     Example:
       ssisexpr terms lookup reviews.csv --column Review --terms products.txt --totals
     """
-    job = Job(**options)
+    job = _TermsJob(**options)
     if totals and keep_text:
         raise click.UsageError("--totals and --keep-text cannot be given together")
-    listed = _read(job, terms, terms_column, terms_encoding, "--terms")
+    listed = _read_list(job, terms, terms_column, terms_encoding, "--terms")
     if not listed:
         raise InputError(f"{Address.parse(terms)} holds no terms", code="no-terms")
     reference = TermLookup(listed, case_sensitive, overlap, clean=job.clean)
@@ -199,12 +306,6 @@ def lookup(
             sink = job.open_output(_match_schema(job.schema, passed))
             ranked = _write_matches(job, reference, passed, sink, threads)
         job.draw(ranked, "frequency")
-
-
-def _read(job: Job, file: str, column: str | None, encoding: str | None, option: str) -> list[str]:
-    if file == job.address == "-":
-        raise UsageError("standard input can be read only once", code="duplicate-input")
-    return read_list(file, column, encoding, option)
 
 
 def _match_schema(schema: pa.Schema, passed: list[str]) -> pa.Schema:
@@ -223,7 +324,7 @@ def _match_schema(schema: pa.Schema, passed: list[str]) -> pa.Schema:
 
 
 def _write_matches(
-    job: Job, reference: TermLookup, passed: list[str], sink: Sink, threads: int | None
+    job: _TermsJob, reference: TermLookup, passed: list[str], sink: Sink, threads: int | None
 ) -> pa.Table:
     """Returns the totals, if there is a plot to draw."""
     totals: Counter[str] = Counter()
@@ -238,3 +339,19 @@ def _write_matches(
                 totals.update(dict(zip(*sums.to_pydict().values(), strict=True)))
     ranked = sorted(totals, key=lambda term: (-totals[term], term))
     return pa.table([ranked, [totals[term] for term in ranked]], schema=TOTALS)
+
+
+def _read_list(
+    job: _TermsJob, file: str, column: str | None, encoding: str | None, option: str
+) -> list[str]:
+    """The terms that `option` names. Its messages name that option's own column and encoding."""
+    if file == job.address == "-":
+        raise UsageError("standard input can be read only once", code="duplicate-input")
+
+    def spell(named: Option) -> str:
+        if named.name in ("column", "encoding"):
+            named = named._replace(name=f"{option.lstrip('-')}_{named.name}")
+        return as_flag(named)
+
+    with spelling_options(spell):
+        return read_term_list(file, column, encoding, note)
