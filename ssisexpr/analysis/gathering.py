@@ -8,20 +8,20 @@ from typing import Protocol, TypeVar
 from ..packages.dtsx.isolation import Unreadable, isolated
 from ..packages.package import Loader, Package
 from .outline import Outline
-from .scan import Path
+from .scan import AnyPath
 
 Result = TypeVar("Result")
 Built_co = TypeVar("Built_co", covariant=True)
 
 
-class Builder(Protocol[Built_co]):
+class ResultBuilder(Protocol[Built_co]):
     def add(self, outline: Outline) -> object: ...
 
     def finish(self) -> Built_co: ...
 
 
 def gather(
-    loader: Loader, paths: Sequence[Path], start: Callable[[], Builder[Result]]
+    loader: Loader, paths: Sequence[AnyPath], start: Callable[[], ResultBuilder[Result]]
 ) -> tuple[Result, list[Unreadable]]:
     """What a builder makes of the packages at or under `paths`, and the files that were left out.
 

@@ -57,7 +57,8 @@ class Outline:
         """Those that a task uses, each with its component if that is what uses it."""
         if not task.flow:
             yield from ((None, used) for used in self.steps[task].description.connections)
-        for component in components_in_order(task.flow) if task.flow else ():
+            return
+        for component in components_in_order(task.flow):
             for use in component.connections:
                 if use.id or use.name:
                     yield component, self.variables.connection(use.id, use.name)
@@ -79,8 +80,7 @@ class Outline:
 
     @cached_property
     def _lost_names(self) -> dict[str, str]:
-        flows = (task.flow for task in self.steps if task.flow)
-        uses = (use for flow in flows for each in flow.components for use in each.connections)
+        uses = self.package.saved.root.connection_uses()
         return {use.id.upper(): use.name for use in uses if use.name}
 
 
@@ -121,5 +121,5 @@ def components_in_order(flow: Flow) -> list[Component]:
 
 
 def kind_of_component(component: Component) -> str:
-    """Its title. Some makers' components have only a class id."""
+    """Its title. Some third-party components have only a class id."""
     return "Component" if GUID.search(component.kind) else title_of(component.kind)

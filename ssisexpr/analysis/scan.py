@@ -10,8 +10,8 @@ from typing import Any, TypedDict
 
 from ..packages.package import Loader
 
-Path = str | os.PathLike[str]
-Paths = Path | Iterable[Path]
+AnyPath = str | os.PathLike[str]
+Paths = AnyPath | Iterable[AnyPath]
 
 STEADY_CLOCK = dt.datetime(2000, 1, 1)
 STEADY_ID = "{00000000-0000-0000-0000-000000000000}"
@@ -46,5 +46,5 @@ def steady_loader(options: Options, *, alone: bool = False) -> Loader:
     return replace(loader, variables=variables, now=loader.now or STEADY_CLOCK, alone=alone)
 
 
-def each_path(paths: Paths) -> list[Path]:
+def each_path(paths: Paths) -> list[AnyPath]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)

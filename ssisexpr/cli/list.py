@@ -9,12 +9,10 @@ from typing import Any
 
 import click
 
+from ..analysis.listing import list_expressions
 from ..connectors.names import counted
 from ..errors import show
-from ..packages import Package, PackageExpression
-from ..packages.dtsx.isolation import Unreadable
 from ..packages.package import Loader
-from ..packages.variables.analysis import masked
 from .messages import say
 from .package_options import format_option, loader_options, paths_argument
 from .reports import echo_json, echo_lines, plain_text
@@ -30,48 +28,13 @@ def list_command(paths: tuple[str, ...], form: str, loader: Loader) -> None:
     PATH is a .dtsx file, an .ispac archive, or a folder to search. An expression that reads no
     column is shown with its value. Passwords and keys are masked, unless --reveal is given.
     """
-    records: dict[object, dict[str, Any]] = {}
-    read = unreadable = 0
-    for found in loader.each(paths, _records):
-        if isinstance(found, Unreadable):
-            unreadable += 1
-            say(found.error.render())
-            continue
-        read += 1
-        for record, is_shared in found:
-            # A project's connections are listed once, not with each of its packages.
-            key = (record["file"], record["place"]) if is_shared else len(records)
-            records.setdefault(key, record)
-    {"text": _list_as_text, "json": echo_json, "csv": _list_as_csv}[form](list(records.values()))
-    click.echo(f"{counted(len(records), 'expression')} in {counted(read, 'package')}", err=True)
-    sys.exit(1 if unreadable else 0)
-
-
-def _records(package: Package) -> list[tuple[dict[str, Any], bool]]:
-    """Each with whether it comes from a file of the project."""
-    return [(_record(each, package), each.file != package.file) for each in package.expressions]
-
-
-def _record(listed: PackageExpression, package: Package) -> dict[str, Any]:
-    analysis = listed.analysis
-    value = analysis.value.shown if analysis.value else None
-    error = analysis.problem(package.masker) if analysis.diagnostics else analysis.failure
-    problems = [masked(error, package.masker, secret=analysis.is_secret).message] if error else []
-    problems += [f"{name} {why}" for name, why in analysis.unknown.items()]
-    return {
-        "file": listed.file,
-        "line": listed.line,
-        "place": listed.place,
-        "kind": listed.kind,
-        "expression": listed.text,
-        "type": listed.type and str(listed.type),
-        "columns": listed.columns,
-        "variables": listed.variables,
-        "has_value": analysis.value is not None,
-        "value": package.masker.text(value) if isinstance(value, str) else value,
-        "disabled": listed.disabled,
-        "problem": package.masker.message(problems[0]) if problems else None,
-    }
+    listing = list_expressions(paths, **loader.options)
+    for file in listing.unreadable:
+        say(file.error.render())
+    {"text": _list_as_text, "json": echo_json, "csv": _list_as_csv}[form](listing.expressions)
+    expressions = counted(len(listing.expressions), "expression")
+    click.echo(f"{expressions} in {counted(listing.packages, 'package')}", err=True)
+    sys.exit(1 if listing.unreadable else 0)
 
 
 def _list_as_text(records: list[dict[str, Any]]) -> None:
@@ -97,9 +60,11 @@ def _list_as_csv(records: list[dict[str, Any]]) -> None:
     writer = csv.writer(text)
     writer.writerow(names)
     for record in records:
-        cells = (record[name] for name in names)
-        writer.writerow(
-            "; ".join(cell) if isinstance(cell, tuple) else "" if cell is None else plain_text(cell)
-            for cell in cells
-        )
+        writer.writerow(_cell(record[name]) for name in names)
     click.echo(text.getvalue().encode(errors="replace"), nl=False)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, tuple):
+        return "; ".join(value)
+    return "" if value is None else plain_text(value)

@@ -9,8 +9,9 @@ from ...checker import find_warnings
 from ...dtypes.types import T
 from ...errors import CompileError, Diagnostic, EvaluationError, LimitError, Span, TruncationError
 from ...packages.dtsx.model import Declared, Task, Use
-from ...packages.variables.analysis import NO_LOCALE, NO_VALUE, Analysis, how_to_give, masked
+from ...packages.variables.analysis import NO_LOCALE, NO_VALUE, Analysis, how_to_give
 from ...packages.variables.system import SET_BY_EVENT
+from ..display import shown_error
 from ..outline import Outline
 from .findings import Finding
 from .nulls import NeverNull
@@ -25,14 +26,10 @@ def expression_findings(outline: Outline) -> Iterator[Finding]:
     for listed in package.expressions:
         analysis = listed.analysis
         never_null = _never_null(analysis, nulls_in)
-        if not (
-            found := [*_of_target(analysis), *_of_expression(analysis, never_null, outline.setters)]
-        ):
+        found = [*_of_target(analysis), *_of_expression(analysis, never_null, outline.setters)]
+        if not found:
             continue
-        hidden = masked(
-            CompileError(analysis.source, found), package.masker, secret=analysis.is_secret
-        )
-        assert isinstance(hidden, CompileError)
+        hidden = shown_error(package, analysis, CompileError(analysis.source, found))
         for diagnostic in hidden.diagnostics:
             finding = Finding(listed.file, listed.line, listed.place, hidden.source, diagnostic)
             yield finding.as_disabled() if listed.disabled else finding

@@ -17,7 +17,7 @@ Severity = Literal["error", "warning"]
 
 @dataclass(frozen=True)
 class Finding:
-    """A diagnostic with its place. `source` is empty where no expression is at fault."""
+    """A diagnostic with its path in the package. `source` is empty where no expression is at fault."""
 
     file: str
     line: int
@@ -60,8 +60,11 @@ class Finding:
         if self.source:
             return found.render(self.source, where)
         lines = [f"{found.severity}[{found.code}]: {found.message}"]
-        lines += [f"  in {where}"] if where else []
-        return "\n".join(lines + ([f"  hint: {found.hint}"] if found.hint else []))
+        if where:
+            lines.append(f"  in {where}")
+        if found.hint:
+            lines.append(f"  hint: {found.hint}")
+        return "\n".join(lines)
 
     def to_json(self) -> dict[str, Any]:
         found = self.diagnostic

@@ -31,15 +31,8 @@ def loop_findings(outline: Outline) -> Iterator[Finding]:
         elif not plain:
             problem = f"{names} has an expression, which hides what the loop assigns"
             hint = "set the variable's EvaluateAsExpression to False"
-        yield finding_at(
-            outline,
-            loop,
-            (),
-            loop.xml.line,
-            "loop-ignores-item",
-            f"this loop does not use its items: {problem}",
-            hint,
-        )
+        message = f"this loop does not use its items: {problem}"
+        yield finding_at(outline, loop, "loop-ignores-item", message, hint)
 
 
 def _is_used(outline: Outline, loop: Task, mapped: list[Declared]) -> bool:
@@ -79,8 +72,11 @@ def _is_used(outline: Outline, loop: Task, mapped: list[Declared]) -> bool:
 
 def _listed_by(task: Task) -> Iterator[str]:
     """The names and ids in a task's settings, whatever its kind."""
-    for element in task.data.walk() if task.data and not task.is_container else ():
-        for text in (element.text, *(() if task.flow else element.attributes.values())):
+    if not task.data or task.is_container:
+        return
+    for element in task.data.walk():
+        texts = [element.text] if task.flow else [element.text, *element.attributes.values()]
+        for text in texts:
             if len(text) < 10_000:
                 yield from (each.strip() for each in re.split("[,;]", text))
                 yield from re.findall(r"\w+::\w+|\{[0-9A-F-]{36}\}", text)

@@ -28,8 +28,9 @@ class NeverNull:
         feeders = {port.id: self._flow.feeder(port.id) for port in node.inputs}
         inputs = {id: self._carried.get(fed[1], set()) for id, fed in feeders.items() if fed}
         arriving = {column for columns in inputs.values() for column in columns}
-        for port in node.inputs if len(inputs) > 1 else ():  # a column may come by several
-            arriving -= set(self._flow.arriving(port).values()) - inputs[port.id]
+        if len(inputs) > 1:  # a column may come by several
+            for port in node.inputs:
+                arriving -= set(self._flow.arriving(port).values()) - inputs[port.id]
         origins = node.description.origins
         made = {c for c, origin in origins.items() if _is_never_null(node, c, origin, arriving)}
         for output in node.component.outputs:

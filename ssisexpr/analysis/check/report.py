@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
 from ...connectors.names import counted
 from ...packages.dtsx.isolation import Unreadable
+from ...packages.variables.loaded_package import LoadedPackage
+from ..display import without_secrets
 from ..outline import Outline
 from ..scan import Options, Paths, each_path, loader_for
 from .baseline import Baseline
@@ -57,7 +59,8 @@ def check_packages(
     """
     accepted = Baseline(Path(baseline)) if baseline is not None else None
     ignored = {ignore} if isinstance(ignore, str) else set(ignore)
-    ignored |= set(() if all else SPECULATIVE)
+    if not all:
+        ignored.update(SPECULATIVE)
     found: dict[Finding, None] = {}  # a project's files are met with each of its packages
     unreadable, read = set(), 0
     for outcome in loader_for(options).each(each_path(paths), lambda p: findings_of(Outline(p))):
@@ -76,13 +79,15 @@ def check_packages(
 def findings_of(outline: Outline) -> list[Finding]:
     """In the order of the package's file, after those of its project's files."""
     package = outline.package
-    findings = [
-        *(
-            Finding.of_unreadable(Unreadable(*each), "warning")
-            for each in package.project.unreadable
-        ),
-        *expression_findings(outline),
-        *structure_findings(outline),
-        *loop_findings(outline),
-    ]
+    shared = [Unreadable(*each) for each in package.project.unreadable]
+    own = [*expression_findings(outline), *structure_findings(outline), *loop_findings(outline)]
+    findings = [Finding.of_unreadable(file, "warning") for file in shared]
+    findings += [_without_secrets(finding, package) for finding in own]
     return sorted(findings, key=lambda each: each.line if each.file == package.file else 0)
+
+
+def _without_secrets(finding: Finding, package: LoadedPackage) -> Finding:
+    """The source is left alone: it was masked to the same length, so that the span still fits."""
+    found = finding.diagnostic
+    place, message, hint = without_secrets([finding.place, found.message, found.hint], package)
+    return replace(finding, place=place, diagnostic=replace(found, message=message, hint=hint))

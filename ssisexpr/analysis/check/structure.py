@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from ...errors import Diagnostic, Span
 from ...packages.controlflow.child_packages import member_called
 from ...packages.dataflow.plan import Node
 from ...packages.dtsx.flow_model import Component, Flow, Port
 from ...packages.dtsx.model import Task
+from ...packages.variables.loaded_package import LoadedPackage
 from ..outline import Outline
 from .findings import Finding, Severity
 
@@ -18,24 +20,28 @@ NO_PATH_HINT = "SSIS will not run it until its input is connected or mapped agai
 def finding_at(
     outline: Outline,
     task: Task,
-    names: tuple[str, ...],
-    line: int,
     code: str,
     message: str,
     hint: str,
+    component: Component | None = None,
+    output: Port | None = None,
+    *,
+    line: int | None = None,
     severity: Severity = "warning",
 ) -> Finding:
-    mask = outline.package.masker.message
-    found = Diagnostic(code, mask(message), Span(0, 0), mask(hint), severity=severity)
-    return Finding(outline.package.file, line, mask("/".join(task.path + names)), "", found)
+    """A finding on a task, on a component of it, or on an output of that component."""
+    parts = [part for part in (component, output) if part]
+    place = "/".join([*task.path, *(part.name for part in parts)])
+    line = line or (parts[-1].line if parts else task.xml.line)
+    found = Diagnostic(code, message, Span(0, 0), hint, severity=severity)
+    return Finding(outline.package.file, line, place, "", found)
 
 
 def structure_findings(outline: Outline) -> Iterator[Finding]:
     yield from _missing_connections(outline)
     for task in outline.steps:
-        for component in task.flow.components if task.flow else ():
-            for finding in _missing_columns(outline, task, component):
-                yield finding if task in outline.running else finding.as_disabled()
+        for finding in _missing_columns(outline, task):
+            yield finding if task in outline.running else finding.as_disabled()
     for task in outline.running:
         yield from _missing_package(outline, task)
         for node in outline.nodes(task).values():
@@ -47,19 +53,13 @@ def _missing_connections(outline: Outline) -> Iterator[Finding]:
     named = set()
     for task in outline.running:
         for component, connection in outline.connections(task):
-            if connection.saved is None:
-                name = outline.connection_name(connection.name, connection.name)
-                if name not in named:
-                    named.add(name)
-                    yield finding_at(
-                        outline,
-                        task,
-                        (component.name,) if component else (),
-                        component.line if component else task.xml.line,
-                        "missing-connection",
-                        f'the connection "{name}" is not among the files',
-                        "a project's connection is a .conmgr file beside its packages",
-                    )
+            name = outline.connection_name(connection.name, connection.name)
+            if connection.saved or name in named:
+                continue
+            named.add(name)
+            message = f'the connection "{name}" is not among the files'
+            hint = "a project's connection is a .conmgr file beside its packages"
+            yield finding_at(outline, task, "missing-connection", message, hint, component)
 
 
 def _missing_package(outline: Outline, task: Task) -> Iterator[Finding]:
@@ -71,38 +71,36 @@ def _missing_package(outline: Outline, task: Task) -> Iterator[Finding]:
     if not is_set and not member_called(outline.package.project, call.name.text):
         message = f"the package {call.name.shown} is not among the files"
         hint = "a child package is looked for beside its caller"
-        yield finding_at(outline, task, (), task.xml.line, "missing-package", message, hint)
+        yield finding_at(outline, task, "missing-package", message, hint)
 
 
-def _missing_columns(outline: Outline, task: Task, component: Component) -> Iterator[Finding]:
-    """Those that an expression reads are reported with that expression."""
-    flow, package = task.flow, outline.package
-    assert flow
+def _missing_columns(outline: Outline, task: Task) -> Iterator[Finding]:
+    if not task.flow:
+        return
+    nodes, broken = outline.nodes(task), partial(finding_at, outline, task, "broken-reference")
+    for component in task.flow.components:
+        for name, line in _unfed_columns(outline.package, task.flow, component):
+            message = f"no path brings the column {name} to this component"
+            yield broken(message, NO_PATH_HINT, component, line=line, severity="error")
+        if component in nodes:
+            for error in nodes[component].refusals:
+                if error.code == "unmapped-column":
+                    yield broken(error.message, NO_PATH_HINT, component, severity="error")
+
+
+def _unfed_columns(
+    package: LoadedPackage, flow: Flow, component: Component
+) -> Iterator[tuple[str, int]]:
+    """Their names and lines. Those that an expression reads are reported with that expression."""
     for port in component.inputs:
         arriving = flow.arriving(port)
         for used in (each for each in port.columns if each.lineage not in arriving):
             sites = (site for site in package.saved.sites if site.component is component)
             analyses = map(package.analyser.analyse, sites)
-            if any(a.columns[n].lineage == used.lineage for a in analyses for n in a.reads_columns):
-                continue
-            name = (
-                used.name or flow.columns.get(used.lineage, port.outside(used)).name or used.lineage
-            )
-            yield finding_at(
-                outline,
-                task,
-                (component.name,),
-                used.line,
-                "broken-reference",
-                f"no path brings the column {name} to this component",
-                NO_PATH_HINT,
-                "error",
-            )
-    node = outline.nodes(task).get(component)
-    for error in node.refusals if node else ():
-        if error.code == "unmapped-column":
-            arguments = ("broken-reference", error.message, NO_PATH_HINT)
-            yield finding_at(outline, task, (component.name,), component.line, *arguments, "error")
+            read = {each.columns[name].lineage for each in analyses for name in each.reads_columns}
+            if used.lineage not in read:
+                made = flow.columns.get(used.lineage, port.outside(used))
+                yield used.name or made.name or used.lineage, used.line
 
 
 def _dropped_rows(outline: Outline, task: Task, node: Node) -> Iterator[Finding]:
@@ -113,15 +111,9 @@ def _dropped_rows(outline: Outline, task: Task, node: Node) -> Iterator[Finding]
     for output in component.outputs:
         gets_rows = output in node.description.catches or _gets_failures(flow, component, output)
         if gets_rows and not flow.is_joined(output):
-            yield finding_at(
-                outline,
-                task,
-                (component.name, output.name),
-                output.line,
-                "rows-dropped",
-                f'the rows that go to "{output.name}" are lost: no path leaves it',
-                "send them to a destination, or to a Row Count if that is meant",
-            )
+            message = f'the rows that go to "{output.name}" are lost: no path leaves it'
+            hint = "send them to a destination, or to a Row Count if that is meant"
+            yield finding_at(outline, task, "rows-dropped", message, hint, component, output)
 
 
 def _gets_failures(flow: Flow, component: Component, output: Port) -> bool:

@@ -2,22 +2,35 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ...errors import Error
+from ...packages.dataflow.components.base.description import Description, Origin
+from ...packages.dataflow.plan import Node
+from ...packages.dtsx.flow_model import Column, Component, Flow, Port
+from ...packages.dtsx.flow_reader import DISPOSITIONS
 from ...packages.dtsx.model import Connection, Constraint, Declared, Owner, Site, Task
+from ...packages.resources.datasets.dataset import Dataset, File
 from ...packages.variables.loaded_package import LoadedPackage
 from ...packages.variables.masking import MASK
-from ...packages.variables.package_expression import PackageExpression
-from ..hiding import shown_setting, unescaped, without_application_name
-from ..outline import GUID, Outline
+from ..display import (
+    map_texts,
+    shown_expression,
+    shown_setting,
+    shown_text,
+    unescaped,
+    without_application_name,
+    without_secrets,
+)
+from ..lineage.naming import query_of
+from ..outline import GUID, Outline, components_in_order, kind_of_component
 from ..scan import STEADY_ID
 
 Record = dict[str, Any]
 
 _NAMES = ("name", "kind", "place", "task", "component")  # kept even if they are empty
-_IDLE_SETTINGS = {"DTSID", "refId", "ConnectRetryCount", "ConnectRetryInterval"}
+_IGNORED_SETTINGS = {"DTSID", "refId", "ConnectRetryCount", "ConnectRetryInterval"}
 _CONFIGURATIONS = {
     0: "a variable of the calling package",
     1: "an XML file",
@@ -25,6 +38,9 @@ _CONFIGURATIONS = {
     3: "a registry key",
     7: "a table",
 }
+_FAILURES = {"on error": "errorRowDisposition", "on truncation": "truncationRowDisposition"}
+_UNREACHED = "no path leads to it from a source"
+_STAMPS = ("Metadata", "VSTA", "Vsa", "UserComponent")  # how the names of such properties start
 _LONGEST_RAW_SETTING = 20_000  # a longer one is compiled code or the like
 
 
@@ -32,29 +48,19 @@ def filled(record: Record) -> Record:
     return {key: value for key, value in record.items() if value or key in _NAMES}
 
 
-def masked(value: Any, package: LoadedPackage) -> Any:
-    """A record with the secrets that were learnt while it was made hidden too, and its ids."""
-    if isinstance(value, str):
-        return package.masker.message(value).replace(STEADY_ID, "{id}")
-    if isinstance(value, list):
-        value[:] = [masked(each, package) for each in value]
-    elif isinstance(value, dict):
-        value.update({key: masked(each, package) for key, each in value.items()})
-    return value
+def published(value: Any, package: LoadedPackage) -> Any:
+    """Records as they are handed over: without the known secrets, and with `{id}` for each id."""
+    return map_texts(lambda text: text.replace(STEADY_ID, "{id}"), without_secrets(value, package))
 
 
 def expression_text(package: LoadedPackage, site: Site) -> str:
-    return PackageExpression(package.analyser.analyse(site), package.masker).text.strip()
+    return shown_expression(package, site).strip()
 
 
 def expressions_of(package: LoadedPackage, owner: Owner) -> dict[str, str]:
     """Its property expressions."""
     sites = sorted(package.saved.property_sites(owner), key=lambda site: site.setting)
     return {site.setting: expression_text(package, site) for site in sites}
-
-
-def problems_of(errors: Iterable[Error]) -> list[str]:
-    return [error.message.partition("\n")[0] for error in errors]
 
 
 def raw_settings(outline: Outline, owner: Owner, saved: Mapping[str, str]) -> dict[str, str]:
@@ -89,7 +95,7 @@ def variable_records(package: LoadedPackage, variables: Iterable[Declared]) -> l
 def connection_record(outline: Outline, connection: Connection) -> Record:
     package, settings = outline.package, {}
     computed = outline.variables.connection(connection.id or connection.name)
-    for name in sorted(connection.settings.keys() - _IDLE_SETTINGS):
+    for name in sorted(connection.settings.keys() - _IGNORED_SETTINGS):
         text = without_application_name(computed.setting(name).shown).strip()
         if text and not GUID.fullmatch(text):
             settings[name] = shown_setting(package, name, unescaped(text))
@@ -112,14 +118,16 @@ def _file_column(saved: Mapping[str, str]) -> Record:
 
 
 def configuration_records(package: LoadedPackage) -> list[Record]:
+    if not package.saved.is_configured:
+        return []
     return [
         {
             "name": each.name,
             "kind": _CONFIGURATIONS.get(each.type, "what an environment variable names"),
-            "source": package.masker.text(each.source),
+            "source": shown_text(package, each.source),
             "sets": each.target,
         }
-        for each in (package.saved.configurations if package.saved.is_configured else ())
+        for each in package.saved.configurations
     ]
 
 
@@ -133,8 +141,8 @@ def task_record(outline: Outline, task: Task, into: Iterable[Constraint]) -> Rec
     if described.needs_function and not described.settings and task.data:
         saved = {child.name: child.text for child in task.data.children if not child.attributes}
         settings |= raw_settings(outline, task, saved | task.data.plain())
-    for name, text in settings.items():
-        settings[name] = outline.connection_name(text) if name == "connection" else text
+    if "connection" in settings:
+        settings["connection"] = outline.connection_name(settings["connection"])
     statements = [each.sql.shown.strip() for each in described.statements if not each.is_in_file]
     after = sorted((_constraint_record(package, link) for link in into), key=str)
     needs_all = all(link.needs_all for link in into)
@@ -154,7 +162,7 @@ def task_record(outline: Outline, task: Task, into: Iterable[Constraint]) -> Rec
         "code": described.code and described.code.source.strip(),
         "expressions": _task_expressions(package, task),
         "variables": variable_records(package, _own_variables(task)),
-        "problems": problems_of(step.refusals),
+        "problems": [error.message for error in step.refusals],
     }
     return filled(record)
 
@@ -173,7 +181,7 @@ def _own_description(task: Task, package: LoadedPackage) -> str:
     """The designer starts each task off with the name of its kind."""
     text = task.settings.get("Description", "").strip()
     is_stock = len(text.split()) <= 4 and text.endswith(("Task", "Container"))
-    return "" if is_stock or text == task.name else package.masker.text(text)
+    return "" if is_stock or text == task.name else shown_text(package, text)
 
 
 def _task_expressions(package: LoadedPackage, task: Task) -> dict[str, str]:
@@ -191,3 +199,125 @@ def _constraint_record(package: LoadedPackage, link: Constraint) -> Record:
             "either": link.test == "either",
         }
     )
+
+
+def component_records(outline: Outline, task: Task) -> dict[Component, Record]:
+    assert task.flow
+    nodes = outline.nodes(task)
+    return {
+        component: _component_record(outline, task.flow, component, nodes.get(component))
+        for component in components_in_order(task.flow)
+    }
+
+
+def _component_record(
+    outline: Outline, flow: Flow, component: Component, node: Node | None
+) -> Record:
+    package, described = outline.package, node.description if node else Description()
+    datasets = [read.dataset for read in described.reads]
+    written = described.write.columns if described.write else ()
+    if described.write:
+        datasets.append(described.write.dataset)
+    settings = {
+        k: v for dataset in datasets for k, v in _dataset_settings(outline, dataset).items()
+    }
+    settings |= described.settings
+    is_third_party = described.needs_function or any(type(each) is Dataset for each in datasets)
+    if is_third_party or not (node and node.kind):
+        settings |= raw_settings(outline, component, _saved_properties(component))
+    settings |= _dispositions(flow, component)
+    unjoined = [output.name for output in component.normal_outputs if not flow.is_joined(output)]
+    record = {
+        "name": component.name,
+        "kind": kind_of_component(component),
+        "inputs": _inputs(flow, component, described),
+        "settings": settings,
+        "sql": next((each.shown_query for each in datasets if not each.table), ""),
+        "code": described.code.strip(),
+        "expressions": expressions_of(package, component),
+        "columns": _columns(component, described),
+        "mappings": [{"name": c.name, "type": str(c.type), "from": c.column.name} for c in written],
+        "unconnected": sorted(unjoined) if not described.copies_rows else None,
+        "problems": [error.message for error in node.refusals] if node else [_UNREACHED],
+    }
+    return filled(record)
+
+
+def _saved_properties(component: Component) -> dict[str, str]:
+    groups = (group for group in component.xml.children if group.tag == "properties")
+    found = (each for group in groups for each in group.children if not each.is_sensitive)
+    saved = {each.attributes.get("name", ""): each.text for each in found}
+    return {name: text for name, text in saved.items() if not name.startswith(_STAMPS)}
+
+
+def _dataset_settings(outline: Outline, dataset: Dataset) -> dict[str, str]:
+    connection = dataset.connection and outline.connection_name(dataset.connection.name)
+    file = dataset.path.shown if isinstance(dataset, File) and dataset.shown_file else ""
+    settings = filled({"connection": connection, "file": file, "table": dataset.shown_table})
+    query = query_of(dataset)
+    parameters = dict(query.parameters) if query else {}
+    for value in dataset.values:
+        if value.variable and not any(value is each for each in parameters.values()):
+            settings["named by" if dataset.table or file else "SQL from"] = value.variable.name
+    for marker, value in parameters.items():
+        name = value.variable.name if value.variable else "(missing)"
+        settings[f"parameter {marker.removeprefix('Parameter').removesuffix(':Input')}"] = name
+    return settings
+
+
+def _inputs(flow: Flow, component: Component, described: Description) -> list[Record]:
+    """An output or an input is named only where its component has others."""
+    ports = component.inputs
+    if not set(ports) <= set(described.ordered):
+        ports = tuple(sorted(ports, key=lambda port: port.name))
+    fed = [(port, feeder) for port in ports if (feeder := flow.feeder(port.id))]
+    return [
+        filled(
+            {
+                "component": before.name,
+                "output": (output.is_error or len(before.normal_outputs) > 1) and output.name,
+                "input": port in described.ordered and port.name,
+            }
+        )
+        for port, (before, output) in fed
+    ]
+
+
+def _columns(component: Component, described: Description) -> list[Record]:
+    """Those that it makes or changes. A source's error output only repeats them."""
+    repeated = {each for output in component.outputs if output.is_error for each in output.columns}
+    origins = described.origins.items()
+    return [
+        _column_record(c, origin, bool(described.formulas))
+        for c, origin in origins
+        if c not in repeated
+    ]
+
+
+def _column_record(column: Column, origin: Origin, is_formula: bool) -> Record:
+    record = {
+        "name": column.name,
+        "type": column.type and str(column.type),
+        "from": [origin.outside] if origin.outside else [each.name for each in origin.columns],
+        "expression" if is_formula else "how": origin.how,
+    }
+    return filled(record)
+
+
+def _dispositions(flow: Flow, component: Component) -> dict[str, str]:
+    """The commonest stands for all, and the others name their columns."""
+    ports: list[Port] = [*component.inputs, *component.normal_outputs]
+    settings = {}
+    for words, attribute in _FAILURES.items():
+        names = defaultdict(list)
+        for part in (each for port in ports for each in (port, *port.columns)):
+            if disposition := DISPOSITIONS.get(part.xml.attributes.get(attribute, "")):
+                made = flow.columns.get(part.lineage, part) if isinstance(part, Column) else part
+                names[disposition].append(part.name or made.name)
+        if ranked := sorted(names, key=lambda disposition: (-len(names[disposition]), disposition)):
+            others = (
+                f"{disposition} for {', '.join(sorted(names[disposition]))}"
+                for disposition in ranked[1:]
+            )
+            settings[words] = "; ".join([ranked[0], *others])
+    return settings

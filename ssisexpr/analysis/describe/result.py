@@ -18,12 +18,12 @@ from ..lineage.building import GraphBuilder
 from ..lineage.flows import Rows
 from ..outline import Outline
 from ..scan import Options, Paths, each_path, steady_loader
-from .components import component_records
 from .records import (
     Record,
+    component_records,
     configuration_records,
     connection_record,
-    masked,
+    published,
     task_record,
     variable_records,
 )
@@ -31,7 +31,7 @@ from .text import description_lines
 
 
 @dataclass
-class Described:
+class PackageRecords:
     """One package's record, and those of its parts."""
 
     record: Record
@@ -77,8 +77,8 @@ class Describer:
         self.lineage = GraphBuilder()
         self._shared: defaultdict[str, dict[tuple[str, str], Record]] = defaultdict(dict)
 
-    def add(self, outline: Outline) -> Described:
-        described = _described(outline, self.lineage.add(outline))
+    def add(self, outline: Outline) -> PackageRecords:
+        described = _package_records(outline, self.lineage.add(outline))
         self.description.packages.append(described.record)
         package = outline.package
         shared = self._shared[package.project.label("")]
@@ -87,11 +87,11 @@ class Describer:
             "parameters": variable_records(package, package.scopes.project.values()),
             "connections": [connection_record(outline, each) for each in connections],
         }
-        for kind, found in masked(records, package).items():
+        for kind, found in published(records, package).items():
             for record in found:
                 # One package may show that a shared value is a secret, where another does not.
                 earlier = shared.setdefault((kind, record["name"]), record)
-                shared[kind, record["name"]] = max(earlier, record, key=_hiddenness)
+                shared[kind, record["name"]] = max(earlier, record, key=_secrecy_rank)
         return described
 
     def finish(self) -> ProjectDescription:
@@ -109,16 +109,19 @@ class Describer:
             record = {"folder": folder, "parameters": [], "connections": []}
             for (kind, _), each in sorted(shared.items(), key=lambda item: item[0]):
                 record[kind].append(each)
-            self.description.projects += [record] if shared else []
+            if shared:
+                self.description.projects.append(record)
         return self.description
 
 
-def _hiddenness(record: Record) -> tuple[int, int]:
+def _secrecy_rank(record: Record) -> tuple[int, int]:
+    """Ranks the records of one shared value. The one that hides most is the highest."""
     text = str(record)
-    return (record.get("value") == MASK) * len(text) + text.count(MASK), -len(text)
+    hidden_whole = len(text) if record.get("value") == MASK else 0
+    return hidden_whole + text.count(MASK), -len(text)
 
 
-def _described(outline: Outline, carried: dict[Port, Rows]) -> Described:
+def _package_records(outline: Outline, carried: dict[Port, Rows]) -> PackageRecords:
     package = outline.package
     into: defaultdict[Task | None, list[Constraint]] = defaultdict(list)
     for link in (each for task in outline.steps for each in task.constraints):
@@ -143,8 +146,8 @@ def _described(outline: Outline, carried: dict[Port, Rows]) -> Described:
         "tasks": [each for task, each in tasks.items() if task is not root],
         "calls": list(_calls(outline)),
     }
-    tasks[root] = record = {"file": package.file, **masked(record, package)}
-    return Described(record, tasks, components, carried)
+    tasks[root] = record = {"file": package.file, **published(record, package)}
+    return PackageRecords(record, tasks, components, carried)
 
 
 def _calls(outline: Outline) -> Iterable[Record]:

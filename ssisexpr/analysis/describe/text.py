@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
-from typing import Any
 
-Record = Mapping[str, Any]
+from .records import Record
 
 _OUTCOMES = {"success": "succeeds", "failure": "fails", "completion": "ends"}
 _DEEPEST_INDENT = 50
@@ -31,7 +30,9 @@ def description_lines(packages: Sequence[Record], projects: Sequence[Record]) ->
         where = f" in {file}" if len(packages) > 1 else ""
         blocks.append([f'Package "{package["name"]}"{where}', *_indented(_package(package))])
     for at, block in enumerate(blocks):
-        yield from [""] * bool(at) + block
+        if at:
+            yield ""
+        yield from block
 
 
 def _indented(lines: Iterable[str], levels: int = 1) -> Iterator[str]:
@@ -49,10 +50,8 @@ def _setting(name: str, text: str, sign: str = ":") -> Iterator[str]:
 
 def _package(package: Record) -> Iterator[str]:
     yield from _settings(package)
-    called = sorted(
-        {call["package"] + " (disabled)" * call["disabled"] for call in package["calls"]}
-    )
-    lists = {"calls": called, "reads": package["reads"], "writes": package["writes"]}
+    called = {c["package"] + (" (disabled)" if c["disabled"] else "") for c in package["calls"]}
+    lists = {"calls": sorted(called), "reads": package["reads"], "writes": package["writes"]}
     for verb, names in (lists | {"does not show the work of": package["not_followed"]}).items():
         yield from (f"{verb} {name}" for name in names)
     yield from _declarations(package)
@@ -70,15 +69,17 @@ def _declarations(record: Record) -> Iterator[str]:
             name = f"{word} {each['name']} ({each['type']})"
             if "expression" in each:
                 yield from _setting(name, each["expression"], " =")
+            elif "value" in each:
+                yield from _setting(name, str(each["value"]))
             else:
-                yield from _setting(name, str(each["value"])) if "value" in each else [name]
+                yield name
     for connection in record.get("connections", ()):
         yield f'Connection "{connection["name"]}" ({connection["kind"]})'
         yield from _indented(_settings(connection))
         for column in connection.get("columns", ()):
             facts = [f"{column['width']} wide"] if "width" in column else []
             facts += [f"ends with {column['end']}"] if "end" in column else []
-            yield f"  column {column['name']}" + ": " * bool(facts) + ", ".join(facts)
+            yield f"  column {column['name']}" + (f": {', '.join(facts)}" if facts else "")
 
 
 def _settings(record: Record) -> Iterator[str]:
@@ -93,7 +94,8 @@ def _settings(record: Record) -> Iterator[str]:
     for name, key in (("SQL", "sql"), ("code", "code")):
         if key in record:
             yield from _setting(name, record[key])
-    yield from (f"cannot be run: {problem}" for problem in record.get("problems", ()))
+    for problem in record.get("problems", ()):
+        yield from _setting("cannot be run", problem)
 
 
 def constraint_words(link: Record) -> str:
@@ -106,7 +108,8 @@ def constraint_words(link: Record) -> str:
 def _task(task: Record) -> Iterator[str]:
     yield f'{task["kind"]} "{task["name"]}"'
     lines = [constraint_words(link) for link in task.get("after", ())]
-    lines += ["one of these is enough"] * (task.get("needs") == "any")
+    if task.get("needs") == "any":
+        lines.append("one of these is enough")
     yield from _indented([*lines, *_settings(task), *_declarations(task)])
     for component in task.get("components", ()):
         yield f'  {component["kind"]} "{component["name"]}"'

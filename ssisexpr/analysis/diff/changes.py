@@ -10,14 +10,15 @@ from typing import Any, Literal
 from ...packages.dtsx.flow_model import Component
 from ...packages.dtsx.model import Task
 from ...packages.variables.masking import MASK
+from ..display import without_secrets
 from .items import Item
-from .matching import Matching
-from .wording import Side, is_compiled, is_only_port, plain, subject_of
+from .matching import ItemMatcher
+from .versions import Version, is_compiled, is_only_port, plain, subject_of
 
 Kind = Literal["added", "removed", "renamed", "moved", "changed", "unreadable"]
 
 # What is shown of a part that is added or removed
-_TELLING = (
+_SUMMARY_SETTINGS = (
     "SqlStatementSource",
     "SqlCommand",
     "OpenRowset",
@@ -37,7 +38,7 @@ class Change:
     """A value that is None is not set. Values that are equal differ only in a masked secret."""
 
     file: str
-    place: str  # of the task that holds the subject
+    place: str  # the path of the task that holds the subject
     subject: str
     kind: Kind
     setting: str = ""
@@ -55,16 +56,17 @@ class Change:
         if self.kind == "unreadable":
             return [f"{self.subject} differs, and cannot be read: {self.new or self.old}"]
         if self.kind in ("added", "removed"):
-            first, *rest = (self.new or self.old or "").split("\n")
-            details = [first, *rest] if first else []
+            summary = self.new or self.old
+            details = summary.split("\n") if summary else []
             return [f"{self.subject}: {self.kind}", *(f"    {line}" for line in details)]
         if self.kind == "renamed":
             return [f"{self.subject}: renamed from '{self.old}'"]
         if self.kind == "moved":
-            return [f"{self.subject}: {self.kind} from '{self.old}' to '{self.new}'"]
+            return [f"{self.subject}: moved from '{self.old}' to '{self.new}'"]
         start = f"{self.subject}: {self.setting}"
         if self.old == self.new:
-            return [f"{start} changed" + " (a secret)" * (MASK in (self.new or ""))]
+            is_secret = MASK in (self.new or "")
+            return [f"{start} changed (a secret)" if is_secret else f"{start} changed"]
         olds, news = ((each or "").splitlines() for each in (self.old, self.new))
         if max(len(olds), len(news)) > 1 and olds != news:
             return [f"{start} changed", *(f"    {line}" for line in _changed_lines(olds, news))]
@@ -87,25 +89,21 @@ def _changed_lines(olds: list[str], news: list[str]) -> Iterator[str]:
         yield "..." if line.startswith("@@") else f"{line[0]} {line[1:]}".rstrip()
 
 
-class Comparison:
-    def __init__(self, file: str, old: tuple[Item, Side], new: tuple[Item, Side]) -> None:
+class ItemDiffer:
+    def __init__(self, file: str, old: tuple[Item, Version], new: tuple[Item, Version]) -> None:
         self._file = file
         (self._old, self._before), (self._new, self._after) = old, new
-        self._matching = Matching(self._old, self._new)
+        self._matcher = ItemMatcher(self._old, self._new)
 
     def changes(self) -> Iterator[Change]:
-        older, newer = self._matching.older, self._matching.newer
+        older, newer = self._matcher.older, self._matcher.newer
         for item in self._new.walk():
             if old := older.get(item):
                 yield from self._of_pair(old, item)
+                for child in (each for each in old.children if each not in newer):
+                    yield self._change(child, "removed", old=self._summary(child, self._before))
             elif item.parent in older:
                 yield self._change(item, "added", new=self._summary(item, self._after))
-            for child in old.children if old else ():
-                if child not in newer:
-                    yield self._change(child, "removed", old=self._summary(child, self._before))
-
-    def _masked(self, text: str) -> str:
-        return self._after.masked(self._before.masked(text))
 
     def _change(
         self,
@@ -116,21 +114,14 @@ class Comparison:
         new: str | None = None,
         saved_as: str = "",
     ) -> Change:
-        place, subject = map(self._masked, subject_of(item))
-        old, new = (each and self._masked(each) for each in (old, new))
-        return Change(
-            self._file,
-            place,
-            subject,
-            kind,
-            self._masked(setting),
-            old,
-            new,
-            self._masked(saved_as),
-        )
+        """Every change is made here, and loses the secrets that either version knows of."""
+        texts = [*subject_of(item), setting, old, new, saved_as]
+        packages = (*self._before.packages, *self._after.packages)
+        place, subject, *details = without_secrets(texts, *packages)
+        return Change(self._file, place, subject, kind, *details)
 
-    def _summary(self, item: Item, side: Side) -> str | None:
-        keys = [key for key in _TELLING if key in item.settings]
+    def _summary(self, item: Item, side: Version) -> str | None:
+        keys = [key for key in _SUMMARY_SETTINGS if key in item.settings]
         lines = [f"{side.label(item, key)}: {(side.text(item, key) or '').strip()}" for key in keys]
         inner = (each for each in item.children if isinstance(each.owner, Task | Component))
         lines += [f"holds {each.title} '{each.name}'" for each in inner]
@@ -139,12 +130,12 @@ class Comparison:
     def _of_pair(self, old: Item, new: Item) -> Iterator[Change]:
         if old.name != new.name and not new.ends:
             yield self._change(new, "renamed", old=old.name, new=new.name)
-        if new.parent and self._matching.older.get(new.parent) is not old.parent:
+        if new.parent and self._matcher.older.get(new.parent) is not old.parent:
             before, after = (subject_of(each)[0] or "the package" for each in (old, new))
             yield self._change(new, "moved", old=before, new=after)
         if old.settings != new.settings:
             for key in dict.fromkeys([*new.settings, *old.settings]):
-                if old.settings.get(key, "") != self._matching.as_old(new.settings.get(key, "")):
+                if old.settings.get(key, "") != self._matcher.as_old(new.settings.get(key, "")):
                     yield from self._of_setting(old, new, key)
         if orders := self._orders(old, new):
             titles = {f"{each.title}s" for each in orders[1]}
@@ -173,7 +164,7 @@ class Comparison:
 
     def _orders(self, old: Item, new: Item) -> tuple[list[Item], list[Item]] | None:
         """The two orders of the parts that both have, if they differ where order counts."""
-        older, newer = self._matching.older, self._matching.newer
+        older, newer = self._matcher.older, self._matcher.newer
         olds, news = old.ordered, new.ordered
         if isinstance(new.owner, Component):
             olds, news = list(old.walk()), list(new.walk())

@@ -89,8 +89,9 @@ class _FlowItems:
             own = self._item("error output" if port.is_error else title, port, item)
             for column in port.externals.values():
                 self._item("external column", column, own)
-            for column in port.columns if title == "output" else ():
-                self._by_id[column.lineage] = (self._item("column", column, own),)
+            if title == "output":
+                for column in port.columns:
+                    self._by_id[column.lineage] = (self._item("column", column, own),)
         return item
 
     def _item(self, title: str, part: Part, parent: Item) -> Item:
@@ -158,8 +159,8 @@ class _FlowItems:
     def _take(self, item: Item, part: Part) -> None:
         element = part.xml
         for name, text in element.attributes.items():
-            is_idle = name == "description" and not isinstance(part, Component)
-            if name not in _NOT_SETTINGS and not is_idle and text != DEFAULTS.get(name, ""):
+            is_label = name == "description" and not isinstance(part, Component)
+            if name not in _NOT_SETTINGS and not is_label and text != DEFAULTS.get(name, ""):
                 item.settings[name] = text
         for child in element.children:
             if child.tag == "properties":

@@ -16,7 +16,7 @@ Saved: TypeAlias = "str | tuple[str | Item, ...]"
 COMPUTED = "expression for "  # starts the key of a property expression
 
 # Ids, version stamps, and what only the designer reads
-IDLE = frozenset(
+IGNORED_SETTINGS = frozenset(
     """refId id ID DTSID ObjectName CreationDate CreatorName CreatorComputerName VersionBuild
     VersionGUID VersionMajor VersionMinor VersionComments LastModifiedProductVersion PackageType
     PackageFormatVersion TaskContact ThreadHint IncludeInDebugDump PackageID VersionID EventID
@@ -113,13 +113,19 @@ class Item:
             is_secret |= element.is_sensitive
             for name, text in attributes.items():
                 is_key = name in _NAMING and path.endswith(text)
-                if not (name in IDLE or (element is root and name in skip) or (is_key and text)):
+                if not (
+                    name in IGNORED_SETTINGS
+                    or (element is root and name in skip)
+                    or (is_key and text)
+                ):
                     self.set(f"{path} {name}".lstrip(), text, is_secret=is_secret)
             is_value = element.name == "VariableValue" or attributes.get("Name") in _VALUES
             if not element.children and (is_value or element.text.strip() or _is_blank(element)):
                 self.set(path or element.name, element.text, is_secret=is_secret)
             for child, key in reversed(list(_keyed(element))):
-                if key not in IDLE and not (element is root and {key, child.name} & {*skip}):
+                if key not in IGNORED_SETTINGS and not (
+                    element is root and {key, child.name} & {*skip}
+                ):
                     stack.append((child, f"{path} {key}".strip(), is_secret))
 
 
@@ -135,8 +141,10 @@ def _keyed(parent: Element) -> Iterator[tuple[Element, str]]:
     for child in parent.children:
         tag, attributes = child.name, child.plain()
         seen[tag] += 1
-        if tag in ("Property", "PropertyExpression"):
-            yield child, COMPUTED * (tag != "Property") + attributes.get("Name", "")
+        if tag == "Property":
+            yield child, attributes.get("Name", "")
+        elif tag == "PropertyExpression":
+            yield child, COMPUTED + attributes.get("Name", "")
         elif tag in _WRAPPERS or (parent.name == "ObjectData" and len(parent.children) == 1):
             yield child, ""
         elif name := _name_of(child, attributes):

@@ -13,7 +13,7 @@ _LEAST_LIKENESS = 0.5
 _MOST_PAIRS_WEIGHED = 10_000
 
 
-class Matching:
+class ItemMatcher:
     """By name first, since ids can be made afresh; then by id; then by what they hold."""
 
     def __init__(self, old: Item, new: Item) -> None:
@@ -55,16 +55,9 @@ class Matching:
 
     def _follow_moves(self, old: Item, new: Item) -> None:
         """A task keeps its name or its id when it is moved to another container."""
-        for key in (lambda i: (i.title, i.name), lambda i: i.id and (i.title, i.id)):
-            olds, news = (
-                [
-                    each
-                    for each in root.walk()
-                    if isinstance(each.owner, Task) and _can_move(each.owner)
-                ]
-                for root in (old, new)
-            )
-            self._by(olds, news, key, descends=True)
+        olds, news = (list(filter(_can_move, root.walk())) for root in (old, new))
+        self._by(olds, news, lambda item: (item.title, item.name), descends=True)
+        self._by(olds, news, lambda item: item.id and (item.title, item.id), descends=True)
 
     def _by(
         self,
@@ -79,7 +72,9 @@ class Matching:
         for old in reversed(olds):
             if old not in self.newer and (found := key(old)):
                 groups[found].append(old)
-        for new in news if groups else ():
+        if not groups:
+            return
+        for new in news:
             group = [] if new in self.older else groups.get(key(new), [])
             while group and group[-1] in self.newer:
                 group.pop()
@@ -106,8 +101,9 @@ class Matching:
                 self._pair(old, new)
 
 
-def _can_move(task: Task) -> bool:
-    return task.parent is not None and task not in task.parent.handlers
+def _can_move(item: Item) -> bool:
+    task = item.owner
+    return isinstance(task, Task) and task.parent is not None and task not in task.parent.handlers
 
 
 def _traits(root: Item) -> frozenset[Hashable]:
@@ -116,5 +112,6 @@ def _traits(root: Item) -> frozenset[Hashable]:
     for item in root.walk():
         name = "" if item is root else item.name
         traits.update((name, k, v) for k, v in item.settings.items() if isinstance(v, str))
-        traits.update([(item.title, name)] if item is not root else [])
+        if item is not root:
+            traits.add((item.title, name))
     return frozenset(traits)

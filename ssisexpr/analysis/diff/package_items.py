@@ -8,7 +8,7 @@ from ...packages.dtsx.document import DTS, Element
 from ...packages.dtsx.flow_model import Component
 from ...packages.dtsx.kinds import title_of
 from ...packages.dtsx.model import Connection, Declared, SavedPackage, Task
-from ..hiding import without_application_name
+from ..display import without_application_name
 from ..outline import GUID
 from .flow_items import add_flow
 from .items import DEFAULTS, Item, Saved
@@ -38,9 +38,7 @@ def package_item(package: SavedPackage, unchanged: Collection[Component]) -> Ite
         if task.flow:
             add_flow(tasks[task], task.flow, package, connections, unchanged)
     by_id: dict[str, Item | str] = {item.id: item for item in root.walk()}
-    flows = (task.flow for task in package.flows if task.flow)
-    uses = (use for flow in flows for each in flow.components for use in each.connections)
-    by_id |= {use.id.upper(): use.name for use in uses if use.name}
+    by_id |= {use.id.upper(): use.name for use in package.root.connection_uses() if use.name}
     by_id |= {each.id: named for each, named in connections.items()}
     for provider in (each.settings() for each in package.root.xml.all(DTS + "LogProvider")):
         by_id[provider.get("DTSID", "").upper()] = provider.get("ObjectName", "")

@@ -14,18 +14,18 @@ from ...errors import Error, UsageError
 from ...packages.dtsx.isolation import Unreadable, isolated
 from ...packages.dtsx.project import Project, find_packages
 from ...packages.package import Loader, Package
-from ..scan import Options, Path, loader_for
-from .changes import Change, Comparison
+from ..scan import AnyPath, Options, loader_for
+from .changes import Change, ItemDiffer
 from .flow_items import unchanged_components
 from .package_items import package_item, project_item
-from .wording import Side
+from .versions import Version
 
 _File = tuple[Project, str] | Unreadable
-_Sides = tuple[list[_File], list[_File]]  # a project's old packages, and its new ones
+_OldAndNew = tuple[list[_File], list[_File]]  # a project's old packages, and its new ones
 
 
 @dataclass(frozen=True)
-class Difference:
+class PackageDiff:
     """It is true if anything changed, or could not be compared."""
 
     changes: list[Change]
@@ -45,19 +45,20 @@ class Difference:
         return "\n".join(lines)
 
 
-def diff_packages(old: Path, new: Path, **options: Unpack[Options]) -> Difference:
+def diff_packages(old: AnyPath, new: AnyPath, **options: Unpack[Options]) -> PackageDiff:
     """What changed, apart from layout, ids, version stamps and order in the files."""
     loader = loader_for(options)
     olds, news = _files(old, loader), _files(new, loader)
     if are_files := len(olds) == len(news) == 1 and not any(map(os.path.isdir, (old, new))):
         olds = dict(zip(news, olds.values(), strict=True))
-    difference = Difference([], [])
+    difference = PackageDiff([], [])
     changes = difference.changes
 
     def compare(name: str, subject: str, found: Iterator[Change]) -> None:
         outcome = isolated(name, lambda: list(found), judges_call=True)
         if isinstance(outcome, Unreadable):
-            difference.internal_errors.extend([outcome.error] if outcome.is_internal else [])
+            if outcome.is_internal:
+                difference.internal_errors.append(outcome.error)
             changes.append(Change(name, "", subject, "unreadable", new=outcome.error.message))
         else:
             changes.extend(outcome)
@@ -76,7 +77,7 @@ def diff_packages(old: Path, new: Path, **options: Unpack[Options]) -> Differenc
     return difference
 
 
-def _files(path: Path, loader: Loader) -> dict[str, _File]:
+def _files(path: AnyPath, loader: Loader) -> dict[str, _File]:
     """The packages, by their names below `path`."""
     if not os.path.exists(path) and ".ispac#" not in str(path).lower():
         raise UsageError(f"{path} does not exist", code="unreadable")
@@ -116,8 +117,8 @@ def _of_package(name: str, old: _File, new: _File, loader: Loader) -> Iterator[C
     before, after = _loaded(old, loader), _loaded(new, loader)
     if isinstance(before, Package) and isinstance(after, Package):
         unchanged = unchanged_components(before.saved, after.saved)
-        sides = ((package_item(each.saved, unchanged), Side([each])) for each in (before, after))
-        yield from sorted(Comparison(name, *sides).changes(), key=lambda change: change.place)
+        sides = ((package_item(each.saved, unchanged), Version([each])) for each in (before, after))
+        yield from sorted(ItemDiffer(name, *sides).changes(), key=lambda change: change.place)
     elif not is_same:
         why = [
             each.error.message if isinstance(each, Unreadable) else None for each in (before, after)
@@ -130,8 +131,10 @@ def _former_names(
 ) -> dict[str, str]:
     """The old name of each file that was renamed or moved. Its package has kept its id."""
     gone, come = olds.keys() - news.keys(), news.keys() - olds.keys()
+    if not (gone and come):
+        return {}
     alike: defaultdict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-    for at, (names, files) in enumerate([(gone, olds), (come, news)] if gone and come else []):
+    for at, (names, files) in enumerate([(gone, olds), (come, news)]):
         for name in sorted(names):
             if isinstance(package := loader.if_readable(files[name]), Package):
                 alike[package.saved.root.settings.get("DTSID", name)][at].append(name)
@@ -142,15 +145,17 @@ def _shared_files(file: _File) -> dict[str, object]:
     return {} if isinstance(file, Unreadable) else file[0].shared_content
 
 
-def _projects(olds: Mapping[str, _File], news: Mapping[str, _File]) -> list[tuple[str, _Sides]]:
-    projects: defaultdict[str, _Sides] = defaultdict(lambda: ([], []))
+def _projects(olds: Mapping[str, _File], news: Mapping[str, _File]) -> list[tuple[str, _OldAndNew]]:
+    projects: defaultdict[str, _OldAndNew] = defaultdict(lambda: ([], []))
     for at, files in enumerate((olds, news)):
         for name, file in files.items():
             projects[name.rpartition("#")[0] or name.rpartition("/")[0]][at].append(file)
     return [(f"Project {folder}".strip(), pair) for folder, pair in sorted(projects.items())]
 
 
-def _of_project(name: str, pair: _Sides, loader: Loader, *, needs_both: bool) -> Iterator[Change]:
+def _of_project(
+    name: str, pair: _OldAndNew, loader: Loader, *, needs_both: bool
+) -> Iterator[Change]:
     """A single file may have been copied out of its project, so then each side `needs_both`."""
     shared = [_shared_files(files[0]) for files in pair if files]
     if len(shared) < 2 or shared[0] == shared[1] or (needs_both and not all(shared)):
@@ -160,8 +165,8 @@ def _of_project(name: str, pair: _Sides, loader: Loader, *, needs_both: bool) ->
     if not all(sides):
         yield Change(name, "", "Project", "unreadable", new="none of its packages can")
         return
-    items = ((project_item([each.saved for each in side]), Side(side)) for side in sides)
-    yield from Comparison(name, *items).changes()
+    items = ((project_item([each.saved for each in side]), Version(side)) for side in sides)
+    yield from ItemDiffer(name, *items).changes()
     for label, error in (each for side in sides for each in side[0].project.unreadable):
         member = os.path.basename(label).rpartition("#")[2]
         if shared[0].get(member) != shared[1].get(member):

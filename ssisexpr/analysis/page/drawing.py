@@ -7,12 +7,11 @@ from collections.abc import Mapping, Sequence
 from ...packages.dtsx.flow_model import Component, Port
 from ...packages.dtsx.model import Task
 from ..describe.records import Record, filled
-from ..describe.result import Described
+from ..describe.result import PackageRecords
 from ..describe.text import constraint_words
 from ..lineage.flows import Rows
 from ..outline import Outline, children_in_order, components_in_order, kind_of_component
-from .layout import BOX_HEIGHT, Link, Placing, Size
-from .saved_layout import Box, SavedLayout
+from .layout import BOX_HEIGHT, Box, BoxLayout, Link, SavedLayout, Size
 
 _PADDING, _HEADER = 20, 38  # of a container; the page's style has the same
 
@@ -30,17 +29,17 @@ def draw(
     links: Sequence[tuple[Link, Record]],
 ) -> Size:
     """Give each record its `box`, and their holder its `links` and the `size` that they take."""
-    placing = Placing(sizes, saved, (ends for ends, _ in links))
-    for record, box in zip(records, placing.boxes, strict=True):
+    layout = BoxLayout(sizes, saved, (ends for ends, _ in links))
+    for record, box in zip(records, layout.boxes, strict=True):
         record["box"] = [round(number) for number in box]
     holder["links"] = [
-        {"ends": ends, **filled({**link, "bends": placing.bends.get(ends)})} for ends, link in links
+        {"ends": ends, **filled({**link, "bends": layout.bends.get(ends)})} for ends, link in links
     ]
-    holder["size"] = [round(number) for number in placing.size]
-    return placing.size
+    holder["size"] = [round(number) for number in layout.size]
+    return layout.size
 
 
-def draw_package(outline: Outline, described: Described, carried: Mapping[Port, Rows]) -> None:
+def draw_package(outline: Outline, described: PackageRecords) -> None:
     """Inner containers come first, since they decide the size of those around them."""
     layout, records = SavedLayout(outline.package.saved), described.tasks
     number = {task: at - 1 for at, task in enumerate(outline.steps)}  # in the record's `tasks`
@@ -50,7 +49,7 @@ def draw_package(outline: Outline, described: Described, carried: Mapping[Port, 
         sizes[task] = plain_size(record)
         record["handlers"] = sorted(number[handler] for handler in task.handlers)
         if task.flow:
-            _draw_flow(outline, task, described, layout, carried)
+            _draw_flow(outline, task, described, layout)
         elif task.is_container:
             children = children_in_order(task)
             record["children"] = [number[child] for child in children]
@@ -76,7 +75,7 @@ def _constraints(
             {
                 "style": link.get("outcome", "completion"),
                 "is_optional": records[child].get("needs") == "any",
-                "label": "ƒx" * ("expression" in link),
+                "label": "ƒx" if "expression" in link else "",
                 "title": constraint_words(link),
             },
         )
@@ -87,11 +86,7 @@ def _constraints(
 
 
 def _draw_flow(
-    outline: Outline,
-    task: Task,
-    described: Described,
-    layout: SavedLayout,
-    carried: Mapping[Port, Rows],
+    outline: Outline, task: Task, described: PackageRecords, layout: SavedLayout
 ) -> None:
     """Each link gets the `values` that it carries."""
     flow = task.flow
@@ -99,17 +94,16 @@ def _draw_flow(
     components = components_in_order(flow)
     position: dict[Component, int] = {component: at for at, component in enumerate(components)}
     records = [described.components[component] for component in components]
-    nodes, mask, links = outline.nodes(task), outline.package.masker.message, []
+    nodes, links = outline.nodes(task), []
     for component in components:
         for before, output in filter(None, (flow.feeder(port.id) for port in component.inputs)):
             is_copy = before in nodes and nodes[before].description.copies_rows
             has_choice = len(before.normal_outputs) > 1 and not is_copy
+            label = _brief(output, before) if has_choice else ""
             link = {
                 "style": output.is_error and "failure",
-                "label": "errors"
-                if output.is_error
-                else has_choice and mask(_brief(output, before)),
-                "values": list(carried.get(output, Rows()).values.values()),
+                "label": "errors" if output.is_error else label,
+                "values": list(described.carried.get(output, Rows()).values.values()),
             }
             links.append(((position[before], position[component]), link))
     saved = [layout.of_component(task, component) for component in components]

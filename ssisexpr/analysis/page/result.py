@@ -14,14 +14,16 @@ from ...packages.dtsx.isolation import Unreadable
 from ..check.findings import Finding
 from ..check.report import SPECULATIVE, findings_of
 from ..describe.records import Record, filled
-from ..describe.result import Described, Describer, ProjectDescription
+from ..describe.result import Describer, PackageRecords, ProjectDescription
 from ..describe.text import constraint_words, short_names
+from ..display import without_secrets
 from ..gathering import gather
 from ..lineage.graph import Field, Graph, Place, Store, Value
 from ..outline import Outline, in_order
 from ..scan import Options, Paths, each_path, steady_loader
 from .drawing import draw, draw_package, plain_size
 
+_FIXED_BY_AN_OPTION = ("unknown-value", "unknown-locale")  # and the page takes no options
 _SCRIPTS = ("model.js", "diagram.js", "details.js", "page.js")
 
 
@@ -34,22 +36,25 @@ class Page:
 def draw_packages(paths: Paths, *, alone: bool = False, **options: Unpack[Options]) -> Page:
     """One self-contained page, which draws the packages at or under `paths`."""
     paths = each_path(paths)
-    (description, drawn), unreadable = gather(steady_loader(options, alone=alone), paths, _Drawer)
+    (description, drawn), unreadable = gather(
+        steady_loader(options, alone=alone), paths, _PageBuilder
+    )
     data = replace(description, unreadable=unreadable).to_json() | drawn
     title = ", ".join(os.path.basename(os.path.abspath(path)) for path in paths[:3])
     return Page(_rendered(title, data), unreadable)
 
 
-class _Drawer:
+class _PageBuilder:
     def __init__(self) -> None:
         self._describer = Describer()
 
     def add(self, outline: Outline) -> None:
         described = self._describer.add(outline)
-        draw_package(outline, described, described.carried)
+        draw_package(outline, described)
         _add_findings(described, findings_of(outline))
         for task in described.record["tasks"]:
             task["after"] = list(map(constraint_words, task.get("after", ())))
+        without_secrets(described.record["tasks"], outline.package)  # the links have new labels
 
     def finish(self) -> tuple[ProjectDescription, Record]:
         """The description, and what the page has beside it."""
@@ -60,8 +65,8 @@ class _Drawer:
         return description, _lineage(graph, packages) | {"calls": _calls(packages)}
 
 
-def _add_findings(described: Described, findings: Iterable[Finding]) -> None:
-    """Each goes to the innermost task or component that its place names."""
+def _add_findings(described: PackageRecords, findings: Iterable[Finding]) -> None:
+    """Each goes to the innermost task or component that its path names."""
     holders = {record["place"]: record for record in described.record["tasks"]}
     for place, task in list(holders.items()):
         holders |= {f"{place}/{each['name']}": each for each in task.get("components", ())}
@@ -69,13 +74,12 @@ def _add_findings(described: Described, findings: Iterable[Finding]) -> None:
         place = finding.place
         while place and place not in holders:
             place = place.rpartition("/")[0]
-        hint = finding.diagnostic.hint or ""
         record = {
             "severity": finding.severity,
             "code": finding.code,
             "message": finding.message,
             "part": finding.place.removeprefix(place).lstrip("/"),
-            "hint": "`" not in hint and hint,  # the page takes no parameters
+            "hint": None if finding.code in _FIXED_BY_AN_OPTION else finding.diagnostic.hint,
         }
         holders.get(place, described.record).setdefault("findings", []).append(filled(record))
 
@@ -91,8 +95,9 @@ def _calls(packages: Sequence[Record]) -> Record:
     order = in_order(range(len(packages)), pairs, lambda at: packages[at]["title"])
     position = {package: at for at, package in enumerate(order)}
     boxes = [{"package": at, "name": os.path.basename(packages[at]["title"])} for at in order]
+    disabled = {"is_optional": True, "title": "disabled"}
     links = [
-        ((position[caller], position[child]), {"is_optional": is_off, "title": "disabled" * is_off})
+        ((position[caller], position[child]), disabled if is_off else {})
         for (caller, child), is_off in pairs.items()
     ]
     drawing: Record = {"boxes": boxes}

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from ...dtypes import SsisType
 from .document import Element, is_true, number
-from .flow_model import Component, Flow, Part
+from .flow_model import Component, ConnectionUse, Flow, Part
 
 DEFAULT_LOCALE = 1033
 
@@ -116,6 +116,12 @@ class Task:
             yield (task := stack.pop())
             stack += reversed(task.children + task.handlers)
 
+    def connection_uses(self) -> Iterator[ConnectionUse]:
+        """Every reference that the data flows in it make to a connection manager."""
+        for flow in (task.flow for task in self.walk() if task.flow):
+            for component in flow.components:
+                yield from component.connections
+
     @cached_property
     def locale(self) -> int:
         saved = (number(task.settings.get("LocaleID")) for task in self.outwards())
@@ -160,7 +166,7 @@ class Site:
     file: str
     line: int
     task: Task  # whose variables it sees
-    names: tuple[str, ...]  # its place below the task; the last is the column, property, ...
+    names: tuple[str, ...]  # its path below the task; the last is the column, property, ...
     owner: Owner | None  # what holds it, if the model has that
     setting: str  # the property that it sets or is saved in; "Column.Property" on a component
     stored: str = ""  # in a data flow, the text with lineage ids

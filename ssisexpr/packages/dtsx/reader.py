@@ -9,6 +9,7 @@ from types import MappingProxyType
 
 from ...dtypes import SsisType
 from .document import DTS, SSIS, Element, is_true, number, parse_readable
+from .flow_reader import read_flow
 from .kinds import PROJECT_TYPES, VARIANT_TYPES
 from .model import (
     Configuration,
@@ -19,7 +20,6 @@ from .model import (
     SavedPackage,
     Task,
 )
-from .pipeline import read_flow
 from .project import Project
 from .shared_connections import project_connections
 from .sites import find_sites

@@ -52,8 +52,7 @@ class _Uses:
     def names(self) -> dict[str, set[str]]:
         """The names, in lower case, that data flows give to each id."""
         names: defaultdict[str, set[str]] = defaultdict(set)
-        flows = (task.flow for task in self._root.walk() if task.flow)
-        for use in (use for flow in flows for each in flow.components for use in each.connections):
+        for use in self._root.connection_uses():
             if use.name:
                 names[use.id.upper()].add(use.name.casefold())
         return dict(names)

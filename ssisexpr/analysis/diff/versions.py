@@ -1,4 +1,4 @@
-"""Items and their settings in users' words, with secrets masked."""
+"""How the items of one version, and their settings, are named and shown."""
 
 from __future__ import annotations
 
@@ -8,16 +8,15 @@ from functools import cached_property
 
 from ...packages.dataflow.plan import Node, plan_flow
 from ...packages.dtsx.flow_model import Column, Component, Part, Port
+from ...packages.dtsx.flow_reader import DISPOSITIONS
 from ...packages.dtsx.model import Constraint, Declared, Site, Task
-from ...packages.dtsx.pipeline import DISPOSITIONS
 from ...packages.variables.loaded_package import LoadedPackage
 from ...packages.variables.masking import MASK
-from ...packages.variables.package_expression import PackageExpression
 from ...packages.variables.store import Variables
-from ..hiding import shown_setting, unescaped
+from ..display import shown_expression, shown_setting, unescaped, without_secrets
 from .items import COMPUTED, DEFAULTS, Item, Saved
 
-_FATES = DISPOSITIONS | {"NotUsed": "not used"}
+_DISPOSITIONS = DISPOSITIONS | {"NotUsed": "not used"}
 _VALUES = ("VariableValue", "ParameterValue", "Value")
 # Any other setting keeps the name that the designer's list of properties gives it.
 _LABELS = {
@@ -50,16 +49,16 @@ _CODES = {
     "LogicalAnd": {"true": "all", "false": "any"},
     "NoMatchBehavior": {"0": "are errors", "1": "go to their own output"},
     "TransactionOption": {"0": "not supported", "1": "supported", "2": "required"},
-    "errorRowDisposition": _FATES,
-    "truncationRowDisposition": _FATES,
+    "errorRowDisposition": _DISPOSITIONS,
+    "truncationRowDisposition": _DISPOSITIONS,
 }
 _OUTCOMES = {"0": "success", "1": "failure", "2": "completion"}
 _COMPILED = ("BinaryItem", "BinaryCode")
 _NAMES_IN_EXPRESSIONS = {"Disabled": "Disable", "Folder": "Directory"}
 
 
-class Side:
-    """The old or the new. Its items are of the first package; all tell what is a secret."""
+class Version:
+    """The old version or the new. Its items are of the first package; all tell what is a secret."""
 
     def __init__(self, packages: Sequence[LoadedPackage]) -> None:
         self.packages, self._package = packages, packages[0]
@@ -103,21 +102,18 @@ class Side:
         if self.is_secret(item, key, text):
             return MASK
         if site := self._site(item, key):
+            if not site.stored:
+                return shown_expression(self._package, site)
             analysis = self._package.analyser.analyse(site)
-            text = self._package.masker.source(analysis.source, secret=analysis.is_secret)
-            return text if site.stored else PackageExpression(analysis, self._package.masker).text
+            return self._package.masker.source(analysis.source, secret=analysis.is_secret)
         if "xpression" in key:
-            return self.masked(self._package.masker.source(text))
+            # Where all of one version's text is a secret, the other's is hidden as well.
+            return str(without_secrets(self._package.masker.source(text), *self.packages))
         codes = _OUTCOMES if isinstance(item.owner, Constraint) and key == "Value" else None
         if word := self._word(item, key) or (codes or _CODES.get(key, {})).get(text):
             return word
         text = unescaped(text) if key.endswith(("Delimiter", "Qualifier")) else text
         return shown_setting(self._package, key.rpartition(" ")[2], text)
-
-    def masked(self, text: str) -> str:
-        for package in self.packages:
-            text = package.masker.message(text)
-        return text
 
     def is_secret(self, item: Item, key: str, text: str) -> bool:
         """Whether all of a value is hidden. What an expression last gave may hold an old secret."""
@@ -176,8 +172,9 @@ class Side:
 
     def is_stamp(self, item: Item, key: str) -> bool:
         """Whether a saved value is just what an expression gave at some time, on some machine."""
-        site = self._expression_on(item, key)
-        analyses = map(self._package.analyser.analyse, self._sites_behind(site) if site else ())
+        if (site := self._expression_on(item, key)) is None:
+            return False
+        analyses = map(self._package.analyser.analyse, self._sites_behind(site))
         return any(
             each.reads_clock or any(variable.name.startswith("System::") for variable in each.reads)
             for each in analyses
@@ -211,7 +208,7 @@ def is_only_port(item: Item) -> bool:
 
 
 def subject_of(item: Item) -> tuple[str, str]:
-    """The place of the task that holds an item, and the item within that."""
+    """The path of the task that holds an item, and the item within that."""
     chain = list(item.outwards())[::-1]
     tasks = [each for each in chain[1:-1] if isinstance(each.owner, Task)]
     parts = []
