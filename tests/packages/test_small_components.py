@@ -298,7 +298,7 @@ def test_an_export_whose_data_column_is_gone_is_refused(here):
 
 
 def test_imported_files_go_on_before_all_are_read(here, monkeypatch):
-    monkeypatch.setattr("ssisexpr.packages.dataflow.components.import_column._BATCH_BYTES", 0)
+    monkeypatch.setattr("ssisexpr.packages.dataflow.components.file_columns._BATCH_BYTES", 0)
     package, flow, rows = start(Path="DT_WSTR,99")
     reader = flow.component("Import", "Inserter", rows)
     reader.make(output := reader.output(), "Body", "DT_TEXT,1252")

@@ -17,7 +17,7 @@ Severity = Literal["error", "warning"]
 
 @dataclass(frozen=True)
 class Finding:
-    """A diagnostic with its path in the package. `source` is empty where no expression is at fault."""
+    """A diagnostic and its location. `source` is empty where no expression is at fault."""
 
     file: str
     line: int

@@ -84,7 +84,8 @@ def _connection(connection: Connection, parent: Item) -> Item:
     item = Item("Connection", connection.name, parent, connection, connection.id)
     item.take(connection.xml, ["ObjectData"])
     wrapper = connection.xml.first(DTS + "ObjectData")
-    for inner in wrapper.children if wrapper else ():
+    managers = wrapper.children if wrapper else ()
+    for inner in managers:
         item.take(inner, ("FlatFileColumn", "FlatFileColumns", "CacheColumn", "CacheColumns"))
         for element in inner.all(DTS + "FlatFileColumn") + inner.all(DTS + "CacheColumn"):
             item.ordered.append(_file_column(element, item))

@@ -196,7 +196,7 @@ def _mention(item: Item, in_full: bool) -> str:
     if isinstance(item.owner, Port) and item.parent and "output" in item.title:
         return f"'{item.parent.name}'" + ("" if is_only_port(item) else f" ({item.name})")
     if isinstance(item.owner, Column) and in_full:
-        return f"{item.owner.maker}.{item.name}"
+        return f"{item.owner.component_name}.{item.name}"
     return item.name
 
 

@@ -1,4 +1,4 @@
-"""BoxLayout the boxes of one container or data flow."""
+"""Lays out the boxes of a container or a data flow, as the designer drew them where it can."""
 
 from __future__ import annotations
 

@@ -38,7 +38,7 @@ class Column(Part):
     comparison_flags: int
     special: int  # 1 for ErrorCode, 2 for ErrorColumn
     writable: bool
-    maker: str  # the name of its component
+    component_name: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +67,7 @@ class ConnectionUse:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Component(Part):
-    kind: str  # as in "Microsoft.DerivedColumn", without the maker
+    kind: str  # as in "Microsoft.DerivedColumn", without the vendor
     locale: int
     connections: tuple[ConnectionUse, ...]
     inputs: tuple[Port, ...]
@@ -154,7 +154,9 @@ def distinct_names(columns: Iterable[Column]) -> dict[Column, str]:
     """
     names = {column: column.name for column in columns}
     uses = Counter(names.values())
-    names = {c: name if uses[name] == 1 else f"{c.maker}.{name}" for c, name in names.items()}
+    names = {
+        c: name if uses[name] == 1 else f"{c.component_name}.{name}" for c, name in names.items()
+    }
     uses = Counter(names.values())
     return {
         column: name if uses[name] == 1 and _can_bracket(name) else reference_to(column.lineage)

@@ -75,13 +75,15 @@ def _connection(element: Element) -> ConnectionUse:
     return ConnectionUse(get("name", ""), manager.removesuffix(":external"), name)
 
 
-def _port(element: Element, column_tag: str, maker: str, *around: Element) -> Port:
+def _port(element: Element, column_tag: str, component_name: str, *around: Element) -> Port:
     get = element.attributes.get
-    externals = (_column(found, maker) for found in element.all("externalMetadataColumn"))
+    externals = (_column(found, component_name) for found in element.all("externalMetadataColumn"))
     synchronous_with = get("synchronousInputId", "")
     return Port(
         **_part(element, *around),
-        columns=tuple(_column(found, maker, element, *around) for found in element.all(column_tag)),
+        columns=tuple(
+            _column(found, component_name, element, *around) for found in element.all(column_tag)
+        ),
         externals=MappingProxyType({column.id: column for column in externals}),
         is_error=is_true(get("isErrorOut")),
         is_sorted=is_true(get("isSorted")),
@@ -89,7 +91,7 @@ def _port(element: Element, column_tag: str, maker: str, *around: Element) -> Po
     )
 
 
-def _column(element: Element, maker: str, *around: Element) -> Column:
+def _column(element: Element, component_name: str, *around: Element) -> Column:
     get = element.attributes.get
     part = _part(element, *around)
     return Column(
@@ -107,5 +109,5 @@ def _column(element: Element, maker: str, *around: Element) -> Column:
         comparison_flags=number(get("comparisonFlags") or get("cachedComparisonFlags")),
         special=number(get("specialFlags")),
         writable=get("usageType") == "readWrite",
-        maker=maker,
+        component_name=component_name,
     )

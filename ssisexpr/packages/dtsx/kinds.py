@@ -51,7 +51,7 @@ _CLASS_IDS = {
 _KINDS = {class_id: kind for kind, ids in _CLASS_IDS.items() for class_id in ids.split()}
 
 # For a class id that is not listed: a property that only one stock component has.
-_TELLTALES = {
+_DISTINCTIVE_PROPERTIES = {
     "evaluationorder": "ConditionalSplit",
     "isdefaultout": "ConditionalSplit",
     "friendlyexpression": "DerivedColumn",
@@ -100,20 +100,22 @@ def kind_of(component: Component, class_id: str, contact: str) -> str:
         else _KINDS.get(guid) or _KINDS.get(guid[:8], "")
     )
     if hosted := component.properties.get("usercomponenttypename", "").partition(",")[0]:
-        # Another maker's class keeps its whole name, so that it never passes for a stock one.
+        # A third-party class keeps its whole name, so that it never passes for a stock one.
         return hosted.rpartition(".")[2] if hosted.startswith("Microsoft.") else f"{hosted} (.NET)"
     if kind or not class_id.startswith("{"):
         return kind or class_id
     ports = component.inputs + component.outputs
     parts = [component, *ports, *(column for port in ports for column in port.columns)]
     properties = {name for part in parts for name in part.properties}
-    title, _, maker = contact.partition(";")
-    if "Microsoft" in maker or not contact:
-        if told := next((kind for name, kind in _TELLTALES.items() if name in properties), None):
+    title, _, vendor = contact.partition(";")
+    if "Microsoft" in vendor or not contact:
+        if told := next(
+            (kind for name, kind in _DISTINCTIVE_PROPERTIES.items() if name in properties), None
+        ):
             return told
         if "outputcolumnlineageid" in properties:
             return "Merge" if any(port.is_sorted for port in component.outputs) else "UnionAll"
-    if "Microsoft" in maker and (stock := title.replace(" ", "")):
+    if "Microsoft" in vendor and (stock := title.replace(" ", "")):
         return _TITLED.get(stock, stock)
     return class_id
 

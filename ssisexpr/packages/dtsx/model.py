@@ -129,7 +129,7 @@ class Task:
 
     @cached_property
     def disabled(self) -> bool:
-        """Whether it, or anything that it stands in, is saved as disabled."""
+        """Whether it, or anything that contains it, is saved as disabled."""
         return any(is_true(task.settings.get("Disabled")) for task in self.outwards())
 
     @cached_property

@@ -23,7 +23,7 @@ _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueErro
 
 
 class Project:
-    """The folder that a package stands in. Nothing outside it is read on a package's say."""
+    """The folder that holds a package. No package can have a file outside it read."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

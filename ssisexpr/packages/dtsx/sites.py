@@ -52,8 +52,9 @@ def _of_task(task: Task, file: str, data: bytes) -> Iterator[Site]:
         yield from _of_properties(link.xml, link, file, task, (link.name,))
     if task.data and task.data.name == "ExpressionTask":
         yield from saved_in(Use.TASK, task.data, task, "Expression")
-    for component in task.flow.components if task.flow else ():
-        yield from _of_component(component, task, file)
+    if task.flow:
+        for component in task.flow.components:
+            yield from _of_component(component, task, file)
 
 
 def _of_properties(

@@ -124,11 +124,11 @@ class BulkInsert(TaskKind):
 
     def _at(self, row: int, error: Error, outcome: str = "") -> Error:
         where = f"{self.file.path.shown}, row {self.first_row + row:,}"
-        return error.amended(message=f"{where}: {error.message}{outcome}")
+        return error.amended(message=error.message + outcome).within(where)
 
     def _rows(self, environment: TaskEnvironment, names: list[str]) -> pa.Table:
         """No field is quoted, and an empty one is NULL."""
-        ends = [*[self.field_end] * (len(names) - 1), self.row_end]
+        ends = [self.field_end for _ in names[1:]] + [self.row_end]
         columns = (FlatColumn(name, end, 0, False) for name, end in zip(names, ends, strict=True))
         layout = FlatLayout(
             tuple(columns),

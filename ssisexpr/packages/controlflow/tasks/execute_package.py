@@ -29,7 +29,8 @@ class ExecutePackage(TaskKind):
             in_project = bool(connection and connection.saved and connection.kind != "FILE")
             name = saved.need(name) if in_project else saved.path_of(connection)
         parameters = {}
-        for binding in saved.task.data.all("ParameterAssignment") if saved.task.data else ():
+        bindings = saved.task.data.all("ParameterAssignment") if saved.task.data else []
+        for binding in bindings:
             texts = {child.name: child.text.strip() for child in binding.children}
             variable = saved.variable_name(texts.get("BindedVariableOrParameterName", ""))
             parameters[texts.get("ParameterName", "")] = variable

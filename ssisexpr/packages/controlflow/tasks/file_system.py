@@ -39,13 +39,13 @@ _FOLDER_USAGES = (2, 3)  # of a file connection's FileUsageType
 
 
 @dataclass(frozen=True)
-class _End:
+class _PathOperand:
     path: PropertyValue
     connection: ConnectionManager | None = None
     variable: str | None = None
 
     @classmethod
-    def read(cls, saved: SavedTask, end: str, *, is_used: bool = True) -> _End | None:
+    def read(cls, saved: SavedTask, end: str, *, is_used: bool = True) -> _PathOperand | None:
         """An operation that needs no destination can keep a stale one."""
         named = saved.value(end, f"Task{end}Path")
         is_variable = saved.flag(f"Is{end}PathVariable", f"TaskIs{end}Variable")
@@ -59,7 +59,7 @@ class _End:
 
     @property
     def looks_like_a_folder(self) -> bool:
-        """For a place that is not mapped, where it cannot be seen what exists."""
+        """For a path that is not mapped, where it cannot be seen what exists."""
         if self.connection and self.connection.kind == "FILE":
             return number(self.connection.setting("FileUsageType").text) in _FOLDER_USAGES
         return not ntpath.splitext(self.path.text.strip())[1]
@@ -68,8 +68,8 @@ class _End:
 @dataclass(frozen=True)
 class FileSystem(TaskKind):
     operation: str
-    source: _End
-    destination: _End | None
+    source: _PathOperand
+    destination: _PathOperand | None
     overwrites: bool
     attributes: str
 
@@ -77,7 +77,7 @@ class FileSystem(TaskKind):
     def read(cls, saved: SavedTask) -> Self:
         codes = {operation.code: name for name, operation in _OPERATIONS.items()}
         operation = saved.choice("Operation", "TaskOperationType", codes)
-        source = _End.read(saved, "Source")
+        source = _PathOperand.read(saved, "Source")
         assert source
         attributes = saved.setting("Attributes", "TaskFileAttributes", "Normal")
         if operation == "SetAttributes" and ("ReadOnly" in attributes or number(attributes) & 1):
@@ -85,7 +85,7 @@ class FileSystem(TaskKind):
         return cls(
             operation,
             source,
-            _End.read(saved, "Destination", is_used=_OPERATIONS[operation].has_destination),
+            _PathOperand.read(saved, "Destination", is_used=_OPERATIONS[operation].has_destination),
             saved.flag("OverwriteDestinationFile", "TaskOverwriteDestFile"),
             attributes,
         )
@@ -132,7 +132,7 @@ class FileSystem(TaskKind):
             files.remove(source, keep_folder=self.operation == "DeleteDirectoryContent")
         return Work()
 
-    def _transfer(self, files: Files, source: str, destination: _End) -> None:
+    def _transfer(self, files: Files, source: str, destination: _PathOperand) -> None:
         operation, target = _OPERATIONS[self.operation], destination.path.text.strip()
         moves = operation.source is Access.REMOVE
         if operation.on_folder:
@@ -162,4 +162,5 @@ class FileSystem(TaskKind):
         found = files.kind_of(target, Access.WRITE)
         if found == "folder" or (found and not self.overwrites):
             raise InputError(f"{target} exists already", code="file-exists")
-        (files.move if moves else files.copy)(source, target)
+        transfer = files.move if moves else files.copy
+        transfer(source, target)

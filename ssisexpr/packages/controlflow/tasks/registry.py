@@ -1,4 +1,4 @@
-"""Which class stands for each kind of task. A class loads when a package first has it."""
+"""The class for each kind of task. A class loads when a package first has it."""
 
 from functools import cache
 from importlib import import_module
@@ -27,7 +27,7 @@ _BY_ELEMENT = {"ExecutePackageTask": "ExecutePackageTask", "FileSystemData": "Fi
 
 
 def kind_for(task: Task, *, has_function: bool = False) -> type[ExecutableKind]:
-    """One that is not listed needs a function of the user's."""
+    """One that is not listed needs a Python replacement."""
     name = _BY_ELEMENT.get(task.data.name, "") if task.kind == "Task" and task.data else task.kind
     return load_kind(FUNCTION if has_function else KINDS.get(name, FUNCTION))
 

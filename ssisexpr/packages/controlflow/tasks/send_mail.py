@@ -39,7 +39,8 @@ class SendMail(TaskKind):
 
     @classmethod
     def read(cls, saved: SavedTask) -> Self:
-        for child in saved.task.data.children if saved.task.data else ():
+        children = saved.task.data.children if saved.task.data else ()
+        for child in children:
             if child.name == "Attachments":
                 saved.saved["Attachments"] = child.plain().get("FileName", "")
         listed = saved.need(saved.value("FileAttachments", "Attachments"))

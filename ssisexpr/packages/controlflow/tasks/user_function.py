@@ -1,4 +1,4 @@
-"""A Python function in place of a script, a program, a transfer or any other task."""
+"""A Python replacement for a script, a program, a transfer or any other task."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""The kinds of component. Each has a file here and an entry in `registry`."""
+"""The kinds of component. Each has a class here and an entry in `registry`."""

@@ -41,7 +41,7 @@ class Aggregate(ComponentKind):
 
         kind = cls({o: tuple(map(measure, o.columns)) for o in saved.outputs if o.columns})
         try:
-            _Aggregating(kind)
+            _AggregateOperator(kind)
         except Error as error:  # such as a sum of text
             saved.refusals.append(error)
         return kind
@@ -64,10 +64,10 @@ class Aggregate(ComponentKind):
         return Description(origins, keys, operation=Group(self.outputs))
 
     def start(self, environment: Environment) -> Operator:
-        return _Aggregating(self)
+        return _AggregateOperator(self)
 
 
-class _Aggregating(Operator):
+class _AggregateOperator(Operator):
     def __init__(self, kind: Aggregate) -> None:
         self._groups = {}
         self._keys: dict[Port, dict[str, str]] = {}

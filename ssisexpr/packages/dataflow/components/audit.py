@@ -14,7 +14,7 @@ from ...resources.environment import Environment
 from .base.conversion import cast
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator
-from .base.rows import Emitted, empty_table, key, type_of
+from .base.rows import Emitted, key, require_types, type_of
 from .base.saved import SavedComponent
 
 _ITEMS = (  # by LineageItemSelected
@@ -31,7 +31,7 @@ class Audit(ComponentKind):
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
         columns = saved.output.columns
-        empty_table(columns)  # refuses a column of no known type
+        require_types(columns)
         items = {column: saved.choice("LineageItemSelected", _ITEMS, column) for column in columns}
         return cls({column: f"System::{item}" for column, item in items.items()}, saved.output)
 
@@ -41,10 +41,10 @@ class Audit(ComponentKind):
         )
 
     def start(self, environment: Environment) -> Operator:
-        return _Auditing(self, environment)
+        return _AuditOperator(self, environment)
 
 
-class _Auditing(Operator):
+class _AuditOperator(Operator):
     def __init__(self, kind: Audit, environment: Environment) -> None:
         self._output = kind.output
         self._values: dict[Column, pa.Array] = {}

@@ -28,10 +28,10 @@ class BalancedDataDistributor(ComponentKind):
         return Description()
 
     def start(self, environment: Environment) -> Operator:
-        return _Dealing(self)
+        return _DistributorOperator(self)
 
 
-class _Dealing(Operator):
+class _DistributorOperator(Operator):
     def __init__(self, kind: BalancedDataDistributor) -> None:
         self._turns = cycle(kind.outputs)
 

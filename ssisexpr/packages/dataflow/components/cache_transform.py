@@ -46,10 +46,10 @@ class CacheTransform(ComponentKind):
         return Description(write=self.write, copies_rows=True)
 
     def start(self, environment: Environment) -> Operator:
-        return _Filling(self, environment)
+        return _CacheOperator(self, environment)
 
 
-class _Filling(Writing):
+class _CacheOperator(Writing):
     """The cache gets the first row of each key, and the output every row."""
 
     def __init__(self, kind: CacheTransform, environment: Environment) -> None:

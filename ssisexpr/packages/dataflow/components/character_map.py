@@ -16,8 +16,8 @@ from ....errors import UnsupportedError, show
 from ....expression import compile
 from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.environment import Environment
-from .base.conversion import TEXT, TEXTS, Preparation, Values, cast
-from .base.converting import Conversion, Converting
+from .base.conversion import TEXT, TEXTS, ArrowValues, Preparation, cast
+from .base.conversion_operator import ColumnConversion, ConversionOperator
 from .base.description import Description, Origin
 from .base.formulas import inverted
 from .base.kind import ComponentKind, Operator
@@ -43,7 +43,7 @@ _HALF_WIDTH_KANA = [chr(code) for code in range(0xFF61, 0xFFA0)]
 
 @dataclass(frozen=True)
 class CharacterMap(ComponentKind):
-    conversions: Mapping[Column, Conversion]  # by the column that each makes or replaces
+    conversions: Mapping[Column, ColumnConversion]  # by the column that each makes or replaces
     operations: Mapping[Column, tuple[str, ...]]
     output: Port
     errors: ErrorOutput
@@ -62,7 +62,7 @@ class CharacterMap(ComponentKind):
             if not {type_of(column).id, type_of(sources[column]).id} <= TEXTS:
                 raise UnsupportedError(f"its column {column.name} is not text")
             operations[column] = _operations(saved, column, saved.number("MapFlags", part))
-            conversions[column] = Conversion(
+            conversions[column] = ColumnConversion(
                 name,
                 sources[column],
                 partial(_mapped, operations[column]),
@@ -82,7 +82,7 @@ class CharacterMap(ComponentKind):
         )
 
     def start(self, environment: Environment) -> Operator:
-        return Converting(self.conversions, self.output, self.errors)
+        return ConversionOperator(self.conversions, self.output, self.errors)
 
 
 def _operations(saved: SavedComponent, column: Column, flags: int) -> tuple[str, ...]:
@@ -97,7 +97,7 @@ def _operations(saved: SavedComponent, column: Column, flags: int) -> tuple[str,
     return tuple(name for bit, name in _OPERATIONS.items() if flags & bit)
 
 
-def _mapped(operations: Sequence[str], texts: Values) -> Values:
+def _mapped(operations: Sequence[str], texts: ArrowValues) -> ArrowValues:
     for operation in operations:
         texts = _mapper(operation)(texts)
     return texts

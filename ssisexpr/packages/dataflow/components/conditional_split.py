@@ -52,10 +52,10 @@ class ConditionalSplit(ComponentKind):
         )
 
     def start(self, environment: Environment) -> Operator:
-        return _Splitting(self)
+        return _SplitOperator(self)
 
 
-class _Splitting(Operator):
+class _SplitOperator(Operator):
     def __init__(self, kind: ConditionalSplit) -> None:
         self._kind = kind
         self._names = names_read(kind.cases.values())

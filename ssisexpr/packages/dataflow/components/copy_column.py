@@ -29,10 +29,10 @@ class CopyColumn(ComponentKind):
         return Description(origins_of(self.copies), operation=Compute(values_of(self.copies)))
 
     def start(self, environment: Environment) -> Operator:
-        return _Copying(self)
+        return _CopyColumnOperator(self)
 
 
-class _Copying(Operator):
+class _CopyColumnOperator(Operator):
     def __init__(self, kind: CopyColumn) -> None:
         self._kind = kind
 

@@ -10,7 +10,7 @@ from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.environment import Environment
 from .base.algebra import Compute
 from .base.conversion import converted
-from .base.converting import Conversion, Converting
+from .base.conversion_operator import ColumnConversion, ConversionOperator
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator
 from .base.rows import ErrorOutput, type_of
@@ -21,7 +21,7 @@ _ERROR_CODES = (0xC020907F, 0xC0209080, 0xC0209082)
 
 @dataclass(frozen=True)
 class DataConversion(ComponentKind):
-    conversions: Mapping[Column, Conversion]  # by the column that each makes
+    conversions: Mapping[Column, ColumnConversion]  # by the column that each makes
     output: Port
     errors: ErrorOutput
 
@@ -34,7 +34,7 @@ class DataConversion(ComponentKind):
             prepare, reader = converted(
                 name, type_of(source), type_of(column), saved.locale, is_fast=is_fast
             )
-            conversions[column] = Conversion(
+            conversions[column] = ColumnConversion(
                 name,
                 source,
                 prepare,
@@ -49,10 +49,10 @@ class DataConversion(ComponentKind):
     def describe(self) -> Description:
         origins = {}
         for column, each in self.conversions.items():
-            how = f"converted to {column.type}" + " with FastParse" * each.is_fast
+            how = f"converted to {column.type}" + (" with FastParse" if each.is_fast else "")
             origins[column] = Origin((each.source,), how=how)
         values = {column: each.value for column, each in self.conversions.items()}
         return Description(origins, operation=Compute(values))
 
     def start(self, environment: Environment) -> Operator:
-        return Converting(self.conversions, self.output, self.errors)
+        return ConversionOperator(self.conversions, self.output, self.errors)

@@ -15,7 +15,15 @@ from .base.algebra import Compute
 from .base.description import Description, Origin
 from .base.formulas import Formula, inverted, names_read
 from .base.kind import ComponentKind, Operator
-from .base.rows import Emitted, ErrorOutput, dispositions, empty_table, key, renamed, tracing
+from .base.rows import (
+    Emitted,
+    ErrorOutput,
+    dispositions,
+    key,
+    renamed,
+    require_types,
+    tracing,
+)
 from .base.saved import SavedComponent
 
 
@@ -34,7 +42,7 @@ class DerivedColumn(ComponentKind):
         formulas = {column: saved.formula(part) for column, part in pairs}
         if len(formulas) < len(pairs):
             saved.refuse("it has two expressions for one column")
-        empty_table(formulas)  # refuses a column of no known type
+        require_types(formulas)
         numbers = {column: saved.error_column(column) for column in formulas}
         return cls(formulas, numbers, saved.output, saved.errors())
 
@@ -47,10 +55,10 @@ class DerivedColumn(ComponentKind):
         return Description(origins, formulas=tuple(self.formulas.values()), operation=compute)
 
     def start(self, environment: Environment) -> Operator:
-        return _Deriving(self)
+        return _DerivedColumnOperator(self)
 
 
-class _Deriving(Operator):
+class _DerivedColumnOperator(Operator):
     def __init__(self, kind: DerivedColumn) -> None:
         self._kind = kind
         self._names = names_read(kind.formulas.values())

@@ -21,10 +21,10 @@ from ....frames.arrow import whole
 from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.datasets.flat_file import TextFile, open_laid_out
 from ...resources.environment import Environment
-from .base.conversion import TEXT, Preparation, Values, converted, supplied
+from .base.conversion import TEXT, ArrowValues, Preparation, converted, supplied
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator
-from .base.reading import OutputReader, Reading, SourceOutput, column_for, describe_source
+from .base.reading import OutputReader, SourceOperator, SourceOutput, column_for, describe_source
 from .base.rows import ORIGIN, type_of
 from .base.saved import SavedComponent
 
@@ -68,8 +68,9 @@ class FlatFileSource(ComponentKind):
         described = describe_source([self.output])
         named = [column for column in self.output.port.columns if column.name == self.name_column]
         origins = dict(described.origins)
-        for column in () if self.keeps_nulls else self.output.port.columns:
-            origins[column] = replace(origins[column], nulls="never")
+        if not self.keeps_nulls:
+            for column in self.output.port.columns:
+                origins[column] = replace(origins[column], nulls="never")
         origins |= dict.fromkeys(named, Origin(how="the file's path"))
         settings = {"empty fields": "NULL" if self.keeps_nulls else "not NULL"}
         return replace(described, origins=origins, settings=settings)
@@ -77,7 +78,7 @@ class FlatFileSource(ComponentKind):
     def start(self, environment: Environment) -> Operator:
         read = self.output.read
         if read.is_frame(environment):
-            return Reading(
+            return SourceOperator(
                 [self._by_name(read.open(environment), self.file.path.text, environment)]
             )
         if given := read.given(environment):
@@ -86,7 +87,7 @@ class FlatFileSource(ComponentKind):
             files = [(Address(str(path)), saved) for path, saved in self.file.find(environment)]
         # The first is opened at once, so that a fault in it is found before any row flows.
         readers = (self._reader(address, path, environment) for address, path in files)
-        return Reading(chain([next(readers)], readers))
+        return SourceOperator(chain([next(readers)], readers))
 
     def _by_name(self, source: Source, path: str, environment: Environment) -> OutputReader:
         reader = _FileReader(self, source, path, environment)
@@ -152,7 +153,7 @@ class _FileReader(OutputReader):
             name = self.output.read.name
             self.environment.note(f'"{name}" does not retain NULLs, so an empty {what}')
 
-    def rejected_values(self, column: Column, errors: pa.Table) -> Values:
+    def rejected_values(self, column: Column, errors: pa.Table) -> ArrowValues:
         """The whole line."""
         if isinstance(self.source, FlatFile):
             return self.source.whole_rows(errors[ORIGIN].to_numpy())
@@ -161,8 +162,12 @@ class _FileReader(OutputReader):
 
 
 def _field(
-    column: Column, empty: str | None, then: Preparation, filled_in: dict[str, None], values: Values
-) -> Values:
+    column: Column,
+    empty: str | None,
+    then: Preparation,
+    filled_in: dict[str, None],
+    values: ArrowValues,
+) -> ArrowValues:
     """It is no method, since a reader that referred to itself would keep its file's text alive."""
     if empty != "" and (is_empty := pc.equal(pc.binary_length(values), _ZERO)).true_count:
         values = pc.if_else(is_empty, pa.scalar(empty, pa.string()), values)

@@ -15,6 +15,6 @@ class FuzzyMatching(UserFunction):
     def read(cls, saved: SavedComponent) -> Self:
         saved.refuse(
             f"it is a {title_of(saved.component.kind)}, and SSIS's scores are not public",
-            f"a function in {Option('scripts')} can stand in for it",
+            f"a Python function in {Option('scripts')} can replace it",
         )
         return super().read(saved)

@@ -21,10 +21,10 @@ from .base.conversion import TEXT, TEXTS, cast
 from .base.description import Description, Origin, Read
 from .base.formulas import inverted
 from .base.kind import ComponentKind, Operator
-from .base.locating import query_dataset
 from .base.reading import SERVER_COMPARES, loose_type, read_whole
 from .base.rows import Emitted, ErrorOutput, dispositions, key, renamed, tracing, type_of
 from .base.saved import SavedComponent
+from .base.saved_datasets import query_dataset
 
 _CACHES = ("full", "partial", "none")  # by CacheType
 # The statement that the designer writes for a lookup that asks the server row by row.
@@ -34,7 +34,7 @@ _DESIGNERS_STATEMENT = re.compile(
 
 
 @dataclass(frozen=True)
-class Added:
+class _ReferenceColumn:
     """A column that is filled from the reference."""
 
     outside: str
@@ -46,7 +46,7 @@ class Added:
 class Lookup(ComponentKind):
     reference: Read
     keys: Mapping[Column, str]  # each with the reference's column
-    added: Mapping[Column, Added]
+    added: Mapping[Column, _ReferenceColumn]
     cache: str
     on_no_match: str  # a disposition, or "output"
     refuses_duplicates: bool
@@ -63,7 +63,7 @@ class Lookup(ComponentKind):
             if saved.setting("CopyFromReferenceColumn", used):
                 parts[saved.arriving(saved.input, used)] = used
         added = {
-            column: Added(
+            column: _ReferenceColumn(
                 saved.setting("CopyFromReferenceColumn", part), part, saved.error_column(column)
             )
             for column, part in parts.items()
@@ -105,7 +105,8 @@ class Lookup(ComponentKind):
         by_server = self.cache != "full"
         refuses_duplicates = self.refuses_duplicates and not by_server
         return Description(
-            *(origins, tuple(self.keys)),
+            origins,
+            tuple(self.keys),
             reads=(self.reference,),
             settings=settings,
             catches=self.outputs[1:2] if self.on_no_match == "output" else (),
@@ -113,7 +114,7 @@ class Lookup(ComponentKind):
         )
 
     def start(self, environment: Environment) -> Operator:
-        return _LookingUp(self, environment)
+        return _LookupOperator(self, environment)
 
 
 def _stored(column: Column, part: Column) -> Value:
@@ -131,7 +132,7 @@ def _has_own_statement(saved: SavedComponent) -> bool:
     return not found or found[1].rstrip(";") != query.rstrip(";")
 
 
-class _LookingUp(Operator):
+class _LookupOperator(Operator):
     def __init__(self, kind: Lookup, environment: Environment) -> None:
         self._kind, read = kind, kind.reference
         with read.open(environment) as source:

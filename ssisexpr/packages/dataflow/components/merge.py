@@ -9,10 +9,10 @@ from typing import Self
 from .... import transforms
 from ...resources.environment import Environment
 from .base.description import Description
+from .base.inputs import InputMapping, SortKey, SpoolOperator, sort_keys, sorted_by
 from .base.kind import ComponentKind, Operator
 from .base.rows import Emitted
 from .base.saved import SavedComponent
-from .base.sorting import InputMapping, SortKey, Spooling, sort_keys, sorted_by
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,10 @@ class Merge(ComponentKind):
         return Description(origins, keys, settings=settings, ordered=tuple(self.mapping.copies))
 
     def start(self, environment: Environment) -> Operator:
-        return _Merging(self)
+        return _MergeOperator(self)
 
 
-class _Merging(Spooling):
+class _MergeOperator(SpoolOperator):
     def __init__(self, kind: Merge) -> None:
         copies = kind.mapping.copies
         super().__init__({port: [copy.source for copy in copies[port]] for port in copies})

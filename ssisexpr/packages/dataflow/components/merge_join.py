@@ -11,16 +11,16 @@ from ...dtsx.flow_model import Port
 from ...resources.environment import Environment
 from .base.algebra import Join, Key
 from .base.description import Description, origins_of
+from .base.inputs import SortKey, SpoolOperator, sort_keys, sorted_by
 from .base.kind import ComponentKind, Operator
 from .base.rows import ORIGIN, Copy, Emitted, copied, key, values_of
 from .base.saved import SavedComponent
-from .base.sorting import SortKey, Spooling, sort_keys, sorted_by
 
 _JOINS = ("full", "left", "inner")  # by JoinType
 
 
 @dataclass(frozen=True)
-class Side:
+class _JoinInput:
     port: Port
     keys: tuple[SortKey, ...]
     copies: tuple[Copy, ...]  # of the output's columns that come from this input
@@ -28,8 +28,8 @@ class Side:
 
 @dataclass(frozen=True)
 class MergeJoin(ComponentKind):
-    left: Side
-    right: Side
+    left: _JoinInput
+    right: _JoinInput
     how: str
     nulls_equal: bool
     output: Port
@@ -39,12 +39,12 @@ class MergeJoin(ComponentKind):
         count = saved.number("NumKeyColumns", default=1)
         origins = {c: saved.named_by(c, "InputColumnID") for c in saved.output.columns}
         left, right = (
-            Side(
+            _JoinInput(
                 port,
-                sort_keys(placed)[:count],
+                sort_keys(positioned)[:count],
                 tuple(saved.copy(source, c) for c, (at, source) in origins.items() if at is port),
             )
-            for port, placed in [(port, sorted_by(saved, port)) for port in saved.inputs]
+            for port, positioned in [(port, sorted_by(saved, port)) for port in saved.inputs]
         )
         if not 0 < count == len(left.keys) == len(right.keys):
             raise UnsupportedError(f"its inputs are not both sorted by {count} columns")
@@ -62,7 +62,9 @@ class MergeJoin(ComponentKind):
         keys = tuple(each.column for pair in pairs for each in pair)
         sides = (self.left, self.right)
         join = Join(
-            *(self.output, self.how, self.nulls_equal),
+            self.output,
+            self.how,
+            self.nulls_equal,
             {side.port: [Key(*each) for each in side.keys] for side in sides},
             {side.port: values_of(side.copies) for side in sides},
         )
@@ -72,10 +74,10 @@ class MergeJoin(ComponentKind):
         return Description(origins, keys, settings=settings, operation=join, ordered=ports)
 
     def start(self, environment: Environment) -> Operator:
-        return _Joining(self)
+        return _MergeJoinOperator(self)
 
 
-class _Joining(Spooling):
+class _MergeJoinOperator(SpoolOperator):
     def __init__(self, kind: MergeJoin) -> None:
         super().__init__(
             {

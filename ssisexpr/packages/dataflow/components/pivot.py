@@ -1,8 +1,8 @@
-"""Pivot: one row for each run of rows with the same set key, and a column for each pivot key."""
+"""Pivot and Unpivot, which turn rows into columns and columns into rows."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,11 +13,24 @@ from ....connectors.names import counted
 from ....errors import UnsupportedError, show
 from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.environment import Environment
+from .base.algebra import Stack
+from .base.conversion import TEXT, converted
 from .base.description import Description, Origin, origins_of
 from .base.formulas import inverted
 from .base.kind import ComponentKind, Operator
-from .base.pivoting import pivot_keys
-from .base.rows import Copy, Emitted, ErrorOutput, copied, key, renamed, tracing, without_origin
+from .base.rows import (
+    Copy,
+    Emitted,
+    ErrorOutput,
+    copied,
+    key,
+    renamed,
+    tracing,
+    type_of,
+    values_of,
+    with_every_column,
+    without_origin,
+)
 from .base.saved import SavedComponent
 
 _USES = ("passed", "set key", "pivot key", "value")  # by PivotUsage
@@ -25,6 +38,8 @@ _USES = ("passed", "set key", "pivot key", "value")  # by PivotUsage
 
 @dataclass(frozen=True)
 class Pivot(ComponentKind):
+    """One row for each run of rows with the same set key, and a column for each pivot key."""
+
     set_keys: tuple[Column, ...]
     pivot_key: Column
     passed: tuple[Copy, ...]
@@ -46,7 +61,7 @@ class Pivot(ComponentKind):
         values = [copy for copy in copies if uses.get(copy.source) == "value"]
         texts = [saved.setting("PivotKeyValue", copy.target) for copy in values]
         by_key: dict[object, tuple[Copy, ...]] = {}
-        for value, copy in zip(pivot_keys(saved, texts, keys[0]).to_pylist(), values, strict=True):
+        for value, copy in zip(_pivot_keys(saved, texts, keys[0]).to_pylist(), values, strict=True):
             by_key[value] = (*by_key.get(value, ()), copy)
         return cls(
             tuple(column for column, use in uses.items() if use == "set key"),
@@ -75,10 +90,10 @@ class Pivot(ComponentKind):
         return Description(origins, (*self.set_keys, self.pivot_key), settings=settings)
 
     def start(self, environment: Environment) -> Operator:
-        return _Pivoting(self)
+        return _PivotOperator(self)
 
 
-class _Pivoting(Operator):
+class _PivotOperator(Operator):
     def __init__(self, kind: Pivot) -> None:
         self._kind, self._has_rows = kind, False
         names = distinct_names([*kind.set_keys, kind.pivot_key])  # which messages show
@@ -109,3 +124,83 @@ class _Pivoting(Operator):
     def finish(self) -> Emitted:
         if self._has_rows:
             yield self._kind.output, copied(self._copies, without_origin(self._run.finish().output))
+
+
+@dataclass(frozen=True)
+class Unpivot(ComponentKind):
+    """One row for each group of a row's columns, which a new key column tells apart."""
+
+    passed: tuple[Copy, ...]
+    by_key: Mapping[str, tuple[Copy, ...]]  # by PivotKeyValue
+    key_column: Column
+    key_values: pa.Array  # those of `by_key`, in its type
+    output: Port
+
+    @classmethod
+    def read(cls, saved: SavedComponent) -> Self:
+        by_key: dict[str, tuple[Copy, ...]] = {}
+        for used in saved.input.columns:
+            column = saved.arriving(saved.input, used)
+            if (target := saved.output_named_by(used, "DestinationColumn")) is None:
+                raise UnsupportedError(f"its column {column.name} has no destination column")
+            value = saved.setting("PivotKeyValue", used)
+            by_key[value] = (*by_key.get(value, ()), saved.copy(column, target))
+        passed = by_key.pop("", ())
+        keys = [column for column in saved.output.columns if saved.flag("PivotKey", column)]
+        if len(keys) != 1 or not by_key:
+            raise UnsupportedError("it does not have one pivot key column, and values for it")
+        for copies in by_key.values():
+            targets = [*keys, *(copy.target for copy in passed + copies)]
+            if len(set(targets)) < len(targets):
+                raise UnsupportedError("it sends two values to one column of one row")
+        return cls(passed, by_key, keys[0], _pivot_keys(saved, by_key, keys[0]), saved.output)
+
+    def describe(self) -> Description:
+        every = [copy for copies in (self.passed, *self.by_key.values()) for copy in copies]
+        origins = {
+            column: Origin(tuple(c.source for c in every if c.target is column), nulls="possible")
+            for column in self.output.columns
+        }
+        origins |= origins_of(self.passed)
+        origins[self.key_column] = Origin(how="pivot key")
+        settings = {
+            f"key {show(value)}": ", ".join(f"{c.target.name} = {c.source.name}" for c in copies)
+            for value, copies in self.by_key.items()
+        }
+        layers = zip(self.key_values.to_pylist(), map(values_of, self.by_key.values()), strict=True)
+        stack = Stack(self.output, values_of(self.passed), self.key_column, list(layers))
+        return Description(origins, settings=settings, operation=stack)
+
+    def start(self, environment: Environment) -> Operator:
+        return _UnpivotOperator(self)
+
+
+class _UnpivotOperator(Operator):
+    def __init__(self, kind: Unpivot) -> None:
+        self._kind = kind
+        self._values: dict[str, Copy] = {}
+        columns: dict[int, dict[str, str]] = {}
+        for number, copies in enumerate(kind.by_key.values()):
+            self._values |= {f"{number}{key(copy.target)}": copy for copy in copies}
+            columns[number] = {key(copy.target): f"{number}{key(copy.target)}" for copy in copies}
+        self._unpivot = transforms.Unpivot(key(kind.key_column), columns)
+
+    def push(self, port: Port, rows: pa.Table) -> Emitted:
+        kind, wide = self._kind, copied(self._kind.passed, rows)
+        for name, copy in self._values.items():
+            wide = wide.append_column(name, copy(rows))
+        tall = self._unpivot(wide)
+        at = tall.column_names.index(key(kind.key_column))
+        tall = tall.set_column(at, key(kind.key_column), kind.key_values.take(tall.column(at)))
+        yield kind.output, with_every_column(kind.output, tall)
+
+
+def _pivot_keys(saved: SavedComponent, texts: Iterable[str], column: Column) -> pa.Array:
+    """Each PivotKeyValue in the type of the pivot key's column."""
+    prepare, reader = converted("value", TEXT, type_of(column), saved.locale)
+    given = pa.array(texts, pa.string())
+    outcome = reader.try_evaluate({"value": prepare(given)})
+    if outcome.failed:
+        value = show(given[outcome.error(0).row].as_py())
+        raise UnsupportedError(f"its pivot key {column.name}, {column.type}, cannot be {value}")
+    return outcome.values

@@ -1,4 +1,4 @@
-"""Which class stands for each kind of component. A class loads when a package first has it."""
+"""The class for each kind of component. A class loads when a package first has it."""
 
 from importlib import import_module
 
@@ -17,12 +17,12 @@ KINDS = {
     "DataConvert": "data_conversion.DataConversion",
     "DerivedColumn": "derived_column.DerivedColumn",
     "ExcelDestination": "table_destination.TableDestination",
-    "Extractor": "export_column.ExportColumn",
+    "Extractor": "file_columns.ExportColumn",
     "FlatFileDestination": "flat_file_destination.FlatFileDestination",
     "FlatFileSource": "flat_file_source.FlatFileSource",
     "FuzzyGrouping": "fuzzy.FuzzyMatching",
     "FuzzyLookup": "fuzzy.FuzzyMatching",
-    "Inserter": "import_column.ImportColumn",
+    "Inserter": "file_columns.ImportColumn",
     "Lineage": "audit.Audit",
     "Lookup": "lookup.Lookup",
     "Merge": "merge.Merge",
@@ -30,22 +30,22 @@ KINDS = {
     "Multicast": "multicast.Multicast",
     "OLEDBCommand": "oledb_command.OleDbCommand",
     "OLEDBDestination": "table_destination.TableDestination",
-    "PctSampling": "percentage_sampling.PercentageSampling",
+    "PctSampling": "sampling.PercentageSampling",
     "Pivot": "pivot.Pivot",
     "RawDestination": "raw_file.RawFileDestination",
     "RawSource": "raw_file.RawFileSource",
     "RecordsetDestination": "recordset_destination.RecordsetDestination",
     "RowCount": "row_count.RowCount",
-    "RowSampling": "row_sampling.RowSampling",
+    "RowSampling": "sampling.RowSampling",
     "SCD": "slowly_changing_dimension.SlowlyChangingDimension",
     "ScriptComponentHost": "script.Script",
     "Sort": "sort.Sort",
     "SQLServerDestination": "table_destination.TableDestination",
     "SSISODBCDst": "table_destination.TableDestination",
-    "TermExtraction": "term_extraction.TermExtraction",
-    "TermLookup": "term_lookup.TermLookup",
+    "TermExtraction": "terms.TermExtraction",
+    "TermLookup": "terms.TermLookup",
     "UnionAll": "union_all.UnionAll",
-    "UnPivot": "unpivot.Unpivot",
+    "UnPivot": "pivot.Unpivot",
     "XmlSourceAdapter": "xml_source.XmlSource",
 }
 FUNCTION = "user_function.UserFunction"
@@ -54,7 +54,7 @@ FUNCTION = "user_function.UserFunction"
 def kind_for(
     component: Component, flow: Flow, *, has_function: bool = False
 ) -> type[ComponentKind]:
-    """One that is not listed is a source or a destination by its shape, or needs a function."""
+    """One that is not listed is a source or a destination by its shape, or needs a replacement."""
     if has_function:
         return load_kind(FUNCTION)
     if component.kind in KINDS:
@@ -65,7 +65,7 @@ def kind_for(
         # One that maps its columns to outside ones may have an output for what its server answers.
         is_mapped, outputs = component.inputs[0].externals, component.normal_outputs
         if not outputs or (is_mapped and not any(map(flow.is_joined, outputs))):
-            return load_kind("other_destination.OtherDestination")
+            return load_kind("third_party_destination.ThirdPartyDestination")
     return load_kind(FUNCTION)
 
 

@@ -35,10 +35,10 @@ class RowCount(ComponentKind):
         return Description(assigns=(self.variable,), settings=settings, copies_rows=True)
 
     def start(self, environment: Environment) -> Operator:
-        return _Counting(self, environment)
+        return _RowCountOperator(self, environment)
 
 
-class _Counting(Operator):
+class _RowCountOperator(Operator):
     def __init__(self, kind: RowCount, environment: Environment) -> None:
         super().__init__(kind.outputs)
         self._variables = environment.variables

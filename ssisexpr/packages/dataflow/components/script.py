@@ -1,4 +1,4 @@
-"""Script Component. Its code is never run: a function of the user's stands in, or their rows do."""
+"""Script Component. Its code is never run: a function or the user's rows replace it."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from .base.description import Description
 from .base.kind import ComponentKind, Operator
 from .base.saved import SavedComponent
 from .base.writing import plain_write
-from .other_destination import OtherDestination
 from .table_source import TableSource
+from .third_party_destination import ThirdPartyDestination
 from .user_function import UserFunction
 
 _MAIN_FILE = re.compile(r"(.*\\)?(main\.(cs|vb)|.*scriptmain\.vsaitem)", re.IGNORECASE)
@@ -21,30 +21,30 @@ _MAIN_FILE = re.compile(r"(.*\\)?(main\.(cs|vb)|.*scriptmain\.vsaitem)", re.IGNO
 
 @dataclass(frozen=True)
 class Script(ComponentKind):
-    """A script for which no function was given."""
+    """A script that has no Python replacement."""
 
     shape: UserFunction
-    stand_in: ComponentKind  # a source or a destination, if the script is one
+    endpoint: ComponentKind  # a source or a destination, if the script is one
     code: str
 
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
         shape = UserFunction.read(saved)
-        stand_in: ComponentKind = shape
+        endpoint: ComponentKind = shape
         if saved.outputs and not saved.component.inputs:
-            stand_in = TableSource.of(saved, Dataset(None))
+            endpoint = TableSource.of(saved, Dataset(None))
         elif len(saved.inputs) == 1 and not saved.outputs:
-            stand_in = OtherDestination(plain_write(saved, Dataset(None)))
-        return cls(shape, stand_in, saved.package.masker.text(_source(saved)))
+            endpoint = ThirdPartyDestination(plain_write(saved, Dataset(None)))
+        return cls(shape, endpoint, saved.package.masker.text(_source(saved)))
 
     def describe(self) -> Description:
-        outside = self.stand_in.describe()
+        outside = self.endpoint.describe()
         return replace(
             self.shape.describe(), reads=outside.reads, write=outside.write, code=self.code
         )
 
     def start(self, environment: Environment) -> Operator:
-        return self.stand_in.start(environment)
+        return self.endpoint.start(environment)
 
 
 def _source(saved: SavedComponent) -> str:

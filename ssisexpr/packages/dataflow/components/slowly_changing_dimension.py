@@ -19,17 +19,17 @@ from ...variables.store import PropertyValue
 from .base.conversion import TEXTS
 from .base.description import Description, Read
 from .base.kind import ComponentKind, Operator
-from .base.locating import query_dataset
 from .base.reading import SERVER_COMPARES, loose_type, read_whole
 from .base.rows import Copy, Emitted, tracing, type_of
 from .base.saved import SavedComponent
+from .base.saved_datasets import query_dataset
 
 _ROLES = ("other", "key", "changing", "historical", "fixed")  # by ColumnType
 _NEW = 1  # the position of the New output
 
 
 @dataclass(frozen=True)
-class Compared:
+class _ComparedColumn:
     """A column of the flow and the dimension's column for it."""
 
     role: str
@@ -40,7 +40,7 @@ class Compared:
 @dataclass(frozen=True)
 class SlowlyChangingDimension(ComponentKind):
     dimension: Read
-    columns: Mapping[Column, Compared]
+    columns: Mapping[Column, _ComparedColumn]
     inferred: str | bool  # the column that marks a placeholder, or whether NULLs do
     updates_history: bool
     fails_on_fixed_change: bool
@@ -58,7 +58,7 @@ class SlowlyChangingDimension(ComponentKind):
                 column = saved.arriving(port, used)
                 outside = port.externals.get(used.external, column)
                 copy = saved.copy(column, replace(column, type=_compared_as(column, outside)))
-                columns[column] = Compared(role, outside.name, copy)
+                columns[column] = _ComparedColumn(role, outside.name, copy)
                 wanted[outside.name] = loose_type(outside if outside.type else column)
         if all(each.role != "key" for each in columns.values()):
             saved.refuse("it has no business key")
@@ -102,9 +102,13 @@ class SlowlyChangingDimension(ComponentKind):
         )
 
     def start(self, environment: Environment) -> Operator:
-        return Operator([self.outputs[_NEW]]) if self.all_are_new else _Routing(self, environment)
+        return (
+            Operator([self.outputs[_NEW]])
+            if self.all_are_new
+            else _DimensionOperator(self, environment)
+        )
 
-    def of_role(self, role: str) -> dict[Column, Compared]:
+    def of_role(self, role: str) -> dict[Column, _ComparedColumn]:
         return {column: each for column, each in self.columns.items() if each.role == role}
 
 
@@ -128,7 +132,7 @@ def _compared_as(column: Column, outside: Column) -> SsisType:
     return own if is_alike else theirs
 
 
-class _Routing(Operator):
+class _DimensionOperator(Operator):
     def __init__(self, kind: SlowlyChangingDimension, environment: Environment) -> None:
         self._kind, read = kind, kind.dimension
         with read.open(environment) as source:

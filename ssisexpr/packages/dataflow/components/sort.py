@@ -15,6 +15,7 @@ from ...resources.environment import Environment
 from .base.algebra import Key, Order
 from .base.conversion import TEXTS
 from .base.description import Description, origins_of
+from .base.inputs import SortKey, sort_keys
 from .base.kind import ComponentKind, Operator
 from .base.rows import (
     ORIGIN,
@@ -27,7 +28,6 @@ from .base.rows import (
     without_origin,
 )
 from .base.saved import SavedComponent
-from .base.sorting import SortKey, sort_keys
 
 _SORT_AS_ENGLISH = ("en", "de", "fr", "id", "invariant", "it", "nl", "pt", "ru")
 
@@ -74,31 +74,31 @@ class Sort(ComponentKind):
                 f'"{self.name}" sorted text in the order of English, '
                 "which its locale's alphabet may not share"
             )
-        return _Sorting(self, environment)
+        return _SortOperator(self, environment)
 
 
-class _Sorting(Operator):
+class _SortOperator(Operator):
     def __init__(self, kind: Sort, environment: Environment) -> None:
         self._kind, self._environment = kind, environment
         keys = [each.key for each in kind.keys]
-        self._sorting = transforms.Sort(keys, remove_duplicates=kind.removes_duplicates).start()
+        self._sorter = transforms.Sort(keys, remove_duplicates=kind.removes_duplicates).start()
         wanted = [each.column for each in kind.keys] + [copy.source for copy in kind.copies]
         empty = empty_table(wanted).drop_columns(ORIGIN)
         self._names = empty.column_names
-        self._sorting.add(empty)
+        self._sorter.add(empty)
 
     def push(self, port: Port, rows: pa.Table) -> Emitted:
-        self._sorting.add(rows.select(self._names))
+        self._sorter.add(rows.select(self._names))
         return ()
 
     def finish(self) -> Emitted:
-        for rows in self._sorting.batches():
+        for rows in self._sorter.batches():
             yield self._kind.output, copied(self._kind.copies, without_origin(rows))
-        if differing := self._sorting.differing:
+        if differing := self._sorter.differing:
             self._environment.note(
                 f'"{self._kind.name}" dropped {counted(differing, "duplicate")} that differed from '
                 "the first row of the key, which it kept; SSIS may keep another"
             )
 
     def close(self) -> None:
-        self._sorting.close()
+        self._sorter.close()

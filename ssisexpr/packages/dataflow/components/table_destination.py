@@ -19,13 +19,13 @@ from ...resources.environment import Environment
 from .base.algebra import Store, Value
 from .base.column_types import SavedTypeError, conversion_steps, mixes_unicode, sent_type
 from .base.conversion import TEXT, TEXTS
-from .base.converting import Conversion, Converter
+from .base.conversion_operator import ColumnConversion, ColumnConverter
 from .base.description import Description, Write, Written
 from .base.holding import WaitingRows, refused_row
 from .base.kind import ComponentKind, Operator
-from .base.locating import saved_dataset
 from .base.rows import ORIGIN, Emitted, ErrorOutput, key, type_of
 from .base.saved import SavedComponent
+from .base.saved_datasets import saved_dataset
 from .base.writing import Writing, mapped_columns, plain_write
 
 # SSIS reports text that is too long for a table as a failed conversion.
@@ -44,7 +44,7 @@ class _Mapped(NamedTuple):
 @dataclass(frozen=True)
 class TableDestination(ComponentKind):
     write: Write
-    conversions: Mapping[Written, Conversion]
+    conversions: Mapping[Written, ColumnConversion]
     mapped: tuple[_Mapped, ...]
     mismatches: tuple[SavedTypeError, ...]
     loading: Loading
@@ -84,7 +84,7 @@ class TableDestination(ComponentKind):
     def _for_table(self, table: TableTypes | None, refusals: list[Any]) -> Self:
         """The same, converting each column for a real table, or with None for the saved one."""
         columns, conversions = [], {}
-        fate = "fail" if self.on_error == "fail" else "redirect"
+        disposition = "fail" if self.on_error == "fail" else "redirect"
         for written, name, saved_type, number in self.mapped:
             source, own = written.column, written.type
             target = sent_type(own, saved_type, table, written.name)
@@ -96,7 +96,9 @@ class TableDestination(ComponentKind):
                 steps = None
             if steps:
                 written = replace(written, type=steps[1].type)
-                conversions[written] = Conversion(name, source, *steps, fate, fate, number)
+                conversions[written] = ColumnConversion(
+                    name, source, *steps, disposition, disposition, number
+                )
             columns.append(written)
         write = replace(self.write, columns=tuple(columns))
         return replace(self, write=write, conversions=conversions)
@@ -120,7 +122,7 @@ class TableDestination(ComponentKind):
             if mismatch.stands_for(table):
                 raise mismatch.amended()
         # Where SSIS has no cast to the real type, the database is left to convert or refuse.
-        return _Loading(self._for_table(table, []) if table else self, environment)
+        return _TableDestinationOperator(self._for_table(table, []) if table else self, environment)
 
 
 def _loading(saved: SavedComponent) -> Loading:
@@ -148,7 +150,7 @@ def _commit_rows(saved: SavedComponent, setting: str) -> int:
     return rows if 0 < rows < (1 << 31) - 1 else 0
 
 
-def _stored(conversion: Conversion) -> Value:
+def _stored(conversion: ColumnConversion) -> Value:
     own, target = type_of(conversion.source), conversion.reader.type
     if own.id not in TEXTS or target.id not in TEXTS:
         return conversion.value
@@ -163,11 +165,11 @@ def _fitting(own: SsisType, target: SsisType) -> Expression:
     return compile(source, {"v": own}, result_type=target)
 
 
-class _Loading(Writing):
+class _TableDestinationOperator(Writing):
     def __init__(self, kind: TableDestination, environment: Environment) -> None:
         super().__init__(kind.write, environment)
         self._kind = kind
-        self._convert = Converter(kind.conversions.values())
+        self._convert = ColumnConverter(kind.conversions.values())
         self._note = environment.note
         self._waiting = WaitingRows()
         self._arriving: list[str] = []  # the columns to keep for the error output

@@ -1,4 +1,4 @@
-"""A source of a table, a query or a sheet. Another maker's source is read as one too."""
+"""A source of a table, a query or a sheet. A third-party source is read as one too."""
 
 from __future__ import annotations
 
@@ -10,9 +10,15 @@ from ...resources.environment import Environment
 from .base.algebra import Scan
 from .base.description import Description
 from .base.kind import ComponentKind, Operator
-from .base.locating import saved_dataset
-from .base.reading import OutputReader, Reading, SourceOutput, describe_source, outputs_in_use
+from .base.reading import (
+    OutputReader,
+    SourceOperator,
+    SourceOutput,
+    describe_source,
+    outputs_in_use,
+)
 from .base.saved import SavedComponent
+from .base.saved_datasets import saved_dataset
 
 _OLE_DB_ERROR_CODES = (0xC0209072, 0xC0209073, 0xC0209075)
 
@@ -40,4 +46,4 @@ class TableSource(ComponentKind):
         readers = [OutputReader(o, o.read.open(environment), environment) for o in self.outputs]
         for reader in readers:
             reader.match_by_name()
-        return Reading(readers)
+        return SourceOperator(readers)

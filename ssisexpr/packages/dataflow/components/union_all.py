@@ -11,10 +11,10 @@ from ...dtsx.flow_model import Port
 from ...resources.environment import Environment
 from .base.algebra import Unite
 from .base.description import Description
+from .base.inputs import InputMapping
 from .base.kind import ComponentKind, Operator
 from .base.rows import Emitted, values_of
 from .base.saved import SavedComponent
-from .base.sorting import InputMapping
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,10 @@ class UnionAll(ComponentKind):
         return Description(self.mapping.origins, operation=Unite(self.mapping.output, inputs))
 
     def start(self, environment: Environment) -> Operator:
-        return _Uniting(self.mapping)
+        return _UnionAllOperator(self.mapping)
 
 
-class _Uniting(Operator):
+class _UnionAllOperator(Operator):
     def __init__(self, mapping: InputMapping) -> None:
         self._mapping = mapping
 

@@ -1,4 +1,4 @@
-"""A Python function in place of a script, another maker's component or any other."""
+"""A Python replacement for a script, a third-party component or any other."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.environment import Environment
 from ...scripting.replacements import FunctionContext, call
 from ...variables.store import TaskVariables
-from .base.conversion import Values, supplied
+from .base.conversion import ArrowValues, supplied
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator
 from .base.reading import columns_in_use
@@ -66,10 +66,12 @@ class UserFunction(ComponentKind):
         return Description(origins, assigns=self.assigns, needs_function=True)
 
     def start(self, environment: Environment) -> Operator:
-        return (_EachBatch if self.is_synchronous else _AllRows)(self, environment)
+        if self.is_synchronous:
+            return _SynchronousOperator(self, environment)
+        return _AsynchronousOperator(self, environment)
 
 
-class _Calling(Operator):
+class _ReplacementOperator(Operator):
     def __init__(self, kind: UserFunction, environment: Environment) -> None:
         function = environment.functions.find(kind.place)
         if function is None:
@@ -96,24 +98,17 @@ class _Calling(Operator):
         found = {}
         for name in frame.names:
             if (spelt := find_column(name, known)) is None:
-                message = (
-                    f"its function returned a column {show(name)}, which {show(output.name)} lacks"
-                )
-                raise InputError(
-                    message, code="function-result", hint=f"it has {listed(list(known))}"
-                )
+                what = f"a column {show(name)}, which {show(output.name)} lacks"
+                raise _bad_result(f"returned {what}", f"it has {listed(list(known))}")
             if known[spelt] in found:
-                message = f"its function returned two columns for {show(spelt)}"
-                raise InputError(message, code="function-result")
-            found[known[spelt]] = self._converted(
-                frame.column(name, exact=True), name, known[spelt]
-            )
+                raise _bad_result(f"returned two columns for {show(spelt)}")
+            values = frame.column(name, exact=True)
+            found[known[spelt]] = self._converted(values, name, known[spelt])
         if missing := [column.name for column in required if column not in found]:
-            message = f"its function did not return {listed(missing)} for {show(output.name)}"
-            raise InputError(message, code="function-result")
+            raise _bad_result(f"did not return {listed(missing)} for {show(output.name)}")
         return found
 
-    def _converted(self, values: Values, name: str, column: Column) -> pa.Array:
+    def _converted(self, values: ArrowValues, name: str, column: Column) -> pa.Array:
         values, locale = decoded(values), self.environment.package.locale
         prepare, reader = supplied("value", values.type, type_of(column), locale)
         try:
@@ -129,32 +124,33 @@ def _as_frame(result: Any) -> Frame:
         return as_frame(result, exact=True)
     except Error as error:
         what = "nothing" if result is None else f"no table ({error.message})"
-        for name, values in result.items() if isinstance(result, Mapping) else ():
+        columns = result if isinstance(result, Mapping) else {}
+        for name, values in columns.items():
             if isinstance(values, str | bytes) or not isinstance(values, Sized):
                 what = f"{type(values).__name__} for {show(name)}, and not a list of values"
         hint = "return a frame, or a mapping of names to columns"
-        raise InputError(
-            f"its function returned {what}", code="function-result", hint=hint
-        ) from None
+        raise _bad_result(f"returned {what}", hint) from None
 
 
-class _EachBatch(_Calling):
+def _bad_result(problem: str, hint: str | None = None) -> InputError:
+    return InputError(f"its function {problem}", code="function-result", hint=hint)
+
+
+class _SynchronousOperator(_ReplacementOperator):
     def push(self, port: Port, rows: pa.Table) -> Emitted:
         [output] = self.kind.outputs
         result = self.call(self.shown(port, rows))
         frame = _as_frame({} if result is None and not output.columns else result)
         if frame.names and len(frame) != len(rows):
-            message = (
-                f"its function was given {counted(len(rows), 'row')} and returned {len(frame):,}"
-            )
+            problem = f"was given {counted(len(rows), 'row')} and returned {len(frame):,}"
             hint = "the output is synchronous, so it has the same rows in the same order"
-            raise InputError(message, code="function-result", hint=hint)
+            raise _bad_result(problem, hint)
         columns = dict(zip(rows.column_names, rows.columns, strict=True))
         changed = self.columns(frame, output, output.columns)
         yield output, pa.table(columns | {key(c): values for c, values in changed.items()})
 
 
-class _AllRows(_Calling):
+class _AsynchronousOperator(_ReplacementOperator):
     def __init__(self, kind: UserFunction, environment: Environment) -> None:
         super().__init__(kind, environment)
         self._held = {port: [empty_table(columns)] for port, columns in kind.inputs.items()}
@@ -187,14 +183,12 @@ class _AllRows(_Calling):
             return dict.fromkeys(outputs.values(), result)
         hint = f"return a mapping by the names of its outputs: {listed(list(outputs))}"
         if not isinstance(result, Mapping):
-            raise InputError("its function returned no mapping", code="function-result", hint=hint)
+            raise _bad_result("returned no mapping", hint)
         flow = self.environment.task.flow
         assert flow
         joined = [name for name, output in outputs.items() if flow.is_joined(output)]
-        if strangers := [str(name) for name in result if name not in outputs]:
-            message = f"its function returned {listed(strangers)}, which is no output"
-            raise InputError(message, code="function-result", hint=hint)
+        if unknown := [str(name) for name in result if name not in outputs]:
+            raise _bad_result(f"returned {listed(unknown)}, which is no output", hint)
         if missing := [name for name in joined if name not in result]:
-            message = f"its function returned nothing for {listed(missing)}"
-            raise InputError(message, code="function-result", hint=hint)
+            raise _bad_result(f"returned nothing for {listed(missing)}", hint)
         return {outputs[name]: rows for name, rows in result.items()}

@@ -12,7 +12,7 @@ from .....dtypes.types import STRINGS, TEMPORALS, T
 from .....errors import UnsupportedError
 from .....expression import Expression
 from ....resources.databases.sessions import TableTypes
-from .conversion import TEXT, TEXTS, Preparation, Values, cast, converted
+from .conversion import TEXT, TEXTS, ArrowValues, Preparation, cast, converted
 
 _UNICODE = (T.WSTR, T.NTEXT)
 _LONGEST_UNICODE = 4000
@@ -90,7 +90,7 @@ def conversion_steps(
     return converted(name, before, after, locale)
 
 
-def _without_surplus_spaces(longest: int, texts: Values) -> Values:
+def _without_surplus_spaces(longest: int, texts: ArrowValues) -> ArrowValues:
     """SQL Server drops spaces past the end of a column without complaint."""
     fits = pc.less_equal(pc.utf8_length(pc.utf8_rtrim(texts, " ")), longest)
     return pc.if_else(fits, pc.utf8_slice_codeunits(texts, 0, longest), texts)

@@ -21,8 +21,8 @@ from .....frames.arrow import whole
 from .....options import Option
 from ....dtsx.flow_model import lineage_in, reference_to
 
-Values: TypeAlias = pa.Array | pa.ChunkedArray
-Preparation: TypeAlias = Callable[[Values], Values]
+ArrowValues: TypeAlias = pa.Array | pa.ChunkedArray
+Preparation: TypeAlias = Callable[[ArrowValues], ArrowValues]
 
 TEXT = SsisType(T.WSTR)
 TEXTS = STRINGS | {T.TEXT, T.NTEXT}
@@ -55,7 +55,7 @@ def converted(
     if find_locale(locale) or not depends_on_locale(before.id, after.id):
         return unchanged, cast(name, before, after, locale)
 
-    def refuse_the_rest(values: Values) -> Values:
+    def refuse_the_rest(values: ArrowValues) -> ArrowValues:
         rest = values.drop_null()
         if before.id in TEXTS:
             pattern = _DATE_IN_ANY_LOCALE if after.id in DATES else _NUMBER_IN_ANY_LOCALE
@@ -63,9 +63,9 @@ def converted(
         if len(rest):
             problem = f"{show(rest[0].as_py())} in {name} as {after}"
             message = f"the locale {locale} is not known, and storing {problem} depends on it"
-            raise InputError(
-                message, code="unknown-locale", hint=f"give it with {Option('locale')}"
-            )
+            option = Option("locale")
+            hint = f"give it with {option}"
+            raise InputError(message, code="unknown-locale", hint=hint, option=option)
         return values
 
     return refuse_the_rest, cast(name, before, after, "en-US")
@@ -82,7 +82,7 @@ def supplied(
         locale = "en-US"  # the values are typed already, and `as_text` writes them one way
     is_inexact = found == pa.float64() and wanted.id in DECIMALS
 
-    def prepare(values: Values) -> Values:
+    def prepare(values: ArrowValues) -> ArrowValues:
         if is_inexact:
             values = _without_noise(values, wanted.fraction_digits)
         return as_text(whole(values))
@@ -91,7 +91,7 @@ def supplied(
     return prepare, reader or text_reader(name, wanted, locale, exact=True)
 
 
-def _without_noise(floats: Values, scale: int) -> Values:
+def _without_noise(floats: ArrowValues, scale: int) -> ArrowValues:
     """SQLite and Excel give 1.1 + 2.2 as a float. What lies past its 15th digit is no digit."""
     scaled = pc.multiply(floats, 10.0**scale)
     size, rounded = pc.abs(scaled), pc.round(scaled)
@@ -100,7 +100,7 @@ def _without_noise(floats: Values, scale: int) -> Values:
     return pc.if_else(is_noise, pc.divide(rounded, 10.0**scale), floats)
 
 
-def unchanged(values: Values) -> Values:
+def unchanged(values: ArrowValues) -> ArrowValues:
     return values
 
 
@@ -110,19 +110,19 @@ def _fast_parse(target: SsisType) -> Preparation:
     Text in no such form is marked, so that the cast fails and its message says why.
     """
 
-    def refused(values: Values) -> Values:
+    def refused(values: ArrowValues) -> ArrowValues:
         return pc.binary_join_element_wise(values, "(FastParse)", " ")
 
-    def integers(values: Values) -> Values:
+    def integers(values: ArrowValues) -> ArrowValues:
         bare = pc.utf8_trim(values, " \t")
         bare = pc.if_else(pc.equal(bare, ""), "0", bare)
         return pc.if_else(pc.match_substring_regex(bare, r"^[+-]?\d+$"), bare, refused(values))
 
-    def temporals(values: Values) -> Values:
+    def temporals(values: ArrowValues) -> ArrowValues:
         pattern = _TIME if target.id in TIMES else f"{_DATE}(?:[T ]{_TIME})?"
         parts = pc.extract_regex(values, rf"^[ \t]*{pattern}[ \t]*$")
 
-        def part(name: str, absent: str) -> Values:
+        def part(name: str, absent: str) -> ArrowValues:
             found = pc.struct_field(parts, name)
             return pc.if_else(pc.equal(found, ""), absent, found)
 

@@ -27,11 +27,20 @@ from ....resources.datasets.memory import FrameSource
 from ....resources.environment import Environment
 from ....variables.references import lineages_in
 from .algebra import Scan, Value
-from .conversion import TEXT, TEXTS, Preparation, Values, cast, converted, supplied
-from .converting import Conversion
+from .conversion import TEXT, TEXTS, ArrowValues, Preparation, cast, converted, supplied
+from .conversion_operator import ColumnConversion
 from .description import Description, Origin, Read
 from .kind import Operator
-from .rows import ORIGIN, Emitted, ErrorOutput, dispositions, empty_table, key, renamed, type_of
+from .rows import (
+    ORIGIN,
+    Emitted,
+    ErrorOutput,
+    dispositions,
+    key,
+    renamed,
+    require_types,
+    type_of,
+)
 from .saved import SavedComponent
 
 SERVER_COMPARES = (
@@ -55,7 +64,7 @@ class SourceOutput:
     ) -> SourceOutput:
         name = saved.name if len(saved.outputs) == 1 else f"{saved.name}.{port.name}"
         types = {port.outside(c).name: port.outside(c).type or type_of(c) for c in port.columns}
-        empty_table(port.columns)  # refuses a column of no known type
+        require_types(port.columns)
         own_names = tuple(column.name for column in port.columns)
         return cls(port, Read(name, "source", dataset, types, own_names), errors, saved.locale)
 
@@ -72,8 +81,8 @@ class SourceOutput:
                 except CompileError:
                     values[column] = Value({"value": outer}, rests_on="no cast that SSIS has")
                 else:
-                    fates = column.on_error, column.on_truncation
-                    values[column] = Conversion("value", outer, *steps, *fates, 0).value
+                    on_failure = column.on_error, column.on_truncation
+                    values[column] = ColumnConversion("value", outer, *steps, *on_failure, 0).value
         return values
 
 
@@ -95,7 +104,8 @@ def describe_source(outputs: Iterable[SourceOutput]) -> Description:
         names[port] = output.read.name
         origins |= {column: Origin(outside=port.outside(column).name) for column in port.columns}
         named = {column.name: origins[column] for column in port.columns}
-        for column in output.errors.port.columns if output.errors.port else ():
+        error_columns = output.errors.port.columns if output.errors.port else ()
+        for column in error_columns:
             if not column.special:
                 origins[column] = named.get(column.name, Origin(how="the row that failed"))
     return Description(origins, reads=tuple(reads), operation=Scan(names, {}))
@@ -155,7 +165,7 @@ class OutputReader:
     ) -> Preparation:
         """A database's number is cut to the places that the package saved for it.
 
-        Rows that the user gave in the database's place are read strictly.
+        Rows that the user gave instead of the database's are read strictly.
         """
         read, places = self.output.read, target.fraction_digits if target.id in DECIMALS else -1
         has_more = pa.types.is_floating(found) or getattr(found, "scale", 0) > places
@@ -166,7 +176,7 @@ class OutputReader:
 
         note = self.environment.note
 
-        def cut(values: Values) -> Values:
+        def cut(values: ArrowValues) -> ArrowValues:
             texts = prepare(values)
             if not pc.any(pc.match_substring_regex(texts, rf"\.\d{{{places}}}0*[1-9]\d*$")).as_py():
                 return texts
@@ -198,7 +208,7 @@ class OutputReader:
             self.environment.listener.progress(source.name, source.rows_read, source.fraction_read)
 
     def _rejected(self, errors: pa.Table) -> Emitted:
-        columns: dict[str, Values] = {ORIGIN: errors[ORIGIN]}
+        columns: dict[str, ArrowValues] = {ORIGIN: errors[ORIGIN]}
         for column in self.output.errors.required.columns:
             if not column.special:
                 values = self.rejected_values(column, errors)
@@ -206,7 +216,7 @@ class OutputReader:
         codes = dict(zip("123", errors.columns[-3:], strict=True))
         return self.output.errors.rejected(pa.table(columns | codes))
 
-    def rejected_values(self, column: Column, errors: pa.Table) -> Values:
+    def rejected_values(self, column: Column, errors: pa.Table) -> ArrowValues:
         """A column of the error output: what can be converted of the column of its name."""
         for name, own in self.columns.items():
             if own.name == column.name:
@@ -214,7 +224,7 @@ class OutputReader:
         return pa.nulls(len(errors), exact_arrow(type_of(column)))
 
 
-class Reading(Operator):
+class SourceOperator(Operator):
     """A running source. Its readers may be made one at a time, as their turn comes."""
 
     def __init__(self, readers: Iterable[OutputReader]) -> None:
@@ -248,8 +258,8 @@ def columns_in_use(environment: Environment) -> set[Column]:
         if site.task is task:
             lineages.update(lineages_in(site.stored))
     made = task.flow.columns.values()
-    named = {(column.maker, column.name) for column in made if column.lineage in lineages}
-    return {column for column in made if (column.maker, column.name) in named}
+    named = {(column.component_name, column.name) for column in made if column.lineage in lineages}
+    return {column for column in made if (column.component_name, column.name) in named}
 
 
 def column_for(names: Sequence[str], source: Source, reader: str) -> str:
@@ -262,7 +272,7 @@ def column_for(names: Sequence[str], source: Source, reader: str) -> str:
         raise withheld[found]
     message = f"{source.name} has no column {show(names[0])}, which {show(reader)} reads"
     hint = f"its columns are {listed(source.schema.names)}"
-    raise InputError(message, code="unknown-column", hint=hint)
+    raise InputError(message, code="unknown-column", hint=hint, subject=reader)
 
 
 def read_whole(

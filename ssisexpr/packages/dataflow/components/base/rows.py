@@ -37,6 +37,12 @@ def type_of(column: Column) -> SsisType:
     return column.type
 
 
+def require_types(columns: Iterable[Column]) -> None:
+    """Refuse a column of no known type."""
+    for column in columns:
+        type_of(column)
+
+
 def empty_table(columns: Iterable[Column]) -> pa.Table:
     fields = {key(column): exact_arrow(type_of(column)) for column in columns}
     return pa.schema(fields | {ORIGIN: pa.int64()}).empty_table()
@@ -80,7 +86,7 @@ def tracing(table: pa.Table) -> Iterator[None]:
 
 
 def failed_row(rows: pa.Table, row: int, error: Error, code: int) -> EvaluationError:
-    """Another error as one of a row, so that it gains the row's place in its source."""
+    """Another error as one of a row, so that it gains the row's position in its source."""
     origin = rows[ORIGIN][row].as_py()
     return EvaluationError(
         error.message,

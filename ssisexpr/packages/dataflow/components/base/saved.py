@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TypeVar
 
 from .....dtypes.types import T
@@ -136,6 +137,14 @@ class SavedComponent:
                 return port, self._arriving[port][wanted]
         message = f"its column {column.name} comes from a column that no path brings"
         raise UnsupportedError(message, code="unmapped-column")
+
+    def output_named_by(self, used: Column, setting: str) -> Column | None:
+        """The output column whose id a property of an input column holds."""
+        return self._output_columns.get(lineage_in(self.setting(setting, used)))
+
+    @cached_property
+    def _output_columns(self) -> dict[str, Column]:
+        return {id: column for column in self.output.columns for id in (column.lineage, column.id)}
 
     def copy(self, source: Column, target: Column) -> Copy:
         copy = Copy(source, target, self.locale)

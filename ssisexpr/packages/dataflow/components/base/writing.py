@@ -41,7 +41,9 @@ def named_write(
     uses = Counter(name for _, name in named)
     columns = (
         Written(
-            name if uses[name] == 1 else f"{column.maker}.{column.name}", type_of(column), column
+            name if uses[name] == 1 else f"{column.component_name}.{column.name}",
+            type_of(column),
+            column,
         )
         for column, name in named
     )

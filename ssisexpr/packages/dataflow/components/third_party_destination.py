@@ -1,4 +1,4 @@
-"""Another maker's destination. Its rows go where the user says, in the flow's own types."""
+"""A third-party destination. Its rows go where the user says, in the flow's own types."""
 
 from __future__ import annotations
 
@@ -9,13 +9,13 @@ from ...resources.environment import Environment
 from .base.algebra import Store
 from .base.description import Description, Write
 from .base.kind import ComponentKind, Operator
-from .base.locating import saved_dataset
 from .base.saved import SavedComponent
+from .base.saved_datasets import saved_dataset
 from .base.writing import Writing, plain_write
 
 
 @dataclass(frozen=True)
-class OtherDestination(ComponentKind):
+class ThirdPartyDestination(ComponentKind):
     write: Write
 
     @classmethod

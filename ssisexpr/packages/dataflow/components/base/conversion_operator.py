@@ -17,7 +17,7 @@ from .rows import Emitted, ErrorOutput, key, renamed, tracing
 
 
 @dataclass(frozen=True)
-class Conversion:
+class ColumnConversion:
     name: str  # of the result, in messages and in `reader`
     source: Column
     prepare: Preparation
@@ -31,14 +31,17 @@ class Conversion:
     def value(self) -> Value:
         is_prepared = self.prepare is not unchanged
         return Value(
-            *({self.name: self.source}, self.reader, self.on_error, self.on_truncation),
+            {self.name: self.source},
+            self.reader,
+            self.on_error,
+            self.on_truncation,
             rests_on="a locale that is not known" if is_prepared and not self.is_fast else None,
             fails_by="FastParse" if is_prepared and self.is_fast else None,
         )
 
 
-class Converter:
-    def __init__(self, conversions: Iterable[Conversion]) -> None:
+class ColumnConverter:
+    def __init__(self, conversions: Iterable[ColumnConversion]) -> None:
         self._named = named = {each.name: each for each in conversions}
         self._convert = DataConversion(
             {name: each.reader for name, each in named.items()},
@@ -59,14 +62,14 @@ class Converter:
         return result.output, errors.select([*range(width), *range(errors.num_columns)[-3:]])
 
 
-class Converting(Operator):
+class ConversionOperator(Operator):
     """Each conversion makes a new column, or replaces one."""
 
     def __init__(
-        self, conversions: Mapping[Column, Conversion], output: Port, errors: ErrorOutput
+        self, conversions: Mapping[Column, ColumnConversion], output: Port, errors: ErrorOutput
     ) -> None:
         self._output, self._errors = output, errors
-        self._convert = Converter(conversions.values())
+        self._convert = ColumnConverter(conversions.values())
         self._keys = {each.name: key(column) for column, each in conversions.items()}
 
     def push(self, port: Port, rows: pa.Table) -> Emitted:

@@ -12,10 +12,10 @@ from .....errors import UnsupportedError
 from .....transforms import Key
 from .....transforms.batches import Spool
 from .....transforms.keys import Comparison, check_flags
-from ....dtsx.flow_model import Column, Port, lineage_in
+from ....dtsx.flow_model import Column, Port
 from .description import Origin
 from .kind import Operator
-from .rows import Copy, Emitted, copied, empty_table, held, key, with_every_column
+from .rows import Copy, Emitted, copied, empty_table, held, key, require_types, with_every_column
 from .saved import SavedComponent
 
 
@@ -27,18 +27,17 @@ class SortKey(NamedTuple):
     def __str__(self) -> str:
         flags = (each.name or "" for each in Comparison if each & self.flags)
         comparison = " and ".join(flags).lower().replace("_", " ")
-        return (
-            self.column.name + " descending" * self.descending + (comparison and f" ({comparison})")
-        )
+        words = f"{self.column.name} descending" if self.descending else self.column.name
+        return f"{words} ({comparison})" if comparison else words
 
     @property
     def key(self) -> Key:
         return Key(key(self.column), self.descending, self.flags)
 
 
-def sort_keys(placed: Iterable[tuple[Column, int, int]]) -> tuple[SortKey, ...]:
+def sort_keys(positioned: Iterable[tuple[Column, int, int]]) -> tuple[SortKey, ...]:
     """Keys, from columns with their positions and flags. A negative position descends."""
-    ordered = sorted((found for found in placed if found[1]), key=lambda found: abs(found[1]))
+    ordered = sorted((found for found in positioned if found[1]), key=lambda found: abs(found[1]))
     if not ordered:
         raise UnsupportedError("it has no sort keys")
     for _, _, flags in ordered:
@@ -64,13 +63,12 @@ class InputMapping:
 
     @classmethod
     def read(cls, saved: SavedComponent) -> InputMapping:
-        made = {name: c for c in saved.output.columns for name in (c.lineage, c.id)}
-        empty_table(saved.output.columns)  # refuses a column of no known type
+        require_types(saved.output.columns)
         copies = {
             port: tuple(
                 saved.copy(saved.arriving(port, used), target)
                 for used in port.columns
-                if (target := made.get(lineage_in(saved.setting("OutputColumnLineageID", used))))
+                if (target := saved.output_named_by(used, "OutputColumnLineageID"))
             )
             for port in saved.inputs
         }
@@ -91,7 +89,7 @@ class InputMapping:
         return with_every_column(self.output, copied(self.copies[port], rows))
 
 
-class Spooling(Operator):
+class SpoolOperator(Operator):
     """Sources are read one after another, so each input waits on disk and is then streamed."""
 
     def __init__(self, wanted: Mapping[Port, Iterable[Column]]) -> None:

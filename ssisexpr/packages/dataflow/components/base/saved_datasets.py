@@ -37,16 +37,16 @@ def saved_dataset(saved: SavedComponent, loading: Loading | None = None) -> Data
 def table_dataset(
     saved: SavedComponent, name: PropertyValue, loading: Loading | None = None
 ) -> Dataset:
-    return _in_its_place(saved, Table(saved.connection(), name, loading or Loading()))
+    return _workbook_if_excel(saved, Table(saved.connection(), name, loading or Loading()))
 
 
 def query_dataset(saved: SavedComponent, sql: PropertyValue) -> Dataset:
     mapped = re.findall(r'"([^"]*)",([^;]+);', saved.setting("ParameterMapping"))
     parameters = tuple((marker, saved.variable(variable)) for marker, variable in mapped)
-    return _in_its_place(saved, Query(saved.connection(), sql, parameters))
+    return _workbook_if_excel(saved, Query(saved.connection(), sql, parameters))
 
 
-def _in_its_place(saved: SavedComponent, part: Table | Query) -> Dataset:
+def _workbook_if_excel(saved: SavedComponent, part: Table | Query) -> Dataset:
     connection, component = part.connection, saved.component
     if component.kind.startswith("Excel") or (connection and is_workbook(connection)):
         ports = component.inputs + component.outputs
