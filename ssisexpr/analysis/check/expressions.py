@@ -13,7 +13,7 @@ from ...packages.variables.analysis import NO_LOCALE, NO_VALUE, Analysis, how_to
 from ...packages.variables.system import SET_BY_EVENT
 from ..display import shown_error
 from ..outline import Outline
-from .findings import Finding
+from .findings import Finding, Severity
 from .nulls import NeverNull
 from .structure import NO_PATH_HINT
 
@@ -116,11 +116,6 @@ def _of_failure(analysis: Analysis, settable: Container[Declared]) -> Diagnostic
     if part:  # a data flow fails only when a row comes, and only if told to
         certain = certain and part.on_error == "fail" and not isinstance(error, TruncationError)
     message = error.message + (", with the variables' saved values" if analysis.reads else "")
-    return Diagnostic(
-        error.code,
-        message,
-        span,
-        error.hint,
-        severity="error" if certain else "warning",
-        ssis_code=getattr(error, "ssis_code", None),
-    )
+    severity: Severity = "error" if certain else "warning"
+    ssis_code = error.ssis_code if isinstance(error, EvaluationError) else None
+    return Diagnostic(error.code, message, span, error.hint, severity=severity, ssis_code=ssis_code)

@@ -50,9 +50,8 @@ class Finding:
         if self.severity != "error":
             return self
         message = self.message + " (in a disabled task)"
-        return replace(
-            self, diagnostic=replace(self.diagnostic, severity="warning", message=message)
-        )
+        warning = replace(self.diagnostic, severity="warning", message=message)
+        return replace(self, diagnostic=warning)
 
     def render(self) -> str:
         found = self.diagnostic
@@ -95,12 +94,8 @@ def as_sarif(findings: Sequence[Finding]) -> dict[str, Any]:
 def _sarif_result(finding: Finding) -> dict[str, Any]:
     found, path = finding.diagnostic, Path(finding.file)
     uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="replace")
-    location: dict[str, Any] = {
-        "physicalLocation": {
-            "artifactLocation": {"uri": uri},
-            "region": {"startLine": finding.line},
-        }
-    }
+    physical = {"artifactLocation": {"uri": uri}, "region": {"startLine": finding.line}}
+    location: dict[str, Any] = {"physicalLocation": physical}
     if finding.place:
         location["logicalLocations"] = [{"fullyQualifiedName": finding.place}]
     return {

@@ -1,23 +1,26 @@
-"""Checking packages."""
+"""Checks packages, and leaves out the findings that a team has accepted."""
 
 from __future__ import annotations
 
+import json
 import os
-from collections.abc import Collection
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
 from ...connectors.names import counted
+from ...connectors.oserrors import naming_os_errors
+from ...errors import UsageError
 from ...packages.dtsx.isolation import Unreadable
 from ...packages.variables.loaded_package import LoadedPackage
 from ..display import without_secrets
 from ..outline import Outline
 from ..scan import Options, Paths, each_path, loader_for
-from .baseline import Baseline
 from .expressions import expression_findings
 from .findings import Finding
-from .loops import loop_findings
 from .structure import structure_findings
 
 SPECULATIVE = ("may-truncate",)  # true of most casts that are written on purpose
@@ -57,7 +60,7 @@ def check_packages(
     `all` adds the casts that only might truncate, and `strict` fails on a warning too. The codes
     of `ignore` are left out, and so is what an earlier report's JSON, the `baseline`, has.
     """
-    accepted = Baseline(Path(baseline)) if baseline is not None else None
+    accepted = _Baseline(Path(baseline)) if baseline is not None else None
     ignored = {ignore} if isinstance(ignore, str) else set(ignore)
     if not all:
         ignored.update(SPECULATIVE)
@@ -80,7 +83,7 @@ def findings_of(outline: Outline) -> list[Finding]:
     """In the order of the package's file, after those of its project's files."""
     package = outline.package
     shared = [Unreadable(*each) for each in package.project.unreadable]
-    own = [*expression_findings(outline), *structure_findings(outline), *loop_findings(outline)]
+    own = [*expression_findings(outline), *structure_findings(outline)]
     findings = [Finding.of_unreadable(file, "warning") for file in shared]
     findings += [_without_secrets(finding, package) for finding in own]
     return sorted(findings, key=lambda each: each.line if each.file == package.file else 0)
@@ -91,3 +94,34 @@ def _without_secrets(finding: Finding, package: LoadedPackage) -> Finding:
     found = finding.diagnostic
     place, message, hint = without_secrets([finding.place, found.message, found.hint], package)
     return replace(finding, place=place, diagnostic=replace(found, message=message, hint=hint))
+
+
+class _Baseline:
+    """An earlier report. It still holds when lines move, or the project is checked elsewhere."""
+
+    def __init__(self, path: Path) -> None:
+        with naming_os_errors("read", str(path)):
+            content = path.read_bytes()
+        try:
+            records = json.loads(content)
+            self._accepted = Counter(
+                _key(each["file"], each["code"], each["place"] or "", each["message"])
+                for each in records
+            )
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            message = f"{path} is not the JSON of an earlier check"
+            raise UsageError(message, code="bad-baseline") from None
+
+    def new_among(self, findings: Sequence[Finding]) -> list[Finding]:
+        """Each accepted finding excuses one like it."""
+        left, new = self._accepted.copy(), []
+        for finding in findings:
+            key = _key(finding.file, finding.code, finding.place, finding.message)
+            left[key] -= 1
+            if left[key] < 0:
+                new.append(finding)
+        return new
+
+
+def _key(file: str, code: str, place: str, message: str) -> tuple[str, str, str, str]:
+    return re.split(r"[\\/]", file)[-1], code, place, message.replace(file, "")

@@ -1,15 +1,18 @@
-"""Mistakes in how a package's parts are joined."""
+"""Mistakes in how a package's parts are joined, and loops that do nothing with their items."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
-from ...errors import Diagnostic, Span
+from ...errors import Diagnostic, Error, Span
 from ...packages.controlflow.child_packages import member_called
+from ...packages.controlflow.tasks.base.description import Call
 from ...packages.dataflow.plan import Node
 from ...packages.dtsx.flow_model import Component, Flow, Port
-from ...packages.dtsx.model import Task
+from ...packages.dtsx.model import Declared, Site, Task, Use
+from ...packages.dtsx.reader import read_package
 from ...packages.variables.loaded_package import LoadedPackage
 from ..outline import Outline
 from .findings import Finding, Severity
@@ -17,7 +20,7 @@ from .findings import Finding, Severity
 NO_PATH_HINT = "SSIS will not run it until its input is connected or mapped again"
 
 
-def finding_at(
+def _finding_at(
     outline: Outline,
     task: Task,
     code: str,
@@ -46,6 +49,7 @@ def structure_findings(outline: Outline) -> Iterator[Finding]:
         yield from _missing_package(outline, task)
         for node in outline.nodes(task).values():
             yield from _dropped_rows(outline, task, node)
+    yield from _ignored_items(outline)
 
 
 def _missing_connections(outline: Outline) -> Iterator[Finding]:
@@ -59,7 +63,7 @@ def _missing_connections(outline: Outline) -> Iterator[Finding]:
             named.add(name)
             message = f'the connection "{name}" is not among the files'
             hint = "a project's connection is a .conmgr file beside its packages"
-            yield finding_at(outline, task, "missing-connection", message, hint, component)
+            yield _finding_at(outline, task, "missing-connection", message, hint, component)
 
 
 def _missing_package(outline: Outline, task: Task) -> Iterator[Finding]:
@@ -71,13 +75,13 @@ def _missing_package(outline: Outline, task: Task) -> Iterator[Finding]:
     if not is_set and not member_called(outline.package.project, call.name.text):
         message = f"the package {call.name.shown} is not among the files"
         hint = "a child package is looked for beside its caller"
-        yield finding_at(outline, task, "missing-package", message, hint)
+        yield _finding_at(outline, task, "missing-package", message, hint)
 
 
 def _missing_columns(outline: Outline, task: Task) -> Iterator[Finding]:
     if not task.flow:
         return
-    nodes, broken = outline.nodes(task), partial(finding_at, outline, task, "broken-reference")
+    nodes, broken = outline.nodes(task), partial(_finding_at, outline, task, "broken-reference")
     for component in task.flow.components:
         for name, line in _unfed_columns(outline.package, task.flow, component):
             message = f"no path brings the column {name} to this component"
@@ -113,7 +117,7 @@ def _dropped_rows(outline: Outline, task: Task, node: Node) -> Iterator[Finding]
         if gets_rows and not flow.is_joined(output):
             message = f'the rows that go to "{output.name}" are lost: no path leaves it'
             hint = "send them to a destination, or to a Row Count if that is meant"
-            yield finding_at(outline, task, "rows-dropped", message, hint, component, output)
+            yield _finding_at(outline, task, "rows-dropped", message, hint, component, output)
 
 
 def _gets_failures(flow: Flow, component: Component, output: Port) -> bool:
@@ -125,3 +129,86 @@ def _gets_failures(flow: Flow, component: Component, output: Port) -> bool:
         ports = tuple(filter(flow.is_joined, ports[: ports.index(output)][-1:]))
     parts = (part for port in ports if not port.is_error for part in (port, *port.columns))
     return any("redirect" in (part.on_error, part.on_truncation) for part in parts)
+
+
+def _ignored_items(outline: Outline) -> Iterator[Finding]:
+    """Each Foreach Loop that does nothing with its items."""
+    for loop, step in outline.running.items():
+        if not loop.enumerator or not any(child in outline.running for child in loop.children):
+            continue
+        mapped = outline.find(step.description.assigns, loop)
+        plain = list(filter(outline.shows_assignments, mapped))
+        if step.kind is None or _is_used(outline, loop, plain):
+            continue
+        names = " or ".join(variable.name for variable in plain or mapped)
+        problem = f"nothing inside it reads {names}"
+        hint = "a file's path is usually set by an expression on its connection's ConnectionString"
+        if not mapped:
+            problem, hint = "it maps its item to no variable", "add one under Variable Mappings"
+        elif not plain:
+            problem = f"{names} has an expression, which hides what the loop assigns"
+            hint = "set the variable's EvaluateAsExpression to False"
+        message = f"this loop does not use its items: {problem}"
+        yield _finding_at(outline, loop, "loop-ignores-item", message, hint)
+
+
+def _is_used(outline: Outline, loop: Task, mapped: list[Declared]) -> bool:
+    # The handlers of the containers around it also run for the events inside it.
+    handlers = (task for around in loop.outwards() for h in around.handlers for task in h.walk())
+    inside = {task for task in (*loop.walk(), *handlers) if task in outline.running} - {loop}
+    used: set[Declared] = set()
+    connections = set()
+    for task in inside:
+        described = outline.steps[task].description
+        if described.call and _child_may_use(outline, described.call, mapped):
+            return True
+        listed = set(_listed_by(task))
+        names = [*described.uses, *(described.assigns if described.needs_function else ()), *listed]
+        used.update(outline.find(names, task), (each for each in mapped if each.id in listed))
+        connections |= {connection.saved for _, connection in outline.connections(task)}
+        code = described.code.source if described.code else ""
+        for each in outline.package.saved.connections:
+            if each.name in listed or each.id in listed or f'"{each.name}"' in code:
+                connections.add(each)
+
+    def runs_inside(site: Site) -> bool:
+        if site.use is Use.VARIABLE:
+            return False  # it runs only when it is read
+        is_between = site.task is loop and site.owner in loop.constraints
+        return site.task in inside or is_between or (bool(site.owner) and site.owner in connections)
+
+    package = outline.package
+    waiting = [site for site in package.saved.sites if runs_inside(site)]
+    waiting += filter(None, map(package.saved.site, used))
+    while waiting:
+        new = package.analyser.analyse(waiting.pop()).reads.keys() - used
+        used |= new
+        waiting += filter(None, map(package.saved.site, new))
+    return bool(used.intersection(mapped))
+
+
+def _listed_by(task: Task) -> Iterator[str]:
+    """The names and ids in a task's settings, whatever its kind."""
+    if not task.data or task.is_container:
+        return
+    for element in task.data.walk():
+        texts = [element.text] if task.flow else [element.text, *element.attributes.values()]
+        for text in texts:
+            if len(text) < 10_000:
+                yield from (each.strip() for each in re.split("[,;]", text))
+                yield from re.findall(r"\w+::\w+|\{[0-9A-F-]{36}\}", text)
+
+
+def _child_may_use(outline: Outline, call: Call, mapped: list[Declared]) -> bool:
+    """A child reaches its caller's variables by a configuration, or by naming them."""
+    project = outline.package.project
+    if not (member := member_called(project, call.name.text)):
+        return bool(mapped)
+    try:
+        child = read_package(project, member)
+    except Error:
+        return bool(mapped)
+    named = {each.source for each in child.configurations}
+    named |= {name for task in child.tasks for name in _listed_by(task)}
+    names = {name for each in mapped for name in (each.name, each.name.partition("::")[2])}
+    return bool(named & names)

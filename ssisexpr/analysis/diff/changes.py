@@ -140,9 +140,8 @@ class ItemDiffer:
         if orders := self._orders(old, new):
             titles = {f"{each.title}s" for each in orders[1]}
             before, after = (", ".join(each.name for each in order) for order in orders)
-            yield self._change(
-                new, "changed", f"order of {' and '.join(sorted(titles))}", before, after
-            )
+            setting = f"order of {' and '.join(sorted(titles))}"
+            yield self._change(new, "changed", setting, before, after)
 
     def _of_setting(self, old: Item, new: Item, key: str) -> Iterator[Change]:
         before, after = self._before, self._after

@@ -16,8 +16,7 @@ from ...packages.dtsx.project import Project, find_packages
 from ...packages.package import Loader, Package
 from ..scan import AnyPath, Options, loader_for
 from .changes import Change, ItemDiffer
-from .flow_items import unchanged_components
-from .package_items import package_item, project_item
+from .item_trees import package_item, project_item, unchanged_components
 from .versions import Version
 
 _File = tuple[Project, str] | Unreadable
@@ -120,10 +119,8 @@ def _of_package(name: str, old: _File, new: _File, loader: Loader) -> Iterator[C
         sides = ((package_item(each.saved, unchanged), Version([each])) for each in (before, after))
         yield from sorted(ItemDiffer(name, *sides).changes(), key=lambda change: change.place)
     elif not is_same:
-        why = [
-            each.error.message if isinstance(each, Unreadable) else None for each in (before, after)
-        ]
-        yield Change(name, "", "Package", "unreadable", "", why[0], why[1])
+        why = [p.error.message if isinstance(p, Unreadable) else None for p in (before, after)]
+        yield Change(name, "", "Package", "unreadable", old=why[0], new=why[1])
 
 
 def _former_names(

@@ -94,11 +94,10 @@ def kind_of(component: Component, class_id: str, contact: str) -> str:
     """What a component is. Its own name says nothing: authors and translators change it."""
     guid = class_id.strip("{}").upper()
     named = re.fullmatch(r"(?:Microsoft|DTSTransform|DTSAdapter|DTS)\.(\w+)(?:\.\d+)?", class_id)
-    kind = (
-        _OLD_NAMES.get(named[1], named[1])
-        if named
-        else _KINDS.get(guid) or _KINDS.get(guid[:8], "")
-    )
+    if named:
+        kind = _OLD_NAMES.get(named[1], named[1])
+    else:
+        kind = _KINDS.get(guid) or _KINDS.get(guid[:8], "")
     if hosted := component.properties.get("usercomponenttypename", "").partition(",")[0]:
         # A third-party class keeps its whole name, so that it never passes for a stock one.
         return hosted.rpartition(".")[2] if hosted.startswith("Microsoft.") else f"{hosted} (.NET)"

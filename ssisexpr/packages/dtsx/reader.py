@@ -195,9 +195,8 @@ def _project_parameters(root: Element) -> Mapping[str, Declared]:
 def _package_parameter(element: Element) -> Declared:
     settings = element.settings()
     properties = element.all(DTS + "Property")
-    value = next(
-        (p for p in properties if p.attributes.get(DTS + "Name") == "ParameterValue"), None
-    )
+    values = (each for each in properties if each.attributes.get(DTS + "Name") == "ParameterValue")
+    value = next(values, None)
     parameter = Declared(
         "$Package::" + settings.get("ObjectName", ""),
         _variant_type(element) or (_variant_type(value) if value else None),

@@ -64,10 +64,9 @@ def _of_properties(
         if found.text.strip():
             name = found.attributes.get(DTS + "Name", "")
             target = component_property(task.flow, name) if owner is task and task.flow else None
-            place = (*names, name)
-            yield Site(
-                Use.PROPERTY, found.text, file, found.line, task, place, *(target or (owner, name))
-            )
+            holder, setting = target or (owner, name)
+            path = (*names, name)
+            yield Site(Use.PROPERTY, found.text, file, found.line, task, path, holder, setting)
 
 
 def component_property(flow: Flow, name: str) -> tuple[Component, str] | None:

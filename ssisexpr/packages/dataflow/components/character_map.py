@@ -74,12 +74,11 @@ class CharacterMap(ComponentKind):
         return cls(conversions, operations, saved.output, saved.errors())
 
     def describe(self) -> Description:
-        return Description(
-            {
-                column: Origin((each.source,), how=", ".join(self.operations[column]))
-                for column, each in self.conversions.items()
-            }
-        )
+        origins = {
+            column: Origin((each.source,), how=", ".join(self.operations[column]))
+            for column, each in self.conversions.items()
+        }
+        return Description(origins)
 
     def start(self, environment: Environment) -> Operator:
         return ConversionOperator(self.conversions, self.output, self.errors)

@@ -7,17 +7,14 @@ from typing import Self
 
 from ...resources.datasets.flat_file import TextFile
 from ...resources.datasets.flat_output import TextOutput
-from ...resources.environment import Environment
 from .base.algebra import Store
-from .base.description import Description, Write
-from .base.kind import ComponentKind, Operator
+from .base.description import Description
 from .base.saved import SavedComponent
-from .base.writing import Writing, plain_write
+from .base.writing import Destination, plain_write
 
 
 @dataclass(frozen=True)
-class FlatFileDestination(ComponentKind):
-    write: Write
+class FlatFileDestination(Destination):
     file: TextOutput
 
     @classmethod
@@ -42,6 +39,3 @@ class FlatFileDestination(ComponentKind):
         if header := self.file.header.shown:
             settings["header"] = header
         return Description(write=self.write, settings=settings, operation=Store({}))
-
-    def start(self, environment: Environment) -> Operator:
-        return Writing(self.write, environment)

@@ -78,9 +78,8 @@ class FlatFileSource(ComponentKind):
     def start(self, environment: Environment) -> Operator:
         read = self.output.read
         if read.is_frame(environment):
-            return SourceOperator(
-                [self._by_name(read.open(environment), self.file.path.text, environment)]
-            )
+            reader = self._by_name(read.open(environment), self.file.path.text, environment)
+            return SourceOperator([reader])
         if given := read.given(environment):
             files = [(address, str(address)) for address in expand_wildcards(given)]
         else:

@@ -79,12 +79,11 @@ class MergeJoin(ComponentKind):
 
 class _MergeJoinOperator(SpoolOperator):
     def __init__(self, kind: MergeJoin) -> None:
-        super().__init__(
-            {
-                side.port: [k.column for k in side.keys] + [copy.source for copy in side.copies]
-                for side in (kind.left, kind.right)
-            }
-        )
+        wanted = {
+            side.port: [k.column for k in side.keys] + [copy.source for copy in side.copies]
+            for side in (kind.left, kind.right)
+        }
+        super().__init__(wanted)
         self._kind = kind
 
     def finish(self) -> Emitted:

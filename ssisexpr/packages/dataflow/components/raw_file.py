@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from ...resources.datasets.raw_file import WRITE_OPTIONS, RawFile
-from ...resources.environment import Environment
 from ...variables.store import PropertyValue
-from .base.description import Description, Write
-from .base.kind import ComponentKind, Operator
+from .base.description import Description
 from .base.saved import SavedComponent
-from .base.writing import Writing, plain_write
+from .base.writing import Destination, plain_write
 from .table_source import TableSource
 
 
@@ -22,8 +20,7 @@ class RawFileSource(TableSource):
 
 
 @dataclass(frozen=True)
-class RawFileDestination(ComponentKind):
-    write: Write
+class RawFileDestination(Destination):
     write_option: str
 
     @classmethod
@@ -33,9 +30,6 @@ class RawFileDestination(ComponentKind):
 
     def describe(self) -> Description:
         return Description(write=self.write, settings={"write option": self.write_option})
-
-    def start(self, environment: Environment) -> Operator:
-        return Writing(self.write, environment)
 
 
 def _path(saved: SavedComponent) -> PropertyValue:

@@ -6,16 +6,13 @@ from dataclasses import dataclass
 from typing import Self
 
 from ...resources.datasets.held import Recordset
-from ...resources.environment import Environment
-from .base.description import Description, Write
-from .base.kind import ComponentKind, Operator
+from .base.description import Description
 from .base.saved import SavedComponent
-from .base.writing import Writing, plain_write
+from .base.writing import Destination, plain_write
 
 
 @dataclass(frozen=True)
-class RecordsetDestination(ComponentKind):
-    write: Write
+class RecordsetDestination(Destination):
     variable: str
 
     @classmethod
@@ -29,6 +26,3 @@ class RecordsetDestination(ComponentKind):
         return Description(
             write=self.write, assigns=(self.variable,), settings=settings, ordered=columns
         )
-
-    def start(self, environment: Environment) -> Operator:
-        return Writing(self.write, environment)

@@ -54,9 +54,8 @@ class PercentageSampling(ComponentKind):
         return cls(_Sample.read(saved))
 
     def describe(self) -> Description:
-        return Description(
-            settings={"sample": f"{self.sample.size}%", "seed": str(self.sample.seed)}
-        )
+        settings = {"sample": f"{self.sample.size}%", "seed": str(self.sample.seed)}
+        return Description(settings=settings)
 
     def start(self, environment: Environment) -> Operator:
         return _PercentageSamplingOperator(self.sample, environment)

@@ -38,10 +38,8 @@ class Script(ComponentKind):
         return cls(shape, endpoint, saved.package.masker.text(_source(saved)))
 
     def describe(self) -> Description:
-        outside = self.endpoint.describe()
-        return replace(
-            self.shape.describe(), reads=outside.reads, write=outside.write, code=self.code
-        )
+        own, outside = self.shape.describe(), self.endpoint.describe()
+        return replace(own, reads=outside.reads, write=outside.write, code=self.code)
 
     def start(self, environment: Environment) -> Operator:
         return self.endpoint.start(environment)

@@ -211,9 +211,8 @@ class _TableDestinationOperator(Writing):
             )
         if refused and kind.on_error == "redirect":
             rejected = rows.select([*self._arriving, ORIGIN]).take(list(refused))
-            yield from kind.errors.refused(
-                rejected, _NO_STATUS if kind.is_bulk else _BREAKS_CONSTRAINT
-            )
+            code = _NO_STATUS if kind.is_bulk else _BREAKS_CONSTRAINT
+            yield from kind.errors.refused(rejected, code)
         else:
             self.ignored += len(refused)
 

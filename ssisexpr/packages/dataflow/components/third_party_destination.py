@@ -2,28 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
-from ...resources.environment import Environment
 from .base.algebra import Store
-from .base.description import Description, Write
-from .base.kind import ComponentKind, Operator
+from .base.description import Description
 from .base.saved import SavedComponent
 from .base.saved_datasets import saved_dataset
-from .base.writing import Writing, plain_write
+from .base.writing import Destination, plain_write
 
 
-@dataclass(frozen=True)
-class ThirdPartyDestination(ComponentKind):
-    write: Write
-
+class ThirdPartyDestination(Destination):
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
         return cls(replace(plain_write(saved, saved_dataset(saved)), is_foreign=True))
 
     def describe(self) -> Description:
         return Description(write=self.write, operation=Store({}))
-
-    def start(self, environment: Environment) -> Operator:
-        return Writing(self.write, environment)

@@ -168,9 +168,8 @@ class _AsynchronousOperator(_ReplacementOperator):
             if not len(frame) and not frame.names:
                 continue
             in_use = columns_in_use(self.environment) if carried else ()
-            found = self.columns(
-                frame, output, [*output.columns, *(c for c in carried if c in in_use)]
-            )
+            required = [*output.columns, *(c for c in carried if c in in_use)]
+            found = self.columns(frame, output, required)
             columns = {
                 key(c): found[c] if c in found else pa.nulls(len(frame), exact_arrow(type_of(c)))
                 for c in (*carried, *output.columns)

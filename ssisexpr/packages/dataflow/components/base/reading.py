@@ -63,7 +63,7 @@ class SourceOutput:
         cls, saved: SavedComponent, port: Port, dataset: Dataset, errors: ErrorOutput
     ) -> SourceOutput:
         name = saved.name if len(saved.outputs) == 1 else f"{saved.name}.{port.name}"
-        types = {port.outside(c).name: port.outside(c).type or type_of(c) for c in port.columns}
+        types = outside_types(port)
         require_types(port.columns)
         own_names = tuple(column.name for column in port.columns)
         return cls(port, Read(name, "source", dataset, types, own_names), errors, saved.locale)
@@ -86,6 +86,11 @@ class SourceOutput:
         return values
 
 
+def outside_types(port: Port) -> dict[str, SsisType]:
+    """The columns that an output reads, as the file or the table has them."""
+    return {port.outside(c).name: port.outside(c).type or type_of(c) for c in port.columns}
+
+
 def _is_other_kind(outer: SsisType, own: SsisType) -> bool:
     return outer.id is not own.id and not {outer.id, own.id} <= TEXTS
 
@@ -95,20 +100,18 @@ def outputs_in_use(saved: SavedComponent) -> Sequence[Port]:
     return [port for port in saved.outputs if len(saved.outputs) == 1 or saved.flow.is_joined(port)]
 
 
-def describe_source(outputs: Iterable[SourceOutput]) -> Description:
+def describe_source(outputs: Sequence[SourceOutput]) -> Description:
     origins: dict[Column, Origin] = {}
-    reads, names = [], {}
     for output in outputs:
         port = output.port
-        reads.append(output.read)
-        names[port] = output.read.name
         origins |= {column: Origin(outside=port.outside(column).name) for column in port.columns}
         named = {column.name: origins[column] for column in port.columns}
         error_columns = output.errors.port.columns if output.errors.port else ()
         for column in error_columns:
             if not column.special:
                 origins[column] = named.get(column.name, Origin(how="the row that failed"))
-    return Description(origins, reads=tuple(reads), operation=Scan(names, {}))
+    scan = Scan({output.port: output.read.name for output in outputs}, {})
+    return Description(origins, reads=tuple(output.read for output in outputs), operation=scan)
 
 
 class OutputReader:

@@ -25,9 +25,8 @@ def saved_dataset(saved: SavedComponent, loading: Loading | None = None) -> Data
         if mode == 2:
             return query_dataset(saved, saved.value("SqlCommand"))
         if mode in (1, 4):
-            return table_dataset(
-                saved, saved.variable(saved.setting("OpenRowsetVariable")), loading
-            )
+            name = saved.variable(saved.setting("OpenRowsetVariable"))
+            return table_dataset(saved, name, loading)
         return table_dataset(saved, saved.value("OpenRowset"), loading)
     if saved.has("SqlCommand") and (mode > 0 or not table):
         return query_dataset(saved, saved.value("SqlCommand"))

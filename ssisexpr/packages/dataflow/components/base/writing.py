@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
@@ -12,7 +13,7 @@ from ....dtsx.flow_model import Column, Port
 from ....resources.datasets.dataset import Dataset
 from ....resources.environment import Environment
 from .description import Write, Written
-from .kind import Operator
+from .kind import ComponentKind, Operator
 from .rows import Emitted, key, type_of
 from .saved import SavedComponent
 
@@ -39,15 +40,21 @@ def named_write(
     saved: SavedComponent, dataset: Dataset, named: Sequence[tuple[Column, str]]
 ) -> Write:
     uses = Counter(name for _, name in named)
-    columns = (
-        Written(
-            name if uses[name] == 1 else f"{column.component_name}.{column.name}",
-            type_of(column),
-            column,
-        )
-        for column, name in named
-    )
+    columns = []
+    for column, name in named:
+        distinct = name if uses[name] == 1 else f"{column.component_name}.{column.name}"
+        columns.append(Written(distinct, type_of(column), column))
     return Write(saved.component, dataset, tuple(columns))
+
+
+@dataclass(frozen=True)
+class Destination(ComponentKind):
+    """A kind of component that writes its rows as they come."""
+
+    write: Write
+
+    def start(self, environment: Environment) -> Operator:
+        return Writing(self.write, environment)
 
 
 class Writing(Operator):
