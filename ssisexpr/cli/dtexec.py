@@ -22,7 +22,7 @@ from ..packages.controlflow.configurations import Setting, read_configuration_fi
 from ..packages.dtsx.document import number
 from ..packages.resources.files.local_paths import LocalPaths
 from ..packages.resources.files.windows_paths import folded, path_parts
-from ..packages.run.options import Location, PackageOptions
+from ..packages.run.options import Location, RunOptions
 from ..packages.variables.loaded_package import LoadedPackage
 from .dtexec_syntax import (
     Switch,
@@ -33,7 +33,7 @@ from .dtexec_syntax import (
     without_quotes,
     words_of,
 )
-from .exec import package_options, run_options
+from .exec import package_run_options
 from .groups import refuse_repeats
 from .messages import clicks_message, say
 from .package_options import refuse_url
@@ -41,6 +41,7 @@ from .package_run import execute, prepared
 from .passwords import remember_passwords
 from .profiles import ProfiledCommand, named_files
 from .reports import refusal_in_json
+from .run_support import run_options
 
 FAILED, CANCELLED, NOT_FOUND, NOT_LOADED, BAD_COMMAND = 1, 3, 4, 5, 6
 
@@ -60,7 +61,7 @@ _RESUMES = {
 
 
 @click.command("dtexec", cls=ProfiledCommand)
-@run_options
+@package_run_options
 def _execs_options(**given: Any) -> dict[str, Any]:
     return given
 
@@ -179,7 +180,7 @@ def _settings(command: _Command, mapped: Mapping[str, str]) -> Iterator[Setting]
             yield from read_configuration_file(command.file(unquoted(option.value or ""), mapped))
 
 
-def _refuse_resuming(package: LoadedPackage, options: PackageOptions, file: str | None) -> None:
+def _refuse_resuming(package: LoadedPackage, options: RunOptions, file: str | None) -> None:
     if file and options.checkpoints and number(package.saved.root.settings.get("CheckpointUsage")):
         message = "/checkfile names a checkpoint file to resume from, which is not supported"
         raise UnsupportedError(message, hint="/CheckPointing off runs the package from its start")
@@ -226,7 +227,7 @@ def _run(arguments: Sequence[str]) -> bool:
         refuse_url(junit)
         given["no_checkpoints"] |= _denies_checkpoints(command)
         given["set"] = [*given["set"], *_settings(command, given["mapped"])]
-        options = package_options(given, [*named_files(context), *(f for _, f in command.files)])
+        options = run_options(given, [*named_files(context), *(f for _, f in command.files)])
     with _exiting(form, NOT_FOUND):
         file = command.file(values.get("file") or values.get("project", ""), options.paths)
     is_there = os.path.exists(re.sub(r"(?is)(?<=\.ispac)#.*", "", str(file)))

@@ -5,9 +5,6 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Sequence
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import click
@@ -15,33 +12,27 @@ import click
 from ..connectors import Outputs
 from ..errors import UsageError
 from ..options import Option
-from ..packages.dtsx.isolation import Unreadable
+from ..packages.controlflow.tasks.step import TaskStep
 from ..packages.package import Loader
 from ..packages.run.dry_run import DryRun
-from ..packages.run.options import PackageOptions
-from ..packages.run.preflight.state import Visit
+from ..packages.run.options import RunOptions
 from ..packages.run.stubs import stubs
 from ..packages.run.whole_package import given_settings
 from ..packages.scripting.replacements import Functions
+from ..packages.variables.loaded_package import LoadedPackage
 from .feedback import note
-from .messages import safe_message, say
 from .options import option_group
 from .package_options import (
-    connection_option,
-    excel_option,
-    format_option,
     loader_options,
     packages_argument,
     pairs_option,
-    path_option,
     refuse_url,
-    scripts_option,
-    trust_option,
 )
 from .package_run import execute, prepared
-from .profiles import ProfiledCommand, named_files, profile_option
-from .reports import echo_json, echo_lines, refusal_in_json
-from .row_options import Pair, reading_options
+from .profiles import ProfiledCommand, named_files
+from .reports import refusal_in_json
+from .row_options import Pair
+from .run_support import run_options, shared_run_options, show_dry_runs
 
 _FILE = click.Path(exists=True, dir_okay=False)
 
@@ -57,29 +48,25 @@ def _settings(
 
 
 # Those that dtexec takes too
-run_options = option_group(
+package_run_options = option_group(
     click.option(
         "-o", "--output", metavar="FOLDER", help="Where tables, files and mail are written."
     ),
-    path_option,
     click.option("--keep-inputs", is_flag=True, help="Leave the mapped folders as they are."),
     click.option("--database", metavar="FILE", help="Keep the embedded database in a file."),
     click.option(
         "--init", metavar="[DATABASE=]FILE.sql", multiple=True, help="Run this script first."
     ),
     pairs_option("--table", "tables", "NAME=INPUT", "Replace the rows of an embedded table first."),
-    connection_option,
     click.option(
         "--same-server",
         type=Pair("A=B", repeats=True),
         multiple=True,
         help="Two server names that mean one server.",
     ),
-    trust_option,
     click.option(
         "--best-fit", is_flag=True, help="Replace a character that a varchar cannot hold."
     ),
-    scripts_option,
     click.option("--skip", metavar="TASK", multiple=True, help="Leave a task out, as a success."),
     click.option("--set", metavar="PATH=VALUE", multiple=True, callback=_settings, help="As /Set."),
     click.option(
@@ -92,15 +79,9 @@ run_options = option_group(
         "--no-checkpoints", is_flag=True, help="Run a package that would save checkpoints."
     ),
     pairs_option("--expect", "expect", "NAME=INPUT", "Compare a table or a file with SSIS's."),
-    click.option(
-        "--unchecked", metavar="COLUMN", multiple=True, help="Do not compare this column."
-    ),
     click.option("--timeout", metavar="SECONDS", type=float, help="End the run after this long."),
-    format_option("text", "json"),
     click.option("--junit", metavar="FILE", help="Also write the report as JUnit XML."),
-    profile_option,
-    excel_option,
-    reading_options,
+    shared_run_options,
     loader_options,
 )
 
@@ -109,7 +90,7 @@ run_options = option_group(
 @packages_argument("packages", "PACKAGE")
 @click.option("--dry-run", is_flag=True, help="Only say what each package needs, or what stops it.")
 @click.option("--stubs", "stubs_file", metavar="FILE.py", help="Start a file for --scripts.")
-@run_options
+@package_run_options
 def exec_command(
     packages: tuple[str, ...],
     dry_run: bool,
@@ -130,7 +111,7 @@ def exec_command(
       ssisexpr exec Nightly.dtsx --path 'C:\\Data=data' -o out
     """
     with refusal_in_json(form):
-        options = package_options(given, named_files(click.get_current_context()))
+        options = run_options(given, named_files(click.get_current_context()))
         refuse_url(junit)
         refuse_url(stubs_file)
         if dry_run and junit:
@@ -147,42 +128,22 @@ def exec_command(
     sys.exit(0 if execute(execution, form=form, junit=junit) else 1)
 
 
-def package_options(given: dict[str, Any], files: Sequence[Path]) -> PackageOptions:
-    """From the values of `exec`'s options. No package may replace or delete one of `files`."""
-    for name in ("output", "database"):
-        refuse_url(given[name])
-    paths, checkpoints = given.pop("mapped"), not given.pop("no_checkpoints")
-    return PackageOptions(paths=paths, checkpoints=checkpoints, named_files=files, **given)
-
-
 def _dry_run(
-    paths: tuple[str, ...], loader: Loader, options: PackageOptions, form: str, file: str | None
+    paths: tuple[str, ...], loader: Loader, options: RunOptions, form: str, file: str | None
 ) -> int:
     if file and os.path.lexists(file):
         hint = "name a new file, and copy what you need from it"
         raise UsageError(f"{file} exists, and may hold your work", code="file-exists", hint=hint)
-    functions, records, status = Functions(options.scripts), [], 0
-    visits: list[Visit] = []
-    settings = given_settings(options)
-    survey = partial(DryRun.of, options=options, functions=functions, settings=settings)
-    for dry_run in loader.each(paths, survey, judges_call=True):
-        if isinstance(dry_run, Unreadable):
-            if dry_run.is_internal:
-                say(dry_run.error.render())
-            status, dry_run = 1, DryRun.refused(dry_run.file, dry_run.error)
-        visits += dry_run.visits if file else ()
-        records.append(dry_run.record())
-        if form != "json":
-            echo_lines([*map(safe_message, dry_run.lines()), ""])
-    if form == "json":
-        for found in (each for record in records for each in record["blockers"] + record["needs"]):
-            found |= {
-                name: found[name] and safe_message(found[name]) for name in ("reason", "hint")
-            }
-        echo_json(records)
-    runnable = sum(record["runnable"] for record in records)
-    click.echo(f"{runnable:,} of {len(records):,} packages can be run", err=True)
-    if file and (text := stubs(visits)):
+    functions, settings = Functions(options.scripts), given_settings(options)
+    steps: list[tuple[LoadedPackage, TaskStep]] = []
+
+    def check(package: LoadedPackage) -> DryRun:
+        found = DryRun.of_package(package, options, functions, settings)
+        steps.extend(found.steps if file else ())
+        return found
+
+    status = show_dry_runs(loader.each(paths, check, judges_call=True), form, is_of_flows=False)
+    if file and (text := stubs(steps)):
         with Outputs() as outputs:
             outputs.open_file(file).write(text.encode())
         note(f"wrote {file}; fill in its functions, and give it as {Option('scripts', file)}")

@@ -14,7 +14,7 @@ from ..errors import Error, ResourceError, UsageError
 from ..options import Option
 from ..packages.resources.events import TaskRun
 from ..packages.run import flow_report, package_report
-from ..packages.run.options import PackageOptions
+from ..packages.run.options import RunOptions
 from ..packages.run.whole_package import Execution, PackageResult
 from ..packages.variables.loaded_package import LoadedPackage
 from ..timers import after
@@ -70,7 +70,7 @@ class _LiveTree(package_report.TaskTree):
         return Text("\n", no_wrap=True, overflow="ellipsis").join(texts)
 
 
-def prepared(package: LoadedPackage, options: PackageOptions, junit: str | None) -> Execution:
+def prepared(package: LoadedPackage, options: RunOptions, junit: str | None) -> Execution:
     """A report that could not be written is refused before any work is done."""
     execution = Execution(package, options, _LiveTree())
     if junit and Path(junit).is_dir():
@@ -150,7 +150,7 @@ def _show(
     for remark in result.notes if tree else ():
         note(remark)
     for place, error in result.errors[:1]:
-        say(error.amended(message=f"{place}: {error.message}").render())
+        say(error.within(place).render())
     if len(result.errors) > 1:
         note(
             f"that is the first of {len(result.errors):,} errors; "

@@ -127,7 +127,7 @@ def _translate_flow(
     mapped: dict[str, str],
     **given: Any,
 ) -> int:
-    from ..packages.run.options import FlowOptions
+    from ..packages.run.options import RunOptions
     from ..porting.flows.comparing import compared
     from ..porting.flows.translating import translate_flow
 
@@ -145,7 +145,7 @@ def _translate_flow(
     if not (compare or on or mapped or given["sources"] or given["connections"]):
         refuse_unused(given["reading"], [])
         return 0
-    agreements = compared(made, FlowOptions(paths=mapped, **given), on)
+    agreements = compared(made, RunOptions(paths=mapped, **given), on)
     lines = (line for each in agreements for line in str(each).splitlines())
     echo_lines(map(package.masker.message, lines), err=True)
     return int(any(each.differs for each in agreements))

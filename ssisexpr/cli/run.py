@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -13,27 +14,21 @@ from ..packages.dtsx.isolation import Unreadable
 from ..packages.package import Loader, Package
 from ..packages.resources.events import Listener
 from ..packages.run import flow_report
-from ..packages.run.dry_run import flow_needs, needs_as_text
-from ..packages.run.options import FlowOptions
+from ..packages.run.dry_run import DryRun
+from ..packages.run.options import RunOptions
 from ..packages.run.single_flow import FlowResult, run_flow
 from ..packages.scripting.replacements import Functions
 from .feedback import ProgressBar, note
-from .messages import safe_message, say
-from .options import is_given
+from .messages import safe_message
 from .package_options import (
-    connection_option,
-    excel_option,
-    format_option,
     loader_options,
     packages_argument,
     pairs_option,
-    path_option,
-    scripts_option,
-    trust_option,
 )
-from .profiles import ProfiledCommand, named_files, profile_option
+from .profiles import ProfiledCommand, named_files
 from .reports import echo_json, echo_lines, json_value, refusal_in_json
-from .row_options import reading_options, writing_options
+from .row_options import writing_options
+from .run_support import run_options, shared_run_options, show_dry_runs
 
 
 @click.command("run", cls=ProfiledCommand)
@@ -41,25 +36,17 @@ from .row_options import reading_options, writing_options
 @click.option("--flow", metavar="NAME", help="Which data flow, if there are several.")
 @pairs_option("--source", "sources", "COMPONENT=INPUT", "The rows of a source or reference table.")
 @pairs_option("--dest", "destinations", "COMPONENT=OUTPUT", "Where a destination's rows go.")
-@connection_option
-@pairs_option("--expect", "expect", "COMPONENT=INPUT", "Compare a destination with SSIS's rows.")
 @click.option("--drop", metavar="COMPONENT", multiple=True, help="Discard a destination's rows.")
 @click.option("-o", "--output", metavar="FOLDER", help="Where other destinations go.")
 @click.option("--to", metavar="ENDING", default="csv", help="Their format: csv, xlsx, ssis, ...")
-@path_option
-@scripts_option
-@trust_option
-@excel_option
+@pairs_option("--expect", "expect", "COMPONENT=INPUT", "Compare a destination with SSIS's rows.")
 @click.option("--dry-run", is_flag=True, help="Only say what each flow needs, or what stops it.")
-@format_option("text", "json")
-@profile_option
-@reading_options
+@shared_run_options
 @writing_options
 @loader_options
 def run_command(
     packages: tuple[str, ...],
     flow: str | None,
-    mapped: dict[str, str],
     dry_run: bool,
     form: str,
     loader: Loader,
@@ -74,16 +61,11 @@ def run_command(
     Example:
       ssisexpr run Load.dtsx --source Orders=orders.xlsx -o out
     """
-    options = FlowOptions(
-        paths=mapped, named_files=named_files(click.get_current_context()), **given
-    )
-    if dry_run:
-        if any(map(is_given, given.keys() - {"scripts"})):
-            note("a dry run looks only at the package, not at the inputs and outputs that you name")
-        with refusal_in_json(form):
-            sys.exit(_dry_run(packages, loader, flow, Functions(options.scripts), form))
-    prints_rows = "-" in options.destinations.values()
     with refusal_in_json(form):
+        options = run_options(given, named_files(click.get_current_context()))
+        if dry_run:
+            sys.exit(_dry_run(packages, loader, flow, options, form))
+        prints_rows = "-" in options.destinations.values()
         if len(packages) > 1:
             hint = "name one package, or add --dry-run"
             raise UsageError("a run takes one package", code="dry-run-only", hint=hint)
@@ -135,26 +117,21 @@ def _as_json(result: FlowResult, package: Package) -> dict[str, Any]:
 
 
 def _dry_run(
-    paths: tuple[str, ...], loader: Loader, flow: str | None, functions: Functions, form: str
+    paths: tuple[str, ...], loader: Loader, flow: str | None, options: RunOptions, form: str
 ) -> int:
-    def needs(package: Package) -> list[dict[str, Any]]:
-        tasks = flows_called(package.saved, flow) if flow else package.saved.flows
-        return [flow_needs(package, task, functions) for task in tasks]
+    functions = Functions(options.scripts)
 
-    records, status = [], 0
-    for found in loader.each(paths, needs):
-        if isinstance(found, Unreadable):
-            status = 1
-            say(found.error.render())
-        else:
-            records += found
-    if flow and not records and not status:
-        raise UsageError(f"there is no data flow called {show(flow)}", code="which-flow")
-    if form == "json":
-        echo_json(records)
-    else:
-        for record in records:
-            echo_lines([*needs_as_text(record), ""])
-    runnable = sum(record["runnable"] for record in records)
-    click.echo(f"{runnable:,} of {len(records):,} data flows can be run", err=True)
-    return status
+    def check(package: Package) -> list[DryRun]:
+        tasks = flows_called(package.saved, flow) if flow else package.saved.flows
+        is_alone = len(tasks) == 1 and paths == (package.file,)
+        return [DryRun.of_flow(package, t, options, functions, is_alone=is_alone) for t in tasks]
+
+    def dry_runs() -> Iterator[DryRun | Unreadable]:
+        is_empty = True
+        for found in loader.each(paths, check, judges_call=True):
+            is_empty = is_empty and not found
+            yield from [found] if isinstance(found, Unreadable) else found
+        if flow and is_empty:
+            raise UsageError(f"there is no data flow called {show(flow)}", code="which-flow")
+
+    return show_dry_runs(dry_runs(), form, is_of_flows=True)

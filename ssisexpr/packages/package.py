@@ -7,18 +7,21 @@ import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from ..errors import Error, UsageError
 from .dtsx.isolation import Unreadable, isolated
 from .dtsx.project import Project, find_packages
+from .keywords import checking_keywords
+from .resources.events import Listener
+from .run.options import GivenRows, InitScripts, Location, RunOptions
+from .scripting.replacements import Scripts
 from .variables.loaded_package import LoadedPackage
 
 if TYPE_CHECKING:
-    from .resources.events import Listener
+    from ..tsql import Database
     from .run.single_flow import FlowResult
     from .run.whole_package import PackageResult
-    from .scripting.replacements import Scripts
 
 Result = TypeVar("Result")
 
@@ -26,52 +29,97 @@ Result = TypeVar("Result")
 class Package(LoadedPackage):
     """A .dtsx file, with its project's parameters and connections. No run changes it."""
 
+    @checking_keywords
     def run(
         self,
         flow: str | None = None,
-        sources: Mapping[str, Any] | None = None,
+        sources: Mapping[str, GivenRows] | None = None,
         *,
-        destinations: Mapping[str, str | os.PathLike[str]] | None = None,
+        destinations: Mapping[str, Location] | None = None,
+        drop: str | Collection[str] = (),
+        to: str = "csv",
+        append: bool = False,
+        replace: bool = False,
+        output: Location | None = None,
+        paths: Mapping[str, Location] | None = None,
         connections: Mapping[str, str] | None = None,
+        trust_sql: bool = False,
         scripts: Scripts | None = None,
+        expect: Mapping[str, GivenRows] | None = None,
+        unchecked: str | Collection[str] = (),
+        delimiter: str | None = None,
+        quote: str | None = None,
+        encoding: str | int | None = None,
+        skip_rows: int | None = None,
+        header: bool = True,
+        nulls: str | Collection[str] = (),
+        query: str | None = None,
+        excel_mixed: Literal["error", "null"] = "error",
         listener: Listener | None = None,
-        **options: Any,
     ) -> FlowResult:
-        """Run one data flow, which needs no name if it is the only one.
+        """Run one data flow, which needs no name if it is the only one. It is all or nothing.
 
-        Each of `sources` is a frame of any kind or an INPUT. A destination that is sent nowhere
-        else is kept in memory, under its name in the result. `options` are `expect`, `drop`,
-        `paths`, `output`, `to`, `trust_sql`, `append`, `replace`, and those for reading.
+        `sources`, `destinations`, `drop` and `expect` go by the names of components. A destination
+        that is sent nowhere else is written under `output` with the ending `to`, or without
+        `output` is kept in the result. A table that exists needs `append` or `replace`.
         """
-        from .run.options import FlowOptions
+        options = _options(locals(), "flow")
         from .run.single_flow import run_flow
 
-        given = FlowOptions.of(
-            sources=sources,
-            destinations=destinations,
-            connections=connections,
-            scripts=scripts,
-            keeps_rows=True,
-            **options,
-        )
-        return run_flow(self, flow, given, listener)
+        return run_flow(self, flow, options, listener)
 
-    def execute(self, *, listener: Listener | None = None, **options: Any) -> PackageResult:
+    @checking_keywords
+    def execute(
+        self,
+        *,
+        database: Location | Database | None = None,
+        init: InitScripts = (),
+        tables: Mapping[str, GivenRows] | None = None,
+        keep_inputs: bool = False,
+        same_server: Mapping[str, str] | Sequence[tuple[str, str]] = (),
+        best_fit: bool = False,
+        skip: str | Collection[str] = (),
+        set: Mapping[str, Any] | Sequence[tuple[str, Any]] = (),
+        configurations: Location | Sequence[Location] = (),
+        env: str | Mapping[str, Any] | Collection[str] = (),
+        checkpoints: bool = True,
+        timeout: float | None = None,
+        output: Location | None = None,
+        paths: Mapping[str, Location] | None = None,
+        connections: Mapping[str, str] | None = None,
+        trust_sql: bool = False,
+        scripts: Scripts | None = None,
+        expect: Mapping[str, GivenRows] | None = None,
+        unchecked: str | Collection[str] = (),
+        delimiter: str | None = None,
+        quote: str | None = None,
+        encoding: str | int | None = None,
+        skip_rows: int | None = None,
+        header: bool = True,
+        nulls: str | Collection[str] = (),
+        query: str | None = None,
+        excel_mixed: Literal["error", "null"] = "error",
+        listener: Listener | None = None,
+    ) -> PackageResult:
         """Run the whole package, as SSIS would. One that fails is a result, not an exception.
 
-        `options` are `output`, `paths`, `keep_inputs`, `database`, `init`, `tables`,
-        `connections`, `same_server`, `trust_sql`, `best_fit`, `scripts`, `skip`, `set`,
-        `configurations`, `env`, `checkpoints`, `expect`, `unchecked`, `timeout`, and those for
-        reading. An error that ends the run has the result so far as `done`.
+        `database` keeps the embedded tables, which `init` creates and `tables` fills. `set` and
+        `configurations` are dtexec's /Set and /ConfigFile. An error that ends the run has the
+        result so far as `done`.
         """
-        from .run.options import PackageOptions
+        options = _options(locals())
         from .run.whole_package import Execution
 
-        execution = Execution(self, PackageOptions.of(keeps_database=True, **options), listener)
+        execution = Execution(self, options, listener)
         try:
             return execution.run()
         except Error as error:
             raise error.amended(done=execution.result()) from error.__cause__
+
+
+def _options(arguments: Mapping[str, Any], *others: str) -> RunOptions:
+    given = {k: v for k, v in arguments.items() if k not in ("self", "listener", *others)}
+    return RunOptions.of(**given, returns_rows=True)
 
 
 @dataclass(frozen=True)

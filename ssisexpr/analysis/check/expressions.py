@@ -9,7 +9,7 @@ from ...checker import find_warnings
 from ...dtypes.types import T
 from ...errors import CompileError, Diagnostic, EvaluationError, LimitError, Span, TruncationError
 from ...packages.dtsx.model import Declared, Task, Use
-from ...packages.variables.analysis import NO_LOCALE, NO_VALUE, Analysis, how_to_give, masked
+from ...packages.variables.analysis import NO_LOCALE, NO_VALUE, Analysis, UnknownValueError, masked
 from ...packages.variables.system import SET_BY_EVENT
 from ..outline import Outline
 from .findings import Finding
@@ -74,7 +74,7 @@ def _of_expression(
     for name, why in analysis.unknown.items():
         # An unknown that only comes through another variable is reported where that is computed.
         if (name in spans or why == NO_LOCALE) and why not in (SET_BY_EVENT, NO_VALUE):
-            span, hint = spans.get(name, _whole(analysis)), how_to_give(name, why)
+            span, hint = spans.get(name, _whole(analysis)), UnknownValueError(name, why).hint
             yield Diagnostic("unknown-value", f"{name} {why}", span, hint, severity="warning")
     for name in (name for name, reaches in analysis.reads_columns.items() if not reaches):
         message = f"no path brings the column {name} to this component"

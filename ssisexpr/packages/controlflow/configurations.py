@@ -8,20 +8,20 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ...connectors import find_column
+from ...connectors import Outputs, find_column
 from ...connectors.sql.statements import name_parts
 from ...errors import Error, InputError, UsageError, show
 from ...options import Option
 from ..dtsx.document import number, parse_readable
 from ..dtsx.model import Configuration, Connection, Declared, Task
 from ..dtsx.project import Project
-from ..resources.databases.servers import Embedded, TaskDatabases
+from ..resources.databases.servers import Databases, Embedded
 from ..resources.files.file_system import Access, Files
 from ..variables.store import Variables
 from .child_packages import hand_over
 from .followed_properties import is_followed
 from .property_paths import Target, find_target, set_property
-from .state import Context
+from .state import RunState
 
 _PARENT, _FILE, _ENVIRONMENT, _REGISTRY, _TABLE = 0, 1, 2, 3, 7
 _INDIRECT = {4: _PARENT, 5: _FILE, 6: _REGISTRY, 8: _TABLE}
@@ -49,7 +49,7 @@ def read_configuration_file(path: Path) -> list[Setting]:
 class Configuring:
     """`problems` gathers what is lacking or refused, each with its configuration's name."""
 
-    def __init__(self, context: Context, variables: Variables, files: Files) -> None:
+    def __init__(self, context: RunState, variables: Variables, files: Files) -> None:
         self._context, self._variables, self._files = context, variables, files
         self._given: dict[Target, Setting] = {}
         self._failed: set[Configuration] = set()  # those not applied, in whole or in part
@@ -91,7 +91,7 @@ class Configuring:
             try:
                 self._set(target, setting)
             except InputError as error:
-                raise UsageError(error.message, code=error.code, hint=error.hint) from None
+                raise error.converted(UsageError) from None
             self._given[target] = setting
             saved, (owner, name) = self._variables.package.saved, target
             is_value = isinstance(owner, Declared) and name == "value"
@@ -137,7 +137,7 @@ class Configuring:
 
         kind, source = configuration.type, configuration.source
         if kind in _INDIRECT or kind == _ENVIRONMENT:
-            if (value := self._context.environment_variable(source)) is None:
+            if (value := self._context.environment_variables.get(source.strip().upper())) is None:
                 return warn(
                     f"was not applied: give {Option('env', [source])} to pass that variable"
                 )
@@ -185,9 +185,9 @@ class Configuring:
         connection, table = self._variables.connection(parts[0]), name_parts(parts[1])
         servers = self._context.servers
         if isinstance(target := servers.target(connection), Embedded):
-            self._context.given_tables.require(target, table)
-        with ExitStack() as cleanup:
-            session = TaskDatabases(servers, None, cleanup, None).session(connection)
+            self._context.require_table(target, table)
+        with ExitStack() as cleanup, Outputs() as outputs:
+            session = Databases(servers, outputs, cleanup).session(connection)
             rows = cleanup.enter_context(session.read_table(table)).read_all()
         if None in (names := [find_column(name, rows.column_names) for name in _TABLE_COLUMNS]):
             message = f"{parts[1]} lacks one of the columns {', '.join(_TABLE_COLUMNS)}"

@@ -146,8 +146,7 @@ def _set_value(variables: Variables, variable: Declared, text: str, *, is_in_fil
     try:
         value = value or given_value(variable, text, package.locale)
     except UsageError as error:
-        hint = None if is_secret else error.hint
-        raise InputError(error.message, code=error.code, hint=hint) from None
+        raise error.converted(InputError, hint=None if is_secret else error.hint) from None
     variables.assign(variable, value.value)
 
 

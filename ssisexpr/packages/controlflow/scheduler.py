@@ -15,23 +15,20 @@ from uuid import uuid4
 from ...connectors import Outputs
 from ...errors import (
     Error,
+    ErrorLevel,
     EvaluationError,
     LimitError,
-    ResourceError,
-    UnsupportedError,
-    UsageError,
 )
 from ...limits import MAX_RUN_DEPTH
 from ..dtsx.model import Constraint, Task
-from ..resources.databases.servers import TaskDatabases, Transaction
-from ..resources.datasets.dataset import File
-from ..resources.events import Listener, TaskRun
-from ..resources.files.windows_paths import folded, path_parts
+from ..resources.databases.servers import Databases, Transaction
+from ..resources.events import TaskRun
+from ..variables.analysis import as_usage_error
 from ..variables.store import Variables
 from .child_packages import child_variables
 from .configurations import Configuring, Setting
 from .constraints import Schedule
-from .state import Context, learn_saved_tables
+from .state import RunState
 from .tasks.base.controls import Controls
 from .tasks.base.description import Call
 from .tasks.base.kind import ContainerKind, TaskEnvironment, TaskKind
@@ -48,27 +45,49 @@ class RunEndedError(Exception):
         self.error = error
 
 
-class ControlFlow(Listener):
-    """One run. It is its tasks' listener, so that a long data flow also meets the timeout."""
+@dataclass(eq=False)
+class Frame:
+    """A handler's parent is its owner, and a child package's is the task that called it."""
 
-    def __init__(self, context: Context) -> None:
+    task: Task
+    variables: Variables
+    controls: Controls
+    parent: Frame | None
+    run: TaskRun | None  # a package and a handler have that of their parent
+    depth: int
+    transaction: Transaction | None = None
+    errors: int = 0
+    is_failed: bool = False
+
+    @property
+    def has_failed(self) -> bool:
+        return self.is_failed or 0 < self.controls.most_errors <= self.errors
+
+    @property
+    def is_handler(self) -> bool:
+        return self.task.parent is not None and self.task in self.task.parent.handlers
+
+    @property
+    def package(self) -> Frame:
+        return next(frame for frame in self.outwards() if frame.task.parent is None)
+
+    def outwards(self) -> Iterator[Frame]:
+        frame: Frame | None = self
+        while frame:
+            yield frame
+            frame = frame.parent
+
+
+class ControlFlow:
+    """One run of a package and its children."""
+
+    def __init__(self, context: RunState) -> None:
         self._context = context
         self._handling: set[tuple[Task, Variables]] = set()
-        self._running = ""  # the place of the latest task
         self.runs: list[TaskRun] = []
         # Whether each task whose Disable is computed was disabled when its package started
         self._at_start: dict[Variables, dict[Task, bool]] = {}
-        self.errors: list[tuple[str, Error]] = []  # each with its place
-
-    def note(self, remark: str) -> None:
-        self._context.note(remark)
-
-    def dropped(self, what: str, rows: int) -> None:
-        self._context.dropped(f"of {self._running} {what}", rows)
-
-    def progress(self, source: str, rows: int, fraction: float | None) -> None:
-        self._context.check_time()
-        self._context.listener.progress(self._context.shown(source), rows, fraction)
+        self.errors: list[tuple[str, Error]] = []  # each with its task's path
 
     def run_package(
         self, variables: Variables, caller: Frame | None = None, given: Sequence[Setting] = ()
@@ -103,7 +122,7 @@ class ControlFlow(Listener):
         frame = Frame(task, variables, controls, parent, above, depth)
         is_skipped = self._context.skips(variables.package, task)
         if self._at_start[variables].get(task, controls.disabled) != controls.disabled:
-            self.note(
+            self._context.note(
                 f"the Disable of {self._place(frame)} changed during the run, and was read when "
                 "its turn came; SSIS may read it before an earlier task sets its variables"
             )
@@ -154,7 +173,9 @@ class ControlFlow(Listener):
         self._raise("OnPostExecute", frame)
         if (outcome := self._outcome(frame)) == "failure" and parent:
             if not frame.has_failed:  # the failure is forced, and counts though it has no message
-                self.note(f"{self._place(frame)} failed because its ForceExecutionResult says so")
+                self._context.note(
+                    f"{self._place(frame)} failed because its ForceExecutionResult says so"
+                )
                 for above in parent.outwards():
                     above.errors += 1
             parent.is_failed |= controls.fails_parent
@@ -179,8 +200,8 @@ class ControlFlow(Listener):
             raise refusal
         for value in step.needed:
             variables.use(value)
-        learn_saved_tables(context.servers, step.description.saved_tables)
-        plan, self._running = step.description.plan, f'"{self._place(frame)}"'
+        context.learn_saved_tables(step.description.saved_tables)
+        plan, context.running = step.description.plan, self._place(frame)
         nodes = plan.nodes if plan else ()
         if step.description.needs_function or any(n.description.needs_function for n in nodes):
             context.files.removals.settle()  # a function sees the folders as they are on disk
@@ -193,9 +214,8 @@ class ControlFlow(Listener):
                 assert frame.run
                 frame.run.rows = step.kind.start(environment).rows
         context.check_interruption()
-        for write in plan.writes if plan and context.options.expect else ():
-            if isinstance(file := write.dataset, File):
-                context.writers[folded(path_parts(file.path.text))] = write, environment
+        if plan:
+            context.flow_finished(plan, environment)
         self._raise_changes(frame)
 
     def _environment(self, frame: Frame, outputs: Outputs, cleanup: ExitStack) -> TaskEnvironment:
@@ -204,13 +224,13 @@ class ControlFlow(Listener):
             frame.task,
             frame.variables,
             context.files,
-            TaskDatabases(context.servers, frame.transaction, cleanup, context.seconds_left),
-            context.functions_of(frame.variables.package),
-            self,
+            Databases(context.servers, outputs, cleanup, frame.transaction, context.seconds_left),
+            context.functions_of(frame.variables.package).find,
+            context,
             context.reading,
             outputs,
             cleanup,
-            given_reading=context.options.reading,
+            given_reading=context.given_reading,
             held=context.held,
             call_package=partial(self._call, frame),
             warn=partial(self._warn, frame),
@@ -267,9 +287,8 @@ class ControlFlow(Listener):
                 context.check_time()
             except LimitError as late:
                 error = late
-            if ends_run(error):
-                error = as_refusal(error)
-                raise RunEndedError(error.amended(message=f"{place}: {error.message}")) from raised
+            if error.level is ErrorLevel.RUN:
+                raise RunEndedError(as_usage_error(error).within(place)) from raised
             frame.is_failed |= is_own
             if frame.run and frame.run.task is frame.task:
                 frame.run.error = frame.run.error or error
@@ -287,7 +306,7 @@ class ControlFlow(Listener):
         return "/".join((package.file_name, *task.path))
 
     def _warn(self, frame: Frame, remark: str) -> None:
-        self.note(f"{self._place(frame)}: {remark}")
+        self._context.note(f"{self._place(frame)}: {remark}")
         described = self._context.shown(remark)
         self._raise("OnWarning", frame, {"ErrorCode": 0, "ErrorDescription": described})
 
@@ -346,58 +365,3 @@ class ControlFlow(Listener):
         finally:
             self._handling.discard((handler, variables))
         return bool(variables.get(variables.find("System::Propagate", handler)))
-
-
-# Errors that say what we or the user lack, and not what SSIS would have met
-_LACKING = ("unknown-value", "unknown-locale")
-_REFUSED = (
-    *("missing-driver", "unreadable-sql", "unsafe-query"),
-    *("ambiguous-layout", "encoding", "misfit", "mixed-column", "not-sorted", "unsaved-formula"),
-    *("other-sheets", "out-of-memory", "package-encrypted", "unsupported-type", "xml-dtd"),
-)
-
-
-def ends_run(error: Error) -> bool:
-    """Whether an error is no failure of a task, so that no constraint or handler may see it."""
-    is_ours = isinstance(error, UnsupportedError | UsageError | LimitError | ResourceError)
-    return is_ours or error.code in _LACKING + _REFUSED
-
-
-def as_refusal(error: Error) -> Error:
-    """A value that the user has yet to give is a fault of the call."""
-    if error.code not in _LACKING:
-        return error
-    return UsageError(error.message, code=error.code, hint=error.hint)
-
-
-@dataclass(eq=False)
-class Frame:
-    """A handler's parent is its owner, and a child package's is the task that called it."""
-
-    task: Task
-    variables: Variables
-    controls: Controls
-    parent: Frame | None
-    run: TaskRun | None  # a package and a handler have that of their parent
-    depth: int
-    transaction: Transaction | None = None
-    errors: int = 0
-    is_failed: bool = False
-
-    @property
-    def has_failed(self) -> bool:
-        return self.is_failed or 0 < self.controls.most_errors <= self.errors
-
-    @property
-    def is_handler(self) -> bool:
-        return self.task.parent is not None and self.task in self.task.parent.handlers
-
-    @property
-    def package(self) -> Frame:
-        return next(frame for frame in self.outwards() if frame.task.parent is None)
-
-    def outwards(self) -> Iterator[Frame]:
-        frame: Frame | None = self
-        while frame:
-            yield frame
-            frame = frame.parent

@@ -13,7 +13,6 @@ from ..dtsx.flow_model import Component, Part, Port
 from ..dtsx.kinds import title_of
 from ..dtsx.model import SavedPackage, Task, Use
 from ..resources.datasets.dataset import Dataset
-from ..variables.analysis import masked
 from ..variables.store import PropertyValue, Variables
 from .components.base.column_types import SavedTypeError
 from .components.base.description import Description, Read, Write
@@ -137,7 +136,7 @@ def _node(saved: SavedComponent, has_function: bool) -> Node:
         description = kind.describe()
     except Error as error:
         saved.refusals.append(error)
-    refusals = {error.message: masked(error, saved.package.masker) for error in saved.refusals}
+    refusals = {error.message: error for error in saved.refusals}
     return Node(
         saved.component,
         saved.inputs,

@@ -56,9 +56,9 @@ def naming(node: Node, source: Operator | None = None) -> Iterator[None]:
         place = ", ".join(filter(None, places))
         raise error.amended(place=place, source=error.source if is_own else "") from error.__cause__
     except Error as error:
-        if f'"{name}"' in error.message:
+        if error.subject == name:
             raise
-        raise error.amended(message=f'{node.title} "{name}": {error.message}') from error.__cause__
+        raise error.within(f'{node.title} "{name}"') from error.__cause__
 
 
 def _named(node: Node, source: Operator, emit: Callable[[], Emitted]) -> Emitted:
@@ -217,4 +217,5 @@ class _Streaming:
             for column in self._plan.task.flow.arriving(port).values():
                 if key(column) not in names and not column.special:
                     name = node.component.name
-                    raise UnsupportedError(f'no rows bring the column {column.name} to "{name}"')
+                    message = f'no rows bring the column {column.name} to "{name}"'
+                    raise UnsupportedError(message, subject=name)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,10 +12,10 @@ from ...connectors import Address, Outputs, ReadOptions, Sink
 from ...dtypes import SsisType
 from ..dtsx.flow_model import Component
 from ..dtsx.model import Task
-from ..scripting.replacements import Functions
 from ..variables.loaded_package import LoadedPackage
 from ..variables.store import ConnectionManager, PropertyValue, Variables
-from .databases.sessions import Databases, Session, TableTypes
+from .databases.servers import Databases
+from .databases.sessions import Session, TableTypes
 from .events import Listener
 from .files.file_system import Access, Files
 
@@ -23,10 +23,12 @@ from .files.file_system import Access, Files
 class Diverting(Protocol):
     """Where the user sends each destination's rows, in place of where the package does."""
 
-    def open(self, component: Component, types: Mapping[str, SsisType]) -> Sink:
+    def open(
+        self, component: Component, types: Mapping[str, SsisType], environment: Environment
+    ) -> Sink:
         """`types` are those of the columns that are written."""
 
-    def column_types(self, component: Component) -> TableTypes | None:
+    def column_types(self, component: Component, environment: Environment) -> TableTypes | None:
         """Those of the table that the rows go to, if they go to one that exists."""
 
 
@@ -38,7 +40,7 @@ class Environment:
     variables: Variables
     files: Files
     databases: Databases
-    functions: Functions
+    find_replacement: Callable[[str], Callable[..., Any] | None]  # by a path in the package
     listener: Listener
     reading: ReadOptions  # for the files that the package itself names
     outputs: Outputs  # these commit together when the flow ends
@@ -74,4 +76,4 @@ class Environment:
         return self.databases.session(connection)
 
     def note(self, remark: str) -> None:
-        self.listener.note(self.package.masker.message(remark))
+        self.listener.note(remark)

@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...connectors import Address, Sink, Source, as_text, open_input
+from ...connectors import Sink, Source, as_text
+from ...connectors.flatfile.written import WrittenFile
 from ...dtypes import SsisType
 from ...dtypes.locales import find_locale
 from ...dtypes.types import FLOATS
 from ...frames.arrow import whole
 from ...transforms.multisets import MultisetComparison, Surplus
 from ..dataflow.components.base.conversion import TEXT, TEXTS, cast, supplied
-from ..dataflow.components.base.description import Write
 from ..dataflow.components.base.reading import column_for
-from ..resources.datasets.memory import FrameSource
-from ..resources.environment import Environment
 
 SHOWN_ROWS = 20
 _CANDIDATES = 20_000  # the rows of ours among which a near match is sought
@@ -55,67 +51,42 @@ class Comparison:
 
 
 class Expectation(Sink):
-    """Takes a destination's rows. Both sides are compared as text, with one spelling a value."""
+    """Takes a run's rows, and compares them as text, with one spelling for each value."""
 
-    def __init__(self, write: Write, given: Any, environment: Environment) -> None:
-        """`given` is an address or a frame."""
-        super().__init__(write.component.name, write.schema)
-        types = {column.name: column.type for column in write.columns}
-        is_file = isinstance(given, Address) and given.kind in ("text", "excel")
-        source: Source
-        locale: str | int | None
-        if is_file and (written := write.dataset.written_file(given, environment)):
-            source, locale = written, written.locale
-            fields = {name: (name, types.get(name, TEXT)) for name in written.schema.names}
-            self._theirs = _spelling(written.schema, fields, locale, has_nulls=True)
-            self._ours: Spelling = lambda batch: self._theirs(written.fields_of(batch))
-        else:
-            if isinstance(given, Address):
-                source = open_input(given, environment.given_reading, environment.note)
-            else:
-                source = FrameSource("the expected rows", given, list(types), environment.note)
-            environment.cleanup.enter_context(source)
-            fields = {n: (column_for([n], source, self.name), of) for n, of in types.items()}
-            locale = environment.package.locale
-            self._theirs = _spelling(source.schema, fields, locale, has_nulls=not is_file)
-            own = {name: (name, of) for name, of in types.items()}
-            self._ours = _spelling(write.schema, own, None, has_nulls=not is_file)
-        self._source = source
-        rows = MultisetComparison(pa.schema((name, pa.string()) for name in fields))
-        self._rows = environment.cleanup.enter_context(closing(rows))
+    def __init__(
+        self,
+        name: str,
+        schema: pa.Schema,
+        expected: Source,
+        types: Mapping[str, SsisType],  # of the columns to compare
+        locales: tuple[str | int | None, str | int | None],  # of our text, and of the expected
+        *,
+        has_nulls: bool,  # or else NULL equals empty text
+        as_written: WrittenFile | None = None,  # our rows are first written as this file's were
+    ) -> None:
+        super().__init__(name, schema)
+        self._expected, self._as_written = expected, as_written
+        columns = {n: (column_for([n], expected, name), of) for n, of in types.items()}
+        self._spell_expected = _spelling(expected.schema, columns, locales[1], has_nulls=has_nulls)
+        own = {n: (n, of) for n, of in types.items()}
+        own_schema = as_written.schema if as_written else schema
+        self._spell_own = _spelling(own_schema, own, locales[0], has_nulls=has_nulls)
+        self._rows = MultisetComparison(pa.schema((name, pa.string()) for name in types))
 
     def _write(self, batch: pa.RecordBatch) -> None:
-        self._rows.add_right(self._ours(batch))
+        written = self._as_written.fields_of(batch) if self._as_written else batch
+        self._rows.add_right(self._spell_own(written))
 
     def compare(self) -> Comparison:
         """Call it once, after the last row."""
-        for batch in self._source.batches():
-            self._rows.add_left(self._theirs(batch))
+        for batch in self._expected.batches():
+            self._rows.add_left(self._spell_expected(batch))
         equal, missing, extra = self._rows.result(_CANDIDATES)
         first = _differences(missing, extra)
-        return Comparison(self.name, self._source.name, equal, missing.total, extra.total, first)
+        return Comparison(self.name, self._expected.name, equal, missing.total, extra.total, first)
 
-
-def compare_sources(
-    ours: Source,
-    theirs: Source,
-    types: dict[str, SsisType],
-    locales: tuple[str | int | None, str | int | None],
-    *,
-    has_nulls: bool,
-) -> Comparison:
-    """Compare the columns that `types` names. Each side's text is read in its own locale."""
-    with closing(MultisetComparison(pa.schema((name, pa.string()) for name in types))) as rows:
-        for source, locale, add in zip(
-            (ours, theirs), locales, (rows.add_right, rows.add_left), strict=True
-        ):
-            fields = {n: (column_for([n], source, ours.name), of) for n, of in types.items()}
-            spell = _spelling(source.schema, fields, locale, has_nulls=has_nulls)
-            for batch in source.batches():
-                add(spell(batch))
-        equal, missing, extra = rows.result(_CANDIDATES)
-        first = _differences(missing, extra)
-    return Comparison(ours.name, theirs.name, equal, missing.total, extra.total, first)
+    def close(self) -> None:
+        self._rows.close()
 
 
 def _spelling(

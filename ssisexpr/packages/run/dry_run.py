@@ -1,49 +1,56 @@
-"""A dry run of a whole package: whether it can be run, and what its user must supply."""
+"""A dry run: whether a package or a data flow can be run, and what its user must supply."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from ...connectors import Address
 from ...dtypes import SsisType
 from ...errors import Error, UsageError
 from ..controlflow.configurations import SETTING_FAULTS, Setting
-from ..controlflow.state import Context
-from ..dataflow.plan import Node, plan_flow
+from ..controlflow.tasks.step import TaskStep
+from ..dataflow.plan import Node, Plan, plan_flow
 from ..dtsx.model import Task
 from ..resources.datasets.dataset import Dataset
-from ..resources.events import Listener
 from ..scripting.replacements import Functions
 from ..variables.loaded_package import LoadedPackage
 from ..variables.store import Variables
-from .options import PackageOptions
+from .context import RunContext
+from .options import RunOptions
+from .overrides import Diversion, with_flow_names
 from .preflight.obstacles import Finding, as_lines
-from .preflight.state import Visit
 from .preflight.tasks import Survey
+
+ROLES = ("source", "reference", "destination")
 
 
 @dataclass(frozen=True)
 class DryRun:
+    """What the preflight found in a package, or in one of its data flows. It is fit to show."""
+
     file: str
     findings: list[Finding]
-    visits: list[Visit]
+    steps: Sequence[tuple[LoadedPackage, TaskStep]] = ()  # of the tasks that may run
+    flow: Mapping[str, Any] | None = None  # what a single flow reads and writes, as JSON values
+    titles: Mapping[str, str] = field(default_factory=dict)  # the kind of each of its components
 
     @classmethod
-    def of(
+    def of_package(
         cls,
         package: LoadedPackage,
-        options: PackageOptions,
+        options: RunOptions,
         functions: Functions,
         settings: Sequence[Setting],
     ) -> DryRun:
         """A fault of the user's scripts or settings is raised. Any other is the package's."""
-        context = Context(package, options, Listener(), functions, is_dry=True)
-        has_run_scripts = False
+        context = RunContext(package, options, None, functions, is_dry=True)
+        preflight, has_run_scripts = Survey(context), False
         try:
-            context.run_scripts()
+            context.run_init_scripts()
             has_run_scripts = True
-            survey = Survey(context, settings)
+            preflight.check_package(settings)
         except Error as error:
             is_calls = isinstance(error, UsageError) and error.code in SETTING_FAULTS
             if is_calls or (options.init and not has_run_scripts):
@@ -52,76 +59,82 @@ class DryRun:
         finally:
             for server in context.servers.embedded:
                 server.close()
-        return cls(package.file, survey.findings, survey.visits)
+        return cls(package.file, preflight.findings, preflight.steps)
+
+    @classmethod
+    def of_flow(
+        cls,
+        package: LoadedPackage,
+        task: Task,
+        options: RunOptions,
+        functions: Functions,
+        *,
+        is_alone: bool,  # or else a name in the options may be meant for another flow
+    ) -> DryRun:
+        plan = plan_flow(variables := Variables(package), task, functions.find)
+        options = with_flow_names(plan, options, rejects_unknown=is_alone)
+        context = RunContext(package, options, None, functions, is_single_flow=True, is_dry=True)
+        preflight = Survey(context)
+        preflight.check_flow(variables, plan, Diversion(plan, context))
+        titles = {read.name: node.title for node in plan.nodes for read in node.description.reads}
+        titles |= {node.component.name: node.title for node in plan.nodes}
+        return cls(package.file, preflight.findings, (), _flow_record(plan, context), titles)
 
     @classmethod
     def refused(cls, file: str, error: Error) -> DryRun:
-        return cls(file, [Finding.of("the package", error)], [])
+        return cls(file, [Finding.of("the package", error)])
 
     @property
     def is_runnable(self) -> bool:
         return not any(found.blocks for found in self.findings)
 
     def record(self) -> dict[str, Any]:
-        records = {
-            found: {
+        groups: dict[str, list[dict[str, Any]]] = {"blockers": [], "needs": []}
+        for found in self.findings:
+            record = {
                 "kind": found.kind,
                 "place": found.place,
                 "reason": found.reason,
                 "hint": found.advice,
             }
-            for found in self.findings
-        }
-        return {
-            "file": self.file,
-            "runnable": self.is_runnable,
-            "blockers": [record for found, record in records.items() if found.blocks],
-            "needs": [record for found, record in records.items() if not found.blocks],
-        }
+            if found.blocks and self.flow:
+                record |= {"component": found.place, "kind": self.titles[found.place]}
+            groups["blockers" if found.blocks else "needs"].append(record)
+        return {"file": self.file, "runnable": self.is_runnable, **groups, **(self.flow or {})}
 
     def lines(self) -> Iterator[str]:
-        yield f"{self.file}: {'runnable' if self.is_runnable else 'not runnable'}"
+        state = "runnable" if self.is_runnable else "not runnable"
+        if flow := self.flow:
+            yield f"{self.file}: {flow['place']}: {state}{', disabled' if flow['disabled'] else ''}"
+            yield from _flow_lines(flow)
+        else:
+            yield f"{self.file}: {state}"
         for title, blocks in (("stopped by", True), ("needs", False)):
             if found := [each for each in self.findings if each.blocks == blocks]:
                 yield f"  {title}:"
                 yield from (f"  {line}" for line in as_lines(found))
 
 
-ROLES = ("source", "reference", "destination")
-
-
-def flow_needs(package: LoadedPackage, task: Task, functions: Functions) -> dict[str, Any]:
-    """A record of JSON values. Its texts are fit to show."""
-    plan = plan_flow(Variables(package), task, functions.find)
+def _flow_record(plan: Plan, context: RunContext) -> dict[str, Any]:
+    options, task = context.options, plan.task
     ends: dict[str, list[dict[str, Any]]] = {f"{role}s": [] for role in ROLES}
     for node in plan.nodes:
         for read in node.description.reads:
-            end = _end(node, read.name, read.dataset, read.columns)
-            refusal = read.dataset.refusal()
-            found = None if refusal else read.dataset.found_beside(package.project)
-            ends[f"{read.role}s"].append(
-                end
-                | {
-                    "found": found and str(found),
-                    "unreadable": refusal and package.masker.message(refusal.message),
-                }
-            )
+            end = _end(node, read.name, read.dataset, read.columns, options.sources)
+            if refusal := read.dataset.refusal():
+                end["unreadable"] = context.shown(refusal.message)
+            elif not end["given"] and (found := read.dataset.found_beside(context.package.project)):
+                end["found"] = str(found)
+            ends[f"{read.role}s"].append({"unreadable": None} | end)
         if write := node.description.write:
             columns = {column.name: column.type for column in write.columns}
-            ends["destinations"].append(_end(node, node.component.name, write.dataset, columns))
+            end = _end(node, node.component.name, write.dataset, columns, options.destinations)
+            ends["destinations"].append(end)
     servers = (end["connection"] for found in ends.values() for end in found if not end["is_file"])
-    blockers = [
-        {"component": node.component.name, "kind": node.title, "reason": node.blocker}
-        for node in plan.nodes
-        if node.blocker
-    ]
     return {
-        "file": package.file,
         "flow": task.name,
         "place": task.place,
-        "runnable": not blockers,
         "disabled": task.disabled,
-        "blockers": blockers,
         **ends,
         "connections": sorted(set(filter(None, servers))),
         "unknown": plan.unknown,
@@ -129,7 +142,11 @@ def flow_needs(package: LoadedPackage, task: Task, functions: Functions) -> dict
 
 
 def _end(
-    node: Node, name: str, dataset: Dataset, columns: Mapping[str, SsisType]
+    node: Node,
+    name: str,
+    dataset: Dataset,
+    columns: Mapping[str, SsisType],
+    given: Mapping[str, Any],
 ) -> dict[str, Any]:
     return {
         "component": name,
@@ -140,27 +157,23 @@ def _end(
         "query": dataset.shown_query or None,
         "file": dataset.shown_file or None,
         "found": None,
+        "given": str(Address.parse(given[name])) if name in given else None,
         "columns": [{"name": column, "type": str(of)} for column, of in columns.items()],
     }
 
 
-def needs_as_text(record: Mapping[str, Any]) -> Iterator[str]:
-    state = "runnable" if record["runnable"] else "not runnable"
-    yield f"{record['file']}: {record['place']}: {state}{', disabled' * record['disabled']}"
-    for blocker in record["blockers"]:
-        yield f'  stopped by "{blocker["component"]}": {blocker["reason"]}'
+def _flow_lines(record: Mapping[str, Any]) -> Iterator[str]:
     for role in ROLES:
         for end in record[f"{role}s"]:
             what = [end["file"], end["table"] and f"table {end['table']}"]
             what.append(end["found"] and "found beside the package")
             if end["connection"] and not end["is_file"]:
                 what.append(f'connection "{end["connection"]}"')
+            what.append(end["given"] and f"given as {end['given']}")
             details = ", ".join(filter(None, what))
             yield f'  {role} "{end["component"]}" ({end["kind"]})' + (details and f": {details}")
             query = (end["query"] or "").splitlines()
             yield from (f"      {line}" for line in query if line.strip())
-            if end.get("unreadable"):
-                yield f"    its rows must be given, since {end['unreadable']}"
             if role != "destination" and not end["found"] and end["columns"]:
                 columns = (f"{column['name']} {column['type']}" for column in end["columns"])
                 yield "    columns: " + "; ".join(columns)

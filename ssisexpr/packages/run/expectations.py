@@ -1,25 +1,26 @@
-"""Compares the tables and files that a whole package leaves with those that SSIS left."""
+"""Finds the destinations, tables and files that `expect` names, and opens what SSIS left."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ...connectors import Address, Source, find_column
 from ...connectors.names import listed
 from ...dtypes import SsisType
 from ...errors import InputError, UsageError, show
 from ...options import Option
-from ..controlflow.state import Context
 from ..dataflow.components.base.conversion import TEXT
+from ..dataflow.components.base.description import Write
 from ..resources.datasets.memory import FrameSource
+from ..resources.environment import Environment
 from ..resources.files.windows_paths import folded, path_parts
-from .comparison import Comparison, compare_sources
-from .preflight.tasks import Survey
+from .comparison import Comparison, Expectation
+from .context import RunContext
+from .options import GivenRows, is_input
 from .tables.seeding import Located, only_table, open_rows
 
 
@@ -28,17 +29,47 @@ def _ends_with(saved: str, name: str) -> bool:
     return bool(ending) and folded(path_parts(saved))[-len(ending) :] == ending
 
 
-class Expected:
-    """Each name is a table's, or the last parts of a file's path."""
+class Expectations:
+    """The comparisons that `expect` asks for."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: RunContext) -> None:
         self._context, self._options = context, context.options
+        self._of_destinations: list[Expectation] = []
         self._unchecked: set[str] = set()
 
-    def refuse_strangers(self, survey: Survey) -> None:
-        """Refuse, before anything runs, what could not be compared."""
-        tables = survey.data.sql.tables + self._context.servers.tables()
-        files = list(survey.data.written.values())
+    def of_destination(self, write: Write, environment: Environment) -> Expectation:
+        """A sink for a destination of a single flow. The expected rows may have more columns."""
+        name, cleanup = write.component.name, environment.cleanup
+        given, types = self._options.expect[name], {c.name: c.type for c in write.columns}
+        is_file = not _has_nulls(given)
+        written = write.dataset.written_file(given, environment) if is_file else None
+        if written:
+            types = {column: types.get(column, TEXT) for column in written.schema.names}
+        expected = written or self._open(given, name, cleanup, list(types))
+        locale = self._context.package.locale
+        expectation = Expectation(
+            name,
+            write.schema,
+            expected,
+            self._checked(types),
+            (written.locale, written.locale) if written else (None, locale),
+            has_nulls=not is_file,
+            as_written=written,
+        )
+        self._of_destinations.append(cleanup.enter_context(closing(expectation)))
+        return expectation
+
+    def compare_flow(self) -> Iterator[Comparison]:
+        yield from (expectation.compare() for expectation in self._of_destinations)
+        self._note_unused()
+
+    def reject_unknown_names(
+        self, tables: list[Located], files: list[str], *, is_complete: bool
+    ) -> None:
+        """Refuse, before anything runs, what could not be compared.
+
+        The run leaves those `tables` and `files`, and unless they are complete it may leave more.
+        """
         for name, given in self._options.expect.items():
             if isinstance(given, str | os.PathLike):
                 address = Address.parse(given)
@@ -46,7 +77,7 @@ class Expected:
                     message = f"{Option('expect')} names {address}, which does not exist"
                     raise UsageError(message, code="cannot-read")
             is_known = only_table("expect", name, tables) or any(_ends_with(f, name) for f in files)
-            if not (is_known or survey.data.writes_other_files or survey.data.sql.makes_anything):
+            if is_complete and not is_known:
                 raise self._unknown(name, tables, files)
 
     @staticmethod
@@ -59,7 +90,8 @@ class Expected:
         hint = f"it leaves {listed(names)}" if names else None
         return UsageError(message, code="unknown-table", hint=hint)
 
-    def compare(self) -> Iterator[Comparison]:
+    def compare_package(self) -> Iterator[Comparison]:
+        """Each name is a table's, or the last parts of a file's path."""
         tables = self._context.servers.tables()
         files = {p: saved for p, saved in self._context.files.changed().items() if p.is_file()}
         for name, given in self._options.expect.items():
@@ -75,56 +107,75 @@ class Expected:
                     yield self._table(table, given, cleanup)
                 else:
                     raise self._unknown(name, tables, list(files.values()))
-        if unused := sorted(set(self._options.unchecked) - self._unchecked):
-            self._context.note(f"nothing that was compared has a column {listed(unused)}")
+        self._note_unused()
 
-    def _open(self, given: Any, name: str, cleanup: ExitStack) -> Source:
-        source = open_rows(given, name, self._options.reading, self._context.note)
-        return cleanup.enter_context(source)
-
-    def _checked(
-        self, types: dict[str, SsisType], ours: str, theirs: Source
-    ) -> dict[str, SsisType]:
-        """The columns to compare, which both sides must have."""
-        names = theirs.schema.names
-        for column in dict.fromkeys([*types, *names]):
-            if unchecked := find_column(column, self._options.unchecked):
-                self._unchecked.add(unchecked)
-            elif not (find_column(column, types) and find_column(column, names)):
-                message = f"only one of {ours} and {theirs.name} has a column {show(column)}"
-                hint = f"{Option('unchecked', [column])} leaves it out"
-                raise InputError(message, code="unknown-column", hint=hint)
-        return {n: of for n, of in types.items() if not find_column(n, self._options.unchecked)}
-
-    def _table(self, table: Located, given: Any, cleanup: ExitStack) -> Comparison:
+    def _table(self, table: Located, given: GivenRows, cleanup: ExitStack) -> Comparison:
         (server, name), context = table, self._context
         result = server.own_session.read(name, unfilled=True)
-        ours = FrameSource(str(name), result.table, None, context.note)
-        theirs = self._open(given, ours.name, cleanup)
+        own = FrameSource(str(name), result.table, None, context.note)
         types = {column.name: column.type.to_ssis() for column in result.columns}
-        checked, locales = self._checked(types, ours.name, theirs), (None, context.package.locale)
-        has_nulls = _kind(given) not in ("text", "excel")
-        return compare_sources(ours, theirs, checked, locales, has_nulls=has_nulls)
+        expected, locales = self._open(given, own.name, cleanup), (None, context.package.locale)
+        return self._compare(own.name, own, expected, types, locales, has_nulls=_has_nulls(given))
 
     def _file(
-        self, name: str, path: Path, saved: str, given: Any, cleanup: ExitStack
+        self, name: str, path: Path, saved: str, given: GivenRows, cleanup: ExitStack
     ) -> Comparison:
         """What a Flat File Destination wrote is cut as its connection says, on both sides."""
         locale, types = self._context.package.locale, {}
-        own = other = None
+        written = given_file = None
         if writer := self._context.writers.get(folded(path_parts(saved))):
             write, environment = writer[0], replace(writer[1], cleanup=cleanup)
             types = {column.name: column.type for column in write.columns}
-            own = write.dataset.written_file(Address(str(path)), environment)
-            if _kind(given) == "text":
-                other = write.dataset.written_file(Address.parse(given), environment)
-        ours = own or self._open(path, name, cleanup)
-        theirs = other or self._open(given, name, cleanup)
-        checked = self._checked({n: types.get(n, TEXT) for n in ours.schema.names}, name, theirs)
-        locales = own.locale if own else locale, other.locale if other else locale
-        comparison = compare_sources(ours, theirs, checked, locales, has_nulls=False)
-        return replace(comparison, component=name)
+            written = write.dataset.written_file(Address(str(path)), environment)
+            if is_input(given) and Address.parse(given).kind == "text":
+                given_file = write.dataset.written_file(Address.parse(given), environment)
+        own = written or self._open(path, name, cleanup)
+        expected = given_file or self._open(given, name, cleanup)
+        types = {column: types.get(column, TEXT) for column in own.schema.names}
+        locales = written.locale if written else locale, given_file.locale if given_file else locale
+        return self._compare(name, own, expected, types, locales, has_nulls=False)
+
+    def _compare(
+        self,
+        name: str,
+        own: Source,
+        expected: Source,
+        types: dict[str, SsisType],
+        locales: tuple[str | int | None, str | int | None],
+        *,
+        has_nulls: bool,
+    ) -> Comparison:
+        """A whole table or file, so each side must have every column of the other."""
+        names = expected.schema.names
+        for column in self._checked(dict.fromkeys([*types, *names], TEXT)):
+            if not (find_column(column, types) and find_column(column, names)):
+                message = f"only one of {name} and {expected.name} has a column {show(column)}"
+                hint = f"{Option('unchecked', [column])} leaves it out"
+                raise InputError(message, code="unknown-column", hint=hint)
+        checked = self._checked(types)
+        expectation = Expectation(name, own.schema, expected, checked, locales, has_nulls=has_nulls)
+        with closing(expectation):
+            for batch in own.batches():
+                expectation.write(batch)
+            return expectation.compare()
+
+    def _open(
+        self, given: GivenRows, name: str, cleanup: ExitStack, wanted: list[str] | None = None
+    ) -> Source:
+        source = open_rows(given, name, self._options.reading, self._context.note, wanted)
+        return cleanup.enter_context(source)
+
+    def _checked(self, types: dict[str, SsisType]) -> dict[str, SsisType]:
+        """Less the columns that `unchecked` names."""
+        unchecked = {column: find_column(column, self._options.unchecked) for column in types}
+        self._unchecked.update(filter(None, unchecked.values()))
+        return {column: of for column, of in types.items() if not unchecked[column]}
+
+    def _note_unused(self) -> None:
+        if unused := sorted(set(self._options.unchecked) - self._unchecked):
+            self._context.note(f"nothing that was compared has a column {listed(unused)}")
 
 
-def _kind(given: Any) -> str:
-    return Address.parse(given).kind if isinstance(given, str | os.PathLike) else "frame"
+def _has_nulls(given: GivenRows) -> bool:
+    """Whether the expected rows can tell NULL from empty text."""
+    return not is_input(given) or Address.parse(given).kind not in ("text", "excel")

@@ -1,166 +1,89 @@
-"""What the user gives to one run of a data flow."""
+"""What the user gives to one run, of a data flow or of a whole package."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
-from difflib import get_close_matches
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from ... import tsql
-from ...connectors import ReadOptions, WriteOptions, find_column
+from ...connectors import Address, ReadOptions, WriteOptions, find_column
 from ...connectors.names import listed
 from ...errors import UsageError, show
 from ...options import FOLDER, Option
 from ..scripting.replacements import Scripts
 
+if TYPE_CHECKING:
+    from ...tsql import Database
+
 Location = str | os.PathLike[str]
-Given = TypeVar("Given")
+GivenRows = Any
+"""A frame of any kind, or an INPUT."""
+InitScripts = Location | Sequence[Location | tuple[str, Location]] | Mapping[str, Location]
+"""Each is a file, or a database and a file, as a pair or as `DATABASE=FILE`."""
+
+_LISTS = ("configurations", "drop", "env", "init", "nulls", "skip", "unchecked")
 
 
 @dataclass(frozen=True)
-class FlowOptions:
-    """The mappings are by the names of components, or for `connections` of connection managers."""
+class RunOptions:
+    """What the user gives to a run. `Package.run` and `Package.execute` say what each means."""
 
-    sources: Mapping[str, Any] = field(default_factory=dict)  # each a frame or an INPUT
-    destinations: Mapping[str, Location] = field(default_factory=dict)
-    connections: Mapping[str, str] = field(default_factory=dict)
-    expect: Mapping[str, Any] = field(default_factory=dict)  # each a frame or an INPUT
-    drop: Collection[str] = ()
-    scripts: Scripts | None = None
-    paths: Mapping[str, Location] = field(default_factory=dict)
-    output: Location | None = None  # the folder for each destination that has nowhere else to go
-    to: str = "csv"  # the ending of its files
-    trust_sql: bool = False
-    reading: ReadOptions = field(default_factory=ReadOptions)
-    writing: WriteOptions = field(default_factory=WriteOptions)
-    keeps_rows: bool = False  # in memory, of each destination that has nowhere to go
-    spares_tables: bool = False  # `connections` are only read from
-    named_files: Collection[Location] = ()  # that other options name, and no package may change
-
-    @classmethod
-    def of(cls, **given: Any) -> FlowOptions:
-        """From Python's keywords, which include those of `ReadOptions`, `append` and `replace`."""
-        given = {name: value for name, value in given.items() if value is not None}
-        reading = {f.name: given.pop(f.name) for f in fields(ReadOptions) if f.name in given}
-        modes = [mode for mode in ("append", "replace") if given.pop(mode, False)]
-        if len(modes) > 1:
-            raise UsageError(
-                f"{Option('append', True)} and {Option('replace', True)} exclude each other",
-                code="bad-option",
-            )
-        refuse_unknown_options(given, cls)
-        _refuse_other_types(given)
-        options = cls(**given)
-        writing = replace(options.writing, if_exists=modes[0]) if modes else options.writing  # type: ignore[arg-type]
-        return replace(options, reading=replace(options.reading, **reading), writing=writing)
-
-
-def _refuse_other_types(given: Mapping[str, Any]) -> None:
-    def are(values: Any, kind: Any) -> bool:
-        return isinstance(values, Iterable) and all(isinstance(value, kind) for value in values)
-
-    for name, value in given.items():
-        if name in ("destinations", "connections", "paths"):
-            wanted = "a mapping of names to paths or URLs"
-            fits = isinstance(value, Mapping) and are(value.values(), str | os.PathLike)
-        elif name == "drop":
-            wanted, fits = "names", are(value, str)
-        else:
-            wanted, fits = "text", name not in ("output", "to") or are([value], str | os.PathLike)
-        if not fits:
-            raise UsageError(f"{Option(name)} takes {wanted}", code="bad-option")
-
-
-def reading_of_own_files(reading: ReadOptions, inputs: Collection[object]) -> ReadOptions:
-    """Where the user gave INPUTs, the options for reading are for those, and not for the files and
-    tables that the package itself names."""
-    if not inputs:
-        return reading
-    return ReadOptions(excel_mixed=reading.excel_mixed, decimal_point=reading.decimal_point)
-
-
-def refuse_unknown_options(given: Mapping[str, Any], options: type[Any]) -> None:
-    known = [f.name for f in (*fields(options), *fields(ReadOptions))]
-    for name in given.keys() - known:
-        near = get_close_matches(name, known, 1)
-        hint = f"did you mean {near[0]}?" if near else None
-        if name in ("variables", "now", "locale"):
-            hint = "give it to load_package"
-        raise UsageError(f"there is no option {name}", code="bad-option", hint=hint)
-
-
-def by_known_names(
-    option: str, given: Mapping[str, Given], names: Sequence[str], what: str
-) -> dict[str, Given]:
-    """`given` under the package's own spelling of each name."""
-    if not isinstance(given, Mapping):
-        hint = f"its names can be {listed(names)}" if names else None
-        raise UsageError(f"{Option(option)} takes a mapping by name", code="bad-option", hint=hint)
-    found = {}
-    for name, value in given.items():
-        if (known := find_column(str(name), names)) is None:
-            hint = f"it has {listed(names)}" if names else None
-            message = f"{Option(option)} names {show(name)}, but the data flow has no such {what}"
-            raise UsageError(message, code="unknown-component", hint=hint)
-        if known in found:
-            raise UsageError(f"{Option(option)} names {show(known)} twice", code="bad-option")
-        found[known] = value
-    return found
-
-
-_MAPPINGS = ("paths", "tables", "connections", "expect")
-
-
-@dataclass(frozen=True)
-class PackageOptions:
     output: Location | None = None
     paths: Mapping[str, Location] = field(default_factory=dict)
-    keep_inputs: bool = False
-    database: tsql.Database | Location | None = None
-    # Each script is a file, or a database and a file, as a pair or as `DATABASE=FILE`.
-    init: Sequence[Location | tuple[str, Location]] | Mapping[str, Location] = ()
-    tables: Mapping[str, Any] = field(default_factory=dict)  # each a frame or an INPUT
     connections: Mapping[str, str] = field(default_factory=dict)
-    # Each pair is two names of one server.
-    same_server: Mapping[str, str] | Sequence[tuple[str, str]] = ()
     trust_sql: bool = False
-    best_fit: bool = False
     scripts: Scripts | None = None
-    skip: Collection[str] = ()
-    configurations: Sequence[Location] = ()  # dtexec's /ConfigFile
-    set: Mapping[str, Any] | Sequence[tuple[Any, ...]] = ()  # dtexec's /Set
-    env: Mapping[str, str] | Collection[str] = ()  # a bare name passes this process's value
-    checkpoints: bool = True
-    expect: Mapping[str, Any] = field(default_factory=dict)  # each a frame or an INPUT
+    expect: Mapping[str, GivenRows] = field(default_factory=dict)
     unchecked: Collection[str] = ()
-    timeout: float | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
-    keeps_database: bool = False  # the caller gets the embedded database, still open
+    returns_rows: bool = False  # the caller gets the rows, or the database, that nothing else keeps
     named_files: Collection[Location] = ()  # that other options name, and no package may change
 
+    # For a single data flow
+    sources: Mapping[str, GivenRows] = field(default_factory=dict)
+    destinations: Mapping[str, Location] = field(default_factory=dict)
+    drop: Collection[str] = ()
+    to: str = "csv"
+    writing: WriteOptions = field(default_factory=WriteOptions)
+    writes_connections: bool = True  # or else they are only read
+
+    # For a whole package
+    keep_inputs: bool = False
+    database: Location | Database | None = None
+    init: Sequence[Location | tuple[str, Location]] | Mapping[str, Location] = ()
+    tables: Mapping[str, GivenRows] = field(default_factory=dict)
+    same_server: Mapping[str, str] | Sequence[tuple[str, str]] = ()
+    best_fit: bool = False
+    skip: Collection[str] = ()
+    configurations: Sequence[Location] = ()
+    set: Mapping[str, Any] | Sequence[tuple[Any, ...]] = ()
+    env: Mapping[str, str] | Collection[str] = ()  # a bare name passes this process's value
+    checkpoints: bool = True
+    timeout: float | None = None
+
     @classmethod
-    def of(cls, **given: Any) -> PackageOptions:
-        """From Python's keywords, which include those of `ReadOptions`."""
-        given = {name: value for name, value in given.items() if value is not None}
+    def of(cls, **keywords: Any) -> RunOptions:
+        """From Python's keywords, which include those of `ReadOptions`, `append` and `replace`."""
+        given = {name: value for name, value in keywords.items() if value is not None}
+        for name in given.keys() & _LISTS:
+            if isinstance(given[name], str | os.PathLike):
+                given[name] = (given[name],)
+        modes: list[Any] = [mode for mode in ("append", "replace") if given.pop(mode, False)]
+        if len(modes) > 1:
+            message = f"{Option('append', True)} and {Option('replace', True)} exclude each other"
+            raise UsageError(message, code="bad-option")
         reading = {f.name: given.pop(f.name) for f in fields(ReadOptions) if f.name in given}
-        refuse_unknown_options(given, cls)
-        for name in ("init", "skip", "configurations", "env", "unchecked"):
-            if isinstance(given.get(name), str | os.PathLike):
-                given[name] = [given[name]]
-        for name in _MAPPINGS:
-            if not isinstance(given.get(name, {}), Mapping):
-                raise UsageError(f"{Option(name)} takes a mapping by name", code="bad-option")
-        options = cls(**given)
-        return replace(options, reading=replace(options.reading, **reading))
+        if "nulls" in reading:
+            reading["nulls"] = tuple(reading["nulls"])
+        return cls(**given, reading=ReadOptions(**reading), writing=WriteOptions(*modes))
 
     def __post_init__(self) -> None:
         if self.keep_inputs and self.output is None:
             message = f"{Option('keep_inputs', True)} needs somewhere for the changes to land"
             raise UsageError(message, code="bad-option", option=Option("output", FOLDER))
-        if self.best_fit and isinstance(self.database, tsql.Database):
+        if self.best_fit and not isinstance(self.database, str | os.PathLike | None):
             message = f"{Option('best_fit', True)} has no effect on a database that is open"
             raise UsageError(message, code="unused-option", hint="give it to ssisexpr.Database")
         if self.unchecked and not self.expect:
@@ -176,18 +99,27 @@ class PackageOptions:
             raise UsageError(f"{self.output} is a file, and not a folder", code="no-output")
 
     @property
+    def inputs(self) -> list[Address]:
+        """The files and tables that the user gave rows in."""
+        given = (*self.sources.values(), *self.tables.values(), *self.expect.values())
+        return [Address.parse(each) for each in given if is_input(each)]
+
+    @property
+    def package_reading(self) -> ReadOptions:
+        """How to read the package's own files. Options for reading serve `inputs` first."""
+        if not self.inputs:
+            return self.reading
+        own = self.reading
+        return ReadOptions(excel_mixed=own.excel_mixed, decimal_point=own.decimal_point)
+
+    @property
     def folder(self) -> Path | None:
         return None if self.output is None else Path(self.output)
 
     @property
     def same_servers(self) -> list[tuple[str, str]]:
         given = self.same_server
-        pairs = list(given.items() if isinstance(given, Mapping) else given)
-        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
-            raise UsageError(
-                f"{Option('same_server')} takes a mapping, or pairs of names", code="bad-option"
-            )
-        return pairs
+        return list(given.items() if isinstance(given, Mapping) else given)
 
     @property
     def init_scripts(self) -> list[tuple[str, Path]]:
@@ -201,7 +133,7 @@ class PackageOptions:
         return scripts
 
     @property
-    def environment(self) -> dict[str, str]:
+    def environment_variables(self) -> dict[str, str]:
         """By upper-case name, since Windows ignores the case of these."""
         if isinstance(self.env, Mapping):
             return {name.upper(): str(value) for name, value in self.env.items()}
@@ -212,3 +144,24 @@ class PackageOptions:
                 raise UsageError(message, code="bad-option", hint=f"give {name}=VALUE")
             found[name.upper()] = value if mark else os.environ[name]
         return found
+
+
+def is_input(rows: GivenRows) -> bool:
+    """Whether rows are given as a file or a table, and not as a frame."""
+    return isinstance(rows, str | os.PathLike | Address)
+
+
+def by_known_names(
+    option: str, given: Mapping[str, Any], names: Sequence[str], what: str
+) -> dict[str, Any]:
+    """`given` under the package's own spelling of each name."""
+    found = {}
+    for name, value in given.items():
+        if (known := find_column(str(name), names)) is None:
+            hint = f"it has {listed(names)}" if names else None
+            message = f"{Option(option)} names {show(name)}, but the data flow has no such {what}"
+            raise UsageError(message, code="unknown-component", hint=hint)
+        if known in found:
+            raise UsageError(f"{Option(option)} names {show(known)} twice", code="bad-option")
+        found[known] = value
+    return found

@@ -1,116 +1,108 @@
-"""Where each destination's rows go when one data flow is run by itself."""
+"""The sources and destinations that the user gives, when one data flow is run by itself."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 
-from ...connectors import Address, Sink
+from ...connectors import Address, Sink, find_column
 from ...connectors.text.table_file import TableFileSink
 from ...dtypes import SsisType
-from ...errors import UsageError
-from ...options import FOLDER, OUTPUT, Option
+from ...errors import UsageError, show
+from ...options import Option
 from ..dataflow.components.base.description import Write
 from ..dataflow.plan import Plan
 from ..dtsx.flow_model import Component
 from ..resources.databases.sessions import TableTypes
-from ..resources.databases.staged_session import GivenDatabases
 from ..resources.datasets.database import InDatabase
 from ..resources.datasets.memory import MemorySink, Nowhere
 from ..resources.environment import Environment
 from ..resources.files.output_names import FileNames
-from .comparison import Expectation
-from .options import FlowOptions
+from .context import RunContext
+from .expectations import Expectations
+from .options import GivenRows, RunOptions, by_known_names, is_input
 
 
 class Diversion:
     """Nothing is written because the package says so, but only where the user does."""
 
-    def __init__(
-        self, plan: Plan, options: FlowOptions, environment: Environment, databases: GivenDatabases
-    ) -> None:
-        self._options, self._environment, self._databases = options, environment, databases
+    def __init__(self, plan: Plan, context: RunContext) -> None:
+        self._options, self._servers = context.options, context.servers
         self._writes = {write.component: write for write in plan.writes}
         self._names = FileNames()
+        self.expectations = Expectations(context)
         self.kept: dict[str, MemorySink] = {}
-        self.expectations: list[Expectation] = []
 
     def is_named(self, write: Write) -> bool:
         """Whether the user has said what becomes of this very destination's rows."""
         options = self._options
         return write.component.name in (*options.destinations, *options.drop, *options.expect)
 
-    def lacks(self, write: Write) -> str | None:
-        """What the user has yet to give before the rows have somewhere to go."""
-        has_a_place = self._options.output is not None or self._options.keeps_rows
-        if has_a_place or write.is_idle or self.is_named(write) or self._has_database(write):
-            return None
-        name = write.component.name
-        return (
-            f"{Option('output', FOLDER)}, "
-            f"{Option('destinations', {name: OUTPUT})} or {Option('drop', [name])}"
+    def loads_own_table(self, write: Write) -> bool:
+        """Whether the rows go to the table that the package names, in a database of the user's."""
+        connection = write.dataset.connection
+        if not (self._options.writes_connections and isinstance(write.dataset, InDatabase)):
+            return False
+        has_database = connection is not None and bool(self._servers.given_name(connection))
+        return has_database and not write.is_idle and not self.is_named(write)
+
+    def has_nowhere(self, write: Write) -> bool:
+        has_default = self._options.output is not None or self._options.returns_rows
+        return not (
+            has_default or write.is_idle or self.is_named(write) or self.loads_own_table(write)
         )
 
-    def _has_database(self, write: Write) -> bool:
-        if self._options.spares_tables:
-            return False
-        is_a_table = isinstance(write.dataset, InDatabase) and not write.is_idle
-        return is_a_table and write.dataset.lacks(self._environment) is None
+    def column_types(self, component: Component, environment: Environment) -> TableTypes | None:
+        write = self._writes[component]
+        if self.loads_own_table(write):
+            return write.dataset.column_types(environment)
+        given = self._options.destinations.get(component.name)
+        if given is None or (address := Address.parse(given)).kind != "database":
+            return None
+        if address.part:
+            return environment.databases.staged_tables.column_types(address)
+        return write.dataset.column_types(environment, address.location)
 
-    def _goes_to_folder(self, write: Write) -> bool:
-        options, name = self._options, write.component.name
-        if options.output is None or name in options.destinations or name in options.drop:
-            return False
-        return name in options.expect or not self._has_database(write)
-
-    def column_types(self, component: Component) -> TableTypes | None:
-        write, options, environment = self._writes[component], self._options, self._environment
-        if component.name in options.destinations:
-            address = Address.parse(options.destinations[component.name])
-            if address.kind != "database":
-                return None
-            if address.part:
-                return self._databases.column_types(address)
-            return write.dataset.column_types(environment, address.location)
-        is_loaded = not self.is_named(write) and self._has_database(write)
-        return write.dataset.column_types(environment) if is_loaded else None
-
-    def open(self, component: Component, types: Mapping[str, SsisType]) -> Sink:
+    def open(
+        self, component: Component, types: Mapping[str, SsisType], environment: Environment
+    ) -> Sink:
         write = self._writes[component].with_types(types)
-        sink = self._sink(write)
+        sink = self._sink(write, environment)
         if component.name not in self._options.expect:
             return sink
-        expectation = Expectation(write, self._options.expect[component.name], self._environment)
-        self.expectations.append(expectation)
-        return _Both(sink, expectation)
+        return _Tee(sink, self.expectations.of_destination(write, environment))
 
-    def _sink(self, write: Write) -> Sink:
-        options, environment, name = self._options, self._environment, write.component.name
+    def _sink(self, write: Write, environment: Environment) -> Sink:
+        options, name = self._options, write.component.name
         if name in options.drop:
             return Nowhere("dropped", write.schema)
         if name in options.destinations:
-            address = Address.parse(options.destinations[name])
-            if address.kind == "database" and not address.part:
-                sink = write.dataset.create_in(address.location, environment, write.schema)
-                address = Address(address.location, Address.parse(sink.name).part)
-                self._spare_expected(address, name)
-                return sink
-            self._spare_expected(address, name)
-            if options.to == "ssis" and address.kind == "text" and write.dataset.has_own_format:
-                return write.dataset.create_own(address.location, environment, write.schema)
-            return write.dataset.create_at(address, environment, write.schema)
-        if self._goes_to_folder(write):
-            return self._in_folder(write)
-        if name not in options.expect and self._has_database(write):
+            return self._at(Address.parse(options.destinations[name]), write, environment)
+        if self.loads_own_table(write):
             return write.dataset.create(environment, write.schema)
-        if options.keeps_rows:
+        if options.output is not None:
+            return self._in_folder(write, environment)
+        if options.returns_rows:
             return self.kept.setdefault(name, MemorySink("memory", write.schema))
         return Nowhere("" if name in options.expect else "dropped", write.schema)
 
-    def _in_folder(self, write: Write) -> Sink:
-        environment, name = self._environment, write.component.name
+    def _at(self, address: Address, write: Write, environment: Environment) -> Sink:
+        dataset, name = write.dataset, write.component.name
+        if address.kind == "database" and not address.part:
+            sink = dataset.create_in(address.location, environment, write.schema)
+            self._spare_expected(Address(address.location, Address.parse(sink.name).part), name)
+            return sink
+        self._spare_expected(address, name)
+        if self._options.to == "ssis" and address.kind == "text" and dataset.has_own_format:
+            return dataset.create_own(address.location, environment, write.schema)
+        return dataset.create_at(address, environment, write.schema)
+
+    def _in_folder(self, write: Write, environment: Environment) -> Sink:
+        name = write.component.name
         folder = environment.outputs.make_folder(self._options.output or ".")
         to = self._options.to
         is_own = to == "ssis" and write.dataset.has_own_format
@@ -119,8 +111,7 @@ class Diversion:
             os.path.splitext(own_name) if own_name else (name, ".csv" if to == "ssis" else f".{to}")
         )
         address = Address(str(folder / self._names.free(stem, ending)))
-        given = (*environment.sources.values(), *self._options.expect.values())
-        read = [*given, *(Address(str(path)) for path in environment.files.read)]
+        read = [*self._options.inputs, *(Address(str(path)) for path in environment.files.read)]
         if any(_is_same(address, other) for other in read):
             message = f'"{name}" would overwrite {address}, which this run reads'
             raise UsageError(
@@ -143,7 +134,7 @@ class Diversion:
             raise UsageError(message, code="overwrites-input", hint=hint)
 
 
-class _Both(Sink):
+class _Tee(Sink):
     def __init__(self, first: Sink, second: Sink) -> None:
         super().__init__(first.name, second.schema)
         self._sinks = first, second
@@ -164,3 +155,46 @@ def _is_same(one: Address, other: object) -> bool:
         return os.path.samefile(one.location, other.location)
     except (OSError, ValueError):
         return False
+
+
+def with_flow_names(plan: Plan, given: RunOptions, *, rejects_unknown: bool = True) -> RunOptions:
+    """The options, with each name as the flow spells it and each INPUT as an address."""
+
+    def named(
+        option: str, values: Mapping[str, Any], names: list[str], what: str
+    ) -> dict[str, Any]:
+        known = {
+            name: value
+            for name, value in values.items()
+            if rejects_unknown or find_column(name, names)
+        }
+        return by_known_names(option, known, names, what)
+
+    def inputs(rows: Mapping[str, GivenRows]) -> dict[str, GivenRows]:
+        return {
+            name: Address.parse(each) if is_input(each) else each for name, each in rows.items()
+        }
+
+    if not (ending := given.to.removeprefix(".")).isalnum():
+        raise UsageError(f"{show(given.to)} is not an ending such as xlsx", code="unknown-format")
+    readers, sources = [read.name for read in plan.reads], dict(given.sources)
+    for node in (node for node in plan.nodes if len(node.component.normal_outputs) > 1):
+        # One XML file serves all the outputs of its source.
+        name, reads = node.component.name, node.description.reads
+        if name in sources and name not in readers and str(sources[name]).lower().endswith(".xml"):
+            sources = dict.fromkeys((read.name for read in reads), sources.pop(name)) | sources
+    writers = [write.component.name for write in plan.writes]
+    servers = sorted({d.connection.name for d in plan.datasets if d.connection and not d.is_file})
+    options = replace(
+        given,
+        sources=named("sources", inputs(sources), readers, "source or reference table"),
+        destinations=named("destinations", given.destinations, writers, "destination"),
+        expect=named("expect", inputs(given.expect), writers, "destination"),
+        drop=named("drop", dict.fromkeys(given.drop), writers, "destination"),
+        connections=named("connections", given.connections, servers, "database connection"),
+        to=ending,
+    )
+    for name in options.destinations.keys() & options.drop:
+        message = f'"{name}" has both {Option("destinations")} and {Option("drop")}'
+        raise UsageError(message, code="duplicate-output")
+    return options

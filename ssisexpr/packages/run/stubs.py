@@ -9,9 +9,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..controlflow.tasks.base.description import Code
+from ..controlflow.tasks.step import TaskStep
 from ..dataflow.plan import Node
 from ..dtsx.flow_model import Column, Component, distinct_names
-from .preflight.state import Visit
+from ..dtsx.model import Task
+from ..variables.loaded_package import LoadedPackage
 
 _OPENING = '''"""Functions that stand in for code that is never run. Give this file as --scripts.
 
@@ -28,11 +30,11 @@ class _Stub:
     remarks: Sequence[str]
 
 
-def stubs(visits: Sequence[Visit]) -> str | None:
+def stubs(steps: Sequence[tuple[LoadedPackage, TaskStep]]) -> str | None:
     """The text of the file, or None if nothing needs a function."""
-    found = list({stub.place: stub for visit in visits for stub in _stubs_of(visit)}.values())
+    found = list({stub.place: stub for each in steps for stub in _stubs_of(*each)}.values())
     lines, entries, taken = [_OPENING], [], {"scripts"}
-    bearers = _bearers(visits)
+    bearers = _bearers(steps)
     for stub in found:
         function = _identifier(stub.name, taken)
         lines += ["", f"def {function}({stub.arguments}):"]
@@ -43,13 +45,13 @@ def stubs(visits: Sequence[Visit]) -> str | None:
     return "\n".join([*lines, "", "scripts = {", *entries, "}", ""]) if found else None
 
 
-def _stubs_of(visit: Visit) -> Iterator[_Stub]:
-    step, described = visit.step, visit.step.description
-    place = f"{visit.outlook.variables.package.file_name}/{step.task.place}"
+def _stubs_of(package: LoadedPackage, step: TaskStep) -> Iterator[_Stub]:
+    described = step.description
+    place = f"{package.file_name}/{step.task.place}"
     if step.lacks_function:
         remarks = [f"{step.title} {place}"]
         remarks += (f"{name}: {text}" for name, text in described.settings.items())
-        remarks += _variables(visit, described.uses, described.assigns)
+        remarks += _variables(package, step.task, described.uses, described.assigns)
         yield _Stub(step.task.name, place, "context", [*remarks, *_source(described.code)])
     for node in described.plan.nodes if described.plan else ():
         write = node.description.write
@@ -57,21 +59,25 @@ def _stubs_of(visit: Visit) -> Iterator[_Stub]:
             component, own = node.component, node.description
             remarks = [f"{node.title} {place}/{component.name}"]
             uses = component.properties.get("readonlyvariables", "").split(",")
-            remarks += [*_variables(visit, uses, own.assigns), *_columns(visit, node)]
+            remarks += [
+                *_variables(package, step.task, uses, own.assigns),
+                *_columns(step.task, node),
+            ]
             if language := component.properties.get("scriptlanguage", own.code and "VisualBasic"):
                 remarks += _source(Code(language, own.code))
             yield _Stub(component.name, f"{place}/{component.name}", "rows, context", remarks)
 
 
-def _variables(visit: Visit, reads: Iterable[str], assigns: Iterable[str]) -> Iterator[str]:
-    scopes = visit.outlook.variables.package.scopes
+def _variables(
+    package: LoadedPackage, task: Task, reads: Iterable[str], assigns: Iterable[str]
+) -> Iterator[str]:
     for verb, names in (("reads", reads), ("may set", assigns)):
-        for found in (v for name in names for v in scopes.find(name.strip(), visit.step.task)):
+        for found in (v for name in names for v in package.scopes.find(name.strip(), task)):
             yield f"{verb} context.variables[{found.name!r}], {found.type or 'an Object'}"
 
 
-def _columns(visit: Visit, node: Node) -> Iterator[str]:
-    flow, component = visit.step.task.flow, node.component
+def _columns(task: Task, node: Node) -> Iterator[str]:
+    flow, component = task.flow, node.component
     assert flow
     for port in node.inputs:
         given = "rows" if len(node.inputs) == 1 else f"rows[{port.name!r}]"
@@ -119,10 +125,10 @@ def _identifier(name: str, taken: set[str]) -> str:
     return free
 
 
-def _bearers(visits: Sequence[Visit]) -> Counter[str]:
+def _bearers(steps: Sequence[tuple[LoadedPackage, TaskStep]]) -> Counter[str]:
     """How many tasks and components have each name. A function would stand in for all of them."""
     names: Counter[str] = Counter()
-    tasks = {(v.outlook.variables.package.file, v.step.task.place): v.step.task for v in visits}
+    tasks = {(package.file, step.task.place): step.task for package, step in steps}
     for task in tasks.values():
         names[task.name] += 1
         names.update(each.name for each in (task.flow.components if task.flow else ()))

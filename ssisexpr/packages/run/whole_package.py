@@ -16,16 +16,15 @@ from ...options import Option
 from ...signals import intercepting, uninterrupted
 from ..controlflow.configurations import Setting, read_configuration_file
 from ..controlflow.scheduler import ControlFlow, RunEndedError
-from ..controlflow.state import Context
 from ..resources.databases.connection_strings import database_name
 from ..resources.databases.embedded_server import EmbeddedServer
 from ..resources.events import Listener, TaskRun
-from ..scripting.replacements import Functions
 from ..variables.loaded_package import LoadedPackage
 from ..variables.store import Variables
 from .comparison import Comparison
-from .expectations import Expected
-from .options import PackageOptions
+from .context import RunContext
+from .expectations import Expectations
+from .options import RunOptions
 from .preflight.obstacles import refusal
 from .preflight.tasks import Survey
 from .tables.export import ChangedTable
@@ -64,7 +63,7 @@ class PackageResult:
         return not any(found.differs for found in self.comparisons)
 
 
-def given_settings(options: PackageOptions) -> list[Setting]:
+def given_settings(options: RunOptions) -> list[Setting]:
     """Those of the user's configuration files, and then those given one by one."""
     settings = [
         each for file in options.configurations for each in read_configuration_file(Path(file))
@@ -77,10 +76,10 @@ class Execution:
     """One run. `result` says what was done, also once `run` has been refused or interrupted."""
 
     def __init__(
-        self, package: LoadedPackage, options: PackageOptions, listener: Listener | None = None
+        self, package: LoadedPackage, options: RunOptions, listener: Listener | None = None
     ) -> None:
         self._started = time.perf_counter()
-        self.context = Context(package, options, listener or Listener(), Functions(options.scripts))
+        self.context = RunContext(package, options, listener)
         self._control = ControlFlow(self.context)
         self._variables = Variables(package)
         self._located: dict[str, Located] = {}  # the tables that the user gave rows for
@@ -98,12 +97,12 @@ class Execution:
             except Error as error:
                 raise context.masked(error) from error.__cause__
             except KeyboardInterrupt as interrupt:
-                if context.options.keeps_database:
+                if context.options.returns_rows:
                     interrupt.done = self.result()  # type: ignore[attr-defined]
                 raise
             finally:
                 for server in context.servers.embedded:
-                    is_wanted = self.has_begun and context.options.keeps_database
+                    is_wanted = self.has_begun and context.options.returns_rows
                     if not (is_wanted and server is context.servers.default):
                         server.close()
         return self.result()
@@ -111,10 +110,11 @@ class Execution:
     def _prepare(self) -> tuple[list[Setting], Survey]:
         """All that comes before the first task. Closing the servers undoes it."""
         context = self.context
-        context.refuse_strangers()
+        context.reject_unknown_names()
         settings = given_settings(context.options)
-        context.run_scripts()
-        survey = Survey(context, settings)
+        context.run_init_scripts()
+        survey = Survey(context)
+        survey.check_package(settings)
         self._refuse_unknown_connections(survey)
         if survey.findings:
             context.files.report_unused(survey.data.files)
@@ -124,8 +124,12 @@ class Execution:
             sql.tables + context.servers.tables(), context.servers.default
         )
         self._refuse_unseen_tables(survey)
-        Expected(context).refuse_strangers(survey)
-        context.refuse_unused_reading(reads_files=survey.data.reads_files)
+        Expectations(context).reject_unknown_names(
+            sql.tables + context.servers.tables(),
+            list(survey.data.written.values()),
+            is_complete=not (survey.data.writes_other_files or sql.makes_anything),
+        )
+        context.reject_unused_reading(reads_files=survey.data.reads_files)
         targets = list(map(context.servers.target, sql.connections.values()))
         if context.options.init and targets and all(isinstance(each, str) for each in targets):
             message = (
@@ -182,7 +186,7 @@ class Execution:
             with uninterrupted():
                 self._finish()
         if succeeded:
-            self._comparisons = tuple(Expected(context).compare())
+            self._comparisons = tuple(Expectations(context).compare_package())
         elif context.options.expect:
             context.note("the package failed, so nothing was compared")
         return succeeded

@@ -8,7 +8,15 @@ from typing import Any
 from ...checker import not_a_condition
 from ...checker.tree import post_order
 from ...dtypes import Variable
-from ...errors import CompileError, Diagnostic, Error, EvaluationError, InputError, Span
+from ...errors import (
+    CompileError,
+    Diagnostic,
+    Error,
+    EvaluationError,
+    RefusalError,
+    Span,
+    UsageError,
+)
 from ...expression import Expression
 from ...options import VALUE, Option
 from ..dtsx.flow_model import Column
@@ -21,11 +29,20 @@ NO_VALUE = "has an expression that gives no value"
 NO_LOCALE = "is not one whose conventions are known"
 
 
-def how_to_give(name: str, why: str) -> str:
-    """The hint for a value that is not known."""
-    return "give it with " + (
-        str(Option("locale")) if why == NO_LOCALE else str(Option("variables", {name: VALUE}))
-    )
+class UnknownValueError(RefusalError):
+    """The `subject` is a variable or a locale whose value the caller has yet to give."""
+
+    def __init__(self, name: str, why: str, place: str | None = None) -> None:
+        option = Option("locale") if why == NO_LOCALE else Option("variables", {name: VALUE})
+        super().__init__(
+            f"{name} {why}",
+            code="unknown-value",
+            hint=f"give it with {option}",
+            subject=name,
+            place=place,
+            option=option,
+        )
+        self.why = why
 
 
 @dataclass
@@ -79,8 +96,7 @@ class Analysis:
             error = CompileError(self.source, self.diagnostics, place)
             return masked(error, masker, secret=self.is_secret)
         for name, why in self.unknown.items():
-            message = f"{name} {why}\n  in {place}"
-            return InputError(message, code="unknown-value", hint=how_to_give(name, why))
+            return UnknownValueError(name, why, place)
         return None
 
 
@@ -114,3 +130,8 @@ def masked(error: Error, masker: Masker, *, secret: bool = False) -> Error:
             for name, value in error.values.items()
         }
     return error.amended(**fields)
+
+
+def as_usage_error(error: Error) -> Error:
+    """To a whole package, a value that the user has yet to give is a fault of the call."""
+    return error.converted(UsageError) if isinstance(error, UnknownValueError) else error

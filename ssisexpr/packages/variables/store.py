@@ -10,7 +10,7 @@ from typing import Any
 from ...errors import Error, EvaluationError, InputError
 from ...options import Option
 from ..dtsx.model import Connection, Declared, Owner, Site, Task
-from .analysis import NO_PROJECT, NO_VALUE, Analysis, Value, how_to_give, masked
+from .analysis import NO_PROJECT, NO_VALUE, Analysis, UnknownValueError, Value, masked
 from .casting import as_property_text, stored_in
 from .loaded_package import LoadedPackage
 
@@ -79,8 +79,8 @@ class Variables:
         if variable := next(iter(scopes.find(name, task)), None) or next(by_id, None):
             return variable
         if not scopes.has_project and name.startswith(("$Project::", "{")):
-            hint = how_to_give(name, NO_PROJECT) if name[0] == "$" else "put that file there"
-            raise InputError(f"{name} {NO_PROJECT}", code="unknown-value", hint=hint)
+            error = UnknownValueError(name, NO_PROJECT)
+            raise error if name[0] == "$" else error.amended(hint="put that file there")
         raise InputError(f"there is no variable {name}", code="unknown-variable")
 
     def get(self, variable: Declared) -> Any:
@@ -168,8 +168,9 @@ class Variables:
 
     def cause_of(self, error: Error, task: Task) -> Error:
         """Where a value is missing because a variable's expression fails, that failure."""
-        name, says_so, _ = error.message.partition(f" {NO_VALUE}")
-        found = self.package.scopes.find(name, task) if says_so else []
+        if not isinstance(error, UnknownValueError) or error.why != NO_VALUE:
+            return error
+        found = self.package.scopes.find(str(error.subject), task)
         if not (site := self.package.saved.site(found[0]) if found else None):
             return error
         analysis, masker = self.analyse(site), self.package.masker
@@ -317,6 +318,6 @@ def _ids(variable: Declared) -> tuple[str, ...]:
 def _of_variable(value: Value) -> PropertyValue:
     problem = None
     for name, why in value.unknown.items():
-        problem = InputError(f"{name} {why}", code="unknown-value", hint=how_to_give(name, why))
+        problem = UnknownValueError(name, why)
     shown = str(value.shown)
     return PropertyValue(value.held.value, shown, problem, value.unknown, value.rests_on, True)

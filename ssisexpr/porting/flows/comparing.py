@@ -16,8 +16,10 @@ from ...dtypes.arrow import exact_arrow
 from ...dtypes.types import INTEGERS, STRINGS, T
 from ...errors import EvaluationError
 from ...expression.built_in import column_reader
+from ...packages.keywords import check_keywords
+from ...packages.package import Package
 from ...packages.resources.events import Listener
-from ...packages.run.options import FlowOptions
+from ...packages.run.options import RunOptions
 from ...packages.run.single_flow import run_flow
 from ...syntax.display import display
 from ...transforms.multisets import MultisetComparison
@@ -88,10 +90,11 @@ def compare_flow(
 
     Nothing is written. PostgreSQL's translation needs its URL as `on`.
     """
-    return compared(translation, FlowOptions.of(sources=sources, **options), on)
+    check_keywords(Package.run, {"sources": sources, **options})
+    return compared(translation, RunOptions.of(sources=sources, **options), on)
 
 
-def compared(translation: FlowTranslation, options: FlowOptions, on: Any) -> list[Agreement]:
+def compared(translation: FlowTranslation, options: RunOptions, on: Any) -> list[Agreement]:
     dialect, plan = translation.options.dialect, translation.plan
     names = [write.component.name for write in plan.writes]
     dropped = [name for name in names if name not in translation]
@@ -103,7 +106,7 @@ def compared(translation: FlowTranslation, options: FlowOptions, on: Any) -> lis
     with open_database(on, dialect) as database:
         keeping = _Keeping()
         kept = replace(options, drop=dropped, destinations={}, expect={}, output=None)
-        kept = replace(kept, keeps_rows=True, spares_tables=True)
+        kept = replace(kept, returns_rows=True, writes_connections=False)
         flow = run_flow(package, plan.task.place, kept, keeping)
         database.load({name: keeping.relation(name, of) for name, of in queries.relations.items()})
         return [

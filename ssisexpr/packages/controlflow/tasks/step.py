@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from ....errors import CompileError, Error
 from ...dtsx.kinds import title_of
 from ...dtsx.model import Declared, Owner, Task
-from ...variables.analysis import masked
 from ...variables.loaded_package import LoadedPackage
 from ...variables.store import PropertyValue, Variables
 from .base.controls import Controls
@@ -75,7 +74,7 @@ def read_step(
     if kind and not description.needs_function:
         _refuse_other_expressions(saved)
     saved.refusals += [v.problem for v in saved.needed if isinstance(v.problem, CompileError)]
-    refusals = {error.message: masked(error, saved.package.masker) for error in saved.refusals}
+    refusals = {error.message: error for error in saved.refusals}
     return TaskStep(
         task,
         controls,

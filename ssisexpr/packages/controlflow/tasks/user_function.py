@@ -59,7 +59,7 @@ class UserFunction(TaskKind):
 
     def start(self, environment: TaskEnvironment) -> Work:
         task = environment.task
-        if (function := environment.functions.find(task.place)) is None:
+        if (function := environment.find_replacement(task.place)) is None:
             raise UsageError(f"it needs a function in {Option('scripts')}", code="not-supplied")
         variables = TaskVariables(environment.variables, task)
         call(function, FunctionContext(task.name, task.place, variables))

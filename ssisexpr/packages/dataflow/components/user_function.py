@@ -71,7 +71,7 @@ class UserFunction(ComponentKind):
 
 class _Calling(Operator):
     def __init__(self, kind: UserFunction, environment: Environment) -> None:
-        function = environment.functions.find(kind.place)
+        function = environment.find_replacement(kind.place)
         if function is None:
             raise UsageError(f"it needs a function in {Option('scripts')}", code="not-supplied")
         variables = TaskVariables(environment.variables, environment.task)

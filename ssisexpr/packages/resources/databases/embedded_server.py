@@ -45,8 +45,8 @@ class EmbeddedServer:
         self._given, self._note, self._is_trial = given, note, is_trial
         self._provisional: tsql.Transaction | None = None
         self.is_prepared = False  # whether the first task may have begun
-        self._open = partial(tsql.Database, now=now, best_fit=best_fit, read_only=read_only)
-        self.is_new = not isinstance(given, tsql.Database) and not (given and given.exists())
+        self._now, self._best_fit = now, best_fit
+        self.is_new = given is None or (isinstance(given, Path) and not given.exists())
         self.is_open, self._is_read_only = False, read_only
         self._saved: dict[Key, _Saved] = {}
         self._results: dict[Key, dict[str, Field]] = {}  # of the queries that read each table
@@ -72,6 +72,11 @@ class EmbeddedServer:
         if not (self.is_prepared or self.is_new or self._is_trial or self._is_read_only):
             self._provisional = database.provisionally()
         return database
+
+    def _open(self, file: Path | None) -> tsql.Database:
+        return tsql.Database(
+            file, now=self._now, best_fit=self._best_fit, read_only=self._is_read_only
+        )
 
     def _own_database(self) -> tsql.Database:
         given = self._given

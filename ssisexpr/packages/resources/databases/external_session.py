@@ -10,12 +10,14 @@ from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import sqlalchemy as sa
 
 from ....connectors import Address, Notify, ReadOptions, Source, WriteOptions
 from ....connectors.sql.database import Database
 from ....connectors.sql.failures import DialectError, StatementError
 from ....connectors.sql.reader import read_database, read_result
 from ....connectors.sql.tokens import server_of
+from ....connectors.sql.types import ssis_type_of
 from ....connectors.sql.writer import TableSink
 from ....dtypes import SsisType
 from ....dtypes.python_times import python_values
@@ -24,7 +26,6 @@ from ....errors import Error, InputError, LimitError, ResourceError, Unsupported
 from ....timers import after
 from ...variables.casting import converted
 from .external_statements import UserStatement, keys_of, user_statements
-from .external_tables import column_types, find_address
 from .sessions import (
     LEFT_OPEN,
     Argument,
@@ -111,7 +112,7 @@ class UserSession(ChangingSession):
             if isinstance(error, DialectError) and self._server != "mssql":
                 # SSIS's own server may well have run it, so the task has not failed.
                 hint = "SQL is sent as it is written; tsql:///FILE is a database that speaks T-SQL"
-                raise UnsupportedError(error.message, code="cannot-prepare", hint=hint) from None
+                raise error.converted(UnsupportedError, code="cannot-prepare", hint=hint) from None
             raise
 
     def _begin_change(self) -> None:
@@ -256,10 +257,11 @@ class UserSession(ChangingSession):
         self._address(name, writes=True)
 
     def _address(self, name: TableName, *, writes: bool) -> Address:
-        self._uses.at_url(self._route, self._url, name, writes=writes)
-        schemas = self._uses.schemas[self._url, name[-1].lower()]
-        with self._atomic():
-            return find_address(self._database, self._url, name, schemas, self._note, writes=writes)
+        def has_table(address: Address) -> bool:
+            with self._atomic():
+                return self._database.find_table(str(address.part)).exists
+
+        return self._uses.address(self._route, self._url, name, has_table, writes=writes)
 
     def _statements(self, sql: str, parameters: Parameters) -> list[UserStatement]:
         self._uses.in_sql(self._route, self._url, sql)
@@ -317,3 +319,21 @@ class UserSession(ChangingSession):
 def _refuse_outputs(arguments: Sequence[Argument]) -> None:
     if any(each.is_output for each in arguments):
         raise UnsupportedError("an output parameter is followed only on the embedded database")
+
+
+_LONGEST_UNICODE = 4000
+
+
+def column_types(database: Database, address: Address) -> TableTypes | None:
+    if not (table := database.find_table(str(address.part))).exists:
+        return None
+    types = {}
+    for column in database.server.columns(table):
+        if isinstance(column.type, sa.String):
+            length = column.type.length or 0
+            types[column.name] = SsisType(
+                T.WSTR, length if 0 < length <= _LONGEST_UNICODE else None
+            )
+        elif found := ssis_type_of(column.type, database.server.most_second_digits):
+            types[column.name] = found
+    return TableTypes(types)

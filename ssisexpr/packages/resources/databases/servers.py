@@ -1,4 +1,4 @@
-"""Which database stands for each connection manager of a whole package, and its sessions."""
+"""Which database stands for each connection manager, and its sessions."""
 
 from __future__ import annotations
 
@@ -12,10 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
 from weakref import WeakSet
 
-import pyarrow as pa
-
 from .... import tsql
-from ....connectors import Address, Notify, ReadOptions, Sink, find_column
+from ....connectors import Address, Notify, Outputs, ReadOptions, find_column
 from ....connectors.embedded.urls import EmbeddedUrl, in_database, is_embedded
 from ....errors import UsageError
 from ....options import FILE, FOLDER, URL, Option
@@ -24,8 +22,9 @@ from ...variables.store import ConnectionManager
 from .connection_strings import database_name, is_sql_server
 from .embedded_server import EmbeddedServer
 from .embedded_session import CHANGING_USES, EmbeddedSession
-from .sessions import ChangingSession, Databases, Loading, Session, TableName
-from .table_identity import Route, TableUses
+from .sessions import ChangingSession, Session, TableName
+from .staged_session import StagedSession, StagedTables
+from .table_identity import NO_ROUTE, Route, TableUses
 
 if TYPE_CHECKING:
     from .external_session import UserSession
@@ -48,11 +47,15 @@ class Reach(NamedTuple):
 
 @dataclass(kw_only=True, eq=False)
 class Servers:
-    """A SQL Server connection that has no URL is a database of the `default` server."""
+    """A SQL Server connection that has no URL is a database of the `default` server.
+
+    With `is_staged`, every connection needs a URL, and no database changes until the run ends.
+    """
 
     urls: Mapping[str, str]  # by a connection manager's name or id
     database: tsql.Database | Path | None
     keeps_tables: bool  # whether what the default server holds at the end is of any use
+    is_staged: bool
     trust_sql: bool
     best_fit: bool
     read_only: bool
@@ -73,7 +76,7 @@ class Servers:
         for name, url in self.urls.items():
             if (address := Address.parse(url)).kind != "database" or address.part:
                 message = f"{Option('connections', {name: URL})} takes a database URL with no table"
-                raise UsageError(message, code="bad-connection", hint="such as tsql:///shop.db")
+                raise UsageError(message, code="bad-connection", hint="such as sqlite:///shop.db")
         self.default = self._server(self.database)
         self.uses = TableUses(self.same_servers, self.note)
 
@@ -117,7 +120,7 @@ class Servers:
             server.keep_preparation()
 
     def _server(self, given: tsql.Database | Path | None) -> EmbeddedServer:
-        file = given.path if isinstance(given, tsql.Database) else given
+        file = given if given is None or isinstance(given, Path) else given.path
         if (key := os.path.realpath(file) if file else None) not in self._servers:
             if self.read_only and isinstance(given, Path) and not given.exists():
                 given = None
@@ -139,20 +142,26 @@ class Servers:
 
     def target(self, connection: ConnectionManager) -> Embedded | str:
         """Its database, or that database's URL."""
-        if name := self.given_name(connection):
+        name, option = self.given_name(connection), Option("connections", {connection.name: URL})
+        if self.is_staged:
+            if not name:
+                message = f'the connection "{connection.name}" has no database'
+                raise UsageError(message, code="missing-database", option=option)
+            given = self.urls[name]
+            return in_database(given, database_name(connection)) if is_embedded(given) else given
+        if name:
             target: Embedded | str = self.urls[name]
             if is_embedded(self.urls[name]):
                 url = EmbeddedUrl.parse(in_database(self.urls[name], database_name(connection)))
                 target = Embedded(self._server(Path(url.path)), url.database)
-            given = self._given.setdefault(database_name(connection).lower(), {})
-            return given.setdefault(Route.of(connection), target)
+            routes = self._given.setdefault(database_name(connection).lower(), {})
+            return routes.setdefault(Route.of(connection), target)
         if is_sql_server(connection):
             return Embedded(self.default, database_name(connection))
-        option = str(Option("connections", {connection.name: URL}))
         if connection.saved is None:
             raise missing_connection(connection, f", or give {option}")
         message = f'the connection "{connection.name}" is not known to be to SQL Server'
-        raise UsageError(message, code="missing-database", hint=f"give {option}")
+        raise UsageError(message, code="missing-database", option=option)
 
     def refuse_change(self, connection: ConnectionManager) -> None:
         """Refuse a change to tables that would vanish, go astray, or outlast a trial."""
@@ -308,19 +317,24 @@ class Transaction:
 
 
 @dataclass
-class TaskDatabases(Databases):
+class Databases:
     """One task's sessions, which end with it unless they are retained."""
 
     servers: Servers
-    transaction: Transaction | None
+    outputs: Outputs
     cleanup: ExitStack
-    seconds: float | None  # that the run has left
+    transaction: Transaction | None = None
+    seconds: float | None = None  # that the run has left
     _sessions: dict[str, ChangingSession] = field(default_factory=dict)
 
-    def has(self, connection: ConnectionManager) -> bool:
-        return is_sql_server(connection) or bool(self.servers.given_name(connection))
+    def __post_init__(self) -> None:
+        self.staged_tables = StagedTables(self.outputs)
 
-    def session(self, connection: ConnectionManager) -> ChangingSession:
+    def session(self, connection: ConnectionManager) -> Session:
+        servers = self.servers
+        if servers.is_staged:
+            url = str(servers.target(connection))
+            return self.staged(url, servers.reading, Route.of(connection))
         if connection.name not in self._sessions:
             session = self._sessions[connection.name] = self._open(connection)
             if self.seconds is not None:
@@ -344,10 +358,9 @@ class TaskDatabases(Databases):
             transaction.enlist(cast("UserSession", session))
         return session
 
-    def at(self, url: str) -> Session:
-        raise UsageError(
-            f"a whole package names its databases by {Option('connections')}", code="bad-option"
+    def staged(self, url: str, reading: ReadOptions, route: Route = NO_ROUTE) -> StagedSession:
+        """The session of a data flow that is run by itself."""
+        servers = self.servers
+        return StagedSession(
+            url, route, servers.uses, self.staged_tables, reading, servers.note, servers.trust_sql
         )
-
-    def sink(self, address: Address, schema: pa.Schema, loading: Loading) -> Sink:
-        return self.at(address.location).load((str(address.part),), schema, loading)

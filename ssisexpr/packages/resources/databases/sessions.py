@@ -1,4 +1,4 @@
-"""The only way from a connection manager to a database."""
+"""What a package can ask of a database, whichever one it is."""
 
 from __future__ import annotations
 
@@ -12,10 +12,9 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ....connectors import Address, Sink, Source
+from ....connectors import Sink, Source
 from ....dtypes import SsisType
 from ....errors import Error, UnsupportedError
-from ...variables.store import ConnectionManager
 
 TableName = tuple[str, ...]
 """The parts of a name, as in `("Shop", "dbo", "Orders")`."""
@@ -55,23 +54,6 @@ class Session(ABC):
     @abstractmethod
     def column_types(self, name: TableName) -> TableTypes | None:
         """None for a table that does not exist."""
-
-
-class Databases(ABC):
-    @abstractmethod
-    def has(self, connection: ConnectionManager) -> bool:
-        """Whether some database stands for a connection manager."""
-
-    @abstractmethod
-    def session(self, connection: ConnectionManager) -> Session: ...
-
-    @abstractmethod
-    def at(self, url: str) -> Session:
-        """A session on a database that the user named for one component."""
-
-    @abstractmethod
-    def sink(self, address: Address, schema: pa.Schema, loading: Loading) -> Sink:
-        """A sink for a table that the user named for one component."""
 
 
 _GO_LINE = re.compile(r"^[ \t\ufeff]*go\b", re.IGNORECASE | re.MULTILINE)

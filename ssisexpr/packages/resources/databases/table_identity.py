@@ -1,12 +1,14 @@
-"""Refuses to let two tables that a package keeps apart become one here."""
+"""Which table a package's name means here. Two that the package keeps apart never become one."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ....connectors import Notify
+from ....connectors import Address, Notify
+from ....connectors.embedded.urls import is_embedded
+from ....connectors.sql.statements import table_address
 from ....connectors.sql.tokens import UnreadableError, key_at, names, server_of, tokenize
 from ....errors import UsageError
 from ....options import Option
@@ -28,6 +30,9 @@ class Route(NamedTuple):
     @classmethod
     def of(cls, connection: ConnectionManager) -> Route:
         return cls(connection.name, server_name(connection), catalog_name(connection))
+
+
+NO_ROUTE = Route("", "", "")  # to a database that the user gave for one component
 
 
 @dataclass
@@ -78,6 +83,8 @@ class TableUses:
 
     def at_url(self, route: Route, url: str, table: TableName, *, writes: bool) -> None:
         """A table of a database of the user's, which has its own name in place of the package's."""
+        if is_embedded(url):  # it keeps databases and schemas apart
+            return
         database, schema, name = ("", "", *table)[-3:]
         schema = schema.lower() or "dbo"
         self.schemas.setdefault((url, name.lower()), set()).add(schema)
@@ -91,8 +98,39 @@ class TableUses:
             hint = f"give each database a URL of its own with {Option('connections')}, or use tsql:///FILE"
             raise UsageError(message, code="two-servers", hint=hint)
 
+    def address(
+        self,
+        route: Route,
+        url: str,
+        table: TableName,
+        has_table: Callable[[Address], bool],
+        *,
+        writes: bool,
+    ) -> Address:
+        """Where a package's table is in an external database.
+
+        SQLite has no schemas, so there `stg.Orders` is the table of that whole name. If only
+        `Orders` exists and the package has no other, that is read in its place. It is never
+        written, since it may be another package's table.
+        """
+        self.at_url(route, url, table, writes=writes)
+        whole, bare = table_address(url, table), table_address(url, table[-1:])
+        if server_of(url) != "sqlite" or whole == bare:
+            return whole
+        if len(self.schemas[url, table[-1].lower()]) > 1 or has_table(whole) or not has_table(bare):
+            return whole
+        database, name, other = Address(url), ".".join(table[-2:]), table[-1]
+        if writes:
+            message = f"{database} has no table {name}, and its {other} may be another table"
+            hint = f'create "{name}", or if they are one: ALTER TABLE "{other}" RENAME TO "{name}"'
+            raise UsageError(message, code="which-table", hint=hint)
+        self._note(f"{database} has no table {name}, so its {other} is read")
+        return bare
+
     def in_sql(self, route: Route, url: str, sql: str) -> None:
         """The tables that a text names, as far as the word before each shows."""
+        if is_embedded(url):
+            return
         try:
             tokens = tokenize(sql, server_of(url))
         except UnreadableError:

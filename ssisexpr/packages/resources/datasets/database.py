@@ -9,7 +9,6 @@ import pyarrow as pa
 from ....connectors import Address, Sink, Source
 from ....connectors.sql.statements import name_parts, whole_table
 from ....errors import UsageError
-from ....options import URL, Option
 from ...variables.store import PropertyValue
 from ..databases.sessions import Loading, Session, TableName, TableTypes
 from ..environment import Environment
@@ -18,12 +17,6 @@ from .dataset import Dataset
 
 @dataclass(frozen=True)
 class InDatabase(Dataset):
-    def lacks(self, environment: Environment) -> str | None:
-        if self.connection is None:
-            return ""
-        is_there = environment.databases.has(self.connection)
-        return None if is_there else str(Option("connections", {self.connection.name: URL}))
-
     def open(self, environment: Environment, given: Address | None) -> Source:
         if given and (given.kind != "database" or given.part or environment.given_reading.query):
             return super().open(environment, given)
@@ -31,7 +24,7 @@ class InDatabase(Dataset):
 
     def session(self, environment: Environment, url: str | None) -> Session:
         if url:
-            return environment.databases.at(url)
+            return environment.databases.staged(url, environment.given_reading)
         if self.connection is None:
             raise UsageError("it has no connection", code="not-supplied")
         return environment.session(self.connection)
@@ -84,7 +77,7 @@ class Table(InDatabase):
     def create_at(self, address: Address, environment: Environment, schema: pa.Schema) -> Sink:
         if address.kind != "database":
             return super().create_at(address, environment, schema)
-        return environment.databases.sink(address, schema, self.loading)
+        return environment.databases.staged_tables.sink(address, schema, self.loading)
 
     def _used(self, environment: Environment) -> TableName:
         if not str(environment.use(self.name)).strip():

@@ -12,6 +12,7 @@ from ....connectors import Address, Sink, Source, open_input
 from ....connectors.flatfile.written import WrittenFile
 from ....errors import UnsupportedError, UsageError
 from ...dtsx.project import Project
+from ...variables.analysis import UnknownValueError
 from ...variables.store import ConnectionManager, PropertyValue
 from ..databases.sessions import TableName, TableTypes
 from ..environment import Environment
@@ -58,10 +59,6 @@ class Dataset:
     def refusal(self) -> UnsupportedError | None:
         """Why it cannot be read as the package says, so that its rows must be given."""
         return None
-
-    def lacks(self, environment: Environment) -> str | None:
-        """None if it can be reached. Otherwise what the user could give, or "" for only rows."""
-        return ""
 
     def open(self, environment: Environment, given: Address | None) -> Source:
         """Its rows, or those of an INPUT that the user gave in its place."""
@@ -124,28 +121,14 @@ class File(Dataset):
     def saved_path(self, environment: Environment) -> str:
         """Where SSIS would read. A flow run by itself may fall back on the last saved path."""
         problem, project = self.path.problem, environment.package.project
-        may_guess = environment.guesses_paths and problem and problem.code == "unknown-value"
+        may_guess = environment.guesses_paths and isinstance(problem, UnknownValueError)
         if may_guess and problem and (found := self.found_beside(project)):
-            cause = problem.message.partition("\n")[0]
-            environment.note(f"{cause}; so {found.name}, the file last saved, is read")
+            environment.note(f"{problem.message}; so {found.name}, the file last saved, is read")
             return self.path.text
         return str(environment.use(self.path))
 
     def local_path(self, environment: Environment) -> Path:
         return environment.path(self.saved_path(environment), Access.READ)
-
-    def lacks(self, environment: Environment) -> str | None:
-        if not self.saved_path(environment).strip():
-            return ""
-        try:
-            self.local_path(environment)
-        except UsageError as error:
-            if error.code != "unmapped-path":
-                raise
-            mapping = (error.hint or "").removeprefix("give ")
-            is_beside = self.found_beside(environment.package.project)
-            return mapping if is_beside else f"{self.shown_file} beside the package, or {mapping}"
-        return None
 
     def open(self, environment: Environment, given: Address | None) -> Source:
         address = given or Address(str(self.local_path(environment)))

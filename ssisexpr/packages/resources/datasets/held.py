@@ -22,9 +22,6 @@ class Recordset(Dataset):
     variable: str
     is_file = True
 
-    def lacks(self, environment: Environment) -> str | None:
-        return None
-
     def create(self, environment: Environment, schema: pa.Schema) -> Sink:
         variable = environment.variables.find(self.variable, environment.task)
         store = partial(environment.variables.write, variable)
@@ -52,9 +49,6 @@ class Cache(Dataset):
         """The columns whose values no two of its rows share."""
         columns = self.connection.saved.columns if self.connection and self.connection.saved else ()
         return [c.get("ObjectName", "") for c in columns if number(c.get("IndexPosition"))]
-
-    def lacks(self, environment: Environment) -> str | None:
-        return None if self.key in environment.held else ""
 
     def open(self, environment: Environment, given: Address | None) -> Source:
         if given:

@@ -30,9 +30,6 @@ class RawFile(File):
         """One that SSIS left there cannot be read."""
         return None
 
-    def lacks(self, environment: Environment) -> str | None:
-        return None if RawFile in environment.held else ""
-
     def open(self, environment: Environment, given: Address | None) -> Source:
         if given:
             return super().open(environment, given)

@@ -103,11 +103,6 @@ class Workbook(File):
 
         return environment.outputs.adopt(MemorySink(self.shown_file, schema, append))
 
-    def lacks(self, environment: Environment) -> str | None:
-        if refusal := self.refusal():
-            raise refusal
-        return super().lacks(environment)
-
     def open(self, environment: Environment, given: Address | None) -> Source:
         """A workbook is read as the package says, unless the user names a sheet of it."""
         from ....connectors.excel.driver import open_selection

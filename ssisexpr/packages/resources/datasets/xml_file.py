@@ -34,9 +34,6 @@ class XmlRowset(File):
     def paths_to_read(self) -> list[PropertyValue]:
         return [] if self.is_text else [self.path]
 
-    def lacks(self, environment: Environment) -> str | None:
-        return None if self.is_text else super().lacks(environment)
-
     def open(self, environment: Environment, given: Address | None) -> Source:
         if given and given.ending != ".xml":
             return super().open(environment, given)

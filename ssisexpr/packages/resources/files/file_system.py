@@ -345,8 +345,8 @@ class Files:
             message = f"{saved} is not mapped, so it cannot be moved or deleted"
             if access is Access.LIST:
                 message = f"the folder {saved} is not mapped"
-            hint = f"give {_mapping(saved, is_folder=access is Access.LIST)}"
-            raise UsageError(message, code="unmapped-path", hint=hint)
+            option = _mapping(saved, is_folder=access is Access.LIST)
+            raise UsageError(message, code="unmapped-path", option=option)
 
     def _to_read(self, place: _Place) -> Path:
         if found := self._overlay.file(place.key) or self._original(place):
@@ -404,20 +404,19 @@ class Files:
 
     def _beside(self, place: _Place) -> Path:
         saved, name = place.saved, place.parts[-1]
-        hint = f"give {_mapping(saved)}"
         if (found := self._project.data_file(name)) is None:
             message = f"{saved} is not mapped, and no {name} is beside the package"
-            raise UsageError(message, code="unmapped-path", hint=hint)
+            raise UsageError(message, code="unmapped-path", option=_mapping(saved))
         first = self._stands_for.setdefault(found, saved)
         if folded(path_parts(first)) != place.key:
             message = f"{found} cannot stand for both {first} and {saved}"
-            raise UsageError(message, code="unmapped-path", hint=hint)
+            raise UsageError(message, code="unmapped-path", option=_mapping(saved))
         return found
 
 
-def _mapping(saved: str, *, is_folder: bool = False) -> str:
+def _mapping(saved: str, *, is_folder: bool = False) -> Option:
     folder = saved.rstrip("\\/") if is_folder else ntpath.dirname(saved) or saved
-    return str(Option("paths", {folder: LOCAL}))
+    return Option("paths", {folder: LOCAL})
 
 
 def _followed(place: _Place) -> Parts:

@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from ....errors import Error, UnsupportedError, UsageError
-from ....options import Option
+from ....errors import Error, ErrorLevel, UnsupportedError, UsageError
+from ....options import INPUT, Option
 from ....tsql import Use, read_script
-from ...controlflow.scheduler import ends_run
-from ...controlflow.state import Context, learn_saved_tables
-from ...controlflow.tasks.base.description import FileUse, Statement
+from ...controlflow.tasks.base.description import FileUse, Statement, TaskDescription
+from ...dataflow.components.base.description import Read
 from ...dataflow.plan import Node
 from ...resources.databases.servers import missing_connection
 from ...resources.datasets.database import Command, InDatabase, Query, Table
@@ -22,12 +21,13 @@ from ...resources.datasets.raw_file import RawFile
 from ...resources.files.file_system import Access
 from ...resources.files.windows_paths import Parts, folded, path_parts
 from ...variables.store import PropertyValue
+from ..context import RunContext
 from .sql import SqlSurvey
 from .state import Visit
 
 
 class DataSurvey:
-    def __init__(self, context: Context, add: Callable[[str, Error], None]) -> None:
+    def __init__(self, context: RunContext, add: Callable[[str, Error], None]) -> None:
         self._context, self._add = context, add
         self.files = context.new_files()
         self.sql = SqlSurvey(context, add)
@@ -47,12 +47,11 @@ class DataSurvey:
         try:
             yield
         except Error as error:
-            if ends_run(error):
+            if error.level is ErrorLevel.RUN:
                 self._add(visit.place, error)
 
-    def check_task(self, visit: Visit) -> None:
-        described = visit.step.description
-        learn_saved_tables(self._context.servers, described.saved_tables)
+    def check_task(self, visit: Visit, described: TaskDescription) -> None:
+        self._context.learn_saved_tables(described.saved_tables)
         if described.plan:
             return
         datasets = (*described.reads, *described.writes)
@@ -61,13 +60,16 @@ class DataSurvey:
         lost = [c for c in described.connections if c.saved is None and c not in to_servers]
         for connection in lost:
             self._add(visit.place, missing_connection(connection))
-        for use in () if lost else described.files:
-            self._file(visit, use)
-        for statement in () if lost else described.statements:
+        if lost:
+            return
+        for use in described.files:
+            with self._finding(visit):
+                self._file(visit, use)
+        for statement in described.statements:
             with self._finding(visit):
                 self._statement(visit, statement)
-        for dataset in () if lost else datasets:
-            self._dataset(visit, dataset, is_written=dataset in described.writes)
+        for dataset in datasets:
+            self.check_dataset(visit, dataset, is_written=dataset in described.writes)
         if described.sends_mail and not self._context.is_dry:
             with self._finding(visit):
                 self.files.next_mail()
@@ -77,7 +79,7 @@ class DataSurvey:
             if read.is_foreign:
                 self._add(visit.place, _foreign())
             else:
-                self._dataset(visit, read.dataset, is_written=False)
+                self.check_dataset(visit, read.dataset, is_written=False)
         if (write := node.description.write) is None:
             return
         if write.is_foreign:
@@ -86,7 +88,21 @@ class DataSurvey:
         elif write.is_idle and isinstance(write.dataset, InDatabase | File):
             self._add(visit.place, UnsupportedError("it maps no column"))
         else:
-            self._dataset(visit, write.dataset, is_written=True)
+            self.check_dataset(visit, write.dataset, is_written=True)
+
+    def check_source(self, visit: Visit, read: Read) -> None:
+        """A source of a single flow. Whatever keeps it from being read, its rows can be given."""
+        try:
+            if read.is_foreign:
+                raise _foreign()
+            self._check_dataset(visit, read.dataset, is_written=False)
+        except Error as error:
+            if error.level is not ErrorLevel.RUN:
+                return
+            ways = filter(None, (Option("sources", {read.name: INPUT}), error.option))
+            hint = "give " + ", or ".join(map(str, ways))
+            need = error.converted(UsageError, code="missing-rows", hint=hint)
+            self._add(visit.place, error if error.code in ("two-servers", "unsafe-query") else need)
 
     def _statement(self, visit: Visit, statement: Statement) -> None:
         sql = statement.sql
@@ -97,23 +113,31 @@ class DataSurvey:
             sql = PropertyValue(text, text)
         return self.sql.check_text(visit, statement.connection, sql)
 
-    def _dataset(self, visit: Visit, dataset: Dataset, *, is_written: bool) -> None:
-        connection = dataset.connection
+    def check_dataset(self, visit: Visit, dataset: Dataset, *, is_written: bool) -> None:
         with self._finding(visit):
-            if isinstance(dataset, InDatabase | Command):
-                self._in_database(visit, dataset, is_written=is_written)
-            elif connection and connection.saved is None:
-                raise missing_connection(connection)
-            elif isinstance(dataset, File):
-                self._data_file(visit, dataset, is_written=is_written)
-            elif isinstance(dataset, Cache):
-                if not (is_written or dataset.key in self._caches or self.sql.makes_anything):
-                    raise UnsupportedError("its cache is filled by no earlier task")
-                self._caches.add(dataset.key)
+            self._check_dataset(visit, dataset, is_written=is_written)
+
+    def _check_dataset(self, visit: Visit, dataset: Dataset, *, is_written: bool) -> None:
+        connection = dataset.connection
+        if isinstance(dataset, InDatabase | Command):
+            self._check_values(visit, dataset)
+            self._in_database(visit, dataset, is_written=is_written)
+        elif connection and connection.saved is None:
+            raise missing_connection(connection)
+        elif isinstance(dataset, File):
+            self._data_file(visit, dataset, is_written=is_written)
+        elif isinstance(dataset, Cache):
+            if not (is_written or dataset.key in self._caches or self.sql.makes_anything):
+                raise UnsupportedError("its cache is filled by no earlier task")
+            self._caches.add(dataset.key)
+
+    def _check_values(self, visit: Visit, dataset: Dataset) -> None:
+        """A single flow meets these as it starts, since it may fall back on a saved path."""
+        if not self._context.is_single_flow:
+            for problem in filter(None, map(visit.problem_of, dataset.values)):
+                self._add(visit.place, problem)
 
     def _in_database(self, visit: Visit, dataset: Dataset, *, is_written: bool) -> None:
-        for problem in filter(None, map(visit.problem_of, dataset.values)):
-            self._add(visit.place, problem)
         if isinstance(dataset, Command) or (isinstance(dataset, Query) and not is_written):
             self.sql.check_text(visit, dataset.connection, dataset.sql)
         elif isinstance(dataset, Table | Query):
@@ -124,17 +148,18 @@ class DataSurvey:
         outlook, path = visit.outlook, file.path
         self.reads_files |= not is_written
         refusal = file.write_refusal() if is_written else file.refusal()
-        if refusal and (self._context.is_dry or all(map(outlook.is_settled, file.values))):
+        is_sure = not self._context.is_single_flow and all(map(outlook.is_settled, file.values))
+        if refusal and (self._context.is_dry or is_sure):
             raise refusal
-        for problem in filter(None, map(visit.problem_of, file.values)):
-            self._add(visit.place, problem)
+        self._check_values(visit, file)
         if isinstance(file, RawFile) and not is_written:
             if outlook.is_settled(path) and not self._may_be_written(path.text):
                 raise UnsupportedError("its raw file is not one that an earlier task writes")
             return
         if is_written:
             self._file(visit, FileUse(path, Access.WRITE))
-        for each in () if is_written else file.paths_to_read():
+            return
+        for each in file.paths_to_read():
             folder, name = ntpath.split(each.text)
             if "*" in name or "?" in name:
                 self._file(visit, FileUse(replace(each, value=folder), Access.LIST, True))
@@ -143,26 +168,23 @@ class DataSurvey:
 
     def _file(self, visit: Visit, use: FileUse) -> None:
         saved = use.path.text
-        with self._finding(visit):
-            if use.path.problem or not visit.outlook.is_settled(use.path):
-                self.writes_other_files |= use.access is Access.WRITE
-            elif not saved.strip():
-                option = str(Option("variables")) if use.path.rests_on else str(Option("set"))
-                hint = (
-                    f"give the package's own path with {option}, and map it with {Option('paths')}"
-                )
-                raise UsageError("its path is empty", code="bad-path", hint=hint)
-            elif use.access is Access.WRITE:
-                self._write(saved, is_folder=use.is_folder)
-            elif use.pattern:
-                folder = ntpath.dirname(ntpath.join(saved + "\\", use.pattern.text))
-                if not self._may_be_made(folder):
-                    self.files.kind_of(folder, use.access)
-            elif not (self._may_be_made if use.is_folder else self._may_be_written)(saved):
-                self.files.kind_of(saved + "\\" * use.is_folder, use.access)
+        if use.path.problem or not visit.outlook.is_settled(use.path):
+            self.writes_other_files |= use.access is Access.WRITE
+        elif not saved.strip():
+            option = Option("variables" if use.path.rests_on else "set")
+            hint = f"give the package's own path with {option}, and map it with {Option('paths')}"
+            raise UsageError("its path is empty", code="bad-path", hint=hint)
+        elif use.access is Access.WRITE:
+            self._write(saved, is_folder=use.is_folder)
+        elif use.pattern:
+            folder = ntpath.dirname(ntpath.join(saved + "\\", use.pattern.text))
+            if not self._may_be_made(folder):
+                self.files.kind_of(folder, use.access)
+        elif not (self._may_be_made if use.is_folder else self._may_be_written)(saved):
+            self.files.kind_of(f"{saved}\\" if use.is_folder else saved, use.access)
 
     def _write(self, saved: str, *, is_folder: bool) -> None:
-        self.files.kind_of(saved + "\\" * is_folder, Access.WRITE)
+        self.files.kind_of(f"{saved}\\" if is_folder else saved, Access.WRITE)
         if is_folder:
             self._folders.add(folded(path_parts(saved)))
         else:

@@ -18,6 +18,7 @@ _NEEDS = {
     "missing-connection": "connection file",
     "missing-database": "connection",
     "missing-package": "package",
+    "missing-rows": "rows",
     "missing-procedure": "procedure",
     "missing-table": "table",
     "no-output": "option",
@@ -45,7 +46,7 @@ class Finding:
     @classmethod
     def of(cls, place: str, error: Error) -> Finding:
         kind = FUNCTION if error.code == "not-supplied" else _NEEDS.get(error.code, UNSUPPORTED)
-        reason = " ".join(error.message.partition("\n  in ")[0].split())
+        reason = " ".join(error.message.split())
         if isinstance(error, CompileError):
             reason = f"an expression is faulty: {reason}"
         return cls(kind, place, reason, error.hint, isinstance(error, UsageError))

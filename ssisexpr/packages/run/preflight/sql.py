@@ -6,19 +6,22 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ....connectors import Address
+from ....connectors.sql.statements import prepare
 from ....errors import Error, UnsupportedError, UsageError
 from ....tsql import Inspection, ObjectName, Use
-from ...controlflow.state import Context
 from ...dataflow.components.base.column_types import SavedTypeError
 from ...resources.databases.embedded_server import EmbeddedServer, table_types
 from ...resources.databases.embedded_session import CHANGING_USES
 from ...resources.databases.external_statements import user_statements
 from ...resources.databases.servers import Embedded, Reach
 from ...resources.databases.sessions import TableName, batches
-from ...resources.databases.table_identity import Route, TableUses
+from ...resources.databases.table_identity import NO_ROUTE, Route, TableUses
 from ...resources.datasets.database import InDatabase
 from ...resources.datasets.dataset import Dataset
 from ...variables.store import ConnectionManager, PropertyValue
+from ..context import RunContext
+from ..options import Location
 from ..tables.seeding import Located
 from .state import Visit
 
@@ -41,7 +44,7 @@ class _Used(NamedTuple):
 
 
 class SqlSurvey:
-    def __init__(self, context: Context, add: Callable[[str, Error], None]) -> None:
+    def __init__(self, context: RunContext, add: Callable[[str, Error], None]) -> None:
         self._context, self._add = context, add
         self._used: list[_Used] = []
         self._bodies: dict[tuple[EmbeddedServer, tuple[str, ...]], Inspection] = {}
@@ -146,13 +149,8 @@ class SqlSurvey:
         if is_settled and not sql.text.strip():
             raise UnsupportedError("it has no statement")
         if isinstance(target, str):
-            trust_sql = self._context.options.trust_sql
-            for batch in batches(sql.text) if is_settled else ():
-                statements = user_statements(batch, target, trust_sql=trust_sql)
-                if any(each.changes for each in statements):
-                    self._context.servers.refuse_change(connection)
-                if (route := Route.of(connection)) not in self._unsettled:
-                    self._uses.in_sql(route, target, batch)
+            if is_settled:
+                self._check_external_text(connection, target, sql.text)
             return
         server, database = target.target
         inspection = server.inspect(sql.text, database)
@@ -168,6 +166,23 @@ class SqlSurvey:
             self.makes_anything |= not _ONLY_READS.match(sql.text)
         if is_settled and any(use in CHANGING_USES for _, use in inspection.uses):
             self._context.servers.refuse_change(connection)
+
+    def _check_external_text(self, connection: ConnectionManager, url: str, sql: str) -> None:
+        context, trust_sql = self._context, self._context.options.trust_sql
+        if context.is_single_flow and context.is_dry:  # a run refuses it as its source starts
+            prepare(sql, url, what="its query", trust_sql=trust_sql)
+        if not context.is_single_flow:
+            for batch in batches(sql):
+                if any(each.changes for each in user_statements(batch, url, trust_sql=trust_sql)):
+                    context.servers.refuse_change(connection)
+        if (route := Route.of(connection)) not in self._unsettled:
+            self._uses.in_sql(route, url, sql)
+
+    def note_table_at(self, given: Location, dataset: Dataset) -> None:
+        """A destination whose table is written in a database that the user gave for it alone."""
+        address = Address.parse(given)
+        if address.kind == "database" and not address.part and dataset.table:
+            self._uses.at_url(NO_ROUTE, address.location, dataset.table, writes=False)
 
     def _follow(
         self,

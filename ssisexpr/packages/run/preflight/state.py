@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from ....errors import CompileError, Error
-from ...controlflow.tasks.step import TaskStep, read_step
+from ...controlflow.tasks.step import read_step
 from ...dtsx.model import Declared, Task
 from ...variables.analysis import NO_VALUE
 from ...variables.store import PropertyValue, Variables
@@ -64,7 +64,7 @@ class Outlook:
 @dataclass(frozen=True)
 class Visit:
     outlook: Outlook
-    step: TaskStep
+    task: Task
     place: str
 
     def of_component(self, name: str) -> Visit:
@@ -74,7 +74,7 @@ class Visit:
         """Why a value will not be had. An expression that fails is left to fail its task."""
         if value.problem is None:
             return None
-        cause = self.outlook.variables.cause_of(value.problem, self.step.task)
+        cause = self.outlook.variables.cause_of(value.problem, self.task)
         if isinstance(cause, CompileError) or cause.code == "unknown-variable":
             return cause
         changed = {variable.name for variable in self.outlook.changed}

@@ -6,23 +6,26 @@ A value that an earlier task may change is not judged: it is refused, if at all,
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from .... import tsql
-from ....errors import CompileError, Error, UnsupportedError, UsageError
+from ....errors import CompileError, Error, ErrorLevel, UnsupportedError, UsageError
 from ....limits import MAX_RUN_DEPTH
-from ....options import Option
+from ....options import FOLDER, INPUT, OUTPUT, Option
 from ...controlflow.child_packages import child_variables
 from ...controlflow.configurations import Configuring, Setting
 from ...controlflow.constraints import possible_order
-from ...controlflow.scheduler import as_refusal, ends_run
-from ...controlflow.state import Context, learn_saved_tables
 from ...controlflow.tasks.base.description import Call
-from ...controlflow.tasks.step import read_step
+from ...controlflow.tasks.step import TaskStep, read_step
 from ...dataflow.components.base.column_types import SavedTypeError
-from ...dataflow.plan import Node
+from ...dataflow.plan import Node, Plan
 from ...dtsx.document import DTS, number
 from ...dtsx.model import Task
+from ...variables.analysis import as_usage_error
+from ...variables.loaded_package import LoadedPackage
 from ...variables.store import PropertyValue, Variables
+from ..context import RunContext
+from ..overrides import Diversion
 from .data import DataSurvey
 from .obstacles import Finding
 from .state import Outlook, Visit
@@ -33,18 +36,54 @@ RAISED_EVENTS = frozenset(
 
 
 class Survey:
-    def __init__(self, context: Context, given: Sequence[Setting]) -> None:
+    def __init__(self, context: RunContext) -> None:
         self._context = context
         self._findings: dict[Finding, None] = {}
         self._called: set[object] = set()
         self.data = DataSurvey(context, self._add)
-        self.visits: list[Visit] = []  # of every task that may run
-        self._package(Outlook(Variables(context.package, traces=True)), given, 0)
+        self.steps: list[tuple[LoadedPackage, TaskStep]] = []  # of every task that may run
+
+    @property
+    def findings(self) -> list[Finding]:
+        return list(self._findings)
+
+    def check_package(self, given: Sequence[Setting]) -> None:
+        self._package(Outlook(Variables(self._context.package, traces=True)), given, 0)
         self.data.sql.check_tables()
-        self.findings = list(self._findings)
+
+    def check_flow(self, variables: Variables, plan: Plan, overrides: Diversion) -> None:
+        """A flow that is run by itself, in which the user may give any source or destination."""
+        sources = self._context.options.sources
+        for node in plan.nodes:
+            name, write = node.component.name, node.description.write
+            visit = Visit(Outlook(variables), plan.task, name)
+            if self._context.is_dry:  # a run refuses these through its plan, as a task does
+                for error in [e for e in node.refusals if self._stands(e, node)][:1]:
+                    self._add(name, error)
+            reads = [read for read in node.description.reads if read.name not in sources]
+            ways = [Option("sources", {read.name: INPUT}) for read in reads]
+            ways += (
+                [Option("destinations", {name: OUTPUT})]
+                if write and not overrides.is_named(write)
+                else []
+            )
+            if node.lacks_function and (ways or not (write or node.description.reads)):
+                self._add(name, _lacks_function(node.title, *ways))
+                continue
+            for read in reads:
+                self.data.check_source(replace(visit, place=read.name), read)
+            if write and overrides.loads_own_table(write):
+                self.data.check_dataset(visit, write.dataset, is_written=True)
+            elif write and overrides.has_nowhere(write) and not self._context.is_dry:
+                hint = f"give {Option('output', FOLDER)}, {ways[-1]} or {Option('drop', [name])}"
+                self._add(
+                    name, UsageError("its rows have nowhere to go", code="no-output", hint=hint)
+                )
+            elif write and name in self._context.options.destinations:
+                self.data.sql.note_table_at(self._context.options.destinations[name], write.dataset)
 
     def _add(self, place: str, error: Error) -> None:
-        self._findings[Finding.of(place, as_refusal(self._context.masked(error)))] = None
+        self._findings[Finding.of(place, as_usage_error(self._context.masked(error)))] = None
 
     def _package(self, outlook: Outlook, given: Sequence[Setting], depth: int) -> None:
         configuring = Configuring(self._context, outlook.variables, self.data.files)
@@ -68,7 +107,7 @@ class Survey:
         context, package = self._context, outlook.variables.package
         functions = context.functions_of(package)
         step = read_step(outlook.variables, task, functions.find)
-        visit = Visit(outlook, step, outlook.prefix + (task.place or task.name))
+        visit = Visit(outlook, task, outlook.prefix + (task.place or task.name))
         disable = outlook.variables.property_of(task, "Disable", "")
         is_off = step.controls.disabled and outlook.is_settled(disable) and not disable.problem
         is_replaced = step.description.needs_function and not step.lacks_function
@@ -77,17 +116,18 @@ class Survey:
             self._learn_unused(outlook.variables, task)
         if is_off or depth > MAX_RUN_DEPTH:  # the run meets that limit, if it gets so deep
             return
-        self.visits.append(visit)
+        self.steps.append((package, step))
         handlers = () if step.controls.has_handlers_off else task.handlers
         for handler in handlers:  # it may run before any task that it serves
             outlook.expect_changes(handler, functions.find)
-        self._check(visit)
+        self._check(visit, step)
         if is_replaced and isinstance(context.options.database, tsql.Database):
             self.data.expect_anything()  # the function can reach that database
         if step.repeats:  # a later pass sees what an earlier one did
             outlook.expect_changes(task, functions.find)
         outlook.note_changes(task, step.description.assigns, functions.find)
-        if step.description.call and not step.refusals:
+        has_connections = all(each.saved for each in step.description.connections)
+        if step.description.call and has_connections and not step.refusals:
             self._child(visit, step.description.call, depth)
         if not is_replaced:
             self._children(visit, depth)
@@ -98,10 +138,10 @@ class Survey:
         """A data flow that does not run has still saved its tables' columns."""
         for flow in (each for each in task.walk() if each.flow):
             tables = read_step(variables, flow).description.saved_tables
-            learn_saved_tables(self._context.servers, tables)
+            self._context.learn_saved_tables(tables)
 
     def _children(self, visit: Visit, depth: int) -> None:
-        task, outlook = visit.step.task, visit.outlook
+        task, outlook = visit.task, visit.outlook
         ordered = possible_order(task)
         if len(ordered) < len(task.children):
             self._add(visit.place, UnsupportedError("its precedence constraints run in a circle"))
@@ -127,12 +167,11 @@ class Survey:
             hint = f"give {Option('skip', [handler.place])}"
             self._add(outlook.prefix + handler.place, UnsupportedError(problem, hint=hint))
 
-    def _check(self, visit: Visit) -> None:
-        step, variables = visit.step, visit.outlook.variables
-        described = step.description
+    def _check(self, visit: Visit, step: TaskStep) -> None:
+        variables, described = visit.outlook.variables, step.description
         self._check_settings(visit, step.refusals, step.needed)
         if step.lacks_function:
-            self._add(visit.place, _lacks_function(step.title, can_skip=True))
+            self._add(visit.place, _lacks_function(step.title, Option("skip", ["TASK"])))
         resumes = step.task.parent is None and step.controls.uses_checkpoints
         if resumes and self._context.options.checkpoints:
             message = "it saves checkpoints, and a second run would not resume from them"
@@ -148,11 +187,11 @@ class Survey:
                 inner, [e for e in node.refusals if self._stands(e, node)], node.needed
             )
             if node.lacks_function:
-                self._add(inner.place, _lacks_function(node.title, can_skip=False))
+                self._add(inner.place, _lacks_function(node.title))
             else:
                 self.data.check_component(inner, node)
         if not step.refusals:
-            self.data.check_task(visit)
+            self.data.check_task(visit, described)
 
     def _stands(self, refusal: Error, node: Node) -> bool:
         if isinstance(refusal, SavedTypeError) and (write := node.description.write):
@@ -171,9 +210,7 @@ class Survey:
             self._add(visit.place, problem)
 
     def _child(self, visit: Visit, call: Call, depth: int) -> None:
-        context, outlook, task = self._context, visit.outlook, visit.step.task
-        if any(each.saved is None for each in visit.step.description.connections):
-            return
+        context, outlook, task = self._context, visit.outlook, visit.task
         if call.name.problem or not outlook.is_settled(call.name):
             self.data.expect_anything()
             outlook.is_open |= bool(context.functions)
@@ -182,7 +219,9 @@ class Survey:
             child = context.children.find(call, outlook.variables.package, self.data.files)
             variables = child_variables(call, child, outlook.variables, task)
         except Error as error:
-            if ends_run(error) or error.code.startswith(("package-", "not-a-package")):
+            if error.level is ErrorLevel.RUN or error.code.startswith(
+                ("package-", "not-a-package")
+            ):
                 self._add(visit.place, error)
             self.data.expect_anything()
             return
@@ -197,11 +236,8 @@ class Survey:
         outlook.is_open |= inner.has_called_function
 
 
-def _lacks_function(title: str, *, can_skip: bool) -> UsageError:
-    hint = (
-        f"give it in {Option('scripts')}"
-        + f", or leave the task out with {Option('skip', ['TASK'])}" * can_skip
-    )
-    return UsageError(
-        f"its kind, {title}, needs a function of yours", code="not-supplied", hint=hint
-    )
+def _lacks_function(title: str, *others: Option) -> UsageError:
+    """`others` are the options that would serve as well."""
+    hint = ", or ".join([f"give it in {Option('scripts')}", *map(str, others)])
+    message = f"its kind, {title}, needs a function of yours"
+    return UsageError(message, code="not-supplied", hint=hint)

@@ -161,7 +161,7 @@ class SavedTables(Safekeeping):
             for each in sorted(tables, key=lambda each: self._file(*each).rows - counts[each]):
                 self._write_table(*each, counts[each])
         except InputError as error:  # it is no task's failure
-            raise ResourceError(error.message, code=error.code, hint=error.hint) from None
+            raise error.converted(ResourceError) from None
 
     def _write_table(self, server: EmbeddedServer, name: ObjectName, count: int) -> None:
         file, session = self._file(server, name), server.own_session

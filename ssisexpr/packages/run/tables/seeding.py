@@ -20,6 +20,7 @@ from ...resources.databases.embedded_server import EmbeddedServer
 from ...resources.databases.servers import Embedded
 from ...resources.databases.sessions import TableName
 from ...resources.datasets.memory import FrameSource
+from ..options import GivenRows, is_input
 from .table_file import open_table_rows
 from .type_inference import as_numbers
 
@@ -42,11 +43,13 @@ def only_table(option: str, spelling: str, known: Collection[Located]) -> Locate
     return found[0] if found else None
 
 
-def open_rows(given: Any, name: str, reading: ReadOptions, note: Notify) -> Source:
-    """An INPUT, or a frame of any kind."""
-    if isinstance(given, str | os.PathLike):
+def open_rows(
+    given: GivenRows, name: str, reading: ReadOptions, note: Notify, wanted: list[str] | None = None
+) -> Source:
+    """An INPUT, or a frame of any kind, of which only the `wanted` columns are converted."""
+    if is_input(given):
         return open_input(given, reading, note)
-    return FrameSource(f"the rows given for {name}", given, None, note)
+    return FrameSource(f"the rows given for {name}", given, wanted, note)
 
 
 class GivenTables:
@@ -126,7 +129,7 @@ class GivenTables:
                 name, rows, keep_identity=True, check_constraints=False, fire_triggers=False
             )
         except Error as error:
-            raise error.amended(message=f"{source.name} for {name}: {error.message}") from None
+            raise error.within(f"{source.name} for {name}") from None
         self._filled.add(spelling)
 
     def _infer(

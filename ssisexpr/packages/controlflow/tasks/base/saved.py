@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from .....errors import CompileError, Error, InputError, UnsupportedError, show
 from ....dtsx.document import is_true, number
 from ....dtsx.model import Owner, Site, Task
+from ....variables.analysis import UnknownValueError
 from ....variables.store import ConnectionManager, PropertyValue, Variables
 
 
@@ -76,7 +77,7 @@ class SavedTask:
         try:
             return self.variables.find(name.strip(), self.task).name
         except InputError as error:
-            if error.code == "unknown-value":
+            if isinstance(error, UnknownValueError):
                 self.need(PropertyValue("", "", error, is_computed=True))
             else:
                 self.refuse(f"its variable, {name or 'which has no name'}, does not exist")

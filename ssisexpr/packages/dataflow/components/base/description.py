@@ -14,7 +14,6 @@ import pyarrow as pa
 from .....connectors import Address, Sink, Source
 from .....dtypes import SsisType
 from .....dtypes.arrow import exact_arrow
-from .....options import INPUT, Option
 from ....dtsx.flow_model import Column, Component, Part, Port
 from ....resources.databases.sessions import TableTypes
 from ....resources.datasets.dataset import Dataset
@@ -59,12 +58,6 @@ class Read:
     def is_foreign(self) -> bool:
         """Whether only another maker's code can read them."""
         return type(self.dataset) is Dataset
-
-    def lacks(self, environment: Environment) -> str | None:
-        """What the user has yet to give before the rows can be read."""
-        if self.name in environment.sources or (other := self.dataset.lacks(environment)) is None:
-            return None
-        return str(Option("sources", {self.name: INPUT})) + (other and f", or {other}")
 
     def given(self, environment: Environment) -> Address | None:
         """The file or table that the user gave in place of the dataset."""
@@ -117,12 +110,13 @@ class Write:
     def column_types(self, environment: Environment) -> TableTypes | None:
         """Those of the table that the rows go to, if they go to one that exists."""
         if environment.divert:
-            return environment.divert.column_types(self.component)
+            return environment.divert.column_types(self.component, environment)
         return self.dataset.column_types(environment)
 
     def open(self, environment: Environment) -> Sink:
         if environment.divert:
-            return environment.divert.open(self.component, {c.name: c.type for c in self.columns})
+            types = {column.name: column.type for column in self.columns}
+            return environment.divert.open(self.component, types, environment)
         if self.is_idle and self.is_foreign:  # a dead end
             return Nowhere("", self.schema)
         return self.dataset.create(environment, self.schema)

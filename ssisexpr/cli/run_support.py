@@ -1,0 +1,77 @@
+"""What `run`, `exec` and `dtexec` share: their options, and the report of a dry run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..packages.dtsx.isolation import Unreadable
+from ..packages.run.dry_run import DryRun
+from ..packages.run.options import RunOptions
+from .messages import safe_message, say
+from .options import option_group
+from .package_options import (
+    connection_option,
+    excel_option,
+    format_option,
+    path_option,
+    refuse_url,
+    scripts_option,
+    trust_option,
+)
+from .profiles import profile_option
+from .reports import echo_json, echo_lines
+from .row_options import reading_options
+
+if TYPE_CHECKING:
+    pass
+
+
+shared_run_options = option_group(
+    path_option,
+    connection_option,
+    trust_option,
+    scripts_option,
+    click.option(
+        "--unchecked", metavar="COLUMN", multiple=True, help="Do not compare this column."
+    ),
+    format_option("text", "json"),
+    profile_option,
+    excel_option,
+    reading_options,
+)
+
+
+def run_options(given: dict[str, Any], files: Sequence[Path]) -> RunOptions:
+    """From the values of a command's options. No package may replace or delete one of `files`."""
+    for name in ("output", "database"):
+        refuse_url(given.get(name))
+    paths, checkpoints = given.pop("mapped"), not given.pop("no_checkpoints", False)
+    return RunOptions(paths=paths, checkpoints=checkpoints, named_files=files, **given)
+
+
+def show_dry_runs(found: Iterable[DryRun | Unreadable], form: str, *, is_of_flows: bool) -> int:
+    """Print each as it comes, or all as JSON. The exit status is 1 if a file could not be read."""
+    records, status = [], 0
+    for each in found:
+        if isinstance(each, Unreadable):
+            status = 1
+            if is_of_flows or each.is_internal:
+                say(each.error.render())
+            if is_of_flows:
+                continue
+            each = DryRun.refused(each.file, each.error)
+        records.append(each.record())
+        if form != "json":
+            echo_lines([*map(safe_message, each.lines()), ""])
+    if form == "json":
+        for item in (each for record in records for each in record["blockers"] + record["needs"]):
+            item |= {name: item[name] and safe_message(item[name]) for name in ("reason", "hint")}
+        echo_json(records)
+    runnable = sum(record["runnable"] for record in records)
+    things = "data flows" if is_of_flows else "packages"
+    click.echo(f"{runnable:,} of {len(records):,} {things} can be run", err=True)
+    return status

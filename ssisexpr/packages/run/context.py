@@ -1,0 +1,157 @@
+"""One run's files, databases and tables, set up as its options say."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from ...connectors import Notify
+from ...connectors.source import ignore
+from ...jobs.options import refuse_unused
+from ..controlflow.state import RunState
+from ..dataflow.components.base.description import Write
+from ..dataflow.plan import Plan
+from ..resources.databases.connection_strings import database_name
+from ..resources.databases.servers import Embedded, Servers
+from ..resources.databases.sessions import TableName
+from ..resources.datasets.dataset import File
+from ..resources.environment import Environment
+from ..resources.events import Listener
+from ..resources.files.file_system import Files
+from ..resources.files.protected import SparedFiles
+from ..resources.files.removals import Safekeeping
+from ..resources.files.windows_paths import Parts, folded, path_parts
+from ..scripting.replacements import Functions, project_of, refuse_strangers
+from ..variables.loaded_package import LoadedPackage
+from ..variables.store import Variables
+from .options import RunOptions
+from .tables.export import TABLES_FOLDER, SavedTables
+from .tables.seeding import GivenTables
+
+
+class RunContext(RunState):
+    """`run` and `exec` differ only in `is_single_flow`, which is a policy: one data flow, all or
+    nothing, and no SQL that changes anything. A dry run changes no file and no database."""
+
+    def __init__(
+        self,
+        package: LoadedPackage,
+        options: RunOptions,
+        listener: Listener | None = None,
+        functions: Functions | None = None,  # a dry run of many packages loads them once
+        *,
+        is_single_flow: bool = False,
+        is_dry: bool = False,
+    ) -> None:
+        super().__init__(
+            package,
+            listener or Listener(),
+            Functions(options.scripts) if functions is None else functions,
+            reading=options.package_reading,
+            given_reading=options.reading,
+            skipped=options.skip,
+            environment_variables=options.environment_variables,
+            timeout=options.timeout,
+        )
+        self.options, self.is_single_flow, self.is_dry = options, is_single_flow, is_dry
+        # For `expect`, the destination that last wrote each file
+        self.writers: dict[Parts, tuple[Write, Environment]] = {}
+        database = None if is_dry and (options.init or options.tables) else options.database
+        self.servers = Servers(
+            urls=options.connections,
+            database=Path(database) if isinstance(database, str | os.PathLike) else database,
+            keeps_tables=bool(options.output or options.expect or options.returns_rows or is_dry),
+            is_staged=is_single_flow,
+            trust_sql=options.trust_sql,
+            best_fit=options.best_fit,
+            read_only=is_dry,
+            is_trial=options.keep_inputs,
+            same_servers=options.same_servers,
+            now=package.now,
+            reading=self.reading,
+            note=self.note,
+        )
+        self.given_tables = GivenTables(options.tables, options.reading, package.locale, self.note)
+        self.spared = self._protected_files()
+        self.saved_tables = SavedTables(self.servers, options.folder, self.spared, self.note)
+        self.files = self.new_files(self.saved_tables, self.note)
+        self.files.all_are_inputs = bool(self.functions)
+
+    def _protected_files(self) -> SparedFiles:
+        options, files = self.options, SparedFiles.of_package(self.package)
+        files.add([options.output, options.scripts, *options.configurations, *options.named_files])
+        files.add([*options.inputs, *options.connections.values()])
+        files.add(file for _, file in options.init_scripts)
+        files.add(each for each in options.destinations.values() if "://" in os.fspath(each))
+        if file := getattr(options.database, "path", options.database):
+            files.add_database(file)  # type: ignore[arg-type]
+        if options.folder and not self.is_single_flow:
+            files.add_content(options.folder / TABLES_FOLDER)
+        return files
+
+    def new_files(self, safekeeping: Safekeeping | None = None, note: Notify = ignore) -> Files:
+        options = self.options
+        return Files(
+            self.package.project,
+            options.paths,
+            options.folder or (Path(os.devnull) if self.is_dry else None),
+            self.spared,
+            keep_inputs=options.keep_inputs,
+            safekeeping=safekeeping,
+            note=note,
+        )
+
+    def require_table(self, target: Embedded, table: TableName) -> None:
+        self.given_tables.require(target, table)
+
+    def flow_finished(self, plan: Plan, environment: Environment) -> None:
+        if self.options.expect:
+            for write in plan.writes:
+                if isinstance(file := write.dataset, File):
+                    self.writers[folded(path_parts(file.path.text))] = write, environment
+
+    def reject_unknown_names(self) -> None:
+        """Refuse a name for a replacement or a task to skip that nothing in the project has."""
+        self.functions.refuse_strangers(self.package)
+        refuse_strangers("skip", self.options.skip, self.package)
+
+    def reject_unused_reading(self, *, reads_files: bool) -> None:
+        """Refuse an option for reading that nothing would follow."""
+        if self.options.inputs or not reads_files:
+            refuse_unused(self.options.reading, self.options.inputs)
+
+    def run_init_scripts(self) -> None:
+        """Run the user's scripts, each on the embedded server that has its database."""
+        variables = Variables(self.package)
+        managers = [
+            variables.connection(each.id, each.name) for each in self.package.saved.connections
+        ]
+        targets = [self.servers.target(each) for each in managers if self.servers.given_name(each)]
+        own = {t.database.lower(): t.server for t in targets if not isinstance(t, str)}
+        catalogues = {database_name(each).lower() for each in managers}
+
+        def is_named(database: str) -> bool:
+            return database.lower() in catalogues or _mentions(self.package, database)
+
+        for database, file in self.options.init_scripts:
+            server = own.get(database.lower(), self.servers.default)
+            if database == "master" and len(set(own.values())) == 1 and not server.is_kept:
+                [server] = set(own.values())
+            if not (self.is_dry and server.is_kept):
+                try:
+                    with server.database.deadline(self.seconds_left):
+                        server.run_script(file, database, is_named)
+                finally:
+                    self.check_time()
+
+
+def _mentions(package: LoadedPackage, name: str) -> bool:
+    """Whether a name stands anywhere in the packages of a project, or in its parameters."""
+    word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)", re.IGNORECASE)
+    if any(word.search(each.saved) for each in package.scopes.project.values()):
+        return True
+    if any(word.search(str(each.value)) for each in package.analyser.given.values()):
+        return True
+    elements = (element for _, saved in project_of(package) for element in saved.root.xml.walk())
+    return any(word.search(text) for e in elements for text in (e.text, *e.attributes.values()))
