@@ -1,4 +1,4 @@
-"""Functions for DuckDB's SQL."""
+"""Functions for DuckDB's SQL. Importing this module loads DuckDB."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID
 
 import pyarrow as pa
+from duckdb import DuckDBPyConnection, func
 
 from ..dtypes import SsisType, TypeId
 from ..errors import UsageError
@@ -14,7 +15,7 @@ from .base import Column
 
 
 def register(
-    connection: Any,
+    connection: DuckDBPyConnection,
     name: str,
     evaluate: Callable[[Mapping[str, Any]], Column],
     parameters: Mapping[str, SsisType | None],
@@ -38,8 +39,8 @@ def register(
         # Arguments come in their own types: DuckDB would round them to fit declared ones.
         parameters=None,
         return_type=connection.from_arrow(pa.table({"result": pa.array([], result)})).types[0],
-        type="arrow" if parameters else "native",
-        null_handling="special",
+        type=func.ARROW if parameters else func.NATIVE,
+        null_handling=func.SPECIAL,
         side_effects=True,  # so that it never runs on rows that the query has filtered out
     )
 

@@ -16,8 +16,8 @@ from .base import NUMBER, TABLE, Database, Relation, SqlFailure, python_rows, to
 _ARROW_TYPES = {T.DBTIME: pa.time64("us"), T.DBTIME2: pa.time64("us")}
 
 
-def locked_connection() -> Any:
-    settings = {
+def locked_connection() -> duckdb.DuckDBPyConnection:
+    settings: dict[str, Any] = {
         "enable_external_access": False,
         "python_enable_replacements": False,
         "autoinstall_known_extensions": False,

@@ -15,6 +15,7 @@ from typing import Any
 
 import duckdb
 import pyarrow as pa
+from duckdb import func
 
 from ...errors import Error, LimitError, ResourceError, SqlError, UnsupportedError
 from ..meaning.routines import ROUTINES, Host, Routine
@@ -56,7 +57,7 @@ class Engine:
                 self._callable(routine),
                 list(routine.parameters),
                 routine.returns,
-                null_handling="special" if routine.may_be_null else "default",
+                null_handling=func.SPECIAL if routine.may_be_null else func.DEFAULT,
             )
         self._connection.execute(_SETTINGS)
 
@@ -178,9 +179,9 @@ class Engine:
         return unsupported("the form of this statement")
 
 
-def _connect(path: Path | None) -> Any:
+def _connect(path: Path | None) -> duckdb.DuckDBPyConnection:
     spill = Path(tempfile.gettempdir()) / f"ssisexpr-{uuid.uuid4().hex}"  # made only when needed
-    config = {"temp_directory": str(spill), **_LOCKED}
+    config: dict[str, Any] = {"temp_directory": str(spill), **_LOCKED}
     if path is None:
         return duckdb.connect(":memory:", config=config)
     if "?" in "".join(path.parts[1:]):  # DuckDB would look for its log in another place
