@@ -9,7 +9,7 @@ follows, or `ours` for a rule of our own. Steps follow, and indented lines conti
     error [NUMBER] SQL        it raises SqlError
     unsupported SQL           it raises UnsupportedError
     forbidden SQL             it raises either
-    may-refuse                in this case a refusal is right too
+    may-refuse                the case is refused for now; once it is answered, remove this
 
 Values are `NULL`, `7`, `7.50` (whose scale counts), `7.5e0`, `'it''s'`, `0x1F`, `2024-01-31`,
 `09:30:00` and `2024-01-31T09:30:00`.
@@ -98,10 +98,13 @@ def play(db, steps):
 def test_case(steps, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("private.csv").write_text("word\nhidden\n")
+    may_refuse = ("may-refuse", "") in steps
     with Database() as db:
         try:
             play(db, steps)
         except UnsupportedError:
-            if ("may-refuse", "") not in steps:
+            if not may_refuse:
                 raise
+        else:
+            assert not may_refuse, "the case is now answered, so remove its `may-refuse`"
     assert [path.name for path in tmp_path.iterdir()] == ["private.csv"]
