@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import ssisexpr
+from ssisexpr.dialects import Translation
 from ssisexpr.dialects.writer import Assumption
 from ssisexpr.dtypes import SsisType
 from ssisexpr.expression.settings import Setting
@@ -35,6 +36,14 @@ def _variable(name: str, saved: dict[str, object]) -> ssisexpr.Variable:
     return ssisexpr.Variable(Setting(name, of, str(saved["value"])).read("en-US"), of)
 
 
+def allowed_differences(sql: Translation, guarded: bool) -> set[str]:
+    """The kinds of difference from SSIS that a translation is documented to have."""
+    allowed = set() if guarded else {"only-ssis-fails"}
+    if {Assumption.NUMBER_TEXT, Assumption.DATE_TEXT} & set(sql.assumptions):
+        allowed.add("only-sql-fails")
+    return allowed
+
+
 def judge(
     database: Database, expression: ssisexpr.Expression, guarded: bool, most: int, rows=None
 ) -> tuple[str, list[Difference]]:
@@ -43,9 +52,7 @@ def judge(
         sql = expression.to_sql(database.dialect.name, guarded=guarded)
     except ssisexpr.UnsupportedError:
         return "refused", []
-    allowed = set() if guarded else {"only-ssis-fails"}
-    if {Assumption.NUMBER_TEXT, Assumption.DATE_TEXT} & set(sql.assumptions):
-        allowed.add("only-sql-fails")
+    allowed = allowed_differences(sql, guarded)
     found = verify_on(database, expression, sql, rows, most).differences
     if wrong := [each for each in found if each.kind not in allowed]:
         return "WRONG", wrong

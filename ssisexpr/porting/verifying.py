@@ -51,7 +51,7 @@ def verify_on(
     trial = _Trial(database, expression._at(now), stopped, types)
     edges = edge_rows(trial.expression, types, most)
     if ours and Assumption.UNITS in ours:
-        edges = [row for row in edges if not _has_wide_text(row)]
+        edges = [row for row in edges if not has_wide_text(row)]
         notes.append(f"{Assumption.UNITS}; no row that was made for it has one")
     trial.compare(edges, are_own=False)
     for batch in typed_rows(expression, types, rows) if rows is not None else ():
@@ -84,7 +84,7 @@ def _our_assumptions(expression: Expression, sql: str, dialect: Dialect) -> list
     return None
 
 
-def _has_wide_text(row: Row) -> bool:
+def has_wide_text(row: Row) -> bool:
     return any(isinstance(cell, str) and max(cell, default="") > "\uffff" for cell in row.values())
 
 

@@ -5,6 +5,7 @@ import pytest
 from tools.translation_coverage import judge
 
 IS_THOROUGH = os.environ.get("HYPOTHESIS_PROFILE") == "thorough"
+SAMPLES = {"duckdb": 25, "postgres": 50, "spark": 3, "tsql": 8}
 
 
 def only_if_thorough(database, *slow):

@@ -1,7 +1,9 @@
 """Every cast, operator and function on each type that makes a difference to its SQL."""
 
 from contextlib import suppress
+from functools import cache
 from itertools import product
+from typing import NamedTuple
 
 import ssisexpr
 from ssisexpr.catalogue import DATE_PARTS
@@ -48,19 +50,36 @@ def _cases():
         yield "a <= b", left, right
 
 
+class Case(NamedTuple):
+    source: str
+    a: str  # the type of that column, without its DT_
+    b: str
+    locale: str
+
+
 def cases():
-    """Each as its text, the types of `a` and `b`, and a locale."""
-    return [
-        (source, f"DT_{a}", f"DT_{b}", locale)
-        for source, a, b in _cases()
-        for locale in ("en-US", "de-DE", "ja-JP")[
-            : 3 if source[0] == "(" and "STR,50" in source + a else 1
-        ]
-    ]
+    found = []
+    for source, a, b in _cases():
+        converts_text = source.startswith("(") and "STR,50" in source + a
+        locales = ("en-US", "de-DE", "ja-JP") if converts_text else ("en-US",)
+        found += [Case(source, a, b, locale) for locale in locales]
+    return found
 
 
-def compiled(chosen):
-    """Those that SSIS accepts."""
-    for source, a, b, locale in chosen:
+@cache
+def expressions():
+    """The compiled expression of each case that SSIS accepts."""
+    found = {}
+    for case in cases():
+        columns = {"a": f"DT_{case.a}", "b": f"DT_{case.b}"}
         with suppress(ssisexpr.CompileError):
-            yield ssisexpr.compile(source, {"a": a, "b": b}, locale=locale)
+            found[case] = ssisexpr.compile(case.source, columns, locale=case.locale)
+    return found
+
+
+def translation(expression, dialect, guarded):
+    """None if it is refused."""
+    try:
+        return expression.to_sql(dialect, guarded=guarded)
+    except ssisexpr.UnsupportedError:
+        return None

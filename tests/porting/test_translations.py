@@ -22,18 +22,11 @@ from tests.language.generator import draw_case
 from tools.translation_coverage import expressions_that_read_a_column
 
 from . import matrix
-from .checks import IS_THOROUGH, only_if_thorough, translates
-
-SAMPLES = {"duckdb": 25, "postgres": 50, "spark": 3, "tsql": 8}
+from .checks import IS_THOROUGH, SAMPLES, only_if_thorough, translates
 
 
 def sample(database, every):
     return every if IS_THOROUGH else Random(0).sample(every, SAMPLES[database.dialect.name])
-
-
-def test_each_operation_on_each_type(database):
-    chosen = matrix.compiled(sample(database, matrix.cases()))
-    assert any([translates(database, each, guarded=at % 2) for at, each in enumerate(chosen)])  # noqa: C419
 
 
 def test_generated_expressions(database):
@@ -115,7 +108,9 @@ def test_every_character_changes_case_as_in_ssis(database):
 
 def test_nan_and_tiny_floats(database):
     only_if_thorough(database, "spark")
-    edges = [0.5, 1e-170, None] + [math.nan, math.inf, 5e-324] * (not database.dialect.is_tsql)
+    edges = [0.5, 1e-170, None]
+    if not database.dialect.is_tsql:
+        edges += [math.nan, math.inf, 5e-324]
     rows = {"a": [a for a in edges for _ in edges], "b": edges * len(edges)}
     for source in (
         '(a > b ? "1" : "0") + (a <= b ? "1" : "0") + (a != b ? "1" : "0")',
@@ -154,7 +149,7 @@ def test_the_longest_and_deepest_run(database):
 def test_what_is_said_not_to_fail_does_not():
     """A flow's translation ignores the disposition of an expression that cannot fail."""
     sure = 0
-    for expression in matrix.compiled(Random(1).sample(matrix.cases(), 400)):
+    for expression in Random(1).sample(list(matrix.expressions().values()), 300):
         writer = Writer(ssisexpr.dialects.DIALECTS["postgres"], EN_US, None)
         with suppress(ssisexpr.UnsupportedError):
             write(expression._for_sql(), writer)
