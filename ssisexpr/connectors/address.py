@@ -7,20 +7,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import Literal
 
 from ..errors import UsageError, one_line
+from .formats import DATABASE, FILE_FORMATS, Format, format_of_ending
 
-Kind = Literal["text", "excel", "parquet", "jsonl", "database"]
-
-_KINDS: dict[str, Kind] = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls"), "excel"),
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
-}
 # A mistyped URL or a connection string counts too, so that its password is masked.
 _URL = re.compile(r".{2,}://|[\w+]{2,}:.*:.*@|(.*;|[/-]+)? *(password|pwd) *=", re.IGNORECASE)
-_SHEET = re.compile(r"(.*\.xls[xmb]?)#(.*)", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -43,7 +35,7 @@ class Address:
             # A `#` in a password or in an ODBC string is not the one before a table.
             if mark and not re.search("[@=;&]", table):
                 return Address(url, table or None)
-        elif found := _SHEET.fullmatch(text):
+        elif found := _match_sheet(text):
             return Address(found[1], found[2] or None)
         return Address(text)
 
@@ -63,8 +55,13 @@ class Address:
         return PurePath(self.location).suffix.lower()
 
     @property
-    def kind(self) -> Kind:
-        return "database" if _URL.match(self.location) else _KINDS.get(self.ending, "text")
+    def format(self) -> Format:
+        return DATABASE if _URL.match(self.location) else format_of_ending(self.ending)
+
+    @property
+    def kind(self) -> str:
+        """The name of its format, such as "text" or "database"."""
+        return self.format.name
 
     def refuse_bare_database(self) -> None:
         """Refuse the path of a SQLite file, which needs to be a URL."""
@@ -76,6 +73,13 @@ class Address:
         """The address as messages show it, with no user or password."""
         shown = mask_url(self.location) if self.kind == "database" else self.location
         return one_line(shown if self.part is None else f"{shown}#{self.part}")
+
+
+def _match_sheet(text: str) -> re.Match[str] | None:
+    """The file and the sheet of `book.xlsx#Sheet`. After any other ending, `#` is in the name."""
+    endings = (ending for each in FILE_FORMATS if each.has_sheets for ending in each.endings)
+    pattern = rf"(.*(?:{'|'.join(map(re.escape, endings))}))#(.*)"
+    return re.fullmatch(pattern, text, re.IGNORECASE | re.DOTALL)
 
 
 def mask_url(url: str) -> str:

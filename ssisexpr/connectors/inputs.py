@@ -6,7 +6,6 @@ from functools import partial
 from .address import Address
 from .embedded.urls import is_embedded
 from .source import Notify, ReadOptions, Source, ignore
-from .text.reader import DelimitedSource
 from .wildcards import open_each
 
 
@@ -24,26 +23,18 @@ def open_input(
 
 
 def _open_one(address: Address, options: ReadOptions, notify: Notify) -> Source:
-    match address.kind:
-        case "database" if is_embedded(address.location):
-            from .embedded.reader import EmbeddedSource
+    if address.kind == "text":
+        address.refuse_bare_database()
+    source: Source = address.format.load_source()(address, options, notify)
+    return source
 
-            return EmbeddedSource(address, options, notify)
-        case "database":
-            from .sql.reader import open_database
 
-            return open_database(address, options, notify)
-        case "excel":
-            from .excel.reader import open_sheet
+def open_table(address: Address, options: ReadOptions, notify: Notify) -> Source:
+    """The rows of a table or a query, in the embedded database or the user's."""
+    if is_embedded(address.location):
+        from .embedded.reader import EmbeddedSource
 
-            return open_sheet(address, options, notify)
-        case "parquet":
-            from .parquet.reader import ParquetSource
+        return EmbeddedSource(address, options, notify)
+    from .sql.reader import open_database
 
-            return ParquetSource(address, options, notify)
-        case "jsonl":
-            from .text.jsonl import open_jsonl
-
-            return open_jsonl(address, options, notify)
-    address.refuse_bare_database()
-    return DelimitedSource(address, options, notify)
+    return open_database(address, options, notify)

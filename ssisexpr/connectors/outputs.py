@@ -5,32 +5,41 @@ from __future__ import annotations
 import os
 import shutil
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, Self
+from typing import TYPE_CHECKING, BinaryIO, Protocol, Self, TypeVar, cast
 
 import pyarrow as pa
 
 from ..errors import InputError, UsageError
-from ..limits import MIB
 from ..options import Option, Placeholder
 from .address import Address
 from .embedded.urls import is_embedded
+from .formats import DELIMITED_TEXT, FILE_FORMATS
 from .names import find_column, refuse_duplicates, require_column
 from .oserrors import naming_os_errors
-from .sink import Sink, WriteOptions
+from .sink import Sink, WriteOptions, output_name
 from .source import Notify, ignore
 from .staging import StagedAppend, StagedFile, is_stream
-from .text.writer import DelimitedSink
 
 if TYPE_CHECKING:
     from .embedded.writer import EmbeddedOutputs
-    from .excel.writer import Workbook
     from .sql.outputs import TableOutputs
 
-_HELD_BYTES = 8 * MIB
-_DELIMITERS = {".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
+
+class Container(Protocol):
+    """A file that several sinks fill, as the sheets of a workbook do."""
+
+    def finish(self) -> None:
+        """Write the file, once its sinks have finished."""
+
+    def release(self) -> None:
+        """Free what it holds, finished or not."""
+
+
+_Container = TypeVar("_Container", bound=Container)
 
 
 class Outputs:
@@ -42,11 +51,11 @@ class Outputs:
 
     def __init__(self, options: WriteOptions | None = None, notify: Notify = ignore) -> None:
         self.options = options or WriteOptions()
-        self._notify = notify
+        self.notify = notify
         self.sinks: list[Sink] = []
         self._files: list[StagedFile] = []
         self._targets: set[str] = set()
-        self._workbooks: dict[str, Workbook] = {}
+        self._containers: dict[str, Container] = {}
         self._tables: dict[bool, TableOutputs | EmbeddedOutputs] = {}  # by whether embedded
         self._columns_seen: list[str] = []
         self._new_folders: list[Path] = []
@@ -91,7 +100,7 @@ class Outputs:
         self, address: str | os.PathLike[str] | Address, schema: pa.Schema, options: WriteOptions
     ) -> Sink:
         address = Address.parse(address)
-        name = "standard output" if address.location == "-" else str(address)
+        name = output_name(address)
         if not schema:
             raise InputError(f"there is no column to write to {name}", code="no-columns")
         refuse_duplicates(schema.names, name, "rename one")
@@ -99,7 +108,7 @@ class Outputs:
             if address.kind == "database":
                 sink = self._open_table(address, schema.remove_metadata(), options)
             else:
-                sink = self._open_sink(address, name, schema.remove_metadata())
+                sink = self._open_file_sink(address, schema.remove_metadata())
         return self.adopt(sink)
 
     def adopt(self, sink: Sink) -> Sink:
@@ -117,7 +126,7 @@ class Outputs:
 
     def part(self) -> Outputs:
         """A transaction of its own, which may not write a file that this one writes."""
-        part = Outputs(self.options, self._notify)
+        part = Outputs(self.options, self.notify)
         part._targets = self._targets
         return part
 
@@ -140,6 +149,18 @@ class Outputs:
         self._files.append(staged)
         return staged.file
 
+    def open_container(
+        self, address: Address, make: Callable[[str, BinaryIO], _Container]
+    ) -> _Container:
+        """The file that holds the sheet at `address`, which `make(path, file)` begins once."""
+        key = os.path.realpath(address.location)
+        if key not in self._containers:
+            self._containers[key] = make(address.location, self.open_file(address.location))
+            self._cleanup.callback(self._containers[key].release)
+        elif address.part is None:
+            raise _used_twice(address.location)
+        return cast(_Container, self._containers[key])
+
     def copy_file(self, source: Path, path: Path, *, append: bool = False) -> None:
         """Commit a copy of `source` with the rest. It holds no file open, so there may be many."""
         with naming_os_errors("write", str(path)), source.open("rb") as content:
@@ -160,43 +181,20 @@ class Outputs:
             folder.mkdir(parents=True, exist_ok=True)
         return folder
 
-    def _open_sink(self, address: Address, name: str, schema: pa.Schema) -> Sink:
-        if address.ending == ".xlsx":
-            return self._open_sheet(address, schema)
-        if address.kind == "parquet":
-            from .parquet.writer import open_parquet
-
-            return open_parquet(name, schema, self.open_file(address.location))
-        if address.ending in (".jsonl", ".ndjson"):
-            from .text.jsonl import JsonLinesSink
-
-            return JsonLinesSink(name, schema, self.open_file(address.location), self._notify)
-        streams = address.location == "-" or is_stream(address.location)
-        if streams or address.ending in _DELIMITERS:
-            file, delimiter = self.open_file(address.location), _DELIMITERS.get(address.ending, ",")
-            return DelimitedSink(name, schema, file, delimiter, _HELD_BYTES if streams else 0)
-        address.refuse_bare_database()
-        raise UsageError(
-            f"cannot write {name}: its ending is not that of a format that can be written",
-            code="unknown-format",
-            hint="use .csv, .tsv, .txt, .xlsx, .parquet, .jsonl, or a database URL with #table",
-        )
-
-    def _open_sheet(self, address: Address, schema: pa.Schema) -> Sink:
-        from .excel.writer import SheetSink, Workbook
-
-        key = os.path.realpath(address.location)
-        if key not in self._workbooks:
-            self._workbooks[key] = Workbook(address.location, self.open_file(address.location))
-            self._cleanup.callback(self._workbooks[key].release)
-        elif address.part is None:
-            raise _used_twice(address.location)
-        return SheetSink(str(address), schema, self._workbooks[key], address.part)
+    def _open_file_sink(self, address: Address, schema: pa.Schema) -> Sink:
+        format = address.format
+        if address.ending not in format.written_endings:
+            if address.location != "-" and not is_stream(address.location):
+                address.refuse_bare_database()
+                raise _unknown_format(address)
+            format = DELIMITED_TEXT
+        sink: Sink = format.load_sink()(address, schema, self)
+        return sink
 
     def _open_table(self, address: Address, schema: pa.Schema, options: WriteOptions) -> Sink:
         embedded = is_embedded(address.location)
         if embedded not in self._tables:
-            self._tables[embedded] = _table_outputs(embedded, self._notify)
+            self._tables[embedded] = _table_outputs(embedded, self.notify)
             self._cleanup.enter_context(self._tables[embedded])
         return self._tables[embedded].open(address, schema, options)
 
@@ -253,8 +251,8 @@ class Outputs:
         for sink in self.sinks:
             with naming_os_errors("write", sink.name):
                 sink.finish()
-        for workbook in self._workbooks.values():
-            workbook.finish()
+        for container in self._containers.values():
+            container.finish()
         if self._uses_stdout:
             with naming_os_errors("write", "standard output"):
                 sys.stdout.buffer.flush()
@@ -280,6 +278,15 @@ def _table_outputs(embedded: bool, notify: Notify) -> TableOutputs | EmbeddedOut
     from .sql.outputs import TableOutputs
 
     return TableOutputs(notify)
+
+
+def _unknown_format(address: Address) -> UsageError:
+    endings = ", ".join(ending for each in FILE_FORMATS for ending in each.written_endings)
+    return UsageError(
+        f"cannot write {address}: its ending is not that of a format that can be written",
+        code="unknown-format",
+        hint=f"use {endings}, or a database URL with #table",
+    )
 
 
 def _used_twice(name: str) -> UsageError:

@@ -8,6 +8,7 @@ from typing import Literal
 import pyarrow as pa
 
 from ..errors import InputError, UsageError, one_line, show
+from .address import Address
 from .names import find_column
 from .oserrors import naming_os_errors
 
@@ -37,6 +38,10 @@ class WriteOptions:
                 raise UsageError(message, code="bad-option", hint="keep one of the two")
             found[column] = new
         return found
+
+
+def output_name(address: Address) -> str:
+    return "standard output" if address.location == "-" else str(address)
 
 
 class Sink(ABC):

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 
 from ..connectors import Address, Notify, Outputs, ReadOptions, Sink, Source, WriteOptions
+from ..connectors.formats import FILE_FORMATS
 from ..connectors.source import ignore
 from ..dtypes import SsisType
 from ..dtypes.locales import find_locale
@@ -20,22 +21,6 @@ from ..transforms.dispositions import mapping_of, one_of
 
 Place: TypeAlias = str | os.PathLike[str] | Address
 """An INPUT or an OUTPUT."""
-
-# The options of `ReadOptions` that only some kinds of input have a use for.
-_KINDS_THAT_TAKE = {
-    "delimiter": {"text"},
-    "quote": {"text"},
-    "encoding": {"text", "jsonl"},
-    "skip_rows": {"text", "excel"},
-    "header": {"text", "excel"},
-}
-_KIND_NAMES = {
-    "text": "delimited text",
-    "excel": "a workbook",
-    "parquet": "Parquet",
-    "jsonl": "JSON Lines",
-    "database": "a database",
-}
 
 
 @dataclass(frozen=True)
@@ -104,14 +89,14 @@ def refuse_unused(reading: ReadOptions, inputs: Iterable[Place]) -> None:
         raise UsageError(
             f"{Option('query')} needs a database URL with no #table", code="unused-query"
         )
-    kinds = sorted({each.kind for each in addresses})
-    for name, takers in _KINDS_THAT_TAKE.items():
+    formats = sorted({each.format for each in addresses}, key=lambda each: each.name)
+    for name in dict.fromkeys(name for each in FILE_FORMATS for name in each.read_options):
         value = getattr(reading, name)
-        is_met = value == getattr(ReadOptions, name) or (name, value) == ("skip_rows", 0)
-        if not is_met and takers.isdisjoint(kinds):
-            option = str(Option("header", False)) if name == "header" else str(Option(name))
-            given = " or ".join(_KIND_NAMES[kind] for kind in kinds) or "these rows"
-            served = " or ".join(words for kind, words in _KIND_NAMES.items() if kind in takers)
+        is_default = value == getattr(ReadOptions, name) or (name, value) == ("skip_rows", 0)
+        if not is_default and not any(name in each.read_options for each in formats):
+            option = Option(name, value) if isinstance(value, bool) else Option(name)
+            given = " or ".join(each.title for each in formats) or "these rows"
+            served = " or ".join(each.title for each in FILE_FORMATS if name in each.read_options)
             raise UsageError(
                 f"{option} has no effect on {given}",
                 code="unused-option",

@@ -28,7 +28,7 @@ def read_term_list(
     with opener(address, reading, notify) as rows:
         named = column or find_column("Term", rows.schema.names)
         name = text_column(rows.schema, named, rows.name)
-        if opener is open_input and not named and address.kind in ("text", "excel"):
+        if opener is open_input and not named and "header" in address.format.read_options:
             notify(f"{rows.name}: {show(name)} is read as the header, not as a term")
         return read_terms((batch.column(name) for batch in rows.batches()), rows.name)
 

@@ -110,7 +110,7 @@ class _Input:
         self._mapping = mapping
         self._job = job
         # A file is opened again in its turn, so that a thousand of them need not be open at once.
-        self._reopens = address.kind in ("text", "parquet") and os.path.isfile(address.location)
+        self._reopens = address.format.opens_cheaply and os.path.isfile(address.location)
         with ExitStack() as stack:
             source = open_input(address, job.reading, ignore if self._reopens else job.notify)
             self.source = (stack if self._reopens else cleanup).enter_context(source)

@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 
 from ssisexpr import InputError
 from ssisexpr.connectors import Outputs, as_text
+from ssisexpr.connectors.formats import FILE_FORMATS, format_of_ending
 from ssisexpr.dtypes import SsisType
 from ssisexpr.dtypes.times import DAY, END_OF_TIME, from_ticks
 
-ENDINGS = ["csv", "tsv", "xlsx", "parquet", "jsonl"]
+ENDINGS = ["tsv", *(each.written_endings[0][1:] for each in FILE_FORMATS if each.sink)]
 PIECES = [
     *" \t\r\n\0\x1a\x1b\x85\xa0\ufeff\uffff,;|\"'=#_é😀a1",
     *["sep=", "_x0041_", "x0042_", "_x000D", "Order ref", "2021", "2024-01-31", "n/a", "Total"],
@@ -59,7 +60,7 @@ def tables(draw):
 def comparable(column, like, ending):
     """Values as far as every format keeps them: numbers by value, and all else as text."""
     texts = as_text(column.combine_chunks()).to_pylist()
-    if ending in ("csv", "tsv"):
+    if not format_of_ending(f".{ending}").is_typed:
         return [text or "" for text in texts]
     if pa.types.is_decimal(like) or pa.types.is_integer(like) or pa.types.is_floating(like):
         return [text and Decimal(text) for text in texts]

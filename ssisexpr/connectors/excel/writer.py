@@ -22,9 +22,11 @@ from xlsxwriter.worksheet import Worksheet
 from ...dtypes.times import is_exact, is_zoned
 from ...errors import InputError, LimitError, RefusalError, UsageError, show
 from ...limits import MAX_CELL_CHARACTERS, MAX_CELL_DIGITS, MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
+from ..address import Address
 from ..formatting import as_text, is_number, plain_values
 from ..names import is_blank, listed
 from ..oserrors import naming_os_errors
+from ..outputs import Outputs
 from ..sink import Sink
 from .workbook import open_workbook
 from .xlsx import WRITTEN_ROWS
@@ -32,6 +34,10 @@ from .xlsx import WRITTEN_ROWS
 _DAY = dt.timedelta(days=1)
 _DAY_ZERO = dt.datetime(1899, 12, 30)
 _ESCAPED = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+
+
+def open_sheet(address: Address, schema: pa.Schema, outputs: Outputs) -> Sink:
+    return SheetSink(str(address), schema, outputs.open_container(address, Workbook), address.part)
 
 
 class _Worksheet(Worksheet):  # type: ignore[misc]

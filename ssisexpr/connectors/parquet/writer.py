@@ -8,15 +8,17 @@ import pyarrow.parquet as pq
 
 from ...dtypes.times import is_exact
 from ...limits import MIB
+from ..address import Address
+from ..outputs import Outputs
 from ..sink import Sink
 from .times import WaitingRows
 
 _ROW_GROUP_BYTES = 16 * MIB
 
 
-def open_parquet(name: str, schema: pa.Schema, file: BinaryIO) -> Sink:
-    has_exact_times = any(map(is_exact, schema.types))
-    return (_ExactTimesSink if has_exact_times else ParquetSink)(name, schema, file)
+def open_parquet(address: Address, schema: pa.Schema, outputs: Outputs) -> Sink:
+    kind = _ExactTimesSink if any(map(is_exact, schema.types)) else ParquetSink
+    return kind(str(address), schema, outputs.open_file(address.location))
 
 
 class ParquetSink(Sink):

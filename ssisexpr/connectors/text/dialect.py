@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from ..._native.delimited import Cut, Grammar
 
+TAB_ENDINGS = (".tsv", ".tab")  # of files whose delimiter goes without saying
+
 _LINE_ENDS = (b"\r\n", b"\n", b"\r")
 
 

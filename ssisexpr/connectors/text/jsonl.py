@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any, BinaryIO
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,6 +17,7 @@ from ..address import Address
 from ..cell_types import ColumnProfile, Json
 from ..cells import CellSource, Chunk, in_chunks
 from ..formatting import as_text, concatenated, json_text, plain_values, text_buffers
+from ..outputs import Outputs
 from ..sink import Sink
 from ..source import Notify, ReadOptions, Source
 from .decoding import TextFile
@@ -85,10 +86,10 @@ def _parse(line: bytes, place: str) -> dict[str, Any]:
 
 
 class JsonLinesSink(Sink):
-    def __init__(self, name: str, schema: pa.Schema, file: BinaryIO, notify: Notify) -> None:
-        super().__init__(name, schema)
-        self._file = file
-        self._notify = notify
+    def __init__(self, address: Address, schema: pa.Schema, outputs: Outputs) -> None:
+        super().__init__(str(address), schema)
+        self._file = outputs.open_file(address.location)
+        self._notify = outputs.notify
 
     def finish(self) -> None:
         if not self.rows_written:

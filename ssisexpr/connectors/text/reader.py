@@ -16,6 +16,7 @@ from ..names import counted, name_columns
 from ..source import Notify, ReadOptions, Source
 from .cutting import Cutter, Part
 from .decoding import TextFile
+from .dialect import TAB_ENDINGS
 from .layout import DELIMITERS, Layout, find_layout, used_width
 
 _WORDS = {word: each for each, word in DELIMITERS.items()} | {"pipe": "|", "space": " ", "none": ""}
@@ -25,7 +26,7 @@ _CLOSED_EARLY = "a quote is not closed at the end of its field"
 
 class DelimitedSource(Source):
     def __init__(self, address: Address, options: ReadOptions, notify: Notify) -> None:
-        if options.delimiter is None and address.ending in (".tsv", ".tab"):
+        if options.delimiter is None and address.ending in TAB_ENDINGS:
             options = replace(options, delimiter="\t")
         options = _with_marks(options)
         self._file = TextFile(address.location, options.encoding, notify)

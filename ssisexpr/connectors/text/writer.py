@@ -6,10 +6,26 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from ..._native.delimited import join_lines
+from ...limits import MIB
+from ..address import Address
 from ..formatting import as_text
 from ..names import is_blank
-from ..sink import Sink
+from ..outputs import Outputs
+from ..sink import Sink, output_name
+from ..staging import is_stream
+from .dialect import TAB_ENDINGS
 from .layout import DELIMITERS, SEP_LINE
+
+_HELD_BYTES = 8 * MIB  # for a stream, which cannot take back what it was given
+
+
+def open_delimited(address: Address, schema: pa.Schema, outputs: Outputs) -> Sink:
+    streams = address.location == "-" or is_stream(address.location)
+    delimiter = "\t" if address.ending in TAB_ENDINGS else ","
+    file = outputs.open_file(address.location)
+    return DelimitedSink(
+        output_name(address), schema, file, delimiter, _HELD_BYTES if streams else 0
+    )
 
 
 class DelimitedSink(Sink):
