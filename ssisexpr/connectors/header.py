@@ -117,17 +117,21 @@ def heads_figures(rows: Rows, at: int) -> bool:
 
 
 def settle_header(
-    name: str, unit: str, upper: int, lower: int, is_sure: bool, notify: Notify
+    name: str,
+    unit: str,
+    upper: int,
+    lower: int,
+    is_sure: bool,
+    notify: Notify,
+    hint: str | None = None,
 ) -> None:
     """Report that the header is line or row `lower` and not `upper`, or else ask which it is."""
     if not is_sure:
+        with_title, without = Option("skip_rows", lower - 1), Option("skip_rows", upper - 1)
         raise RefusalError(
             f"{name}: the header may be {unit} {upper}, or {unit} {lower} under a title",
             code="ambiguous-layout",
-            hint=(
-                f"give {Option('skip_rows', lower - 1)} for a title, "
-                f"or else {Option('skip_rows', upper - 1)}"
-            ),
+            hint=hint or f"give {with_title} for a title, or else {without}",
         )
     notify(
         f"{name}: {unit} {lower} is taken as the header, under a title; "

@@ -14,6 +14,7 @@ from ..frames.arrow import ArrowFrame
 from ..options import FILE, Option
 from ..syntax.mistakes import Caution
 from ..transforms.formulas import Options
+from ..transforms.split import null_condition_hint
 
 # What the other warnings foresee fails a row, which is then reported or dealt with as asked.
 _OF_SILENT_MISTAKES = {
@@ -37,8 +38,7 @@ def checking_fully(rows: pa.RecordBatch, options: Options) -> Iterator[None]:
         try:
             compile(error.source, columns, options["variables"], options["locale"])
         except CompileError as fuller:
-            fuller.place = error.place
-            raise fuller from None
+            raise fuller.amended(place=error.place) from None
         raise
 
 
@@ -56,8 +56,7 @@ def advising(names: Collection[str], aliases: Mapping[str, str]) -> Iterator[Non
     try:
         yield
     except EvaluationError as error:
-        _advise_on_row(error)
-        raise
+        raise error.amended(hint=_row_hint(error)) from None
     except CompileError as error:
         advised = [_advised(found, error.source, names, aliases) for found in error.diagnostics]
         place = None if "" in names else error.place  # the one condition of `filter`
@@ -77,19 +76,14 @@ def _advised(
     return found
 
 
-def _advise_on_row(error: EvaluationError) -> None:
+def _row_hint(error: EvaluationError) -> str:
     if error.code == "null-condition":
-        error.hint = (error.hint or "").replace(
-            "ignore errors", f"give {Option('on_error', 'ignore')}"
-        )
-    elif error.code == "cast-failed" and "" in error.values.values():
-        error.hint = f"{Option('types')} reads an empty field as NULL; or {way_round(error)}"
-    elif error.hint is None:
-        error.hint = way_round(error)
+        return null_condition_hint(error.values, f"give {Option('on_error', 'ignore')}")
+    if error.code == "cast-failed" and "" in error.values.values():
+        return f"{Option('types')} reads an empty field as NULL; or {redirect_hint(error)}"
+    return error.hint or redirect_hint(error)
 
 
-def way_round(error: EvaluationError) -> str:
+def redirect_hint(error: EvaluationError) -> str:
     option = "on_truncation" if isinstance(error, TruncationError) else "on_error"
-    return (
-        f"set such rows aside with {Option(option, 'redirect')} {Option('errors', FILE)}".rstrip()
-    )
+    return f"set such rows aside with {Option(option, 'redirect')} {Option('errors', FILE)}"

@@ -18,7 +18,7 @@ from ..transforms.derive import DerivedColumn
 from ..transforms.dispositions import ERROR_COLUMNS, Rejects
 from ..transforms.outputs import Outputs
 from ..transforms.routing import RowTransformation
-from .advice import way_round
+from .advice import redirect_hint
 from .options import JobOptions
 
 
@@ -43,10 +43,10 @@ class TrackedBatch:
         try:
             outputs = transformation(self.rows)
         except EvaluationError as error:
-            error.place = self._source.place(int(self.origins[error.row]))
+            place = self._source.place(int(self.origins[error.row]))
             if noun and error.target:
-                error.place += f', {noun} "{error.target}"'
-            raise
+                place += f', {noun} "{error.target}"'
+            raise error.amended(place=place) from None
         rejected = outputs.input_rows(None)
         if len(rejected):
             causes = outputs.errors.columns[-len(ERROR_COLUMNS) :]
@@ -101,9 +101,8 @@ class TypeReading:
         try:
             tracked.rows = tracked.apply(self._read, None).output
         except EvaluationError as error:
-            error.source = ""  # the user wrote no expression here
-            error.hint = _hint(error)
-            raise
+            # The user wrote no expression here, so none is shown.
+            raise error.amended(source="", hint=_hint(error)) from None
         return tracked
 
 
@@ -126,9 +125,9 @@ def _hint(error: EvaluationError) -> str:
         return f"give the file's {Option('locale')}, such as en-US, en-GB or de-DE"
     text = str(next(iter(error.values.values()), ""))
     if isinstance(error, TruncationError) and "\0" in text:
-        return f"{Option('on_truncation', 'ignore')} ends it there too; or {way_round(error)}"
+        return f"{Option('on_truncation', 'ignore')} ends it there too; or {redirect_hint(error)}"
     if error.code in ("loses-digits", "cast-overflow") or isinstance(error, TruncationError):
-        return f"choose a type in {Option('types')} that holds it, or {way_round(error)}"
+        return f"choose a type in {Option('types')} that holds it, or {redirect_hint(error)}"
     if any(map(str.isdigit, text)) or len(text) > 20 or not text.isprintable():
-        return f"check {Option('types')} and {Option('locale')}, or {way_round(error)}"
-    return f"{Option('nulls', [text])} reads it as NULL; or {way_round(error)}"
+        return f"check {Option('types')} and {Option('locale')}, or {redirect_hint(error)}"
+    return f"{Option('nulls', [text])} reads it as NULL; or {redirect_hint(error)}"

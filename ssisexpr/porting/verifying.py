@@ -137,7 +137,7 @@ class _Trial:
 
     def _with_message(self, outcome: Any, number: int) -> Any:
         """An error that was caught by row has lost its message, which running the row finds."""
-        if isinstance(outcome, SqlFailure) and not str(outcome):
+        if isinstance(outcome, SqlFailure) and not outcome.has_message:
             try:
                 self._database.values(self._sql, range(number, number + 1))
             except SqlFailure as failure:

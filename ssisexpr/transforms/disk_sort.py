@@ -140,7 +140,7 @@ def _restored(bits: pa.Array, kind: pa.DataType) -> pa.Array:
 
 def _explained(error: Exception) -> Exception:
     cause = str(error).partition("\n")[0]
-    if "Out of Memory" in cause:
+    if "Out of Memory" in cause:  # Arrow's stream passes on only the text of DuckDB's error
         message = f"the rows' keys are too large to sort on disk: {cause}"
         return LimitError(message, code="too-large", hint="sort by shorter values")
     hint = "see that TMPDIR is a folder with room for the rows"

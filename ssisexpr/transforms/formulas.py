@@ -182,8 +182,7 @@ class Formulas(RowTransformation):
         try:
             yield
         except CompileError as error:
-            error.place = f'{self.noun} "{name}"'
-            raise error from None
+            raise error.amended(place=f'{self.noun} "{name}"') from None
 
     def _accept(self, expression: Expression) -> None:
         """Raise CompileError if this transformation has no use for the expression."""

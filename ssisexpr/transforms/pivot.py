@@ -131,8 +131,7 @@ class Pivoting:
         try:
             result, waiting = self._pivot._pivot(frame, held, is_last=False)
         except EvaluationError as error:
-            error.row -= held
-            raise
+            raise error.amended(row=error.row - held) from None
         self._held = frame.take(waiting)
         return result
 

@@ -36,8 +36,8 @@ def route_on_spark(
             try:
                 routing.rejects.raise_fatal()
             except EvaluationError as error:
-                error.place = "a row of the DataFrame"  # its number within a batch tells nothing
-                raise
+                # A row's number within a batch tells nothing.
+                raise error.amended(place="a row of the DataFrame") from None
             rejected = routing.rejects.mask
             places = pa.array(np.cumsum(rejected) - 1, mask=~rejected)
             errors = [take(c, places) for c in routing.rejects.error_columns(names).values()]

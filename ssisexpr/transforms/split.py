@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -64,13 +64,18 @@ class ConditionalSplit(Formulas):
             raise CompileError(expression.source, [found])
 
 
+def null_condition_hint(values: Mapping[str, Any], alternative: str) -> str:
+    """How to fix a condition that is NULL for a row with these `values`."""
+    null = next((name for name, value in values.items() if value is None), None)
+    test = f"!ISNULL([{null}])" if null and "[" not in null else "!ISNULL(...)"
+    return f"to count NULL as FALSE, write {test} && (...), or {alternative}"
+
+
 def _null_conditions(condition: Expression, frame: Frame, rows: Rows) -> Failures:
     fault = Fault.NULL_CONDITION
 
     def error(i: int) -> EvaluationError:
         values = frame.row(int(rows[i]), condition.columns)
-        null = next((name for name, value in values.items() if value is None), None)
-        test = f"!ISNULL([{null}])" if null and "[" not in null else "!ISNULL(...)"
         return EvaluationError(
             fault.wording,
             code=fault.code,
@@ -79,7 +84,7 @@ def _null_conditions(condition: Expression, frame: Frame, rows: Rows) -> Failure
             row=int(rows[i]),
             ssis_code=fault.ssis_code,
             values=values,
-            hint=f"to count NULL as FALSE, write {test} && (...), or ignore errors",
+            hint=null_condition_hint(values, "ignore errors"),
         )
 
     return Failures.alike(rows, fault.row_code, fault.wording, error)

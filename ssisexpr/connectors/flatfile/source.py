@@ -43,7 +43,7 @@ class FlatFile(Source):
             self.close()
             is_utf16 = self._file.codec == "utf-16-le"
             if is_utf16 and isinstance(error, InputError) and error.code == "encoding":
-                raise OtherLayoutError(error.message, code=error.code, hint=error.hint) from None
+                raise error.converted(OtherLayoutError) from None
             raise
         self._row_end = opening.row_end
         self._text = chain([opening.head], pieces)

@@ -81,8 +81,12 @@ class Cutter:
 def _made_ahead(parts: Iterator[Part]) -> Iterator[Part]:
     """Makes the next part on another core while the caller works on this one."""
     context = copy_context()  # for how its messages spell options
+
+    def make_next() -> Part | None:
+        return context.run(lambda: next(parts, None))
+
     with ThreadPoolExecutor(1) as worker:
-        coming = worker.submit(context.run, next, parts, None)
+        coming = worker.submit(make_next)
         while (part := coming.result()) is not None:
-            coming = worker.submit(context.run, next, parts, None)
+            coming = worker.submit(make_next)
             yield part

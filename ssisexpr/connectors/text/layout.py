@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ..._native.delimited import count_lines
-from ...errors import InputError, RefusalError
+from ...errors import RefusalError
 from ...options import Option
 from ..header import could_be_data, find_header, heads_figures, sample_rows, settle_header
 from ..source import Notify, ReadOptions
@@ -60,15 +60,11 @@ def find_layout(text: bytes, name: str, options: ReadOptions, notify: Notify) ->
         layout = _read(text, start, Dialect(delimiter, options.quote), options)
     if layout and layout.header is not layout.first:
         upper, lower = (count_lines(text, row.start) + 1 for row in (layout.first, layout.header))
-        try:
-            settle_header(name, "line", upper, lower, layout.is_sure, notify)
-        except InputError as error:
-            if len(layout.first.fields) < len(layout.header.fields) and not upper - 1:
-                error.hint = (
-                    f"give {Option('skip_rows', lower - 1)}, "
-                    f"or {Option('delimiter', 'none')} for one column"
-                )
-            raise
+        hint = None
+        if upper == 1 and len(layout.first.fields) < len(layout.header.fields):
+            skip, one_column = Option("skip_rows", lower - 1), Option("delimiter", "none")
+            hint = f"give {skip}, or {one_column} for one column"
+        settle_header(name, "line", upper, lower, layout.is_sure, notify, hint)
     return layout
 
 

@@ -24,8 +24,9 @@ NUMBER = "ssisexpr_row_number"
 class SqlFailure(Exception):
     """A database's error for a query, or in place of a value, for a row."""
 
-    def __init__(self, message: str = "") -> None:
-        super().__init__(message.strip().partition("\n")[0])
+    def __init__(self, message: str | None = None) -> None:
+        super().__init__((message or "").strip().partition("\n")[0])
+        self.has_message = message is not None  # an error that is caught by row loses it
 
 
 class Relation(NamedTuple):

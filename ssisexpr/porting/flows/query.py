@@ -184,4 +184,4 @@ def naming(place: str) -> Iterator[None]:
     try:
         yield
     except UnsupportedError as error:
-        raise error.amended(message=f"{show(place)}: {error.message}") from None
+        raise error.within(show(place)) from None
