@@ -16,7 +16,7 @@ from ssisexpr.dialects import Translation
 from ssisexpr.dialects.writer import Assumption
 from ssisexpr.dtypes import SsisType
 from ssisexpr.expression.settings import Setting
-from ssisexpr.porting.databases import Database, open_database
+from ssisexpr.porting.databases import Backend, open_database
 from ssisexpr.porting.verdict import Difference
 from ssisexpr.porting.verifying import verify_on
 
@@ -45,7 +45,7 @@ def allowed_differences(sql: Translation, guarded: bool) -> set[str]:
 
 
 def judge(
-    database: Database, expression: ssisexpr.Expression, guarded: bool, most: int, rows=None
+    database: Backend, expression: ssisexpr.Expression, guarded: bool, most: int, rows=None
 ) -> tuple[str, list[Difference]]:
     """What became of a translation, and the differences that it had no right to."""
     try:

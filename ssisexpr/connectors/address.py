@@ -31,9 +31,9 @@ class Address:
             return spelling
         text = os.fspath(spelling)
         if _URL.match(text):
-            url, mark, table = text.rpartition("#")
+            url, separator, table = text.rpartition("#")
             # A `#` in a password or in an ODBC string is not the one before a table.
-            if mark and not re.search("[@=;&]", table):
+            if separator and not re.search("[@=;&]", table):
                 return Address(url, table or None)
         elif found := _match_sheet(text):
             return Address(found[1], found[2] or None)
@@ -84,8 +84,8 @@ def _match_sheet(text: str) -> re.Match[str] | None:
 
 def mask_url(url: str) -> str:
     """`url` without its user, its password and its query part, which can hold another."""
-    scheme, mark, rest = url.partition("://")
-    if not mark:
+    scheme, separator, rest = url.partition("://")
+    if not separator:
         return "***"
     if scheme.startswith(("sqlite", "tsql")) and rest.startswith("/"):
         return url.partition("?")[0]
@@ -97,4 +97,4 @@ def mask_url(url: str) -> str:
     user, _, _ = credentials.partition(":")
     if re.search("[;=&]", user + server) or re.match(r"[^/:\[]+:(?!\d*(/|$))", server):
         return f"{scheme}://***"  # settings, or a password, where the server should be
-    return f"{scheme}://{at and '***@'}{server}"
+    return f"{scheme}://***@{server}" if at else f"{scheme}://{server}"

@@ -142,7 +142,8 @@ def _durations(column: pa.Array) -> pa.Array:
 
     def write(ticks: int) -> str:
         seconds, fraction = divmod(abs(ticks), 10**digits)
-        clock = f"{'-' * (ticks < 0)}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+        sign = "-" if ticks < 0 else ""
+        clock = f"{sign}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
         return clock + f".{fraction:0{digits}}".rstrip("0").rstrip(".")
 
     return _written(column.view(pa.int64()), write)

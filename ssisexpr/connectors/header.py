@@ -1,7 +1,7 @@
 """Finding the header among the first rows of a text file or a sheet.
 
-The header is the first row that is not blank. A lower row is its rival if the rows above could be
-a title. The rival wins only where it cannot well be data; otherwise the user is asked.
+The header is the first row that is not blank. A lower row is a candidate if the rows above could
+be a title. The candidate wins only where it is unlikely to be data; otherwise the user is asked.
 """
 
 import re
@@ -18,7 +18,7 @@ Rows = Sequence[Row]
 _SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 20_000
 _MOST_TITLE_ROWS = 30
-_FIGURE = re.compile(r"[-+($€£ ]*\d[-+\d.,:/ TZeE%)]*")  # a number, a date or a time
+_NUMERIC = re.compile(r"[-+($€£ ]*\d[-+\d.,:/ TZeE%)]*")  # a number, a date or a time
 _YEAR = re.compile(r"(19|20)\d\d")  # which often heads a column
 _PLACEHOLDER = re.compile(r"#?n/?a|null|none|nan|unknown|missing|tb[acd]|true|false|-+|\?+")
 
@@ -38,14 +38,14 @@ def find_header(rows: Rows) -> Header:
     counts = [sum(1 for cell in row if cell.strip()) for row in rows]
     first, *others = [at for at, count in enumerate(counts) if count] or [0]
     for at in others[:_MOST_TITLE_ROWS]:
-        if _is_rival(rows, counts, first, at):
+        if _is_candidate(rows, counts, first, at):
             return Header(at, None if _is_under_title(rows, counts, first, at) else first)
-        if rows[at][0].strip() and _FIGURE.fullmatch(rows[at][0]):
+        if rows[at][0].strip() and _NUMERIC.fullmatch(rows[at][0]):
             break  # a row of data: a line of a title starts with a label
     return Header(first)
 
 
-def _is_rival(rows: Rows, counts: list[int], first: int, at: int) -> bool:
+def _is_candidate(rows: Rows, counts: list[int], first: int, at: int) -> bool:
     """A title has fewer cells than the header, or a blank row under it."""
     above, after_gap = max(counts[:at]), not rows[at - 1]
     below = [count for count in counts[at + 1 :] if count]
@@ -64,15 +64,15 @@ def _is_rival(rows: Rows, counts: list[int], first: int, at: int) -> bool:
     is_lone_title = max(counts) == 1 and sum(counts[:at]) == 1 and _is_phrase(rows[first])
     has_one_gap = all(rows[at : at + len(below) + 1])
     return not could_be_data(rows, at) and (
-        heads_figures(rows, at) or (is_lone_title and has_one_gap and bool(below))
+        heads_numbers(rows, at) or (is_lone_title and has_one_gap and bool(below))
     )
 
 
 def _is_under_title(rows: Rows, counts: list[int], first: int, at: int) -> bool:
-    """Whether the rival is fuller than the rows above, is unlike data, and has two more signs."""
+    """Whether the row is fuller than those above, is unlike data, and has two more signs."""
     signs = [
         not all(rows[first:at]),
-        heads_figures(rows, at),
+        heads_numbers(rows, at),
         _is_phrase(rows[first]),
         # As a header it would be short of fields. Two could be one column of text with a delimiter.
         len(rows[first]) < len(rows[at]) > 2,
@@ -87,7 +87,7 @@ def _is_phrase(row: Row) -> bool:
 
 
 def could_be_data(rows: Rows, at: int) -> bool:
-    """Whether a cell of this row is a figure or a placeholder, or is like one under it."""
+    """Whether a cell of this row is a number or a placeholder, or is like one under it."""
     for column, cell in enumerate(rows[at]):
         kind = _kind(cell)
         under = (row[column] for row in rows[at + 1 :] if column < len(row))
@@ -97,21 +97,21 @@ def could_be_data(rows: Rows, at: int) -> bool:
 
 
 def _kind(cell: str) -> str:
-    """What like values share: `0` for figures, `a0` for A12 and B7, and for words their text."""
+    """What like values share: `0` for numbers, `a0` for A12 and B7, and for words their text."""
     text = cell.strip()
-    if _FIGURE.fullmatch(text):
+    if _NUMERIC.fullmatch(text):
         return "0"
     if any(map(str.isdigit, text)):
         return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", text))
     return text.casefold()
 
 
-def heads_figures(rows: Rows, at: int) -> bool:
+def heads_numbers(rows: Rows, at: int) -> bool:
     """Whether a column has only numbers or dates under this row."""
     body = [row for row in rows[at + 1 :] if len(row) == len(rows[at])]
     for name, *cells in zip(rows[at], *body, strict=True):
         values = [cell for cell in cells if cell.strip()]
-        if name.strip() and values and all(map(_FIGURE.fullmatch, values)):
+        if name.strip() and values and all(map(_NUMERIC.fullmatch, values)):
             return True
     return False
 
@@ -140,12 +140,12 @@ def settle_header(
 
 
 def check_header(header: Row, place: str, notify: Notify) -> None:
-    """A first row with figures may be data, in a file with no header. With repeats too, it is."""
-    figures = (cell for cell in header if _kind(cell) == "0")
-    figure = next((cell for cell in figures if not _YEAR.fullmatch(cell)), None)
-    if figure is None:
+    """A first row with numbers may be data, in a file with no header. With repeats too, it is."""
+    numbers = (cell for cell in header if _kind(cell) == "0")
+    number = next((cell for cell in numbers if not _YEAR.fullmatch(cell)), None)
+    if number is None:
         return
-    doubt = f"{place} may be data and not a header, since it has {show(figure)}"
+    doubt = f"{place} may be data and not a header, since it has {show(number)}"
     names = [name for name in header if name.strip()]
     if len(set(names)) < len(names):
         hint = (

@@ -8,7 +8,7 @@ from typing import Literal
 from ..errors import InputError, ResourceError, one_line
 
 # What the path itself is to blame for, wherever it is tried
-_OF_THE_PATH = {
+_PATH_ERRORS = {
     errno.EEXIST,
     errno.EINVAL,
     errno.EISDIR,
@@ -23,7 +23,7 @@ _OF_THE_PATH = {
 
 def is_machines_fault(error: OSError) -> bool:
     """Whether the cause is this machine's, such as a full disk, a failing one or a permission."""
-    return error.errno not in _OF_THE_PATH
+    return error.errno not in _PATH_ERRORS
 
 
 @contextmanager

@@ -218,7 +218,8 @@ class Outputs:
 
     def _report_closed_pipe(self) -> None:
         """A closed pipe is a quiet end, unless other outputs are lost with it."""
-        if len(self._files) + bool(self._tables) + self._uses_stdout > 1:
+        others = [kind for kind in (self._tables, self._uses_stdout) if kind]
+        if len(self._files) + len(others) > 1:
             message = "a pipe was closed early, so the other outputs were not written"
             raise InputError(message, code="cannot-write") from None
 

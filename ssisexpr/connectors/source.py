@@ -62,12 +62,12 @@ class Source(ABC):
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """The rows in order, once. No batch is empty."""
-        totals: str | bool = False
+        totals: str | None = None  # the place of the last row, if it looks like one of totals
         for batch in self._batches():
             if batch.num_rows:
                 self.rows_read += batch.num_rows
                 yield _with_nulls(batch, self.options.nulls) if self.options.nulls else batch
-                totals = self._ends_with_totals(batch) and self.place(batch.num_rows - 1)
+                totals = self.place(batch.num_rows - 1) if self._ends_with_totals(batch) else None
         if totals:
             self.notify(f"{totals} looks like a row of totals; it is read like any other row")
 

@@ -41,19 +41,19 @@ class StagedFile:
         self.name = os.fspath(path)
         self.target = Path(os.path.realpath(path))
         stem = f".{self.target.name[:40]}.{os.urandom(6).hex()}"
-        self._draft = self.target.with_name(f"{stem}.new")
+        self._temporary = self.target.with_name(f"{stem}.new")
         self._backup = self.target.with_name(f"{stem}.old")
         self._created = False
         with naming_os_errors("write", self.name):
             self._direct = is_stream(path)
             self.replaces = os.path.isfile(path) and not self._direct
-            self.file: BinaryIO = open(path, "ab") if self._direct else self._open_draft()  # noqa: SIM115
+            self.file: BinaryIO = open(path, "ab") if self._direct else self._open_temporary()  # noqa: SIM115
 
-    def _open_draft(self) -> BinaryIO:
+    def _open_temporary(self) -> BinaryIO:
         if not self.replaces:
-            return open(self._draft, "xb")
+            return open(self._temporary, "xb")
         open(self.target, "ab").close()  # a rename would get round a read-only file
-        self.file = io.BufferedWriter(_Replacement(self._draft))
+        self.file = io.BufferedWriter(_Replacement(self._temporary))
         try:
             copy_access(self.target, self.file.fileno())
         except BaseException:
@@ -74,9 +74,9 @@ class StagedFile:
             return
         with naming_os_errors("write", self.name):
             if self.replaces:
-                replace_file(self.target, self._draft, self._backup)
+                replace_file(self.target, self._temporary, self._backup)
             else:
-                os.replace(self._draft, self.target)
+                os.replace(self._temporary, self.target)
                 self._created = True
 
     def undo(self) -> None:
@@ -89,7 +89,7 @@ class StagedFile:
     def release(self) -> None:
         with suppress(OSError):
             self.file.close()
-        for leftover in (self._draft, self._backup):
+        for leftover in (self._temporary, self._backup):
             with suppress(OSError):
                 leftover.unlink()
 
@@ -97,12 +97,12 @@ class StagedFile:
 class StagedAppend(StagedFile):
     """Bytes that `publish` adds to the end of a file, which is neither copied nor replaced."""
 
-    def _open_draft(self) -> BinaryIO:
+    def _open_temporary(self) -> BinaryIO:
         if self.replaces:
             open(self.target, "ab").close()  # one that is read-only is refused before any work
         self.replaces = False
         self._added = range(0)  # where the bytes stand in the file
-        return open(self._draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
+        return open(self._temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
 
     def publish(self) -> None:
         if self._direct:
@@ -110,12 +110,12 @@ class StagedAppend(StagedFile):
         self._created = not self.target.exists()
         with (
             naming_os_errors("write", self.name),
-            open(self._draft, "rb") as draft,
+            open(self._temporary, "rb") as temporary,
             open(self.target, "ab") as file,
         ):
             start = file.tell()
-            self._added = range(start, start + os.path.getsize(self._draft))
-            shutil.copyfileobj(draft, file, 8 * MIB)
+            self._added = range(start, start + os.path.getsize(self._temporary))
+            shutil.copyfileobj(temporary, file, 8 * MIB)
             file.flush()
             os.fsync(file.fileno())
 

@@ -15,9 +15,9 @@ from ..expression.settings import Setting, read_variables
 from .text.decoding import read_text
 
 # python-dotenv would unescape "C:\new\", so it is shown only a backslash that escapes an inner
-# double quote. A lone surrogate stands in for the others, since no decoded text holds one.
+# double quote. A lone surrogate replaces the others, since no decoded text holds one.
 _PLAIN_BACKSLASH = re.compile(r'\\(?!"(?![ \t\r]*(?:[ \t]#.*)?$))', re.MULTILINE)
-_STAND_IN = "\udc5c"
+_PLACEHOLDER = "\udc5c"
 
 
 def read_variable_file(path: str | os.PathLike[str], locale: str | None = None) -> dict[str, Any]:
@@ -43,11 +43,11 @@ def _from_lines(text: str, name: str) -> Iterator[Setting]:
     from dotenv.parser import parse_stream
 
     for key, value, original, failed in parse_stream(
-        io.StringIO(_PLAIN_BACKSLASH.sub(_STAND_IN, text))
+        io.StringIO(_PLAIN_BACKSLASH.sub(_PLACEHOLDER, text))
     ):
         if key is None and not failed:
             continue  # a comment or a blank line
-        written = "" if value is None else f"{key}={value}".replace(_STAND_IN, "\\")
+        written = "" if value is None else f"{key}={value}".replace(_PLACEHOLDER, "\\")
         if (setting := Setting.parse(written)) is None:
             blank_lines = original.string[: -len(original.string.lstrip())].count("\n")
             raise UsageError(  # the line is not shown, since it may hold a password

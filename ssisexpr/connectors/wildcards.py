@@ -83,9 +83,11 @@ class ChainedSource(Source):
         names = list(dict.fromkeys(name for name in found.values() if name is not None))
         if len(names) == len(found) == len(own):
             return names
-        odd = [name for name, match in found.items() if match is None]
-        odd += [name for name in own if name not in names] or found
-        message = f"only one of {self._first.name} and {self._current.name} has {show(odd[0])}"
+        unmatched = [name for name, match in found.items() if match is None]
+        unmatched += [name for name in own if name not in names] or found
+        message = (
+            f"only one of {self._first.name} and {self._current.name} has {show(unmatched[0])}"
+        )
         raise InputError(message, code="missing-column", hint=_UNION_HINT)
 
     def _as_in_first(self, column: pa.Array, field: pa.Field) -> pa.Array:

@@ -13,11 +13,11 @@ from ..expression import Expression, compile
 from ..frames.arrow import ArrowFrame
 from ..options import FILE, Option
 from ..syntax.mistakes import Caution
-from ..transforms.formulas import Options
+from ..transforms.formulas import FormulaOptions
 from ..transforms.split import null_condition_hint
 
 # What the other warnings foresee fails a row, which is then reported or dealt with as asked.
-_OF_SILENT_MISTAKES = {
+_SILENT_MISTAKE_CODES = {
     caution.code
     for caution in (
         Caution.NULL_COMPARISON,
@@ -29,7 +29,7 @@ _OF_SILENT_MISTAKES = {
 
 
 @contextmanager
-def checking_fully(rows: pa.RecordBatch, options: Options) -> Iterator[None]:
+def checking_fully(rows: pa.RecordBatch, options: FormulaOptions) -> Iterator[None]:
     """Adds to a mistake in syntax what needs the columns: the other mistakes, and the fix."""
     try:
         yield
@@ -46,7 +46,7 @@ def silent_mistakes(expressions: Mapping[str, Expression], noun: str) -> Iterato
     """The warnings, as text, of what would go wrong without failing a row."""
     for name, expression in expressions.items():
         for warning in expression.warnings:
-            if warning.code in _OF_SILENT_MISTAKES:
+            if warning.code in _SILENT_MISTAKE_CODES:
                 yield warning.render(expression.source, f'{noun} "{name}"' if name else None)
 
 

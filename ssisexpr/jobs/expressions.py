@@ -6,7 +6,7 @@ import datetime as dt
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from ..options import FOLDER, OUTPUT, Option
 from ..syntax import parse
 from ..syntax.nodes import bottom_up
 from ..transforms.derive import DerivedColumn
-from ..transforms.formulas import Formulas, Options
+from ..transforms.formulas import FormulaOptions, Formulas
 from ..transforms.split import ConditionalSplit
 from .advice import advising, checking_fully, silent_mistakes
 from .options import JobOptions, Place, refuse_unused
@@ -31,14 +31,14 @@ from .summary import Summary
 _NOT_IN_FILE_NAMES = re.compile(r"[/\\:]")
 
 # Takes the input's columns, and gives the transformation and the columns of its outputs.
-_Build = Callable[[list[str], Options], tuple[Formulas, list[str]]]
+_Build = Callable[[list[str], FormulaOptions], tuple[Formulas, list[str]]]
 
 
 def derive(input: Place, expressions: Mapping[str, str], output: Place, **options: Any) -> Summary:
     """Add or replace columns, as Derived Column does."""
     job = _Job.of(expressions, options)
 
-    def build(names: list[str], given: Options) -> tuple[Formulas, list[str]]:
+    def build(names: list[str], given: FormulaOptions) -> tuple[Formulas, list[str]]:
         added = [name for name in expressions if name not in names]
         for name in added:
             if alike := find_column(name, names):
@@ -74,8 +74,8 @@ def split(
     `output`, with the ending `to` or else csv.
     """
     given, names = dict(destinations or {}), [*cases, default]
-    _refuse_twice(names)
-    _refuse_twice([*given, *drop])
+    _refuse_duplicate_outputs(names)
+    _refuse_duplicate_outputs([*given, *drop])
     if unknown := [name for name in (*given, *drop) if name not in names]:
         message = f"there is no output {show(unknown[0])}"
         raise UsageError(message, code="unknown-output", hint=f"the outputs are {listed(names)}")
@@ -108,9 +108,9 @@ def _splitting(cases: Mapping[str, str], default: str) -> _Build:
     return lambda names, given: (ConditionalSplit(cases, default, **given), names)
 
 
-def _refuse_twice(names: list[str]) -> None:
-    if twice := [name for at, name in enumerate(names) if name in names[:at]]:
-        raise UsageError(f"the output {show(twice[0])} is named twice", code="duplicate-output")
+def _refuse_duplicate_outputs(names: list[str]) -> None:
+    if repeated := [name for at, name in enumerate(names) if name in names[:at]]:
+        raise UsageError(f"the output {show(repeated[0])} is named twice", code="duplicate-output")
 
 
 def _in_folder(name: str, folder: str | Path | None, ending: str) -> Path:
@@ -136,7 +136,7 @@ class _Job:
 
     @staticmethod
     def of(expressions: Mapping[str, str], given: dict[str, Any]) -> _Job:
-        own = {each.name: given.pop(each.name) for each in fields(_Job)[2:] if each.name in given}
+        own = {name: given.pop(name) for name in ("variables", "now", "warn") if name in given}
         return _Job(expressions, JobOptions.of(given), **own)
 
     def run(
@@ -155,22 +155,22 @@ class _Job:
         ):
             typing = TypeReading(source, options)
             transform = self._transformer(typing, build)
-            rehearsal = typing.typed()
-            schemas = {name: part.schema for name, part in transform(rehearsal).items()}
+            no_rows = typing.typed()
+            schemas = {name: rows.schema for name, rows in transform(no_rows).items()}
             if folder is not None:
                 outputs.make_folder(folder)
             sinks = {name: outputs.open(to, schemas[name]) for name, to in destinations.items()}
             errors = None
             if options.errors is not None:
-                errors = options.open_rejects(outputs, rehearsal.rejects().schema)
+                errors = options.open_rejects(outputs, no_rows.rejects().schema)
             outputs.check_column_options()
             dropped = 0
             for tracked in map(typing.typed, options.batches(source)):
-                for name, part in transform(tracked).items():
+                for name, rows in transform(tracked).items():
                     if name in sinks:
-                        sinks[name].write(part)
+                        sinks[name].write(rows)
                     else:
-                        dropped += part.num_rows
+                        dropped += rows.num_rows
                 if errors and tracked.has_rejects:
                     errors.write(tracked.rejects())
         can_drop = len(sinks) < len(schemas)
@@ -179,10 +179,10 @@ class _Job:
     def _transformer(
         self, typing: TypeReading, build: _Build
     ) -> Callable[[TrackedBatch], dict[str, pa.RecordBatch]]:
-        rehearsal, types = typing.typed(), typing.types
-        names = rehearsal.rows.schema.names
+        no_rows, types = typing.typed(), typing.types
+        names = no_rows.rows.schema.names
         aliases = find_aliases(self.expressions.values(), names)
-        given = Options(
+        given = FormulaOptions(
             on_error=self.options.on_error,
             on_truncation=self.options.on_truncation,
             columns=types | {alias: types[of] for alias, of in aliases.items() if of in types},
@@ -191,7 +191,7 @@ class _Job:
             now=self.now,
             exact=True,
         )
-        with advising(self.expressions, aliases), checking_fully(rehearsal.rows, given):
+        with advising(self.expressions, aliases), checking_fully(no_rows.rows, given):
             transformation, columns = build(names, given)
 
         def transform(tracked: TrackedBatch) -> dict[str, pa.RecordBatch]:
@@ -199,11 +199,11 @@ class _Job:
                 copies = {alias: tracked.rows[column] for alias, column in aliases.items()}
                 tracked.rows = ArrowFrame(tracked.rows).with_columns(copies).native
             with advising(self.expressions, aliases):
-                parts = tracked.apply(transformation, transformation.noun)
-            return {name: part.select(columns) for name, part in parts.items()}
+                outputs = tracked.apply(transformation, transformation.noun)
+            return {name: rows.select(columns) for name, rows in outputs.items()}
 
-        transform(rehearsal)
-        compiled = transformation.compiled(ArrowFrame(rehearsal.rows))
+        transform(no_rows)
+        compiled = transformation.compiled(ArrowFrame(no_rows.rows))
         for warning in silent_mistakes(compiled, transformation.noun):
             self.warn(warning)
         unread = list(self.variables or ())

@@ -16,7 +16,7 @@ from ..frames.arrow import ArrowFrame
 from ..options import Option
 from ..transforms.derive import DerivedColumn
 from ..transforms.dispositions import ERROR_COLUMNS, Rejects
-from ..transforms.outputs import Outputs
+from ..transforms.outputs import OutputFrames
 from ..transforms.routing import RowTransformation
 from .advice import redirect_hint
 from .options import JobOptions
@@ -29,7 +29,7 @@ class TrackedBatch:
     """
 
     def __init__(self, source: Source, batch: pa.RecordBatch | None = None) -> None:
-        """With no batch, a rehearsal: it compiles the expressions and gives the schemas."""
+        """With no batch it has no rows, which serves to compile expressions and find schemas."""
         self._source = source
         if batch is None:
             batch = pa.RecordBatch.from_pylist([], source.schema)
@@ -38,7 +38,7 @@ class TrackedBatch:
         self._causes: list[pa.RecordBatch] = []
         self._rejected = np.arange(0)
 
-    def apply(self, transformation: RowTransformation, noun: str | None) -> Outputs:
+    def apply(self, transformation: RowTransformation, noun: str | None) -> OutputFrames:
         """Transform `rows`. `noun` says what the transformation's names stand for."""
         try:
             outputs = transformation(self.rows)
@@ -92,7 +92,7 @@ class TypeReading:
         self._source = source
 
     def typed(self, batch: pa.RecordBatch | None = None) -> TrackedBatch:
-        """A batch of the source with its types. With no batch, a rehearsal."""
+        """A batch of the source with its types. With no batch, it has no rows."""
         tracked = TrackedBatch(self._source, batch)
         if not self.types:
             return tracked

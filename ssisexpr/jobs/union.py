@@ -168,13 +168,13 @@ class _Input:
 
 
 def _in_place(sent: dict[str, str], mapped: dict[str, str]) -> list[tuple[str, str]]:
-    """Pairs of an output's name and a column, where each that is `mapped` ousts its namesake."""
+    """Pairs of an output's name and a column, where each that is `mapped` replaces its namesake."""
     others = {name: column for column, name in sent.items() if column not in mapped}
     pairs = {column: (name, column) for column, name in (sent | mapped).items()}
     for column, name in mapped.items():
-        if (ousted := find_column(name, others)) is not None:
+        if (replaced := find_column(name, others)) is not None:
             del pairs[column]
-            pairs[others.pop(ousted)] = name, column
+            pairs[others.pop(replaced)] = name, column
     return list(pairs.values())
 
 

@@ -61,7 +61,8 @@ def _choices(sizes: Sequence[int]) -> Iterator[tuple[int, ...]]:
     while True:
         reach = rng.choice([4, 12, 40, max(sizes)])
         share = rng.choice([0.3, 1])
-        yield tuple(rng.randrange(min(size, reach)) * (rng.random() < share) for size in sizes)
+        drawn = ((rng.randrange(min(size, reach)), rng.random()) for size in sizes)
+        yield tuple(index if chance < share else 0 for index, chance in drawn)
 
 
 def _is_small(small: engine.RowProgram, row: Row) -> bool:

@@ -90,6 +90,6 @@ def with_clock_at(sql: str, dialect: Dialect, now: dt.datetime) -> str:
         is_call = words[at + 1 : at + 3] == ["(", ")"]
         if kind := (_CLOCK_CALLS if is_call else _CLOCK_WORDS).get(words[at]):
             text = now.date() if kind == _DAY else now.replace(tzinfo=None).isoformat(" ")
-            end = tokens[at + 2 * is_call].end + 1
+            end = tokens[at + 2 if is_call else at].end + 1
             edits.append((token.start, end, f"CAST('{text}' AS {types[kind]})"))
     return edited(sql, edits)

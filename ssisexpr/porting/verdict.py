@@ -63,7 +63,8 @@ class Verdict:
 
     def __str__(self) -> str:
         differing = sum(each.count for each in self.differences)
-        found = f"{differing:,} of {counted(self.rows, 'row')} differ{'s' * (differing == 1)}"
+        verb = "differs" if differing == 1 else "differ"
+        found = f"{differing:,} of {counted(self.rows, 'row')} {verb}"
         summary = found if differing else f"no difference in {counted(self.rows, 'row')}"
         closing = [f"{summary} on {self.database}", *(f"note: {note}" for note in self.notes)]
         return "\n\n".join([*map(str, self.differences), "\n".join(closing)])

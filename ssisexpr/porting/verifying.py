@@ -15,7 +15,7 @@ from ..errors import Error, EvaluationError, InputError, UnsupportedError, show
 from ..expression import Expression
 from ..expression.arguments import require
 from ..options import Option
-from .databases import Database, SqlFailure, open_database
+from .databases import Backend, SqlFailure, open_database
 from .edge_rows import Row, edge_rows
 from .own_rows import typed_rows
 from .user_sql import require_one_expression, with_clock_at
@@ -37,7 +37,7 @@ def verify(expression: Expression, sql: str, *, on: Any = None, rows: Any = None
 
 
 def verify_on(
-    database: Database, expression: Expression, sql: str, rows: Any = None, most: int = _EDGE_ROWS
+    database: Backend, expression: Expression, sql: str, rows: Any = None, most: int = _EDGE_ROWS
 ) -> Verdict:
     dialect, notes = database.dialect, [database.caveat] if database.caveat else []
     types = _column_types(expression, dialect)
@@ -49,22 +49,24 @@ def verify_on(
     if stopped != sql:
         notes.append(f"the clock stood at {now} on both sides")
     database.check(stopped)
-    trial = _Trial(database, expression._at(now), stopped, types)
-    edges = edge_rows(trial.expression, types, most)
+    comparison = _RowComparison(database, expression._at(now), stopped, types)
+    edges = edge_rows(comparison.expression, types, most)
     if ours and Assumption.UNITS in ours:
         edges = [row for row in edges if not has_wide_text(row)]
         notes.append(f"{Assumption.UNITS}; no row that was made for it has one")
-    trial.compare(edges, are_own=False)
+    comparison.compare(edges, are_own=False)
     for batch in typed_rows(expression, types, rows) if rows is not None else ():
-        trial.compare(batch, are_own=True)
-    if trial.untried:
+        comparison.compare(batch, are_own=True)
+    if comparison.untried:
         cause = "too many fail to tell each apart, or the database refuses to guess at them"
-        notes.append(f"{counted(trial.untried, 'more row')} could not be compared: {cause}")
-    if not trial.values:
+        notes.append(f"{counted(comparison.untried, 'more row')} could not be compared: {cause}")
+    if not comparison.values:
         notes.append(
             f"SSIS gave no row a value, so this shows little; add your own with {Option('rows')}"
         )
-    return Verdict(trial.differences(), trial.rows, trial.values, dialect.title, notes)
+    return Verdict(
+        comparison.differences(), comparison.rows, comparison.values, dialect.title, notes
+    )
 
 
 def _column_types(expression: Expression, dialect: Dialect) -> dict[str, SsisType]:
@@ -91,11 +93,11 @@ def has_wide_text(row: Row) -> bool:
     return any(isinstance(cell, str) and max(cell, default="") > "\uffff" for cell in row.values())
 
 
-class _Trial:
+class _RowComparison:
     """The comparison so far."""
 
     def __init__(
-        self, database: Database, expression: Expression, sql: str, types: Mapping[str, SsisType]
+        self, database: Backend, expression: Expression, sql: str, types: Mapping[str, SsisType]
     ) -> None:
         self.expression = expression
         self.rows = self.values = self.untried = 0
@@ -106,7 +108,7 @@ class _Trial:
     def compare(self, rows: Sequence[Row], *, are_own: bool) -> None:
         pairs = [(row, self._ssis(row)) for row in rows]
         pairs.sort(key=lambda pair: isinstance(pair[1], Exception))
-        sound = sum(not isinstance(ssis, Exception) for _, ssis in pairs)
+        succeeding = sum(not isinstance(ssis, Exception) for _, ssis in pairs)
         self._database.load_rows(self._types, [row for row, _ in pairs])
         try:
             self._database.values(self._sql, range(0))
@@ -118,12 +120,15 @@ class _Trial:
                 code="bad-sql",
                 hint=hint if self._types else None,
             ) from None
-        outcomes = self._database.outcomes(self._sql, range(sound), range(sound, len(pairs)))
+        outcomes = self._database.outcomes(
+            self._sql, range(succeeding), range(succeeding, len(pairs))
+        )
         self.rows += len(outcomes)
         self.untried += len(pairs) - len(outcomes)
         for number, sql in sorted(outcomes.items(), key=lambda item: item[0]):
             row, ssis = pairs[number]
-            self.values += number < sound and ssis is not None
+            if number < succeeding and ssis is not None:
+                self.values += 1
             if kind := kind_of_difference(ssis, sql, self.expression.type):
                 self._counts[kind, are_own] += 1
                 if kind not in self._plainest:

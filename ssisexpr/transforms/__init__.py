@@ -7,7 +7,7 @@ from .keys import Comparison, Key
 from .lookup import Lookup
 from .merge import Merge
 from .merge_join import MergeJoin
-from .outputs import Outputs
+from .outputs import OutputFrames
 from .pivot import Pivot
 from .sort import Sort
 from .split import ConditionalSplit
@@ -27,7 +27,7 @@ __all__ = [
     "Lookup",
     "Merge",
     "MergeJoin",
-    "Outputs",
+    "OutputFrames",
     "Pivot",
     "SlowlyChangingDimension",
     "Sort",

@@ -16,11 +16,11 @@ from ..frames.base import Frame
 from ..limits import WORKING_BYTES
 from .batches import conformed, widened
 from .blocking import Blocking
-from .dispositions import mapping_of, one_of, only_names
+from .dispositions import mapping_of, one_of, reject_unknown_names
 from .keys import PIECE_ROWS, Key, check_flags
-from .measures import MEASURES
+from .measures import ACCUMULATORS
 from .sorter import Sorter
-from .tally import Aggregation, Tally
+from .tally import Aggregation, GroupTable
 
 
 class Aggregate:
@@ -45,11 +45,11 @@ class Aggregate:
             for name, given in outputs.items()
         }
         for aggregation in self._outputs.values():
-            one_of("the operation", aggregation.operation, ("group_by", *MEASURES))
+            one_of("the operation", aggregation.operation, ("group_by", *ACCUMULATORS))
             check_flags(aggregation.flags)
         keep_their_types = ("group_by", "minimum", "maximum")
         computed = [n for n, a in self._outputs.items() if a.operation not in keep_their_types]
-        only_names("types", self._types, computed)
+        reject_unknown_names("types", self._types, computed)
 
     def __call__(self, data: Any) -> Any:
         groups = Groups(self._outputs, self._types, math.inf)
@@ -79,8 +79,8 @@ class Groups(Blocking):
         super().__init__()
         self._outputs, self._types, self._in_order = outputs, types, in_order
         self._share = memory / 8  # for each of the things that come after the first tally
-        self._tally = Tally(outputs, types, memory - 2 * self._share)
-        self._later = Sorter(self._tally.keys, self._share, ordered=False)
+        self._in_memory = GroupTable(outputs, types, memory - 2 * self._share)
+        self._later = Sorter(self._in_memory.keys, self._share, ordered=False)
         self._schema: pa.Schema | None = None
         self._place = " " + max(outputs, key=len)  # a column that numbers the later rows
         self._later_rows = 0
@@ -88,8 +88,8 @@ class Groups(Blocking):
     def result(self) -> Any:
         """One row for each group, as a frame of the first batch's kind."""
         first = self._begun()
-        if not self._tally.is_full:
-            return first.like(self._tally.result()).native
+        if not self._in_memory.is_full:
+            return first.like(self._in_memory.result()).native
         self._is_over = True
         return first.like(pa.concat_tables(self._tables())).native
 
@@ -106,7 +106,7 @@ class Groups(Blocking):
     def _add(self, table: pa.Table) -> None:
         self._schema = widened(self._schema, table.schema)
         for rows in _pieces(conformed(table, self._schema)):
-            left = self._tally.add(rows, new_groups=not self._tally.is_full)
+            left = self._in_memory.add(rows, new_groups=not self._in_memory.is_full)
             if len(left) or self._later_rows:
                 places = self._later_rows + np.arange(len(left))
                 self._later.add(left.append_column(self._place, [places]))
@@ -114,8 +114,8 @@ class Groups(Blocking):
 
     def _tables(self) -> Generator[pa.Table, None, None]:
         try:
-            yield from _pieces(self._tally.result())
-            self._tally = Tally(self._outputs, self._types, 0)  # the sorts need the memory
+            yield from _pieces(self._in_memory.result())
+            self._in_memory = GroupTable(self._outputs, self._types, 0)  # the sorts need the memory
             if self._later_rows:
                 for groups in self._later_in_order() if self._in_order else self._later_groups():
                     yield groups.drop_columns(self._place)
@@ -123,22 +123,22 @@ class Groups(Blocking):
             self._release()
 
     def _release(self) -> None:
-        self._tally.close()
+        self._in_memory.close()
         self._later.close()
 
     def _later_groups(self) -> Iterator[pa.Table]:
         outputs = {**self._outputs, self._place: Aggregation("minimum")}
         # Whole runs of groups need no limit on memory. A batch's last may go on without end.
-        going_on = Tally(outputs, self._types, self._share)
+        going_on = GroupTable(outputs, self._types, self._share)
         with closing(self._later.batches()) as batches:
             for rows, starts in batches:
                 if starts.any():
                     first, last = np.flatnonzero(starts)[[0, -1]].tolist()
-                    whole_groups = Tally(outputs, self._types, math.inf)
+                    whole_groups = GroupTable(outputs, self._types, math.inf)
                     going_on.add(rows[:first])
                     whole_groups.add(rows[first:last])
                     yield from filter(len, [going_on.result(), whole_groups.result()])
-                    going_on, rows = Tally(outputs, self._types, self._share), rows[last:]
+                    going_on, rows = GroupTable(outputs, self._types, self._share), rows[last:]
                 going_on.add(rows)
         yield going_on.result()
 

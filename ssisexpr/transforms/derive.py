@@ -13,7 +13,7 @@ from ..expression import Expression, ExpressionGroup
 from ..frames.base import Frame
 from ..frames.kinds import as_frame
 from .dispositions import Rejects
-from .formulas import Formula, Formulas, Options, Types
+from .formulas import Formula, FormulaOptions, Formulas, Types
 from .outputs import Routing
 
 
@@ -30,7 +30,7 @@ class DerivedColumn(Formulas):
         expressions: Mapping[str, Formula],
         *,
         types: Types | None = None,
-        **options: Unpack[Options],
+        **options: Unpack[FormulaOptions],
     ) -> None:
         super().__init__(expressions, types or {}, **options)
         self._group = ExpressionGroup({})
@@ -39,7 +39,7 @@ class DerivedColumn(Formulas):
         group = self._group
         if group.expressions is not expressions:
             group = self._group = ExpressionGroup(expressions)
-        kept = {name for name, fate in self._on_truncation.items() if fate == "ignore"}
+        kept = {name for name, chosen in self._on_truncation.items() if chosen == "ignore"}
         outcomes = group.try_evaluate(frame, self._aliases, self._threads, kept)
         rejects = Rejects(len(frame))
         names = frame.names + [name for name in outcomes if name not in frame.names]
@@ -60,7 +60,7 @@ class DataConversion(DerivedColumn):
     def __init__(
         self,
         conversions: Mapping[str, SsisType | str | tuple[str, SsisType | str] | Expression],
-        **options: Unpack[Options],
+        **options: Unpack[FormulaOptions],
     ) -> None:
         formulas: dict[str, Formula] = {}
         types = {}

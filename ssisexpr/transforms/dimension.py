@@ -15,7 +15,7 @@ from ..frames.arrow import take, takeable
 from ..frames.base import Frame, Rows
 from ..frames.common_type import common_type, converted
 from ..frames.kinds import as_frame
-from .dispositions import Failures, Names, Rejects, names_of, one_of
+from .dispositions import ColumnNames, Failures, Rejects, names_of, one_of
 from .key_index import ReferenceIndex
 from .keys import Mask, differ, is_null
 from .outputs import Routing
@@ -45,7 +45,7 @@ class SlowlyChangingDimension(RowTransformation):
         "Historical Attribute Inserts",
         "Inferred Member Updates",
     )
-    also = (
+    extra_routes = (
         (_CHANGING_AND_HISTORICAL, outputs[_CHANGING]),
         (_CHANGING_AND_HISTORICAL, outputs[_HISTORICAL]),
     )
@@ -53,11 +53,11 @@ class SlowlyChangingDimension(RowTransformation):
     def __init__(
         self,
         dimension: Any,
-        on: Names,
+        on: ColumnNames,
         *,
-        fixed: Names = (),
-        changing: Names = (),
-        historical: Names = (),
+        fixed: ColumnNames = (),
+        changing: ColumnNames = (),
+        historical: ColumnNames = (),
         inferred: str | bool = False,
         update_history: bool = False,
         on_fixed_change: str = "fail",

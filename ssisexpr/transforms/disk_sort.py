@@ -96,7 +96,8 @@ class _Source:
         done = 0
         try:
             for keys, rows in self._keyed:
-                places = np.arange(done, done := done + len(rows))
+                places = np.arange(done, done + len(rows))
+                done += len(rows)
                 bits = [_bits(column) for column in rows.columns]
                 yield pa.record_batch([keys, places, *bits], schema=self._schema)
         except (Exception, KeyboardInterrupt, SystemExit) as error:

@@ -18,7 +18,7 @@ from ..options import Option
 
 # "fail", "ignore" or "redirect", for every expression or by name. A name left out fails.
 Dispositions: TypeAlias = str | Mapping[str, str]
-Names: TypeAlias = str | Sequence[str] | Mapping[str, str]
+ColumnNames: TypeAlias = str | Sequence[str] | Mapping[str, str]
 
 ERROR_COLUMNS = pa.schema(
     {"ErrorCode": pa.int32(), "ErrorColumn": pa.int32(), "ErrorDescription": pa.string()}
@@ -41,7 +41,7 @@ def mapping_of(option: str, given: Mapping[str, Any] | None) -> dict[str, Any]:
     return dict(given or {})
 
 
-def names_of(option: str, given: Names) -> dict[str, str]:
+def names_of(option: str, given: ColumnNames) -> dict[str, str]:
     """An option that is one name, several, or a mapping of names, as that mapping."""
     names = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
     sources = list(given.values()) if isinstance(given, Mapping) else names
@@ -50,7 +50,7 @@ def names_of(option: str, given: Names) -> dict[str, str]:
     return dict(zip(names, sources, strict=True))
 
 
-def columns_by_key(option: str, given: Mapping[Any, Names]) -> dict[Any, dict[str, str]]:
+def columns_by_key(option: str, given: Mapping[Any, ColumnNames]) -> dict[Any, dict[str, str]]:
     """An option that gives some columns for each value of a pivot key."""
     if not isinstance(given, Mapping):
         message = f"{Option(option)} must map each value of the pivot key to its columns"
@@ -58,29 +58,31 @@ def columns_by_key(option: str, given: Mapping[Any, Names]) -> dict[Any, dict[st
     return {value: names_of(option, names) for value, names in given.items()}
 
 
-def all_different(names: Iterable[str]) -> None:
+def reject_duplicate_names(names: Iterable[str]) -> None:
     """Refuse output columns that share a name."""
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         message = f"more than one output column is called {show(twice[0])}"
         raise UsageError(message, code="duplicate-column")
 
 
-def only_names(option: str, given: Collection[str], names: Collection[str]) -> None:
+def reject_unknown_names(option: str, given: Collection[str], names: Collection[str]) -> None:
     """Refuse an option that speaks of a column or output that does not exist."""
-    if strangers := [name for name in given if name not in names]:
+    if unknown := [name for name in given if name not in names]:
         message, hint = (
-            f"{Option(option)} names {show(strangers[0])}",
-            name_hint(strangers[0], [*names]),
+            f"{Option(option)} names {show(unknown[0])}",
+            name_hint(unknown[0], [*names]),
         )
         raise UsageError(f"{message}, which is unknown", code="bad-option", hint=hint)
 
 
-def by_name(option: str, given: Dispositions, names: Collection[str]) -> dict[str, str]:
+def dispositions_by_name(
+    option: str, given: Dispositions, names: Collection[str]
+) -> dict[str, str]:
     """Each name's disposition."""
     choices = ("fail", "ignore", "redirect")
     if not isinstance(given, Mapping):
         return dict.fromkeys(names, one_of(option, given, choices))
-    only_names(option, given, names)
+    reject_unknown_names(option, given, names)
     return {name: one_of(option, given.get(name, "fail"), choices) for name in names}
 
 

@@ -21,7 +21,14 @@ from ..frames.base import Column, Frame, Rows
 from ..options import Option
 from ..syntax import parse
 from ..syntax.nodes import bottom_up
-from .dispositions import Dispositions, Failures, Rejects, by_name, mapping_of, only_names
+from .dispositions import (
+    Dispositions,
+    Failures,
+    Rejects,
+    dispositions_by_name,
+    mapping_of,
+    reject_unknown_names,
+)
 from .outputs import Routing
 from .routing import RowTransformation
 
@@ -29,7 +36,7 @@ Formula: TypeAlias = str | Expression
 Types: TypeAlias = Mapping[str, SsisType | str]
 
 
-class Options(TypedDict, total=False):
+class FormulaOptions(TypedDict, total=False):
     """The keyword arguments of `Formulas`, for its subclasses to pass on."""
 
     on_error: Dispositions
@@ -76,8 +83,8 @@ class Formulas(RowTransformation):
             raise UsageError(message, code="bad-option")
         self._formulas = dict(formulas)
         self._result_types = _parsed(mapping_of("types", result_types))
-        self._on_error = by_name("on_error", on_error, formulas)
-        self._on_truncation = by_name("on_truncation", on_truncation, formulas)
+        self._on_error = dispositions_by_name("on_error", on_error, formulas)
+        self._on_truncation = dispositions_by_name("on_truncation", on_truncation, formulas)
         self._declared = _parsed(mapping_of("columns", columns))
         self._variables = mapping_of("variables", variables)
         self._locale = locale
@@ -85,7 +92,7 @@ class Formulas(RowTransformation):
         self._threads = threads
         self._exact = exact
         self._lineage_ids = mapping_of("lineage_ids", lineage_ids)
-        only_names("types", self._result_types, formulas)
+        reject_unknown_names("types", self._result_types, formulas)
         for name, wanted in self._result_types.items():
             if isinstance(formula := formulas[name], Expression) and formula.type != wanted:
                 message = (
@@ -93,7 +100,7 @@ class Formulas(RowTransformation):
                 )
                 hint = f"give its text, or compile it with {Option('result_type')}"
                 raise UsageError(message, code="bad-option", hint=hint)
-        only_names("lineage_ids", self._lineage_ids, formulas)
+        reject_unknown_names("lineage_ids", self._lineage_ids, formulas)
         self._aliases: dict[str, str] = {}  # for columns whose names no expression can spell
         self._reads: dict[str, None] = {}  # the columns that the expressions given as text name
         for name, formula in formulas.items():
@@ -118,7 +125,7 @@ class Formulas(RowTransformation):
         given = (f.columns for f in self._formulas.values() if isinstance(f, Expression))
         read = {self._aliases.get(name, name) for name in self._reads}
         frame = frame.expecting(chain((name for name in self._declared if name in read), *given))
-        only_names("columns", self._declared, frame.names)
+        reject_unknown_names("columns", self._declared, frame.names)
         return self._route(frame, self.compiled(frame))
 
     @abstractmethod

@@ -32,7 +32,9 @@ class ReferenceIndex:
     ) -> None:
         if not on:
             raise UsageError("give one or more columns to look up by", code="bad-option")
-        check_flags(flags := _SQL_SERVER_DEFAULT if flags is None and by_server else flags or 0)
+        if flags is None:
+            flags = _SQL_SERVER_DEFAULT if by_server else 0
+        check_flags(flags)
         self._keys = [Key(name, flags=flags) for name in on]
         self._columns = [reference.column(name, exact=True) for name in on.values()]
         self._by_server = by_server
@@ -56,8 +58,9 @@ class ReferenceIndex:
         ]
         table, firsts = self._index(types)
         found: Rows = firsts[_numbers(table, self._pieces(columns, types), adding=False)]
-        for column in columns if self._by_server else ():
-            found[is_null(column)] = -1
+        if self._by_server:
+            for column in columns:
+                found[is_null(column)] = -1
         return found
 
     def _index(self, types: list[pa.DataType]) -> tuple[KeyTable, Rows]:

@@ -13,15 +13,15 @@ from ..frames.arrow import take, takeable
 from ..frames.base import Frame
 from ..frames.kinds import as_frame
 from ..options import Option
-from .dispositions import Failures, Names, Rejects, names_of, one_of
+from .dispositions import ColumnNames, Failures, Rejects, names_of, one_of
 from .key_index import ReferenceIndex
-from .outputs import Outputs, Routing
+from .outputs import OutputFrames, Routing
 from .routing import RowTransformation
 
 _MATCHED, _TO_NO_MATCH, _IGNORED = range(3)
 
 
-class Matches(Outputs):
+class Matches(OutputFrames):
     """A Lookup's outputs, and how many rows found a match, wherever the others were sent."""
 
     @property
@@ -48,14 +48,14 @@ class Lookup(RowTransformation):
     """
 
     outputs = ("Match", "No Match")
-    also = ((_IGNORED, "Match"),)
+    extra_routes = ((_IGNORED, "Match"),)
     results = Matches
 
     def __init__(
         self,
         reference: Any,
-        on: Names,
-        add: Names | None = None,
+        on: ColumnNames,
+        add: ColumnNames | None = None,
         *,
         on_no_match: str = "fail",
         cache: str = "full",
@@ -99,4 +99,4 @@ class Lookup(RowTransformation):
         indices = pa.array(found, mask=missing)
         columns = {name: take(values, indices) for name, values in self._added.items()}
         route = _TO_NO_MATCH if self._on_no_match == "output" else _IGNORED
-        return Routing(missing * np.int32(route), columns, rejects)
+        return Routing(np.where(missing, np.int32(route), np.int32(_MATCHED)), columns, rejects)

@@ -29,7 +29,7 @@ _PYTHON_INTEGER_BYTES = 48
 
 
 @dataclass
-class Measure(ABC):
+class Accumulator(ABC):
     name: str
     operation: str
     flags: int
@@ -87,7 +87,7 @@ class Measure(ABC):
 
 
 @dataclass
-class Count(Measure):
+class Count(Accumulator):
     _counts: Rows = field(default_factory=lambda: np.arange(0))
 
     @property
@@ -146,7 +146,7 @@ class CountDistinct(Count):
 
 
 @dataclass
-class Total(Count):
+class SumOrAverage(Count):
     """Sum and Average. Exact numbers are added exactly, and floats in row order."""
 
     _type: SsisType = field(default_factory=lambda: SsisType(T.I4))
@@ -211,7 +211,7 @@ class Total(Count):
 
 
 @dataclass
-class Extreme(Measure):
+class MinOrMax(Accumulator):
     """Minimum and Maximum, which give one of the column's own values: the first among equals."""
 
     _best: Column = field(default_factory=lambda: pa.nulls(0))
@@ -255,14 +255,14 @@ class Extreme(Measure):
         return take(values, pa.array(winners, mask=winners == len(values)))
 
 
-MEASURES: dict[str, type[Measure]] = {
+ACCUMULATORS: dict[str, type[Accumulator]] = {
     "count": Count,
     "count_all": Count,
     "count_distinct": CountDistinct,
-    "sum": Total,
-    "average": Total,
-    "minimum": Extreme,
-    "maximum": Extreme,
+    "sum": SumOrAverage,
+    "average": SumOrAverage,
+    "minimum": MinOrMax,
+    "maximum": MinOrMax,
 }
 
 

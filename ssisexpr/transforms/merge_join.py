@@ -14,7 +14,7 @@ from ..errors import RefusalError, UsageError, show
 from ..frames.base import Frame, Rows
 from ..options import Option
 from .batches import batch_rows
-from .dispositions import Names, names_of, one_of
+from .dispositions import ColumnNames, names_of, one_of
 from .keys import Key, as_keys, is_null
 from .sorted_pair import Side, SortedPair
 
@@ -61,8 +61,8 @@ class MergeJoin:
         *,
         right_keys: str | Sequence[str] | None = None,
         nulls_equal: bool = True,
-        left_columns: Names | None = None,
-        right_columns: Names | None = None,
+        left_columns: ColumnNames | None = None,
+        right_columns: ColumnNames | None = None,
     ) -> None:
         left = as_keys(keys)
         right = as_keys(right_keys or left)
@@ -91,7 +91,9 @@ class MergeJoin:
             step = batch_rows(sum(row_bytes))
             if runs.size > 4 * step:  # or else each batch would join their chunks again
                 frames = [frame.take(np.arange(len(frame))) for frame in frames]
-            for start in range(0, runs.size or pair.is_finished, step):
+            # The last round gives a batch even if it is empty, so that the caller gets the columns.
+            stop = max(runs.size, 1) if pair.is_finished else runs.size
+            for start in range(0, stop, step):
                 yield self._joined(frames, runs.pairs(start, min(start + step, runs.size)))
             if pair.is_finished:
                 return
@@ -102,8 +104,9 @@ class MergeJoin:
         left_ranks, right_ranks = pair.left.ranks[:left_rows], pair.right.ranks
         of_rank = np.bincount(right_ranks, minlength=pair.left.reached + 1)
         matches, first = of_rank[left_ranks], (np.cumsum(of_rank) - of_rank)[left_ranks]
-        for key in () if self._nulls_equal else pair.left.keys:
-            matches[is_null(pair.left.frame.column(key.column))[:left_rows]] = 0
+        if not self._nulls_equal:
+            for key in pair.left.keys:
+                matches[is_null(pair.left.frame.column(key.column))[:left_rows]] = 0
         is_matched, left = matches > 0, np.arange(left_rows)
         if self._how == "inner":
             return _Runs(left, first, np.cumsum(matches))
@@ -121,7 +124,8 @@ class MergeJoin:
         parts: list[Frame] = []
         for frame, chosen, side in zip(frames, self._columns, rows, strict=True):
             names = _output_names(frame, chosen, parts[0].names if parts else [])
-            parts += [frames[0].adopt(frame.select(names).take_or_null(side))] if names else []
+            if names:
+                parts.append(frames[0].adopt(frame.select(names).take_or_null(side)))
         if not parts:
             return frames[0].like(pa.table({})).native
         return reduce(lambda ours, theirs: ours.beside(theirs), parts).native
@@ -157,7 +161,7 @@ def _check_order(name: str, side: Side) -> None:
         )
 
 
-def _output_names(frame: Frame, chosen: Names | None, taken: list[str]) -> dict[str, str]:
+def _output_names(frame: Frame, chosen: ColumnNames | None, taken: list[str]) -> dict[str, str]:
     if isinstance(chosen, Mapping):
         if clashes := [name for name in chosen if name in taken]:
             message = f'both inputs give an output column "{clashes[0]}"'

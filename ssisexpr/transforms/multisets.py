@@ -62,9 +62,9 @@ class MultisetComparison:
             balance = np.asarray(groups["balance"].fill_null(0))
             for side, surplus in zip(_SIDES, (balance.clip(0), (-balance).clip(0)), strict=True):
                 counts[side] += int(surplus.sum())
-                odd = ArrowFrame(groups).take(np.flatnonzero(surplus)).native
-                if len(odd) or not firsts[side]:
-                    both = pa.concat_tables([*firsts[side], odd])
+                unmatched = ArrowFrame(groups).take(np.flatnonzero(surplus)).native
+                if len(unmatched) or not firsts[side]:
+                    both = pa.concat_tables([*firsts[side], unmatched])
                     order = np.asarray(pc.sort_indices(both[side])[:most], np.int64)
                     firsts[side] = [ArrowFrame(both).take(order).native]
         left, right = (self._surplus(side, counts[side], firsts[side][0]) for side in _SIDES)

@@ -19,7 +19,7 @@ REJECTED = -1
 class Routing(NamedTuple):
     """Where the rows of one batch go."""
 
-    route: NDArray[np.int32]  # each row's, unless it is rejected; see `RowTransformation.also`
+    route: NDArray[np.int32]  # each row's, unless it is rejected; see `extra_routes`
     columns: Mapping[str, Column]  # what the first output gains, with a value for every row
     rejects: Rejects
 
@@ -37,7 +37,7 @@ class UnknownOutputError(UsageError, KeyError):
     """No output has that name. As a KeyError it also serves a mapping's `in` and `get`."""
 
 
-class Outputs(Mapping[str, Any]):
+class OutputFrames(Mapping[str, Any]):
     """A transformation's outputs by name, each a frame of the kind that went in."""
 
     def __init__(

@@ -15,10 +15,18 @@ from ..frames.arrow import ArrowFrame
 from ..frames.base import Frame, Rows
 from ..frames.kinds import as_frame
 from ..frames.objects import to_array
-from .dispositions import Failures, Names, Rejects, all_different, columns_by_key, names_of, one_of
+from .dispositions import (
+    ColumnNames,
+    Failures,
+    Rejects,
+    columns_by_key,
+    names_of,
+    one_of,
+    reject_duplicate_names,
+)
 from .key_index import ReferenceIndex
 from .keys import Key, key_bytes, run_starts
-from .outputs import Outputs
+from .outputs import OutputFrames
 from .routing import error_rows
 from .union import appended
 
@@ -42,11 +50,11 @@ class Pivot:
 
     def __init__(
         self,
-        set_keys: Names,
+        set_keys: ColumnNames,
         pivot_key: str,
-        columns: Mapping[Any, Names],
+        columns: Mapping[Any, ColumnNames],
         *,
-        passed: Names | None = None,
+        passed: ColumnNames | None = None,
         ignore_unknown: bool = False,
         on_error: str = "fail",
         lineage_id: int = 0,
@@ -62,14 +70,14 @@ class Pivot:
         self._on_error = one_of("on_error", on_error, ("fail", "ignore", "redirect"))
         self._lineage_id = lineage_id
 
-    def __call__(self, data: Any) -> Outputs:
+    def __call__(self, data: Any) -> OutputFrames:
         return self._pivot(as_frame(data), 0, is_last=True)[0]
 
     def start(self) -> Pivoting:
         """Begin on rows that come in batches."""
         return Pivoting(self)
 
-    def _pivot(self, frame: Frame, held: int, *, is_last: bool) -> tuple[Outputs, Rows]:
+    def _pivot(self, frame: Frame, held: int, *, is_last: bool) -> tuple[OutputFrames, Rows]:
         """The result, and the rows to hold for a set that may go on. The first `held` were held."""
         starts = np.arange(len(frame)) == 0
         if self._set_keys:
@@ -87,7 +95,7 @@ class Pivot:
         done = len(firsts) if is_last else max(len(firsts) - 1, 0)
         waiting = np.union1d(firsts[done:], cells[:, done:])
         output = self._rows(frame, firsts[:done], cells[:, :done])
-        result = Outputs({"Output": output.native}, partial(error_rows, frame, rejects))
+        result = OutputFrames({"Output": output.native}, partial(error_rows, frame, rejects))
         _ = result.errors  # copied now, before the caller can change the rows
         return result, waiting[waiting >= 0]
 
@@ -108,7 +116,7 @@ class Pivot:
             read = {self._pivot_key, *(old for names in self._sources for old in names.values())}
             passed = {name: name for name in frame.names if name not in read}
         pairs = [(passed, firsts), *zip(self._sources, cells, strict=True)]
-        all_different(name for names, _ in pairs for name in names)
+        reject_duplicate_names(name for names, _ in pairs for name in names)
         parts = [frame.select(names).take_or_null(rows) for names, rows in pairs if names]
         if not parts:
             return frame.select({}).take(firsts)
@@ -122,7 +130,7 @@ class Pivoting:
         self._pivot = pivot
         self._held: Frame | None = None
 
-    def add(self, data: Any) -> Outputs:
+    def add(self, data: Any) -> OutputFrames:
         """The sets that a batch completes, and its redirected rows."""
         frame, held = as_frame(data), 0
         if self._held is not None:
@@ -135,7 +143,7 @@ class Pivoting:
         self._held = frame.take(waiting)
         return result
 
-    def finish(self) -> Outputs:
+    def finish(self) -> OutputFrames:
         """The last set."""
         if self._held is None:
             raise UsageError("add a batch first, even an empty one", code="no-inputs")

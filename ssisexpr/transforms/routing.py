@@ -15,7 +15,7 @@ from ..frames.arrow import take
 from ..frames.base import Column, Frame
 from ..frames.kinds import as_frame, is_spark
 from .dispositions import Rejects
-from .outputs import Outputs, Routing, taking
+from .outputs import OutputFrames, Routing, taking
 
 
 class RowTransformation(ABC):
@@ -23,8 +23,8 @@ class RowTransformation(ABC):
 
     outputs: Sequence[str] = ("Output",)
     # Route n leads to the nth output. These are further routes, and where they lead.
-    also: Sequence[tuple[int, str]] = ()
-    results: type[Outputs] = Outputs
+    extra_routes: Sequence[tuple[int, str]] = ()
+    results: type[OutputFrames] = OutputFrames
 
     @abstractmethod
     def route(self, frame: Frame) -> Routing:
@@ -34,10 +34,10 @@ class RowTransformation(ABC):
         """The transformation with its clock stopped at `now`, unless it was pinned already."""
         return self
 
-    def __call__(self, data: Any) -> Outputs:
+    def __call__(self, data: Any) -> OutputFrames:
         """Transform a frame. An EvaluationError's `row` counts from the start of `data`."""
         routes_to = {name: [route] for route, name in enumerate(self.outputs)}
-        for route, name in self.also:
+        for route, name in self.extra_routes:
             routes_to[name].append(route)
         if is_spark(data):
             from .spark import route_on_spark
@@ -51,12 +51,12 @@ class RowTransformation(ABC):
         routes = routing.routes()
 
         def gather(name: str, columns: Mapping[str, Column]) -> Frame:
-            chosen, part = taking(routes, routes_to[name]), frame
+            chosen, output = taking(routes, routes_to[name]), frame
             if not chosen.all():
                 rows = np.flatnonzero(chosen)
-                part = frame.take(rows)
+                output = frame.take(rows)
                 columns = {name: take(values, pa.array(rows)) for name, values in columns.items()}
-            return part.with_columns(columns) if columns else part
+            return output.with_columns(columns) if columns else output
 
         outputs = {
             name: gather(name, {} if number else routing.columns).native

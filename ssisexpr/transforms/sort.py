@@ -58,8 +58,8 @@ class Sorting(Blocking):
 
     def _table_of(self, frame: Frame, first: Frame) -> pa.Table:
         frame = frame.expecting(first.names)
-        if odd := {*frame.names} ^ {*first.expecting(frame.names).names}:
-            message = f"only some of the batches have a column {show(min(odd))}"
+        if unmatched := {*frame.names} ^ {*first.expecting(frame.names).names}:
+            message = f"only some of the batches have a column {show(min(unmatched))}"
             raise InputError(message, code="missing-column")
         return as_table(frame.expecting(key.column for key in self._keys if not len(frame)))
 

@@ -73,9 +73,9 @@ class Sorter:
         self._held = []
         order, starts = sorted_rows(self._key_columns(table), self._keys)
         size = self._batch_rows
-        stretches = [table.slice(start, size) for start in range(0, self._rows, size)]
+        slices = [table.slice(start, size) for start in range(0, self._rows, size)]
         del table
-        for number, rows in enumerate(_reordered(stretches, order, size)):
+        for number, rows in enumerate(_reordered(slices, order, size)):
             yield rows, starts[number * size : (number + 1) * size]
 
     def _from_disk(self) -> Iterator[tuple[pa.Table, Mask]]:
@@ -103,23 +103,23 @@ class Sorter:
                 yield keys if self._ordered else hashes(keys), large.set_aside(rows)
 
 
-def _reordered(stretches: list[pa.Table], order: Rows, size: int) -> Iterator[pa.Table]:
-    """The rows of `stretches` in `order`. Both the stretches and the batches have `size` rows.
+def _reordered(slices: list[pa.Table], order: Rows, size: int) -> Iterator[pa.Table]:
+    """The rows of `slices` in `order`. Both the slices and the batches have `size` rows.
 
-    Taking rows from all over a large table waits on memory for each value. So each stretch is put
-    in order by itself, and then each batch from its share of every stretch, within the cache.
+    Taking rows from all over a large table waits on memory for each value. So each slice is put
+    in order by itself, and then each batch from its share of every slice, within the cache.
     """
-    homes = (order // size).astype(np.min_scalar_type(len(stretches)))  # which sort by radix
-    by_home = order[np.argsort(homes, kind="stable")]
+    slice_of_row = (order // size).astype(np.min_scalar_type(len(slices)))  # which sort by radix
+    by_slice = order[np.argsort(slice_of_row, kind="stable")]
     for at, start in enumerate(range(0, len(order), size)):
-        stretches[at] = ArrowFrame(stretches[at]).take(by_home[start : start + size] - start).native
-    del by_home
+        slices[at] = ArrowFrame(slices[at]).take(by_slice[start : start + size] - start).native
+    del by_slice
     for start in range(0, len(order), size):
-        own, shares = homes[start : start + size], []
+        own, shares = slice_of_row[start : start + size], []
         for at, count in enumerate(np.bincount(own).tolist()):
             if count:
-                shares.append(stretches[at][:count])
-                stretches[at] = stretches[at][count:]
+                shares.append(slices[at][:count])
+                slices[at] = slices[at][count:]
         places = np.empty(len(own), np.int64)
         places[np.argsort(own, kind="stable")] = np.arange(len(own))
         yield ArrowFrame(pa.concat_tables(shares)).take(places).native

@@ -14,7 +14,7 @@ from ..expression import Expression
 from ..faults import Fault
 from ..frames.base import Frame, Rows
 from .dispositions import Failures, Rejects
-from .formulas import Formula, Formulas, Options
+from .formulas import Formula, FormulaOptions, Formulas
 from .outputs import Routing
 
 
@@ -29,7 +29,10 @@ class ConditionalSplit(Formulas):
     null_type = SsisType(TypeId.BOOL)
 
     def __init__(
-        self, cases: Mapping[str, Formula], default: str = "Default", **options: Unpack[Options]
+        self,
+        cases: Mapping[str, Formula],
+        default: str = "Default",
+        **options: Unpack[FormulaOptions],
     ) -> None:
         super().__init__(cases, {}, **options)
         if not isinstance(default, str):

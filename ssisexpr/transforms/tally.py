@@ -12,7 +12,7 @@ from ..dtypes import SsisType
 from ..frames.arrow import ArrowFrame
 from .key_index import DistinctKeys
 from .keys import Key
-from .measures import MEASURES, CountDistinct
+from .measures import ACCUMULATORS, CountDistinct
 
 
 class Aggregation(NamedTuple):
@@ -27,7 +27,7 @@ class Aggregation(NamedTuple):
     flags: int = 0
 
 
-class Tally:
+class GroupTable:
     """Once it has taken `memory` bytes it `is_full`, and holds no more distinct values."""
 
     def __init__(
@@ -36,12 +36,12 @@ class Tally:
         self._names, self._memory = list(outputs), memory
         self.keys = [Key(n, flags=a.flags) for n, a in outputs.items() if a.operation == "group_by"]
         self._groups = DistinctKeys(self.keys)
-        self._measures = {
-            name: MEASURES[found.operation](name, found.operation, found.flags, types.get(name))
+        self._accumulators = {
+            name: ACCUMULATORS[found.operation](name, found.operation, found.flags, types.get(name))
             for name, found in outputs.items()
             if found.operation != "group_by"
         }
-        self._distinct = [m for m in self._measures.values() if isinstance(m, CountDistinct)]
+        self._distinct = [m for m in self._accumulators.values() if isinstance(m, CountDistinct)]
         self.is_full = False
 
     def add(self, rows: pa.Table, *, new_groups: bool = True) -> pa.Table:
@@ -54,23 +54,25 @@ class Tally:
                 ArrowFrame(rows).take(np.flatnonzero(m)).native for m in (is_new, ~is_new)
             )
             groups = groups[~is_new]
-        for name, measure in self._measures.items():
-            measure.add(groups, count, rows[name])
-        held = self._groups.nbytes + sum(measure.nbytes for measure in self._measures.values())
+        for name, accumulator in self._accumulators.items():
+            accumulator.add(groups, count, rows[name])
+        held = self._groups.nbytes + sum(
+            accumulator.nbytes for accumulator in self._accumulators.values()
+        )
         if held > self._memory and not self.is_full:
             self.is_full = True
-            for measure in self._distinct:
-                measure.stop_growing(self._memory / 8 / len(self._distinct))
+            for accumulator in self._distinct:
+                accumulator.stop_growing(self._memory / 8 / len(self._distinct))
         return left
 
     def result(self) -> pa.Table:
-        """One row for each group, in order of first appearance. A full tally gives it only once."""
+        """One row for each group, in order of first appearance. A full table gives it only once."""
         columns = self._groups.values()
         if self.is_full:
             self._groups = DistinctKeys(self.keys)  # a sort may need the memory
-        columns |= {name: measure.result() for name, measure in self._measures.items()}
+        columns |= {name: accumulator.result() for name, accumulator in self._accumulators.items()}
         return pa.table({name: columns[name] for name in self._names})
 
     def close(self) -> None:
-        for measure in self._distinct:
-            measure.close()
+        for accumulator in self._distinct:
+            accumulator.close()

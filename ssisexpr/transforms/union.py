@@ -46,13 +46,13 @@ def appended(frames: Sequence[Frame], rename: Mapping[str, str], fill: bool) -> 
     if not frames[0].names:
         return first.concat([frame for frame in frames if frame is not first])
     mappings = match_columns([frame.names for frame in frames], rename, fill)
-    parts = []
+    pieces = []
     for frame, mapping in zip(frames, mappings, strict=True):
-        part = frame if list(mapping) == list(mapping.values()) else frame.select(mapping)
-        parts.append(first.adopt(part))
-    for name in dict.fromkeys(name for part in parts for name in part.names):
-        parts = _of_one_type(parts, name)
-    return parts[0].concat(parts[1:])
+        piece = frame if list(mapping) == list(mapping.values()) else frame.select(mapping)
+        pieces.append(first.adopt(piece))
+    for name in dict.fromkeys(name for piece in pieces for name in piece.names):
+        pieces = _of_one_type(pieces, name)
+    return pieces[0].concat(pieces[1:])
 
 
 def match_columns(
@@ -84,17 +84,17 @@ def match_columns(
     return mappings
 
 
-def _of_one_type(parts: list[Frame], name: str) -> list[Frame]:
-    holders = [part for part in parts if name in part.names]
-    if all(part.dtype(name) == holders[0].dtype(name) for part in holders):
-        return parts
+def _of_one_type(pieces: list[Frame], name: str) -> list[Frame]:
+    holders = [piece for piece in pieces if name in piece.names]
+    if all(piece.dtype(name) == holders[0].dtype(name) for piece in holders):
+        return pieces
     what = f'column "{name}"'
-    target = common_type([part.column(name).type for part in holders], what)
+    target = common_type([piece.column(name).type for piece in holders], what)
     return [
-        part.with_columns({name: converted(part.column(name), target, what)})
-        if name in part.names
-        else part
-        for part in parts
+        piece.with_columns({name: converted(piece.column(name), target, what)})
+        if name in piece.names
+        else piece
+        for piece in pieces
     ]
 
 

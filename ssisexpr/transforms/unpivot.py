@@ -14,7 +14,7 @@ from ..frames.base import Column, Rows
 from ..frames.common_type import common_type, converted
 from ..frames.kinds import as_frame
 from ..frames.objects import to_array
-from .dispositions import Names, all_different, columns_by_key, names_of
+from .dispositions import ColumnNames, columns_by_key, names_of, reject_duplicate_names
 from .keys import is_null
 
 
@@ -27,7 +27,11 @@ class Unpivot:
     """
 
     def __init__(
-        self, pivot_key: str, columns: Mapping[Any, Names], *, passed: Names | None = None
+        self,
+        pivot_key: str,
+        columns: Mapping[Any, ColumnNames],
+        *,
+        passed: ColumnNames | None = None,
     ) -> None:
         by_key = columns_by_key("columns", columns)
         if not by_key or not all(by_key.values()):
@@ -46,7 +50,7 @@ class Unpivot:
         passed = self._passed
         if passed is None:
             passed = {name: name for name in frame.names if name not in read}
-        all_different([*passed, self._pivot_key, *self._targets])
+        reject_duplicate_names([*passed, self._pivot_key, *self._targets])
         nulls = {name: is_null(column) for name, column in read.items()}
         is_given = ~np.stack(
             [np.all([nulls[old] for old in names.values()], axis=0) for names in self._sources], 1

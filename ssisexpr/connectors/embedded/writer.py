@@ -138,7 +138,7 @@ class EmbeddedSink(Sink):
         self._spool.close()
 
 
-class _Open(NamedTuple):
+class _OpenDatabase(NamedTuple):
     database: Database
     transaction: Transaction
     session: Session
@@ -149,7 +149,7 @@ class EmbeddedOutputs(ExitStack):
 
     def __init__(self) -> None:
         super().__init__()
-        self._open: dict[Path, _Open] = {}
+        self._open: dict[Path, _OpenDatabase] = {}
         self._sinks: list[tuple[Path, EmbeddedSink]] = []
         self._new_files: list[Path] = []
         self.callback(self._remove_new_files)
@@ -162,8 +162,9 @@ class EmbeddedOutputs(ExitStack):
         if (path := url.path.resolve()) not in self._open:
             is_new = not path.exists()
             database = self.enter_context(Database(url.path, best_fit=options.best_fit))
-            self._new_files += [path] if is_new else []
-            self._open[path] = _Open(database, database.transaction(), database.session())
+            if is_new:
+                self._new_files.append(path)
+            self._open[path] = _OpenDatabase(database, database.transaction(), database.session())
             self._open[path].session.enlist(self._open[path].transaction)
         name = parse_name(address.part, url.database)
         is_taken = any((at, other.table.key) == (path, name.key) for at, other in self._sinks)

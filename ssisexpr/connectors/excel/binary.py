@@ -58,8 +58,9 @@ def _number(kind: int, stored: bytes) -> float | None:
         return None
     # Thirty bits of an integer or of a double's high half, and a flag for hundredths.
     [bits] = struct.unpack_from("<i", stored)
-    [number] = [bits >> 2] if bits & 2 else struct.unpack("<d", struct.pack("<ii", 0, bits & ~3))
-    return float(number / 100 if bits & 1 else number)
+    is_integer, in_hundredths = bits & 2, bits & 1
+    number = bits >> 2 if is_integer else struct.unpack("<d", struct.pack("<ii", 0, bits & ~3))[0]
+    return float(number / 100 if in_hundredths else number)
 
 
 class XlsSheet(StoredSheet):

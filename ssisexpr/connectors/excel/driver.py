@@ -113,7 +113,7 @@ class _Cells:
         width = area.last_column - area.first_column + 1
         stop = None if area.last_row is None else area.last_row + 1
         for number, row in islice(enumerate(self._sheet.rows(), 1), self._top, stop):
-            row = [None] * -offset + row[max(offset, 0) :]
+            row = [None] * -offset + row if offset < 0 else row[offset:]
             yield number, (row + [None] * (width - len(row)))[:width]
 
     def _is_gap(self, number: int, row: list[Any]) -> bool:

@@ -27,18 +27,18 @@ class Area(NamedTuple):
 def find_range(table: str, path: str, sheets: list[str]) -> tuple[str, Area | None]:
     """The sheet and the cells of `Sheet$`, `Sheet$A1:C9`, `Sheet$Name`, `Name` or `A1:C9`."""
     bare = re.sub(r"^'(.*)'", lambda quoted: quoted[1].replace("''", "'"), table.strip())
-    written, mark, part = bare.rpartition("$")
-    sheet = _sheet(written, path, sheets) if mark else None
-    if sheet and not part:
+    written, dollar, range_name = bare.rpartition("$")
+    sheet = _sheet(written, path, sheets) if dollar else None
+    if sheet and not range_name:
         return sheet, None
-    if ":" in part and (area := _area(part)):
+    if ":" in range_name and (area := _area(range_name)):
         return sheet or sheets[0], area
-    names, part = list(defined_names(path)), part.removeprefix("_xlnm#")
+    names, range_name = list(defined_names(path)), range_name.removeprefix("_xlnm#")
     for found in sorted(names, key=lambda each: each.scope != sheet):
-        if _as_driver(found.name) == _as_driver(part) and found.scope in (sheet, None):
+        if _as_driver(found.name) == _as_driver(range_name) and found.scope in (sheet, None):
             target, _, cells = found.formula.rpartition("!")
             if not (area := _area(cells)):
-                raise UnsupportedError(f"{path}: the name {part} is not one range of cells")
+                raise UnsupportedError(f"{path}: the name {range_name} is not one range of cells")
             return _sheet(target.strip("'").replace("''", "'"), path, sheets), area
     choices = [f"{name}$" for name in sheets] + [found.name for found in names]
     message = f"{path} has no sheet or named range {show(table)}"

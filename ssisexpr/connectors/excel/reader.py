@@ -42,7 +42,8 @@ def open_sheet(address: Address, options: ReadOptions, notify: Notify) -> Source
 
     def filled_rows() -> Iterator[NumberedRow]:
         gaps = 0
-        for row in chain(sample[at + options.header :], rows):
+        first_row = at + 1 if options.header else at
+        for row in chain(sample[first_row:], rows):
             if is_gap(row):
                 gaps += 1
             else:

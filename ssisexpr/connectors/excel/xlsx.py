@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import IO
+from typing import IO, NamedTuple
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
@@ -21,6 +21,12 @@ _SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[ />]")
 _SHARING_CELL = re.compile(rb"""t=["']s["'][^<>]*+>\s*<(?:\w+:)?v>(\d{1,9})<""")
 _LONG_TEXT = 1024  # bytes; a shorter one costs a cell at most some tens of times its XML
 _OVERLAP = 256  # bytes, so that no cell's tag is lost between two blocks
+
+
+class _Prescan(NamedTuple):
+    extent: Extent
+    may_have_formula: bool
+    may_have_negative: bool
 
 
 class XlsxSheet(StoredSheet):
@@ -43,8 +49,7 @@ class XlsxSheet(StoredSheet):
             return open_related(archive, "workbook.xml", ids)
 
     @cached_property
-    def _survey(self) -> tuple[Extent, bool, bool]:
-        """The extent, and whether the sheet may have a formula and a negative number."""
+    def _prescan(self) -> _Prescan:
         found = Extent()
         has_formula = has_negative = False
         with self._open() as xml:
@@ -58,10 +63,10 @@ class XlsxSheet(StoredSheet):
                     found.rows.update(int(row) - 1 for row in rows)
                     found.columns.update(column_number(letters.decode()) for letters in columns)
                     found.values += len(cells)
-        return found, has_formula, has_negative
+        return _Prescan(found, has_formula, has_negative)
 
     def extent(self) -> Extent:
-        found = self._survey[0]
+        found = self._prescan.extent
         return found if found.values else super().extent()  # cells need not give their places
 
     def repeated_bytes(self) -> int:
@@ -76,7 +81,7 @@ class XlsxSheet(StoredSheet):
         return total
 
     def negative_numbers(self) -> dict[tuple[int, int], float]:
-        return super().negative_numbers() if self._survey[2] else {}
+        return super().negative_numbers() if self._prescan.may_have_negative else {}
 
     def cells(self) -> Iterator[tuple[int, int, float | None]]:
         for row, column, cell in self._elements():
@@ -99,7 +104,7 @@ class XlsxSheet(StoredSheet):
 
     def unsaved_formula(self) -> str | None:
         """Excel saves a value with every formula. Libraries that write workbooks often do not."""
-        for row, column, cell in self._elements() if self._survey[1] else ():
+        for row, column, cell in self._elements() if self._prescan.may_have_formula else ():
             parts = {part.tag.rpartition("}")[2]: part.text for part in cell}
             is_saved = parts.get("v") or "is" in parts or ("v" in parts and cell.get("t") == "str")
             if "f" in parts and not is_saved:

@@ -15,8 +15,8 @@ def find_row_end(layout: FlatLayout, head: bytes) -> bytes:
     saved = layout.row_delimiter
     if not saved:
         return _line_end_after_widths(layout, head)
-    if (mark := layout.qualifier) and mark in head:
-        head = mark.join(head.split(mark)[::2])  # what is outside qualifiers
+    if (qualifier := layout.qualifier) and qualifier in head:
+        head = qualifier.join(head.split(qualifier)[::2])  # what is outside qualifiers
     stem = saved.rstrip(b"\r\n")
     if saved[len(stem) :] in LINE_ENDS and (
         first := re.search(re.escape(stem) + rb"(\r\n|\n|\r(?=.))", head)

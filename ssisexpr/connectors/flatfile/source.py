@@ -13,11 +13,11 @@ from ..._native.delimited import count_lines
 from ...errors import InputError, show
 from ..names import counted
 from ..source import Notify, ReadOptions, Source
-from ..text.cutting import Cutter, Part
+from ..text.cutting import CutRows, Cutter
 from ..text.decoding import TextFile
 from .grammar import grammar_of
 from .layout import FlatLayout
-from .opening import Opening, OtherLayoutError
+from .preamble import OtherLayoutError, Preamble
 
 
 class FlatFile(Source):
@@ -38,41 +38,41 @@ class FlatFile(Source):
         self._wanted = list(wanted.values())
         pieces = self._file.pieces()
         try:
-            opening = Opening(self.name, pieces, layout, options, notify)
+            preamble = Preamble(self.name, pieces, layout, options, notify)
         except BaseException as error:
             self.close()
             is_utf16 = self._file.codec == "utf-16-le"
             if is_utf16 and isinstance(error, InputError) and error.code == "encoding":
                 raise error.converted(OtherLayoutError) from None
             raise
-        self._row_end = opening.row_end
-        self._text = chain([opening.head], pieces)
+        self._row_end = preamble.row_end
+        self._text = chain([preamble.head], pieces)
         grammar = grammar_of(layout, self._row_end)
-        self._cutter = Cutter(self._file, grammar, self._wanted, opening.line)
+        self._cutter = Cutter(self._file, grammar, self._wanted, preamble.line)
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
         blank_rows = short_rows = self._rows_before = 0
-        for part in self._cutter.parts(self._text, self._row_end):
-            self._latest, cut = part, part.cut
-            self._check_rows(part)
-            self._check_fields(part)
+        for rows in self._cutter.batches(self._text, self._row_end):
+            self._latest, cut = rows, rows.cut
+            self._check_rows(rows)
+            self._check_fields(rows)
             blank_rows += cut.blank_rows
             short_rows += cut.short_rows
             yield pa.RecordBatch.from_arrays(
-                part.columns or [pa.nulls(cut.rows)], self.schema.names or [""]
+                rows.columns or [pa.nulls(cut.rows)], self.schema.names or [""]
             )
             self._rows_before += cut.rows
         self._refuse_unfinished_row(self._cutter.rest)
         if blank_rows:
             self.notify(f"{self.name}: skipped {counted(blank_rows, 'blank line')}")
         if short_rows:
-            rows = counted(short_rows, "row")
-            self.notify(f"{self.name}: {rows} had too few columns; the missing ones are empty")
+            short = counted(short_rows, "row")
+            self.notify(f"{self.name}: {short} had too few columns; the missing ones are empty")
 
-    def _check_rows(self, part: Part) -> None:
-        cut = part.cut
+    def _check_rows(self, rows: CutRows) -> None:
+        cut = rows.cut
         if cut.overlong:
-            message = f"{self.name}, line {part.line_at(cut.used)} is longer than its columns"
+            message = f"{self.name}, line {rows.line_at(cut.used)} is longer than its columns"
             raise InputError(message, code="flat-file")
         inner = [column.delimiter for column in self._layout.columns[:-1]]
         if self._row_end != b"\r\n" or not inner or not all(inner):
@@ -83,24 +83,24 @@ class FlatFile(Source):
         [last] = cut.columns([len(inner)])
         for row in map(int, np.flatnonzero(pc.match_substring(last, "\n"))):
             text, whole = last[row].as_py().encode(), cut.text[slice(*cut.span(row))]
-            is_qualified = bool(mark := self._layout.qualifier) and whole.endswith(
-                mark + text.replace(mark, mark * 2) + mark
-            )
+            qualifier = self._layout.qualifier
+            as_qualified = qualifier + text.replace(qualifier, qualifier * 2) + qualifier
+            is_qualified = bool(qualifier) and whole.endswith(as_qualified)
             swallowed = text.partition(b"\n")[2]
             if not is_qualified and swallowed.count(inner[0]) >= inner.count(inner[0]):
                 message = f"{self.place(row)} ends in LF, where other lines end in CRLF"
                 hint = "give the file one kind of line end"
                 raise InputError(message, code="flat-file", hint=hint)
 
-    def _check_fields(self, part: Part) -> None:
+    def _check_fields(self, rows: CutRows) -> None:
         columns = self._layout.columns
-        if misquoted := part.cut.first_misquoted(self._wanted):
+        if misquoted := rows.cut.first_misquoted(self._wanted):
             row, at = misquoted
-            value = show(part.columns[self._wanted.index(at)][row].as_py())
+            value = show(rows.columns[self._wanted.index(at)][row].as_py())
             cause = f"column {columns[at].name} has text after its closing qualifier"
             raise InputError(f"{self.place(row)}: {cause}: {value}", code="flat-file")
         if self._layout.counts_bytes and not all(column.delimiter for column in columns):
-            for at, texts in zip(self._wanted, part.columns, strict=True):
+            for at, texts in zip(self._wanted, rows.columns, strict=True):
                 try:
                     texts.validate(full=True)
                 except pa.ArrowInvalid:

@@ -93,10 +93,12 @@ class FlatFileSink(Sink):
     ) -> None:
         super().__init__(name, schema)
         self._file, self._writer = file, writer
-        mark = codecs.BOM_UTF16_LE if writer.code_page is None and not appends else b""
-        top = (header and header + LINE_END) + (writer.names() if writer.layout.has_header else "")
+        bom = codecs.BOM_UTF16_LE if writer.code_page is None and not appends else b""
+        top = header + LINE_END if header else ""
+        if writer.layout.has_header:
+            top += writer.names()
         # Nothing is written before the first row, since standard output cannot take it back.
-        self._pending = mark + encoded_text(top, writer.code_page, name)
+        self._pending = bom + encoded_text(top, writer.code_page, name)
 
     def _write(self, batch: pa.RecordBatch) -> None:
         rows = self._writer.rows(batch)

@@ -18,7 +18,7 @@ from ...limits import MAX_RECORD_BYTES
 from ..names import counted
 from ..source import Notify, ReadOptions, Source
 from ..text.decoding import TextFile, row_too_long
-from .opening import OtherLayoutError
+from .preamble import OtherLayoutError
 from .writer import RowWriter
 
 _TITLE_ROWS = 30  # how far down the names are looked for
@@ -134,11 +134,11 @@ class WrittenFile(Source):
                 fields.append(pc.utf8_slice_codeunits(rest, 0, width))
                 rest = pc.utf8_slice_codeunits(rest, width)
         fields.append(rest)
-        mark = layout.qualifier.decode()
+        qualifier = layout.qualifier.decode()
         for at in (at for at, column in enumerate(layout.columns) if column.qualified):
             text = fields[at]
-            is_wrapped = pc.and_(pc.starts_with(text, mark), pc.ends_with(text, mark))
-            inner = pc.utf8_slice_codeunits(text, len(mark), -len(mark))
+            is_wrapped = pc.and_(pc.starts_with(text, qualifier), pc.ends_with(text, qualifier))
+            inner = pc.utf8_slice_codeunits(text, len(qualifier), -len(qualifier))
             fields[at] = pc.if_else(is_wrapped, inner, text)
         return pa.record_batch(fields, schema=self.schema)
 

@@ -1,7 +1,7 @@
 """Batches of a Parquet file, sized by their decoded bytes.
 
 A dictionary or a shared prefix stores repeated text once, so a tiny file can hold gigabytes. It is
-read in steps that are safe even if every value is the longest, and small steps are put together.
+read in steps that are safe even if every value is the longest, and small steps are coalesced.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -66,7 +66,7 @@ def leaf_arrays(column: pa.Array) -> list[pa.Array]:
     return leaf_arrays(column.values) if pa.types.is_nested(column.type) else [column]
 
 
-def put_together(steps: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def coalesced(steps: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """The steps through one row group, which share their dictionaries, as fewer batches."""
     waiting: list[pa.RecordBatch] = []
     rows = size = 0

@@ -13,7 +13,7 @@ from ..names import number_repeats
 from ..oserrors import naming_os_errors
 from ..source import Notify, ReadOptions, Source
 from . import int96
-from .batching import put_together, safe_steps
+from .batching import coalesced, safe_steps
 from .times import as_read, read_times
 
 _BUFFER_BYTES = 64 * 1024  # for each column
@@ -73,13 +73,13 @@ class ParquetSource(Source):
         try:
             yield
         except (pa.ArrowException, OSError, ValueError) as error:
-            message = f"{self.name} is not a sound Parquet file: {str(error).strip()}"
+            message = f"{self.name} is not a valid Parquet file: {str(error).strip()}"
             raise InputError(message, code="corrupt-file") from None
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
         with self._naming_damage():
             for group, rows in safe_steps(self._open):
-                for batch in put_together(self._steps(group, rows)):
+                for batch in coalesced(self._steps(group, rows)):
                     batch.validate(full=True)  # the reader does not check that text is UTF-8
                     yield batch
                     self._first_row += batch.num_rows

@@ -19,8 +19,8 @@ _BYTES_PER_COLUMN = 16 * 1024
 _MOST_BATCH_BYTES = 32 * MIB
 
 
-class Part(NamedTuple):
-    """Some whole rows."""
+class CutRows(NamedTuple):
+    """The whole rows that one cut of the text gave."""
 
     cut: Cut
     first_line: int
@@ -43,13 +43,13 @@ class Cutter:
         self.line = line
         self.rest = b""
 
-    def parts(self, blocks: Iterable[bytes], row_end: bytes) -> Iterator[Part]:
+    def batches(self, blocks: Iterable[bytes], row_end: bytes) -> Iterator[CutRows]:
         """The rows of the file's `blocks`. The last is given `row_end` if it has none."""
-        parts = self._parts(blocks, row_end)
+        batches = self._batches(blocks, row_end)
         # A thread that waits on a pipe would keep a command that has failed from ending.
-        return parts if self._file.fraction_read is None else _made_ahead(parts)
+        return batches if self._file.fraction_read is None else _prefetched(batches)
 
-    def _parts(self, blocks: Iterable[bytes], row_end: bytes) -> Iterator[Part]:
+    def _batches(self, blocks: Iterable[bytes], row_end: bytes) -> Iterator[CutRows]:
         least = min((len(self._wanted) - _NARROW_COLUMNS) * _BYTES_PER_COLUMN, _MOST_BATCH_BYTES)
         waiting: list[bytes] = []
         size = 0
@@ -61,32 +61,32 @@ class Cutter:
                 yield from self._cut(waiting)
                 waiting, size = [], 0
         yield from self._cut(waiting)
-        self.rest = self.rest.removesuffix(b"\x1a")  # the end mark of old Windows tools
+        self.rest = self.rest.removesuffix(b"\x1a")  # old Windows tools end a file with Ctrl-Z
         if self.rest and not self.rest.endswith(row_end):
             yield from self._cut([row_end])
 
-    def _cut(self, blocks: list[bytes]) -> Iterator[Part]:
+    def _cut(self, blocks: list[bytes]) -> Iterator[CutRows]:
         self.rest = b"".join([self.rest, *blocks] if self.rest else blocks)
         while self.rest:
             cut = Cut(self._grammar, self.rest)
-            part = Part(cut, self.line, cut.columns(self._wanted))
-            self.line, self.rest = part.line_at(cut.used), self.rest[cut.used :]
-            yield part
+            rows = CutRows(cut, self.line, cut.columns(self._wanted))
+            self.line, self.rest = rows.line_at(cut.used), self.rest[cut.used :]
+            yield rows
             if not cut.is_full:
                 break
         if len(self.rest) > MAX_RECORD_BYTES:
             raise row_too_long(f"{self._file.name}, line {self.line}", "a quote may not be closed")
 
 
-def _made_ahead(parts: Iterator[Part]) -> Iterator[Part]:
-    """Makes the next part on another core while the caller works on this one."""
+def _prefetched(batches: Iterator[CutRows]) -> Iterator[CutRows]:
+    """Makes the next batch on another core while the caller works on this one."""
     context = copy_context()  # for how its messages spell options
 
-    def make_next() -> Part | None:
-        return context.run(lambda: next(parts, None))
+    def make_next() -> CutRows | None:
+        return context.run(lambda: next(batches, None))
 
     with ThreadPoolExecutor(1) as worker:
         coming = worker.submit(make_next)
-        while (part := coming.result()) is not None:
+        while (rows := coming.result()) is not None:
             coming = worker.submit(make_next)
-            yield part
+            yield rows

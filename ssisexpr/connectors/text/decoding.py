@@ -114,7 +114,7 @@ class TextFile:
     def _start(self, raw: bytes) -> bytes:
         """The first block without its byte-order mark. Settles the codec, if that block can."""
         saved = self._code_page and find_codec(self._code_page)
-        mark, marked = byte_order_mark(raw)
+        bom, marked = byte_order_mark(raw)
         if marked and self.codec in (None, marked):
             if saved and not self.codec and saved != marked:
                 self._notify(
@@ -122,7 +122,7 @@ class TextFile:
                     f"{Option('encoding', self._code_page)} reads it as SSIS would"
                 )
             self.codec = marked
-            return raw[len(mark) :] or self._read()
+            return raw[len(bom) :] or self._read()
         if self.codec is None and saved:
             self.codec = saved
             if not saved.startswith("utf") and not raw.isascii() and detected_codec(raw) == "utf-8":

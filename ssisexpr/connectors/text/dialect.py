@@ -20,7 +20,7 @@ class Record(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Dialect:
+class CsvDialect:
     """A delimiter and a quote, each "" for none.
 
     With `spaced`, a space after a delimiter belongs to the delimiter.
@@ -45,7 +45,7 @@ class Dialect:
         """The whole records from `start`, whatever their widths. Misquoted text is as it stands."""
         delimiter, quote = self.delimiter.encode(), self.quote.encode()
         # Each field is cut as a row of its own.
-        ends = (*_LINE_ENDS, delimiter + b" " * self.spaced, delimiter)
+        ends = (*_LINE_ENDS, delimiter + b" " if self.spaced else delimiter, delimiter)
         cut = Cut(Grammar([(b"", 0, True)], ends, quote), text[start:] + b"\n")
         [fields] = cut.columns([0])
         spans: list[tuple[int, int]] = []
@@ -69,7 +69,7 @@ class Dialect:
         return Record(
             [] if is_blank else values,
             offset + start,
-            offset + stop + 1 + text.startswith(b"\r\n", stop),
+            offset + stop + (2 if text.startswith(b"\r\n", stop) else 1),
             has_stray_quote=bool(self.quote) and any(self.quote in value for _, value in bare),
             is_spaced=all(at == start or text[at - 1] == ord(" ") for at, _ in bare),
         )

@@ -7,9 +7,9 @@ from itertools import islice
 from ..._native.delimited import count_lines
 from ...errors import RefusalError
 from ...options import Option
-from ..header import could_be_data, find_header, heads_figures, sample_rows, settle_header
+from ..header import could_be_data, find_header, heads_numbers, sample_rows, settle_header
 from ..source import Notify, ReadOptions
-from .dialect import Dialect, Record
+from .dialect import CsvDialect, Record
 
 DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 SEP_LINE = re.compile(rb'("?)sep=([\t -~])\1[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
@@ -21,7 +21,7 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
 class Layout:
     """One reading of a file's first lines."""
 
-    dialect: Dialect
+    dialect: CsvDialect
     first: Record  # the first row that is not blank
     header: Record  # that or a lower row, whether it holds names or values
     is_sure: bool  # or else `first` may as well be the header
@@ -57,7 +57,7 @@ def find_layout(text: bytes, name: str, options: ReadOptions, notify: Notify) ->
     if delimiter is None:
         layout = _guess(text, start, name, options, notify)
     else:
-        layout = _read(text, start, Dialect(delimiter, options.quote), options)
+        layout = _read(text, start, CsvDialect(delimiter, options.quote), options)
     if layout and layout.header is not layout.first:
         upper, lower = (count_lines(text, row.start) + 1 for row in (layout.first, layout.header))
         hint = None
@@ -68,7 +68,7 @@ def find_layout(text: bytes, name: str, options: ReadOptions, notify: Notify) ->
     return layout
 
 
-def _read(text: bytes, start: int, dialect: Dialect, options: ReadOptions) -> Layout | None:
+def _read(text: bytes, start: int, dialect: CsvDialect, options: ReadOptions) -> Layout | None:
     records = dialect.records(text, start)
     first = next((record for record in records if record.fields), None)
     if first is None:
@@ -85,7 +85,7 @@ def _guess(
     text: bytes, start: int, name: str, options: ReadOptions, notify: Notify
 ) -> Layout | None:
     def read(delimiter: str, spaced: bool = False) -> Layout | None:
-        return _read(text, start, Dialect(delimiter, options.quote, spaced), options)
+        return _read(text, start, CsvDialect(delimiter, options.quote, spaced), options)
 
     readings = [read(each) for each in DELIMITERS if each.encode() in text]
     tables = [each for each in readings if each and len(each.header.fields) > 1]
@@ -114,7 +114,7 @@ def _is_free_text(layout: Layout) -> bool:
     if len(layout.first.fields) > 1:
         return False
     header, table = layout.header.fields, layout.table
-    if any(cell.startswith(" ") for cell in header) and not heads_figures(table, 0):
+    if any(cell.startswith(" ") for cell in header) and not heads_numbers(table, 0):
         return True
     if len(header) == 2 and not layout.is_sure:
         return layout.fit < 0.9 or could_be_data(table, 0)
@@ -122,19 +122,21 @@ def _is_free_text(layout: Layout) -> bool:
 
 
 def _choose(readings: list[Layout], name: str) -> Layout | None:
-    def merit(layout: Layout) -> tuple[bool, int, float, bool]:
+    def score(layout: Layout) -> tuple[bool, int, float, bool]:
         # A wrong delimiter cuts `a,"b;c"` inside its quotes.
         return layout.fit > 0.5, -layout.header.start, layout.fit, not layout.header.has_stray_quote
 
-    best = max(readings, key=merit, default=None)
+    best = max(readings, key=score, default=None)
     if best is None or best.fit < 1:
         return best
-    rivals = [DELIMITERS[each.dialect.delimiter] for each in readings if merit(each) == merit(best)]
-    if len(rivals) > 1:
+    candidates = [
+        DELIMITERS[each.dialect.delimiter] for each in readings if score(each) == score(best)
+    ]
+    if len(candidates) > 1:
         raise RefusalError(
-            f"{name}: the delimiter may be a {' or a '.join(rivals)}",
+            f"{name}: the delimiter may be a {' or a '.join(candidates)}",
             code="ambiguous-layout",
-            hint="give " + " or ".join(str(Option("delimiter", rival)) for rival in rivals),
+            hint="give " + " or ".join(str(Option("delimiter", each)) for each in candidates),
         )
     return best
 

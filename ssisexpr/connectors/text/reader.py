@@ -14,7 +14,7 @@ from ..address import Address
 from ..header import check_header
 from ..names import counted, name_columns
 from ..source import Notify, ReadOptions, Source
-from .cutting import Cutter, Part
+from .cutting import CutRows, Cutter
 from .decoding import TextFile
 from .dialect import TAB_ENDINGS
 from .layout import DELIMITERS, Layout, find_layout, used_width
@@ -28,7 +28,7 @@ class DelimitedSource(Source):
     def __init__(self, address: Address, options: ReadOptions, notify: Notify) -> None:
         if options.delimiter is None and address.ending in TAB_ENDINGS:
             options = replace(options, delimiter="\t")
-        options = _with_marks(options)
+        options = _with_literal_separators(options)
         self._file = TextFile(address.location, options.encoding, notify)
         super().__init__(self._file.name, options, notify)
         try:
@@ -89,26 +89,26 @@ class DelimitedSource(Source):
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
         blank_rows, named = 0, len(self.schema)
-        for part in self._cutter.parts(self._text, b"\n"):
-            self._latest = part
-            self._check_fields(part)
-            self._check_spare_columns(part.columns[named:])
-            blank_rows += part.cut.blank_rows
-            yield pa.RecordBatch.from_arrays(part.columns[:named], schema=self.schema)
+        for rows in self._cutter.batches(self._text, b"\n"):
+            self._latest = rows
+            self._check_fields(rows)
+            self._check_spare_columns(rows.columns[named:])
+            blank_rows += rows.cut.blank_rows
+            yield pa.RecordBatch.from_arrays(rows.columns[:named], schema=self.schema)
         if self._cutter.rest:
             raise self._misquoted(_NEVER_CLOSED, self._cutter.line, self._cutter.rest)
         if blank_rows:
             self.notify(f"{self.name}: skipped {counted(blank_rows, 'blank row')}")
 
-    def _check_fields(self, part: Part) -> None:
+    def _check_fields(self, rows: CutRows) -> None:
         """Refuse the first row that is misquoted, or has too few or too many fields."""
-        cut, short = part.cut, part.cut.first_short_row
+        cut, short = rows.cut, rows.cut.first_short_row
         misquoted = cut.first_misquoted(range(self._width))
         if misquoted and (short is None or misquoted[0] <= short):
             record = cut.text[slice(*cut.span(misquoted[0]))]
-            raise self._misquoted(_CLOSED_EARLY, part.line_of(misquoted[0]), record)
+            raise self._misquoted(_CLOSED_EARLY, rows.line_of(misquoted[0]), record)
         if short is not None or cut.overlong:
-            raise self._ragged(part, cut.used if short is None else cut.span(short)[0])
+            raise self._ragged(rows, cut.used if short is None else cut.span(short)[0])
 
     def _check_spare_columns(self, columns: list[pa.Array]) -> None:
         for column in columns:
@@ -123,23 +123,25 @@ class DelimitedSource(Source):
     def place(self, row: int) -> str:
         return f"{self.name}, line {self._latest.line_of(row)}"
 
-    def _ragged(self, part: Part, start: int) -> InputError:
-        text, line = part.cut.text, part.line_at(start)
+    def _ragged(self, rows: CutRows, start: int) -> InputError:
+        text, line = rows.cut.text, rows.line_at(start)
         record = next(self._dialect.records(text, start), None)
-        if record is None:  # it goes on in quotes, past this part
+        if record is None:  # it goes on in quotes, past this batch
             message = f"{self.name}, line {line}: the row has more than {self._width} fields"
             return InputError(message, code="ragged-row", hint=_quote_hint())
         found, written = len(record.fields), text[start : record.end] + b"\n"
         if Cut(self._dialect.grammar(found), written).first_misquoted(range(found)):
             return self._misquoted(_CLOSED_EARLY, line, written)
         first = "the header" if self.options.header else "the first row"
-        mend = "quote any field that holds the delimiter" if found > self._width else "mend it"
+        remedy = (
+            "quote any field that holds the delimiter" if found > self._width else "fix the row"
+        )
         return InputError(
             f"{self.name}, line {line}: the row has {counted(found, 'field')}, "
             f"but {first} has {self._width}: {show(written.decode().rstrip())}",
             code="ragged-row",
             hint=(
-                f"{mend}; or, if the layout is misread, "
+                f"{remedy}; or, if the layout is misread, "
                 f"give {Option('delimiter')} or {Option('skip_rows')}"
             ),
         )
@@ -157,7 +159,7 @@ class DelimitedSource(Source):
         self._file.close()
 
 
-def _with_marks(options: ReadOptions) -> ReadOptions:
+def _with_literal_separators(options: ReadOptions) -> ReadOptions:
     """The options with the delimiter and the quote as they stand in the file."""
     delimiter, quote = (
         _WORDS.get(text.lower(), text.replace("\\t", "\t"))
@@ -165,8 +167,8 @@ def _with_marks(options: ReadOptions) -> ReadOptions:
     )
     if len(quote) > 1:
         raise UsageError(f"the quote must be one character, not {show(quote)}", code="bad-quote")
-    for role, mark in (("delimiter", delimiter), ("quote", quote)):
-        if "\r" in mark or "\n" in mark:
+    for role, characters in (("delimiter", delimiter), ("quote", quote)):
+        if "\r" in characters or "\n" in characters:
             raise UsageError(f"the {role} cannot hold a line end", code=f"bad-{role}")
     if quote and quote in delimiter:
         raise UsageError("the delimiter cannot hold the quote", code="bad-delimiter")

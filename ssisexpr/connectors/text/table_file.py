@@ -1,6 +1,6 @@
 """CSV that holds a database's table, and so tells NULL from text.
 
-NULL is an empty field. Empty text and the word NULL stand in quotes. A row of nothing but NULLs
+NULL is an empty field. Empty text and the word NULL are quoted. A row of nothing but NULLs
 starts with `""` so that no reader skips it as blank, and it alone ends with CRLF.
 """
 
@@ -37,8 +37,8 @@ class TableFileSink(DelimitedSink):
         if is_null.true_count and is_text(columns[0].type):
             fields[0] = pc.if_else(is_null, _QUOTE, fields[0])
             fields[-1] = pc.if_else(is_null, _NULL_ROW, fields[-1])
-        marks = f'"\r\n\0{self._special}'.encode() + _QUOTE
-        lines = join_lines([each.view(pa.string()) for each in fields], ord(","), marks)
+        needs_quotes = f'"\r\n\0{self._special}'.encode() + _QUOTE
+        lines = join_lines([each.view(pa.string()) for each in fields], ord(","), needs_quotes)
         null_row_end = b"\r" if len(columns) > 1 else b'""\r'
         return pa.py_buffer(
             lines.to_pybytes().replace(_QUOTE, b"").replace(_NULL_ROW, null_row_end)
@@ -56,7 +56,7 @@ def _marked(column: pa.Array) -> pa.Array:
 
 
 class QuotingSource(DelimitedSource):
-    """Delimited text with no value made NULL yet, which can say what stood in quotes."""
+    """Delimited text with no value made NULL yet, which can say which values were quoted."""
 
     def __init__(self, address: Address, options: ReadOptions, notify: Notify) -> None:
         super().__init__(address, replace(options, nulls=()), notify)

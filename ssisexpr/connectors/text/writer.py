@@ -38,7 +38,7 @@ class DelimitedSink(Sink):
         self._file = file
         self._delimiter = delimiter
         self._room = held_bytes
-        # Where only the text could show a reader the delimiter, the rival ones are quoted too.
+        # Where only the text could show a reader the delimiter, every usual one is quoted.
         any_delimiter = "".join(DELIMITERS)
         self._special = any_delimiter if len(schema) == 1 else delimiter
         self._held = [self._header(any_delimiter)]
@@ -54,8 +54,11 @@ class DelimitedSink(Sink):
             cause = "it would read back as the line that names the delimiter"
             self.refuse_names(lambda name: bool(SEP_LINE.fullmatch(f"{name}\n".encode())), cause)
         # Outside quotes, these would read back as a byte-order mark and as part of the delimiter.
-        special = any_delimiter + "\ufeff" * names[0].startswith("\ufeff")
-        special += " " * (len(names) > 1 and all(name.startswith(" ") for name in names[1:]))
+        special = any_delimiter
+        if names[0].startswith("\ufeff"):
+            special += "\ufeff"
+        if len(names) > 1 and all(name.startswith(" ") for name in names[1:]):
+            special += " "
         return self._lines([pa.array([name]) for name in names], special)
 
     def _write(self, batch: pa.RecordBatch) -> None:

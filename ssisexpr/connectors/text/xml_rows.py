@@ -29,7 +29,7 @@ class Rowset:
     """A row for each element whose path ends with `path`.
 
     A column is an attribute, a child that holds only text, the element's own text, or `Name_Id`,
-    the number of the element `Name` that the row is or stands in.
+    the number of the element `Name` that the row is or lies within.
     """
 
     path: tuple[str, ...]
@@ -37,7 +37,7 @@ class Rowset:
 
 
 @dataclass
-class _Open:
+class _OpenElement:
     """An element whose end has not been met."""
 
     name: str
@@ -65,7 +65,7 @@ class XmlRows(Source):
             for column in rowset.columns
             if column.endswith("_Id")
         }
-        self._stack: list[_Open] = []
+        self._stack: list[_OpenElement] = []
         self._rows: list[tuple[int, dict[str, str | None]]] = []
         self._lines: list[int] = []  # of the latest batch
         self._in_schema = self._since_element = 0
@@ -104,7 +104,9 @@ class XmlRows(Source):
         parent = self._stack[-1] if self._stack else None
         is_column = parent is not None and parent.row is not None and name in columns
         is_nil = attributes.get(_NIL) in ("true", "1")
-        element = _Open(name, next(self._numbers), self._parser.CurrentLineNumber, is_nil, None)
+        element = _OpenElement(
+            name, next(self._numbers), self._parser.CurrentLineNumber, is_nil, None
+        )
         self._stack.append(element)
         if not is_column and self._ends_with(self._rowset.path, len(self._stack)):
             element.row = {_local(key): text for key, text in attributes.items()}
@@ -139,7 +141,7 @@ class XmlRows(Source):
         self._stack.pop()
 
     def _completed(
-        self, element: _Open, row: dict[str, str | None], text: str | None
+        self, element: _OpenElement, row: dict[str, str | None], text: str | None
     ) -> dict[str, str | None]:
         for column, path in self._ids.items():
             depths = (at for at in range(len(self._stack), 0, -1) if self._ends_with(path, at))

@@ -6,12 +6,12 @@ from ...connectors import mask_url
 from ...dialects import Dialect
 from ...errors import RefusalError, UsageError
 from ...options import Option
-from .base import Database, SqlFailure
+from .base import Backend, SqlFailure
 
-__all__ = ["Database", "SqlFailure", "open_database"]
+__all__ = ["Backend", "SqlFailure", "open_database"]
 
 
-def open_database(on: Any, dialect: Dialect | None = None) -> Database:
+def open_database(on: Any, dialect: Dialect | None = None) -> Backend:
     """`on` is None, a dialect's name, a PostgreSQL URL or a Spark session."""
     database = _opened(dialect.name if on is None and dialect else on)
     if dialect and database.dialect is not dialect:
@@ -21,7 +21,7 @@ def open_database(on: Any, dialect: Dialect | None = None) -> Database:
     return database
 
 
-def _opened(on: Any) -> Database:
+def _opened(on: Any) -> Backend:
     name = on.partition(":")[0].partition("+")[0].lower() if isinstance(on, str) else None
     if on is None or (name == "duckdb" and on.lower().rstrip(":/") == name):
         from .duckdb import DuckDb

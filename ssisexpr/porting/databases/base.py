@@ -46,7 +46,7 @@ def too_slow() -> LimitError:
     return LimitError(f"the SQL ran for over {limits.MAX_SQL_SECONDS} seconds", code="timeout")
 
 
-class Database(AbstractContextManager["Database"], ABC):
+class Backend(AbstractContextManager["Backend"], ABC):
     dialect: Dialect
     most_queries: int  # to spend on telling failing rows apart, for each load
     caveat: str | None = None
@@ -89,9 +89,9 @@ class Database(AbstractContextManager["Database"], ABC):
         groups = [[likely], [range(row, row + 1) for row in reversed(unlikely)]]
         if (every := self.all_outcomes(sql)) and len(every) == unlikely.stop:
             found = dict(enumerate(every))
-            # Catching errors changes a query's plan, so what seems sound is also run as it is.
-            is_sound = not any(isinstance(found[row], SqlFailure) for row in likely)
-            groups = groups[:is_sound]
+            # Catching errors changes a query's plan, so rows that succeed are also run without.
+            any_fails = any(isinstance(found[row], SqlFailure) for row in likely)
+            groups = [] if any_fails else [[likely]]
         for pending in groups:
             for _ in range(self.most_queries // 2):
                 if not pending:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from ... import limits
 from ...dialects import DIALECTS
 from ...dtypes.types import T
-from .base import NUMBER, TABLE, Database, Relation, SqlFailure, python_rows, too_slow, unboxed
+from .base import NUMBER, TABLE, Backend, Relation, SqlFailure, python_rows, too_slow, unboxed
 
 _ARROW_TYPES = {T.DBTIME: pa.time64("us"), T.DBTIME2: pa.time64("us")}
 
@@ -29,7 +29,7 @@ def locked_connection() -> duckdb.DuckDBPyConnection:
     return connection
 
 
-class DuckDb(Database):
+class DuckDb(Backend):
     dialect = DIALECTS["duckdb"]
     most_queries = 400
 

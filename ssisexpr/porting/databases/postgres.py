@@ -9,7 +9,7 @@ from ...connectors.sql.tokens import key_at, tokenize_surely
 from ...dialects import DIALECTS
 from ...errors import InputError
 from ..user_sql import reaches_outside
-from .base import NUMBER, Database, Relation, SqlFailure, too_slow
+from .base import NUMBER, Backend, Relation, SqlFailure, too_slow
 
 _TIMED_OUT = "57014"
 # Those that reach a file, a sequence, a setting or another session are all marked volatile.
@@ -19,7 +19,7 @@ _UNSAFE_FUNCTIONS = (
 )
 
 
-class Postgres(Database):
+class Postgres(Backend):
     dialect = DIALECTS["postgres"]
     most_queries = 4000
 
@@ -50,11 +50,10 @@ class Postgres(Database):
         # A name with no quotes is read in lower case, so each column is there under that name too.
         names = relation.types
         sources = {name.lower(): name for name in names} | {name: name for name in names}
-        columns = (
-            f"{self.dialect.quote(name)} {self.dialect.type_name(relation.types[source])}"
-            + " PRIMARY KEY" * (name == NUMBER)
-            for name, source in sources.items()
-        )
+        columns = []
+        for name, source in sources.items():
+            column = f"{self.dialect.quote(name)} {self.dialect.type_name(relation.types[source])}"
+            columns.append(f"{column} PRIMARY KEY" if name == NUMBER else column)
         self._driver.execute(f"CREATE TEMPORARY TABLE {table} ({', '.join(columns)})")
         with self._driver.cursor().copy(f"COPY pg_temp.{table} FROM STDIN") as copy:
             for row in zip(*(relation.columns[source] for source in sources.values()), strict=True):

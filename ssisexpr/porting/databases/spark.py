@@ -13,7 +13,7 @@ from ...dialects import DIALECTS
 from ...dtypes.types import T
 from ...errors import InputError
 from ...frames.spark import spark_type
-from .base import NUMBER, TABLE, Database, Relation, SqlFailure, python_rows, unboxed
+from .base import NUMBER, TABLE, Backend, Relation, SqlFailure, python_rows, unboxed
 
 _ARROW_TYPES = {
     T.UI1: pa.int16(),
@@ -33,7 +33,7 @@ _LOCAL = {
 _SETTINGS = {"spark.sql.session.timeZone": "UTC", "spark.sql.runSQLOnFiles": "false"}
 
 
-class Spark(Database):
+class Spark(Backend):
     dialect = DIALECTS["spark"]
     most_queries = 60
 

@@ -11,13 +11,13 @@ from ...dtypes import SsisType
 from ...dtypes.times import to_ordinary
 from ...dtypes.types import T
 from ...errors import SqlError
-from .base import Database, Relation, SqlFailure, python_rows
+from .base import Backend, Relation, SqlFailure, python_rows
 
 # SSIS's own choices would round these values, or refuse some.
 _TYPES = {T.DBTIMESTAMP: "datetime2(3)", T.DATE: "datetime2", T.FILETIME: "datetime2"}
 
 
-class Embedded(Database):
+class Embedded(Backend):
     dialect = DIALECTS["tsql"]
     most_queries = 120
     caveat = "the T-SQL ran on the embedded database, which is not SQL Server"

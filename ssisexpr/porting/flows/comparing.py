@@ -21,7 +21,7 @@ from ...packages.runtime.options import FlowOptions
 from ...packages.runtime.single_flow import run_flow
 from ...syntax.display import display
 from ...transforms.multisets import MultisetComparison
-from ..databases import Database, SqlFailure, open_database
+from ..databases import Backend, SqlFailure, open_database
 from ..databases.base import Relation, python_values
 from .translating import FlowTranslation, translate_flow
 
@@ -57,7 +57,7 @@ class Agreement(NamedTuple):
         return "\n".join(lines)
 
 
-class _Keeping(Listener):
+class _SourceRecorder(Listener):
     def __init__(self) -> None:
         self.batches: defaultdict[str, list[pa.Table]] = defaultdict(list)
 
@@ -101,11 +101,11 @@ def compared(translation: FlowTranslation, options: FlowOptions, on: Any) -> lis
         package, dialect.name, plan.task.place, drop=dropped, guarded=translation.options.guarded
     )
     with open_database(on, dialect) as database:
-        keeping = _Keeping()
+        recorder = _SourceRecorder()
         kept = replace(options, drop=dropped, destinations={}, expect={}, output=None)
         kept = replace(kept, keeps_rows=True, spares_tables=True)
-        flow = run_flow(package, plan.task.place, kept, keeping)
-        database.load({name: keeping.relation(name, of) for name, of in queries.relations.items()})
+        flow = run_flow(package, plan.task.place, kept, recorder)
+        database.load({name: recorder.relation(name, of) for name, of in queries.relations.items()})
         return [
             _agreement(
                 database, name, queries[name], flow[name], {c.name: c.type for c in write.columns}
@@ -116,7 +116,7 @@ def compared(translation: FlowTranslation, options: FlowOptions, on: Any) -> lis
 
 
 def _agreement(
-    database: Database, name: str, sql: str, expected: pa.Table, types: Mapping[str, SsisType]
+    database: Backend, name: str, sql: str, expected: pa.Table, types: Mapping[str, SsisType]
 ) -> Agreement:
     schema = pa.schema((column, exact_arrow(of)) for column, of in types.items())
     try:

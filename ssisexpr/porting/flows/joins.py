@@ -98,7 +98,8 @@ def match(query: Query, step: FlowStep, operation: Match) -> Rows:
     tests = [
         _equal(
             query,
-            *(compared(query.column(rows, column, "input")), compared(theirs(other, "reference."))),
+            compared(query.column(rows, column, "input")),
+            compared(theirs(other, "reference.")),
             nulls_equal=not operation.by_server,
         )
         for column, other in operation.keys.items()
@@ -112,13 +113,17 @@ def match(query: Query, step: FlowStep, operation: Match) -> Rows:
     for column, (other, value) in operation.added.items():
         with naming(column.name):
             made[column] = query.value(value, {column: theirs(other, "reference.")})
-    fate, is_matched = operation.on_no_match, fill("{} IS NOT NULL", found)
+    on_no_match, is_matched = operation.on_no_match, fill("{} IS NOT NULL", found)
     if step.output is step.component.normal_outputs[0]:
-        kept = _or_fail(query, is_matched, Fault.NO_MATCH.wording) if fate == "fail" else is_matched
-        where = [f"WHERE {kept.text}"] * (fate != "ignore")
+        kept = (
+            _or_fail(query, is_matched, Fault.NO_MATCH.wording)
+            if on_no_match == "fail"
+            else is_matched
+        )
+        where = [] if on_no_match == "ignore" else [f"WHERE {kept.text}"]
         return extended(query, name, rows, made, join, *where, alias="input")
     made = error_columns(query, step.output, Fault.NO_MATCH) if step.output.is_error else {}
-    if fate != ("redirect" if step.output.is_error else "output"):
+    if on_no_match != ("redirect" if step.output.is_error else "output"):
         return extended(query, step.title, rows, made, NO_ROWS)
     return extended(
         query, step.title, rows, made, join, f"WHERE {found.text} IS NULL", alias="input"

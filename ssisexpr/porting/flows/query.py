@@ -48,7 +48,8 @@ class Names:
         name = first = stem.decode(errors="ignore").strip() or "_"
         number = 1
         while self._dialect.name_key(name) in self._taken:
-            name = f"{first} {(number := number + 1)}"
+            number += 1
+            name = f"{first} {number}"
         self._taken.add(self._dialect.name_key(name))
         return name
 
@@ -136,7 +137,9 @@ class Query:
         if source.text.strip("[]") in value.columns or "#{" in source.text:
             source = source._replace(text="")  # the package's author never saw this text
         writer = Writer(
-            *(self.dialect, source.locale or EN_US, source.now),
+            self.dialect,
+            source.locale or EN_US,
+            source.now,
             guarded=self.options.guarded,
             cuts=value.on_truncation == "ignore",
             names={name: sources[column].text for name, column in value.columns.items()},
@@ -169,12 +172,11 @@ class Query:
         """The whole query."""
         # PostgreSQL would be free to compute an expression on rows that a step before it drops.
         is_fenced = self.raises and self.dialect.name == "postgres"
-        steps = (
-            f"{self.quote(name)} AS {'MATERIALIZED ' * (is_fenced and drops_rows)}(\n    "
-            + sql.replace("\n", "\n    ")
-            + "\n)"
-            for sql, (name, drops_rows) in self.steps.items()
-        )
+        steps = []
+        for sql, (name, drops_rows) in self.steps.items():
+            keyword = "AS MATERIALIZED" if is_fenced and drops_rows else "AS"
+            indented = sql.replace("\n", "\n    ")
+            steps.append(f"{self.quote(name)} {keyword} (\n    {indented}\n)")
         return ("WITH " + ",\n\n".join(steps) + f"\n\n{select}\n").replace(_BREAK, "\n")
 
 

@@ -92,11 +92,8 @@ def extended(
     alias: str = "",
 ) -> Rows:
     """The rows with some columns added or replaced. `clauses` may join others, or drop some."""
-    names, columns, prefix = (
-        Names(query.dialect, rows.names),
-        dict(rows.columns),
-        alias and f"{alias}.",
-    )
+    names, columns = Names(query.dialect, rows.names), dict(rows.columns)
+    prefix = f"{alias}." if alias else ""
     replaced = {columns[c.lineage]: part for c, part in made.items() if c.lineage in columns}
     items = [f"{prefix}*"]
     if replaced:
@@ -106,7 +103,7 @@ def extended(
         if column.lineage not in rows.columns:
             columns[column.lineage] = names.new(column.name)
             items.append(query.item(part, columns[column.lineage]))
-    source = query.quote(rows.name) + (alias and f" AS {alias}")
+    source = query.quote(rows.name) + (f" AS {alias}" if alias else "")
     name = query.add(title, query.select(items, source, *clauses), drops_rows=bool(clauses))
     is_reordered = any(column.lineage in dict(rows.order) for column in made)
     return replace(rows, name=name, columns=columns, order=() if is_reordered else rows.order)
@@ -191,9 +188,8 @@ def store(query: Query, rows: Rows, description: Description, operation: Store) 
     if rows.sort and not rows.order:
         query.assume(f'the rows do not come in the order of "{rows.sort}"')
     keys = order_of(query, rows, query.quote(rows.name) + ".")
-    return query.select(
-        items, query.quote(rows.name), *[f"ORDER BY {', '.join(keys)}"] * bool(keys)
-    )
+    clauses = [f"ORDER BY {', '.join(keys)}"] if keys else []
+    return query.select(items, query.quote(rows.name), *clauses)
 
 
 def order_of(query: Query, rows: Rows, prefix: str = "") -> list[str]:

@@ -78,7 +78,7 @@ def stack(query: Query, step: FlowStep, operation: Stack) -> Rows:
         wanted = tests("{} IS NOT NULL", [layer])
         if layer is layers[0] and len(layers) > 1:
             wanted.append(chain("AND", tests("{} IS NULL", layers[1:])))
-        where = [f"WHERE {chain('OR', wanted).text}"] * (len(layers) > 1)
+        where = [f"WHERE {chain('OR', wanted).text}"] if len(layers) > 1 else []
         made = {**passed, **layer, operation.key: query.constant(key, type_of(operation.key))}
         selects.append(
             query.select(_items(query, operation.output, made), query.quote(rows.name), *where)

@@ -1,4 +1,4 @@
-"""All that stands above a flat file's first row: titles, the header, and rows to skip."""
+"""The preamble above a flat file's first row: titles, the header, and rows to skip."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class OtherLayoutError(InputError):
     """The file is plainly not laid out as its connection manager says."""
 
 
-class Opening:
+class Preamble:
     """Reads `pieces` up to the first row. `head` is what was read from there, from line `line`."""
 
     def __init__(
@@ -87,7 +87,7 @@ class Opening:
                 last = Cut(self._grammar, self.head + self.row_end, 1) if self.head else None
                 if last and not last.rows:
                     return  # what is left makes no row, which reading it will report
-                if count > bool(last):
+                if count > (1 if last else 0):
                     self._notify(f"{self._name} ends before its first row")
                 self.head = b""
                 return
