@@ -17,7 +17,7 @@ from ..dtypes.locales import find_locale
 from ..errors import UsageError, show
 from ..frames.base import name_hint
 from ..options import Option
-from ..transforms.dispositions import mapping_of, one_of
+from ..transforms.arguments import mapping_of, one_of
 
 Place: TypeAlias = str | os.PathLike[str] | Address
 """An INPUT or an OUTPUT."""

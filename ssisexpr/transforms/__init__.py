@@ -1,6 +1,6 @@
 """SSIS's data-flow transformations: frames in, frames out; no files, no XML."""
 
-from .aggregate import Aggregate
+from .aggregate import Aggregate, Aggregation
 from .derive import CopyColumn, DataConversion, DerivedColumn
 from .dimension import SlowlyChangingDimension
 from .keys import Comparison, Key
@@ -11,7 +11,6 @@ from .outputs import OutputFrames
 from .pivot import Pivot
 from .sort import Sort
 from .split import ConditionalSplit
-from .tally import Aggregation
 from .union import union_all
 from .unpivot import Unpivot
 

@@ -5,22 +5,35 @@ from __future__ import annotations
 import math
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from ..dtypes import SsisType
 from ..errors import UsageError
+from ..frames.arrow import ArrowFrame
 from ..frames.base import Frame
 from ..limits import WORKING_BYTES
+from .accumulators import ACCUMULATORS, CountDistinct
+from .arguments import mapping_of, one_of, reject_unknown_names
 from .batches import conformed, widened
 from .blocking import Blocking
-from .dispositions import mapping_of, one_of, reject_unknown_names
+from .external_sort import ExternalSorter
+from .key_index import DistinctKeys
 from .keys import PIECE_ROWS, Key, check_flags
-from .measures import ACCUMULATORS
-from .sorter import Sorter
-from .tally import Aggregation, GroupTable
+
+
+class Aggregation(NamedTuple):
+    """One output column: an operation, the column that it reads, and how it compares text.
+
+    The operations are "group_by", "count", "count_all", "count_distinct", "sum", "average",
+    "minimum" and "maximum". `column` defaults to the output column's own name.
+    """
+
+    operation: str
+    column: str | None = None
+    flags: int = 0
 
 
 class Aggregate:
@@ -78,9 +91,9 @@ class Groups(Blocking):
     ) -> None:
         super().__init__()
         self._outputs, self._types, self._in_order = outputs, types, in_order
-        self._share = memory / 8  # for each of the things that come after the first tally
+        self._share = memory / 8  # for each of the things that come after the first table of groups
         self._in_memory = GroupTable(outputs, types, memory - 2 * self._share)
-        self._later = Sorter(self._in_memory.keys, self._share, ordered=False)
+        self._later = ExternalSorter(self._in_memory.keys, self._share, ordered=False)
         self._schema: pa.Schema | None = None
         self._place = " " + max(outputs, key=len)  # a column that numbers the later rows
         self._later_rows = 0
@@ -143,7 +156,7 @@ class Groups(Blocking):
         yield going_on.result()
 
     def _later_in_order(self) -> Iterator[pa.Table]:
-        with closing(Sorter([Key(self._place)], self._share)) as sorter:
+        with closing(ExternalSorter([Key(self._place)], self._share)) as sorter:
             for groups in self._later_groups():
                 sorter.add(groups)
             yield from (groups for groups, _ in sorter.batches())
@@ -151,3 +164,57 @@ class Groups(Blocking):
 
 def _pieces(table: pa.Table) -> Iterator[pa.Table]:
     return (table.slice(start, PIECE_ROWS) for start in range(0, len(table) or 1, PIECE_ROWS))
+
+
+class GroupTable:
+    """The groups that are held in memory, and their running results.
+
+    Once it has taken `memory` bytes it `is_full`, and holds no more distinct values.
+    """
+
+    def __init__(
+        self, outputs: Mapping[str, Aggregation], types: Mapping[str, SsisType], memory: float
+    ) -> None:
+        self._names, self._memory = list(outputs), memory
+        self.keys = [Key(n, flags=a.flags) for n, a in outputs.items() if a.operation == "group_by"]
+        self._groups = DistinctKeys(self.keys)
+        self._accumulators = {
+            name: ACCUMULATORS[found.operation](name, found.operation, found.flags, types.get(name))
+            for name, found in outputs.items()
+            if found.operation != "group_by"
+        }
+        self._distinct = [m for m in self._accumulators.values() if isinstance(m, CountDistinct)]
+        self.is_full = False
+
+    def add(self, rows: pa.Table, *, new_groups: bool = True) -> pa.Table:
+        """Count in rows with a column for each output, and give back those of groups left out."""
+        groups, count, left = np.zeros(len(rows), np.int64), 1, rows[:0]
+        if self.keys:
+            groups, count = self._groups.numbers(rows, adding=new_groups), len(self._groups)
+        if not new_groups and (is_new := groups < 0).any():
+            left, rows = (
+                ArrowFrame(rows).take(np.flatnonzero(m)).native for m in (is_new, ~is_new)
+            )
+            groups = groups[~is_new]
+        for name, accumulator in self._accumulators.items():
+            accumulator.add(groups, count, rows[name])
+        held = self._groups.nbytes + sum(
+            accumulator.nbytes for accumulator in self._accumulators.values()
+        )
+        if held > self._memory and not self.is_full:
+            self.is_full = True
+            for accumulator in self._distinct:
+                accumulator.stop_growing(self._memory / 8 / len(self._distinct))
+        return left
+
+    def result(self) -> pa.Table:
+        """One row for each group, in order of first appearance. A full table gives it only once."""
+        columns = self._groups.values()
+        if self.is_full:
+            self._groups = DistinctKeys(self.keys)  # a sort may need the memory
+        columns |= {name: accumulator.result() for name, accumulator in self._accumulators.items()}
+        return pa.table({name: columns[name] for name in self._names})
+
+    def close(self) -> None:
+        for accumulator in self._distinct:
+            accumulator.close()

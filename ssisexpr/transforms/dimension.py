@@ -15,7 +15,8 @@ from ..frames.arrow import take, takeable
 from ..frames.base import Frame, Rows
 from ..frames.common_type import common_type, converted
 from ..frames.kinds import as_frame
-from .dispositions import ColumnNames, Failures, Rejects, names_of, one_of
+from .arguments import ColumnNames, names_of, one_of
+from .dispositions import Failures, Rejects
 from .key_index import ReferenceIndex
 from .keys import Mask, differ, is_null
 from .outputs import Routing

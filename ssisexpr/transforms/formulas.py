@@ -21,14 +21,8 @@ from ..frames.base import Column, Frame, Rows
 from ..options import Option
 from ..syntax import parse
 from ..syntax.nodes import bottom_up
-from .dispositions import (
-    Dispositions,
-    Failures,
-    Rejects,
-    dispositions_by_name,
-    mapping_of,
-    reject_unknown_names,
-)
+from .arguments import mapping_of, reject_unknown_names
+from .dispositions import Dispositions, Failures, Rejects, dispositions_by_name
 from .outputs import Routing
 from .routing import RowTransformation
 

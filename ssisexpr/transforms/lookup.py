@@ -13,7 +13,8 @@ from ..frames.arrow import take, takeable
 from ..frames.base import Frame
 from ..frames.kinds import as_frame
 from ..options import Option
-from .dispositions import ColumnNames, Failures, Rejects, names_of, one_of
+from .arguments import ColumnNames, names_of, one_of
+from .dispositions import Failures, Rejects
 from .key_index import ReferenceIndex
 from .outputs import OutputFrames, Routing
 from .routing import RowTransformation

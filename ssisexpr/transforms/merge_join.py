@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from ..errors import RefusalError, UsageError, show
 from ..frames.base import Frame, Rows
 from ..options import Option
+from .arguments import ColumnNames, names_of, one_of
 from .batches import batch_rows
-from .dispositions import ColumnNames, names_of, one_of
 from .keys import Key, as_keys, is_null
 from .sorted_pair import Side, SortedPair
 

@@ -11,8 +11,7 @@ import pyarrow.compute as pc
 from ..frames.arrow import ArrowFrame
 from ..frames.base import Rows
 from ..limits import WORKING_BYTES
-from .aggregate import Groups
-from .tally import Aggregation
+from .aggregate import Aggregation, Groups
 
 _SIDES = ("left", "right")
 _MEMORY = WORKING_BYTES // 2  # whatever makes the rows may be sorting them meanwhile

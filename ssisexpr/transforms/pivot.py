@@ -15,15 +15,8 @@ from ..frames.arrow import ArrowFrame
 from ..frames.base import Frame, Rows
 from ..frames.kinds import as_frame
 from ..frames.objects import to_array
-from .dispositions import (
-    ColumnNames,
-    Failures,
-    Rejects,
-    columns_by_key,
-    names_of,
-    one_of,
-    reject_duplicate_names,
-)
+from .arguments import ColumnNames, columns_by_key, names_of, one_of, reject_duplicate_names
+from .dispositions import Failures, Rejects
 from .key_index import ReferenceIndex
 from .keys import Key, key_bytes, run_starts
 from .outputs import OutputFrames

@@ -15,8 +15,8 @@ from ..frames.kinds import as_frame
 from ..limits import WORKING_BYTES
 from .batches import as_table
 from .blocking import Blocking
+from .external_sort import ExternalSorter
 from .keys import Key, Mask, as_keys, comparable, differ, sorted_rows
-from .sorter import Sorter
 
 
 class Sort:
@@ -53,7 +53,7 @@ class Sorting(Blocking):
     def __init__(self, keys: list[Key], remove_duplicates: bool, memory: int) -> None:
         super().__init__()
         self._keys, self._remove_duplicates = keys, remove_duplicates
-        self._sorter = Sorter(keys, memory)
+        self._sorter = ExternalSorter(keys, memory)
         self.dropped = self.differing = 0
 
     def _table_of(self, frame: Frame, first: Frame) -> pa.Table:

@@ -11,7 +11,7 @@ from ..frames.base import Frame, name_hint
 from ..frames.common_type import common_type, converted
 from ..frames.kinds import as_frame, is_result, is_spark
 from ..options import Option
-from .dispositions import mapping_of
+from .arguments import mapping_of
 
 
 def union_all(

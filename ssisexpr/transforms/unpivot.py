@@ -14,7 +14,7 @@ from ..frames.base import Column, Rows
 from ..frames.common_type import common_type, converted
 from ..frames.kinds import as_frame
 from ..frames.objects import to_array
-from .dispositions import ColumnNames, columns_by_key, names_of, reject_duplicate_names
+from .arguments import ColumnNames, columns_by_key, names_of, reject_duplicate_names
 from .keys import is_null
 
 

@@ -36,7 +36,7 @@ def test_parquet_places_and_damage(read, write):
         for batch in source.batches():
             assert source.place(5) == f"in.parquet, row {batch['n'][5].as_py() + 1}"
     Path("in.parquet").write_bytes(Path("in.parquet").read_bytes()[:-9])
-    with pytest.raises(InputError, match=r"in\.parquet is not a sound Parquet file"):
+    with pytest.raises(InputError, match=r"in\.parquet is not a valid Parquet file"):
         read("in.parquet")
 
 

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import ssisexpr
-from ssisexpr.connectors.flatfile.values import float_text
+from ssisexpr.connectors.flatfile.writer import float_text
 
 from .builder import Package, member
 

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 import ssisexpr
 from ssisexpr.cli import main
-from ssisexpr.porting.edge_values import pool
+from ssisexpr.porting.edge_rows import pool
 from tests.packages.builder import Package
 
 from .checks import only_if_thorough

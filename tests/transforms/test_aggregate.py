@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ssisexpr
-from ssisexpr.transforms import Aggregate, Aggregation, Comparison, measures
+from ssisexpr.transforms import Aggregate, Aggregation, Comparison, accumulators
 
 from .conftest import column_of, rows_of
 from .twins import key_kinds, keyed_tables, weight
@@ -18,7 +18,7 @@ from .twins import key_kinds, keyed_tables, weight
 def in_batches(outputs, table, size, **options):
     """The result when the rows come, and are folded in, a few at a time."""
     groups = Aggregate(outputs).start(**options)
-    with patch.object(measures, "_FOLD_ROWS", 1):
+    with patch.object(accumulators, "_FOLD_ROWS", 1):
         for start in range(0, len(table) + 1, size):
             groups.add(table[start : start + size])
     return groups.result()
@@ -167,7 +167,7 @@ def test_a_float_total_is_stored_as_a_cast_would_store_it():
 
 def test_batches_of_dicts_may_need_ever_wider_types():
     groups = Aggregate({"x": "sum", "most": ("maximum", "x")}).start()
-    with patch.object(measures, "_FOLD_ROWS", 1):
+    with patch.object(accumulators, "_FOLD_ROWS", 1):
         for value in (None, 1, 2**40, None):
             groups.add([{"x": value}])
     assert groups.result() == [{"x": 2**40 + 1, "most": 2**40}]

@@ -26,8 +26,7 @@ from ssisexpr.transforms import (
     Comparison,
     Sort,
     disk_sort,
-    large_rows,
-    sorter,
+    external_sort,
 )
 from ssisexpr.transforms.multisets import MultisetComparison
 
@@ -46,7 +45,7 @@ def fed(run, table, size):
 
 
 def small_batches(rows=3):
-    return patch.object(sorter, "batch_rows", lambda _: rows)
+    return patch.object(external_sort, "batch_rows", lambda _: rows)
 
 
 @either
@@ -130,7 +129,7 @@ def test_large_rows_go_round_duckdb():
     texts = [None, "b" * 9000, "a", "b" * 9000, "b" * 8999 + "c", "a"] * 2
     table = pa.table({"k": range(12, 0, -1), "text": pa.array(texts, pa.string_view())})
     aggregate = Aggregate({"text": "group_by", "k": "sum"})
-    with patch.object(large_rows, "BATCH_BYTES", 10_000):
+    with patch.object(external_sort, "BATCH_BYTES", 10_000):
         for transform in Sort("k"), aggregate:
             batches = fed(transform.start(ON_DISK), table, 1).batches()
             assert pa.concat_tables(batches) == transform(table)
@@ -181,7 +180,7 @@ def test_groups_past_memory_are_those_in_memory(data, kinds, memory, size):
 def test_groups_whose_hashes_collide_stay_apart():
     table = pa.table({"k": [*"abcabcdab"], "n": range(9)})
     aggregate = Aggregate({"k": "group_by", "n": "sum"})
-    with patch.object(sorter, "KeyTable") as hasher, small_batches(2):
+    with patch.object(external_sort, "KeyTable") as hasher, small_batches(2):
         hasher().hashes = lambda keys: pa.array([0] * len(keys))
         assert fed(aggregate.start(ON_DISK), table, 1).result() == aggregate(table)
 

@@ -11,8 +11,7 @@ from ...limits import MAX_RECORD_BYTES
 from ...options import Option
 from ..names import counted
 from ..source import Notify, ReadOptions
-from .grammar import LINE_ENDS, find_row_end, grammar_of
-from .layout import FlatLayout
+from .layout import LINE_ENDS, FlatLayout, find_row_end, grammar_of
 
 _TITLE_ROWS = 30  # how far down a header is looked for
 

@@ -15,8 +15,7 @@ from ..names import counted
 from ..source import Notify, ReadOptions, Source
 from ..text.cutting import CutRows, Cutter
 from ..text.decoding import TextFile
-from .grammar import grammar_of
-from .layout import FlatLayout
+from .layout import FlatLayout, grammar_of
 from .preamble import OtherLayoutError, Preamble
 
 

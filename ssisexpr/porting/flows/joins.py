@@ -12,7 +12,7 @@ from ...dtypes.types import T
 from ...faults import Fault
 from ...packages.components.base.algebra import Join, Match
 from ...packages.dtsx.flow_model import Column
-from .query import Names, Query, Rows, naming
+from .query import Cte, Query, UniqueNames, naming
 from .row_steps import (
     NO_ROWS,
     POSITION,
@@ -50,9 +50,9 @@ def _equal(query: Query, a: Part, b: Part, *, nulls_equal: bool) -> Part:
     return query.writer.fill(_NULLS_EQUAL, a, b)
 
 
-def first_of_each(query: Query, title: str, rows: Rows, keys: Sequence[Part]) -> tuple[Rows, str]:
+def first_of_each(query: Query, title: str, rows: Cte, keys: Sequence[Part]) -> tuple[Cte, str]:
     """The rows, with a helper that numbers those of each key from 1."""
-    names = Names(query.dialect, rows.names)
+    names = UniqueNames(query.dialect, rows.names)
     table, position, helpers = rows.name, rows.position, rows.helpers
     if position is None:
         items = ["*", query.item(query.writer.fill(POSITION), position := names.new("row"))]
@@ -67,10 +67,10 @@ def first_of_each(query: Query, title: str, rows: Rows, keys: Sequence[Part]) ->
         f'"{title}" takes the first of the rows that share a key, as the database reads them; '
         "if they differ, SSIS may take another"
     )
-    return Rows(table, rows.columns, (*helpers, rank), position), rank
+    return Cte(table, rows.columns, (*helpers, rank), position), rank
 
 
-def match(query: Query, step: FlowStep, operation: Match) -> Rows:
+def lookup(query: Query, step: FlowStep, operation: Match) -> Cte:
     """A row is never repeated, since the reference keeps one row of each key."""
     (read,), rows, name = step.description.reads, step.rows, step.component.name
     by_collation = operation.by_server and any(
@@ -85,7 +85,7 @@ def match(query: Query, step: FlowStep, operation: Match) -> Rows:
     def theirs(column: str, alias: str = "") -> Part:
         return unknown(alias + query.quote(own[column]), read.columns[column], column)
 
-    names = Names(query.dialect)
+    names = UniqueNames(query.dialect)
     own = {column: names.new(column) for column in read.columns}
     items = [
         query.item(typed(query, column, of), own[column]) for column, of in read.columns.items()
@@ -93,7 +93,7 @@ def match(query: Query, step: FlowStep, operation: Match) -> Rows:
     items.append(query.item(query.writer.fill(POSITION), position := names.new("row")))
     table = query.add(f"{name} rows", query.select(items, relation(query, read.name)))
     keys = [compared(theirs(column)) for column in operation.keys.values()]
-    reference, rank = first_of_each(query, name, Rows(table, own, (position,), position), keys)
+    reference, rank = first_of_each(query, name, Cte(table, own, (position,), position), keys)
     found = Part(f"reference.{query.quote(rank)}")
     tests = [
         _equal(
@@ -135,7 +135,7 @@ def _or_fail(query: Query, test: Part, message: str) -> Part:
     return fill("{} = 1", case([(test, Part("1"))], failure))
 
 
-def join(query: Query, step: FlowStep, operation: Join) -> Rows:
+def merge_join(query: Query, step: FlowStep, operation: Join) -> Cte:
     aliases = dict(zip(operation.keys, ("left_rows", "right_rows"), strict=True))
     left, right = (
         [
@@ -160,4 +160,4 @@ def join(query: Query, step: FlowStep, operation: Join) -> Rows:
         query.item(made[column], columns[column.lineage]) for column in operation.output.columns
     ]
     table = query.add(step.component.name, query.select(items, first, clause), drops_rows=True)
-    return Rows(table, columns)
+    return Cte(table, columns)

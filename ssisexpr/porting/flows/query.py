@@ -8,7 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ...checker.tree import Node, post_order
 from ...dialects import Dialect
+from ...dialects.constants import with_args
+from ...dialects.dialect import TEXTS
 from ...dialects.literals import literal
 from ...dialects.parts import Part, unknown
 from ...dialects.walk import write
@@ -16,27 +19,27 @@ from ...dialects.writer import Writer
 from ...dtypes import SsisType
 from ...dtypes.locales import EN_US
 from ...dtypes.promotion import PLAIN
-from ...dtypes.types import T
+from ...dtypes.types import STRINGS, T
 from ...errors import UnsupportedError, show
 from ...packages.components.base.algebra import Value
 from ...packages.components.base.rows import type_of
 from ...packages.dtsx.flow_model import Column
-from .variables import START_TIMES, for_later
 
 # dbt would run these as Jinja, even within a name.
 JINJA = re.compile(r"\{[{%#]")
 _BREAK = "\0"  # stands for a line break within a name, until the SQL has been indented
 _LONGEST_NAME = 55  # bytes, which leaves PostgreSQL room for a number
+_START_TIMES = frozenset({"System::StartTime", "System::ContainerStartTime"})
 
 
-class Options(NamedTuple):
+class TranslationOptions(NamedTuple):
     dialect: Dialect
     guarded: bool = False
     parameters: bool = False
     dbt: bool = False
 
 
-class Names:
+class UniqueNames:
     """Gives out names that the database can tell apart."""
 
     def __init__(self, dialect: Dialect, taken: Iterable[str] = ()) -> None:
@@ -55,7 +58,7 @@ class Names:
 
 
 @dataclass(frozen=True)
-class Rows:
+class Cte:
     """A common table expression. `columns` has the names of the flow's, by lineage id."""
 
     name: str
@@ -72,8 +75,8 @@ class Rows:
 
 @dataclass
 class Query:
-    options: Options
-    tables: Names
+    options: TranslationOptions
+    tables: UniqueNames
     # By its SQL, each step's name and whether it drops rows.
     steps: dict[str, tuple[str, bool]] = field(default_factory=dict)
     assumptions: dict[str, None] = field(default_factory=dict)
@@ -103,8 +106,8 @@ class Query:
         return "\n".join([word + (listed if items else " 1 AS one"), f"FROM {source}", *clauses])
 
     def names_for(self, columns: Iterable[Column]) -> dict[str, str]:
-        """Names for the columns of an output that starts anew, by lineage id."""
-        names = Names(self.dialect)
+        """UniqueNames for the columns of an output that starts anew, by lineage id."""
+        names = UniqueNames(self.dialect)
         return {column.lineage: names.new(column.name) for column in columns}
 
     def item(self, value: Part, name: str) -> str:
@@ -112,7 +115,7 @@ class Query:
         is_named = re.sub(r"^\w+\.", "", value.text) == quoted
         return value.text if is_named else f"{value.text} AS {quoted}"
 
-    def column(self, rows: Rows, column: Column, alias: str = "") -> Part:
+    def column(self, rows: Cte, column: Column, alias: str = "") -> Part:
         text = self.quote(rows.columns[column.lineage])
         return unknown(f"{alias}.{text}" if alias else text, type_of(column), column.lineage)
 
@@ -130,9 +133,9 @@ class Query:
             return sources[next(iter(value.columns.values()))]
         source = value.expression._for_sql()
         has_clock, parameters = source.now is not None, self.options.parameters
-        if not has_clock and (frozen := START_TIMES & source.settled):
+        if not has_clock and (frozen := _START_TIMES & source.settled):
             self.writer.refuse(f"a length or a cut that rests on @[{min(frozen)}]")
-        tree = for_later(source.tree, has_clock=has_clock, parameters=parameters)
+        tree = _for_later_run(source.tree, has_clock=has_clock, parameters=parameters)
         source = source._replace(tree=tree)
         if source.text.strip("[]") in value.columns or "#{" in source.text:
             source = source._replace(text="")  # the package's author never saw this text
@@ -153,12 +156,12 @@ class Query:
         self.raises = self.raises or part.raises
         self.assumptions |= dict.fromkeys(writer.assumptions)
         for name in value.expression.variables:
-            if not parameters and (has_clock or name not in START_TIMES):
+            if not parameters and (has_clock or name not in _START_TIMES):
                 self.assume(f"@[{name}] is written as its present value")
         return part
 
     def values(
-        self, rows: Rows, values: Mapping[Column, Value], alias: str = ""
+        self, rows: Cte, values: Mapping[Column, Value], alias: str = ""
     ) -> dict[Column, Part]:
         """The SQL of some columns that are made from `rows`."""
         made = {}
@@ -187,3 +190,24 @@ def naming(place: str) -> Iterator[None]:
         yield
     except UnsupportedError as error:
         raise error.within(show(place)) from None
+
+
+def _for_later_run(root: Node, *, has_clock: bool, parameters: bool) -> Node:
+    """The tree for a query that runs long after it was written.
+
+    The clock replaces a start time that is not pinned. A data flow truncates in a cast of text that
+    reads no column, which shows only with `parameters`.
+    """
+    done: list[tuple[Node, bool]] = []  # each with whether it reads a column
+    for node in post_order(root):
+        first = len(done) - len(node.args)
+        args = tuple(arg for arg, _ in done[first:])
+        reads_column = node.op == "column" or any(reads for _, reads in done[first:])
+        is_text_cast = node.op == "cast" and not node.implicit and args[0].type.id in TEXTS
+        if node.op == "variable" and node.name in _START_TIMES and not has_clock:
+            node = Node("GETDATE", node.type, node.span)
+        elif parameters and is_text_cast and node.type.id in STRINGS and not reads_column:
+            count = Node("literal", PLAIN[T.I4], node.span, (), node.type.length)
+            args = (Node("LEFT", PLAIN[T.WSTR], node.span, (args[0], count)),)
+        done[first:] = [(with_args(node, args), reads_column)]
+    return done[0][0]

@@ -18,7 +18,7 @@ from ...packages.components.base.algebra import Compute, Route, Scan, Store
 from ...packages.components.base.description import Description
 from ...packages.components.base.rows import type_of
 from ...packages.dtsx.flow_model import Column, Component, Port
-from .query import Names, Query, Rows, naming
+from .query import Cte, Query, UniqueNames, naming
 
 # A row's place, as the database reads them.
 POSITION = Forms(
@@ -34,13 +34,13 @@ class FlowStep(NamedTuple):
 
     component: Component
     description: Description
-    inputs: Mapping[Port, Rows]
+    inputs: Mapping[Port, Cte]
     output: Port
     used: frozenset[str]  # the lineage ids of the columns that any component reads
     keeps_position: bool
 
     @property
-    def rows(self) -> Rows:
+    def rows(self) -> Cte:
         return next(iter(self.inputs.values()))
 
     @property
@@ -62,10 +62,10 @@ def typed(query: Query, name: str, of: SsisType) -> Part:
     return unknown(column.text if is_kept else query.writer.cast(column, of).text, of, name)
 
 
-def scan(query: Query, step: FlowStep, operation: Scan) -> Rows:
+def scan(query: Query, step: FlowStep, operation: Scan) -> Cte:
     if step.output not in operation.outputs:
         raise UnsupportedError("the rows that it fails to read are in no relation")
-    name, names = operation.outputs[step.output], Names(query.dialect)
+    name, names = operation.outputs[step.output], UniqueNames(query.dialect)
     columns, items = {}, []
     for column in step.output.columns:
         if column.lineage in step.used:
@@ -80,19 +80,19 @@ def scan(query: Query, step: FlowStep, operation: Scan) -> Rows:
     if position:
         items.append(query.item(query.writer.fill(POSITION), position))
     table = query.add(f"{name} rows", query.select(items, relation(query, name)))
-    return Rows(table, columns, (position,) if position else (), position)
+    return Cte(table, columns, (position,) if position else (), position)
 
 
 def extended(
     query: Query,
     title: str,
-    rows: Rows,
+    rows: Cte,
     made: Mapping[Column, Part],
     *clauses: str,
     alias: str = "",
-) -> Rows:
+) -> Cte:
     """The rows with some columns added or replaced. `clauses` may join others, or drop some."""
-    names, columns = Names(query.dialect, rows.names), dict(rows.columns)
+    names, columns = UniqueNames(query.dialect, rows.names), dict(rows.columns)
     prefix = f"{alias}." if alias else ""
     replaced = {columns[c.lineage]: part for c, part in made.items() if c.lineage in columns}
     items = [f"{prefix}*"]
@@ -121,15 +121,15 @@ def error_columns(query: Query, output: Port, fault: Fault | None = None) -> dic
     }
 
 
-def compute(query: Query, step: FlowStep, operation: Compute) -> Rows:
+def compute(query: Query, step: FlowStep, operation: Compute) -> Cte:
     made = query.values(step.rows, operation.values)
     if step.output.is_error:  # what could send a row there has just been refused
         return extended(query, step.title, step.rows, error_columns(query, step.output), NO_ROWS)
     return extended(query, step.component.name, step.rows, made) if made else step.rows
 
 
-def route(query: Query, step: FlowStep, operation: Route) -> Rows:
-    rows, labels = step.rows, Names(query.dialect)
+def conditional_split(query: Query, step: FlowStep, operation: Route) -> Cte:
+    rows, labels = step.rows, UniqueNames(query.dialect)
     label = {port: query.writer.string(labels.new(port.name)) for port in step.component.outputs}
     arms = list(_arms(query, rows, operation, label))
     made = error_columns(query, step.output, Fault.NULL_CONDITION) if step.output.is_error else {}
@@ -137,7 +137,7 @@ def route(query: Query, step: FlowStep, operation: Route) -> Rows:
         return extended(query, step.title, rows, made, NO_ROWS) if step.output.is_error else rows
     lines = ["CASE", *(f"    WHEN {test.text} THEN {then.text}" for test, then in arms)]
     chosen = Part("\n    ".join([*lines, f"    ELSE {label[operation.default].text}", "END"]))
-    helper = Names(query.dialect, rows.names).new("output")
+    helper = UniqueNames(query.dialect, rows.names).new("output")
     select = query.select(["*", query.item(chosen, helper)], query.quote(rows.name))
     routed = replace(
         rows, name=query.add(step.component.name, select), helpers=(*rows.helpers, helper)
@@ -147,7 +147,7 @@ def route(query: Query, step: FlowStep, operation: Route) -> Rows:
 
 
 def _arms(
-    query: Query, rows: Rows, operation: Route, label: Mapping[Port, Part]
+    query: Query, rows: Cte, operation: Route, label: Mapping[Port, Part]
 ) -> Iterator[tuple[Part, Part]]:
     """A NULL condition is an error, and counts as FALSE only where errors are ignored."""
     errors = next((port for port in label if port.is_error), None)
@@ -172,7 +172,7 @@ def _arms(
         present.update(read[name] for name in test.nulls.null_if)
 
 
-def store(query: Query, rows: Rows, description: Description, operation: Store) -> str:
+def store(query: Query, rows: Cte, description: Description, operation: Store) -> str:
     """The last SELECT, which gives the destination's columns."""
     assert description.write
     keys = [query.dialect.name_key(written.name) for written in description.write.columns]
@@ -192,7 +192,7 @@ def store(query: Query, rows: Rows, description: Description, operation: Store) 
     return query.select(items, query.quote(rows.name), *clauses)
 
 
-def order_of(query: Query, rows: Rows, prefix: str = "") -> list[str]:
+def order_of(query: Query, rows: Cte, prefix: str = "") -> list[str]:
     """The keys that the rows were sorted by. In SSIS, NULL is below every value."""
     return [
         f"{prefix}{query.quote(rows.columns[lineage])} "

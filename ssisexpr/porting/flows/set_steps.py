@@ -12,7 +12,7 @@ from ...packages.components.base.algebra import Group, Measure, Order, Stack, Un
 from ...packages.components.base.rows import type_of
 from ...packages.dtsx.flow_model import Column, Port
 from .joins import first_of_each, key_of
-from .query import Query, Rows, naming
+from .query import Cte, Query, naming
 from .row_steps import FlowStep
 
 _ORDERED_ALIKE = NUMBERS | TEMPORALS  # the types that SQL puts in SSIS's order
@@ -28,7 +28,7 @@ def _items(query: Query, output: Port, made: Mapping[Column, Part]) -> list[str]
     ]
 
 
-def unite(query: Query, step: FlowStep, operation: Unite) -> Rows:
+def union_all(query: Query, step: FlowStep, operation: Unite) -> Cte:
     selects = [
         query.select(
             _items(query, operation.output, query.values(rows, operation.inputs[port])),
@@ -37,10 +37,10 @@ def unite(query: Query, step: FlowStep, operation: Unite) -> Rows:
         for port, rows in step.inputs.items()
     ]
     table = query.add(step.component.name, "\nUNION ALL\n".join(selects))
-    return Rows(table, query.names_for(operation.output.columns))
+    return Cte(table, query.names_for(operation.output.columns))
 
 
-def order(query: Query, step: FlowStep, operation: Order) -> Rows:
+def sort(query: Query, step: FlowStep, operation: Order) -> Cte:
     rows, name, clauses, word = step.rows, step.component.name, [], "SELECT"
     made = {
         next(iter(value.columns.values())): column for column, value in operation.values.items()
@@ -60,10 +60,10 @@ def order(query: Query, step: FlowStep, operation: Order) -> Rows:
     by = [(made[key.column].lineage, key.descending) for key in operation.keys if is_kept]
     columns = query.names_for(operation.output.columns)
     kept = () if query.dialect.is_tsql else by  # a T-SQL view has no order
-    return Rows(query.add(name, select), columns, order=kept, sort=name)
+    return Cte(query.add(name, select), columns, order=kept, sort=name)
 
 
-def stack(query: Query, step: FlowStep, operation: Stack) -> Rows:
+def unpivot(query: Query, step: FlowStep, operation: Stack) -> Cte:
     rows = step.rows
 
     def tests(test: str, layers: list[Mapping[Column, Part]]) -> list[Part]:
@@ -84,10 +84,10 @@ def stack(query: Query, step: FlowStep, operation: Stack) -> Rows:
             query.select(_items(query, operation.output, made), query.quote(rows.name), *where)
         )
     table = query.add(step.component.name, "\nUNION ALL\n".join(selects), drops_rows=True)
-    return Rows(table, query.names_for(operation.output.columns))
+    return Cte(table, query.names_for(operation.output.columns))
 
 
-def group(query: Query, step: FlowStep, operation: Group) -> Rows:
+def aggregate(query: Query, step: FlowStep, operation: Group) -> Cte:
     rows, made = step.rows, {}
     keys: dict[str, None] = {}
     for measure in operation.outputs.get(step.output, ()):
@@ -104,7 +104,7 @@ def group(query: Query, step: FlowStep, operation: Group) -> Rows:
     clauses = [f"GROUP BY {', '.join(keys)}"] if keys else []
     select = query.select(_items(query, step.output, made), query.quote(rows.name), *clauses)
     title = step.title if len(operation.outputs) > 1 else step.component.name
-    return Rows(query.add(title, select), query.names_for(step.output.columns))
+    return Cte(query.add(title, select), query.names_for(step.output.columns))
 
 
 def adds_floats(measure: Measure) -> bool:
@@ -112,7 +112,7 @@ def adds_floats(measure: Measure) -> bool:
     return is_float and measure.operation in ("sum", "average")
 
 
-def _float_total(query: Query, rows: Rows, source: Part) -> Part:
+def _float_total(query: Query, rows: Cte, source: Part) -> Part:
     """Its last digits depend on the order in which the rows are added."""
     number = source if source.type.id is T.R8 else query.writer.cast(source, floats.R8)
     if rows.position and query.dialect.name in ("duckdb", "postgres"):
@@ -121,7 +121,7 @@ def _float_total(query: Query, rows: Rows, source: Part) -> Part:
     return fill("SUM({})", number)
 
 
-def _measured(query: Query, rows: Rows, measure: Measure, source: Part) -> Part:
+def _measured(query: Query, rows: Cte, measure: Measure, source: Part) -> Part:
     writer, of = query.writer, type_of(measure.column)
     count = "COUNT_BIG" if query.dialect.is_tsql else "COUNT"
     if measure.operation in ("minimum", "maximum"):

@@ -25,19 +25,19 @@ from ...packages.runtime.file_names import harmless_stem
 from ...packages.runtime.options import by_known_names
 from ...packages.runtime.plan import Node, Plan, choose_flow, plan_flow
 from . import joins, row_steps, set_steps
-from .query import Names, Options, Query, Rows
+from .query import Cte, Query, TranslationOptions, UniqueNames
 from .row_steps import FlowStep
 
-_RULES: dict[type, Callable[[Query, FlowStep, Any], Rows]] = {
+_RULES: dict[type, Callable[[Query, FlowStep, Any], Cte]] = {
     algebra.Scan: row_steps.scan,
     algebra.Compute: row_steps.compute,
-    algebra.Route: row_steps.route,
-    algebra.Match: joins.match,
-    algebra.Join: joins.join,
-    algebra.Unite: set_steps.unite,
-    algebra.Order: set_steps.order,
-    algebra.Stack: set_steps.stack,
-    algebra.Group: set_steps.group,
+    algebra.Route: row_steps.conditional_split,
+    algebra.Match: joins.lookup,
+    algebra.Join: joins.merge_join,
+    algebra.Unite: set_steps.union_all,
+    algebra.Order: set_steps.sort,
+    algebra.Stack: set_steps.unpivot,
+    algebra.Group: set_steps.aggregate,
 }
 
 
@@ -49,7 +49,7 @@ class FlowTranslation(Mapping[str, Translation]):
     notes: list[str]
     package: LoadedPackage
     plan: Plan
-    options: Options
+    options: TranslationOptions
 
     def __repr__(self) -> str:
         return f"<FlowTranslation {self.plan.task.name}: {listed(list(self))}>"
@@ -105,7 +105,7 @@ def translate_flow(
     Each source and reference table is read from a relation of its component's name; with `dbt`,
     from the table of that name in dbt's source `ssis`. `drop` leaves destinations out.
     """
-    options = Options(find_dialect(dialect), guarded, parameters, dbt)
+    options = TranslationOptions(find_dialect(dialect), guarded, parameters, dbt)
     try:
         plan = plan_flow(Variables(package), choose_flow(package.saved, flow))
         return translated(package, plan, options, [drop] if isinstance(drop, str) else drop)
@@ -114,7 +114,7 @@ def translate_flow(
 
 
 def translated(
-    package: LoadedPackage, plan: Plan, options: Options, drop: Collection[str]
+    package: LoadedPackage, plan: Plan, options: TranslationOptions, drop: Collection[str]
 ) -> FlowTranslation:
     ends = [n for n in plan.nodes if n.description.write or not n.component.outputs]
     names = [node.component.name for node in ends]
@@ -166,7 +166,7 @@ def _reads_secret(package: LoadedPackage, plan: Plan, nodes: Collection[Node]) -
 
 
 class _Flow:
-    def __init__(self, plan: Plan, options: Options) -> None:
+    def __init__(self, plan: Plan, options: TranslationOptions) -> None:
         self._plan, self._options = plan, options
         self._feeders = {
             port: (node, output)
@@ -183,10 +183,10 @@ class _Flow:
         nodes = [node for node in self._plan.nodes if node in wanted]
         self.visited.update(nodes)
         dialect = self._options.dialect
-        query = Query(self._options, Names(dialect, (read.name for read in self._plan.reads)))
+        query = Query(self._options, UniqueNames(dialect, (read.name for read in self._plan.reads)))
         used = frozenset(column.lineage for node in nodes for column in _columns_read(node))
         keeps_position = any(_depends_on_order(node.description.operation) for node in nodes)
-        made: dict[Port, Rows] = {}
+        made: dict[Port, Cte] = {}
         for node in nodes:
             fed = {port: self._feeders[port][1] for port in node.inputs if port in self._feeders}
             try:

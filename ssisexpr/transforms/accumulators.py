@@ -19,9 +19,9 @@ from ..frames.arrow import ArrowFrame, decoded, take
 from ..frames.base import Column, Rows
 from ..frames.common_type import converted
 from . import unscaled as exact
+from .external_sort import ExternalSorter
 from .key_index import DistinctKeys
 from .keys import Key, Mask, first_rows, is_null, ranks
-from .sorter import Sorter
 
 # Rows wait until there are this many, and at least as many as groups, to be compared.
 _FOLD_ROWS = 1 << 17
@@ -113,7 +113,7 @@ class CountDistinct(Count):
         super().__init__(name, operation, flags, declared)
         self._keys = [Key(f"{name} group"), Key(name, flags=flags)]
         self._pairs = DistinctKeys(self._keys)
-        self._later: Sorter | None = None
+        self._later: ExternalSorter | None = None
 
     @property
     def nbytes(self) -> int:
@@ -121,7 +121,7 @@ class CountDistinct(Count):
 
     def stop_growing(self, memory: float) -> None:
         """From now on, new pairs wait in a sort that has `memory`."""
-        self._later = Sorter(self._keys, memory)
+        self._later = ExternalSorter(self._keys, memory)
 
     def add(self, groups: Rows, count: int, column: Column) -> None:
         pairs = pa.table([groups.astype(np.uint32), column], [key.column for key in self._keys])
