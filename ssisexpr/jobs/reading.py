@@ -16,9 +16,9 @@ from ..frames.arrow import ArrowFrame
 from ..options import Option
 from ..transforms.derive import DerivedColumn
 from ..transforms.dispositions import ERROR_COLUMNS, Rejects
-from ..transforms.outputs import Outputs
+from ..transforms.outputs import OutputFrames
 from ..transforms.routing import RowTransformation
-from .advice import way_round
+from .advice import redirect_hint
 from .options import JobOptions
 
 
@@ -29,7 +29,7 @@ class TrackedBatch:
     """
 
     def __init__(self, source: Source, batch: pa.RecordBatch | None = None) -> None:
-        """With no batch, a rehearsal: it compiles the expressions and gives the schemas."""
+        """With no batch it has no rows, which serves to compile expressions and find schemas."""
         self._source = source
         if batch is None:
             batch = pa.RecordBatch.from_pylist([], source.schema)
@@ -38,15 +38,15 @@ class TrackedBatch:
         self._causes: list[pa.RecordBatch] = []
         self._rejected = np.arange(0)
 
-    def apply(self, transformation: RowTransformation, noun: str | None) -> Outputs:
+    def apply(self, transformation: RowTransformation, noun: str | None) -> OutputFrames:
         """Transform `rows`. `noun` says what the transformation's names stand for."""
         try:
             outputs = transformation(self.rows)
         except EvaluationError as error:
-            error.place = self._source.place(int(self.origins[error.row]))
+            place = self._source.place(int(self.origins[error.row]))
             if noun and error.target:
-                error.place += f', {noun} "{error.target}"'
-            raise
+                place += f', {noun} "{error.target}"'
+            raise error.amended(place=place) from None
         rejected = outputs.input_rows(None)
         if len(rejected):
             causes = outputs.errors.columns[-len(ERROR_COLUMNS) :]
@@ -92,7 +92,7 @@ class TypeReading:
         self._source = source
 
     def typed(self, batch: pa.RecordBatch | None = None) -> TrackedBatch:
-        """A batch of the source with its types. With no batch, a rehearsal."""
+        """A batch of the source with its types. With no batch, it has no rows."""
         tracked = TrackedBatch(self._source, batch)
         if not self.types:
             return tracked
@@ -101,9 +101,8 @@ class TypeReading:
         try:
             tracked.rows = tracked.apply(self._read, None).output
         except EvaluationError as error:
-            error.source = ""  # the user wrote no expression here
-            error.hint = _hint(error)
-            raise
+            # The user wrote no expression here, so none is shown.
+            raise error.amended(source="", hint=_hint(error)) from None
         return tracked
 
 
@@ -126,9 +125,9 @@ def _hint(error: EvaluationError) -> str:
         return f"give the file's {Option('locale')}, such as en-US, en-GB or de-DE"
     text = str(next(iter(error.values.values()), ""))
     if isinstance(error, TruncationError) and "\0" in text:
-        return f"{Option('on_truncation', 'ignore')} ends it there too; or {way_round(error)}"
+        return f"{Option('on_truncation', 'ignore')} ends it there too; or {redirect_hint(error)}"
     if error.code in ("loses-digits", "cast-overflow") or isinstance(error, TruncationError):
-        return f"choose a type in {Option('types')} that holds it, or {way_round(error)}"
+        return f"choose a type in {Option('types')} that holds it, or {redirect_hint(error)}"
     if any(map(str.isdigit, text)) or len(text) > 20 or not text.isprintable():
-        return f"check {Option('types')} and {Option('locale')}, or {way_round(error)}"
-    return f"{Option('nulls', [text])} reads it as NULL; or {way_round(error)}"
+        return f"check {Option('types')} and {Option('locale')}, or {redirect_hint(error)}"
+    return f"{Option('nulls', [text])} reads it as NULL; or {redirect_hint(error)}"

@@ -178,4 +178,4 @@ class Expectations:
 
 def _has_nulls(given: GivenRows) -> bool:
     """Whether the expected rows can tell NULL from empty text."""
-    return not is_input(given) or Address.parse(given).kind not in ("text", "excel")
+    return not is_input(given) or Address.parse(given).format.has_nulls

@@ -24,8 +24,9 @@ NUMBER = "ssisexpr_row_number"
 class SqlFailure(Exception):
     """A database's error for a query, or in place of a value, for a row."""
 
-    def __init__(self, message: str = "") -> None:
-        super().__init__(message.strip().partition("\n")[0])
+    def __init__(self, message: str | None = None) -> None:
+        super().__init__((message or "").strip().partition("\n")[0])
+        self.has_message = message is not None  # an error that is caught by row loses it
 
 
 class Relation(NamedTuple):
@@ -45,7 +46,7 @@ def too_slow() -> LimitError:
     return LimitError(f"the SQL ran for over {limits.MAX_SQL_SECONDS} seconds", code="timeout")
 
 
-class Database(AbstractContextManager["Database"], ABC):
+class Backend(AbstractContextManager["Backend"], ABC):
     dialect: Dialect
     most_queries: int  # to spend on telling failing rows apart, for each load
     caveat: str | None = None
@@ -88,9 +89,9 @@ class Database(AbstractContextManager["Database"], ABC):
         groups = [[likely], [range(row, row + 1) for row in reversed(unlikely)]]
         if (every := self.all_outcomes(sql)) and len(every) == unlikely.stop:
             found = dict(enumerate(every))
-            # Catching errors changes a query's plan, so what seems sound is also run as it is.
-            is_sound = not any(isinstance(found[row], SqlFailure) for row in likely)
-            groups = groups[:is_sound]
+            # Catching errors changes a query's plan, so rows that succeed are also run without.
+            any_fails = any(isinstance(found[row], SqlFailure) for row in likely)
+            groups = [] if any_fails else [[likely]]
         for pending in groups:
             for _ in range(self.most_queries // 2):
                 if not pending:

@@ -114,7 +114,7 @@ class GivenTables:
             rows = _typed(source, columns, name, locale)
         guessed: list[str] = []
         if not defined:
-            is_spelt = isinstance(given, str | os.PathLike) and Address.parse(given).kind == "text"
+            is_spelt = is_input(given) and not Address.parse(given).format.is_typed
             untyped = [
                 f.name for f in source.schema if f.type == pa.string() and not column_of(f.name)
             ]

@@ -1,4 +1,4 @@
-"""All that stands above a flat file's first row: titles, the header, and rows to skip."""
+"""The preamble above a flat file's first row: titles, the header, and rows to skip."""
 
 from __future__ import annotations
 
@@ -11,8 +11,7 @@ from ...limits import MAX_RECORD_BYTES
 from ...options import Option
 from ..names import counted
 from ..source import Notify, ReadOptions
-from .grammar import LINE_ENDS, find_row_end, grammar_of
-from .layout import FlatLayout
+from .layout import LINE_ENDS, FlatLayout, find_row_end, grammar_of
 
 _TITLE_ROWS = 30  # how far down a header is looked for
 
@@ -21,7 +20,7 @@ class OtherLayoutError(InputError):
     """The file is plainly not laid out as its connection manager says."""
 
 
-class Opening:
+class Preamble:
     """Reads `pieces` up to the first row. `head` is what was read from there, from line `line`."""
 
     def __init__(
@@ -87,7 +86,7 @@ class Opening:
                 last = Cut(self._grammar, self.head + self.row_end, 1) if self.head else None
                 if last and not last.rows:
                     return  # what is left makes no row, which reading it will report
-                if count > bool(last):
+                if count > (1 if last else 0):
                     self._notify(f"{self._name} ends before its first row")
                 self.head = b""
                 return
