@@ -148,5 +148,5 @@ def test_a_dry_run_asks_for_the_rows_of_a_query_that_cannot_be_run(here):
     with pytest.raises(ssisexpr.UnsupportedError):
         read(here, "SELECT TOP 1 * FROM [First$]")
     said = here.call("run", "P.dtsx", "--dry-run").stdout
-    assert "its rows must be given, since its Excel query cannot be run" in said
+    assert '"In": its Excel query cannot be run' in said
     assert "columns: Id DT_R8" in said

@@ -168,7 +168,7 @@ def test_the_file_and_its_layout_can_be_computed(here, package):
     here.write("friday.txt", "1,2,3\r\n")
     here.run(package, "--var=Day=friday")
     assert here.rows()[1:] == [["3", "\\\\server\\in\\friday.txt"]]
-    assert "monday.txt beside the package" in here.run(package, status=2).stderr
+    assert "no monday.txt is beside the package" in here.run(package, status=2).stderr
 
 
 @given(

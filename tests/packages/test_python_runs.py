@@ -193,3 +193,24 @@ def test_an_output_that_claims_columns_which_it_does_not_carry_is_refused(here):
 def test_an_early_refusal_is_a_json_document_too(here, options):
     here.write("p.toml", "outpt = 1")
     assert here.json("run", counting(), *options, status=2)["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("method", "keywords", "said"),
+    [
+        ("run", {"skip_rows": "2"}, "`skip_rows=` takes a whole number, not this str"),
+        ("run", {"append": "no"}, "`append=` takes True or False"),
+        ("run", {"excel_mixed": "drop"}, '"error" or "null"'),
+        ("run", {"timeout": 5}, "there is no option timeout"),
+        ("execute", {"timeout": "5"}, "`timeout=` takes a number"),
+        ("execute", {"database": 7}, "`database=` takes text or a path or a Database"),
+        ("execute", {"paths": {"C:": 7}}, "`paths=` takes a mapping"),
+        ("execute", {"same_server": ["A=B"]}, "a pair"),
+        ("execute", {"skip": [1]}, "a list, whose items are each text"),
+        ("execute", {"outptu": "out"}, "did you mean output"),
+    ],
+)
+def test_a_wrong_keyword_is_a_usage_error(here, package, method, keywords, said):
+    loaded = ssisexpr.load_package(here.write("P.dtsx", package))
+    with pytest.raises(ssisexpr.UsageError, match=said):
+        getattr(loaded, method)(**keywords)

@@ -334,3 +334,27 @@ def test_a_run_says_that_an_expression_disables_its_flow(here):
     package.computed("Disable", "@Off")
     assert "would not run" in here.run(package, In=ROWS).stderr
     assert "would not run" not in here.run(package, "--var=User::Off=false", In=ROWS).stderr
+
+
+def test_a_dry_run_follows_its_options(here, package):
+    flow, database = package.flow(), package.connection("Db", "OLEDB", ConnectionString="x")
+    query = {"AccessMode": 2, "SqlCommand": "DELETE FROM T; SELECT 1"}
+    flow.destination("Out", flow.source("In", database, settings=query, **PEOPLE))
+
+    def hints(*options):
+        (record,) = here.json("run", package, "--dry-run", *options)
+        return [need["hint"] for need in record["needs"]]
+
+    assert hints() == ["give --source In=INPUT, or --connection Db=URL"]
+    assert hints("--source=In=in.csv") == []
+    assert hints("--connection=Db=sqlite:///a.db") == ["read it first; --trust-sql then sends it"]
+    assert hints("--connection=Db=sqlite:///a.db", "--trust-sql") == []
+    assert not Path("a.db").exists()
+
+
+def test_one_flow_can_leave_a_column_unchecked(here, package):
+    flow = package.flow()
+    flow.destination("Out", flow.source("In", A="DT_I4", B="DT_I4"))
+    given = "--expect=Out=" + str(here.write("was.csv", "A,B\n1,9\n"))
+    here.run(package, given, In="A,B\n1,2\n", status=1)
+    assert "matches" in here.run(package, given, "--unchecked=B", In="A,B\n1,2\n").stdout

@@ -124,7 +124,7 @@ def test_a_conversion_that_ignores_truncation_gives_the_best_fit(here):
         (["--dest=Out=-", "--to=xlsx"], 2, "--to has no effect without a folder"),
         (["--dest=Out=-", "--delimiter=;"], 2, "--delimiter has no effect on JSON Lines"),
         (["--dest=Out=-", "--query=SELECT 1"], 2, "--query needs a database URL"),
-        (["--dry-run"], 0, "a dry run looks only at the package"),
+        (["--dry-run", "--dest=Owt=-"], 2, '--dest names "Owt"'),
     ],
 )
 def test_no_option_of_a_run_is_ignored(here, arguments, status, said):

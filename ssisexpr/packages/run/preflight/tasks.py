@@ -57,9 +57,11 @@ class Survey:
         for node in plan.nodes:
             name, write = node.component.name, node.description.write
             visit = Visit(Outlook(variables), plan.task, name)
-            if self._context.is_dry:  # a run refuses these through its plan, as a task does
-                for error in [e for e in node.refusals if self._stands(e, node)][:1]:
-                    self._add(name, error)
+            # A run has refused these through its plan, as a task does.
+            refusals = [e for e in node.refusals if self._context.is_dry and self._stands(e, node)]
+            if refusals:
+                self._add(name, refusals[0])
+                continue
             reads = [read for read in node.description.reads if read.name not in sources]
             ways = [Option("sources", {read.name: INPUT}) for read in reads]
             ways += (
