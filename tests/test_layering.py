@@ -19,6 +19,7 @@ LAYERS = [
     ["engine", "terms", "dialects"],
     ["expression"],
     ["transforms"],
+    ["sqltext"],
     ["tsql"],
     ["connectors"],
     ["jobs"],
@@ -29,6 +30,10 @@ LAYERS = [
     ["__init__", "__main__"],
 ]
 LAYER_OF = {name: number for number, names in enumerate(LAYERS) for name in names}
+PACKAGE_LAYERS = [
+    *("dtsx", "variables", "resources", "scripting", "dataflow", "controlflow", "run"),
+    *("keywords", "package", "__init__"),
+]
 
 
 def module_of(path):
@@ -64,6 +69,26 @@ def test_imports_point_down(part):
         if other != part and LAYER_OF.get(other, len(LAYERS)) >= LAYER_OF[part]
     ]
     assert upward == []
+
+
+@pytest.mark.parametrize("part", PACKAGE_LAYERS)
+def test_imports_point_down_within_packages(part):
+    allowed = PACKAGE_LAYERS[: PACKAGE_LAYERS.index(part) + 1]
+    paths = [*PACKAGE.glob(f"packages/{part}.py"), *PACKAGE.glob(f"packages/{part}/**/*.py")]
+    upward = [
+        f"{path.name} imports {name}"
+        for path in paths
+        for name in imported(path)
+        if name.startswith("ssisexpr.packages.") and name.split(".")[2] not in allowed
+    ]
+    assert paths
+    assert upward == []
+
+
+def test_every_part_of_packages_has_a_layer():
+    paths = (PACKAGE / "packages").rglob("*.py")
+    parts = {path.relative_to(PACKAGE).parts[1].removesuffix(".py") for path in paths}
+    assert parts == set(PACKAGE_LAYERS)
 
 
 def test_every_part_has_a_layer():

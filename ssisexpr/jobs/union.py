@@ -110,7 +110,7 @@ class _Input:
         self._mapping = mapping
         self._job = job
         # A file is opened again in its turn, so that a thousand of them need not be open at once.
-        self._reopens = address.kind in ("text", "parquet") and os.path.isfile(address.location)
+        self._reopens = address.format.opens_cheaply and os.path.isfile(address.location)
         with ExitStack() as stack:
             source = open_input(address, job.reading, ignore if self._reopens else job.notify)
             self.source = (stack if self._reopens else cleanup).enter_context(source)
@@ -168,13 +168,13 @@ class _Input:
 
 
 def _in_place(sent: dict[str, str], mapped: dict[str, str]) -> list[tuple[str, str]]:
-    """Pairs of an output's name and a column, where each that is `mapped` ousts its namesake."""
+    """Pairs of an output's name and a column, where each that is `mapped` replaces its namesake."""
     others = {name: column for column, name in sent.items() if column not in mapped}
     pairs = {column: (name, column) for column, name in (sent | mapped).items()}
     for column, name in mapped.items():
-        if (ousted := find_column(name, others)) is not None:
+        if (replaced := find_column(name, others)) is not None:
             del pairs[column]
-            pairs[others.pop(ousted)] = name, column
+            pairs[others.pop(replaced)] = name, column
     return list(pairs.values())
 
 

@@ -16,12 +16,14 @@ from ...dtypes.arrow import exact_arrow
 from ...dtypes.types import INTEGERS, STRINGS, T
 from ...errors import EvaluationError
 from ...expression.built_in import column_reader
+from ...packages.keywords import check_keywords
+from ...packages.package import Package
 from ...packages.resources.events import Listener
-from ...packages.run.options import FlowOptions
+from ...packages.run.options import RunOptions
 from ...packages.run.single_flow import run_flow
 from ...syntax.display import display
 from ...transforms.multisets import MultisetComparison
-from ..databases import Database, SqlFailure, open_database
+from ..databases import Backend, SqlFailure, open_database
 from ..databases.base import Relation, python_values
 from .translating import FlowTranslation, translate_flow
 
@@ -57,7 +59,7 @@ class Agreement(NamedTuple):
         return "\n".join(lines)
 
 
-class _Keeping(Listener):
+class _SourceRecorder(Listener):
     def __init__(self) -> None:
         self.batches: defaultdict[str, list[pa.Table]] = defaultdict(list)
 
@@ -88,10 +90,11 @@ def compare_flow(
 
     Nothing is written. PostgreSQL's translation needs its URL as `on`.
     """
-    return compared(translation, FlowOptions.of(sources=sources, **options), on)
+    check_keywords(Package.run, {"sources": sources, **options})
+    return compared(translation, RunOptions.of(sources=sources, **options), on)
 
 
-def compared(translation: FlowTranslation, options: FlowOptions, on: Any) -> list[Agreement]:
+def compared(translation: FlowTranslation, options: RunOptions, on: Any) -> list[Agreement]:
     dialect, plan = translation.options.dialect, translation.plan
     names = [write.component.name for write in plan.writes]
     dropped = [name for name in names if name not in translation]
@@ -101,11 +104,11 @@ def compared(translation: FlowTranslation, options: FlowOptions, on: Any) -> lis
         package, dialect.name, plan.task.place, drop=dropped, guarded=translation.options.guarded
     )
     with open_database(on, dialect) as database:
-        keeping = _Keeping()
+        recorder = _SourceRecorder()
         kept = replace(options, drop=dropped, destinations={}, expect={}, output=None)
-        kept = replace(kept, keeps_rows=True, spares_tables=True)
-        flow = run_flow(package, plan.task.place, kept, keeping)
-        database.load({name: keeping.relation(name, of) for name, of in queries.relations.items()})
+        kept = replace(kept, returns_rows=True, writes_connections=False)
+        flow = run_flow(package, plan.task.place, kept, recorder)
+        database.load({name: recorder.relation(name, of) for name, of in queries.relations.items()})
         return [
             _agreement(
                 database, name, queries[name], flow[name], {c.name: c.type for c in write.columns}
@@ -116,7 +119,7 @@ def compared(translation: FlowTranslation, options: FlowOptions, on: Any) -> lis
 
 
 def _agreement(
-    database: Database, name: str, sql: str, expected: pa.Table, types: Mapping[str, SsisType]
+    database: Backend, name: str, sql: str, expected: pa.Table, types: Mapping[str, SsisType]
 ) -> Agreement:
     schema = pa.schema((column, exact_arrow(of)) for column, of in types.items())
     try:

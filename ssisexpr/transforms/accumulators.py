@@ -19,9 +19,9 @@ from ..frames.arrow import ArrowFrame, decoded, take
 from ..frames.base import Column, Rows
 from ..frames.common_type import converted
 from . import unscaled as exact
+from .external_sort import ExternalSorter
 from .key_index import DistinctKeys
 from .keys import Key, Mask, first_rows, is_null, ranks
-from .sorter import Sorter
 
 # Rows wait until there are this many, and at least as many as groups, to be compared.
 _FOLD_ROWS = 1 << 17
@@ -29,7 +29,7 @@ _PYTHON_INTEGER_BYTES = 48
 
 
 @dataclass
-class Measure(ABC):
+class Accumulator(ABC):
     name: str
     operation: str
     flags: int
@@ -87,7 +87,7 @@ class Measure(ABC):
 
 
 @dataclass
-class Count(Measure):
+class Count(Accumulator):
     _counts: Rows = field(default_factory=lambda: np.arange(0))
 
     @property
@@ -113,7 +113,7 @@ class CountDistinct(Count):
         super().__init__(name, operation, flags, declared)
         self._keys = [Key(f"{name} group"), Key(name, flags=flags)]
         self._pairs = DistinctKeys(self._keys)
-        self._later: Sorter | None = None
+        self._later: ExternalSorter | None = None
 
     @property
     def nbytes(self) -> int:
@@ -121,7 +121,7 @@ class CountDistinct(Count):
 
     def stop_growing(self, memory: float) -> None:
         """From now on, new pairs wait in a sort that has `memory`."""
-        self._later = Sorter(self._keys, memory)
+        self._later = ExternalSorter(self._keys, memory)
 
     def add(self, groups: Rows, count: int, column: Column) -> None:
         pairs = pa.table([groups.astype(np.uint32), column], [key.column for key in self._keys])
@@ -146,7 +146,7 @@ class CountDistinct(Count):
 
 
 @dataclass
-class Total(Count):
+class SumOrAverage(Count):
     """Sum and Average. Exact numbers are added exactly, and floats in row order."""
 
     _type: SsisType = field(default_factory=lambda: SsisType(T.I4))
@@ -211,7 +211,7 @@ class Total(Count):
 
 
 @dataclass
-class Extreme(Measure):
+class MinOrMax(Accumulator):
     """Minimum and Maximum, which give one of the column's own values: the first among equals."""
 
     _best: Column = field(default_factory=lambda: pa.nulls(0))
@@ -255,14 +255,14 @@ class Extreme(Measure):
         return take(values, pa.array(winners, mask=winners == len(values)))
 
 
-MEASURES: dict[str, type[Measure]] = {
+ACCUMULATORS: dict[str, type[Accumulator]] = {
     "count": Count,
     "count_all": Count,
     "count_distinct": CountDistinct,
-    "sum": Total,
-    "average": Total,
-    "minimum": Extreme,
-    "maximum": Extreme,
+    "sum": SumOrAverage,
+    "average": SumOrAverage,
+    "minimum": MinOrMax,
+    "maximum": MinOrMax,
 }
 
 
