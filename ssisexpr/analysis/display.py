@@ -4,8 +4,6 @@ Each result passes through `without_secrets` once, as it is handed to the caller
 functions hide what only a secret's position gives away, so they are called where that is known.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from typing import Any, TypeVar, cast

@@ -1,7 +1,5 @@
 """Builds one result from many packages, of which any may fail."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 

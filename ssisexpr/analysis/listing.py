@@ -1,7 +1,5 @@
 """Every expression of some packages, with its type and its value."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, Unpack
 

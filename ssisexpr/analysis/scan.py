@@ -1,7 +1,5 @@
 """The packages that a review is asked about."""
 
-from __future__ import annotations
-
 import datetime as dt
 import os
 from collections.abc import Collection, Iterable, Mapping

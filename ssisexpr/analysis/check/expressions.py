@@ -1,7 +1,5 @@
 """Mistakes and risks in a package's expressions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Container, Iterator
 from functools import cache, partial
 

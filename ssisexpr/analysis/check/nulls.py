@@ -1,7 +1,5 @@
 """Which columns of a data flow cannot be NULL where a condition reads them."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from ...checker.nullness import null_causes, outcomes_if_null

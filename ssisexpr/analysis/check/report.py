@@ -1,7 +1,5 @@
 """Checks packages, and leaves out the findings that a team has accepted."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

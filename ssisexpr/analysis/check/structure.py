@@ -1,7 +1,5 @@
 """Mistakes in how a package's parts are joined, and loops that do nothing with their items."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import partial

@@ -1,7 +1,5 @@
 """A package as JSON values. What is empty is left out, and nothing has an id."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """The description of some packages, as users ask for it."""
 
-from __future__ import annotations
-
 import ntpath
 from collections import defaultdict
 from collections.abc import Iterable

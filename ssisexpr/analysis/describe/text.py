@@ -1,7 +1,5 @@
 """A description as lines of text, each of which says one thing, so that they diff well."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile

@@ -1,7 +1,5 @@
 """The differences between two trees of items."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass

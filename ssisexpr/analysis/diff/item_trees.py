@@ -1,7 +1,5 @@
 """Builds the tree of items for a package, with its data flows, or for a project."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Mapping, Sequence
 

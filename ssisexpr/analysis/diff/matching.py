@@ -1,7 +1,5 @@
 """Which item of the new package is which of the old."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 

@@ -1,7 +1,5 @@
 """Comparing two packages, or two folders or archives of them."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping

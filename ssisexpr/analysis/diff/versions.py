@@ -1,7 +1,5 @@
 """How the items of one version, and their settings, are named and shown."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import cached_property

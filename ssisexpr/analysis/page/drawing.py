@@ -1,7 +1,5 @@
 """The boxes and links of one package, added to the records that describe them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from ...packages.dtsx.flow_model import Component, Port

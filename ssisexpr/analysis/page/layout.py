@@ -1,7 +1,5 @@
 """Lays out the boxes of a container or a data flow, as the designer drew them where it can."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Filling the page's template. Its script draws all that it shows from one JSON document."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import os

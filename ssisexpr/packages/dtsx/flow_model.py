@@ -1,7 +1,5 @@
 """What a data flow holds: components, their inputs, outputs and columns, and the paths between."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Keeps what goes wrong with one package from ending the work on the others."""
 
-from __future__ import annotations
-
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Reads a package's tasks, constraints, variables, connections and configurations."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

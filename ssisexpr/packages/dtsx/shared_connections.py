@@ -3,8 +3,6 @@
 A file that was copied, or left behind when its connection was renamed, keeps its id or its name.
 """
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Where in a package the expressions stand."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

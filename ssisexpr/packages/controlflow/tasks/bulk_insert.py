@@ -1,7 +1,5 @@
 """Bulk Insert Task: appends the fields of a text file to a table, by position."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import Self

@@ -1,7 +1,5 @@
 """Data Flow Task: streams rows from its sources to its destinations."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self

@@ -1,7 +1,5 @@
 """An ADO.NET query's data set. A variable holds its first table, by which the others are found."""
 
-from __future__ import annotations
-
 import weakref
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """What a Foreach Loop goes through: files, listed items, rows or a variable's collection."""
 
-from __future__ import annotations
-
 import ntpath
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Execute Package Task: runs a child package, which starts afresh each time."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

@@ -1,7 +1,5 @@
 """Expression Task: evaluates an expression, and usually assigns its value to a variable."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

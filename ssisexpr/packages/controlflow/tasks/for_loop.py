@@ -1,7 +1,5 @@
 """For Loop: repeats its children while an expression holds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self

@@ -1,7 +1,5 @@
 """Foreach Loop: repeats its children for each item, whose columns it copies to variables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self

@@ -1,7 +1,5 @@
 """Send Mail Task: writes its message to the output folder, and sends nothing."""
 
-from __future__ import annotations
-
 import datetime as dt
 import mimetypes
 import ntpath

@@ -1,7 +1,5 @@
 """A container that goes through its children once: a sequence, an event handler or the package."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self

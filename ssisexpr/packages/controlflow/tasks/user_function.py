@@ -1,7 +1,5 @@
 """A Python replacement for a script, a program, a transfer or any other task."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass

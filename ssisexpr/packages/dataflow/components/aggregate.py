@@ -1,7 +1,5 @@
 """Aggregate: one row for each group. Each output has groups of its own."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self

@@ -1,7 +1,5 @@
 """Audit: adds system variables to every row."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self

@@ -1,7 +1,5 @@
 """Balanced Data Distributor: deals whole batches to its outputs in turn."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Self

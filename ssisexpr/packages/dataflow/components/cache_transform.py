@@ -1,7 +1,5 @@
 """Cache Transform: fills a cache for later lookups, and passes its rows on."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

@@ -1,7 +1,5 @@
 """Character Map: changes the case, width or kana of text, in place or into a new column."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Conditional Split: each row goes to the first output whose condition holds."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self

@@ -1,7 +1,5 @@
 """Copy Column: adds a copy of some columns."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

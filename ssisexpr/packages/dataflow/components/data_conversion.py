@@ -1,7 +1,5 @@
 """Data Conversion: adds copies of columns in other types."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self

@@ -1,7 +1,5 @@
 """Derived Column: expressions make new columns, or replace the values of others."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self

@@ -1,7 +1,5 @@
 """Flat File Destination: rows as text, laid out as a connection manager says."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Self
 

@@ -1,7 +1,5 @@
 """Flat File Source: the rows of one text file, or of several in turn."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial

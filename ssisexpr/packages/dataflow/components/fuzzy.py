@@ -1,7 +1,5 @@
 """Fuzzy Lookup and Fuzzy Grouping, whose scores are not public and so cannot be given."""
 
-from __future__ import annotations
-
 from typing import Self
 
 from ....options import Option

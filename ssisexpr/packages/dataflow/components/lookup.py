@@ -1,7 +1,5 @@
 """Lookup: gives each row the columns of the first reference row that has its key."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass

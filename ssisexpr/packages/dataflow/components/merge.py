@@ -1,7 +1,5 @@
 """Merge: the rows of two inputs, in an output that is sorted if they are."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from typing import Self

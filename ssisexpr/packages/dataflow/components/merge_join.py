@@ -1,7 +1,5 @@
 """Merge Join: joins two sorted inputs on their first sort keys."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

@@ -1,7 +1,5 @@
 """Multicast: every row goes to every output."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

@@ -1,7 +1,5 @@
 """Pivot and Unpivot, which turn rows into columns and columns into rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self

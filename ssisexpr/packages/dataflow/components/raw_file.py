@@ -1,7 +1,5 @@
 """Raw File Source and Destination, which hand rows from one flow to a later one."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

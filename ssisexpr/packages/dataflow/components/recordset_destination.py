@@ -1,7 +1,5 @@
 """Recordset Destination: stores its input columns, in their saved order, in an Object."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

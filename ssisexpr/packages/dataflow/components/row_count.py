@@ -1,7 +1,5 @@
 """Row Count: passes rows on, and assigns their number to a variable when the flow ends."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, Self
 

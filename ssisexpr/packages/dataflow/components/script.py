@@ -1,7 +1,5 @@
 """Script Component. Its code is never run: a function or the user's rows replace it."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, replace
 from typing import Self

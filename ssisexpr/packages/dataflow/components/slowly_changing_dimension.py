@@ -1,7 +1,5 @@
 """Slowly Changing Dimension: routes each row by how it differs from the dimension's current one."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """Sort: all the rows, in the order of some of their columns."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

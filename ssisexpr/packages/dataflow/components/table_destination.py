@@ -1,7 +1,5 @@
 """A destination that fills a table or a sheet, whose columns have types of their own."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache

@@ -1,7 +1,5 @@
 """A source of a table, a query or a sheet. A third-party source is read as one too."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Self
 

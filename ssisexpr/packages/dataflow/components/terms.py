@@ -1,7 +1,5 @@
 """Term Extraction and Term Lookup, which find the terms in a column of text."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self

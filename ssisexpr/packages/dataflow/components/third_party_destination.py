@@ -1,7 +1,5 @@
 """A third-party destination. Its rows go where the user says, in the flow's own types."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Self
 

@@ -1,7 +1,5 @@
 """Union All: the rows of several inputs, in the columns of one output."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

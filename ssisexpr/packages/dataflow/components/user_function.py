@@ -1,7 +1,5 @@
 """A Python replacement for a script, a third-party component or any other."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sized
 from dataclasses import dataclass
 from typing import Any, Self

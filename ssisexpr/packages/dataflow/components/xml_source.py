@@ -1,7 +1,5 @@
 """XML Source: an output for each element that has columns."""
 
-from __future__ import annotations
-
 from typing import Self
 
 from ...resources.datasets.xml_file import XmlRowset

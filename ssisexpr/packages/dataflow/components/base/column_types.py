@@ -1,7 +1,5 @@
 """The type in which a column of the flow is sent to its table, and how it gets that type."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import pyarrow.compute as pc

@@ -1,7 +1,5 @@
 """Turning columns into the types that a package has saved for them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
 from typing import TypeAlias

@@ -1,7 +1,5 @@
 """Converting some columns of the rows in a flow, each under its own dispositions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The expressions of a Derived Column or a Conditional Split."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Rows that wait to be sent to a database, which takes many at once far faster than a few."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import pyarrow as pa

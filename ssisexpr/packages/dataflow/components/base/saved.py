@@ -1,7 +1,5 @@
 """A component as its kind reads it: in its flow, and with its property expressions applied."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TypeVar

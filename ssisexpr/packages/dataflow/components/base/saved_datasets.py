@@ -1,7 +1,5 @@
 """Which table, query or sheet a source, a lookup or a destination names."""
 
-from __future__ import annotations
-
 import re
 
 from ....resources.databases.sessions import Loading

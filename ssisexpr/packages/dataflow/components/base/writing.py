@@ -1,7 +1,5 @@
 """Rows that leave the flow, under their mapped names."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
