@@ -86,10 +86,9 @@ def test_results_must_fit_where_they_are_stored(here):
     }
 
 
-def test_a_failure_that_running_could_mend_is_a_warning(here, package):
+def test_a_failure_that_running_could_fix_is_a_warning(here, package):
     package.variable("File", "")
-    loop = package.task("Loop", "STOCK:FOREACHLOOP")
-    loop.node("ForEachVariableMapping", "Map", VariableName="User::File")
+    package.each_file("Loop", "*.csv", "User::File")
     package.variable("Stem", "", "LEFT(@File, LEN(@File) - 4)")
     package.variable("Year", 0, "@File")
     assert [severity for severity, *_ in found(here, package)] == ["warning", "warning"]

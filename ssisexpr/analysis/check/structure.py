@@ -132,7 +132,8 @@ def _gets_failures(flow: Flow, component: Component, output: Port) -> bool:
 def _ignored_items(outline: Outline) -> Iterator[Finding]:
     """Each Foreach Loop that does nothing with its items."""
     for loop, step in outline.running.items():
-        if not loop.enumerator or not any(child in outline.running for child in loop.children):
+        has_items = loop.enumerator and loop.enumerator.data
+        if not has_items or not any(child in outline.running for child in loop.children):
             continue
         mapped = outline.find(step.description.assigns, loop)
         plain = list(filter(outline.shows_assignments, mapped))

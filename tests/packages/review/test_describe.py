@@ -142,6 +142,20 @@ def test_secrets_are_masked_unless_revealed(here, call):
     assert SECRET in here.call(*call.split(), "--reveal", status=None).output
 
 
+@pytest.mark.parametrize("call", ["list", "check", "describe", "describe --format=html"])
+def test_a_known_secret_is_masked_in_refusals_and_names(here, call):
+    package = Package()
+    package.variable("Password", "Zq7plover")
+    flow = package.flow()
+    split = flow.split("Sift", flow.source("In", Id="DT_I4"), default="Zq7plover", Big="Id > 1")
+    counted = flow.passing("Count", "RowCount", split["Zq7plover"], VariableName="Zq7plover")
+    flow.destination("Out", counted)
+    package.task("Zq7plover", "STOCK:SEQUENCE").computed("Name", "1 +")
+    arguments = [*call.split(), here.write("P.dtsx", package)]
+    assert "Zq7plover" not in here.call(*arguments, status=None).output
+    assert "Zq7plover" in here.call(*arguments, "--reveal", status=None).output
+
+
 def test_what_one_package_shows_to_be_secret_is_masked_for_the_project(here):
     for folder, secret in (("old", SECRET), ("new", "C0rrect")):
         here.write(f"{folder}/Project.params", project_params(Word=secret))

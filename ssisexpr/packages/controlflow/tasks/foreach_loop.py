@@ -19,10 +19,12 @@ class ForeachLoop(ContainerKind):
 
     @classmethod
     def read(cls, saved: SavedTask) -> Self:
-        found = saved.task.enumerator
-        if not (found and found.data):
+        if (found := saved.task.enumerator) is None:
             raise UnsupportedError("it has no enumerator")
         mappings = tuple((at, saved.variable_name(name)) for at, name in found.mappings if name)
+        if found.data is None:
+            saved.refuse("it has no enumerator")
+            return cls(None, mappings)
         if (kind := ENUMERATORS.get(found.data.name)) is None:
             saved.refuse(f"its enumerator, {found.data.name}, is not one that can be run")
             return cls(None, mappings)
