@@ -147,8 +147,8 @@ def test_a_known_secret_is_masked_in_refusals_and_names(here, call):
     package = Package()
     package.variable("Password", "Zq7plover")
     flow = package.flow()
-    split = flow.split("Sift", flow.source("In", Id="DT_I4"), default="Zq7plover", Big="Id > 1")
-    counted = flow.passing("Count", "RowCount", split["Zq7plover"], VariableName="Zq7plover")
+    rest = flow.split("Sift", flow.source("In", Id="DT_I4"), default="Zq7plover", Big="Id > 1")
+    counted = flow.passing("Count", "RowCount", rest, VariableName="Zq7plover")
     flow.destination("Out", counted)
     package.task("Zq7plover", "STOCK:SEQUENCE").computed("Name", "1 +")
     arguments = [*call.split(), here.write("P.dtsx", package)]
