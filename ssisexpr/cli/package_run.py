@@ -147,8 +147,9 @@ def _show(
         if changed and not result.succeeded:
             changed.insert(0, "This work was finished, and stays done:")
         echo_lines(map(shown, [*lines, "", *changed]))
-    for remark in result.notes if tree else ():
-        note(remark)
+    if tree:
+        for remark in result.notes:
+            note(remark)
     for place, error in result.errors[:1]:
         say(error.within(place).render())
     if len(result.errors) > 1:

@@ -76,7 +76,9 @@ def without_passwords(text: str, *, is_message: bool = False) -> str:
     known = _known()
     for before, password in sorted(known.placed, key=lambda pair: -len(pair[1])):
         text = _masked_after(text, before, password).replace(f":{password}@", f":{MASK}@")
-    for piece in sorted(known.pieces, key=len, reverse=True) if is_message else ():
+    if not is_message:
+        return text
+    for piece in sorted(known.pieces, key=len, reverse=True):
         # 3D ends an `=` in a URL's query.
         text = re.sub(rf"(?:(?<!\w)|(?<=3D)){re.escape(piece)}(?!\w)", MASK, text)
     return text

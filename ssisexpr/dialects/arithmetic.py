@@ -8,8 +8,8 @@ from ..dtypes.promotion import PLAIN
 from ..dtypes.types import DECIMALS, FLOATS, SIGNED, SsisType, T
 from ..faults import Fault
 from . import decimals, floats
+from .fragments import Bound, Fragment
 from .logic import one_loosened
-from .parts import Bound, Part
 from .templates import fill
 from .writer import Writer
 
@@ -24,11 +24,11 @@ _BITWISE = {
 }
 
 
-def binary(writer: Writer, node: Node, args: list[Part]) -> Part:
+def binary(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     return calculate(writer, _SYMBOLS[node.op], args[0], args[1], node.type)
 
 
-def calculate(writer: Writer, symbol: str, a: Part, b: Part, of: SsisType) -> Part:
+def calculate(writer: Writer, symbol: str, a: Fragment, b: Fragment, of: SsisType) -> Fragment:
     if of.id in FLOATS:
         return floats.arithmetic(writer, symbol, a, b, of)
     if of.id in DECIMALS:
@@ -41,16 +41,16 @@ def calculate(writer: Writer, symbol: str, a: Part, b: Part, of: SsisType) -> Pa
     return writer.fitted(result, of, *_reach(symbol, a, b), Fault.OPERATOR_OVERFLOW)
 
 
-def _operands(a: Part, b: Part) -> tuple[Part, Part]:
+def _operands(a: Fragment, b: Fragment) -> tuple[Fragment, Fragment]:
     return one_loosened(a, b) if a.type.id in SIGNED else (a, b)
 
 
-def _reach(symbol: str, a: Part, b: Part) -> tuple[Bound, Bound]:
+def _reach(symbol: str, a: Fragment, b: Fragment) -> tuple[Bound, Bound]:
     ends = [_OPERATIONS[symbol](x, y) for x in (a.low, a.high) for y in (b.low, b.high)]
     return min(ends), max(ends)
 
 
-def _division(writer: Writer, symbol: str, a: Part, b: Part, of: SsisType) -> Part:
+def _division(writer: Writer, symbol: str, a: Fragment, b: Fragment, of: SsisType) -> Fragment:
     if b.low <= 0 <= b.high:
         writer.fails_if(fill("{} = 0", b.plain), Fault.DIVIDE_BY_ZERO, of)
     is_natural = a.low >= 0 and b.low >= 0
@@ -68,7 +68,7 @@ def _division(writer: Writer, symbol: str, a: Part, b: Part, of: SsisType) -> Pa
     return writer.fitted(result, of, low, high, Fault.OPERATOR_OVERFLOW)
 
 
-def _decimal(writer: Writer, symbol: str, a: Part, b: Part, of: SsisType) -> Part:
+def _decimal(writer: Writer, symbol: str, a: Fragment, b: Fragment, of: SsisType) -> Fragment:
     fault = Fault.NUMERIC_OVERFLOW if of.id is T.NUMERIC else Fault.OPERATOR_OVERFLOW
     if symbol == "/":
         if of.id is T.CY:
@@ -84,7 +84,7 @@ def _decimal(writer: Writer, symbol: str, a: Part, b: Part, of: SsisType) -> Par
     return decimals.rescaled(writer, result, of, fault)
 
 
-def negate(writer: Writer, node: Node, args: list[Part]) -> Part:
+def negate(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     (part,) = args
     writer.subject = "the negation"
     decimals.require_exact_sign_change(writer, part)
@@ -94,13 +94,13 @@ def negate(writer: Writer, node: Node, args: list[Part]) -> Part:
     return writer.fitted(result, node.type, -part.high, -part.low, Fault.NEGATION_OVERFLOW)
 
 
-def bitwise(writer: Writer, node: Node, args: list[Part]) -> Part:
+def bitwise(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     if node.type.id is T.UI8 and writer.dialect.name != "duckdb":
         writer.refuse(f"{writer.subject} on {PLAIN[T.UI8]}")
     return writer.fill(_BITWISE[node.op], *args).of(node.type)
 
 
-def bit_not(writer: Writer, node: Node, args: list[Part]) -> Part:
+def bit_not(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     of = node.type
     if of.id in SIGNED:
         return fill("(~{})", args[0]).of(of)

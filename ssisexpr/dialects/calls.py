@@ -8,14 +8,14 @@ from ..checker.tree import Node
 from ..dtypes.promotion import PLAIN
 from ..dtypes.types import T
 from . import nulls, numbers, texts
-from .parts import Part
+from .fragments import Fragment
 from .templates import fill
 from .writer import Assumption, Writer
 
 _I4 = PLAIN[T.I4]
 
 # The functions whose forms depend on their arguments' types or constant values.
-_RULES: dict[str, Callable[[Writer, Mapping[str, Part]], Part]] = {
+_RULES: dict[str, Callable[[Writer, Mapping[str, Fragment]], Fragment]] = {
     "LEN": texts.length,
     "FINDSTRING": texts.find,
     "TOKEN": texts.token,
@@ -31,7 +31,7 @@ _RULES: dict[str, Callable[[Writer, Mapping[str, Part]], Part]] = {
 }
 
 
-def call(writer: Writer, node: Node, parts: list[Part]) -> Part:
+def call(writer: Writer, node: Node, parts: list[Fragment]) -> Fragment:
     function = FUNCTIONS[node.op]
     declared = function.sql or writer.refuse()
     args = dict(zip(function.params, parts, strict=True))
@@ -52,11 +52,13 @@ def call(writer: Writer, node: Node, parts: list[Part]) -> Part:
     if writer.dialect.is_tsql and writer.raises and node.op in ("LEFT", "RIGHT", "SUBSTRING"):
         # It may refuse a negative length before it sees that another argument is NULL.
         result = writer.unless_null(parts, result).of(node.type, 0, result.high)
-    causes = [part.nulls for part in parts] + [nulls.MAYBE_NULL] * (node.op == "CODEPOINT")
+    causes = [part.nulls for part in parts]
+    if node.op == "CODEPOINT":
+        causes.append(nulls.MAYBE_NULL)
     return result.but(type=node.type, nulls=nulls.strict(causes))
 
 
-def _count(writer: Writer, part: Part) -> Part:
+def _count(writer: Writer, part: Fragment) -> Fragment:
     """An integer of any width as one of 32 bits, which is past the end of any text."""
     if part.type.id is T.I4:
         return part

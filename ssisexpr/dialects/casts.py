@@ -6,19 +6,19 @@ from ..dtypes.types import DECIMALS, FLOATS, INTEGERS, NUMBERS, TEMPORALS, UNSIG
 from ..faults import Fault
 from . import decimals, floats, from_text, moments, to_text
 from .dialect import STAMPS, TEXTS
+from .fragments import Fragment
 from .literals import literal
-from .parts import Part
 from .templates import case, fill
 from .writer import Writer
 
 _BINARY = (T.BYTES, T.IMAGE)
 
 
-def cast(writer: Writer, node: Node, args: list[Part]) -> Part:
+def cast(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     return convert(writer, args[0], node.type)
 
 
-def convert(writer: Writer, part: Part, of: SsisType) -> Part:
+def convert(writer: Writer, part: Fragment, of: SsisType) -> Fragment:
     source = part.type
     writer.subject = f"a cast from {source.id} to {of.id}"
     writer.type_name(of)
@@ -39,7 +39,7 @@ def convert(writer: Writer, part: Part, of: SsisType) -> Part:
     return writer.refuse()
 
 
-def _from_text(writer: Writer, part: Part, of: SsisType) -> Part:
+def _from_text(writer: Writer, part: Fragment, of: SsisType) -> Fragment:
     if of.id in NUMBERS or of.id is T.BOOL:
         return from_text.to_number(writer, part, of)
     if of.id in TEMPORALS:
@@ -47,7 +47,7 @@ def _from_text(writer: Writer, part: Part, of: SsisType) -> Part:
     return from_text.to_guid(writer, part, of) if of.id is T.GUID else writer.refuse()
 
 
-def _from_bool(writer: Writer, part: Part, of: SsisType) -> Part:
+def _from_bool(writer: Writer, part: Fragment, of: SsisType) -> Fragment:
     """TRUE has every bit set."""
     if of.id in DECIMALS and of.precision == of.scale:
         writer.refuse()
@@ -59,7 +59,7 @@ def _from_bool(writer: Writer, part: Part, of: SsisType) -> Part:
     return case(arms).of(of, min(true.low, 0), max(true.high, 0))
 
 
-def _from_number(writer: Writer, part: Part, of: SsisType) -> Part:
+def _from_number(writer: Writer, part: Fragment, of: SsisType) -> Fragment:
     if of.id is T.BOOL:
         # Beside 38 digits after the point, Spark would make room for the 0 by rounding.
         zero = literal(writer, 0, part.type) if part.type.scale == MAX_PRECISION else 0

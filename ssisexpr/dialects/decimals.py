@@ -6,7 +6,7 @@ from ..catalogue.forms import Forms
 from ..dtypes.promotion import MAX_PRECISION, PLAIN, common_number, digits
 from ..dtypes.types import SsisType, T
 from ..faults import Fault
-from .parts import Bound, Part
+from .fragments import Bound, Fragment
 from .templates import fill
 from .writer import Writer, exact_number
 
@@ -30,13 +30,13 @@ def whole_digits(size: Bound) -> int:
     return len(str(int(size))) if size >= 1 else 0
 
 
-def _declared(part: Part) -> tuple[int, int]:
+def _declared(part: Fragment) -> tuple[int, int]:
     """The digits before and after the point in its type."""
     precision, scale = digits(part.type)
     return precision - scale, scale
 
 
-def _tightened(writer: Writer, part: Part) -> Part:
+def _tightened(writer: Writer, part: Fragment) -> Fragment:
     """With no more digits in its type than its values need."""
     of = numeric(whole_digits(part.size), part.type.fraction_digits)
     if digits(of) == digits(part.type):
@@ -44,13 +44,13 @@ def _tightened(writer: Writer, part: Part) -> Part:
     return writer.cast(part, of).of(of, part.low, part.high)
 
 
-def _unit(places: int, times: Fraction | int = 1) -> Part:
+def _unit(places: int, times: Fraction | int = 1) -> Fragment:
     """`times` the last digit of a number with `places` of them after the point."""
     value = Fraction(times, 10**places)
     return exact_number(value, places + (Fraction(times).denominator > 1))
 
 
-def require_exact_sign_change(writer: Writer, part: Part) -> None:
+def require_exact_sign_change(writer: Writer, part: Fragment) -> None:
     """Spark rounds a decimal as it negates it."""
     if writer.dialect.name != "spark" or part.type.id is not T.NUMERIC:
         return
@@ -58,7 +58,7 @@ def require_exact_sign_change(writer: Writer, part: Part) -> None:
         writer.refuse(f"{writer.subject} of a decimal of over {_SPARK_NEGATED_DIGITS} digits")
 
 
-def comparable(writer: Writer, a: Part, b: Part) -> tuple[Part, Part]:
+def comparable(writer: Writer, a: Fragment, b: Fragment) -> tuple[Fragment, Fragment]:
     scale = max(a.type.fraction_digits, b.type.fraction_digits)
     if max(_declared(a)[0], _declared(b)[0]) + scale < MAX_PRECISION:
         return a.plain, b.plain
@@ -70,8 +70,8 @@ def comparable(writer: Writer, a: Part, b: Part) -> tuple[Part, Part]:
 
 
 def exactly(
-    writer: Writer, symbol: str, a: Part, b: Part, reach: tuple[Bound, Bound], of: SsisType
-) -> Part:
+    writer: Writer, symbol: str, a: Fragment, b: Fragment, reach: tuple[Bound, Bound], of: SsisType
+) -> Fragment:
     """A sum, difference or product with all its digits, whose values lie within `reach`."""
 
     def shape() -> tuple[int, int]:
@@ -93,7 +93,9 @@ def exactly(
         operands = whole_digits(max(a.size, b.size)) + scale
         if symbol != "*" and operands > MAX_PRECISION:
             writer.refuse(_TOO_LONG)
-        needed = max(whole_digits(max(-reach[0], reach[1])) + scale, operands * (symbol != "*"))
+        needed = max(
+            whole_digits(max(-reach[0], reach[1])) + scale, 0 if symbol == "*" else operands
+        )
         if needed > _DUCKDB_SHORT_DIGITS and not any(map(_is_long, (left, right))):
             left = writer.cast(a.plain, numeric(MAX_PRECISION, a.type.fraction_digits))
     result = fill(f"{{}} {symbol} {{}}", left, right)
@@ -102,14 +104,14 @@ def exactly(
     )
 
 
-def _is_long(part: Part) -> bool:
+def _is_long(part: Fragment) -> bool:
     """Whether it is a decimal that can hold more digits than DuckDB's short ones."""
     if part.type.id not in (T.NUMERIC, T.DECIMAL, T.CY):
         return False
     return whole_digits(part.size) + part.type.fraction_digits > _DUCKDB_SHORT_DIGITS
 
 
-def quotient(writer: Writer, a: Part, b: Part, scale: int) -> Part:
+def quotient(writer: Writer, a: Fragment, b: Fragment, scale: int) -> Fragment:
     """`a / b`, cut after `scale` digits. Its SQL may have more, which are zeros."""
     scale_a, scale_b = a.type.fraction_digits, b.type.fraction_digits
     least = abs(Fraction(b.constant)) if b.is_constant and b.constant else Fraction(1, 10**scale_b)
@@ -137,7 +139,7 @@ def quotient(writer: Writer, a: Part, b: Part, scale: int) -> Part:
     return cut.but(type=of, low=-size, high=size)
 
 
-def _in_units(part: Part) -> Part:
+def _in_units(part: Fragment) -> Fragment:
     """For DuckDB, the digits of a decimal as an integer."""
     scale = part.type.fraction_digits
     if part.is_constant and part.constant is not None:
@@ -147,7 +149,7 @@ def _in_units(part: Part) -> Part:
     return fill("CAST(REPLACE(CAST({} AS VARCHAR), '.', '') AS HUGEINT)", part)
 
 
-def _spark_quotient(writer: Writer, a: Part, b: Part, scale: int) -> Part:
+def _spark_quotient(writer: Writer, a: Fragment, b: Fragment, scale: int) -> Fragment:
     """Spark rounds a quotient, so the remainder is taken away first."""
     a, b = _tightened(writer, a), _tightened(writer, b)
     (whole_a, scale_a), (whole_b, scale_b) = _declared(a), _declared(b)
@@ -156,7 +158,7 @@ def _spark_quotient(writer: Writer, a: Part, b: Part, scale: int) -> Part:
     return fill("({0} - {0} % ({1} * {2})) / {1}", a, b, _unit(scale))
 
 
-def money_quotient(writer: Writer, a: Part, b: Part) -> Part:
+def money_quotient(writer: Writer, a: Fragment, b: Fragment) -> Fragment:
     """`a / b` for DT_CY, to its nearest even last digit."""
     cut = quotient(writer, a.but(type=numeric(15, 4)), b, 5)
     wide = writer.cast(b, numeric(16, 4))
@@ -167,11 +169,11 @@ def money_quotient(writer: Writer, a: Part, b: Part) -> Part:
     return writer.fitted(writer.cast(even, of), of, cut.low, cut.high, Fault.OPERATOR_OVERFLOW)
 
 
-def cut_after(writer: Writer, part: Part, places: int) -> Part:
+def cut_after(writer: Writer, part: Fragment, places: int) -> Fragment:
     return writer.fill(_CUT, number=part, places=places, unit=_unit(places))
 
 
-def _to_even(writer: Writer, part: Part, places: int) -> Part:
+def _to_even(writer: Writer, part: Fragment, places: int) -> Fragment:
     if writer.dialect.name == "spark":
         return fill("BROUND({}, {})", part, places)
     whole, scale = _declared(part)
@@ -184,7 +186,7 @@ def _to_even(writer: Writer, part: Part, places: int) -> Part:
     return fill(_TO_EVEN, is_tie=is_tie, cut=cut, number=roomy, places=places)
 
 
-def rescaled(writer: Writer, part: Part, of: SsisType, fault: Fault) -> Part:
+def rescaled(writer: Writer, part: Fragment, of: SsisType, fault: Fault) -> Fragment:
     """An exact number as another exact type. Integers and DT_CY round to even; the others cut."""
     places, low, high = of.fraction_digits, part.low, part.high
     if places >= part.type.fraction_digits:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..dtypes.promotion import digits
 from ..dtypes.types import DECIMALS, SsisType, T, TypeId
 from ..errors import UsageError, show
-from .parts import Part
+from .fragments import Fragment
 from .templates import chain
 
 _TEXTS = (T.WSTR, T.STR, T.NTEXT, T.TEXT)
@@ -65,16 +65,16 @@ class Dialect(NamedTuple):
         """What two names share if the database takes them for one."""
         if self.name == "postgres":
             return name.encode(errors="replace")[:_POSTGRES_NAME_BYTES].decode(errors="ignore")
-        return name.lower().rstrip(" " * self.is_tsql)
+        return name.lower().rstrip(" ") if self.is_tsql else name.lower()
 
     def can_name(self, name: str) -> bool:
         is_substituted = self.name == "spark" and "${" in name
         return bool(name) and not is_substituted and not re.search("[\0\ud800-\udfff]", name)
 
-    def joined(self, texts: list[Part]) -> Part:
+    def joined(self, texts: list[Fragment]) -> Fragment:
         return chain("+" if self.is_tsql else "||", texts)
 
-    def string(self, text: str) -> Part:
+    def string(self, text: str) -> Fragment:
         """A literal that stays one, on one line, whatever the text holds."""
         pieces = [
             self._control(piece) if _UNPRINTABLE.fullmatch(piece) else self._quoted(piece)
@@ -84,7 +84,7 @@ class Dialect(NamedTuple):
         ]
         if self.is_tsql and len(pieces) > 1 and len(text) > 2000:  # or joining would cut it
             pieces = [f"CAST({piece} AS NVARCHAR(MAX))" for piece in pieces]
-        return self.joined([Part(piece) for piece in pieces])
+        return self.joined([Fragment(piece) for piece in pieces])
 
     def _quoted(self, text: str) -> str:
         if self.name == "spark":
@@ -92,7 +92,7 @@ class Dialect(NamedTuple):
         quoted = "'" + text.replace("'", "''") + "'"
         if self.name == "postgres" and "\\" in text:  # a setting decides what a bare one means
             return "E" + quoted.replace("\\", "\\\\")
-        return "N" * self.is_tsql + quoted
+        return f"N{quoted}" if self.is_tsql else quoted
 
     def _control(self, character: str) -> str:
         if self.name == "spark":

@@ -12,8 +12,8 @@ from ..dtypes.types import DECIMALS, INTEGERS, SsisType, T
 from ..faults import Fault
 from ..syntax.literals import to_single
 from . import decimals
+from .fragments import Fragment, bounds
 from .logic import one_loosened
-from .parts import Part, bounds
 from .templates import case, fill, number
 from .writer import Writer
 
@@ -37,7 +37,7 @@ _SCIENTIFIC = Forms(
 )
 
 
-def least_size(part: Part) -> float:
+def least_size(part: Fragment) -> float:
     """The least magnitude, other than zero, that a number can have."""
     if part.type.id in INTEGERS | DECIMALS:
         return float(10**-part.type.fraction_digits)
@@ -55,11 +55,11 @@ def last_zero(function: Callable[[float], float], top: float) -> float:
     return at(bisect_left(range(count), True, key=lambda bits: function(at(bits)) > 0) - 1)
 
 
-def zero_if(test: Part, part: Part) -> Part:
+def zero_if(test: Fragment, part: Fragment) -> Fragment:
     return case([(test, _ZERO)], part)
 
 
-def arithmetic(writer: Writer, symbol: str, a: Part, b: Part, of: SsisType) -> Part:
+def arithmetic(writer: Writer, symbol: str, a: Fragment, b: Fragment, of: SsisType) -> Fragment:
     result = fill(f"{{}} {symbol} {{}}", *(one_loosened(a, b) if of.id is T.R8 else (a, b)))
     if of.id is T.R4 and writer.dialect.name in ("spark", "tsql"):
         result = writer.cast(result, of)
@@ -80,7 +80,7 @@ def arithmetic(writer: Writer, symbol: str, a: Part, b: Part, of: SsisType) -> P
     return result.of(of, 0 if vanishes else least)
 
 
-def _underflows(writer: Writer, symbol: str, a: Part, b: Part, of: SsisType) -> Part:
+def _underflows(writer: Writer, symbol: str, a: Fragment, b: Fragment, of: SsisType) -> Fragment:
     if of.id is T.R4:
         exact = fill(f"{{}} {symbol} {{}}", writer.cast(a, R8), b)
         return fill("ABS({}) <= {}", exact, repr(_SMALLEST[T.R4] / 2))
@@ -95,7 +95,7 @@ def _underflows(writer: Writer, symbol: str, a: Part, b: Part, of: SsisType) -> 
     return fill(test, a, b, repr(_ROOT_OF_HALF_THE_SMALLEST))
 
 
-def from_number(writer: Writer, part: Part, of: SsisType) -> Part:
+def from_number(writer: Writer, part: Fragment, of: SsisType) -> Fragment:
     """Any number as a float. A DT_R4 is rounded from the DT_R8."""
     source = part.type
     if source.id in SIGNIFICANT:
@@ -112,7 +112,7 @@ def from_number(writer: Writer, part: Part, of: SsisType) -> Part:
     return wide.of(of, least_size(part), part.size).but(loose=part.plain if is_integer else None)
 
 
-def _from_float(writer: Writer, part: Part, of: SsisType) -> Part:
+def _from_float(writer: Writer, part: Fragment, of: SsisType) -> Fragment:
     if not part.finite:
         writer.fails_unless_finite(part, Fault.CAST_OVERFLOW, of)
     if part.type.id is of.id:
@@ -125,13 +125,13 @@ def _from_float(writer: Writer, part: Part, of: SsisType) -> Part:
     return result.of(of, least_size(part) / 2)
 
 
-def scientific(writer: Writer, part: Part) -> Part:
+def scientific(writer: Writer, part: Fragment) -> Fragment:
     places = SIGNIFICANT[part.type.id] - 1
     wide = part if part.type.id is T.R8 else writer.cast(part, R8)
     return writer.fill(_SCIENTIFIC, number=wide, places=places, nines="9" * places)
 
 
-def to_exact(writer: Writer, part: Part, of: SsisType) -> Part:
+def to_exact(writer: Writer, part: Fragment, of: SsisType) -> Fragment:
     """A float as an integer or a decimal."""
     if not part.finite:
         writer.fails_unless_finite(part, Fault.CAST_OVERFLOW, of)
@@ -147,7 +147,7 @@ def to_exact(writer: Writer, part: Part, of: SsisType) -> Part:
     return writer.fitted(writer.cast(exact, of), of, -math.inf, math.inf, Fault.CAST_OVERFLOW)
 
 
-def _as_written(writer: Writer, part: Part, of: SsisType) -> Part:
+def _as_written(writer: Writer, part: Fragment, of: SsisType) -> Fragment:
     """Its significant digits, cut to the type's scale."""
     places, significant = of.fraction_digits, SIGNIFICANT[part.type.id]
     if writer.dialect.name == "postgres":

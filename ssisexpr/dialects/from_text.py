@@ -11,7 +11,7 @@ from ..dtypes.promotion import MAX_PRECISION, PLAIN
 from ..dtypes.types import FLOATS, INTEGERS, TIMES, SsisType, T
 from ..faults import Fault
 from . import decimals, floats, moments, patterns
-from .parts import Part, bounds
+from .fragments import Fragment, bounds
 from .templates import case, chain, fill
 from .writer import Assumption, Writer
 
@@ -22,14 +22,16 @@ _FINE = SsisType(T.DBTIMESTAMP2, scale=6)
 _TSQL_STYLES = {"Mdy": 101, "dMy": 103}
 
 
-def _if_usual(writer: Writer, text: Part, is_usual: Part, value: Part, of: SsisType) -> Part:
+def _if_usual(
+    writer: Writer, text: Fragment, is_usual: Fragment, value: Fragment, of: SsisType
+) -> Fragment:
     failure = writer.failure("the text is not in a usual form", of)
     if writer.dialect.is_tsql:
         return case([(is_usual, value), (fill("{} IS NOT NULL", text), failure)])
     return fill("CASE {} WHEN TRUE THEN {} WHEN FALSE THEN {} END", is_usual, value, failure)
 
 
-def _like(writer: Writer, text: Part, *shapes: str) -> Part:
+def _like(writer: Writer, text: Fragment, *shapes: str) -> Fragment:
     """For T-SQL, whether the text has one of the shapes, in which 9 stands for any digit."""
     tests = (writer.string(shape.replace("9", "[0-9]")) for shape in shapes)
     return chain("OR", [fill(f"{{}} COLLATE {BINARY} LIKE {{}}", text, test) for test in tests])
@@ -40,7 +42,7 @@ def _refuse_tsql_guard(writer: Writer) -> None:
         writer.refuse(f"a guard for {writer.subject}")
 
 
-def to_number(writer: Writer, text: Part, of: SsisType) -> Part:
+def to_number(writer: Writer, text: Fragment, of: SsisType) -> Fragment:
     writer.assume(Assumption.NUMBER_TEXT)
     writer.may_fail()
     _refuse_tsql_guard(writer)
@@ -57,7 +59,7 @@ def to_number(writer: Writer, text: Part, of: SsisType) -> Part:
     return _to_decimal(writer, dotted, of)
 
 
-def _to_integer(writer: Writer, text: Part, of: SsisType) -> Part:
+def _to_integer(writer: Writer, text: Fragment, of: SsisType) -> Fragment:
     value = writer.cast(text, of)
     # A cast to DuckDB's integers, or to the decimal that stands for DT_UI8, would round a half up.
     if writer.dialect.is_tsql and of.id is T.UI8:
@@ -69,7 +71,7 @@ def _to_integer(writer: Writer, text: Part, of: SsisType) -> Part:
     return value.of(of)
 
 
-def _to_float(writer: Writer, text: Part) -> Part:
+def _to_float(writer: Writer, text: Fragment) -> Fragment:
     value = writer.cast(text, floats.R8)
     if writer.guarded:
         usual = " *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([Ee][-+]?[0-9]+)? *"
@@ -77,7 +79,7 @@ def _to_float(writer: Writer, text: Part) -> Part:
     return value.of(floats.R8).but(finite=False)
 
 
-def _to_decimal(writer: Writer, text: Part, of: SsisType) -> Part:
+def _to_decimal(writer: Writer, text: Fragment, of: SsisType) -> Fragment:
     """It is first read with as many digits as fit beside the whole digits of the type."""
     whole = decimals.whole_digits(bounds(of)[1])
     scale = max(min(MAX_PRECISION - whole - 1, of.fraction_digits + 20), of.fraction_digits)
@@ -91,7 +93,7 @@ def _to_decimal(writer: Writer, text: Part, of: SsisType) -> Part:
     return _if_usual(writer, text, is_usual, value, of).of(of)
 
 
-def _to_bool(writer: Writer, text: Part) -> Part:
+def _to_bool(writer: Writer, text: Fragment) -> Fragment:
     word = writer.form("TRIM", text=text)
     arms = []
     for value, spellings in ((True, ("True", "1", "-1")), (False, ("False", "0"))):
@@ -102,7 +104,7 @@ def _to_bool(writer: Writer, text: Part) -> Part:
     return case([*arms, (fill("{} IS NOT NULL", text), failure)])
 
 
-def to_guid(writer: Writer, text: Part, of: SsisType) -> Part:
+def to_guid(writer: Writer, text: Fragment, of: SsisType) -> Fragment:
     writer.may_fail()
     _refuse_tsql_guard(writer)
     value = writer.cast(writer.form("SUBSTRING", text=text, start=2, length=36), of)
@@ -113,7 +115,7 @@ def to_guid(writer: Writer, text: Part, of: SsisType) -> Part:
     return value.of(of)
 
 
-def to_moment(writer: Writer, text: Part, of: SsisType) -> Part:
+def to_moment(writer: Writer, text: Fragment, of: SsisType) -> Fragment:
     writer.assume(Assumption.DATE_TEXT)
     _refuse_tsql_guard(writer)
     if of.id is T.DBTIMESTAMPOFFSET:
@@ -138,7 +140,7 @@ def _order(writer: Writer) -> str:
     return "".join(sorted("dMy", key=writer.locale.date_pattern.index))
 
 
-def _moment(writer: Writer, text: Part) -> Part:
+def _moment(writer: Writer, text: Fragment) -> Fragment:
     """A date with a year of four digits, first or where the locale has it, and any time."""
     year = "[0-9]{4}"
     if writer.guarded:  # there is no year 0
@@ -156,7 +158,7 @@ def _moment(writer: Writer, text: Part) -> Part:
     return _if_usual(writer, text, is_usual, writer.cast(iso, _FINE), moments.STAMP)
 
 
-def _tsql_moment(writer: Writer, text: Part) -> Part:
+def _tsql_moment(writer: Writer, text: Fragment) -> Fragment:
     writer.assume(Assumption.DIGITS)
     convert = Forms("CONVERT(DATETIME2, {}, {})")
     arms = [(_like(writer, text, "9999-9%"), writer.fill(convert, text, 121))]

@@ -11,8 +11,8 @@ from ..dtypes.promotion import text_length
 from ..dtypes.types import DECIMALS, FLOATS, INTEGERS, SsisType, T
 from ..syntax.display import display
 from .dialect import TEXTS
+from .fragments import Fragment
 from .nulls import MAYBE_NULL
-from .parts import Part
 from .templates import number
 from .writer import NULL, Writer, exact_number
 
@@ -22,7 +22,7 @@ _BYTES = Forms("UNHEX('{}')", postgres="DECODE('{}', 'hex')", tsql="0x{}")
 _DIGITS_OF_A_DOUBLE = 15
 
 
-def literal(writer: Writer, value: Any, of: SsisType) -> Part:
+def literal(writer: Writer, value: Any, of: SsisType) -> Fragment:
     if value is None:
         part = writer.cast(NULL, of).of(of, 0, 0).but(nulls=MAYBE_NULL)
     elif of.id in INTEGERS | DECIMALS:
@@ -43,7 +43,7 @@ def literal(writer: Writer, value: Any, of: SsisType) -> Part:
     return part.but(constant=value)
 
 
-def _exact(writer: Writer, value: int | Decimal, of: SsisType) -> Part:
+def _exact(writer: Writer, value: int | Decimal, of: SsisType) -> Fragment:
     exact = value if isinstance(value, int) else Fraction(value)
     bare = exact_number(exact, of.fraction_digits)
     is_small = -(2**31) < exact < 2**31
@@ -55,7 +55,7 @@ def _exact(writer: Writer, value: int | Decimal, of: SsisType) -> Part:
     return part.but(loose=bare if is_small and not of.fraction_digits else None)
 
 
-def _float(writer: Writer, value: float, of: SsisType) -> Part:
+def _float(writer: Writer, value: float, of: SsisType) -> Fragment:
     if not math.isfinite(value):
         if writer.dialect.is_tsql:
             writer.refuse("a float that is not finite")
@@ -63,7 +63,7 @@ def _float(writer: Writer, value: float, of: SsisType) -> Part:
         return writer.cast(writer.string(word), of).of(of).but(finite=False)
     text, size = display(value, of), abs(value) or math.inf
     if of.id is T.R4:  # read from text, so that it is rounded only once
-        return writer.cast(Part(f"'{text}'"), of).of(of, size)
+        return writer.cast(Fragment(f"'{text}'"), of).of(of, size)
     text = text.removesuffix(".0")
     is_short = "e" not in text and len(text) <= _DIGITS_OF_A_DOUBLE and text != "-0"
     has_exponent = "e" in text or writer.dialect.name == "postgres"

@@ -8,7 +8,7 @@ from ..dtypes.promotion import MAX_WSTR_LENGTH
 from ..dtypes.types import DECIMALS, FLOATS, INTEGERS, T
 from . import decimals, nulls
 from .dialect import TEXTS
-from .parts import Level, Part
+from .fragments import Fragment, Level
 from .templates import case, chain, fill
 from .writer import NULL, Writer
 
@@ -17,7 +17,7 @@ _OPPOSITES = {"=": "<>", "<>": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _IS_NAN = Forms("ISNAN({})", postgres="{} = 'NaN'")
 
 
-def compare(writer: Writer, node: Node, args: list[Part]) -> Part:
+def compare(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     symbol = _SYMBOLS[node.value]
     for test, other in (args, args[::-1]):
         if isinstance(other.constant, bool):
@@ -27,7 +27,7 @@ def compare(writer: Writer, node: Node, args: list[Part]) -> Part:
     return writer.evaluating(part, [a, b])
 
 
-def _comparison(writer: Writer, symbol: str, a: Part, b: Part) -> Part:
+def _comparison(writer: Writer, symbol: str, a: Fragment, b: Fragment) -> Fragment:
     kind = a.type.id
     if kind in TEXTS and symbol not in ("=", "<>"):
         writer.refuse("SSIS's order of text")
@@ -47,21 +47,21 @@ def _comparison(writer: Writer, symbol: str, a: Part, b: Part) -> Part:
     return test.but(opposite=opposite)
 
 
-def _closed(writer: Writer, text: Part) -> Part:
+def _closed(writer: Writer, text: Fragment) -> Fragment:
     """For T-SQL, with a last character that makes the spaces before it count."""
     if isinstance(text.constant, str):
         return writer.string(text.constant + ".")
     return fill("{} + N'.'", text if text.high < MAX_WSTR_LENGTH else writer.cast(text, text.type))
 
 
-def exact_key(writer: Writer, text: Part) -> Part:
+def exact_key(writer: Writer, text: Fragment) -> Fragment:
     """Text that is equal to another only if it is the same."""
     if not writer.dialect.is_tsql:
         return text
     return fill(f"{{}} COLLATE {BINARY}", _closed(writer, text))
 
 
-def _nan_test(writer: Writer, symbol: str, a: Part, b: Part) -> Part | None:
+def _nan_test(writer: Writer, symbol: str, a: Fragment, b: Fragment) -> Fragment | None:
     """Holds where SQL's answer is not SSIS's: in SQL, NaN equals itself and is above all else."""
     suspects = [a, b] if symbol in ("=", "<>") else [a] if symbol[0] == ">" else [b]
     if any(part.finite for part in suspects):
@@ -70,7 +70,7 @@ def _nan_test(writer: Writer, symbol: str, a: Part, b: Part) -> Part | None:
     return chain("AND", [*(writer.fill(_IS_NAN, p) for p in suspects), *writer.present(others)])
 
 
-def one_loosened(a: Part, b: Part) -> tuple[Part, Part]:
+def one_loosened(a: Fragment, b: Fragment) -> tuple[Fragment, Fragment]:
     """Two operands, of which one may leave its type to be taken from the other."""
     if b.loose and not a.is_constant:
         return a, b.loose
@@ -79,11 +79,11 @@ def one_loosened(a: Part, b: Part) -> tuple[Part, Part]:
     return a, b
 
 
-def negation(writer: Writer, node: Node, args: list[Part]) -> Part:
+def negation(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     return writer.negated(args[0]).but(nulls=args[0].nulls.negated())
 
 
-def connective(writer: Writer, node: Node, args: list[Part]) -> Part:
+def connective(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     """`&&` and `||`. SQL's may evaluate any operand, so CASE orders those that can fail."""
     is_or, tests = node.op == "or", [writer.as_test(arg) for arg in args]
     if is_or:
@@ -99,13 +99,13 @@ def connective(writer: Writer, node: Node, args: list[Part]) -> Part:
     return case(arms, writer.as_value(last)).but(nulls=known)
 
 
-def conditional(writer: Writer, node: Node, args: list[Part]) -> Part:
+def conditional(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     """A NULL condition gives NULL, where CASE would go on to its next arm."""
     if len(args) == 3 and args[0].text == f"{args[2].bound_at(Level.JOIN)} IS NULL":
         return replace_null(writer, node, [args[2], args[1]])
     values = _arms([writer.as_value(arg) for arg in (*args[1::2], args[-1])])
-    otherwise: Part | None = values[-1]
-    arms: list[tuple[Part, Part]] = []
+    otherwise: Fragment | None = values[-1]
+    arms: list[tuple[Fragment, Fragment]] = []
     present: set[str] = set()
     for condition, value in zip(args[:-1:2], values, strict=False):
         arm, causes = (writer.as_test(condition), value), condition.nulls.causes - present
@@ -124,13 +124,13 @@ def conditional(writer: Writer, node: Node, args: list[Part]) -> Part:
     return _any_of(case(arms, otherwise), node, [*args[1::2], args[-1]]).but(nulls=known)
 
 
-def is_null(writer: Writer, node: Node, args: list[Part]) -> Part:
+def is_null(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     value = writer.as_value(args[0]).plain
     known = nulls.Nulls(true_if=args[0].nulls.null_if)
     return fill("{} IS NULL", value).but(nulls=known, opposite=fill("{} IS NOT NULL", value))
 
 
-def replace_null(writer: Writer, node: Node, args: list[Part]) -> Part:
+def replace_null(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     value, fallback = _arms([writer.as_value(arg) for arg in args])
     if args[1].raises:  # DuckDB may compute what COALESCE's arguments share before any of them
         part = case([(fill("{} IS NULL", value), fallback)], value)
@@ -141,13 +141,13 @@ def replace_null(writer: Writer, node: Node, args: list[Part]) -> Part:
     return _any_of(part, node, args).but(nulls=known)
 
 
-def _arms(values: list[Part]) -> list[Part]:
+def _arms(values: list[Fragment]) -> list[Fragment]:
     """Constants need no type of their own beside a value that has one."""
     if all(value.is_constant for value in values) or values[0].type.id in DECIMALS:
         return values
     return [value.plain if value.is_constant else value for value in values]
 
 
-def _any_of(part: Part, node: Node, values: Sequence[Part]) -> Part:
+def _any_of(part: Fragment, node: Node, values: Sequence[Fragment]) -> Fragment:
     low, high = min(value.low for value in values), max(value.high for value in values)
     return part.of(node.type, low, high).but(finite=all(value.finite for value in values))

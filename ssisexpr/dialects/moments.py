@@ -9,8 +9,8 @@ from ..dtypes.promotion import PLAIN
 from ..dtypes.types import TIMES, SsisType, T
 from ..faults import Fault
 from .dialect import STAMPS
+from .fragments import Fragment
 from .literals import literal
-from .parts import Part
 from .templates import fill
 from .writer import Writer
 
@@ -36,25 +36,25 @@ _LAST_TICK = 997  # as a part's `high`, the most milliseconds of a time that DAT
 _LAST_MOMENT = dt.datetime(9999, 12, 31, 23, 59, 59, 999000)
 
 
-def microsecond(writer: Writer, moment: Part) -> Part:
+def microsecond(writer: Writer, moment: Fragment) -> Fragment:
     return writer.fill(_MICROSECOND, moment)
 
 
-def field(writer: Writer, part: str, moment: Part) -> Part:
+def field(writer: Writer, part: str, moment: Fragment) -> Fragment:
     """A part of a date as SQL gives it, with no rounding."""
     variant = part if part in writer.variants("DATEPART") else "usual"
     found = writer.form("DATEPART", variant, part=part.upper(), date=moment)
     return found.of(I4, *PART_RANGES[part])
 
 
-def added(writer: Writer, unit: str, count: Part | int, moment: Part) -> Part:
+def added(writer: Writer, unit: str, count: Fragment | int, moment: Fragment) -> Fragment:
     if isinstance(count, int) and writer.dialect.name in ("duckdb", "postgres"):
         sign = "-" if count < 0 else "+"
         return fill(f"{{}} {sign} INTERVAL '{{}} {{}}'", moment, abs(count), unit)
     return writer.form("DATEADD", part=unit, count=count, date=moment)
 
 
-def _cut(writer: Writer, moment: Part, digits: int) -> Part:
+def _cut(writer: Writer, moment: Fragment, digits: int) -> Fragment:
     """With only so many digits of a second."""
     if digits == 0 and _WHOLE_SECOND.of(writer.dialect.name):
         return writer.fill(_WHOLE_SECOND, moment)
@@ -63,7 +63,7 @@ def _cut(writer: Writer, moment: Part, digits: int) -> Part:
     return added(writer, "microsecond", fill("-{}", surplus), moment)
 
 
-def _digits(part: Part) -> int:
+def _digits(part: Fragment) -> int:
     """How many digits of a second its values can have. DT_DBTIMESTAMP can bring in more than 3."""
     if isinstance(part.constant, dt.datetime | dt.time):
         return len(f"{part.constant.microsecond:06}".rstrip("0"))
@@ -72,7 +72,7 @@ def _digits(part: Part) -> int:
     return 6 if part.type.id in STAMPS else 0
 
 
-def _as_stamp(writer: Writer, part: Part) -> Part:
+def _as_stamp(writer: Writer, part: Fragment) -> Fragment:
     """A date at its midnight, or a time of day on today's date."""
     if part.type.id is T.DBTIMESTAMPOFFSET:
         writer.refuse(f"{writer.subject} of a time with an offset")
@@ -82,21 +82,23 @@ def _as_stamp(writer: Writer, part: Part) -> Part:
     return part if part.type.id in STAMPS else writer.cast(part, STAMP)
 
 
-def _before(writer: Writer, moment: Part, year: int) -> Part:
+def _before(writer: Writer, moment: Fragment, year: int) -> Fragment:
     return fill("{} < {}", moment, literal(writer, dt.datetime(year, 1, 1), STAMP))
 
 
-def fails_before(writer: Writer, moment: Part, year: int, of: SsisType) -> None:
+def fails_before(writer: Writer, moment: Fragment, year: int, of: SsisType) -> None:
     writer.fails_if(_before(writer, moment, year), Fault.CAST_OVERFLOW, of, beside_null=True)
 
 
-def fails_outside_the_calendar(writer: Writer, moment: Part, fault: Fault, of: SsisType) -> None:
+def fails_outside_the_calendar(
+    writer: Writer, moment: Fragment, fault: Fault, of: SsisType
+) -> None:
     late = fill("{} >= {}", moment, literal(writer, _LAST_MOMENT, STAMP))
     early = _before(writer, moment, EARLIEST_YEAR.get(of.id, 1))
     writer.fails_if(fill("{} OR {}", early, late), fault, of)
 
 
-def fitted(writer: Writer, part: Part, moment: Part, of: SsisType) -> Part:
+def fitted(writer: Writer, part: Fragment, moment: Fragment, of: SsisType) -> Fragment:
     """`moment`, which holds the values of `part`, with no more digits than the type keeps."""
     if _digits(part) <= of.fraction_digits:
         return moment
@@ -107,7 +109,7 @@ def fitted(writer: Writer, part: Part, moment: Part, of: SsisType) -> Part:
     return moment
 
 
-def convert(writer: Writer, part: Part, of: SsisType) -> Part:
+def convert(writer: Writer, part: Fragment, of: SsisType) -> Fragment:
     """One temporal type as another."""
     source = part.type.id
     if T.DBTIMESTAMPOFFSET in (source, of.id):
@@ -127,17 +129,17 @@ def convert(writer: Writer, part: Part, of: SsisType) -> Part:
     return (writer.cast(moment, of) if of.id in TIMES else moment).of(of)
 
 
-def clock(writer: Writer, node: Node, args: list[Part]) -> Part:
+def clock(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     now = writer.form(node.op)
     return _cut(writer, now, 3).of(node.type).but(loose=now)
 
 
-def _is_rounded(part: Part) -> bool:
+def _is_rounded(part: Fragment) -> bool:
     """Whether its values are whole multiples of 1/300 second, as SSIS writes them."""
     return _digits(part) < 3 or part.high == _LAST_TICK
 
 
-def _argument(writer: Writer, part: Part, unit: str) -> Part:
+def _argument(writer: Writer, part: Fragment, unit: str) -> Fragment:
     """A function's date, as fine as `unit` needs."""
     if part.type.id is T.DBDATE and unit not in _TIME_PARTS:
         return part
@@ -151,7 +153,7 @@ def _argument(writer: Writer, part: Part, unit: str) -> Part:
     return moment
 
 
-def _carried(writer: Writer, part: Part, unit: str) -> Part:
+def _carried(writer: Writer, part: Fragment, unit: str) -> Fragment:
     """SSIS rounds to 1/300 second first, which takes .999 into the next second."""
     moment = _argument(writer, part, unit)
     if _is_rounded(part) or (
@@ -161,14 +163,14 @@ def _carried(writer: Writer, part: Part, unit: str) -> Part:
     return added(writer, "millisecond", 1, moment)
 
 
-def _milliseconds(writer: Writer, moment: Part, ticks: int = 0) -> Part:
+def _milliseconds(writer: Writer, moment: Fragment, ticks: int = 0) -> Fragment:
     """The milliseconds past its second, once rounded to 1/300 second and moved on by `ticks`."""
     whole = writer.fill(_QUOTIENT, microsecond(writer, moment), 1000)
     rounded = writer.fill(_QUOTIENT, fill("{} * 3 + {}", whole, 5 + 10 * ticks), 10)
     return writer.fill(_QUOTIENT, fill("{} * 10 + 1", rounded), 3)
 
 
-def _rounded(writer: Writer, part: Part, ticks: int = 0, back: bool = False) -> Part:
+def _rounded(writer: Writer, part: Fragment, ticks: int = 0, back: bool = False) -> Fragment:
     """As SSIS rounds it, then moved on by `ticks`, and `back` by a second."""
     moment = _argument(writer, part, "second")
     if _is_rounded(part) and not (ticks or back):
@@ -182,7 +184,7 @@ def _rounded(writer: Writer, part: Part, ticks: int = 0, back: bool = False) -> 
     return added(writer, "millisecond", count, _cut(writer, moment, 0))
 
 
-def date_part(writer: Writer, node: Node, args: list[Part]) -> Part:
+def date_part(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     unit, (part,) = node.value or node.op.lower(), args
     if unit == "millisecond":
         count = _milliseconds(writer, _argument(writer, part, unit))
@@ -195,7 +197,7 @@ def date_part(writer: Writer, node: Node, args: list[Part]) -> Part:
     return field(writer, unit, moment)
 
 
-def date_add(writer: Writer, node: Node, args: list[Part]) -> Part:
+def date_add(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     unit, (count, part) = node.value, args
     if unit == "millisecond":
         if not isinstance(count.constant, int):
@@ -223,15 +225,15 @@ def _step(unit: str) -> tuple[str, int]:
     return unit, 1
 
 
-def _moved(writer: Writer, unit: str, count: int, moment: Part) -> Part:
+def _moved(writer: Writer, unit: str, count: int, moment: Fragment) -> Fragment:
     if abs(count) * MONTHS_IN.get(unit, 1) >= 2**31:
         writer.refuse("DATEADD of so large a count")
     return added(writer, unit, count, moment) if count else moment
 
 
 def _moved_by(
-    writer: Writer, unit: str, count: Part, times: int, moment: Part, source: Part
-) -> Part:
+    writer: Writer, unit: str, count: Fragment, times: int, moment: Fragment, source: Fragment
+) -> Fragment:
     is_small = count.size * times * MONTHS_IN.get(unit, 1) <= 2**31
     number = count if count.type.id is T.I4 else writer.cast(count, PLAIN[T.I8])
     if not is_small and unit in ("minute", "second"):  # two dialects add only 32 bits at once
@@ -244,7 +246,7 @@ def _moved_by(
     return result if is_safe else writer.unless_null([source], result)
 
 
-def date_diff(writer: Writer, node: Node, args: list[Part]) -> Part:
+def date_diff(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     unit = "day" if node.value in ("weekday", "dayofyear") else node.value
     if unit == "millisecond":
         start, end = (_rounded(writer, arg) for arg in args)

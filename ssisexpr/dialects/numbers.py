@@ -7,16 +7,16 @@ from ..dtypes.promotion import PLAIN
 from ..dtypes.types import FLOATS, INTEGERS, T
 from ..faults import Fault
 from . import decimals, floats
-from .parts import Part
+from .fragments import Fragment
 from .templates import fill
 from .writer import Writer
 
-Arguments = Mapping[str, Part]
+Arguments = Mapping[str, Fragment]
 _MOST_FLOAT_PLACES = 15
 _EXP_VANISHES = -745.1332191019412
 
 
-def absolute(writer: Writer, args: Arguments) -> Part:
+def absolute(writer: Writer, args: Arguments) -> Fragment:
     number = args["number"]
     decimals.require_exact_sign_change(writer, number)
     result = writer.form("ABS", number=number)
@@ -25,19 +25,19 @@ def absolute(writer: Writer, args: Arguments) -> Part:
     return writer.fitted(result, number.type, 0, number.size, Fault.FUNCTION_OVERFLOW)
 
 
-def _as_float(writer: Writer, result: Part, number: Part) -> Part:
+def _as_float(writer: Writer, result: Fragment, number: Fragment) -> Fragment:
     """In the type of its argument, which some dialects widen."""
     result = writer.cast(result, number.type) if number.type.id is T.R4 else result
     return result.of(number.type).but(finite=number.finite)
 
 
-def _as_decimal(writer: Writer, result: Part, number: Part) -> Part:
+def _as_decimal(writer: Writer, result: Fragment, number: Fragment) -> Fragment:
     """Within 1 of its argument, and at the same scale."""
     of, low, high = number.type, math.floor(number.low), math.ceil(number.high)
     return writer.fitted(writer.cast(result, of), of, low, high, Fault.FUNCTION_OVERFLOW)
 
 
-def whole(writer: Writer, args: Arguments) -> Part:
+def whole(writer: Writer, args: Arguments) -> Fragment:
     """CEILING and FLOOR."""
     number = args["number"]
     if number.type.id in INTEGERS:
@@ -47,7 +47,7 @@ def whole(writer: Writer, args: Arguments) -> Part:
     return _as_decimal(writer, writer.form(writer.subject, "decimal", number=number), number)
 
 
-def round_to(writer: Writer, args: Arguments) -> Part:
+def round_to(writer: Writer, args: Arguments) -> Fragment:
     number, places = args["number"], args["places"].constant
     if not isinstance(places, int):
         writer.refuse("ROUND to places that vary")
@@ -72,17 +72,17 @@ def round_to(writer: Writer, args: Arguments) -> Part:
     return _as_float(writer, rounded, number)
 
 
-def sign(writer: Writer, args: Arguments) -> Part:
+def sign(writer: Writer, args: Arguments) -> Fragment:
     number = args["number"]
     result = writer.form("SIGN", "usual" if number.finite else "maybe NaN", number=number)
     return result.of(PLAIN[T.I4], -1, 1)
 
 
-def square(writer: Writer, args: Arguments) -> Part:
+def square(writer: Writer, args: Arguments) -> Fragment:
     return floats.arithmetic(writer, "*", args["number"], args["number"], floats.R8)
 
 
-def real(writer: Writer, args: Arguments) -> Part:
+def real(writer: Writer, args: Arguments) -> Fragment:
     """The functions from floats to a float, which fail where that is not finite."""
     result = writer.form(writer.subject, **args)
     if writer.dialect.name == "postgres" and (vanishes := _vanishes(writer, args)):
@@ -91,7 +91,7 @@ def real(writer: Writer, args: Arguments) -> Part:
     return result.of(floats.R8)
 
 
-def _vanishes(writer: Writer, args: Arguments) -> Part | None:
+def _vanishes(writer: Writer, args: Arguments) -> Fragment | None:
     """Where the result is too small to tell from zero."""
     if writer.subject == "EXP":
         return fill("{} <= {}", args["number"], repr(_EXP_VANISHES))

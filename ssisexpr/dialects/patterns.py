@@ -3,23 +3,23 @@
 from collections.abc import Iterable
 
 from ..catalogue.forms import Forms
-from .parts import Part
+from .fragments import Fragment
 from .writer import Writer
 
 _FINDS = Forms("REGEXP_MATCHES({}, {})", postgres="{} ~ {}", spark="{} RLIKE {}", tsql=None)
 
 
-def matches(writer: Writer, text: Part, pattern: str) -> Part:
+def matches(writer: Writer, text: Fragment, pattern: str) -> Fragment:
     """Whether all of the text matches."""
     end = r"\z" if writer.dialect.name == "spark" else "$"  # Java's $ allows a last line break
     return finds(writer, text, f"^{pattern}{end}")
 
 
-def finds(writer: Writer, text: Part, pattern: str) -> Part:
+def finds(writer: Writer, text: Fragment, pattern: str) -> Fragment:
     return writer.fill(_FINDS, text, writer.string(pattern))
 
 
-def substituted(writer: Writer, text: Part, pattern: str, replacement: str) -> Part:
+def substituted(writer: Writer, text: Fragment, pattern: str, replacement: str) -> Fragment:
     """The text with one match replaced. The replacement names groups as in `\\1`."""
     if writer.dialect.name == "spark":
         replacement = replacement.replace("\\", "$")
@@ -29,7 +29,7 @@ def substituted(writer: Writer, text: Part, pattern: str, replacement: str) -> P
 
 def members(characters: Iterable[str]) -> str:
     """The inside of a class of just these characters."""
-    return "".join("\\" * (c in "\\[]^-&") + c for c in dict.fromkeys(characters))
+    return "".join("\\" + c if c in "\\[]^-&" else c for c in dict.fromkeys(characters))
 
 
 def ranges(characters: Iterable[str]) -> str:
@@ -40,4 +40,6 @@ def ranges(characters: Iterable[str]) -> str:
             runs[-1][1] = code
         else:
             runs.append([code, code])
-    return "".join(chr(first) + f"-{chr(last)}" * (last > first) for first, last in runs)
+    return "".join(
+        f"{chr(first)}-{chr(last)}" if last > first else chr(first) for first, last in runs
+    )

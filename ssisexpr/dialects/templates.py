@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from .parts import Level, Part
+from .fragments import Fragment, Level
 
 _TOKEN = re.compile(r"'[^']*'|\"[^\"]*\"|\{\w*\}|[\w.]+(?:-\d+)?|<[>=]|>=|\|\||//|->|\S")
 _BITWISE = ("&", "|", "#", "^")
@@ -32,7 +32,7 @@ class _Template(NamedTuple):
     level: Level
 
 
-def fill(template: str, *parts: Part | int | str, **named: Part | int | str) -> Part:
+def fill(template: str, *parts: Fragment | int | str, **named: Fragment | int | str) -> Fragment:
     """`template` with each `{}`, `{0}` or `{name}` filled. A `str` goes in as it is."""
     pieces, needs, level = _read(template)
     texts, unnamed = list(pieces), iter(parts)
@@ -41,32 +41,32 @@ def fill(template: str, *parts: Part | int | str, **named: Part | int | str) -> 
         value = next(unnamed) if not key else parts[int(key)] if key.isdigit() else named[key]
         if isinstance(value, int):
             value = number(str(value))
-        if isinstance(value, Part) and template == f"{{{key}}}":
+        if isinstance(value, Fragment) and template == f"{{{key}}}":
             return value
         texts[2 * index + 1] = value if isinstance(value, str) else value.bound_at(need)
-    return Part("".join(texts), level)
+    return Fragment("".join(texts), level)
 
 
-def number(text: str) -> Part:
-    return Part(text, Level.SUM if text.startswith("-") else Level.ATOM)
+def number(text: str) -> Fragment:
+    return Fragment(text, Level.SUM if text.startswith("-") else Level.ATOM)
 
 
-def chain(operator: str, parts: Sequence[Part]) -> Part:
+def chain(operator: str, parts: Sequence[Fragment]) -> Fragment:
     """The parts joined by an operator that is associative."""
     if len(parts) == 1:
         return parts[0]
     if len(parts) > _LONGEST_RUN:
         runs = (parts[at : at + _LONGEST_RUN] for at in range(0, len(parts), _LONGEST_RUN))
-        return chain(operator, [Part(f"({chain(operator, run).text})") for run in runs])
+        return chain(operator, [Fragment(f"({chain(operator, run).text})") for run in runs])
     level = _LEVELS[operator]
     need = Level(max(level + 1, Level.NOT))
     texts = (part.text if part.level == level else part.bound_at(need) for part in parts)
-    return Part(f" {operator} ".join(texts), level)
+    return Fragment(f" {operator} ".join(texts), level)
 
 
-def case(arms: Sequence[tuple[Part, Part]], otherwise: Part | None = None) -> Part:
+def case(arms: Sequence[tuple[Fragment, Fragment]], otherwise: Fragment | None = None) -> Fragment:
     whens = "".join(f" WHEN {test.text} THEN {then.text}" for test, then in arms)
-    return Part(f"CASE{whens}{f' ELSE {otherwise.text}' if otherwise else ''} END")
+    return Fragment(f"CASE{whens}{f' ELSE {otherwise.text}' if otherwise else ''} END")
 
 
 @cache

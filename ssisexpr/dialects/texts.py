@@ -9,14 +9,14 @@ from ..dtypes.promotion import MAX_WSTR_LENGTH, PLAIN
 from ..dtypes.types import INTEGER_BYTES, T
 from . import patterns
 from .dialect import TEXTS
-from .parts import Bound, Part
+from .fragments import Bound, Fragment
 from .templates import fill
 from .writer import Assumption, Writer
 
 _MOST_OCCURRENCES = 6  # each one doubles the SQL
 
 # How long a function's text can be, or how large its number. Any other is as long as `text`.
-REACH: dict[str, Callable[[Mapping[str, Part]], Bound]] = {
+REACH: dict[str, Callable[[Mapping[str, Fragment]], Bound]] = {
     "LEFT": lambda args: min(args["text"].high, args["count"].high),
     "RIGHT": lambda args: min(args["text"].high, args["count"].high),
     "SUBSTRING": lambda args: min(args["text"].high, args["length"].high),
@@ -28,7 +28,7 @@ REACH: dict[str, Callable[[Mapping[str, Part]], Bound]] = {
 }
 
 
-def concat(writer: Writer, node: Node, args: list[Part]) -> Part:
+def concat(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     if node.type.id not in TEXTS or len({arg.type.code_page for arg in args}) > 1:
         writer.refuse(f"+ on {node.type.id}")
     longest = sum(arg.high for arg in args)
@@ -37,7 +37,7 @@ def concat(writer: Writer, node: Node, args: list[Part]) -> Part:
     return writer.dialect.joined(args).of(node.type, 0, longest)
 
 
-def length(writer: Writer, args: Mapping[str, Part]) -> Part:
+def length(writer: Writer, args: Mapping[str, Fragment]) -> Fragment:
     text = args["text"]
     several_bytes = text.type.code_page in (codepages.UTF8, *codepages.DOUBLE_BYTE)
     if text.type.id is T.IMAGE or several_bytes:
@@ -47,11 +47,11 @@ def length(writer: Writer, args: Mapping[str, Part]) -> Part:
     return characters(writer, text).of(PLAIN[T.I4], 0, text.high)
 
 
-def characters(writer: Writer, text: Part) -> Part:
+def characters(writer: Writer, text: Fragment) -> Fragment:
     return writer.form("LEN", "usual" if text.high < MAX_WSTR_LENGTH else "long", text=text)
 
 
-def find(writer: Writer, args: Mapping[str, Part]) -> Part:
+def find(writer: Writer, args: Mapping[str, Fragment]) -> Fragment:
     text, search, occurrence = args["text"], args["search"], args["occurrence"].constant
     if not isinstance(occurrence, int) or occurrence > _MOST_OCCURRENCES:
         writer.refuse(f"FINDSTRING of an occurrence that varies, or is past {_MOST_OCCURRENCES}")
@@ -67,7 +67,7 @@ def find(writer: Writer, args: Mapping[str, Part]) -> Part:
     return at.of(PLAIN[T.I4], 0, text.high)
 
 
-def _token_pattern(writer: Writer, delimiters: Part) -> Part:
+def _token_pattern(writer: Writer, delimiters: Fragment) -> Fragment:
     if not isinstance(delimiters.constant, str) or not delimiters.constant:
         writer.refuse(f"{writer.subject} with delimiters that vary or are empty")
     if max(delimiters.constant) > "\uffff":
@@ -76,20 +76,20 @@ def _token_pattern(writer: Writer, delimiters: Part) -> Part:
     return writer.string(f"[{members}]" if writer.dialect.name == "postgres" else f"[^{members}]+")
 
 
-def token(writer: Writer, args: Mapping[str, Part]) -> Part:
+def token(writer: Writer, args: Mapping[str, Fragment]) -> Fragment:
     text, occurrence = args["text"], args["occurrence"]
     pattern = _token_pattern(writer, args["delimiters"])
     found = writer.form("TOKEN", text=text, delimiters=pattern, occurrence=occurrence)
     return writer.unless_null([text, occurrence], found).of(PLAIN[T.WSTR], 0, text.high)
 
 
-def token_count(writer: Writer, args: Mapping[str, Part]) -> Part:
+def token_count(writer: Writer, args: Mapping[str, Fragment]) -> Fragment:
     text, pattern = args["text"], _token_pattern(writer, args["delimiters"])
     count = writer.form("TOKENCOUNT", text=text, delimiters=pattern)
     return count.of(PLAIN[T.I4], 0, max(text.high, 1))
 
 
-def hexadecimal(writer: Writer, args: Mapping[str, Part]) -> Part:
+def hexadecimal(writer: Writer, args: Mapping[str, Fragment]) -> Fragment:
     number = args["number"]
     size = INTEGER_BYTES[number.type.id]
     if size < 8:

@@ -10,8 +10,8 @@ from ..dtypes.types import DECIMALS, FLOATS, INTEGERS, TEMPORALS, TIMES, SsisTyp
 from ..faults import Fault
 from . import floats, moments, patterns, texts
 from .dialect import TEXTS
+from .fragments import Fragment
 from .literals import literal
-from .parts import Part
 from .templates import case, fill
 from .writer import NULL, Assumption, Writer
 
@@ -40,7 +40,7 @@ _DATE_AND_TIME = Forms(
 _UTF8_BYTES = Forms("OCTET_LENGTH({})", duckdb="STRLEN({})", tsql=None)
 
 
-def convert(writer: Writer, part: Part, of: SsisType) -> Part:
+def convert(writer: Writer, part: Fragment, of: SsisType) -> Fragment:
     text = _written(writer, part)
     is_widened = part.type.id in (T.STR, T.TEXT) and of.id in (T.WSTR, T.NTEXT)
     # COLLATE would lose what Latin1 lacks, and + would cut at 8000 bytes.
@@ -61,7 +61,7 @@ def convert(writer: Writer, part: Part, of: SsisType) -> Part:
     return text.of(of, text.low, text.high)
 
 
-def _fails_outside_code_page(writer: Writer, text: Part, of: SsisType) -> None:
+def _fails_outside_code_page(writer: Writer, text: Fragment, of: SsisType) -> None:
     assert of.code_page
     if of.code_page == codepages.UTF8:
         return
@@ -77,7 +77,7 @@ def _fails_outside_code_page(writer: Writer, text: Part, of: SsisType) -> None:
     writer.fails_if(lacking, Fault.TRUNCATION, of)
 
 
-def _within_length(writer: Writer, text: Part, of: SsisType, *, is_any_text: bool) -> Part:
+def _within_length(writer: Writer, text: Fragment, of: SsisType, *, is_any_text: bool) -> Fragment:
     assert of.length is not None
     in_bytes = is_any_text and of.code_page in (codepages.UTF8, *codepages.DOUBLE_BYTE)
     if text.high * (3 if in_bytes else 1) <= of.length:
@@ -96,7 +96,7 @@ def _within_length(writer: Writer, text: Part, of: SsisType, *, is_any_text: boo
     return text.of(of, 0, of.length)
 
 
-def _written(writer: Writer, part: Part) -> Part:
+def _written(writer: Writer, part: Fragment) -> Fragment:
     source = part.type
     if source.id in TEXTS:
         return part
@@ -123,11 +123,11 @@ def _written(writer: Writer, part: Part) -> Part:
     return text.of(TEXT, 0, None if source.id is T.DATE else longest_of_type)
 
 
-def _digits(writer: Writer, part: Part) -> Part:
+def _digits(writer: Writer, part: Fragment) -> Fragment:
     return writer.fill(_NUMBER, part, writer.type_name(TEXT))
 
 
-def _decimal(writer: Writer, part: Part) -> Part:
+def _decimal(writer: Writer, part: Fragment) -> Fragment:
     # PostgreSQL's column may have been declared with no scale.
     is_postgres = writer.dialect.name == "postgres"
     text = _digits(writer, writer.cast(part, part.type) if is_postgres else part)
@@ -139,7 +139,7 @@ def _decimal(writer: Writer, part: Part) -> Part:
     return bare if part.size < 1 else case([(fill("{0} > -1 AND {0} < 1", part), bare)], text)
 
 
-def _float(writer: Writer, part: Part) -> Part:
+def _float(writer: Writer, part: Fragment) -> Fragment:
     """Plain digits while they are no more than the significant ones, and else an exponent."""
     if not part.finite:
         writer.fails_unless_finite(part, Fault.CAST_OVERFLOW, TEXT)
@@ -156,13 +156,13 @@ def _float(writer: Writer, part: Part) -> Part:
     return case(arms, writer.fill(_WITHOUT_LAST_ZEROS, _digits(writer, exact)))
 
 
-def _padded(writer: Writer, number: Part, width: int) -> Part:
+def _padded(writer: Writer, number: Fragment, width: int) -> Fragment:
     if width == 1:
         return _digits(writer, number)
     return fill("RIGHT({}, {})", _digits(writer, fill("{} + {}", number, 10**width)), width)
 
 
-def _moment(writer: Writer, part: Part) -> Part:
+def _moment(writer: Writer, part: Fragment) -> Fragment:
     source, joined = part.type, writer.dialect.joined
     if source.id is T.DBTIMESTAMPOFFSET:
         writer.refuse()
@@ -185,7 +185,7 @@ def _moment(writer: Writer, part: Part) -> Part:
     return joined([text, point, *kept])
 
 
-def _in_locale(writer: Writer, part: Part) -> Part:
+def _in_locale(writer: Writer, part: Fragment) -> Fragment:
     """A DT_DATE: the locale's date and time, less a time of midnight or a date of day zero."""
     date = _by_pattern(writer, part, writer.locale.date_pattern)
     time = _by_pattern(writer, part, writer.locale.time_pattern)
@@ -196,12 +196,12 @@ def _in_locale(writer: Writer, part: Part) -> Part:
     return case(arms, writer.dialect.joined([date, writer.string(" "), time]))
 
 
-def _by_pattern(writer: Writer, part: Part, pattern: str) -> Part:
+def _by_pattern(writer: Writer, part: Fragment, pattern: str) -> Fragment:
     units = {"d": "day", "M": "month", "y": "year", "m": "minute", "s": "second"}
     pieces = []
     for index, piece in enumerate(re.split("(dd?|MM?|yyyy|yy|hh?|HH?|mm|ss|tt)", pattern)):
         if index % 2 == 0:
-            pieces += [writer.string(piece)] * bool(piece)
+            pieces += [writer.string(piece)] if piece else []
             continue
         number = moments.field(writer, units.get(piece[0], "hour"), part)
         if piece == "tt":

@@ -14,12 +14,12 @@ from ..dtypes.types import FLOATS, T
 from ..errors import LimitError, UnsupportedError, excerpt
 from . import arithmetic, calls, casts, constants, logic, moments, nulls, texts
 from .dialect import TEXTS, Dialect
+from .fragments import Fragment, unknown
 from .literals import literal
-from .parts import Part, unknown
 from .templates import fill
 from .writer import Assumption, Writer
 
-Rule = Callable[[Writer, Node, list[Part]], Part]
+Rule = Callable[[Writer, Node, list[Fragment]], Fragment]
 
 # These take conditions as they come, and work out for themselves when they are NULL.
 _LAZY_RULES: dict[str, Rule] = {
@@ -94,7 +94,7 @@ def to_sql(source: Source, dialect: Dialect, *, guarded: bool, parameters: bool)
     return Translation(part.text, writer.assumptions, writer.parameters)
 
 
-def write(source: Source, writer: Writer, *, parameters: bool = False) -> Part:
+def write(source: Source, writer: Writer, *, parameters: bool = False) -> Fragment:
     """The SQL of an expression. What it assumes, and whether it can fail, is left in `writer`."""
     _check_depth(source.tree)
     if parameters and source.settled:
@@ -102,7 +102,7 @@ def write(source: Source, writer: Writer, *, parameters: bool = False) -> Part:
     tree = constants.folded(
         source.tree, source.fold, keeps_variables=parameters, has_clock=source.now is not None
     )
-    done: list[Part] = []
+    done: list[Fragment] = []
     wide_text: Node | None = None
     length = 0  # of all that is done
     for node in post_order(tree):
@@ -163,7 +163,7 @@ def _marking(source: Source, node: Node) -> Iterator[None]:
         raise error.amended(message="\n".join([error.message, *marked])) from None
 
 
-def _part(writer: Writer, node: Node, args: list[Part]) -> Part:
+def _part(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     writer.begin(_SYMBOLS.get(node.op, node.op))
     if not node.args and node.op not in FUNCTIONS:
         return _leaf(writer, node).but(raises=writer.raises)
@@ -180,7 +180,7 @@ def _part(writer: Writer, node: Node, args: list[Part]) -> Part:
     return part.but(type=node.type, raises=writer.raises or any(arg.raises for arg in args))
 
 
-def _leaf(writer: Writer, node: Node) -> Part:
+def _leaf(writer: Writer, node: Node) -> Fragment:
     of = node.type
     if node.op == "literal":
         return literal(writer, node.value, of)

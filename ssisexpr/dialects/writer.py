@@ -18,10 +18,10 @@ from ..dtypes.types import SsisType, T
 from ..errors import UnsupportedError, show
 from ..faults import Fault
 from .dialect import TEXTS, Dialect
-from .parts import Bound, Level, Part, bounds
+from .fragments import Bound, Fragment, Level, bounds
 from .templates import case, chain, fill, number
 
-NULL = Part("NULL")
+NULL = Fragment("NULL")
 _MARKERS = {"duckdb": "${word}", "postgres": "${place}", "spark": ":{word}", "tsql": "@{word}"}
 
 # A cast that fails, since DuckDB's TRY cannot hold error(), and two dialects have no such function.
@@ -79,7 +79,7 @@ class Writer:
         """Starts on the next part, which a refusal calls `subject`."""
         self.subject = subject
         self.raises = False
-        self._guards: list[tuple[Part, str, bool]] = []
+        self._guards: list[tuple[Fragment, str, bool]] = []
 
     def refuse(self, subject: str | None = None) -> NoReturn:
         message = f"{subject or self.subject} has no exact form in {self.dialect.title}"
@@ -88,7 +88,9 @@ class Writer:
     def assume(self, assumption: Assumption) -> None:
         self.assumptions[assumption] = None
 
-    def fill(self, forms: Forms | str, *parts: Part | int | str, **named: Part | int | str) -> Part:
+    def fill(
+        self, forms: Forms | str, *parts: Fragment | int | str, **named: Fragment | int | str
+    ) -> Fragment:
         template = forms if isinstance(forms, str) else forms.of(self.dialect.name)
         return fill(template or self.refuse(), *parts, **named)
 
@@ -96,20 +98,22 @@ class Writer:
         forms = (FUNCTIONS[function].sql or self.refuse()).forms
         return {"usual": forms} if isinstance(forms, Forms) else forms
 
-    def form(self, function: str, variant: str = "usual", /, **args: Part | int | str) -> Part:
+    def form(
+        self, function: str, variant: str = "usual", /, **args: Fragment | int | str
+    ) -> Fragment:
         """A call, as the catalogue declares it."""
         return self.fill(self.variants(function)[variant], **args)
 
-    def column(self, name: str) -> Part:
+    def column(self, name: str) -> Fragment:
         if name in self._names:
-            return Part(self._names[name])
+            return Fragment(self._names[name])
         if not self.dialect.can_name(name):
             self.refuse(f"the name {show(name)}")
         if (other := self._columns.setdefault(self.dialect.name_key(name), name)) != name:
             self.refuse(f"telling the column {show(name)} from {show(other)}")
-        return Part(self.dialect.quote(name))
+        return Fragment(self.dialect.quote(name))
 
-    def parameter(self, variable: str) -> Part:
+    def parameter(self, variable: str) -> Fragment:
         """The marker that stands for a variable."""
         if variable not in self.parameters:
             place, taken = len(self.parameters) + 1, set(map(str.lower, self.parameters.values()))
@@ -118,7 +122,7 @@ class Writer:
             while marker.lower() in taken:
                 marker += "_"
             self.parameters[variable] = marker
-        return Part(self.parameters[variable])
+        return Fragment(self.parameters[variable])
 
     def keeps_to(self, code_page: int) -> bool:
         """Whether all the text that has come into the expression so far is of a code page."""
@@ -128,23 +132,23 @@ class Writer:
     def type_name(self, of: SsisType) -> str:
         return self.dialect.type_name(of) or self.refuse(f"the type {of.id}")
 
-    def cast(self, part: Part, of: SsisType) -> Part:
+    def cast(self, part: Fragment, of: SsisType) -> Fragment:
         return fill("CAST({} AS {})", part, self.type_name(of))
 
-    def string(self, text: str) -> Part:
+    def string(self, text: str) -> Fragment:
         return self.dialect.string(text).of(PLAIN[T.WSTR], len(text), 2 * len(text))
 
-    def truth(self, value: bool) -> Part:
-        return Part(f"CAST({value:d} AS BIT)" if self.dialect.is_tsql else str(value).upper())
+    def truth(self, value: bool) -> Fragment:
+        return Fragment(f"CAST({value:d} AS BIT)" if self.dialect.is_tsql else str(value).upper())
 
-    def as_test(self, part: Part) -> Part:
+    def as_test(self, part: Fragment) -> Fragment:
         """A Boolean as WHEN takes it. T-SQL keeps conditions and values apart."""
         if not self.dialect.is_tsql or part.level <= Level.COMPARISON:
             return part
         test = fill("{} = 1", part)
         return part.but(text=test.text, level=test.level, opposite=fill("{} = 0", part))
 
-    def as_value(self, part: Part) -> Part:
+    def as_value(self, part: Fragment) -> Fragment:
         if not self.dialect.is_tsql or part.level > Level.COMPARISON:
             return part
         if part.nulls.causes:
@@ -153,19 +157,19 @@ class Writer:
             bit = case([(part, number("1"))], number("0"))
         return part.but(text=self.cast(bit, part.type).text, level=Level.ATOM, opposite=None)
 
-    def negated(self, part: Part) -> Part:
+    def negated(self, part: Fragment) -> Fragment:
         test = self.as_test(part)
         return (test.opposite or fill("NOT {}", test)).but(opposite=test.but(opposite=None))
 
-    def present(self, parts: Sequence[Part]) -> list[Part]:
+    def present(self, parts: Sequence[Fragment]) -> list[Fragment]:
         """The conditions that none of the parts is NULL."""
         return [fill("{} IS NOT NULL", self.as_value(p).plain) for p in parts if p.nulls.causes]
 
-    def unless_null(self, parts: Sequence[Part], value: Part) -> Part:
+    def unless_null(self, parts: Sequence[Fragment], value: Fragment) -> Fragment:
         tests = self.present(parts)
         return case([(chain("AND", tests), value)]) if tests else value
 
-    def failure(self, message: str, of: SsisType) -> Part:
+    def failure(self, message: str, of: SsisType) -> Fragment:
         """SQL of a type that fails on each row that reaches it."""
         self.may_fail()
         takes_any_text = of.id in TEXTS or of.id in (T.BYTES, T.IMAGE)
@@ -178,7 +182,9 @@ class Writer:
         """SSIS can fail at this part, and the SQL then fails by itself."""
         self.can_fail = self.raises = True
 
-    def fails_if(self, test: Part, fault: Fault, of: SsisType, beside_null: bool = False) -> None:
+    def fails_if(
+        self, test: Fragment, fault: Fault, of: SsisType, beside_null: bool = False
+    ) -> None:
         """SSIS fails where `test` holds, though as a rule not if an argument is NULL."""
         if fault is not Fault.TRUNCATION:
             self.may_fail()
@@ -189,19 +195,21 @@ class Writer:
         if self.guarded:
             self._guards.append((test, f"SSIS fails: {fault.wording.format(type=of)}", beside_null))
 
-    def fails_outside(self, part: Part, of: SsisType, fault: Fault) -> None:
+    def fails_outside(self, part: Fragment, of: SsisType, fault: Fault) -> None:
         """SSIS fails where an exact number is outside the range of a type."""
         if not part.within(of):
             least, most = (exact_number(bound, of.fraction_digits) for bound in bounds(of))
             self.fails_if(fill("{0} < {1} OR {0} > {2}", part, least, most), fault, of)
 
-    def fails_unless_finite(self, part: Part, fault: Fault, of: SsisType) -> None:
+    def fails_unless_finite(self, part: Fragment, fault: Fault, of: SsisType) -> None:
         if self.dialect.is_tsql:  # it has no such values, and fails in their place
             self.may_fail()
         else:  # NaN is above every number there
             self.fails_if(fill("ABS({}) > {}", part, repr(sys.float_info.max)), fault, of)
 
-    def fitted(self, part: Part, of: SsisType, low: Bound, high: Bound, fault: Fault) -> Part:
+    def fitted(
+        self, part: Fragment, of: SsisType, low: Bound, high: Bound, fault: Fault
+    ) -> Fragment:
         """An exact number from `low` to `high` as a type, outside which SSIS fails."""
         wide = part.but(low=low, high=high)
         if not wide.within(of):
@@ -212,10 +220,10 @@ class Writer:
                 part = self.cast(part, of)
         return part.of(of, low, high)
 
-    def _is_cast(self, part: Part, of: SsisType) -> bool:
+    def _is_cast(self, part: Fragment, of: SsisType) -> bool:
         return part.level is Level.ATOM and part.text.endswith(f" AS {self.type_name(of)})")
 
-    def evaluating(self, part: Part, args: Sequence[Part]) -> Part:
+    def evaluating(self, part: Fragment, args: Sequence[Fragment]) -> Fragment:
         """SSIS evaluates every argument, where a database may stop at one that is NULL."""
         failing = [arg for arg in args if arg.raises]
         others = args if len(failing) > 1 else [arg for arg in args if not arg.raises]
@@ -235,7 +243,7 @@ class Writer:
         )
         return part.but(text=forced.text, level=forced.level, loose=None, opposite=None)
 
-    def with_guards(self, part: Part, args: Sequence[Part]) -> Part:
+    def with_guards(self, part: Fragment, args: Sequence[Fragment]) -> Fragment:
         """The part as it ends up: in the guarded form, behind its failures."""
         if not self._guards:
             return part
@@ -251,10 +259,11 @@ class Writer:
         return part.but(text=guarded.text, level=guarded.level, loose=None, opposite=None)
 
 
-def exact_number(value: Bound | Decimal, scale: int) -> Part:
+def exact_number(value: Bound | Decimal, scale: int) -> Fragment:
     """A literal with `scale` digits after the point, which is all that the value has."""
     units = int((value if isinstance(value, int) else Fraction(value)) * 10**scale)
     whole, fraction = divmod(abs(units), 10**scale)
     text = f"{whole}.{fraction:0{scale}}" if scale else str(whole)
     # A needless zero would be the 39th digit, which makes DuckDB read a float.
-    return number("-" * (units < 0) + (text.removeprefix("0") if scale == 38 else text))
+    sign = "-" if units < 0 else ""
+    return number(sign + (text.removeprefix("0") if scale == 38 else text))

@@ -337,7 +337,7 @@ def test_a_run_says_that_an_expression_disables_its_flow(here):
 
 
 def test_a_dry_run_follows_its_options(here, package):
-    flow, database = package.flow(), package.connection("Db", "OLEDB", ConnectionString="x")
+    flow, database = package.flow(), package.connection("Db", "OLEDB", "x")
     query = {"AccessMode": 2, "SqlCommand": "DELETE FROM T; SELECT 1"}
     flow.destination("Out", flow.source("In", database, settings=query, **PEOPLE))
 

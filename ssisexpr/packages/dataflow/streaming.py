@@ -190,8 +190,9 @@ class _Streaming:
                 self._carry(later, operator)
 
     def _send(self, output: Port, rows: pa.Table) -> None:
+        """`rows` is not empty."""
         self._rows[output] += len(rows)
-        for node, port in self._plan.leads_to[output] if len(rows) else ():
+        for node, port in self._plan.leads_to[output]:
             self._check_columns(node, port, rows)
             self._waiting.setdefault(port, []).append(rows)
 

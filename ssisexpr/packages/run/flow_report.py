@@ -43,7 +43,8 @@ def _branches(run: Streamed, indent: str, node: Node) -> Iterator[str | tuple[st
     for at, (output, after) in enumerate(paths, 1):
         has_choice = len(paths) > 1 or len(component.normal_outputs) > 1
         is_named = output.is_error or (has_choice and not copies)
-        rows = f"{output.name}: " * is_named + counted(run.rows[output], "row")
+        count = counted(run.rows[output], "row")
+        rows = f"{output.name}: {count}" if is_named else count
         corner, under = ("└", "   ") if at == len(paths) else ("├", "│  ")
         if after is None:
             yield f"{indent}{corner}─ {rows}, connected to nothing"

@@ -21,7 +21,7 @@ from ..resources.databases.sessions import TableTypes
 from ..resources.datasets.database import InDatabase
 from ..resources.datasets.memory import MemorySink, Nowhere
 from ..resources.environment import Environment
-from ..resources.files.output_names import FileNames
+from ..resources.files.local_paths import FileNames
 from .context import RunContext
 from .expectations import Expectations
 from .options import GivenRows, RunOptions, by_known_names, is_input

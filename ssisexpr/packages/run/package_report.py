@@ -47,7 +47,7 @@ class Folded:
     def details(self) -> str:
         runs = self.results.total()
         others = {word: self.results[name] for name, word in _COUNTED.items() if self.results[name]}
-        parts = [f"{runs:,} runs"] * (runs > 1)
+        parts = [f"{runs:,} runs"] if runs > 1 else []
         if self.passes is not None:
             parts.append(f"{self.passes:,} pass{'' if self.passes == 1 else 'es'}")
         parts += [f"{count:,} {word}" if runs > 1 else word for word, count in others.items()]

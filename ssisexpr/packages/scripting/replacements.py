@@ -70,11 +70,13 @@ class Functions:
 def refuse_strangers(option: str, names: Iterable[str], package: LoadedPackage) -> None:
     """Refuse a name that nothing in the package has, nor in another of its project."""
     unused, places = set(names), list[str]()
-    for file_name, saved in project_of(package) if unused else ():
-        places += (own := list(_places(saved, with_components=option == "scripts")))
-        if not (
-            unused := {n for n in unused if not any(names_place(n, p, file_name) for p in own)}
-        ):
+    if not unused:
+        return
+    for file_name, saved in project_of(package):
+        own = list(_places(saved, with_components=option == "scripts"))
+        places += own
+        unused = {name for name in unused if not any(names_place(name, p, file_name) for p in own)}
+        if not unused:
             return
     for name in sorted(unused):
         near = get_close_matches(name, [place.rpartition("/")[2] for place in places], 1)

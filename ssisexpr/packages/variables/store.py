@@ -136,8 +136,9 @@ class Variables:
     def configure(self, owner: Owner, name: str, text: str) -> None:
         """Replace a property's saved value. An expression on it still comes first."""
         settings, name = self._configured.setdefault(owner, {}), name.lower()
-        for part in _CONNECTION_PARTS if name == "connectionstring" else ():
-            settings.pop(part, None)
+        if name == "connectionstring":
+            for part in _CONNECTION_PARTS:
+                settings.pop(part, None)
         settings[name] = text
         self.package.masker.learn(text)
 
@@ -148,13 +149,9 @@ class Variables:
     def evaluate(self, site: Site) -> Any:
         """The value of an expression now. If it is an assignment, that is made."""
         self.move_clock()
-        analysis, masker = self.analyse(site), self.package.masker
-        if problem := analysis.problem(masker):
-            raise problem
-        if failure := analysis.failure:
-            if isinstance(failure, EvaluationError):
-                failure = failure.amended(place=site.place)
-            raise masked(failure, masker, secret=analysis.is_secret)
+        analysis = self.analyse(site)
+        if error := analysis.problem(self.package.masker) or self._failure(analysis):
+            raise error
         assert analysis.value
         if analysis.assigns and analysis.target:
             self.assign(analysis.target, analysis.value.held.value)
@@ -173,11 +170,14 @@ class Variables:
         found = self.package.scopes.find(str(error.subject), task)
         if not (site := self.package.saved.site(found[0]) if found else None):
             return error
-        analysis, masker = self.analyse(site), self.package.masker
+        analysis = self.analyse(site)
+        return analysis.problem(self.package.masker) or self._failure(analysis) or error
+
+    def _failure(self, analysis: Analysis) -> Error | None:
+        """Why an expression gave no value. Only here is it known that its strings are secret."""
         if isinstance(failure := analysis.failure, EvaluationError):
-            failure = failure.amended(place=site.place)
-        cause = failure and masked(failure, masker, secret=analysis.is_secret)
-        return analysis.problem(masker) or cause or error
+            failure = failure.amended(place=analysis.site.place)
+        return failure and masked(failure, self.package.masker, secret=analysis.is_secret)
 
     def holds(self, site: Site) -> bool:
         """Whether a condition is true now."""
@@ -201,8 +201,7 @@ class Variables:
             return self._as_saved(saved)
         analysis = self.analyse(site)
         value, problem = analysis.value, analysis.problem(masker)
-        if analysis.failure:
-            failure = masked(analysis.failure, masker, secret=analysis.is_secret)
+        if failure := self._failure(analysis):
             message = f"{site.place} has no value: {failure.message}"
             hint = f"give the variables that it reads with {Option('variables')}"
             problem = InputError(message, code=failure.code, hint=hint)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from ...catalogue.forms import Forms
 from ...dialects.dialect import TEXTS
+from ...dialects.fragments import Fragment, unknown
 from ...dialects.logic import exact_key
-from ...dialects.parts import Part, unknown
 from ...dialects.templates import case, chain, fill
 from ...dtypes.promotion import PLAIN
 from ...dtypes.types import T
@@ -32,7 +32,7 @@ _NULLS_EQUAL = Forms(
 )
 
 
-def key_of(query: Query, part: Part, flags: int = 0) -> Part:
+def key_of(query: Query, part: Fragment, flags: int = 0) -> Fragment:
     """What rows share if SSIS takes their values for the same."""
     if part.type.id not in TEXTS:
         return part
@@ -41,7 +41,7 @@ def key_of(query: Query, part: Part, flags: int = 0) -> Part:
     return exact_key(query.writer, part).of(part.type)
 
 
-def _equal(query: Query, a: Part, b: Part, *, nulls_equal: bool) -> Part:
+def _equal(query: Query, a: Fragment, b: Fragment, *, nulls_equal: bool) -> Fragment:
     if not nulls_equal:
         return fill("{} = {}", a, b)
     if query.dialect.name == "postgres" and (a.type.id in TEXTS or a.type != b.type):
@@ -50,7 +50,7 @@ def _equal(query: Query, a: Part, b: Part, *, nulls_equal: bool) -> Part:
     return query.writer.fill(_NULLS_EQUAL, a, b)
 
 
-def first_of_each(query: Query, title: str, rows: Cte, keys: Sequence[Part]) -> tuple[Cte, str]:
+def first_of_each(query: Query, title: str, rows: Cte, keys: Sequence[Fragment]) -> tuple[Cte, str]:
     """The rows, with a helper that numbers those of each key from 1."""
     names = UniqueNames(query.dialect, rows.names)
     table, position, helpers = rows.name, rows.position, rows.helpers
@@ -60,7 +60,7 @@ def first_of_each(query: Query, title: str, rows: Cte, keys: Sequence[Part]) -> 
         helpers += (position,)
     by = ", ".join(key.text for key in keys)
     turn = ", ".join([*order_of(query, rows), query.quote(position)])
-    number = Part(f"ROW_NUMBER() OVER (PARTITION BY {by} ORDER BY {turn})")
+    number = Fragment(f"ROW_NUMBER() OVER (PARTITION BY {by} ORDER BY {turn})")
     items = ["*", query.item(number, rank := names.new("repeat"))]
     table = query.add(f"{title} numbered", query.select(items, query.quote(table)))
     query.assume(
@@ -79,10 +79,10 @@ def lookup(query: Query, step: FlowStep, operation: Match) -> Cte:
     if by_collation and not query.dialect.is_tsql:
         query.writer.refuse("leaving text keys to SQL Server's collation, with no full cache,")
 
-    def compared(part: Part) -> Part:
+    def compared(part: Fragment) -> Fragment:
         return part if operation.by_server else key_of(query, part)
 
-    def theirs(column: str, alias: str = "") -> Part:
+    def theirs(column: str, alias: str = "") -> Fragment:
         return unknown(alias + query.quote(own[column]), read.columns[column], column)
 
     names = UniqueNames(query.dialect)
@@ -94,7 +94,7 @@ def lookup(query: Query, step: FlowStep, operation: Match) -> Cte:
     table = query.add(f"{name} rows", query.select(items, relation(query, read.name)))
     keys = [compared(theirs(column)) for column in operation.keys.values()]
     reference, rank = first_of_each(query, name, Cte(table, own, (position,), position), keys)
-    found = Part(f"reference.{query.quote(rank)}")
+    found = Fragment(f"reference.{query.quote(rank)}")
     tests = [
         _equal(
             query,
@@ -130,9 +130,9 @@ def lookup(query: Query, step: FlowStep, operation: Match) -> Cte:
     )
 
 
-def _or_fail(query: Query, test: Part, message: str) -> Part:
+def _or_fail(query: Query, test: Fragment, message: str) -> Fragment:
     failure = query.failure(message, PLAIN[T.I4])
-    return fill("{} = 1", case([(test, Part("1"))], failure))
+    return fill("{} = 1", case([(test, Fragment("1"))], failure))
 
 
 def merge_join(query: Query, step: FlowStep, operation: Join) -> Cte:
@@ -148,7 +148,7 @@ def merge_join(query: Query, step: FlowStep, operation: Join) -> Cte:
         _equal(query, *pair, nulls_equal=operation.nulls_equal)
         for pair in zip(left, right, strict=True)
     ]
-    made: dict[Column, Part] = {}
+    made: dict[Column, Fragment] = {}
     for port, alias in aliases.items():
         made |= query.values(step.inputs[port], operation.values[port], alias)
     first, second = (

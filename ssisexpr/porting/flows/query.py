@@ -12,8 +12,8 @@ from ...checker.tree import Node, post_order
 from ...dialects import Dialect
 from ...dialects.constants import with_args
 from ...dialects.dialect import TEXTS
+from ...dialects.fragments import Fragment, unknown
 from ...dialects.literals import literal
-from ...dialects.parts import Part, unknown
 from ...dialects.walk import write
 from ...dialects.writer import Writer
 from ...dtypes import SsisType
@@ -110,22 +110,22 @@ class Query:
         names = UniqueNames(self.dialect)
         return {column.lineage: names.new(column.name) for column in columns}
 
-    def item(self, value: Part, name: str) -> str:
+    def item(self, value: Fragment, name: str) -> str:
         quoted = self.quote(name)
         is_named = re.sub(r"^\w+\.", "", value.text) == quoted
         return value.text if is_named else f"{value.text} AS {quoted}"
 
-    def column(self, rows: Cte, column: Column, alias: str = "") -> Part:
+    def column(self, rows: Cte, column: Column, alias: str = "") -> Fragment:
         text = self.quote(rows.columns[column.lineage])
         return unknown(f"{alias}.{text}" if alias else text, type_of(column), column.lineage)
 
-    def constant(self, value: object, of: SsisType) -> Part:
+    def constant(self, value: object, of: SsisType) -> Fragment:
         return literal(self.writer, value, of)
 
-    def failure(self, message: str, of: SsisType = PLAIN[T.BOOL]) -> Part:
+    def failure(self, message: str, of: SsisType = PLAIN[T.BOOL]) -> Fragment:
         return self.writer.failure(f"SSIS fails: {message}", of)
 
-    def value(self, value: Value, sources: Mapping[Column, Part]) -> Part:
+    def value(self, value: Value, sources: Mapping[Column, Fragment]) -> Fragment:
         """The SQL of a column's values or of a condition, from the SQL of the columns it reads."""
         if setting := value.rests_on or (self.options.guarded and value.fails_by):
             self.writer.refuse(f"a conversion under {setting}")
@@ -162,7 +162,7 @@ class Query:
 
     def values(
         self, rows: Cte, values: Mapping[Column, Value], alias: str = ""
-    ) -> dict[Column, Part]:
+    ) -> dict[Column, Fragment]:
         """The SQL of some columns that are made from `rows`."""
         made = {}
         for column, value in values.items():

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...catalogue.forms import Forms
 from ...dialects.dialect import TEXTS
-from ...dialects.parts import Part, unknown
+from ...dialects.fragments import Fragment, unknown
 from ...dialects.templates import chain, fill
 from ...dtypes import SsisType
 from ...dtypes.promotion import PLAIN
@@ -55,9 +55,9 @@ def relation(query: Query, name: str) -> str:
     return query.quote(name)
 
 
-def typed(query: Query, name: str, of: SsisType) -> Part:
+def typed(query: Query, name: str, of: SsisType) -> Fragment:
     """A column from outside, in the type that the package has for it."""
-    column = Part(query.quote(name))
+    column = Fragment(query.quote(name))
     is_kept = of.id in TEXTS or query.dialect.type_name(of) is None
     return unknown(column.text if is_kept else query.writer.cast(column, of).text, of, name)
 
@@ -87,7 +87,7 @@ def extended(
     query: Query,
     title: str,
     rows: Cte,
-    made: Mapping[Column, Part],
+    made: Mapping[Column, Fragment],
     *clauses: str,
     alias: str = "",
 ) -> Cte:
@@ -97,7 +97,7 @@ def extended(
     replaced = {columns[c.lineage]: part for c, part in made.items() if c.lineage in columns}
     items = [f"{prefix}*"]
     if replaced:
-        kept = {name: Part(prefix + query.quote(name)) for name in rows.names}
+        kept = {name: Fragment(prefix + query.quote(name)) for name in rows.names}
         items = [query.item(part, name) for name, part in (kept | replaced).items()]
     for column, part in made.items():
         if column.lineage not in rows.columns:
@@ -109,7 +109,7 @@ def extended(
     return replace(rows, name=name, columns=columns, order=() if is_reordered else rows.order)
 
 
-def error_columns(query: Query, output: Port, fault: Fault | None = None) -> dict[Column, Part]:
+def error_columns(query: Query, output: Port, fault: Fault | None = None) -> dict[Column, Fragment]:
     """ErrorCode and ErrorColumn, for a fault of the whole row."""
     special = {"ErrorCode": 1, "ErrorColumn": 2}
     values = {1: fault.row_code if fault else None, 2: 0}
@@ -136,7 +136,7 @@ def conditional_split(query: Query, step: FlowStep, operation: Route) -> Cte:
     if not arms:
         return extended(query, step.title, rows, made, NO_ROWS) if step.output.is_error else rows
     lines = ["CASE", *(f"    WHEN {test.text} THEN {then.text}" for test, then in arms)]
-    chosen = Part("\n    ".join([*lines, f"    ELSE {label[operation.default].text}", "END"]))
+    chosen = Fragment("\n    ".join([*lines, f"    ELSE {label[operation.default].text}", "END"]))
     helper = UniqueNames(query.dialect, rows.names).new("output")
     select = query.select(["*", query.item(chosen, helper)], query.quote(rows.name))
     routed = replace(
@@ -147,8 +147,8 @@ def conditional_split(query: Query, step: FlowStep, operation: Route) -> Cte:
 
 
 def _arms(
-    query: Query, rows: Cte, operation: Route, label: Mapping[Port, Part]
-) -> Iterator[tuple[Part, Part]]:
+    query: Query, rows: Cte, operation: Route, label: Mapping[Port, Fragment]
+) -> Iterator[tuple[Fragment, Fragment]]:
     """A NULL condition is an error, and counts as FALSE only where errors are ignored."""
     errors = next((port for port in label if port.is_error), None)
     present: set[Column] = set()  # known not to be NULL

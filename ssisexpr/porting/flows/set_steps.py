@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ...dialects import casts, decimals, floats
 from ...dialects.dialect import TEXTS
-from ...dialects.parts import Part
+from ...dialects.fragments import Fragment
 from ...dialects.templates import chain, fill
 from ...dtypes import SsisType
 from ...dtypes.types import FLOATS, INTEGERS, NUMBERS, TEMPORALS, T
@@ -19,7 +19,7 @@ _ORDERED_ALIKE = NUMBERS | TEMPORALS  # the types that SQL puts in SSIS's order
 _DIGITS_OF_A_COUNT = 12
 
 
-def _items(query: Query, output: Port, made: Mapping[Column, Part]) -> list[str]:
+def _items(query: Query, output: Port, made: Mapping[Column, Fragment]) -> list[str]:
     """An output's columns, which are NULL where nothing makes them."""
     names = query.names_for(output.columns)
     return [
@@ -66,11 +66,11 @@ def sort(query: Query, step: FlowStep, operation: Order) -> Cte:
 def unpivot(query: Query, step: FlowStep, operation: Stack) -> Cte:
     rows = step.rows
 
-    def tests(test: str, layers: list[Mapping[Column, Part]]) -> list[Part]:
+    def tests(test: str, layers: list[Mapping[Column, Fragment]]) -> list[Fragment]:
         return [fill(test, part) for layer in layers for part in layer.values()]
 
     passed = query.values(rows, operation.passed)
-    layers: list[Mapping[Column, Part]] = [
+    layers: list[Mapping[Column, Fragment]] = [
         query.values(rows, values) for _, values in operation.layers
     ]
     selects = []
@@ -92,7 +92,7 @@ def aggregate(query: Query, step: FlowStep, operation: Group) -> Cte:
     keys: dict[str, None] = {}
     for measure in operation.outputs.get(step.output, ()):
         with naming(measure.column.name):
-            source = query.column(rows, measure.source) if measure.source else Part("*")
+            source = query.column(rows, measure.source) if measure.source else Fragment("*")
             if measure.operation == "group_by":
                 keys[(key := key_of(query, source, measure.flags)).text] = None
                 made[measure.column] = (
@@ -112,7 +112,7 @@ def adds_floats(measure: Measure) -> bool:
     return is_float and measure.operation in ("sum", "average")
 
 
-def _float_total(query: Query, rows: Cte, source: Part) -> Part:
+def _float_total(query: Query, rows: Cte, source: Fragment) -> Fragment:
     """Its last digits depend on the order in which the rows are added."""
     number = source if source.type.id is T.R8 else query.writer.cast(source, floats.R8)
     if rows.position and query.dialect.name in ("duckdb", "postgres"):
@@ -121,7 +121,7 @@ def _float_total(query: Query, rows: Cte, source: Part) -> Part:
     return fill("SUM({})", number)
 
 
-def _measured(query: Query, rows: Cte, measure: Measure, source: Part) -> Part:
+def _measured(query: Query, rows: Cte, measure: Measure, source: Fragment) -> Fragment:
     writer, of = query.writer, type_of(measure.column)
     count = "COUNT_BIG" if query.dialect.is_tsql else "COUNT"
     if measure.operation in ("minimum", "maximum"):
@@ -144,7 +144,7 @@ def _measured(query: Query, rows: Cte, measure: Measure, source: Part) -> Part:
     return result if of.id is T.R8 else casts.convert(writer, result, of)
 
 
-def _exact_total(query: Query, source: Part) -> Part:
+def _exact_total(query: Query, source: Fragment) -> Fragment:
     whole = decimals.whole_digits(source.size) + _DIGITS_OF_A_COUNT
     of = decimals.numeric(whole, source.type.fraction_digits)
     overflows = source.type.id in INTEGERS and query.dialect.name in ("spark", "tsql")
@@ -152,7 +152,9 @@ def _exact_total(query: Query, source: Part) -> Part:
     return query.writer.cast(total, of).of(of).but(loose=total)
 
 
-def _exact_quotient(query: Query, total: Part, divisor: Part | None, of: SsisType) -> Part:
+def _exact_quotient(
+    query: Query, total: Fragment, divisor: Fragment | None, of: SsisType
+) -> Fragment:
     """Its surplus digits are cut, whatever the type."""
     writer, places = query.writer, of.fraction_digits
     if divisor:

@@ -19,7 +19,7 @@ from ...packages.dataflow.components.base import algebra
 from ...packages.dataflow.components.base.rows import type_of
 from ...packages.dataflow.plan import Node, Plan, choose_flow, plan_flow
 from ...packages.dtsx.flow_model import Column, Port
-from ...packages.resources.files.output_names import harmless_stem
+from ...packages.resources.files.local_paths import harmless_stem
 from ...packages.run.options import by_known_names
 from ...packages.variables.analysis import masked
 from ...packages.variables.loaded_package import LoadedPackage

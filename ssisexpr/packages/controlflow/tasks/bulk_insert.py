@@ -18,7 +18,7 @@ from ...dtsx.document import number
 from ...resources.databases.sessions import ChangingSession, Loading
 from ...resources.datasets.database import Table
 from ...resources.datasets.dataset import File
-from ...resources.datasets.flat_layout import unescaped
+from ...resources.datasets.flat_file import unescaped
 from .base.description import TaskDescription
 from .base.kind import TaskEnvironment, TaskKind, Work
 from .base.saved import SavedTask

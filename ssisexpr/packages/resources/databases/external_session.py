@@ -180,7 +180,9 @@ class UserSession(ChangingSession):
             raise cannot_prepare(error) from None
 
     def _refuse_offsets(self, values: Sequence[object]) -> None:
-        for value in values if self._server == "postgresql" else ():
+        if self._server != "postgresql":
+            return
+        for value in values:
             if isinstance(value, dt.datetime) and value.utcoffset():
                 hint = "cast it to UTC, as (DT_DBTIMESTAMP2,6) does, or to text"
                 message = f"PostgreSQL would drop the offset of the parameter {value}"

@@ -310,10 +310,11 @@ class Transaction:
                 cleanup.callback(session.end_transaction, commits=False)
             for transaction in self._embedded.values():
                 cleanup.callback(transaction.rollback)
-            for session in self._enlisted if commits else ():
-                session.end_transaction(commits=True)
-            for transaction in self._embedded.values() if commits else ():
-                transaction.commit()
+            if commits:
+                for session in self._enlisted:
+                    session.end_transaction(commits=True)
+                for transaction in self._embedded.values():
+                    transaction.commit()
 
 
 @dataclass

@@ -146,11 +146,13 @@ class TableLoad(Sink):
         """Where a row fails the load, the commits before its own stand."""
         insert = partial(self._session.insert, self._table, loading=self._loading)
         sent, size = insert(rows, skip_refused=skip_refused), self._loading.commit_rows
-        for row in sent.refused if size and not skip_refused else ():
-            if row >= size:
-                insert(rows[: row - row % size], skip_refused=False)
-                self.has_loaded = True
-        self.has_loaded |= len(sent.refused) < len(rows) if skip_refused else not sent.refused
+        if skip_refused:
+            self.has_loaded |= len(sent.refused) < len(rows)
+        elif not sent.refused:
+            self.has_loaded = True
+        elif size and (row := min(sent.refused)) >= size:
+            insert(rows[: row - row % size], skip_refused=False)
+            self.has_loaded = True
         return sent
 
     def _write(self, batch: pa.RecordBatch) -> None:

@@ -1,8 +1,10 @@
-"""Finds a Windows path's names in a folder of this machine, and never leaves that folder."""
+"""Finds or makes a package's names in a folder of this machine, and never leaves that folder."""
 
 from __future__ import annotations
 
 import os
+import re
+from itertools import count
 from pathlib import Path
 
 from ....connectors.oserrors import naming_os_errors
@@ -59,3 +61,29 @@ def own_path(path: str | os.PathLike[str]) -> Path:
 
 def is_within(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
+_UNFIT = re.compile(r'[\x00-\x1f\x7f-\x9f\\/:*?"<>|]')
+
+
+class FileNames:
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def free(self, stem: str, ending: str) -> str:
+        """A different name at each call."""
+        stem, ending = harmless_stem(stem), _UNFIT.sub("_", ending)[:20]
+        names = (
+            f"{stem} ({number}){ending}" if number > 1 else stem + ending for number in count(1)
+        )
+        name = next(free for free in names if free.casefold() not in self._taken)
+        self._taken.add(name.casefold())
+        return name
+
+
+def harmless_stem(name: str) -> str:
+    """A name that no system takes for a path, a hidden file or a device."""
+    stem = re.sub(r"^\.+", "_", _UNFIT.sub("_", name)).strip(" ")
+    stem = stem.encode()[:200].decode(errors="ignore")
+    is_device = re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", stem)
+    return f"_{stem}" if is_device or not stem else stem

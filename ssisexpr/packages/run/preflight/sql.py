@@ -158,8 +158,8 @@ class SqlSurvey:
             self._follow(visit.place, target, inspection, not _ASKS.search(sql.text), set())
         else:
             # The text as it stands is a fair guide to what it will hold, unless it has gaps.
-            for refusal in inspection.refusals if self._context.is_dry else ():
-                if refusal.code == "unsupported-sql":
+            for refusal in inspection.refusals:
+                if self._context.is_dry and refusal.code == "unsupported-sql":
                     self._add(visit.place, refusal)
             for name, _ in inspection.uses:
                 self._used.append(_Used(visit.place, target, name, Use.READ, False, is_named=False))

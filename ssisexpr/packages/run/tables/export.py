@@ -17,8 +17,7 @@ from ....signals import uninterrupted
 from ....tsql import ObjectName
 from ...resources.databases.embedded_server import EmbeddedServer
 from ...resources.databases.servers import Servers
-from ...resources.files.local_paths import LocalPaths
-from ...resources.files.output_names import FileNames
+from ...resources.files.local_paths import FileNames, LocalPaths
 from ...resources.files.protected import SparedFiles
 from ...resources.files.removals import Safekeeping
 from .seeding import Located

@@ -21,8 +21,7 @@ from ...resources.databases.servers import Embedded
 from ...resources.databases.sessions import TableName
 from ...resources.datasets.memory import FrameSource
 from ..options import GivenRows, is_input
-from .table_file import open_table_rows
-from .type_inference import as_numbers
+from .table_file import as_numbers, open_table_rows
 
 Located = tuple[EmbeddedServer, ObjectName]
 

@@ -42,7 +42,9 @@ class Controls:
     def settings(self) -> dict[str, str]:
         """Those that differ from the defaults, in users' words."""
         limit = f"{self.most_errors:,}" if self.most_errors else "no limit"
-        failing = ["its parent"] * self.fails_parent + ["the package"] * self.fails_package
+        failing = ["its parent"] if self.fails_parent else []
+        if self.fails_package:
+            failing.append("the package")
         transaction = "required" if self.transaction == "Required" else "stays outside"
         candidates = (
             (self.disabled, "disabled", "yes"),

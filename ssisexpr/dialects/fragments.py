@@ -28,7 +28,7 @@ class Level(IntEnum):
     ATOM = 9
 
 
-class Part(NamedTuple):
+class Fragment(NamedTuple):
     """SQL that gives values of `type`.
 
     A decimal has exactly the type's scale, and an integer is at least as wide as the type. `low`
@@ -45,21 +45,21 @@ class Part(NamedTuple):
     nulls: Nulls = NEVER_NULL
     raises: bool = False  # whether the database may raise an error for it
     finite: bool = True  # False for a float that may be infinite or NaN
-    loose: "Part | None" = None  # the same values, more plainly, in some other type
-    opposite: "Part | None" = None  # its negation, where that is plainer than NOT
+    loose: "Fragment | None" = None  # the same values, more plainly, in some other type
+    opposite: "Fragment | None" = None  # its negation, where that is plainer than NOT
 
-    def of(self, of: SsisType, low: Bound | None = None, high: Bound | None = None) -> "Part":
+    def of(self, of: SsisType, low: Bound | None = None, high: Bound | None = None) -> "Fragment":
         """The same SQL as values of a type, within the given bounds and the type's own."""
         least, most = bounds(of)
         low = least if low is None else min(max(low, least), most)
         high = most if high is None else max(min(high, most), least)
-        return Part(self.text, self.level, of, low, high, nulls=self.nulls)
+        return Fragment(self.text, self.level, of, low, high, nulls=self.nulls)
 
-    def but(self, **changes: Any) -> "Part":
+    def but(self, **changes: Any) -> "Fragment":
         return self._replace(**changes)
 
     @property
-    def plain(self) -> "Part":
+    def plain(self) -> "Fragment":
         return self.loose or self
 
     @property
@@ -80,9 +80,13 @@ class Part(NamedTuple):
         return self.text if self.level >= level else f"({self.text})"
 
 
-def unknown(text: str, of: SsisType, name: str) -> Part:
+def unknown(text: str, of: SsisType, name: str) -> Fragment:
     """A column, which may hold any value of its type."""
-    return Part(text).of(of, None, of.length).but(nulls=of_column(name), finite=of.id not in FLOATS)
+    return (
+        Fragment(text)
+        .of(of, None, of.length)
+        .but(nulls=of_column(name), finite=of.id not in FLOATS)
+    )
 
 
 @cache
