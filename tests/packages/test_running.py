@@ -98,8 +98,7 @@ def test_a_dry_run_lists_what_the_flow_needs(here):
 def test_a_run_says_what_it_left_out(here, package):
     package.variable("File", "saved")
     package.task("Empty the table")
-    loop = package.task("Each", "STOCK:FOREACHLOOP")
-    loop.node("ForEachVariableMapping", "Map", VariableName="User::File")
+    loop = package.each_file("Each", "*.csv", "User::File")
     flow = loop.flow()
     flow.destination("Out", flow.derive("D", flow.source("In", **PEOPLE), Name="@File"))
     notes = here.run(package, In=ROWS).stderr
