@@ -7,7 +7,7 @@ from pathlib import Path
 
 import ssisexpr
 from ssisexpr import tsql
-from ssisexpr.tsql.checker.functions import AGGREGATES, SCALARS, WINDOWS
+from ssisexpr.tsql.binder.builtins.declaration import AGGREGATES, SCALARS, WINDOWS
 from ssisexpr.tsql.syntax.lexer import RESERVED
 from tests.tsql.test_cases import CASES, read_cases
 

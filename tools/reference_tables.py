@@ -10,8 +10,8 @@ from pathlib import Path
 
 from ssisexpr.catalogue import DATE_PARTS, SECTIONS, Function
 from ssisexpr.syntax.mistakes import Caution, Finding, Mistake
-from ssisexpr.tsql.checker.catalogue_rows import VIEWS
-from ssisexpr.tsql.checker.functions import AGGREGATES, SCALARS, WINDOWS
+from ssisexpr.tsql.binder.builtins.declaration import AGGREGATES, SCALARS, WINDOWS
+from ssisexpr.tsql.binder.catalogue_rows import VIEWS
 
 DOCS = Path(__file__).parents[1] / "docs"
 _PART = re.compile(r"(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -2,21 +2,21 @@
 
 Each layer imports only from those before it:
 
-    types, catalogue, physical    T-SQL's types and definitions, and how DuckDB holds values
+    types, schema, physical       T-SQL's types and definitions, and how DuckDB holds values
     syntax/                       text to trees
-    meaning/                      what T-SQL does to single values, in Python
-    checker/                      trees to typed SQL for DuckDB
+    functions/                    what T-SQL does to single values, in Python
+    binder/                       trees to typed SQL for DuckDB
     storage/                      the locked engine, the file, transactions and Arrow
     runtime/                      running statements
     inspection, session, database what callers use
 """
 
-from .catalogue import Field, ObjectName, Use
 from .database import Database, fields_for
 from .inspection import Inspection, inspect
 from .runtime.calls import ManyOutcome, Outcome, Parameter
 from .runtime.loading import Refusal
 from .runtime.state import Result
+from .schema import Field, ObjectName, Use
 from .scripts import read_script
 from .session import Session, Transaction
 from .syntax.texts import parse_name

@@ -18,9 +18,9 @@ from ..errors import LimitError, UsageError
 from ..frames.kinds import as_frame
 from ..timers import after
 from . import types
-from .catalogue import Field, ObjectName, Table
 from .runtime.calls import Parameters
 from .runtime.state import Server
+from .schema import Field, ObjectName, Table
 from .session import Session, Transaction
 from .storage import arrow, files
 from .storage.interrupts import interruptible

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 from ..errors import Error, UnsupportedError
 from . import types
-from .catalogue import Definition, Module, ObjectName, Use, fold, key_of
-from .checker import expressions, system_views
-from .checker.sources import is_built_in_source
+from .binder import expressions, system_views
+from .binder.sources import is_built_in_source
 from .problems import deep_stack, placed, unsupported, within
 from .runtime.data import first_select
 from .runtime.procedures import KNOWN_PROCEDURES, is_system_procedure
+from .schema import Definition, Module, ObjectName, Use, fold, key_of
 from .syntax import statements as s
 from .syntax import tree
 from .syntax.lexer import cut_batches

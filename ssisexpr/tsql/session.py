@@ -12,8 +12,7 @@ import pyarrow as pa
 
 from ..errors import SqlError, UsageError
 from ..options import Option
-from .catalogue import Column, Constraint, Field, ObjectName, Table, Use
-from .checker.constraints import children
+from .binder.constraints import children
 from .inspection import Inspection, inspect
 from .problems import deep_stack, placing, unsupported
 from .runtime import (
@@ -30,6 +29,7 @@ from .runtime.frame import Frame
 from .runtime.loading import Refusal
 from .runtime.state import Result, Server, SessionState
 from .runtime.writing import emptied, fields_of
+from .schema import Column, Constraint, Field, ObjectName, Table, Use
 from .scripts import read_script
 from .storage.interrupts import interruptible
 from .storage.store import Journal

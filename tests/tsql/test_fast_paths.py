@@ -9,7 +9,7 @@ import pytest
 
 from ssisexpr import Database, Error, SqlError
 from ssisexpr.tsql import SqlType
-from ssisexpr.tsql.meaning import collation, numbers, patterns
+from ssisexpr.tsql.functions import collation, numbers, patterns
 from ssisexpr.tsql.types import DEFAULT_COLLATION
 
 from .rows import rows_of

@@ -6,22 +6,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ...errors import SqlError, show
-from ..catalogue import (
-    INDEX_RULES,
-    UNIQUE_RULES,
-    Column,
-    Constraint,
-    Module,
-    Rule,
-    Table,
-    Use,
-    fold,
-)
-from ..checker import drafts
-from ..checker.constraints import children, columns_in, columns_named
-from ..checker.values import NULL, Value
+from ..binder import drafts
+from ..binder.constraints import children, columns_in, columns_named
+from ..binder.values import NULL, Value
 from ..physical import cast
 from ..problems import unsupported
+from ..schema import INDEX_RULES, UNIQUE_RULES, Column, Constraint, Module, Rule, Table, Use, fold
 from ..syntax import statements as s
 from . import constraints, tables, writing
 from .frame import Frame

@@ -15,13 +15,13 @@ import pyarrow as pa
 
 from ...errors import Error
 from .. import types
-from ..catalogue import Column, Table, Use
-from ..checker import drafts, expressions, plans
-from ..checker.casts import convert
-from ..checker.changes import MAX_VALUES_ROWS
-from ..checker.context import Context, Scope
-from ..checker.values import Value, constant_type
+from ..binder import drafts, expressions, plans
+from ..binder.casts import convert
+from ..binder.changes import MAX_VALUES_ROWS
+from ..binder.context import Context, Scope
+from ..binder.values import Value, constant_type
 from ..physical import cast, to_units
+from ..schema import Column, Table, Use
 from ..syntax import statements as s
 from ..syntax import tree
 from ..types import MAX, SqlType

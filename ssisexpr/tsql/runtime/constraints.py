@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ...errors import SqlError, UnsupportedError, show
-from ..catalogue import INDEX_RULES, UNIQUE_RULES, Column, Constraint, Rule, Table, Use, fold
-from ..checker import constraints
+from ..binder import constraints
+from ..schema import INDEX_RULES, UNIQUE_RULES, Column, Constraint, Rule, Table, Use, fold
 from ..types import MAX, SqlType
 from . import writing
 from .frame import Frame

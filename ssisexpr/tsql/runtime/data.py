@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...errors import SqlError, show
-from ..catalogue import Table, fold
-from ..checker import queries
-from ..checker.changes import change
-from ..checker.context import Context, Purpose, Relation, Scope
-from ..checker.modules import with_common_tables
+from ..binder import queries
+from ..binder.changes import change
+from ..binder.context import Context, Purpose, Relation, Scope
+from ..binder.modules import with_common_tables
 from ..problems import unsupported
+from ..schema import Table, fold
 from ..syntax import statements as s
 from ..syntax import tree
 from . import into, variables, writing

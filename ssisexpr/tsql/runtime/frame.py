@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from ...errors import SqlError, UsageError, show
 from .. import types
-from ..catalogue import Definition, Key, Module, ObjectName, Table, Use, fold
-from ..checker.context import Context
-from ..checker.functions.metadata import STATE
-from ..checker.queries import new_context
+from ..binder.builtins.metadata import STATE
+from ..binder.context import Context
+from ..binder.queries import new_context
 from ..physical import fill, literal, quote, to_units
+from ..schema import Definition, Key, Module, ObjectName, Table, Use, fold
 from ..storage.arrow import stored_value
 from ..storage.store import Counter, Store
 from ..syntax.statements import Statement
@@ -52,7 +52,7 @@ class Frame:
         self.defers: Callable[[Statement], bool] | None = None  # see loops.py
         self._moment: dt.datetime | None = None
 
-    # What the checker and the routines ask
+    # What the binder and the routines ask
 
     @property
     def best_fit(self) -> bool:

@@ -10,9 +10,9 @@ from typing import Any
 from ...dtypes.times import DAY, SECOND
 from ...errors import Error, SqlError, UnsupportedError, show
 from .. import types
-from ..checker import expressions
-from ..checker.casts import convert
-from ..checker.context import resolve_type
+from ..binder import expressions
+from ..binder.casts import convert
+from ..binder.context import resolve_type
 from ..problems import placed, unsupported
 from ..syntax import statements as s
 from . import (

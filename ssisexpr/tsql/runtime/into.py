@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...errors import SqlError
-from ..catalogue import Column
-from ..checker.context import Relation
+from ..binder.context import Relation
 from ..physical import cast
 from ..problems import unsupported
+from ..schema import Column
 from ..syntax import tree
 from . import tables, writing
 from .frame import Frame

@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import SqlError
-from ..catalogue import Column, Field, Rule, Table, Use
-from ..checker import drafts, plans
-from ..checker.casts import convert
-from ..checker.context import Named, Relation
-from ..checker.values import Value
+from ..binder import drafts, plans
+from ..binder.casts import convert
+from ..binder.context import Named, Relation
+from ..binder.values import Value
 from ..physical import cast, failure
+from ..schema import Column, Field, Rule, Table, Use
 from ..storage import arrow
 from ..storage.engine import INCOMING
 from ..syntax import statements as s

@@ -14,7 +14,7 @@ from typing import Any
 import pyarrow as pa
 
 from ...errors import Error, LimitError
-from ..checker.values import Value
+from ..binder.values import Value
 from ..physical import cast
 from ..syntax import statements as s
 from ..syntax import tree

@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from ...errors import SqlError
-from ..catalogue import Column, Rule, Table, Use
-from ..checker import constraints, drafts, expressions, plans
-from ..checker.comparing import comparable
-from ..checker.context import Context, Scope
-from ..checker.sources import Clause, from_clause
-from ..checker.updates import update_or_delete
-from ..checker.values import Value
+from ..binder import constraints, drafts, expressions, plans
+from ..binder.comparing import comparable
+from ..binder.context import Context, Scope
+from ..binder.sources import Clause, from_clause
+from ..binder.updates import update_or_delete
+from ..binder.values import Value
+from ..schema import Column, Rule, Table, Use
 from ..storage.engine import INCOMING
 from ..syntax import statements as s
 from ..syntax import tree

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from ...errors import SqlError
 from .. import types
-from ..checker import expressions
-from ..checker.casts import as_text, convert
+from ..binder import expressions
+from ..binder.casts import as_text, convert
 from ..physical import from_units
 from ..problems import unsupported
 from ..syntax import statements as s

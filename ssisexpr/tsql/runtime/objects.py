@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...errors import Error, SqlError, show
-from ..catalogue import Key, Module, Namespace, ObjectName, Table, Use, fold, key_of, type_key
-from ..checker.context import Purpose
-from ..checker.expressions import named_collation
-from ..checker.modules import module_relation
+from ..binder.context import Purpose
+from ..binder.expressions import named_collation
+from ..binder.modules import module_relation
+from ..schema import Key, Module, Namespace, ObjectName, Table, Use, fold, key_of, type_key
 from ..storage.store import SYSTEM_DATABASES, SYSTEM_SCHEMAS
 from ..syntax import statements as s
 from ..syntax import tree

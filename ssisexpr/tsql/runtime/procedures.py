@@ -9,12 +9,12 @@ from dataclasses import replace
 from ... import limits
 from ...errors import Error, SqlError, show
 from .. import types
-from ..catalogue import Module, ObjectName, Table, Use, fold
-from ..checker import expressions
-from ..checker.casts import as_text
-from ..checker.context import Scope
+from ..binder import expressions
+from ..binder.casts import as_text
+from ..binder.context import Scope
 from ..physical import from_units
 from ..problems import unsupported, within
+from ..schema import Module, ObjectName, Table, Use, fold
 from ..syntax import statements as s
 from ..syntax import tree
 from ..syntax.lexer import word_set

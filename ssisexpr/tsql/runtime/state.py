@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 import pyarrow as pa
 
 from ...errors import SqlError
-from ..catalogue import Field, Key, ObjectName, Table, Use
+from ..schema import Field, Key, ObjectName, Table, Use
 from ..storage.store import Journal, Store
 from ..syntax.options import FOLLOWED
 from ..syntax.statements import Statement

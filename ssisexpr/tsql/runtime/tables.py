@@ -7,15 +7,15 @@ from dataclasses import replace
 
 from ...errors import SqlError, UnsupportedError, show
 from .. import types
-from ..catalogue import Column, Module, Namespace, ObjectName, Rule, Table, Use, fold
-from ..checker import expressions
-from ..checker.casts import as_text, convert
-from ..checker.constraints import children
-from ..checker.context import database_collation, resolve_type
-from ..checker.queries import result_type
-from ..checker.tables import stored_scope
+from ..binder import expressions
+from ..binder.casts import as_text, convert
+from ..binder.constraints import children
+from ..binder.context import database_collation, resolve_type
+from ..binder.queries import result_type
+from ..binder.tables import stored_scope
 from ..physical import from_units
 from ..problems import unsupported
+from ..schema import Column, Module, Namespace, ObjectName, Rule, Table, Use, fold
 from ..storage.store import Counter
 from ..syntax import statements as s
 from ..syntax import tree

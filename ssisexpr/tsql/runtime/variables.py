@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from ... import limits
 from ...errors import LimitError, SqlError
 from .. import types
-from ..checker import expressions, queries
-from ..checker.casts import convert, finite
-from ..checker.context import Context, Purpose, Relation, Scope
-from ..checker.modules import with_common_tables
-from ..checker.selects import has_aggregate
-from ..checker.values import Value
+from ..binder import expressions, queries
+from ..binder.casts import convert, finite
+from ..binder.context import Context, Purpose, Relation, Scope
+from ..binder.modules import with_common_tables
+from ..binder.selects import has_aggregate
+from ..binder.values import Value
 from ..physical import literal
 from ..problems import unsupported
 from ..syntax import statements as s

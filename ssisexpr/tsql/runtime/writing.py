@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import partial
 
 from ...errors import SqlError
-from ..catalogue import Field, Table, Use
-from ..checker import queries
-from ..checker.constraints import Check
-from ..checker.context import Relation
-from ..checker.plans import Change
+from ..binder import queries
+from ..binder.constraints import Check
+from ..binder.context import Relation
+from ..binder.plans import Change
 from ..physical import IS_NEW_ROW
+from ..schema import Field, Table, Use
 from ..storage.store import Counter
 from .frame import Frame
 from .state import Result

@@ -19,8 +19,8 @@ from ...dtypes.python_times import python_values
 from ...dtypes.times import DAY, UNIX_EPOCH, Column
 from ...errors import RefusalError, UsageError, show
 from .. import types
-from ..catalogue import Field
 from ..physical import OFFSETS, from_units, to_units
+from ..schema import Field
 from ..types import MAX, Family, SqlType
 
 _FIRST_OF_FOUR_BYTES = 0xF0

@@ -17,7 +17,7 @@ import duckdb
 import pyarrow as pa
 
 from ...errors import Error, LimitError, ResourceError, SqlError, UnsupportedError
-from ..meaning.routines import ROUTINES, Host, Routine
+from ..functions.routines import ROUTINES, Host, Routine
 from ..physical import FAILURE_MARK, REFUSED
 from ..problems import too_complex, unsupported
 

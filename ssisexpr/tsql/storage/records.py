@@ -15,7 +15,7 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from ..catalogue import Column, Constraint, Definition, Module, Namespace, ObjectName, Rule, Table
+from ..schema import Column, Constraint, Definition, Module, Namespace, ObjectName, Rule, Table
 from ..types import Binding, SqlType
 
 VERSION = 1

@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...errors import ResourceError
-from ..catalogue import Definition, Key, Namespace, ObjectName, Table
 from ..physical import quote, storage_type
 from ..problems import unsupported
+from ..schema import Definition, Key, Namespace, ObjectName, Table
 from . import records
 from .atomic import Atomic
 from .engine import INCOMING, Engine, not_ours

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ...errors import SqlError, show
-from ..catalogue import fold
 from ..problems import unsupported
+from ..schema import fold
 from . import grammar, tree
 from . import statements as s
 from .calls import read_execute

@@ -105,7 +105,7 @@ class ExpressionLowering(ABC):
         return None if node is None else self.value(node)
 
     def value(self, node: Any) -> tree.Node:
-        """A value or a condition. The checker knows which one its place calls for."""
+        """A value or a condition. The binder knows which one its place calls for."""
         kind = type(node)
         if kind in _BINARY or kind in _UNARY:
             return self._arithmetic(node)

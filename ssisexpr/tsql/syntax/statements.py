@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 
-from ..catalogue import Constraint
+from ..schema import Constraint
 from .tree import CommonTable, Item, Name, Node, Query, Top, TypeName
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...errors import SqlError
-from ..catalogue import Constraint, Rule
 from ..problems import unsupported
+from ..schema import Constraint, Rule
 from . import statements as s
 from . import tree
 from .cursor import Cursor, unreadable

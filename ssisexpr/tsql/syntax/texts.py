@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import TypeVar
 
 from ...errors import Error, UsageError, show
-from ..catalogue import ObjectName
 from ..problems import unsupported
+from ..schema import ObjectName
 from . import statements as s
 from . import tree
 from .batches import BatchReader

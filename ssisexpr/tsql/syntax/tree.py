@@ -1,4 +1,4 @@
-"""Expressions and queries: every form that the checker is asked about."""
+"""Expressions and queries: every form that the binder is asked about."""
 
 from __future__ import annotations
 

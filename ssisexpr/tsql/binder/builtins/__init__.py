@@ -1,0 +1,5 @@
+"""The built-in functions. Each is declared once, and only those that are declared can run."""
+
+from .declaration import AGGREGATES, SCALARS, WINDOWS, Function
+
+__all__ = ["AGGREGATES", "SCALARS", "WINDOWS", "Function"]

@@ -1,0 +1,88 @@
+"""Functions that search text, as its collation compares it."""
+
+from __future__ import annotations
+
+import re
+
+from ....errors import SqlError
+from ...functions import collation
+from ...functions.patterns import find_pattern
+from ...physical import quote
+from ...problems import unsupported
+from ...types import MAX, Family, SqlType
+from ..casts import as_text
+from ..comparing import rules_arguments, rules_of, text_type
+from ..values import Value, is_ascii, let
+from .declaration import ANY, COUNT, TEXT, function, invalid_argument
+from .text import BEYOND_ANY_TEXT, grown, position
+
+
+def _is_caseless(wanted: Value, of: SqlType) -> bool:
+    """Whether a search for `wanted` finds just its own characters, whatever the text."""
+    marks = isinstance(wanted.written, str) and re.fullmatch(r"[\x01-/:-@\[-`{-~]+", wanted.written)
+    return bool(rules_of(of).binary or marks)
+
+
+@function("CHARINDEX", TEXT, ANY, COUNT)
+def charindex(wanted: Value, text: Value, start: Value | None = None) -> Value:
+    text = as_text(text)
+    of = text_type([wanted, text])
+
+    def found(needle: str, x: str, first: str) -> str:
+        is_exact = _is_caseless(wanted, of)
+        fold = "" if is_exact or rules_of(of).minds_case else "lower"
+        skipped = f"least(greatest({first}, 1) - 1, {BEYOND_ANY_TEXT})"
+        at = f"strpos({fold}(substr({x}, {skipped} + 1)), {fold}({needle}))"
+        quickly = f"CASE WHEN {needle} = '' OR {at} = 0 THEN 0 * {at} ELSE {at} + {skipped} END"
+        quickly = f"({quickly} + 0 * {first})"  # NULL if any argument is
+        exactly = collation.find_text(x, needle, first, *rules_arguments(of))
+        is_plain = "true" if is_exact else f"{is_ascii(x)} AND {is_ascii(needle)}"
+        return f"CASE WHEN {is_plain} THEN {quickly} ELSE {exactly} END"
+
+    return position(let(found, wanted.sql, text.sql, start.sql if start else "1"), text)
+
+
+@function("PATINDEX", TEXT, ANY)
+def patindex(pattern: Value, text: Value) -> Value:
+    if text.family is not Family.TEXT:
+        raise invalid_argument(text.type, "PATINDEX")
+    rules = rules_arguments(text_type([pattern, text]))
+    return position(find_pattern(text.sql, pattern.sql, *rules), text)
+
+
+@function("REPLACE", TEXT)
+def replace_(text: Value, old: Value, new: Value) -> Value:
+    of = text_type([text, old, new])
+
+    def replaced(x: str, a: str, b: str) -> str:
+        exactly = collation.replace_text(x, a, b, *rules_arguments(of))
+        is_found = f"contains(lower({x}), lower({a}))"
+        is_plain = f"{is_ascii(x)} AND {is_ascii(a)} AND NOT {is_found} AND {b} IS NOT NULL"
+        return f"CASE WHEN {is_plain} THEN {x} ELSE {exactly} END"
+
+    arguments = text.sql, old.sql, new.sql
+    is_exact = _is_caseless(old, of)
+    sql = f"replace({', '.join(arguments)})" if is_exact else let(replaced, *arguments)
+    shrinks = isinstance(old.written, str) and MAX != new.type.length <= len(old.written)
+    if shrinks and MAX != text.type.length <= of.longest:
+        return Value(sql, of.varying(of.longest))
+    return grown(sql, of, text)
+
+
+@function("TRANSLATE", TEXT)
+def translate(text: Value, old: Value, new: Value) -> Value:
+    of = text_type([text, old, new])
+    if (
+        not isinstance(old.written, str)
+        or not isinstance(new.written, str)
+        or not old.written.isascii()
+    ):
+        raise unsupported("TRANSLATE of characters that are not ASCII constants")
+    if len(old.written) != len(new.written):
+        raise SqlError(9828, "TRANSLATE needs as many translations as characters.")
+    pairs: dict[str, str] = {}
+    for a, b in zip(old.written, new.written, strict=True):
+        for each in (a,) if rules_of(of).minds_case else (a, a.swapcase()):
+            pairs.setdefault(each, b)
+    sql = f"translate({text.sql}, {quote(''.join(pairs))}, {quote(''.join(pairs.values()))})"
+    return grown(sql, of, text)

@@ -1,0 +1,241 @@
+"""String functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from .... import limits
+from ... import types
+from ...functions.text import change_case, reverse_text
+from ...physical import cast, failure, quote, refusal
+from ...problems import unsupported
+from ...types import MAX, Family, SqlType
+from ..arithmetic import joined
+from ..casts import as_text, collated, convert
+from ..comparing import rules_of, text_type
+from ..values import Value, is_ascii, let
+from .declaration import ANY, COUNT, TEXT, function, invalid_argument
+
+BEYOND_ANY_TEXT = 2**31
+
+
+def position(sql: str, within: Value) -> Value:
+    of = types.BIGINT if within.type.length == MAX else types.INT
+    return Value(cast(sql, of), of)
+
+
+def _at_most(of: SqlType, count: Value) -> SqlType:
+    """The type of a part of a text."""
+    if not isinstance(count.written, int) or (of.length == MAX and not of.is_legacy):
+        return of.varying(of.longest if of.is_legacy else None)
+    return of.varying(max(1, count.written if of.is_legacy else min(count.written, of.length)))
+
+
+def grown(sql: str, of: SqlType, first: Value, length: int | None = None) -> Value:
+    """Text that may be longer than `first`. Unless that is (max), it is cut at 8,000 bytes."""
+    whole = Value(sql, of.varying(MAX))
+    if first.type.length == MAX:
+        return whole
+    if length is not None and MAX != length <= of.longest:
+        return Value(sql, of.varying(max(length, 1)))
+    return convert(whole, of.varying(of.longest))
+
+
+def _with_length(
+    name: str, part: Callable[..., str], count: Value, text: Value, *more: Value
+) -> Value:
+    """`part` of a length, a text and `more`. The length must not be negative."""
+    invalid = failure(537, f"Invalid length parameter passed to the {name} function.")
+
+    def checked(n: str, x: str, *rest: str) -> str:
+        most = f"CASE WHEN {n} > {BEYOND_ANY_TEXT} THEN {BEYOND_ANY_TEXT} ELSE {n} END"
+        taken = part(most if count.type == types.BIGINT else n, x, *rest)
+        return f"CASE WHEN {x} IS NULL THEN NULL WHEN {n} < 0 THEN {invalid} ELSE {taken} END"
+
+    arguments = count, text, *more
+    numbers = (each.written for each in (count, *more))
+    is_plain = all(isinstance(number, int) and number >= 0 for number in numbers)
+    sqls = [each.sql for each in arguments]
+    return Value(part(*sqls) if is_plain else let(checked, *sqls), _at_most(text.type, count))
+
+
+@function("LEN", TEXT)
+def length(text: Value) -> Value:
+    return position(f"length(rtrim({text.sql}, ' '))", text)
+
+
+@function("DATALENGTH", ANY)
+def datalength(value: Value) -> Value:
+    of = value.type
+    if of.family is Family.TEXT:
+        return position(f"length({value.sql}) * {1 + of.is_unicode}", value)
+    if of.family is Family.BINARY:
+        return position(f"octet_length({value.sql})", value)
+    if of.family in (Family.DECIMAL, Family.OPAQUE):
+        raise unsupported(f"DATALENGTH of {of}")
+    return position(f"CASE WHEN {value.sql} IS NOT NULL THEN {of.most_bytes} END", value)
+
+
+@function("LEFT", TEXT, COUNT)
+def left(text: Value, count: Value) -> Value:
+    return _with_length("LEFT", lambda n, x: f"left({x}, {n})", count, text)
+
+
+@function("RIGHT", TEXT, COUNT)
+def right(text: Value, count: Value) -> Value:
+    return _with_length("RIGHT", lambda n, x: f"right({x}, {n})", count, text)
+
+
+@function("SUBSTRING", ANY, COUNT)
+def substring(text: Value, start: Value, count: Value) -> Value:
+    """Positions before the first count towards the length."""
+    if text.family not in (Family.TEXT, Family.BINARY):
+        raise invalid_argument(text.type, "SUBSTRING")
+    is_bytes = text.family is Family.BINARY
+    is_plain = isinstance(start.written, int) and start.written >= 1
+
+    def piece(taken: str, x: str, first: str) -> str:
+        if not is_plain:
+            rest = f"(CAST({first} AS BIGINT) + {taken} - 1)"
+            taken = f"CASE WHEN {first} > 0 THEN {taken} WHEN {rest} < 0 THEN 0 ELSE {rest} END"
+            first = f"least(greatest({first}, 1), {BEYOND_ANY_TEXT})"
+        if is_bytes:
+            return f"unhex(substr(hex({x}), 2 * {first} - 1, 2 * {taken}))"
+        return f"substr({x}, {first}, {taken})"
+
+    return _with_length("SUBSTRING", piece, count, text, start)
+
+
+def _trimmed(name: str, text: Value, characters: Value | None) -> Value:
+    if characters is None:
+        return Value(f"{name}({text.sql}, ' ')", text.type.varying())
+    if not isinstance(characters.written, str) or not characters.written.isascii():
+        raise unsupported(f"{name.upper()} of characters that are not an ASCII constant")
+    wanted = characters.written
+    wanted += "" if rules_of(text_type([text, characters])).minds_case else wanted.swapcase()
+    return Value(f"{name}({text.sql}, {quote(wanted)})", text.type.varying())
+
+
+@function("LTRIM", TEXT)
+def ltrim(text: Value, characters: Value | None = None) -> Value:
+    return _trimmed("ltrim", text, characters)
+
+
+@function("RTRIM", TEXT)
+def rtrim(text: Value, characters: Value | None = None) -> Value:
+    return _trimmed("rtrim", text, characters)
+
+
+@function("TRIM", TEXT)
+def trim(first: Value, text: Value | None = None) -> Value:
+    """TRIM(text), or TRIM(characters FROM text)."""
+    return _trimmed("trim", text, first) if text else _trimmed("trim", first, None)
+
+
+def _cased(name: str, text: Value) -> Value:
+    def changed(x: str) -> str:
+        return (
+            f"CASE WHEN {is_ascii(x)} THEN {name}({x}) ELSE {change_case(x, name == 'upper')} END"
+        )
+
+    return Value(let(changed, text.sql), text.type.varying())
+
+
+@function("UPPER", TEXT)
+def upper(text: Value) -> Value:
+    return _cased("upper", text)
+
+
+@function("LOWER", TEXT)
+def lower(text: Value) -> Value:
+    return _cased("lower", text)
+
+
+@function("REVERSE", TEXT)
+def reverse(text: Value) -> Value:
+    """DuckDB's own keeps combining marks, and CR before LF, in their places."""
+
+    def backwards(x: str) -> str:
+        is_plain = f"regexp_full_match({x}, '[ -~]*')"
+        return f"CASE WHEN {is_plain} THEN reverse({x}) ELSE {reverse_text(x)} END"
+
+    return Value(let(backwards, text.sql), text.type.varying())
+
+
+@function("STUFF", TEXT, COUNT, COUNT, TEXT)
+def stuff(text: Value, start: Value, count: Value, new: Value) -> Value:
+    def stuffed(x: str, first: str, taken: str, put: str) -> str:
+        rest = f"substr({x}, {first} + least({taken}, length({x})))"
+        whole = f"left({x}, {first} - 1) || coalesce({put}, '') || {rest}"
+        return f"CASE WHEN {first} BETWEEN 1 AND length({x}) AND {taken} >= 0 THEN {whole} END"
+
+    length = None
+    if isinstance(count.written, int) and isinstance(start.written, int) and new.type.length != MAX:
+        removed = max(0, min(count.written, text.type.length - start.written + 1))
+        length = text.type.length - removed + new.type.length
+    sql = let(stuffed, text.sql, start.sql, count.sql, new.sql)
+    return grown(sql, text_type([text, new]), text, length)
+
+
+@function("REPLICATE", TEXT, COUNT)
+def replicate(text: Value, count: Value) -> Value:
+    of = text.type
+
+    def repeated(x: str, times: str) -> str:
+        if of.length != MAX:  # only whole copies are kept
+            most = f"{of.longest} // greatest(length({x}), 1)"
+            return f"CASE WHEN {times} >= 0 THEN repeat({x}, least({times}, {most})) END"
+        too_long = refusal(f"a REPLICATE of more than {limits.MAX_VALUE_BYTES:,} bytes")
+        return (
+            f"CASE WHEN strlen({x}) * CAST({times} AS HUGEINT) > {limits.MAX_VALUE_BYTES} "
+            f"THEN {too_long} WHEN {times} >= 0 THEN repeat({x}, {times}) END"
+        )
+
+    length = of.length * count.written if isinstance(count.written, int) else of.longest
+    result = of.varying(MAX if of.length == MAX else max(length, 1))
+    return Value(let(repeated, text.sql, count.sql), result)
+
+
+@function("SPACE", COUNT)
+def space(count: Value) -> Value:
+    return replicate(Value("' '", types.varchar(1)), count)
+
+
+def _concatenated(values: tuple[Value, ...]) -> list[Value]:
+    of = text_type(values)
+    return [as_text(value, of) for value in values if not value.is_null]
+
+
+@function("CONCAT", ANY)
+def concat(first: Value, second: Value, *more: Value) -> Value:
+    parts = _concatenated((first, second, *more))
+    filled = [Value(f"coalesce({part.sql}, '')", part.type, False) for part in parts]
+    return joined(filled or [Value("''", types.varchar(1), False)])
+
+
+@function("CONCAT_WS", ANY)
+def concat_ws(separator: Value, first: Value, second: Value, *more: Value) -> Value:
+    parts = _concatenated((first, second, *more))
+    separator = as_text(separator)
+    of = joined([separator] * max(len(parts) - 1, 1) + parts).type
+    listed = ", ".join(part.sql for part in parts) or "NULL"
+    sql = f"concat_ws(coalesce({separator.sql}, ''), {listed})"
+    return Value(f"left({sql}, {of.length})" if of.length == of.longest else sql, of, False)
+
+
+@function("QUOTENAME", TEXT)
+def quotename(text: Value, mark: Value | None = None) -> Value:
+    pairs = ("[]", "''", '""', "()", "<>", "{}", "``")
+    wanted = mark.written if mark else "["
+    marks = next(
+        (pair for pair in pairs if isinstance(wanted, str) and wanted in tuple(pair)), None
+    )
+    if marks is None:
+        raise unsupported("QUOTENAME with this quote character")
+    opening, closing, doubled = quote(marks[0]), quote(marks[1]), quote(marks[1] * 2)
+
+    def quoted(x: str) -> str:
+        whole = f"{opening} || replace({x}, {closing}, {doubled}) || {closing}"
+        return f"CASE WHEN length({x}) <= 128 THEN {whole} END"
+
+    return Value(let(quoted, text.sql), collated(types.nvarchar(258), [text]))

@@ -1,0 +1,80 @@
+"""A table's rows as a relation, and the expressions that its definition holds."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...errors import Error, show
+from ...options import FILE, Option
+from ..physical import cast, refusal
+from ..schema import Column, Table, fold
+from ..syntax.texts import parse_expression
+from . import expressions
+from .casts import convert
+from .context import Context, Named, Relation, Scope, Source
+from .values import Value
+
+
+def source_of(relation: Relation, alias: str, name: str) -> Source:
+    """`relation` as a source, once it is printed with `alias`."""
+    columns = tuple(
+        Named(label, replace(value, sql=f"{alias}.{value.sql}", written=None))
+        for label, value in relation.columns
+    )
+    carried = f"{alias}.carried" if relation.carries else ""
+    return Source(fold(name), columns, None, True, carried, relation.origin, relation.partial)
+
+
+def own_context(context: Context, table: Table) -> Context:
+    """The context of an expression in a table's definition."""
+    home = context.home if table.temporary else table.name._replace(name="")
+    return replace(context, home=home, bound={}, common_tables={})
+
+
+def stored_scope(context: Context, table: Table, prefix: str = "c") -> Scope:
+    """The stored columns, by their bare names in a table whose columns start with `prefix`."""
+    columns = tuple(
+        Named(column.name, Value(f"{prefix}{column.id}", column.type, column.nullable))
+        for column in table.stored_columns
+    )
+    return Scope(own_context(context, table), (Source(fold(table.name.name), columns),))
+
+
+def _read(context: Context, table: Table, column: Column, prefix: str) -> str:
+    """A column that cannot be read is refused on the rows where a query really reads it."""
+    stored, label = f"{prefix}{column.id}", f"the column {show(column.name)} of {table.label}"
+    if column.computed:
+        try:
+            formula = parse_expression(column.computed)
+            computed = expressions.value(formula, stored_scope(context, table, prefix))
+            return convert(computed, column.type).sql
+        except Error as error:
+            return cast(refusal(f"{label} cannot be computed: {error.message}"), column.type)
+    if column.type.name == "timestamp":
+        return cast(refusal(f"reading {label}, a rowversion, is not supported"), column.type)
+    if column.unfilled:
+        reason = "nothing filled it, and no script says what default or IDENTITY it has"
+        advice = f"give the table's CREATE TABLE with {Option('init', [FILE])}"
+        return f"coalesce({stored}, {refusal(f'{label} cannot be read: {reason}; {advice}')})"
+    return stored
+
+
+def column_values(context: Context, table: Table, prefix: str = "c") -> tuple[Named, ...]:
+    """Every column, over the bare names of a table whose stored columns start with `prefix`."""
+    return tuple(
+        Named(c.name, Value(_read(context, table, c, prefix), c.type, c.nullable, column=c))
+        for c in table.columns
+    )
+
+
+def scan(context: Context, table: Table, where: str = "") -> Relation:
+    columns = column_values(context, table)
+    pairs = list(zip(table.columns, columns, strict=True))
+    listed = ", ".join(f"{named.value.sql} AS {column.storage}" for column, named in pairs)
+    return Relation(
+        f"SELECT rowid AS carried, {listed} FROM {table.storage}{where and f' WHERE {where}'}",
+        tuple(Named(name, replace(value, sql=column.storage)) for column, (name, value) in pairs),
+        carries=True,
+        origin=table,
+        partial=f"the saved columns of {table.label}" if table.assumed else "",
+    )
