@@ -7,8 +7,8 @@ from pathlib import Path
 
 import ssisexpr
 from ssisexpr import tsql
+from ssisexpr.sqltext.tokens import RESERVED
 from ssisexpr.tsql.binder.builtins.declaration import AGGREGATES, SCALARS, WINDOWS
-from ssisexpr.tsql.syntax.lexer import RESERVED
 from tests.tsql.test_cases import CASES, read_cases
 
 WORDS = [*sorted(RESERVED), *SCALARS, *AGGREGATES, *WINDOWS, *"()[],.;'+-*/%=<>?", "\nGO\n", "/*"]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..errors import Error, UnsupportedError
+from ..sqltext.batches import cut_batches
 from . import types
 from .binder import expressions, system_views
 from .binder.sources import is_built_in_source
@@ -15,7 +16,6 @@ from .runtime.procedures import KNOWN_PROCEDURES, is_system_procedure
 from .schema import Definition, Module, ObjectName, Use, fold, key_of
 from .syntax import statements as s
 from .syntax import tree
-from .syntax.lexer import cut_batches
 from .syntax.texts import name_in, parse_batch, parse_routine
 
 _METHODS = ("value", "query", "exist", "nodes", "modify")

@@ -20,7 +20,7 @@ from typing import Any
 from .types import Family, SqlType
 
 OFFSETS = 2048
-FAILURE_MARK = "T-SQL error "
+FAILURE_PREFIX = "T-SQL error "
 REFUSED = 0  # in place of an error's number
 # DuckDB numbers the rows that its open transaction has added from about 2**55.
 IS_NEW_ROW = f"rowid >= {2**50}"
@@ -112,7 +112,7 @@ def fill(sql: str, value_of: Callable[[str], str]) -> str:
 
 def failure(number: int, message: str) -> str:
     """SQL that raises SQL Server's error `number` on the rows that reach it."""
-    return f"error({quote(f'{FAILURE_MARK}{number}: {message}')})"
+    return f"error({quote(f'{FAILURE_PREFIX}{number}: {message}')})"
 
 
 def refusal(message: str) -> str:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..errors import Error, LimitError, SqlError, UnsupportedError
+from ..sqltext.batches import UnsupportedSqlError
 
 _STACK_FRAMES = 8_000  # sqlglot takes about 25 for each level of MAX_SQL_NESTING
 
@@ -28,9 +28,8 @@ def placed(error: Error, line: int, procedure: str | None = None) -> Error:
             line=line,
             procedure=procedure,
         )
-    if type(error) is UnsupportedError and not re.match(r"line \d+", error.message):
-        place = f"line {line} of {procedure}" if procedure else f"line {line}"
-        return UnsupportedError(f"{place}: {error.message}", code=error.code, hint=error.hint)
+    if type(error) is UnsupportedError:
+        return UnsupportedSqlError(error.message, line, procedure, code=error.code, hint=error.hint)
     return error
 
 
@@ -48,12 +47,11 @@ def within(error: Error, owner: str) -> Error:
         return placed(
             SqlError(error.number, error.reason, severity=error.severity), error.line or 1, owner
         )
-    if isinstance(error, UnsupportedError) and not re.match(r"line \d+ of ", error.message):
-        found = re.match(r"(?:(line \d+): )?(.*)", error.message, re.DOTALL)
-        assert found
-        message = f"{found[1] or 'line 1'} of {owner}: {found[2]}"
-        return UnsupportedError(message, code=error.code, hint=error.hint)
-    return error
+    if isinstance(error, UnsupportedSqlError) and not error.procedure:
+        return UnsupportedSqlError(
+            error.reason, error.line, owner, code=error.code, hint=error.hint
+        )
+    return placed(error, 1, owner) if isinstance(error, UnsupportedError) else error
 
 
 def too_complex(what: str) -> LimitError:

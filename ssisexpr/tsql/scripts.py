@@ -16,8 +16,15 @@ def read_script(path: Path) -> str:
             raw = file.read(limits.MAX_SCRIPT_BYTES + 1)
     except OSError as error:
         kind = InputError if isinstance(error, FileNotFoundError) else ResourceError
-        raise kind(f"cannot read {path}: {error.strerror}", code="cannot-read") from None
+        raise kind(
+            f"cannot read {path}: {error.strerror}", code="cannot-read", subject=str(path)
+        ) from None
     if len(raw) > limits.MAX_SCRIPT_BYTES:
         message = f"{path} is longer than {limits.MAX_SCRIPT_BYTES:,} bytes"
-        raise LimitError(message, code="script-too-long", hint="cut it into several files")
-    return decoded_text(raw, None, str(path))
+        raise LimitError(
+            message, code="script-too-long", hint="cut it into several files", subject=str(path)
+        )
+    try:
+        return decoded_text(raw, None, str(path))
+    except InputError as error:
+        raise error.amended(subject=str(path)) from None

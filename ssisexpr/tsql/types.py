@@ -29,7 +29,7 @@ class Family(Enum):
     OPAQUE = "a type whose values we cannot hold"
 
 
-class Binding(IntEnum):
+class Coercibility(IntEnum):
     """How firmly a text holds to its collation when it meets another."""
 
     DEFAULT = 0
@@ -99,7 +99,7 @@ class SqlType:
     precision: int = 0
     scale: int = 0
     collation: str = DEFAULT_COLLATION
-    binding: Binding = Binding.DEFAULT
+    binding: Coercibility = Coercibility.DEFAULT
 
     def __str__(self) -> str:
         if self.name in _SIZED:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 
 from ...packages.controlflow.child_packages import member_called
 from ...packages.controlflow.tasks.base.description import TaskDescription
 from ...packages.dtsx.flow_model import Port
 from ...packages.dtsx.model import Task
+from ...packages.variables.masking import MASK, Masker
 from ..outline import Outline
 from .catalogue import Catalogue
 from .flows import FlowTracer, Rows
@@ -20,6 +22,8 @@ class GraphBuilder:
     def __init__(self) -> None:
         self._catalogue = Catalogue()
         self.graph = self._catalogue.graph
+        self._maskers: list[Masker] = []
+        self._carried: list[Rows] = []
         self._jobs: list[Callable[[], None]] = []
         self._parameters: dict[str, dict[str, Value]] = {}  # by the package's file
         self._passed: defaultdict[str, list[tuple[str, Value]]] = defaultdict(list)
@@ -42,19 +46,22 @@ class GraphBuilder:
                     passed += [(parameter, value) for value in tracer.variables([name], task)]
         self._parameters[outline.package.file] = tracer.parameters()
         tracer.compute_variables()
+        self._maskers.append(outline.package.masker)
+        self._carried += carried.values()
         return carried
 
     def _learn_tables(self, tracer: Tracer, task: Task, described: TaskDescription) -> None:
         for table in described.saved_tables:
             if table.is_whole and not table.name[-1].startswith("#"):
                 server = tracer.naming.server(table.connection, task)
-                store = self._catalogue.table(server, tuple(map(tracer.mask, table.name)))
+                store = self._catalogue.table(server, table.name)
                 if not store.declared:
                     known = {name.casefold(): name for name in store.columns or ()}
-                    added = (tracer.mask(n) for n in table.columns if n.casefold() not in known)
+                    added = (n for n in table.columns if n.casefold() not in known)
                     store.columns = [*known.values(), *added]
 
     def finish(self) -> Graph:
+        """The graph, in which no name or description shows a secret of any of the packages."""
         for child, passed in self._passed.items():
             for name, value in passed:
                 if parameter := self._parameters.get(child, {}).get(name):
@@ -62,4 +69,18 @@ class GraphBuilder:
         for job in self._jobs:
             job()
         self.graph.finish()
+        if maskers := [masker for masker in self._maskers if masker.count]:
+            carried = (value for rows in self._carried for value in rows.values.values())
+            self.graph.reword(carried, partial(_masked, maskers))
         return self.graph
+
+
+def _masked(maskers: list[Masker], texts: set[str]) -> dict[str, str]:
+    """Secrets of two packages may overlap, so a text that they mask differently is all hidden."""
+    whole = "\n".join(texts)
+    masked: dict[str, str] = {}
+    for masker in (each for each in maskers if each.message(whole) != whole):
+        for text in texts:
+            if (shown := masker.message(text)) != text:
+                masked[text] = shown if masked.get(text, shown) == shown else MASK
+    return masked

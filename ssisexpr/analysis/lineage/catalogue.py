@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 
-from .cutting import Tokens
+from ...sqltext.tokens import Tokens
 from .graph import Graph, Place, Store, Value
 from .relations import Relation
 
@@ -90,7 +90,7 @@ class Catalogue:
 
 
 @dataclass(eq=False)
-class Sending:
+class SqlContext:
     """One text that a task or a component sends, with all that it calls."""
 
     catalogue: Catalogue

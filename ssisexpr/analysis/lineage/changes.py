@@ -7,16 +7,16 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from .catalogue import Name, Sending
-from .expressions import Scope, spelt
+from .catalogue import Name, SqlContext
+from .expressions import FromScope, spelt
 from .graph import ALL, Field, Store, Value, chosen_by
 from .queries import QueryReader, common_table, name_of
 from .relations import Columns, Relation, Selected, Stored, Unknown
 
 
-def fill_by_name(sending: Sending, store: Store, relation: Relation) -> None:
+def fill_by_name(context: SqlContext, store: Store, relation: Relation) -> None:
     """Make a table of a relation, as SELECT INTO does."""
-    graph, place = sending.catalogue.graph, sending.place
+    graph, place = context.catalogue.graph, context.place
     store.is_filled = True
     if (columns := relation.columns()) is not None:
         store.columns = store.columns or [name for name, _ in columns]
@@ -36,18 +36,18 @@ def fill_by_name(sending: Sending, store: Store, relation: Relation) -> None:
     graph.touch(place, "writes", store)
 
 
-def write_unknown(sending: Sending, store: Store, gap: str, *inputs: Value) -> None:
+def write_unknown(context: SqlContext, store: Store, gap: str, *inputs: Value) -> None:
     """Record that any column of a table may get a value that cannot be followed."""
     for name in store.columns or [ALL]:
         store.column(name)
-    place = sending.place
+    place = context.place
     store.open_writes.append(
-        lambda name: Value(name, place, "", [*inputs] * (name == ALL), gap=gap)
+        lambda name: Value(name, place, "", [*inputs] if name == ALL else [], gap=gap)
     )
-    sending.catalogue.graph.touch(place, "writes", store)
+    context.catalogue.graph.touch(place, "writes", store)
 
 
-def insert(sending: Sending, store: Store, names: Sequence[str], relation: Relation) -> None:
+def insert(context: SqlContext, store: Store, names: Sequence[str], relation: Relation) -> None:
     """Add a relation's rows to a table, by position."""
     columns, store.is_filled = relation.columns(), True
     names = names or _unlisted_names(store, columns)
@@ -55,14 +55,14 @@ def insert(sending: Sending, store: Store, names: Sequence[str], relation: Relat
         values = [value for _, value in columns]
     elif names:
         gap = "columns are inserted by position from a * whose columns are not known"
-        unknown = relation if isinstance(relation, Unknown) else Unknown(sending.place, gap)
+        unknown = relation if isinstance(relation, Unknown) else Unknown(context.place, gap)
         values = [unknown.column(name) for name in names]
     else:
         gap = f"an INSERT lists no columns, and the order of those of {store.name} is not known"
-        write_unknown(sending, store, gap, relation.column(ALL))
+        write_unknown(context, store, gap, relation.column(ALL))
         return
     for name, value in zip(names, values, strict=True):
-        sending.catalogue.graph.write(sending.place, store.column(name), value, relation.rows)
+        context.catalogue.graph.write(context.place, store.column(name), value, relation.rows)
 
 
 def _unlisted_names(store: Store, columns: Columns | None) -> Sequence[str]:
@@ -94,11 +94,11 @@ class ChangeReader(QueryReader):
     def view(self, name: Name) -> Relation | None:
         """The rows of a view that the packages create."""
 
-    def _written(self, name: Name, scope: Scope) -> Relation:
+    def _written(self, name: Name, scope: FromScope) -> Relation:
         """A table, or a view or a table of WITH that stands for one."""
         return common_table(name, scope) or self.view(name) or Stored(self.target(name))
 
-    def change(self, node: exp.Expr) -> Scope:
+    def change(self, node: exp.Expr) -> FromScope:
         """Record a statement's writes. The scope is that of its OUTPUT clause."""
         scope = self.with_common_tables(node, None)
         if isinstance(node, exp.Insert):
@@ -107,9 +107,9 @@ class ChangeReader(QueryReader):
             target = self._merge(node, scope)
         else:
             target = self._update_or_delete(node, scope)
-        return Scope(scope, [("inserted", target), ("deleted", target)])
+        return FromScope(scope, [("inserted", target), ("deleted", target)])
 
-    def _insert(self, node: exp.Insert, scope: Scope) -> Relation:
+    def _insert(self, node: exp.Insert, scope: FromScope) -> Relation:
         is_listed = isinstance(node.this, exp.Schema)
         table = node.this.this if is_listed else node.this
         names = list(map(spelt, node.this.expressions)) if is_listed else []
@@ -119,7 +119,7 @@ class ChangeReader(QueryReader):
             self._insert_through(target, names or table.alias_column_names, relation)
         return target
 
-    def _changed(self, table: exp.Expr, scope: Scope) -> Relation:
+    def _changed(self, table: exp.Expr, scope: FromScope) -> Relation:
         """The relation of FROM that a statement's target names, or else that table."""
         name = name_of(table)
         if not table.alias and not any(name[:-1]) and (named := scope.named(table.name)):
@@ -132,7 +132,7 @@ class ChangeReader(QueryReader):
         scope.conditions.append(relation.rows)
         return relation
 
-    def _update_or_delete(self, node: exp.Expr, scope: Scope) -> Relation:
+    def _update_or_delete(self, node: exp.Expr, scope: FromScope) -> Relation:
         table = node.this
         if listed := node.args.get("tables"):  # DELETE target FROM ...
             if table:
@@ -152,7 +152,7 @@ class ChangeReader(QueryReader):
         return target
 
     def _set(
-        self, items: Sequence[exp.Expr], target: Relation, scope: Scope, rows: Value | None
+        self, items: Sequence[exp.Expr], target: Relation, scope: FromScope, rows: Value | None
     ) -> None:
         for item in items:
             left = item.this if isinstance(item, exp.EQ) else None
@@ -166,19 +166,19 @@ class ChangeReader(QueryReader):
                 value = self.value(item.expression, scope, to.name)
                 self.graph.write(self.place, to, value, rows)
             elif isinstance(target, Stored):
-                write_unknown(self.sending, target.store, "an UPDATE cannot be read")
+                write_unknown(self.context, target.store, "an UPDATE cannot be read")
             else:
                 self.graph.unread[self.place, "an UPDATE whose table is not known"] = None
 
-    def _merge(self, node: exp.Merge, scope: Scope) -> Relation:
+    def _merge(self, node: exp.Merge, scope: FromScope) -> Relation:
         self.add_source(node.args["using"], scope)
-        source = Scope(None, list(scope.relations), scope.common)
+        source = FromScope(None, list(scope.relations), scope.common)
         table = node.this.copy()
         table.set("alias", exp.TableAlias(this=exp.to_identifier(table.alias or table.name)))
         target = self._changed(table, scope)
         self.choose(scope, node.args.get("on"))
         for when in node.args["whens"].expressions:
-            branch, then = Scope(scope, conditions=list(scope.conditions)), when.args["then"]
+            branch, then = FromScope(scope, conditions=list(scope.conditions)), when.args["then"]
             self.choose(branch, when.args.get("condition"))
             rows = chosen_by(branch.conditions)
             if isinstance(then, exp.Update):
@@ -192,11 +192,11 @@ class ChangeReader(QueryReader):
     def _insert_through(self, target: Relation, names: list[str], rows: Relation) -> None:
         """The target may be a view or a table of WITH that stands for a real one."""
         if isinstance(target, Stored):
-            insert(self.sending, target.store, names, rows)
+            insert(self.context, target.store, names, rows)
             return
         names = names or target.named()
         fields = [each for name in names if isinstance(each := target.column(name), Field)]
         if fields and len(fields) == len(names):
-            insert(self.sending, fields[0].store, [each.name for each in fields], rows)
+            insert(self.context, fields[0].store, [each.name for each in fields], rows)
         else:
             self.graph.unread[self.place, "an INSERT or MERGE whose table is not known"] = None

@@ -2,23 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...connectors.sql.statements import name_parts
+from ...sqltext.names import name_at, names
+from ...sqltext.statements import comma_list, find, group_at
+from ...sqltext.tokens import FRAGMENTS, Tokens, scan, word_at
 from .catalogue import Name
-from .cutting import Tokens, comma_list, find, group_at, name_at, word_at
 
 CALLS = ("EXEC", "EXECUTE", "CALL")
 _AFTER_OUTPUT = ("INTO", "OUTPUT", "VALUES", "SELECT", "DEFAULT", "FROM", "WHERE", "OPTION")
-_TABLE = r"(?:\[[^\]']++\]|[\w#.]++)++"
-_CHANGE = re.compile(
-    rf"\b(?:UPDATE\s++(?P<updated>{_TABLE})\s++SET\b"
-    rf"|(?:INSERT|MERGE)\s++(?:INTO\s++)?+(?P<filled>{_TABLE})[\s(])",
-    re.IGNORECASE,
-)
-_SOURCE = re.compile(rf"\b(?:FROM|JOIN)\s++({_TABLE})\s++(?:AS\s++)?+(\w++)", re.IGNORECASE)
 
 
 class Argument(NamedTuple):
@@ -46,7 +39,7 @@ class Call(NamedTuple):
 def is_bare_call(first: Tokens) -> bool:
     """Whether the first statement of a batch is a procedure's name, which needs no EXEC."""
     is_statement = first[0].word in ("THROW", "ENABLE", "DISABLE") or word_at(first, 1) == ":"
-    return first[0].is_name and not is_statement
+    return first[0].is_identifier and not is_statement
 
 
 def read_call(tokens: Tokens) -> Call:
@@ -55,7 +48,7 @@ def read_call(tokens: Tokens) -> Call:
     at = int(word_at(tokens, 0) in CALLS)
     status = tokens[at].text if word_at(tokens, at + 1) == "=" else ""
     at += 2 * bool(status)
-    name, after = name_at(tokens, at + (word_at(tokens, at) in CALLS))
+    name, _, after = name_at(tokens, at + (word_at(tokens, at) in CALLS))
     arguments = []
     for each in group_at(tokens, after) or comma_list(
         tokens[after : find(tokens, ["WITH"], after)]
@@ -69,28 +62,38 @@ def read_call(tokens: Tokens) -> Call:
 
 def literal_sql(call: Tokens) -> str:
     """The text that `EXEC ('...')` or `EXEC sp_executesql N'...'` runs."""
-    name, after = name_at(call, 1)
+    name, _, after = name_at(call, 1)
     if name[-1].lower() == "sp_executesql":
         first = next(iter(comma_list(call[after:])), [])
         pieces = first[2:] if word_at(first, 1) == "=" else first
     else:
         pieces = next(iter(group_at(call, 1)), [])
-    is_literal = all(each.kind in ("text", "unicode") or each.word == "+" for each in pieces)
+    is_literal = all(each.is_string or each.word == "+" for each in pieces)
     return "".join(each.text for each in pieces if not each.word) if is_literal else ""
 
 
 def strings_in(tokens: Tokens) -> str:
     """All of a statement's strings, each closed by a quote, at which no name is whole."""
-    return "".join(f"{each.text}'" for each in tokens if each.kind in ("text", "unicode"))
+    return "".join(f"{each.text}'" for each in tokens if each.is_string)
 
 
 def tables_changed_by(text: str) -> Iterator[Name]:
     """Those that are spelt out in pieces of SQL which cannot be parsed."""
-    aliases = {alias.casefold(): table for table, alias in _SOURCE.findall(text)}
-    for found in _CHANGE.finditer(text):
-        updated: str = found["updated"] or ""
-        name: str = found["filled"] or aliases.get(updated.casefold(), updated)
-        yield name_parts(name)
+    tokens = list(scan(text, FRAGMENTS))
+    aliases = {
+        name_at(tokens, after + (word_at(tokens, after) == "AS")).parts[0].casefold(): name
+        for name, first, after in names(tokens)
+        if word_at(tokens, first - 1) in ("FROM", "JOIN")
+    }
+    for name, first, after in names(tokens):
+        verb = word_at(tokens, first - (2 if word_at(tokens, first - 1) == "INTO" else 1))
+        following = text[tokens[after - 1].end : tokens[after - 1].end + 1]
+        if tokens[first].kind == "variable" or tokens[first].word == "INTO":
+            continue
+        if verb == "UPDATE" and word_at(tokens, after) == "SET":
+            yield aliases.get(".".join(name).casefold(), name)
+        elif verb in ("INSERT", "MERGE") and (following.isspace() or following == "("):
+            yield name
 
 
 def without_outputs(tokens: Tokens) -> tuple[Tokens, list[tuple[Tokens, Tokens]]]:
@@ -107,10 +110,10 @@ def without_outputs(tokens: Tokens) -> tuple[Tokens, list[tuple[Tokens, Tokens]]
 
 def definition_of_alias(tokens: Tokens, verb: int) -> int:
     """Where the FROM or JOIN stands whose table an UPDATE names, or else -1."""
-    alias = name_at(tokens, verb + 1)[0][-1].casefold()
+    alias = name_at(tokens, verb + 1).parts[-1].casefold()
     for at in range(verb, len(tokens)):
         if tokens[at].word in ("FROM", "JOIN"):
-            name, after = name_at(tokens, at + 1)
+            name, _, after = name_at(tokens, at + 1)
             own = name_at(tokens, after + (word_at(tokens, after) == "AS"))[0]
             if alias in (name[-1].casefold(), own[-1].casefold()):
                 return at

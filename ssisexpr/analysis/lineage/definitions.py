@@ -6,19 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ...errors import Error
-from ...tsql.syntax.lexer import cut_batches
+from ...sqltext.batches import cut_batches
+from ...sqltext.names import name_at
+from ...sqltext.statements import comma_list, cut_statements, group_at, module_at, outermost
+from ...sqltext.tokens import Tokens, word_at
 from .catalogue import Catalogue, Module, Server
 from .clauses import literal_sql
-from .cutting import (
-    Tokens,
-    comma_list,
-    cut_statements,
-    group_at,
-    module_at,
-    name_at,
-    outermost,
-    word_at,
-)
 from .graph import Store
 
 _NOT_COLUMNS = ("CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "CHECK", "INDEX", "KEY", "PERIOD")
@@ -38,11 +31,11 @@ def learn_definitions(catalogue: Catalogue, server: Server, script: str) -> None
     with suppress(Error):
         for statement in (each for batch in statements_of(script) for each in batch):
             if statement[0].word == "USE":
-                server = server.using(name_at(statement, 1)[0][-1])
+                server = server.using(name_at(statement, 1).parts[-1])
             elif at := module_at(statement):
                 _learn_module(catalogue, server, script, statement, at)
             elif (statement[0].word, word_at(statement, 1)) == ("CREATE", "TABLE"):
-                name, after = name_at(statement, 2)
+                name, _, after = name_at(statement, 2)
                 if not name[-1].startswith("#"):
                     declare_columns(catalogue.table(server, name), statement, after)
             elif statement[0].word in ("EXEC", "EXECUTE") and (inner := literal_sql(statement)):
@@ -66,7 +59,7 @@ def declare_columns(store: Store, statement: Tokens, at: int) -> None:
 def _learn_module(
     catalogue: Catalogue, server: Server, script: str, statement: Tokens, at: int
 ) -> None:
-    name, after = name_at(statement, at + 1)
+    name, _, after = name_at(statement, at + 1)
     body = next(
         (
             position

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from .catalogue import Sending, Server
+from .catalogue import Server, SqlContext
 from .graph import ALL, Value
 from .parsing import marker_of, spelling
 from .relations import Relation, Unknown, any_has, column_among
@@ -19,17 +19,17 @@ _TAKE_A_DATE_PART = {"datediff_big", "date_bucket", "datepart", "datename"}
 
 
 @dataclass
-class Scope:
+class FromScope:
     """The relations of one FROM, each with its alias or its name's last part."""
 
-    outer: Scope | None = None
+    outer: FromScope | None = None
     relations: list[tuple[str, Relation]] = field(default_factory=list)
     common: dict[str, Relation] = field(default_factory=dict)  # the tables of WITH
     conditions: list[Value | None] = field(default_factory=list)
     aliases: dict[str, Value] = field(default_factory=dict)  # of the select list, for ORDER BY
 
-    def outwards(self) -> Iterator[Scope]:
-        scope: Scope | None = self
+    def outwards(self) -> Iterator[FromScope]:
+        scope: FromScope | None = self
         while scope:
             yield scope
             scope = scope.outer
@@ -45,8 +45,8 @@ def spelt(name: exp.Expr | None) -> str:
     """A name, with the # or ## that sqlglot takes off."""
     if name is None:
         return ""
-    mark = "##" if name.args.get("global_") else "#" if name.args.get("temporary") else ""
-    return mark + name.name.removeprefix(mark)
+    prefix = "##" if name.args.get("global_") else "#" if name.args.get("temporary") else ""
+    return prefix + name.name.removeprefix(prefix)
 
 
 def _values(relation: Relation) -> list[Value]:
@@ -55,23 +55,23 @@ def _values(relation: Relation) -> list[Value]:
 
 
 class ExpressionReader(ABC):
-    def __init__(self, sending: Sending, server: Server, variables: dict[str, Value]) -> None:
-        self.sending, self.server, self.variables = sending, server, variables
-        self.graph, self.place = sending.catalogue.graph, sending.place
+    def __init__(self, context: SqlContext, server: Server, variables: dict[str, Value]) -> None:
+        self.context, self.server, self.variables = context, server, variables
+        self.graph, self.place = context.catalogue.graph, context.place
         self.dialect = "tsql"  # of the statement in hand
 
     @abstractmethod
-    def query(self, node: exp.Expr, outer: Scope | None) -> Relation: ...
+    def query(self, node: exp.Expr, outer: FromScope | None) -> Relation: ...
 
     def variable(self, name: str) -> Value:
         return self.variables.setdefault(name.casefold(), Value(name, self.place))
 
-    def choose(self, scope: Scope, *clauses: exp.Expr | None) -> None:
+    def choose(self, scope: FromScope, *clauses: exp.Expr | None) -> None:
         for clause in filter(None, clauses):
             value = self._gathered(clause, scope)
             scope.conditions += value.inputs + value.conditions
 
-    def value(self, node: exp.Expr, scope: Scope, name: str) -> Value:
+    def value(self, node: exp.Expr, scope: FromScope, name: str) -> Value:
         if isinstance(node, exp.Column) and node.name.lower() not in _NO_COLUMNS:
             return self.column(node, scope)
         value = self._gathered(node, scope)
@@ -79,7 +79,7 @@ class ExpressionReader(ABC):
         value.name, value.how = name, "" if is_marker else spelling(node, self.dialect)
         return value
 
-    def _gathered(self, root: exp.Expr, scope: Scope) -> Value:
+    def _gathered(self, root: exp.Expr, scope: FromScope) -> Value:
         value = Value("", self.place)
         stack = [(root, value.inputs)]
         while stack:
@@ -89,7 +89,7 @@ class ExpressionReader(ABC):
                 case exp.Star() if not isinstance(node.parent, exp.Count):  # as in CHECKSUM(*)
                     found += [v for _, relation in scope.relations for v in _values(relation)]
                 case exp.Literal():
-                    if gap := self.sending.doubt_of(node.name, is_quoted=node.is_string):
+                    if gap := self.context.doubt_of(node.name, is_quoted=node.is_string):
                         found.append(Value("", self.place, gap=gap))
                 case exp.National():
                     inner = [exp.Literal.string(node.name)]
@@ -124,7 +124,7 @@ class ExpressionReader(ABC):
         value.inputs = list(dict.fromkeys(value.inputs))
         return value
 
-    def column(self, node: exp.Column, scope: Scope) -> Value:
+    def column(self, node: exp.Column, scope: FromScope) -> Value:
         name = spelt(node.this)
         if node.table:
             relations = scope.named(node.table) or [self.no_table(node.table)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -12,7 +12,7 @@ from ...packages.dtsx.flow_model import Column, Port
 from ...packages.dtsx.model import Task
 from ...packages.resources.datasets.database import Command, InDatabase
 from ...packages.resources.datasets.dataset import Dataset
-from .catalogue import Sending
+from .catalogue import SqlContext
 from .graph import Place, Value, chosen_by
 from .naming import query_of
 from .relations import Either, Relation, Stored
@@ -30,7 +30,7 @@ class Rows:
 
 class FlowTracer:
     def __init__(self, tracer: Tracer, task: Task) -> None:
-        self._tracer, self._task, self._mask = tracer, task, tracer.mask
+        self._tracer, self._task = tracer, task
         self.outputs: dict[Port, Rows] = {}
         for node in tracer.outline.nodes(task).values():
             self._add(node)
@@ -60,7 +60,7 @@ class FlowTracer:
                 values |= {column: value for column, value in made.items() if column in values}
             for column in output.columns:
                 how = "the failure of a row" if column.special else "NULL"
-                values[column] = made.get(column) or Value(self._mask(column.name), place, how)
+                values[column] = made.get(column) or Value(column.name, place, how)
             self.outputs[output] = Rows(values, rows)
         if described.write and not described.write.is_idle:
             self._write(node, described.write, place, arriving, rows)
@@ -87,21 +87,20 @@ class FlowTracer:
     def _made(self, column: Column, origin: Origin, place: Place, arriving: list[Rows]) -> Value:
         inputs = [value for each in origin.columns for value in _values_of(each, arriving)]
         inputs += self._tracer.variables(origin.variables, self._task)
-        how = self._mask(origin.how)
+        how = origin.how
         gap = "" if origin.is_known else f"{how} cannot be read"
-        return Value(self._mask(column.name), place, how * origin.is_known, inputs, gap=gap)
+        return Value(column.name, place, how if origin.is_known else "", inputs, gap=gap)
 
     def _read(self, node: Node, read: Read, place: Place, made: dict[Column, Value]) -> Value:
         """Have the dataset's columns fill the component's. The result chooses its rows."""
         tracer, dataset, origins = self._tracer, read.dataset, node.description.origins
         wanted = [
-            (self._mask(name), value)
+            (name, value)
             for column, value in made.items()
             if (name := origins[column].outside) in read.columns and name
         ]
         rows = Value("", place)
-        keys = [self._mask(name) for name in read.keys]
-        take = partial(_take_columns, wanted, keys, rows)
+        take = partial(_take_columns, wanted, read.keys, rows)
         if node.description.needs_function:
             return rows
         if query := query_of(dataset):
@@ -114,12 +113,12 @@ class FlowTracer:
                 place, tracer.naming.server_of(dataset, self._task), query.sql, parameters, take
             )
             return rows
-        sending = Sending(tracer.catalogue, place)
+        context = SqlContext(tracer.catalogue, place)
         if isinstance(dataset, InDatabase) and dataset.table:
-            sending.changing = tracer.changing(dataset.values[0])
+            context.changing = tracer.changing(dataset.values[0])
             server = tracer.naming.server_of(dataset, self._task)
-            table = tuple(map(self._mask, dataset.table))
-            tracer.jobs.append(lambda: take(sending, read_table(sending, server, table)))
+            table = dataset.table
+            tracer.jobs.append(lambda: take(context, read_table(context, server, table)))
             return rows
         store = tracer.naming.store(dataset, self._task, read.name, is_read=True)
         tracer.graph.touch(place, "reads", store)
@@ -128,7 +127,7 @@ class FlowTracer:
             relation = Either(
                 place, [relation], gap="its table is known only when the package runs"
             )
-        take(sending, relation)
+        take(context, relation)
         return rows
 
     def _write(
@@ -136,7 +135,7 @@ class FlowTracer:
     ) -> None:
         tracer, dataset = self._tracer, write.dataset
         columns = [
-            (self._mask(each.name), value)
+            (each.name, value)
             for each in write.columns
             for value in _values_of(each.column, arriving)
         ]
@@ -166,7 +165,11 @@ def _values_of(column: Column, arriving: list[Rows]) -> list[Value]:
 
 
 def _take_columns(
-    wanted: list[tuple[str, Value]], keys: list[str], rows: Value, _: Sending, relation: Relation
+    wanted: list[tuple[str, Value]],
+    keys: Sequence[str],
+    rows: Value,
+    _: SqlContext,
+    relation: Relation,
 ) -> None:
     unnamed = [value for name, value in relation.columns() or () if not name]
     missing = {name for name, _ in wanted if relation.has(name) is False}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Literal, NamedTuple
 
 ALL = "*"  # the name of a dataset's columns, where they are not known one by one
@@ -12,7 +13,7 @@ ALL = "*"  # the name of a dataset's columns, where they are not known one by on
 
 class Place(NamedTuple):
     file: str
-    task: str  # its place in the package
+    task: str  # its path in the package
     component: str = ""
 
     @property
@@ -152,6 +153,31 @@ class Graph:
                     seen.add(each)
                     found.append(each)
         return found
+
+    def reword(
+        self, starts: Iterable[Value], new_for: Callable[[set[str]], dict[str, str]]
+    ) -> None:
+        """Replace the texts that the graph shows. `new_for` gets all, and maps those to change."""
+        values = self.values(starts)
+        shown: list[tuple[object, str]] = [*product(values, ("name", "how", "gap"))]
+        shown += product(self.stores.values(), ("name", "database", "sheet", "location"))
+        places = {
+            *self.touched,
+            *(p for p, _ in self.unread),
+            *(v.place for v in values if v.place),
+        }
+        texts = {getattr(each, key) or "" for each, key in shown}
+        new = new_for(texts.union((what for _, what in self.unread), *(p[1:] for p in places)))
+        for each, key in shown:
+            if (text := getattr(each, key)) in new:
+                setattr(each, key, new[text])
+        moved = {p: Place(p.file, *(new.get(text, text) for text in p[1:])) for p in places}
+        for value in values:
+            value.place = value.place and moved[value.place]
+        touched, self.touched = self.touched, defaultdict(dict)
+        for place, stores in touched.items():
+            self.touched[moved[place]] |= stores
+        self.unread = {(moved[place], new.get(what, what)): None for place, what in self.unread}
 
     def written(self) -> list[Field]:
         """Every column that is written, in the order of their datasets' names."""

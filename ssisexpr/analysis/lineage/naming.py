@@ -32,12 +32,9 @@ def query_of(dataset: Dataset) -> Query | None:
 
 
 class Naming:
-    """All names are masked."""
-
     def __init__(self, catalogue: Catalogue, outline: Outline) -> None:
         self._catalogue, self._outline = catalogue, outline
         self._package = outline.package
-        self._mask = outline.package.masker.message
 
     def server(self, connection: ConnectionManager | None, task: Task) -> Server:
         if connection is None:
@@ -49,12 +46,12 @@ class Naming:
         }
         connection = replace(connection, computed=shown)
         database = self._outline.connection_name(database_name(connection))
-        server = Server(self._mask(database), self._mask(server_name(connection)))
+        server = Server(database, server_name(connection))
         if is_sql_server(connection):
             return Server(server.database, server.location, ("tsql",))
-        maker = connection.saved.kind if connection.saved else ""
-        maker += connection.setting("ConnectionString").text
-        if re.search("mysql|mariadb", maker, re.IGNORECASE):  # where "x" is a string
+        provider = connection.saved.kind if connection.saved else ""
+        provider += connection.setting("ConnectionString").text
+        if re.search("mysql|mariadb", provider, re.IGNORECASE):  # where "x" is a string
             return Server(server.database, server.location, ("mysql", *server.dialects))
         return server
 
@@ -75,7 +72,7 @@ class Naming:
             key: Hashable = (saved.file, saved.name) if saved else connection and connection.name
             return catalogue.passing((Cache, key), f"the cache {connection and connection.name}")
         if isinstance(dataset, InDatabase | Workbook) and dataset.table:
-            name = tuple(map(self._mask, dataset.table))
+            name = dataset.table
             if name[-1].startswith("#"):
                 return catalogue.temporary_table(name[-1], self._package.file)
             if isinstance(dataset, Workbook):
@@ -85,7 +82,7 @@ class Naming:
         if isinstance(dataset, File):
             return self._file(dataset, task, is_read=is_read)
         database = self._outline.connection_name(connection.name) if connection else None
-        new = Store("other", self._mask(user), database and self._mask(database))
+        new = Store("other", user, database)
         return catalogue.graph.store((self._package.file, task.place, user), new)
 
     def rows_in(self, variable: Declared) -> Store:
@@ -100,7 +97,7 @@ class Naming:
         new = Store("file", ntpath.basename(shown), location=shown)
         if not new.name or (path is dataset.path and not dataset.shown_file):
             name = dataset.connection.name if dataset.connection else "(no file)"
-            new = Store("file", self._mask(self._outline.connection_name(name)))
+            new = Store("file", self._outline.connection_name(name))
             key = (self._package.project.label(""), name)
         return self._catalogue.graph.store((File, key), new)
 

@@ -10,8 +10,9 @@ from contextlib import contextmanager, suppress
 import sqlglot
 from sqlglot import exp
 
+from ...sqltext.statements import CHANGES, after_group
+from ...sqltext.tokens import Tokens, word_at
 from ...tsql.syntax.grammar import HINTS
-from .cutting import CHANGES, Tokens, after_group, word_at
 
 _MARKER = "_marker"
 _TABLE_HINTS = HINTS | {"KEEPIDENTITY", "KEEPDEFAULTS", "SNAPSHOT"}
@@ -31,15 +32,15 @@ def text_of(tokens: Tokens, script: str) -> str:
         if is_hint or (token.word == "(" and after in ("NOLOCK", "TABLOCK", "READUNCOMMITTED")):
             at = after_group(tokens, at + is_hint)
             continue
-        if token.word in ("{", "}") and _is_outer_join_mark(tokens, at):
+        if token.word in ("{", "}") and _is_outer_join_brace(tokens, at):
             at += 1 + (token.word == "{")
             pieces.append(" ")
             continue
         if at and tokens[at - 1].end < token.start:
             pieces.append(" ")
-        if token.kind == "variable" and token.text[0] == "?":
+        if token.word == "?":
             pieces.append(f" :{_MARKER}{token.text[1:]} ")
-        elif token.kind == "mark" and token.word in ("+=", "-=", "*=", "/="):
+        elif token.word in ("+=", "-=", "*=", "/="):
             pieces.append(
                 f" = {script[tokens[at - 1].start : tokens[at - 1].end]} {token.word[0]} "
             )
@@ -49,7 +50,7 @@ def text_of(tokens: Tokens, script: str) -> str:
     return "".join(pieces)
 
 
-def _is_outer_join_mark(tokens: Tokens, at: int) -> bool:
+def _is_outer_join_brace(tokens: Tokens, at: int) -> bool:
     """Whether a brace is one of ODBC's `{oj ...}`, around a join that needs none."""
     depth = 0
     for start in range(at, -1, -1):

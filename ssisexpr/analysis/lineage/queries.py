@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from sqlglot import exp
 
 from .catalogue import Name
-from .expressions import ExpressionReader, Scope, spelt
+from .expressions import ExpressionReader, FromScope, spelt
 from .graph import Value, chosen_by
 from .relations import Either, Relation, Selected, Unknown
 
@@ -17,7 +17,7 @@ _AFTER_THE_LIST = ("group", "having", "qualify")  # the clauses that may use its
 _MOST_STARS = 150  # within one another; each can double a query's columns
 
 
-def common_table(name: Name, scope: Scope) -> Relation | None:
+def common_table(name: Name, scope: FromScope) -> Relation | None:
     """The nearest table of WITH that a bare name stands for."""
     found = (each.common.get(name[-1].casefold()) for each in scope.outwards())
     return None if any(name[:-1]) else next(filter(None, found), None)
@@ -43,13 +43,13 @@ class QueryReader(ExpressionReader):
     def remote(self, server: str, sql: str) -> Relation:
         """What OPENQUERY gives."""
 
-    def with_common_tables(self, node: exp.Expr, outer: Scope | None) -> Scope:
-        scope = Scope(outer)
+    def with_common_tables(self, node: exp.Expr, outer: FromScope | None) -> FromScope:
+        scope = FromScope(outer)
         for each in node.args["with_"].expressions if node.args.get("with_") else ():
             scope.common[each.alias.casefold()] = self._aliased(each.this, each, scope)
         return scope
 
-    def _aliased(self, node: exp.Expr, alias: exp.Expr, scope: Scope) -> Relation:
+    def _aliased(self, node: exp.Expr, alias: exp.Expr, scope: FromScope) -> Relation:
         if isinstance(node, exp.SetOperation):
             return self._united(node, scope, alias)
         return self.renamed(self.query(node, scope), alias.alias_column_names)
@@ -62,7 +62,7 @@ class QueryReader(ExpressionReader):
         items = [(name, value) for name, (_, value) in zip(names, columns, strict=True)]
         return Selected(self.graph, self.place, items, relation.rows)
 
-    def query(self, node: exp.Expr, outer: Scope | None) -> Relation:
+    def query(self, node: exp.Expr, outer: FromScope | None) -> Relation:
         scope = self.with_common_tables(node, outer)
         match node:
             case exp.Select():
@@ -75,7 +75,7 @@ class QueryReader(ExpressionReader):
                 return self._values(node, scope)
         return Unknown(self.place, "a part of the SQL cannot be read")
 
-    def _select(self, node: exp.Select, scope: Scope) -> Relation:
+    def _select(self, node: exp.Select, scope: FromScope) -> Relation:
         self.add_sources(node, scope)
         items: list[tuple[str, Value] | Relation] = []
         assigned = []
@@ -102,7 +102,7 @@ class QueryReader(ExpressionReader):
             return Unknown(self.place, "the SQL has too many * within one another")
         return selected
 
-    def _values(self, node: exp.Expr, scope: Scope) -> Relation:
+    def _values(self, node: exp.Expr, scope: FromScope) -> Relation:
         rows = [
             row.expressions if isinstance(row, exp.Tuple) else [row] for row in node.expressions
         ]
@@ -118,7 +118,7 @@ class QueryReader(ExpressionReader):
             items.append(("", Value("", self.place, inputs=values)))
         return Selected(self.graph, self.place, items)
 
-    def _united(self, node: exp.Expr, scope: Scope, alias: exp.Expr | None = None) -> Relation:
+    def _united(self, node: exp.Expr, scope: FromScope, alias: exp.Expr | None = None) -> Relation:
         """The later queries may read the table of WITH that `alias` names."""
         later = []
         while isinstance(node, exp.SetOperation):
@@ -151,12 +151,12 @@ class QueryReader(ExpressionReader):
 
     # FROM
 
-    def add_sources(self, node: exp.Expr, scope: Scope) -> None:
+    def add_sources(self, node: exp.Expr, scope: FromScope) -> None:
         if clause := node.args.get("from_"):
             self.add_source(clause.this, scope)
         self._add_joins(node, scope)
 
-    def _add_joins(self, node: exp.Expr, scope: Scope) -> None:
+    def _add_joins(self, node: exp.Expr, scope: FromScope) -> None:
         for join in node.args.get("joins") or ():
             self.add_source(join.this, scope)
             self.choose(scope, join.args.get("on"))
@@ -164,7 +164,7 @@ class QueryReader(ExpressionReader):
                 scope.conditions += [each.column(name) for _, each in scope.relations[-1:]]
             self._add_pivots(join, scope, 0)
 
-    def add_source(self, node: exp.Expr, scope: Scope) -> None:
+    def add_source(self, node: exp.Expr, scope: FromScope) -> None:
         start, inner = len(scope.relations), node.this
         is_bare = isinstance(node, exp.Subquery) and not node.alias
         if is_bare and isinstance(inner, exp.Table | exp.Subquery):  # joins in parentheses
@@ -176,20 +176,22 @@ class QueryReader(ExpressionReader):
         self._add_pivots(node, scope, start)
         self._add_joins(node, scope)
 
-    def _source(self, node: exp.Expr, scope: Scope) -> tuple[str, Relation]:
+    def _source(self, node: exp.Expr, scope: FromScope) -> tuple[str, Relation]:
         inner = node.this
         if isinstance(node, exp.Values):
             return "", self.renamed(self._values(node, scope), node.alias_column_names)
         if isinstance(inner, exp.Query | exp.Values):
             # Only APPLY sees the tables before it.
-            seen = scope if isinstance(node, exp.Lateral) else Scope(scope.outer, [], scope.common)
+            seen = (
+                scope if isinstance(node, exp.Lateral) else FromScope(scope.outer, [], scope.common)
+            )
             return "", self._aliased(inner, node, seen)
         if isinstance(node, exp.Table) and not (inner is None or inner.find(exp.Func)):
             name = name_of(node)
             return node.name, common_table(name, scope) or self.table(name)
         return "", self._function(node, scope)
 
-    def _function(self, node: exp.Expr, scope: Scope) -> Relation:
+    def _function(self, node: exp.Expr, scope: FromScope) -> Relation:
         call = node.find(exp.Func) or node
         name = call.name if isinstance(call, exp.Anonymous) else call.key
         arguments = call.expressions
@@ -202,10 +204,10 @@ class QueryReader(ExpressionReader):
         gap = "" if name.lower() in _OPEN_FUNCTIONS else f"the function {name} cannot be read"
         return Unknown(self.place, gap, value.how, value.inputs)
 
-    def _add_pivots(self, node: exp.Expr, scope: Scope, start: int) -> None:
+    def _add_pivots(self, node: exp.Expr, scope: FromScope, start: int) -> None:
         """Each takes the place of the relations from `start` on."""
         for pivot in node.args.get("pivots") or ():
-            inner = Scope(scope.outer, scope.relations[start:])
+            inner = FromScope(scope.outer, scope.relations[start:])
             items: list[tuple[str, Value] | Relation] = []
             for labels in pivot.args.get("fields") or ():
                 key, names = labels.this.name, [each.output_name for each in labels.expressions]

@@ -9,7 +9,18 @@ from itertools import pairwise
 from sqlglot import exp
 
 from ...errors import Error
-from .catalogue import Module, Name, Sending, Server
+from ...sqltext.names import name_at
+from ...sqltext.statements import (
+    CHANGES,
+    after_group,
+    comma_list,
+    cut_statements,
+    find,
+    group_at,
+    module_at,
+)
+from ...sqltext.tokens import FRAGMENTS, Tokens, scan, word_at
+from .catalogue import Module, Name, Server, SqlContext
 from .changes import ChangeReader, fill_by_name, insert, write_unknown
 from .clauses import (
     CALLS,
@@ -23,20 +34,8 @@ from .clauses import (
     tables_changed_by,
     without_outputs,
 )
-from .cutting import (
-    CHANGES,
-    Tokens,
-    after_group,
-    comma_list,
-    cut_statements,
-    find,
-    group_at,
-    module_at,
-    name_at,
-    word_at,
-)
 from .definitions import declare_columns, statements_of
-from .expressions import Scope
+from .expressions import FromScope
 from .graph import Store, Value, chosen_by
 from .parsing import parse, text_of
 from .queries import name_of
@@ -45,23 +44,23 @@ from .relations import Either, Relation, Stored, Unknown
 _UNREADABLE = "the SQL cannot be read"
 
 
-def follow(sending: Sending, server: Server, script: str) -> Relation:
+def follow(context: SqlContext, server: Server, script: str) -> Relation:
     """Record what a text reads and writes, and give its result."""
-    reader = _ScriptReader(sending, server, dict(sending.parameters), script)
+    reader = _ScriptReader(context, server, dict(context.parameters), script)
     return reader.result(reader.run_text())
 
 
-def read_table(sending: Sending, server: Server, name: Name) -> Relation:
+def read_table(context: SqlContext, server: Server, name: Name) -> Relation:
     """The rows of a table, or of a view that the packages create."""
-    return _ScriptReader(sending, server, {}, "").table(name)
+    return _ScriptReader(context, server, {}, "").table(name)
 
 
 class _ScriptReader(ChangeReader):
     def __init__(
-        self, sending: Sending, server: Server, variables: dict[str, Value], script: str
+        self, context: SqlContext, server: Server, variables: dict[str, Value], script: str
     ) -> None:
-        super().__init__(sending, server, variables)
-        self.catalogue, self.script = sending.catalogue, script
+        super().__init__(context, server, variables)
+        self.catalogue, self.script = context.catalogue, script
         self._cursors: dict[str, Relation] = {}
         self._strings: list[str] = []  # of the statements since the last dynamic SQL
 
@@ -71,7 +70,7 @@ class _ScriptReader(ChangeReader):
         try:
             batches = list(statements_of(self.script))
         except Error:
-            self._spoil(self.script, _UNREADABLE)
+            self._mark_unknown(self.script, _UNREADABLE)
             return [self._unread("SQL that cannot be read", _UNREADABLE)]
         return [result for batch in batches for result in self._run(batch, may_be_a_call=True)]
 
@@ -96,9 +95,9 @@ class _ScriptReader(ChangeReader):
         self.graph.unread[self.place, what] = None
         return Unknown(self.place, gap or f"{what} cannot be read")
 
-    def _spoil(self, text: str, gap: str) -> None:
+    def _mark_unknown(self, text: str, gap: str) -> None:
         for name in dict.fromkeys(tables_changed_by(text)):
-            write_unknown(self.sending, self.target(name), gap)
+            write_unknown(self.context, self.target(name), gap)
 
     # Names
 
@@ -123,22 +122,22 @@ class _ScriptReader(ChangeReader):
         if view := self.view(name):
             return view
         self.graph.touch(self.place, "reads", store := self._store(name))
-        if self.sending.doubt_of(".".join(name)):
-            gap = self.sending.gap or f"the name of {store.name} is set while the package runs"
+        if self.context.doubt_of(".".join(name)):
+            gap = self.context.gap or f"the name of {store.name} is set while the package runs"
             return Either(self.place, [Stored(store)], gap=gap)
         return Stored(store)
 
     def remote(self, server: str, sql: str) -> Relation:
-        reader = _ScriptReader(self.sending, self.server.linked(server), {}, sql)
+        reader = _ScriptReader(self.context, self.server.linked(server), {}, sql)
         return self.result(reader.run_text())
 
     def _enter(self, module: Module) -> tuple[dict[str, Value], list[Relation]]:
         """A module's variables and results. Its calls from one text are followed as one."""
-        if id(module) not in self.sending.followed:
-            variables, results = self.sending.followed[id(module)] = {}, []
-            reader = _ScriptReader(self.sending, module.server, variables, module.script)
+        if id(module) not in self.context.followed:
+            variables, results = self.context.followed[id(module)] = {}, []
+            reader = _ScriptReader(self.context, module.server, variables, module.script)
             results += reader._run(cut_statements(module.body))
-        return self.sending.followed[id(module)]
+        return self.context.followed[id(module)]
 
     def _view(self, module: Module) -> Relation:
         return self.renamed(self.result(self._enter(module)[1]), module.parameters)
@@ -153,7 +152,7 @@ class _ScriptReader(ChangeReader):
         if verb in (*CALLS, "{"):
             return self._call(tokens)
         if verb == "USE":
-            self.server = self.server.using(name_at(tokens, 1)[0][-1])
+            self.server = self.server.using(name_at(tokens, 1).parts[-1])
         elif verb == "SET" and len(tokens) > 3 and tokens[1].kind == "variable":
             self._assign(tokens[1].text, tokens[3:], keeps=tokens[2].word != "=")
         elif verb == "DECLARE":
@@ -161,18 +160,18 @@ class _ScriptReader(ChangeReader):
         elif verb == "FETCH" and (into := find(tokens, ["INTO"])) < len(tokens):
             self._fetch(tokens[into - 1].text, comma_list(tokens[into + 1 :]))
         elif (verb, second) == ("TRUNCATE", "TABLE"):
-            self.target(name_at(tokens, 2)[0])
+            self.target(name_at(tokens, 2).parts)
         elif (verb, second) == ("CREATE", "TABLE") and not module_at(tokens):
             self._create(tokens)
         elif verb == "ALTER" and (to := find(tokens, ["TO"], find(tokens, ["SWITCH"]))) < len(
             tokens
         ):
-            store = self.target(name_at(tokens, to + 1)[0])
-            write_unknown(self.sending, store, "ALTER TABLE switches another table's rows into it")
+            store = self.target(name_at(tokens, to + 1).parts)
+            write_unknown(self.context, store, "ALTER TABLE switches another table's rows into it")
         elif (verb, second) == ("BULK", "INSERT"):
-            store = self.target(name_at(tokens, 2)[0])
+            store = self.target(name_at(tokens, 2).parts)
             store.is_filled = True
-            write_unknown(self.sending, store, "BULK INSERT takes a file's fields by position")
+            write_unknown(self.context, store, "BULK INSERT takes a file's fields by position")
         return []
 
     def _parse(self, text: str) -> exp.Expr | None:
@@ -181,7 +180,7 @@ class _ScriptReader(ChangeReader):
         tree, self.dialect = parsed
         return tree
 
-    def _select_list(self, tokens: Tokens, scope: Scope | None = None) -> Relation:
+    def _select_list(self, tokens: Tokens, scope: FromScope | None = None) -> Relation:
         tree = self._parse("SELECT " + text_of(tokens, self.script))
         return self.query(tree, scope) if tree else Unknown(self.place, _UNREADABLE)
 
@@ -191,7 +190,7 @@ class _ScriptReader(ChangeReader):
 
     def _assign(self, name: str, tokens: Tokens, *, keeps: bool = False) -> None:
         variable = self.variable(name)
-        variable.inputs += [self._expression(tokens), *[variable] * keeps]
+        variable.inputs += [self._expression(tokens), *([variable] if keeps else [])]
 
     def _declare(self, tokens: Tokens) -> None:
         if find(tokens, ["CURSOR"]) < (query := find(tokens, ["FOR"])):
@@ -213,10 +212,10 @@ class _ScriptReader(ChangeReader):
             self.variable(name).conditions += filter(None, [relation.rows])
 
     def _create(self, tokens: Tokens) -> None:
-        name, after = name_at(tokens, 2)
+        name, _, after = name_at(tokens, 2)
         store = self.target(name, is_new=True)
         if query := tokens[find(tokens, ["AS"]) + 1 :]:
-            fill_by_name(self.sending, store, self.result(self._data(query)))
+            fill_by_name(self.context, store, self.result(self._data(query)))
         else:
             declare_columns(store, tokens, after)
 
@@ -226,7 +225,7 @@ class _ScriptReader(ChangeReader):
             return self._query(tokens)
         if word_at(tokens, verb) == "INSERT" and (rows := self._rows_of_a_statement(tokens, verb)):
             store, after = self._target_after(tokens, verb)
-            insert(self.sending, store, [each[0].text for each in group_at(tokens, after)], rows)
+            insert(self.context, store, [each[0].text for each in group_at(tokens, after)], rows)
             return []
         tokens, outputs = without_outputs(tokens)
         tree = self._parse(text_of(tokens, self.script))
@@ -236,9 +235,9 @@ class _ScriptReader(ChangeReader):
         for items, into in outputs:
             rows = self._select_list(items, scope)
             if into:
-                name, after = name_at(into, 0)
+                name, _, after = name_at(into, 0)
                 names = [each[0].text for each in group_at(into, after)]
-                insert(self.sending, self.target(name), names, rows)
+                insert(self.context, self.target(name), names, rows)
             else:
                 results.append(rows)
         return results
@@ -248,7 +247,7 @@ class _ScriptReader(ChangeReader):
             return self._unreadable(tokens)
         relation, into = self.query(tree, None), tree.find(exp.Into)
         if into and isinstance(into.this, exp.Table):
-            fill_by_name(self.sending, self.target(name_of(into.this), is_new=True), relation)
+            fill_by_name(self.context, self.target(name_of(into.this), is_new=True), relation)
         return [] if into or relation.columns() == [] else [relation]
 
     def _rows_of_a_statement(self, tokens: Tokens, verb: int) -> Relation | None:
@@ -262,15 +261,15 @@ class _ScriptReader(ChangeReader):
         rows = self.result(self._data(tokens[start + 1 : after - 1]))
         after += word_at(tokens, after) == "AS"
         rows = self.renamed(rows, (each[0].text for each in group_at(tokens, after + 1)))
-        alias = name_at(tokens, after)[0][-1].casefold()
-        scope = Scope(None, [(alias, rows)])
+        alias = name_at(tokens, after).parts[-1].casefold()
+        scope = FromScope(None, [(alias, rows)])
         if [each.word for each in tokens[select + 1 : start - 1]] == ["*"]:
             return rows
         return self._select_list(tokens[select + 1 : start - 1], scope)
 
     def _target_after(self, tokens: Tokens, verb: int) -> tuple[Store, int]:
         """The table that follows a word such as INSERT, and where its columns may be listed."""
-        name, after = name_at(tokens, verb + 1 + (word_at(tokens, verb + 1) in ("INTO", "FROM")))
+        name, _, after = name_at(tokens, verb + 1 + (word_at(tokens, verb + 1) in ("INTO", "FROM")))
         if word_at(tokens, after) == "WITH":
             after = after_group(tokens, after + 1)
         return self.target(name), after
@@ -285,15 +284,15 @@ class _ScriptReader(ChangeReader):
         verb = word_at(tokens, at)
         if verb == "UPDATE" and find(tokens, ["FROM"], at) < len(tokens):
             at = definition_of_alias(tokens, at)
-        if not verb or verb == "DELETE" or at < 0:
-            return [] if verb else [unknown]
+        if verb in (";", "DELETE") or at < 0:
+            return [unknown] if verb == ";" else []
         store, after = self._target_after(tokens, at)
         names = [each[0].text for each in group_at(tokens, after)] if verb == "INSERT" else []
         if names:
-            insert(self.sending, store, names, unknown)
+            insert(self.context, store, names, unknown)
         else:
             store.is_filled |= verb != "UPDATE"
-            write_unknown(self.sending, store, _UNREADABLE)
+            write_unknown(self.context, store, _UNREADABLE)
         return []
 
     def _call(self, tokens: Tokens) -> list[Relation]:
@@ -304,7 +303,9 @@ class _ScriptReader(ChangeReader):
         if call.status:
             self.variable(call.status).gap = f"it is what {call.what} returns"
         if call.is_dynamic:
-            self._spoil("".join([*self._strings, strings_in(tokens)]), "dynamic SQL changes it")
+            self._mark_unknown(
+                "".join([*self._strings, strings_in(tokens)]), "dynamic SQL changes it"
+            )
             self._strings.clear()
         if not modules:
             for each in (each for each in call.arguments if each.is_output):
@@ -316,10 +317,11 @@ class _ScriptReader(ChangeReader):
 
     def _run_literal(self, sql: str, call: Call) -> list[Relation]:
         """After its text, sp_executesql takes a list of parameters, and then their values."""
-        reader = _ScriptReader(self.sending, self.server, {}, sql)
+        reader = _ScriptReader(self.context, self.server, {}, sql)
         if call.name[-1].lower() == "sp_executesql" and len(call.arguments) > 2:
             _, declared, *given = call.arguments
-            names = re.findall(r"@\w+", "".join(each.text for each in declared.value))
+            listed = scan("".join(each.text for each in declared.value), FRAGMENTS)
+            names = [token.text for token in listed if token.kind == "variable"]
             self._bind_all(reader.variables, names, given)
         return reader.run_text()
 

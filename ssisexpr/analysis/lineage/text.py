@@ -24,7 +24,7 @@ def summary(records: Sequence[Mapping[str, Any]]) -> Iterator[str]:
     for dataset, group in groupby(records, _dataset):
         yield dataset
         for record in group:
-            sources = [_listed(record["sources"]), "?" * (not record["complete"])]
+            sources = [_listed(record["sources"]), "" if record["complete"] else "?"]
             yield f"  {record['column']} ← {', '.join(filter(None, sources)) or 'no column'}"
             yield from (f"    ? {gap}" for gap in record["gaps"])
 
@@ -57,8 +57,8 @@ def _tree(root: Value, following: Callable[[Value], list[Value]], arrow: str) ->
         after = list(dict.fromkeys(following(value)))
         is_repeat = value in seen and bool(after)
         if is_repeat or _is_telling(value, last, after):
-            start = "  " * min(depth, _DEEPEST_INDENT) + f"{arrow} " * bool(depth)
-            lines.append(start + _step(value, last, file) + " (as above)" * is_repeat)
+            start = "  " * min(depth, _DEEPEST_INDENT) + (f"{arrow} " if depth else "")
+            lines.append(start + _step(value, last, file) + (" (as above)" if is_repeat else ""))
             last, file, depth = value, value.place.file if value.place else file, depth + 1
         if not is_repeat:
             seen.add(value)

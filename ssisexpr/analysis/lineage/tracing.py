@@ -13,7 +13,7 @@ from ...packages.variables.package_expression import PackageExpression
 from ...packages.variables.store import PropertyValue
 from ...tsql import read_script
 from ..outline import Outline
-from .catalogue import Catalogue, Sending, Server
+from .catalogue import Catalogue, Server, SqlContext
 from .changes import fill_by_name, insert
 from .definitions import learn_definitions
 from .graph import Place, Store, Value
@@ -23,7 +23,7 @@ from .scripts import follow
 
 _COMPUTED = "SQL that is known only when the package runs"
 
-Take = Callable[[Sending, Relation], None]
+Take = Callable[[SqlContext, Relation], None]
 """What becomes of the result of some SQL."""
 
 
@@ -31,20 +31,14 @@ class Tracer:
     """The SQL of one package waits in `jobs` until all packages' definitions are known."""
 
     def __init__(self, catalogue: Catalogue, outline: Outline, jobs: list[Callable[[], None]]):
-        self.catalogue, self.graph, self.outline, self.jobs = (
-            catalogue,
-            catalogue.graph,
-            outline,
-            jobs,
-        )
-        self.package = outline.package
+        self.catalogue, self.graph, self.jobs = catalogue, catalogue.graph, jobs
+        self.outline, self.package = outline, outline.package
         self.naming = Naming(catalogue, outline)
-        self.mask = outline.package.masker.message
         self._variables: dict[Declared, Value] = {}
         self._computed: list[tuple[Site, Value]] = []  # waiting for their expressions
 
     def place(self, task: Task, component: str = "") -> Place:
-        return Place(self.package.file, self.mask(task.place), self.mask(component))
+        return Place(self.package.file, task.place, component)
 
     # Variables
 
@@ -89,7 +83,7 @@ class Tracer:
         for statement in described.statements:
             self._statement(statement, task)
         if described.needs_function:
-            gap = f'the code of "{self.mask(task.name)}" sets it'
+            gap = f'the code of "{task.name}" sets it'
             inputs = self.variables(described.uses, task)
             self.assign(described.assigns, task, Value("", place, inputs=inputs, gap=gap))
         elif task.enumerator:
@@ -98,12 +92,10 @@ class Tracer:
             file = self.naming.store(source, task, task.name, is_read=True)
             table = self.naming.store(written, task, task.name, is_read=False)
             saved = source.connection.saved if source.connection else None
-            names = (
-                [self.mask(each.get("ObjectName", "")) for each in saved.columns] if saved else []
-            )
+            names = [each.get("ObjectName", "") for each in saved.columns] if saved else []
             self.graph.touch(place, "reads", file)
             self.jobs.append(
-                partial(_copy_file, Sending(self.catalogue, place), file, names, table)
+                partial(_copy_file, SqlContext(self.catalogue, place), file, names, table)
             )
 
     def _loop(self, task: Task, described: TaskDescription) -> None:
@@ -158,46 +150,46 @@ class Tracer:
         take: Take | None = None,
     ) -> None:
         text, changing = sql.shown, self.changing(sql)
-        sending = Sending(self.catalogue, place, parameters, changing)
+        context = SqlContext(self.catalogue, place, parameters, changing)
         if sql.text.strip() in changing or not text.strip():
-            sending.gap = f"it comes from {_COMPUTED}"
+            context.gap = f"it comes from {_COMPUTED}"
         learn_definitions(self.catalogue, server, text)
-        self.jobs.append(partial(_send, sending, server, text, take))
+        self.jobs.append(partial(_send, context, server, text, take))
 
 
-def _send(sending: Sending, server: Server, text: str, take: Take | None) -> None:
-    result = follow(sending, server, text)
-    if gap := sending.gap:
-        sending.catalogue.graph.unread[sending.place, _COMPUTED] = None
+def _send(context: SqlContext, server: Server, text: str, take: Take | None) -> None:
+    result = follow(context, server, text)
+    if gap := context.gap:
+        context.catalogue.graph.unread[context.place, _COMPUTED] = None
         is_empty = isinstance(result, Unknown)
         result = (
-            Unknown(sending.place, gap)
+            Unknown(context.place, gap)
             if is_empty
-            else Either(sending.place, [result], result.rows, gap)
+            else Either(context.place, [result], result.rows, gap)
         )
     if take:
-        take(sending, result)
+        take(context, result)
 
 
 def _bind_results(
-    bound: list[tuple[str, Value, Store | None]], sending: Sending, result: Relation
+    bound: list[tuple[str, Value, Store | None]], context: SqlContext, result: Relation
 ) -> None:
     """Each is a column's name or position, its variable, and for an Object its rows."""
     for column, variable, rows in bound:
         columns = result.columns() or []
         if rows:
-            fill_by_name(sending, rows, result)
+            fill_by_name(context, rows, result)
             continue
         if not column.isdecimal():
             value = result.column(column)
         elif len(column) < 6 and int(column) < len(columns):
             value = columns[int(column)][1]
         else:
-            value = Unknown(sending.place, "the order of the result's columns is not known").column(
+            value = Unknown(context.place, "the order of the result's columns is not known").column(
                 ""
             )
         conditions = [*filter(None, [result.rows])]
-        variable.inputs.append(Value(variable.name, sending.place, "", [value], conditions))
+        variable.inputs.append(Value(variable.name, context.place, "", [value], conditions))
 
 
 def _take_column(value: Value, rows: Store, at: int) -> None:
@@ -207,7 +199,7 @@ def _take_column(value: Value, rows: Store, at: int) -> None:
         value.gap = f"what {rows.name} holds is not known"
 
 
-def _copy_file(sending: Sending, file: Store, names: list[str], table: Store) -> None:
+def _copy_file(context: SqlContext, file: Store, names: list[str], table: Store) -> None:
     items = [(name, file.column(name)) for name in names]
-    graph = sending.catalogue.graph
-    insert(sending, table, (), Selected(graph, sending.place, items) if items else Stored(file))
+    graph = context.catalogue.graph
+    insert(context, table, (), Selected(graph, context.place, items) if items else Stored(file))

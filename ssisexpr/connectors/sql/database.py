@@ -13,12 +13,13 @@ from typing import Any, Self
 import sqlalchemy as sa
 
 from ...errors import RefusalError, ResourceError
+from ...sqltext.names import name_parts
+from ...sqltext.statements import statement_texts
+from ...sqltext.tokens import find_markers, server_of
 from ..address import mask_url
 from .failures import kind_of_failure
-from .parameters import require_marks
-from .servers import SERVERS, Column, Server, Table
-from .statements import name_parts, split
-from .tokens import server_of, tokenize
+from .parameters import require_markers
+from .servers import SERVERS, Column, Server, ServerTable
 from .urls import bad_url, parse_url, secrets_in, sqlite_file
 
 _DRIVER_PACKAGES = {"psycopg": "psycopg[binary]", "MySQLdb": "mysqlclient"}
@@ -31,7 +32,7 @@ class Database:
         self.name = mask_url(url)
         self._url = parse_url(url)
         self._kind = server_of(url)
-        self._new_tables: list[Table] = []  # those that a rollback would leave behind
+        self._new_tables: list[ServerTable] = []  # those that a rollback would leave behind
         file = sqlite_file(self._url)
         self._new_file = file if file and not os.path.exists(file) else None
         if self._new_file and not writing:
@@ -77,7 +78,7 @@ class Database:
         yield
         (undone or self.connection).rollback()
 
-    def find_table(self, spelling: str) -> Table:
+    def find_table(self, spelling: str) -> ServerTable:
         """The table meant by `name`, `schema.name` or, on SQL Server, `database.schema.name`."""
         return self.server.find_table(name_parts(spelling))
 
@@ -92,20 +93,17 @@ class Database:
 
     def execute(self, sql: str, values: Sequence[object] = ()) -> sa.CursorResult[Any]:
         """As `query`, for any statements. If they go one by one, the result is the last's."""
-        *earlier, last = [sql] if self.server.takes_batches else split(sql, self._kind)
+        *earlier, last = [sql] if self.server.takes_batches else statement_texts(sql, self._kind)
         rest = iter(values)
         for statement in earlier:
-            taken = list(islice(rest, len(self._marks(statement))))
+            taken = list(islice(rest, len(find_markers(statement, self._kind))))
             self._send(statement, taken, stream=False).close()
         return self._send(last, list(rest), stream=False)
 
-    def _marks(self, sql: str) -> list[int]:
-        return [token.start for token in tokenize(sql, self._kind) if token.key == "?"]
-
     def _send(self, sql: str, values: Sequence[object], *, stream: bool) -> sa.CursorResult[Any]:
-        marks = self._marks(sql) if values else []
-        require_marks(len(marks), len(values))
-        pieces = [sql[before + 1 : at] for before, at in pairwise([-1, *marks, len(sql)])]
+        markers = find_markers(sql, self._kind) if values else ()
+        require_markers(len(markers), len(values))
+        pieces = [sql[before + 1 : at] for before, at in pairwise([-1, *markers, len(sql)])]
         server = self.server
         sent = [
             server.compared(value) if _is_operand(before, after) else server.parameter(value)
@@ -113,7 +111,7 @@ class Database:
         ]
         return server.send(pieces, [sent], stream=stream)
 
-    def create(self, table: Table, columns: Sequence[Column]) -> None:
+    def create(self, table: ServerTable, columns: Sequence[Column]) -> None:
         """Some servers commit at this, so it must come before any other change."""
         self.server.create(table, columns)
         if self.server.commits_definitions:

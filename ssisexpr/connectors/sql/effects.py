@@ -4,14 +4,15 @@ Statements are told by their words, since sqlglot's parser takes a `COMMIT` or a
 follows a T-SQL query for an alias. SQL Server needs no semicolons, but reserves those words.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from enum import IntEnum
-from itertools import pairwise
 from typing import NamedTuple
 
 from ...errors import show
+from ...sqltext.ambiguity import tokenize_strictly
+from ...sqltext.names import name_at, names
+from ...sqltext.tokens import Token, Tokens, UnreadableError, server_of, split_at, word_at, word_set
 from .functions import is_outside_function, unknown_calls
-from .tokens import Token, UnreadableError, key_at, name_at, names, server_of, tokenize_surely
 
 
 class Effect(IntEnum):
@@ -31,45 +32,41 @@ class Verdict(NamedTuple):
     cause: str = ""
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_KNOWN_SERVERS = _words("mssql postgresql mysql sqlite oracle")
-_QUERIES = _words("SELECT WITH VALUES TABLE ( ;")
-_CHANGING = _words("INSERT UPDATE DELETE MERGE INTO")
-_TRANSACTIONS = _words("BEGIN START COMMIT END ROLLBACK SAVEPOINT RELEASE")
-_CALLS = _words("CALL EXEC EXECUTE DO PREPARE")
-_DEFINING = _words("CREATE ALTER DROP")
-_MODIFIERS = _words(
+_KNOWN_SERVERS = word_set("mssql postgresql mysql sqlite oracle")
+_QUERIES = word_set("SELECT WITH VALUES TABLE ( ;")
+_CHANGING = word_set("INSERT UPDATE DELETE MERGE INTO")
+_TRANSACTIONS = word_set("BEGIN START COMMIT END ROLLBACK SAVEPOINT RELEASE")
+_CALLS = word_set("CALL EXEC EXECUTE DO PREPARE")
+_DEFINING = word_set("CREATE ALTER DROP")
+_MODIFIERS = word_set(
     "OR REPLACE ALTER UNIQUE CLUSTERED NONCLUSTERED COLUMNSTORE GLOBAL TEMP TEMPORARY UNLOGGED"
     " MATERIALIZED"
 )
-_TABLE_PARTS = _words("TABLE VIEW INDEX COLUMN CONSTRAINT SEQUENCE STATISTICS")
-_OUTSIDE = _words(
+_TABLE_PARTS = word_set("TABLE VIEW INDEX COLUMN CONSTRAINT SEQUENCE STATISTICS")
+_OUTSIDE = word_set(
     "ATTACH BACKUP BULK CHECKPOINT COPY DENY DETACH GRANT KILL LOAD PRAGMA RECONFIGURE RESTORE"
     " REVERT REVOKE SETUSER SHUTDOWN VACUUM"
 )
-_MYSQL_ENGINES = _words("INNODB MYISAM ARIA MEMORY")
+_MYSQL_ENGINES = word_set("INNODB MYISAM ARIA MEMORY")
 
-_TSQL_READING = _QUERIES | _words(
+_TSQL_READING = _QUERIES | word_set(
     "BEGIN BREAK CLOSE CONTINUE DEALLOCATE DECLARE ELSE END FETCH GO GOTO IF OPEN PRINT RAISERROR"
     " RETURN SET THROW USE WHILE"
 )
-_TSQL_CHANGING = _CHANGING | _words(
+_TSQL_CHANGING = _CHANGING | word_set(
     "COMMIT ROLLBACK SAVE TRAN TRANSACTION TRUNCATE TRIGGER UPDATETEXT WRITETEXT WAITFOR"
 )
-_TSQL_OUTSIDE = _OUTSIDE - _words("ATTACH COPY DETACH LOAD PRAGMA VACUUM")
+_TSQL_OUTSIDE = _OUTSIDE - word_set("ATTACH COPY DETACH LOAD PRAGMA VACUUM")
 _TSQL_STARTS = _TSQL_READING | _TSQL_CHANGING | _TSQL_OUTSIDE | _DEFINING
-_TSQL_STARTS |= _words("DBCC DISABLE ENABLE EXEC EXECUTE")
+_TSQL_STARTS |= word_set("DBCC DISABLE ENABLE EXEC EXECUTE")
 _TSQL_OUTSIDE_PAIRS = {
     *((word, "CONVERSATION") for word in ("BEGIN", "END", "GET", "MOVE", "ON")),
     *(("ADD", word) for word in ("SIGNATURE", "COUNTER", "SENSITIVITY")),
     *(("BEGIN", "DIALOG"), ("WITH", "LOG"), ("COPY", "INTO")),
     *(("ALL", "SERVER"), ("ON", "DATABASE")),
 }
-_BEFORE_COLUMN = _words("SELECT , . AS WHERE AND OR ON BY =")
-_BEFORE_TARGET = _CHANGING | _words("TABLE TRUNCATE VIEW")
+_BEFORE_COLUMN = word_set("SELECT , . AS WHERE AND OR ON BY =")
+_BEFORE_TARGET = _CHANGING | word_set("TABLE TRUNCATE VIEW")
 
 
 def judge(sql: str, url: str) -> Verdict:
@@ -78,7 +75,7 @@ def judge(sql: str, url: str) -> Verdict:
     if server not in _KNOWN_SERVERS:
         return Verdict(Effect.UNREADABLE, "is for a kind of server whose SQL we do not read")
     try:
-        tokens = tokenize_surely(sql, server)
+        tokens = tokenize_strictly(sql, server)
     except UnreadableError as error:
         return Verdict(Effect.UNREADABLE, f"has {error.cause}")
     found = [Verdict(Effect.READS)]
@@ -98,32 +95,32 @@ def _outside(what: str) -> Verdict:
 
 
 def _unknown(token: Token) -> Verdict:
-    start = show(token.text) if token.kind != "string" else "a string"
+    start = show(token.text) if not token.is_string else "a string"
     return Verdict(Effect.UNREADABLE, f"has a statement that starts with {start}")
 
 
-def _definition(tokens: Sequence[Token], at: int) -> Verdict:
+def _definition(tokens: Tokens, at: int) -> Verdict:
     """Of CREATE, ALTER or DROP."""
     kind = at + 1
-    while key_at(tokens, kind) in _MODIFIERS and kind < at + 6:
+    while word_at(tokens, kind) in _MODIFIERS and kind < at + 6:
         kind += 1
-    words = f"{tokens[at].key} {key_at(tokens, kind)}".strip(" ;")
-    return _changes(words) if key_at(tokens, kind) in _TABLE_PARTS else _outside(words)
+    words = f"{tokens[at].word} {word_at(tokens, kind)}".strip(" ;")
+    return _changes(words) if word_at(tokens, kind) in _TABLE_PARTS else _outside(words)
 
 
-def _tsql_verdicts(sql: str, tokens: Sequence[Token]) -> Iterator[Verdict]:
+def _tsql_verdicts(sql: str, tokens: Tokens) -> Iterator[Verdict]:
     for at, token in enumerate(tokens):
-        before, word, after = key_at(tokens, at - 1), token.key, key_at(tokens, at + 1)
+        before, word, after = word_at(tokens, at - 1), token.word, word_at(tokens, at + 1)
         starts_batch = at == 0 or (before == "GO" and "\n" in sql[tokens[at - 1].end : token.start])
         if (starts_batch or before == ";") and word not in _TSQL_STARTS and after != ":":
             # A batch may start with a procedure's bare name, or with ODBC's {call ...}.
             is_call = starts_batch and (token.is_name or word == "{")
             yield Verdict(Effect.PROCEDURE, "calls a procedure") if is_call else _unknown(token)
-        elif word in ("EXEC", "EXECUTE") or (word == "CALL" and before in ("{", "=")):
+        elif word in ("EXEC", "EXECUTE") or (word == "CALL" and before.endswith(("{", "="))):
             yield Verdict(Effect.PROCEDURE, f"has {word}, which runs a procedure or other SQL")
         elif word in _TSQL_OUTSIDE or (word == "DBCC" and after != "CHECKIDENT"):
             yield _outside(word)
-        elif (word, after) in _TSQL_OUTSIDE_PAIRS and key_at(tokens, at + 2) not in (".", "AS"):
+        elif (word, after) in _TSQL_OUTSIDE_PAIRS and word_at(tokens, at + 2) not in (".", "AS"):
             yield _outside(f"{word} {after}")
         elif word == "RECEIVE" and before not in _BEFORE_COLUMN:
             yield _outside(word)
@@ -135,20 +132,18 @@ def _tsql_verdicts(sql: str, tokens: Sequence[Token]) -> Iterator[Verdict]:
             yield _changes(word)
 
 
-def _verdicts(sql: str, tokens: Sequence[Token], server: str) -> Iterator[Verdict]:
+def _verdicts(sql: str, tokens: Tokens, server: str) -> Iterator[Verdict]:
     """For the servers that end each statement with a semicolon."""
-    ends = [at for at, token in enumerate(tokens) if token.key == ";"]
-    for before, end in pairwise([-1, *ends, len(tokens)]):
-        if statement := tokens[before + 1 : end]:
-            yield _first_word(statement, server)
-            yield from _later_words(statement, server)
-            for name in unknown_calls(sql, statement, server):
-                cause = f"calls {show(name)}, a function that may do more than read"
-                yield Verdict(Effect.PROCEDURE, cause)
+    for statement in filter(None, split_at(tokens, ";")):
+        yield _first_word(statement, server)
+        yield from _later_words(statement, server)
+        for name in unknown_calls(sql, statement, server):
+            cause = f"calls {show(name)}, a function that may do more than read"
+            yield Verdict(Effect.PROCEDURE, cause)
 
 
-def _first_word(statement: Sequence[Token], server: str) -> Verdict:
-    word = statement[0].key
+def _first_word(statement: Tokens, server: str) -> Verdict:
+    word = statement[0].word
     if word in _QUERIES:
         return Verdict(Effect.READS)
     if word in _DEFINING:
@@ -158,17 +153,17 @@ def _first_word(statement: Sequence[Token], server: str) -> Verdict:
     if word in _OUTSIDE:
         return _outside(word)
     # With more words, BEGIN opens a block of code in MariaDB and Oracle.
-    rest = {token.key for token in statement[1:2]}
+    rest = {token.word for token in statement[1:2]}
     is_transaction = word in _TRANSACTIONS and rest <= {"TRANSACTION", "WORK", "TO"}
     if word in _CHANGING or word in ("TRUNCATE", "REPLACE") or is_transaction:
         return _changes(word)
     return _unknown(statement[0])
 
 
-def _later_words(statement: Sequence[Token], server: str) -> Iterator[Verdict]:
-    defines = statement[0].key in _DEFINING
+def _later_words(statement: Tokens, server: str) -> Iterator[Verdict]:
+    defines = statement[0].word in _DEFINING
     for at, token in enumerate(statement):
-        before, word, after = key_at(statement, at - 1), token.key, key_at(statement, at + 1)
+        before, word, after = word_at(statement, at - 1), token.word, word_at(statement, at + 1)
         if word in ("OUTFILE", "DUMPFILE") and before == "INTO":
             yield _outside(f"INTO {word}")
         elif word == "@" and server == "oracle":
@@ -176,7 +171,7 @@ def _later_words(statement: Sequence[Token], server: str) -> Iterator[Verdict]:
         elif defines and word in ("DIRECTORY", "EXTERNAL"):
             yield _outside(word)
         elif defines and word == "ENGINE" and server == "mysql":
-            if key_at(statement, at + 1 + (after == "=")) not in _MYSQL_ENGINES:
+            if word_at(statement, at + 1 + (after == "=")) not in _MYSQL_ENGINES:
                 yield _outside("an ENGINE that may keep its rows elsewhere")
         elif word in _CHANGING and before != "." and (word, after) != ("INSERT", "("):
             yield _changes(word)
@@ -184,7 +179,7 @@ def _later_words(statement: Sequence[Token], server: str) -> Iterator[Verdict]:
             yield _changes("a sequence's next value")
 
 
-def _reaching_names(tokens: Sequence[Token], server: str) -> Iterator[Verdict]:
+def _reaching_names(tokens: Tokens, server: str) -> Iterator[Verdict]:
     for name in names(tokens):
         # PostgreSQL also calls f(x) for x.f, with no brackets.
         if is_outside_function(name.parts[-1]):
@@ -193,13 +188,13 @@ def _reaching_names(tokens: Sequence[Token], server: str) -> Iterator[Verdict]:
             yield Verdict(Effect.OUTSIDE, f"names the linked server {show(name.parts[0])}")
 
 
-def _names_a_table(tokens: Sequence[Token], at: int) -> bool:
+def _names_a_table(tokens: Tokens, at: int) -> bool:
     """Whether a name of four parts may be a table's, as it is no column's: db.dbo.t.column."""
     is_column = tokens[at + 2].text.lower() == "dbo"
-    return not is_column or key_at(tokens, at - 1) in {"FROM", "JOIN", "USING", *_BEFORE_TARGET}
+    return not is_column or word_at(tokens, at - 1) in {"FROM", "JOIN", "USING", *_BEFORE_TARGET}
 
 
-def _other_databases(tokens: Sequence[Token], server: str, url: str) -> Iterator[Verdict]:
+def _other_databases(tokens: Tokens, server: str, url: str) -> Iterator[Verdict]:
     """For a text that changes tables: the other databases on the server that it may change."""
     from .urls import database_in
 
@@ -216,30 +211,30 @@ def _other_databases(tokens: Sequence[Token], server: str, url: str) -> Iterator
     }
     # A change to a common table expression goes to whatever that reads.
     changes_any = any(
-        key_at(tokens, name.first - 1) in ("WITH", ",")
-        and key_at(tokens, name.after) in ("AS", "(")
+        word_at(tokens, name.first - 1) in ("WITH", ",")
+        and word_at(tokens, name.after) in ("AS", "(")
         and name.parts[0].casefold() in changed
         for name in found
         if len(name.parts) == 1
     )
     for name in found:
-        is_used = key_at(tokens, name.first - 1) == "USE"
+        is_used = word_at(tokens, name.first - 1) == "USE"
         if (len(name.parts) < width and not is_used) or name.parts[0].casefold() in own:
             continue
-        alias = name_at(tokens, name.after + (key_at(tokens, name.after) == "AS"))
-        is_table = key_at(tokens, name.first - 1) in ("FROM", "JOIN", "USING") or server == "mssql"
-        called = {name.parts[-1].casefold(), alias.parts[0].casefold() if alias else ""}
+        alias = name_at(tokens, name.after + (word_at(tokens, name.after) == "AS"))
+        is_table = word_at(tokens, name.first - 1) in ("FROM", "JOIN", "USING") or server == "mssql"
+        called = {name.parts[-1].casefold(), alias.parts[0].casefold()}
         if is_used or name.first in targets or (is_table and (changes_any or called & aliases)):
             yield Verdict(Effect.OUTSIDE, f"may change another database, {show(name.parts[0])}")
 
 
-def _targets(tokens: Sequence[Token], server: str) -> dict[int, str]:
+def _targets(tokens: Tokens, server: str) -> dict[int, str]:
     """Where the names of the tables that are changed may start, and the word that leads there."""
     found: dict[int, str] = {}
     verb, depth, expects = "", 0, False
     for at, token in enumerate(tokens):
-        word = token.key
-        if depth or (expects and (key_at(tokens, at - 1), word) == ("TOP", "(")):
+        word = token.word
+        if depth or (expects and (word_at(tokens, at - 1), word) == ("TOP", "(")):
             depth += (word == "(") - (word == ")")
         elif word in _BEFORE_TARGET or word in ("INDEX", "TRIGGER"):
             verb, expects = word, word in _BEFORE_TARGET

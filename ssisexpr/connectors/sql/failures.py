@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ...errors import InputError, ResourceError
+from ...errors import InputError, ResourceError, RowError
 
 
 class StatementError(InputError):
@@ -42,10 +42,10 @@ def kind_of_failure(error: Any, server: str) -> type[InputError]:
         if re.match(f"SQLITE_({_SQLITE_RESOURCES})", name):
             return ResourceError
         if name != "SQLITE_ERROR":
-            return InputError
+            return RowError
         return DialectError if re.search(_SQLITE_DIALECT, str(error)) else StatementError
     if server == "mysql" and isinstance(first, int):
-        return _MYSQL.get(first, InputError)
+        return _MYSQL.get(first, RowError)
     state = getattr(error, "sqlstate", None) or getattr(error, "pgcode", None)
     if server == "mssql" and len(error.args) > 1:
         state = first
@@ -56,4 +56,4 @@ def kind_of_failure(error: Any, server: str) -> type[InputError]:
         if re.match(pattern, str(state)):
             return kind
     is_lost = state is None and type(error).__name__ in ("OperationalError", "InterfaceError")
-    return ResourceError if is_lost else InputError
+    return ResourceError if is_lost else RowError

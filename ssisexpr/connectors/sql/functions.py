@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import cache
 from itertools import pairwise
 
-from .tokens import Name, Token, UnreadableError, edited, key_at, names, tokenize_surely
+from ...sqltext.ambiguity import tokenize_strictly
+from ...sqltext.names import DottedName, names
+from ...sqltext.tokens import Tokens, UnreadableError, edited, word_at
 
 # A function of SQL Server cannot change a table, and SQLite has none but its own.
 _DIALECTS = {"postgresql": "postgres", "mysql": "mysql", "oracle": "oracle"}
@@ -52,40 +54,42 @@ def may_write(body: str, server: str, overloaded: Collection[str] = ()) -> bool:
     `overloaded` are names, in capitals, that the database has given to functions of its own.
     """
     try:
-        tokens = tokenize_surely(body, server)
+        tokens = tokenize_strictly(body, server)
     except UnreadableError:
         return True
     has_verb = any(
-        token.key in _WRITING and (token.key, key_at(tokens, at + 1)) != ("REPLACE", "(")
+        token.word in _WRITING and (token.word, word_at(tokens, at + 1)) != ("REPLACE", "(")
         for at, token in enumerate(tokens)
     )
-    calls_own = any(name.key in overloaded and after.key == "(" for name, after in pairwise(tokens))
+    calls_own = any(
+        name.word in overloaded and after.word == "(" for name, after in pairwise(tokens)
+    )
     return has_verb or calls_own or bool(_doubtful_calls(tokens, server))
 
 
-def _doubtful_calls(tokens: Sequence[Token], server: str) -> list[Name]:
+def _doubtful_calls(tokens: Tokens, server: str) -> list[DottedName]:
     """The names before a bracket, but for SQL's own words and functions."""
     known = _known(_DIALECTS[server])
     return [
         name
         for name in names(tokens)
-        if key_at(tokens, name.after) == "("
+        if word_at(tokens, name.after) == "("
         and not (
-            tokens[name.after - 1].key in known
+            tokens[name.after - 1].word in known
             and [part.lower() for part in name.parts[:-1]] in ([], ["pg_catalog"])
         )
     ]
 
 
-def unknown_calls(sql: str, statement: Sequence[Token], server: str) -> list[str]:
+def unknown_calls(sql: str, statement: Tokens, server: str) -> list[str]:
     """The functions that a statement may call, but for the built-in ones that only give a value."""
     doubtful = _doubtful_calls(statement, server) if server in _DIALECTS else []
     if not doubtful:
         return []
     start = statement[0].start
     # A number in place of each question mark, which not every dialect parses.
-    marks = [(t.start - start, t.end - start, "0") for t in statement if t.key == "?"]
-    plain = _plain_names(edited(sql[start : statement[-1].end], marks), _DIALECTS[server])
+    markers = [(t.start - start, t.end - start, "0") for t in statement if t.word == "?"]
+    plain = _plain_names(edited(sql[start : statement[-1].end], markers), _DIALECTS[server])
     return [
         ".".join(name.parts)
         for name in doubtful

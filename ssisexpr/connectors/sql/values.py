@@ -18,7 +18,7 @@ from ...errors import show
 from ...options import Option
 from ..formatting import as_text, is_bytes, is_text, plain_values
 from .misfits import MisfitError, read_strictly, refuse
-from .servers import Column, Server, Table
+from .servers import Column, Server, ServerTable
 from .types import ClockText, DecimalText, TimeText, Unmodelled, ssis_type_of
 
 _PLAIN_NUMBER = r"^-?\d+(\.\d+)?([eE][-+]?\d+)?$"
@@ -38,7 +38,7 @@ class ColumnFitter:
     """Converts values for one column, as strictly as `--type` reads text."""
 
     def __init__(
-        self, server: Server, table: Table, column: Column, locale: str | int | None
+        self, server: Server, table: ServerTable, column: Column, locale: str | int | None
     ) -> None:
         self._server = server
         self._table = table

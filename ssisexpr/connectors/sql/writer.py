@@ -121,9 +121,9 @@ class TableSink(Sink):
             row, value = misfit.row, "a value"
             with suppress(InputError):  # some values have no text
                 value = as_text(values.slice(row, 1))[0].as_py()
-            error = self.cannot_hold(row, column.name, value, misfit.cause, misfit.hint)
+            error: InputError = self.cannot_hold(row, column.name, value, misfit.cause, misfit.hint)
             if misfit.is_unsupported:
-                error = UnsupportedError(error.message, code=error.code, hint=error.hint)
+                error = error.converted(UnsupportedError)
             raise error from None
 
     def finish(self) -> None:

@@ -14,19 +14,19 @@ from . import ticks
 from .casts import collated, common_type, convert, digits_of
 from .conversion import Conversion
 from .to_number import within_money
-from .values import NULL, Value, integer, let
+from .values import NULL, TypedSql, integer, let
 
 _NAMES = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "%": "modulo"}
 _BITWISE = {"&": "({} & {})", "|": "({} | {})", "^": "xor({}, {})"}
 
 
-def _invalid(operator: str, *operands: Value) -> Error:
+def _invalid(operator: str, *operands: TypedSql) -> Error:
     listed = " and ".join(str(operand.type) for operand in operands)
     name = _NAMES.get(operator, f"'{operator}'")
     return SqlError(402 if operands[1:] else 8117, f"The {name} operator does not take {listed}.")
 
 
-def unary(operator: str, operand: Value) -> Value:
+def unary(operator: str, operand: TypedSql) -> TypedSql:
     if operand.is_null:
         operand = convert(operand, types.INT)
     of, x = operand.type, operand.sql
@@ -35,17 +35,17 @@ def unary(operator: str, operand: Value) -> Value:
     if operator == "~":
         if of.family not in (Family.BIT, Family.INTEGER):
             raise _invalid(operator, operand)
-        return Value(f"(NOT {x})" if of.family is Family.BIT else f"(~{x})", of)
+        return TypedSql(f"(NOT {x})" if of.family is Family.BIT else f"(~{x})", of)
     if isinstance(operand.written, int):
         return integer(-operand.written)
     if of.family not in types.NUMBERS or of.family is Family.BIT:
         raise _invalid(operator, operand)
     if of.name == "tinyint":
         of, x = types.SMALLINT, cast(x, types.SMALLINT)
-    return Value(f"(- {x})", of, operand.nullable or not x.startswith("CAST('"))
+    return TypedSql(f"(- {x})", of, operand.nullable or not x.startswith("CAST('"))
 
 
-def binary(operator: str, left: Value, right: Value) -> Value:
+def binary(operator: str, left: TypedSql, right: TypedSql) -> TypedSql:
     if left.is_null or right.is_null:
         other = (right if left.is_null else left).type
         joins = operator == "+" and other.family in (Family.TEXT, Family.BINARY)
@@ -70,31 +70,31 @@ def binary(operator: str, left: Value, right: Value) -> Value:
         raise _invalid(operator, left, right)
     a, b = convert(left, highest).sql, convert(right, highest).sql
     sign = "//" if operator == "/" and family is Family.INTEGER else operator
-    return Value(f"({a} {sign} {b})", highest)
+    return TypedSql(f"({a} {sign} {b})", highest)
 
 
-def joined(parts: list[Value]) -> Value:
+def joined(parts: list[TypedSql]) -> TypedSql:
     """Texts or bytes end to end. Unless one is (max), the whole is cut at 8,000 bytes."""
     of = collated(max((part.type.varying() for part in parts), key=lambda t: t.rank), parts)
     lengths = [part.type.length for part in parts]
     sql = f"({' || '.join(part.sql for part in parts)})"
     nullable = any(part.nullable for part in parts)
-    whole = Value(sql, replace(of, length=MAX), nullable)
+    whole = TypedSql(sql, replace(of, length=MAX), nullable)
     if MAX in lengths:
         return whole
     result = of.varying(sum(lengths))
-    return convert(whole, result) if sum(lengths) > of.longest else Value(sql, result, nullable)
+    return convert(whole, result) if sum(lengths) > of.longest else TypedSql(sql, result, nullable)
 
 
-def _bitwise(operator: str, left: Value, right: Value, of: SqlType) -> Value:
+def _bitwise(operator: str, left: TypedSql, right: TypedSql, of: SqlType) -> TypedSql:
     if of.family not in (Family.BIT, Family.INTEGER):
         raise _invalid(operator, left, right)
     width = types.INT if of.family is Family.BIT else of
     a, b = (convert(convert(value, of), width).sql for value in (left, right))
-    return convert(Value(_BITWISE[operator].format(a, b), width), of)
+    return convert(TypedSql(_BITWISE[operator].format(a, b), width), of)
 
 
-def _days(operator: str, left: Value, right: Value, of: SqlType) -> Value:
+def _days(operator: str, left: TypedSql, right: TypedSql, of: SqlType) -> TypedSql:
     """A datetime is a number of days from 1900, to which another can be added."""
     others = [
         v.type for v in (left, right) if v.family is Family.TEMPORAL and not v.type.is_datetime
@@ -106,10 +106,10 @@ def _days(operator: str, left: Value, right: Value, of: SqlType) -> Value:
     a, b = (ticks.precise(convert(value, of).sql, of) for value in (left, right))
     total = ticks.rounded(f"({a} {operator} ({b} - {DAY_ZERO}))", of)
     overflow = failure(8115, f"Arithmetic overflow error converting to data type {of}.")
-    return Value(ticks.within_range(total, of, overflow), of)
+    return TypedSql(ticks.within_range(total, of, overflow), of)
 
 
-def _decimal_result(operator: str, left: Value, right: Value) -> tuple[int, int]:
+def _decimal_result(operator: str, left: TypedSql, right: TypedSql) -> tuple[int, int]:
     """The precision and scale that SQL Server's reference gives."""
     (p1, s1), (p2, s2) = digits_of(left), digits_of(right)
     if operator in "+-":
@@ -124,19 +124,19 @@ def _decimal_result(operator: str, left: Value, right: Value) -> tuple[int, int]
     return 38, max(min(scale, 38 - (precision - scale)), min(scale, 6))
 
 
-def _exact(operator: str, left: Value, right: Value, highest: SqlType) -> Value:
+def _exact(operator: str, left: TypedSql, right: TypedSql, highest: SqlType) -> TypedSql:
     if highest.family is Family.MONEY:
         result = common_type([left, right])
         sql = exact_operation(operator, left, right, result)
         if operator in "+-*" and result.name == "smallmoney":
             sql = within_money(Conversion(result, result), sql)
-        return Value(sql, result)
+        return TypedSql(sql, result)
     precision, scale = _decimal_result(operator, left, right)
     result = replace(highest, precision=precision, scale=scale)
-    return Value(exact_operation(operator, left, right, result), result)
+    return TypedSql(exact_operation(operator, left, right, result), result)
 
 
-def exact_operation(operator: str, left: Value, right: Value, result: SqlType) -> str:
+def exact_operation(operator: str, left: TypedSql, right: TypedSql, result: SqlType) -> str:
     """The exact result, rounded to `result`, or cut if it is a quotient.
 
     DuckDB computes it if every step fits in 38 digits, and Python on the rows where one does not.

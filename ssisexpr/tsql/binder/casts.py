@@ -9,41 +9,45 @@ from .. import types
 from ..functions.text import read_guid
 from ..physical import cast, failure, refusal
 from ..problems import unsupported
-from ..types import MAX, Binding, Family, SqlType
+from ..types import MAX, Coercibility, Family, SqlType
 from .conversion import NO_STYLE, Conversion
 from .to_number import to_number
 from .to_text import to_bytes, to_text
 from .to_time import to_time
-from .values import Value, let
+from .values import TypedSql, let
 
 _FINER_THAN_DATETIME = ("datetime2", "datetimeoffset", "time")
 
 
 def convert(
-    value: Value,
+    value: TypedSql,
     target: SqlType,
     *,
     explicit: bool = False,
     style: int = NO_STYLE,
     forgiving: bool = False,
     column: str = "",
-) -> Value:
+) -> TypedSql:
     """`value` as `target`. With `column`, which names it, text that is too long is an error."""
     source = value.type
     if source == target:
         return value
     if value.is_null:
-        return Value(cast("NULL", target), target)
+        return TypedSql(cast("NULL", target), target)
     if value.is_marker and source.name == "datetime" and target.name in _FINER_THAN_DATETIME:
         source = SqlType("datetime2", scale=3)  # the caller sent .003, and not .0033333
     how = Conversion(source, target, explicit, style, forgiving, column)
     if Family.OPAQUE in (source.family, target.family):
         # Such a column can be made and left empty, but no value goes in or comes out.
         refused = refusal(how.refusal().message)
-        return Value(cast(f"CASE WHEN {value.sql} IS NOT NULL THEN {refused} END", target), target)
+        return TypedSql(
+            cast(f"CASE WHEN {value.sql} IS NOT NULL THEN {refused} END", target), target
+        )
     sql = _PRINTERS.get(target.family, to_number)(how, value.sql)
     is_same_text = sql == value.sql and source.family is target.family is Family.TEXT
-    return Value(sql, target, value.nullable or forgiving, value.written if is_same_text else None)
+    return TypedSql(
+        sql, target, value.nullable or forgiving, value.written if is_same_text else None
+    )
 
 
 def _to_guid(how: Conversion, x: str) -> str:
@@ -60,7 +64,7 @@ _PRINTERS = {
 }
 
 
-def finite(value: Value) -> Value:
+def finite(value: TypedSql) -> TypedSql:
     """A float that has overflowed fails where it is stored or returned."""
     if value.family is not Family.FLOAT or value.column:
         return value
@@ -69,7 +73,7 @@ def finite(value: Value) -> Value:
     return replace(value, sql=sql)
 
 
-def as_text(value: Value, like: SqlType | None = None) -> Value:
+def as_text(value: TypedSql, like: SqlType | None = None) -> TypedSql:
     """Any value as the text that a string function takes it for, in Unicode if `like` is."""
     if value.family is Family.TEXT:
         return value
@@ -86,26 +90,26 @@ def as_text(value: Value, like: SqlType | None = None) -> Value:
     return convert(value, types.nvarchar(length) if is_unicode else types.varchar(length))
 
 
-def digits_of(value: Value) -> tuple[int, int]:
+def digits_of(value: TypedSql) -> tuple[int, int]:
     """An exact number's precision and scale. An integer constant has only its own digits."""
     if isinstance(value.written, int):
         return len(str(abs(value.written))), 0
     return value.type.precision, value.type.scale
 
 
-def collated(of: SqlType, values: Sequence[Value]) -> SqlType:
+def collated(of: SqlType, values: Sequence[TypedSql]) -> SqlType:
     """`of` with the collation that prevails among the texts in `values`."""
     texts = [value.type for value in values if value.family is Family.TEXT]
     if of.family is not Family.TEXT or not texts:
         return of
     binding = max(text.binding for text in texts)
     names = {text.collation.lower(): text.collation for text in texts if text.binding is binding}
-    if len(names) > 1 and binding is not Binding.DEFAULT:
+    if len(names) > 1 and binding is not Coercibility.DEFAULT:
         raise unsupported(f"mixing the collations {' and '.join(names.values())}")
     return replace(of, collation=next(iter(names.values())), binding=binding)
 
 
-def common_type(values: Sequence[Value]) -> SqlType:
+def common_type(values: Sequence[TypedSql]) -> SqlType:
     """The type of a CASE or a UNION of `values`."""
     typed = [value for value in values if not value.is_null]
     if not typed:
@@ -130,6 +134,6 @@ def common_type(values: Sequence[Value]) -> SqlType:
     return highest
 
 
-def unify(values: Sequence[Value]) -> list[Value]:
+def unify(values: Sequence[TypedSql]) -> list[TypedSql]:
     target = common_type(values)
     return [convert(value, target) for value in values]

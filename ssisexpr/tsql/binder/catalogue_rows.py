@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ...sqltext.tokens import word_set
 from ..functions.routines import Host
 from ..schema import (
     INDEX_RULES,
@@ -17,7 +18,6 @@ from ..schema import (
     fold,
     key_of,
 )
-from ..syntax.lexer import word_set
 from ..types import MAX, Family, SqlType
 from .builtins.metadata import objects_in
 

@@ -9,7 +9,7 @@ from ..schema import Use
 from ..syntax import statements as s
 from ..syntax import tree
 from . import drafts, plans, queries
-from .context import Context, Purpose, Relation, Scope
+from .context import BindScope, Context, Purpose, Relation
 from .merge import merge
 from .plans import Change
 from .updates import update_or_delete
@@ -35,7 +35,7 @@ def change(node: tree.Node, context: Context) -> Change:
 
 
 def _insert(node: s.Insert, context: Context) -> Change:
-    table, scope = drafts.target_table(context, node.target, Use.INSERT), Scope(context)
+    table, scope = drafts.target_table(context, node.target, Use.INSERT), BindScope(context)
     if not isinstance(node.source, tree.Query):
         columns = drafts.insert_columns(context, table, node.columns, 0)
         return plans.insertion(context, table, columns, Relation("SELECT 1", ()), node.outputs)

@@ -14,7 +14,7 @@ from ..problems import unsupported
 from ..types import MAX, Family, SqlType
 from . import ticks
 from .casts import as_text, collated, common_type, convert
-from .values import Value, is_ascii, let
+from .values import TypedSql, is_ascii, let
 
 # The hex digits of a uniqueidentifier, by their weight in its order.
 _GUID_ORDER = (
@@ -41,7 +41,7 @@ def rules_arguments(of: SqlType) -> tuple[str, bool]:
     return quote(of.collation), of.is_unicode
 
 
-def key(value: Value, ordered: bool = False) -> str:
+def key(value: TypedSql, ordered: bool = False) -> str:
     """SQL that is equal for equal values and, if `ordered`, sorts as they do."""
     of, x = value.type, value.sql
     if of.is_legacy:
@@ -60,7 +60,7 @@ def key(value: Value, ordered: bool = False) -> str:
     return x
 
 
-def _equality_key(value: Value) -> str:
+def _equality_key(value: TypedSql) -> str:
     of, rules = value.type, rules_of(value.type)
     if isinstance(value.written, str):
         return quote(rules.fold(value.written).rstrip(" "))
@@ -78,7 +78,7 @@ def _equality_key(value: Value) -> str:
     return let(folded, value.sql)
 
 
-def _order_key(value: Value) -> str:
+def _order_key(value: TypedSql) -> str:
     rules = rules_of(value.type)
 
     def weights(x: str) -> str:
@@ -93,7 +93,7 @@ def _order_key(value: Value) -> str:
     return let(weights, value.sql)
 
 
-def comparable(values: Sequence[Value], ordered: bool = False) -> list[str]:
+def comparable(values: Sequence[TypedSql], ordered: bool = False) -> list[str]:
     """The keys by which `values` are compared with one another."""
     of = common_type(values)
     if of.family in (Family.TEXT, Family.BINARY) and not of.is_legacy:
@@ -110,7 +110,7 @@ def comparable(values: Sequence[Value], ordered: bool = False) -> list[str]:
     return [key(convert(value, of), ordered) for value in values]
 
 
-def _moment(value: Value, of: SqlType) -> str:
+def _moment(value: TypedSql, of: SqlType) -> str:
     if value.type.name in ("date", "smalldatetime") and of.name != "time":
         return value.sql  # exact in any wider type, and not held to its range
     if value.family is Family.TEMPORAL and not of.is_datetime and of.name != "date":
@@ -118,29 +118,29 @@ def _moment(value: Value, of: SqlType) -> str:
     return key(convert(value, of))
 
 
-def compare(operator: str, left: Value, right: Value) -> str:
+def compare(operator: str, left: TypedSql, right: TypedSql) -> str:
     a, b = comparable([left, right], operator in ("<", "<=", ">", ">="))
     return f"({a} {operator} {b})"
 
 
-def text_type(values: Sequence[Value]) -> SqlType:
+def text_type(values: Sequence[TypedSql]) -> SqlType:
     """The varchar(max) or nvarchar(max) in which texts are searched."""
     is_unicode = any(value.type.is_unicode for value in values)
     return collated(types.nvarchar(MAX) if is_unicode else types.varchar(MAX), values)
 
 
-def like(operand: Value, pattern: Value, escape: Value | None) -> str:
+def like(operand: TypedSql, pattern: TypedSql, escape: TypedSql | None) -> str:
     operand, pattern = as_text(operand), as_text(pattern)
     of = text_type([operand, pattern])
-    mark = as_text(escape) if escape else Value("''", of, written="")
+    escape_text = as_text(escape) if escape else TypedSql("''", of, written="")
 
     def exactly(x: str, wanted: str) -> str:
-        return is_like(x, wanted, mark.sql, *rules_arguments(of))
+        return is_like(x, wanted, escape_text.sql, *rules_arguments(of))
 
-    is_known = isinstance(pattern.written, str) and isinstance(mark.written, str)
+    is_known = isinstance(pattern.written, str) and isinstance(escape_text.written, str)
     if not is_known or len(str(pattern.written)) > 500:
         return exactly(operand.sql, pattern.sql)
-    regex = quote(read_pattern(pattern.written, mark.written, rules_of(of)).ascii_regex())
+    regex = quote(read_pattern(pattern.written, escape_text.written, rules_of(of)).ascii_regex())
     return let(
         lambda x: (
             f"CASE WHEN {is_ascii(x)} THEN regexp_full_match({x}, {regex}) "

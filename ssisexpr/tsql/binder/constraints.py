@@ -16,10 +16,10 @@ from ..syntax.texts import parse_expression
 from . import expressions
 from .casts import convert
 from .comparing import comparable, key
-from .context import Context, Scope, Source
+from .context import BindScope, Context, Source
 from .conversion import NO_STYLE
 from .tables import column_values, own_context, scan, source_of
-from .values import Value
+from .values import TypedSql
 
 
 class Check(NamedTuple):
@@ -78,17 +78,17 @@ def enforced(table: Table, updated: Collection[Column] | None = None) -> list[Co
     return [each for each in found if names & columns_in(each, table)]
 
 
-def _rows(context: Context, table: Table, where: str = "") -> tuple[str, Scope]:
+def _rows(context: Context, table: Table, where: str = "") -> tuple[str, BindScope]:
     relation, alias = scan(context, table, where), context.alias()
     source = source_of(relation, alias, table.name.name)
-    return f"({relation.sql}) {alias}", Scope(own_context(context, table), (source,))
+    return f"({relation.sql}) {alias}", BindScope(own_context(context, table), (source,))
 
 
-def _values(scope: Scope, names: Sequence[str]) -> list[Value]:
+def _values(scope: BindScope, names: Sequence[str]) -> list[TypedSql]:
     return [scope.column((name,)) for name in names]
 
 
-def _shown(values: Sequence[Value]) -> str:
+def _shown(values: Sequence[TypedSql]) -> str:
     texts = []
     for value in values:
         style = 1 if value.family is types.Family.BINARY else NO_STYLE
@@ -97,7 +97,7 @@ def _shown(values: Sequence[Value]) -> str:
     return " || ', ' || ".join(texts)
 
 
-def _same(left: Sequence[Value], right: Sequence[Value], operator: str = "=") -> str:
+def _same(left: Sequence[TypedSql], right: Sequence[TypedSql], operator: str = "=") -> str:
     pairs = (comparable(pair) for pair in zip(left, right, strict=True))
     return " AND ".join(f"({a}) {operator} ({b})" for a, b in pairs)
 
@@ -125,7 +125,7 @@ def check(context: Context, table: Table, constraint: Constraint, where: str = "
         everyone += f" WHERE {expressions.condition(parse_expression(constraint.text), among)}"
     firsts = ", ".join(f"first({value.sql}) AS k{at}" for at, value in enumerate(others))
     repeated = f"SELECT {firsts} FROM {everyone} GROUP BY {', '.join(map(key, others))}"
-    shown = _shown([Value(f"k{at}", value.type) for at, value in enumerate(others)])
+    shown = _shown([TypedSql(f"k{at}", value.type) for at, value in enumerate(others)])
     sql = f"SELECT {shown} AS shown FROM ({repeated} HAVING count(*) > 1)"
     return Check(sql, constraint, table)
 
@@ -147,13 +147,13 @@ def orphans(
 
 def referring(
     context: Context, parent: Table, child: Table, foreign_key: Constraint, stage: str
-) -> tuple[Scope, str]:
+) -> tuple[BindScope, str]:
     """The columns and the FROM clause of the rows of `child` whose parents are being deleted."""
     rows, scope = _rows(context, child)
     same = _same(_old_key(context, parent, foreign_key), _values(scope, foreign_key.columns))
     return scope, f"FROM {rows} SEMI JOIN (FROM {stage} WHERE act = 'DELETE') ON {same}"
 
 
-def _old_key(context: Context, parent: Table, foreign_key: Constraint) -> list[Value]:
-    old = Scope(context, (Source("", column_values(context, parent, "o")),))
+def _old_key(context: Context, parent: Table, foreign_key: Constraint) -> list[TypedSql]:
+    old = BindScope(context, (Source("", column_values(context, parent, "o")),))
     return _values(old, foreign_key.parent_columns)

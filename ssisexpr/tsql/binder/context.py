@@ -17,7 +17,7 @@ from ..syntax import tree
 from ..syntax.statements import TableSpec
 from ..syntax.texts import parse_user_type
 from ..types import Family, SqlType
-from .values import Value
+from .values import TypedSql
 
 
 class Names(Host, Protocol):
@@ -33,7 +33,7 @@ class Names(Host, Protocol):
 
 class Named(NamedTuple):
     name: str
-    value: Value
+    value: TypedSql
 
 
 @dataclass(frozen=True)
@@ -62,18 +62,20 @@ class Purpose(NamedTuple):
 class Compiler(Protocol):
     """Queries hold expressions and expressions hold queries, so one is handed to the other."""
 
-    def __call__(self, query: tree.Query, outer: Scope, purpose: Purpose = ...) -> Relation: ...
+    def __call__(self, query: tree.Query, outer: BindScope, purpose: Purpose = ...) -> Relation: ...
 
 
 @dataclass(frozen=True)
 class Context:
     names: Names
     query: Compiler
-    inline: Callable[[tree.Call, list[Value | None], Scope], Value]  # a user's scalar function
+    inline: Callable[
+        [tree.Call, list[TypedSql | None], BindScope], TypedSql
+    ]  # a user's scalar function
     home: ObjectName
     options: Mapping[str, str]
     common_tables: Mapping[str, Callable[[Purpose], Relation]] = field(default_factory=dict)
-    bound: Mapping[str, Value] = field(default_factory=dict)  # variables that are not slots
+    bound: Mapping[str, TypedSql] = field(default_factory=dict)  # variables that are not slots
     depth: int = 0  # of views and functions
     fires_triggers: bool = True  # which a bulk load does only if it is told to
     reads: list[Table] = field(default_factory=list)
@@ -82,8 +84,8 @@ class Context:
     def alias(self) -> str:
         return f"a{next(self.numbers)}"
 
-    def variable(self, name: str) -> Value:
-        value = self.bound.get(name) or Value(slot(name), self.names.variable_type(name))
+    def variable(self, name: str) -> TypedSql:
+        value = self.bound.get(name) or TypedSql(slot(name), self.names.variable_type(name))
         return replace(value, is_marker=True) if name.startswith("?") else value
 
     @property
@@ -131,8 +133,8 @@ class Grouping:
     """A grouped query's first step, which the select list and HAVING add their aggregates to."""
 
     alias: str
-    rows: Scope  # the rows before grouping
-    groups: dict[str, Value] = field(default_factory=dict)  # by the SQL of what is grouped
+    rows: BindScope  # the rows before grouping
+    groups: dict[str, TypedSql] = field(default_factory=dict)  # by the SQL of what is grouped
     kinds: frozenset[type] = frozenset()  # of the nodes that are grouped
     keys: dict[str, str] = field(default_factory=dict)
     computed: dict[str, str] = field(default_factory=dict)  # each aggregate's name, by its SQL
@@ -142,23 +144,23 @@ class Grouping:
 
 
 @dataclass
-class Scope:
+class BindScope:
     """The columns that an expression can name."""
 
     context: Context
     sources: tuple[Source, ...] = ()
-    outer: Scope | None = None
+    outer: BindScope | None = None
     grouping: Grouping | None = None
     takes_windows: bool = False
-    named: list[Value] = field(default_factory=list)  # every column found here so far
+    named: list[TypedSql] = field(default_factory=list)  # every column found here so far
     guard: Callable[[], str] | None = None  # a condition on the rows that reach this arm of a CASE
 
-    def inner(self, sources: tuple[Source, ...]) -> Scope:
-        return Scope(self.context, sources, self)
+    def inner(self, sources: tuple[Source, ...]) -> BindScope:
+        return BindScope(self.context, sources, self)
 
-    def column(self, parts: tree.Name) -> Value:
+    def column(self, parts: tree.Name) -> TypedSql:
         *qualifier, name = parts
-        scope: Scope | None = self
+        scope: BindScope | None = self
         partial, wanted = "", fold(name)
         while scope:
             sources = scope.chosen(tuple(qualifier))
@@ -188,7 +190,7 @@ class Scope:
             return [source for source in self.sources if source.answers_to(qualifier)]
         return [source for source in self.sources if not source.needs_qualifier]
 
-    def grouped(self, value: Value, name: str) -> Value:
+    def grouped(self, value: TypedSql, name: str) -> TypedSql:
         if not self.grouping:
             return value
         if value.sql not in self.grouping.groups:

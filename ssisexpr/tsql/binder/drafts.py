@@ -15,9 +15,9 @@ from ..syntax.texts import parse_expression
 from ..types import Family
 from . import expressions
 from .casts import convert, finite
-from .context import Context, Scope, Source
+from .context import BindScope, Context, Source
 from .tables import own_context
-from .values import NULL, Value
+from .values import NULL, TypedSql
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Draft:
     """The parts of a change. Values are SQL over `tail`, whose columns `scope` names."""
 
     table: Table
-    scope: Scope
+    scope: BindScope
     tail: str  # from FROM on
     actions: Collection[str]
     act: str = ""  # if there are several actions
@@ -56,7 +56,7 @@ def writable(table: Table, name: str) -> Column:
     return column
 
 
-def stored(value: Value, table: Table, column: Column) -> str:
+def stored(value: TypedSql, table: Table, column: Column) -> str:
     """`value` as the column holds it, or the error that keeps it out."""
     label = f"column {show(column.name)} of {table.label}"
     if column.guessed and column.type.family is not Family.FLOAT and _may_round(value, column):
@@ -71,20 +71,22 @@ def stored(value: Value, table: Table, column: Column) -> str:
     return f"coalesce({sql}, {failure(515, f'Cannot insert the value NULL into {label}.')})"
 
 
-def _may_round(value: Value, column: Column) -> bool:
+def _may_round(value: TypedSql, column: Column) -> bool:
     if value.family is Family.TEXT:
         return column.type.family is Family.DECIMAL
     return value.family is Family.FLOAT or value.type.scale > column.type.scale
 
 
-def default_of(context: Context, table: Table, column: Column) -> Value:
+def default_of(context: Context, table: Table, column: Column) -> TypedSql:
     constraint = table.default(column)
     if constraint is None:
         return NULL
-    return expressions.value(parse_expression(constraint.text), Scope(own_context(context, table)))
+    return expressions.value(
+        parse_expression(constraint.text), BindScope(own_context(context, table))
+    )
 
 
-def assigned(node: tree.Node, scope: Scope, table: Table, column: Column) -> Value:
+def assigned(node: tree.Node, scope: BindScope, table: Table, column: Column) -> TypedSql:
     if node == tree.Default():
         return default_of(scope.context, table, column)
     return expressions.value(node, scope)
@@ -113,7 +115,7 @@ def insert_columns(
 
 
 def new_row(
-    context: Context, table: Table, given: Mapping[Column, Value], number: str
+    context: Context, table: Table, given: Mapping[Column, TypedSql], number: str
 ) -> dict[Column, str]:
     """Every stored column of a row that is inserted. `number` counts such rows from 1."""
     row = {}

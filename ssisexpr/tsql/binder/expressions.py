@@ -14,14 +14,14 @@ from ..physical import cast, failure
 from ..problems import unsupported
 from ..schema import fold
 from ..syntax import tree
-from ..types import DEFAULT_COLLATION, Binding, Family
+from ..types import DEFAULT_COLLATION, Coercibility, Family
 from . import arithmetic, comparing, values
 from .builtins import AGGREGATES, SCALARS, WINDOWS, Function
 from .builtins.dates import DATE_PARTS
 from .casts import convert, unify
-from .context import Grouping, Relation, Scope
+from .context import BindScope, Grouping, Relation
 from .conversion import NO_STYLE
-from .values import Value, let
+from .values import TypedSql, let
 
 _PERCENTILES = ("PERCENTILE_CONT", "PERCENTILE_DISC")
 _RANKINGS = (
@@ -36,18 +36,18 @@ _RANKINGS = (
 )
 
 
-def value(node: tree.Node, scope: Scope) -> Value:
+def value(node: tree.Node, scope: BindScope) -> TypedSql:
     grouping = scope.grouping
     may_be_group = grouping and type(node) in grouping.kinds and is_plain(node)
     if grouping and may_be_group and (found := grouping.groups.get(value(node, grouping.rows).sql)):
         return found
     result = _value(node, scope)
-    if result.family is Family.TEXT and result.type.binding is Binding.DEFAULT:
+    if result.family is Family.TEXT and result.type.binding is Coercibility.DEFAULT:
         return _in_collation(result, scope.context.collation)
     return result
 
 
-def _in_collation(text: Value, collation: str) -> Value:
+def _in_collation(text: TypedSql, collation: str) -> TypedSql:
     """Text that has no collation of its own takes the database's."""
     if text.type.collation == collation:
         return text
@@ -68,7 +68,7 @@ def is_plain(node: tree.Node) -> bool:
     )
 
 
-def _value(node: tree.Node, scope: Scope) -> Value:
+def _value(node: tree.Node, scope: BindScope) -> TypedSql:
     match node:
         case tree.ColumnName(parts):
             return scope.column(parts)
@@ -96,29 +96,29 @@ def _value(node: tree.Node, scope: Scope) -> Value:
     raise SqlError(102, f"{what} stands where a value is expected.", severity=15)
 
 
-def _one_column(query: tree.Query, scope: Scope) -> Relation:
+def _one_column(query: tree.Query, scope: BindScope) -> Relation:
     relation = scope.context.query(query, scope)
     if len(relation.columns) != 1:
         raise SqlError(116, "A subquery that is not introduced with EXISTS must have one column.")
     return relation
 
 
-def _subquery(query: tree.Query, scope: Scope) -> Value:
+def _subquery(query: tree.Query, scope: BindScope) -> TypedSql:
     """DuckDB computes it for every row, but too many values may fail only the rows that use it."""
     relation = _one_column(query, scope)
     column = relation.columns[0].value
     of = types.INT if column.is_null else column.type
     if relation.has_one_row:
-        return Value(f"({relation.sql})", of)
+        return TypedSql(f"({relation.sql})", of)
     too_many = failure(512, "A subquery returned more than one value.")
     sql = let(
         lambda found: f"CASE WHEN {found}['n'] > 1 THEN {too_many} ELSE {found}['v'] END",
         f"(SELECT {{'n': count(*), 'v': first({column.sql})}} FROM ({relation.sql}))",
     )
-    return Value(sql, of)
+    return TypedSql(sql, of)
 
 
-def _cast(node: tree.Cast, scope: Scope) -> Value:
+def _cast(node: tree.Cast, scope: BindScope) -> TypedSql:
     operand, target = value(node.operand, scope), scope.context.type_of(node.type, 30)
     style = value(node.style, scope).written if node.style else NO_STYLE
     if not isinstance(style, int):
@@ -126,10 +126,10 @@ def _cast(node: tree.Cast, scope: Scope) -> Value:
     if operand.family is target.family is Family.TEXT:
         target = replace(target, collation=operand.type.collation, binding=operand.type.binding)
     cast = convert(operand, target, explicit=True, style=style, forgiving=node.forgiving)
-    return Value(cast.sql, target)
+    return TypedSql(cast.sql, target)
 
 
-def _case(node: tree.Case, scope: Scope) -> Value:
+def _case(node: tree.Case, scope: BindScope) -> TypedSql:
     outcomes = [result for _, result in node.branches] + [node.otherwise or tree.NULL]
     arms = (replace(scope, guard=partial(_reaches, node, at, scope)) for at in range(len(outcomes)))
     *results, otherwise = unify(list(map(value, outcomes, arms)))
@@ -140,10 +140,10 @@ def _case(node: tree.Case, scope: Scope) -> Value:
         for (test, _), result in zip(node.branches, results, strict=True)
     )
     nullable = any(result.nullable for result in (*results, otherwise))
-    return Value(f"CASE {branches} ELSE {otherwise.sql} END", otherwise.type, nullable)
+    return TypedSql(f"CASE {branches} ELSE {otherwise.sql} END", otherwise.type, nullable)
 
 
-def _reaches(node: tree.Case, arm: int, scope: Scope) -> str:
+def _reaches(node: tree.Case, arm: int, scope: BindScope) -> str:
     """True at least where CASE takes `arm`. It repeats only the first tests that are plain."""
     tests = takewhile(_is_repeatable, (test for test, _ in node.branches[: arm + 1]))
     whens = [f"WHEN {condition(test, scope)} THEN {at == arm}" for at, test in enumerate(tests)]
@@ -162,19 +162,19 @@ def named_collation(name: str, database_default: str) -> str:
     return DEFAULT_COLLATION if fold(name) == fold(DEFAULT_COLLATION) else name
 
 
-def _collate(operand: Value, name: str, scope: Scope) -> Value:
+def _collate(operand: TypedSql, name: str, scope: BindScope) -> TypedSql:
     if operand.is_null:
         return operand
     if operand.family is not Family.TEXT:
         raise SqlError(447, f"Expression type {operand.type} is invalid for COLLATE clause.")
     collation = named_collation(name, scope.context.collation)
-    target = replace(operand.type, collation=collation, binding=Binding.EXPLICIT)
+    target = replace(operand.type, collation=collation, binding=Coercibility.EXPLICIT)
     if is_known(collation) and is_known(operand.type.collation):  # so the code page is the same
         return replace(operand, type=target, column=None)
     return convert(operand, target)
 
 
-def condition(node: tree.Node, scope: Scope) -> str:
+def condition(node: tree.Node, scope: BindScope) -> str:
     match node:
         case tree.Comparison(operator, left, right):
             _check_null_comparison(operator, (left, right), scope)
@@ -189,8 +189,8 @@ def condition(node: tree.Node, scope: Scope) -> str:
             _check_null_comparison("=", (operand, *items), scope)
             return _in_list(value(operand, scope), [value(item, scope) for item in items])
         case tree.Like(operand, pattern, escape):
-            mark = value(escape, scope) if escape else None
-            return comparing.like(value(operand, scope), value(pattern, scope), mark)
+            escape_text = value(escape, scope) if escape else None
+            return comparing.like(value(operand, scope), value(pattern, scope), escape_text)
         case tree.Quantified():
             return _quantified(node, scope)
         case tree.Exists(query):
@@ -198,14 +198,14 @@ def condition(node: tree.Node, scope: Scope) -> str:
     raise SqlError(4145, "A value stands where a condition is expected.", severity=15)
 
 
-def _check_null_comparison(operator: str, operands: Sequence[tree.Node], scope: Scope) -> None:
+def _check_null_comparison(operator: str, operands: Sequence[tree.Node], scope: BindScope) -> None:
     if operator not in ("=", "<>") or scope.context.options["ANSI_NULLS"] == "ON":
         return
     if any(each == tree.NULL or isinstance(each, tree.Variable) for each in operands):
         raise unsupported("comparing with NULL or a variable under SET ANSI_NULLS OFF")
 
 
-def _in_list(operand: Value, items: list[Value]) -> str:
+def _in_list(operand: TypedSql, items: list[TypedSql]) -> str:
     """Each item is compared in the type that it and the operand have in common."""
     lists: dict[str, list[str]] = {}
     for item in items:
@@ -215,10 +215,10 @@ def _in_list(operand: Value, items: list[Value]) -> str:
     return f"({' OR '.join(tests)})"
 
 
-def _quantified(node: tree.Quantified, scope: Scope) -> str:
+def _quantified(node: tree.Quantified, scope: BindScope) -> str:
     relation, alias = _one_column(node.query, scope), scope.context.alias()
     column = relation.columns[0].value
-    operands = value(node.operand, scope), Value(f"{alias}.{column.sql}", column.type)
+    operands = value(node.operand, scope), TypedSql(f"{alias}.{column.sql}", column.type)
     left, right = comparing.comparable(operands, node.operator not in ("=", "<>"))
     return (
         f"({left} {node.operator} {node.quantifier} (SELECT {right} FROM ({relation.sql}) {alias}))"
@@ -235,12 +235,12 @@ def _without_stars(query: tree.Query) -> tree.Query:
     return replace(query, body=replace(body, items=items))
 
 
-def orderings(pairs: Sequence[tuple[Value, bool]]) -> str:
+def orderings(pairs: Sequence[tuple[TypedSql, bool]]) -> str:
     keys = (comparing.key(by, True) + (" DESC" if descending else "") for by, descending in pairs)
     return f"ORDER BY {', '.join(keys)}" if pairs else ""
 
 
-def _ordered_by(order: Sequence[tree.Ordering], scope: Scope) -> str:
+def _ordered_by(order: Sequence[tree.Ordering], scope: BindScope) -> str:
     if any(isinstance(each.value, tree.Constant) for each in order):
         raise SqlError(5308, "A window or an aggregate cannot be ordered by a constant.")
     return orderings([(value(each.value, scope), each.descending) for each in order])
@@ -267,7 +267,7 @@ def find_function(node: tree.Call) -> Function:
     return found
 
 
-def _call(node: tree.Call, scope: Scope) -> Value:
+def _call(node: tree.Call, scope: BindScope) -> TypedSql:
     name, arguments = node.built_in_name, node.arguments
     if not name:
         given = [None if each == tree.Default() else value(each, scope) for each in arguments]
@@ -297,15 +297,15 @@ def _with_ordered_value(node: tree.Call) -> tree.Call:
     raise unsupported(f"{node.built_in_name} other than within one ascending order")
 
 
-def _grouping(nodes: Sequence[tree.Node], grouping: Grouping, of: types.SqlType) -> Value:
+def _grouping(nodes: Sequence[tree.Node], grouping: Grouping, of: types.SqlType) -> TypedSql:
     keys = [grouping.keys.get(value(node, grouping.rows).sql, "") for node in nodes]
     if not all(keys):
         raise SqlError(8161, "The argument of GROUPING is not in the GROUP BY clause.")
-    return Value(grouping.add(cast(f"grouping({', '.join(keys)})", of)), of)
+    return TypedSql(grouping.add(cast(f"grouping({', '.join(keys)})", of)), of)
 
 
 class _Over:
-    def __init__(self, node: tree.Call, scope: Scope, within: Scope) -> None:
+    def __init__(self, node: tree.Call, scope: BindScope, within: BindScope) -> None:
         self.distinct = node.distinct
         self._grouping = None if node.over else scope.grouping
         self._order = _ordered_by(node.within_group, within)
@@ -335,7 +335,7 @@ def _has_part(call: tree.Call) -> bool:
     return bool(function and function.takes_date_part and call.arguments)
 
 
-def _aggregate(function: Function, node: tree.Call, scope: Scope) -> Value:
+def _aggregate(function: Function, node: tree.Call, scope: BindScope) -> TypedSql:
     columns = columns_in(node.arguments)
     if node.over:
         if not scope.takes_windows:

@@ -11,16 +11,16 @@ from ..schema import Column
 from ..syntax import statements as s
 from ..syntax import tree
 from . import drafts, expressions, plans
-from .context import Context, Named, Scope, Source
+from .context import BindScope, Context, Named, Source
 from .drafts import Draft, old_values
 from .plans import Change
 from .sources import Clause, from_clause
 from .updates import assignments, origin
-from .values import Value
+from .values import TypedSql
 
 
 def merge(node: s.Merge, context: Context) -> Change:
-    outer = Scope(context)
+    outer = BindScope(context)
     into = from_clause((tree.TableSource(node.target, node.alias),), outer, carries=True)
     (target,), using = into.sources, from_clause((node.source,), outer)
     table, alias = origin(target), context.alias()
@@ -76,14 +76,14 @@ def _numbered(using: Clause, alias: str) -> tuple[str, tuple[Source, ...]]:
     for source in using.sources:
         columns = []
         for name, value in source.columns:
-            columns.append(Named(name, Value(f"{alias}.c{len(listed)}", value.type)))
+            columns.append(Named(name, TypedSql(f"{alias}.c{len(listed)}", value.type)))
             listed.append(f"{value.sql} AS c{len(listed)}")
         sources.append(replace(source, columns=tuple(columns), carried="", origin=None))
     sql = f"(SELECT {', '.join(listed)}, row_number() OVER () AS number FROM {using.sql}) {alias}"
     return sql, tuple(sources)
 
 
-def _chosen(node: s.Merge, case: str, scope: Scope) -> str:
+def _chosen(node: s.Merge, case: str, scope: BindScope) -> str:
     """The position of the first clause of a case whose condition holds."""
     clauses = [(at, clause) for at, clause in enumerate(node.clauses) if clause.case == case]
     if len({clause.action for _, clause in clauses}) < len(clauses):
@@ -96,7 +96,7 @@ def _chosen(node: s.Merge, case: str, scope: Scope) -> str:
 
 
 def _merged_row(
-    clause: s.MergeClause, draft: Draft, target: Source, scope: Scope, number: str
+    clause: s.MergeClause, draft: Draft, target: Source, scope: BindScope, number: str
 ) -> dict[Column, str]:
     context, table = scope.context, draft.table
     if clause.action != "INSERT":

@@ -17,8 +17,8 @@ from ..syntax.texts import parse_routine
 from ..types import SqlType
 from . import expressions
 from .casts import convert
-from .context import Context, Named, Purpose, Relation, Scope
-from .values import NULL, Value
+from .context import BindScope, Context, Named, Purpose, Relation
+from .values import NULL, TypedSql
 
 
 def renamed(relation: Relation, names: Sequence[str], owner: str) -> Relation:
@@ -49,7 +49,7 @@ def _common_table(
         if _refers_to(table.query, table.name):
             return _recursive(context, table, data.max_recursion)
         return renamed(
-            context.query(table.query, Scope(context), purpose), table.columns, table.name
+            context.query(table.query, BindScope(context), purpose), table.columns, table.name
         )
 
     return cache(relation)
@@ -69,12 +69,12 @@ def _recursive(context: Context, table: tree.CommonTable, most: int) -> Relation
     if not anchors or any(_refers_to(each, table.name) for each in anchors):
         raise SqlError(246, f"The recursive table {show(table.name)} has no anchor before it.")
     first = tree.Query(tree.SetOperation("UNION ALL", anchors)) if anchors[1:] else anchors[0]
-    anchor = renamed(context.query(first, Scope(context)), table.columns, table.name)
-    columns = tuple(Named(name, Value(each.sql, each.type)) for name, each in anchor.columns)
+    anchor = renamed(context.query(first, BindScope(context)), table.columns, table.name)
+    columns = tuple(Named(name, TypedSql(each.sql, each.type)) for name, each in anchor.columns)
     listed, name = ", ".join(each.sql for _, each in columns), f"w{context.alias()}"
     so_far = Relation(f"SELECT * FROM {name}", columns, carries=True)
     known = {**context.common_tables, fold(table.name): lambda _: so_far}
-    inner = Scope(replace(context, common_tables=known))
+    inner = BindScope(replace(context, common_tables=known))
     depth = "carried + 1"
     if most:
         exhausted = failure(530, f"The maximum recursion {most} has been exhausted.")
@@ -96,7 +96,7 @@ def _recursive(context: Context, table: tree.CommonTable, most: int) -> Relation
 
 
 def _entered(
-    context: Context, module: Module, routine: s.Routine, arguments: Sequence[Value | None]
+    context: Context, module: Module, routine: s.Routine, arguments: Sequence[TypedSql | None]
 ) -> Context:
     """The context of a module's body, in which its parameters stand for the arguments."""
     if context.depth >= limits.MAX_PROCEDURE_DEPTH:
@@ -118,7 +118,7 @@ def _entered(
     )
     bound = {}
     for parameter, given in zip(routine.parameters, arguments, strict=True):
-        given = given or expressions.value(parameter.default or tree.NULL, Scope(context))
+        given = given or expressions.value(parameter.default or tree.NULL, BindScope(context))
         bound[parameter.name] = _held(given, _scalar_type(context, parameter))
     return replace(context, bound=bound)
 
@@ -129,15 +129,15 @@ def _scalar_type(context: Context, declared: s.Declaration) -> SqlType:
     return context.type_of(declared.type)
 
 
-def _held(given: Value, of: SqlType) -> Value:
+def _held(given: TypedSql, of: SqlType) -> TypedSql:
     """The value of a variable to which `given` is assigned."""
     if len(given.sql) > limits.MAX_PRINTED_SQL // 256:
         raise unsupported("a function whose variables are assigned so often")
-    return Value(convert(given, of).sql, of)
+    return TypedSql(convert(given, of).sql, of)
 
 
 def module_relation(
-    context: Context, module: Module, arguments: Sequence[Value | None], purpose: Purpose
+    context: Context, module: Module, arguments: Sequence[TypedSql | None], purpose: Purpose
 ) -> Relation:
     """The rows of a view, or of an inline function."""
     try:
@@ -147,7 +147,7 @@ def module_relation(
         assert isinstance(routine.body.body, tree.Query)
         inner = with_common_tables(_entered(context, module, routine, arguments), routine.body)
         purpose = Purpose(carries=purpose.carries and not routine.has_check_option)
-        relation = context.query(routine.body.body, Scope(inner), purpose)
+        relation = context.query(routine.body.body, BindScope(inner), purpose)
         return renamed(_as_made(relation, module), routine.columns, module.name.name)
     except Error as error:
         raise within(error, str(module.name)) from None
@@ -160,11 +160,12 @@ def _as_made(relation: Relation, module: Module) -> Relation:
         raise unsupported("a view whose * now means other columns", "run sp_refreshview on it")
     if len(kept) in (0, len(relation.columns)):
         return relation
-    listed = ", ".join([value.sql for _, value in kept] + ["carried"] * relation.carries)
+    carried = ["carried"] if relation.carries else []
+    listed = ", ".join([value.sql for _, value in kept] + carried)
     return replace(relation, sql=f"SELECT {listed} FROM ({relation.sql})", columns=kept)
 
 
-def inline(call: tree.Call, arguments: list[Value | None], scope: Scope) -> Value:
+def inline(call: tree.Call, arguments: list[TypedSql | None], scope: BindScope) -> TypedSql:
     """A call of a scalar function, as one expression. Its body may assign, branch and return."""
     context = scope.context
     if fold(call.name[-1]) in ("value", "query", "exist", "nodes") or fold(call.name[-2]) == "sys":
@@ -184,12 +185,12 @@ def inline(call: tree.Call, arguments: list[Value | None], scope: Scope) -> Valu
         raise within(error, str(module.name)) from None
 
 
-def _returned(statements: s.Statements, context: Context, of: SqlType) -> Value:
+def _returned(statements: s.Statements, context: Context, of: SqlType) -> TypedSql:
     """What `statements` return. The rest of them is written out after each branch of an IF."""
     if next(context.numbers) > limits.MAX_SQL_OPERATORS * 20:
         raise too_complex("its functions have too many branches")
     action, rest = (statements[0].action, statements[1:]) if statements else (s.Return(None), ())
-    scope = Scope(context)
+    scope = BindScope(context)
     match action:
         case s.Return(result):
             return _held(expressions.value(result or tree.NULL, scope), of)
@@ -201,10 +202,10 @@ def _returned(statements: s.Statements, context: Context, of: SqlType) -> Value:
             chosen = expressions.condition(test, scope)
             first = _returned((then, *rest), context, of)
             second = _returned((otherwise, *rest) if otherwise else rest, context, of)
-            return Value(f"CASE WHEN {chosen} THEN {first.sql} ELSE {second.sql} END", of)
+            return TypedSql(f"CASE WHEN {chosen} THEN {first.sql} ELSE {second.sql} END", of)
         case s.Assign(items) | s.Data((), tree.Query(tree.Select(items, (), None))):
             for item in items:
-                given = expressions.value(item.value, Scope(context))
+                given = expressions.value(item.value, BindScope(context))
                 held = _held(given, context.variable(item.variable).type)
                 context = replace(context, bound={**context.bound, item.variable: held})
             return _returned(rest, context, of)

@@ -9,11 +9,11 @@ from ..physical import cast
 from ..schema import fold
 from ..syntax import statements as s
 from ..syntax import tree
-from .context import Named, Relation, Scope, Source
+from .context import BindScope, Named, Relation, Source
 from .drafts import Draft
 from .selects import select_list
 from .tables import column_values
-from .values import Value
+from .values import TypedSql
 
 
 def output_relation(draft: Draft, output: s.Output, stage: str, extras: list[str]) -> Relation:
@@ -24,7 +24,7 @@ def output_relation(draft: Draft, output: s.Output, stage: str, extras: list[str
             columns = column_values(context, draft.table, prefix)
             if draft.act:
                 columns = tuple(
-                    Named(label, Value(_unless(lacking, value, draft), value.type))
+                    Named(label, TypedSql(_unless(lacking, value, draft), value.type))
                     for label, value in columns
                 )
             sources.append(Source(name, columns, needs_qualifier=True))
@@ -36,20 +36,20 @@ def output_relation(draft: Draft, output: s.Output, stage: str, extras: list[str
     for source in draft.scope.sources:
         if source.name in qualifiers - {"inserted", "deleted"} or draft.act:
             passed = [
-                Named(label, Value(f"x{len(extras) + at}", value.type))
+                Named(label, TypedSql(f"x{len(extras) + at}", value.type))
                 for at, (label, value) in enumerate(source.columns)
             ]
             extras += [value.sql for _, value in source.columns]
             sources.append(replace(source, columns=tuple(passed), needs_qualifier=not draft.act))
     if draft.act:
-        sources.append(Source("", (Named("$action", Value("act", types.nvarchar(10), False)),)))
-    named = select_list(output.items, Scope(context, tuple(sources)))
+        sources.append(Source("", (Named("$action", TypedSql("act", types.nvarchar(10), False)),)))
+    named = select_list(output.items, BindScope(context, tuple(sources)))
     listed = ", ".join(f"{value.sql} AS c{at}" for at, (_, value) in enumerate(named))
-    results = (Named(n, Value(f"c{at}", v.type, v.nullable)) for at, (n, v) in enumerate(named))
+    results = (Named(n, TypedSql(f"c{at}", v.type, v.nullable)) for at, (n, v) in enumerate(named))
     return Relation(f"SELECT {listed} FROM {stage}", tuple(results))
 
 
-def _unless(action: str, value: Value, draft: Draft) -> str:
+def _unless(action: str, value: TypedSql, draft: Draft) -> str:
     """A column of `inserted` or `deleted` in a MERGE, which is NULL for one of its actions."""
     if set(draft.actions) == {action}:
         return cast("NULL", value.type)

@@ -12,7 +12,7 @@ from ..problems import unsupported
 from ..schema import Column, Module, Table, Use, fold
 from ..syntax import statements as s
 from . import constraints
-from .context import Context, Relation, Scope
+from .context import BindScope, Context, Relation
 from .drafts import Draft, insert_columns, new_row, old_values, stored, target_table, writable
 from .outputs import output_relation
 from .values import NULL
@@ -52,7 +52,9 @@ def insertion(
     values = [replace(value, sql=f"{alias}.{value.sql}") for _, value in relation.columns]
     new = new_row(context, table, dict(zip(columns, values, strict=False)), "row_number() OVER ()")
     tail = f"FROM ({relation.sql}) {alias}"
-    return finished(Draft(table, Scope(context), tail, ["INSERT"], new=new, given=columns), outputs)
+    return finished(
+        Draft(table, BindScope(context), tail, ["INSERT"], new=new, given=columns), outputs
+    )
 
 
 def finished(draft: Draft, outputs: Sequence[s.Output] = ()) -> Change:

@@ -11,10 +11,10 @@ from ..types import SqlType
 from . import expressions
 from .casts import common_type, convert, finite
 from .comparing import key
-from .context import Context, Named, Names, Purpose, Relation, Scope
+from .context import BindScope, Context, Named, Names, Purpose, Relation
 from .modules import inline
 from .selects import arranged, distinct, position_in, select
-from .values import Value
+from .values import TypedSql
 
 _NESTED = Purpose()
 
@@ -23,7 +23,7 @@ def new_context(names: Names) -> Context:
     return Context(names, query, inline, names.home, names.options)
 
 
-def query(query: tree.Query, outer: Scope, purpose: Purpose = _NESTED) -> Relation:
+def query(query: tree.Query, outer: BindScope, purpose: Purpose = _NESTED) -> Relation:
     body = query.body
     if isinstance(body, tree.Select):
         return select(query, body, outer, purpose)
@@ -51,20 +51,20 @@ def _position_of(node: tree.Node, first: tree.Select, relation: Relation) -> int
     return None
 
 
-def _columns(rows: Sequence[Sequence[Value]], names: Sequence[str] = ()) -> tuple[Named, ...]:
+def _columns(rows: Sequence[Sequence[TypedSql]], names: Sequence[str] = ()) -> tuple[Named, ...]:
     """The columns that hold all of `rows`."""
     if len({len(row) for row in rows}) > 1:
         raise SqlError(205, "The queries or rows that are combined differ in their columns.")
     return tuple(
         Named(
             names[at] if names else "",
-            Value(f"c{at}", common_type(column), any(value.nullable for value in column)),
+            TypedSql(f"c{at}", common_type(column), any(value.nullable for value in column)),
         )
         for at, column in enumerate(zip(*rows, strict=True))
     )
 
 
-def _converted(row: Sequence[Value], columns: Sequence[Named]) -> list[str]:
+def _converted(row: Sequence[TypedSql], columns: Sequence[Named]) -> list[str]:
     return [convert(value, each.value.type).sql for value, each in zip(row, columns, strict=True)]
 
 
@@ -72,7 +72,7 @@ def _as_columns(row: Sequence[str]) -> str:
     return ", ".join(f"{sql} AS c{at}" for at, sql in enumerate(row))
 
 
-def values(rows: Sequence[Sequence[Value]]) -> Relation:
+def values(rows: Sequence[Sequence[TypedSql]]) -> Relation:
     columns = _columns(rows)
     printed = [_converted(row, columns) for row in rows]
     if len(rows) == 1:
@@ -82,7 +82,7 @@ def values(rows: Sequence[Sequence[Value]]) -> Relation:
     return Relation(f"SELECT * FROM (VALUES {listed}) v({names})", columns)
 
 
-def _set_operation(node: tree.SetOperation, outer: Scope) -> Relation:
+def _set_operation(node: tree.SetOperation, outer: BindScope) -> Relation:
     operands = [query(each, outer) for each in node.operands]
     rows = [[value for _, value in each.columns] for each in operands]
     columns = _columns(rows, [name for name, _ in operands[0].columns])
@@ -99,7 +99,7 @@ def _set_operation(node: tree.SetOperation, outer: Scope) -> Relation:
     kept, other = outer.context.alias(), outer.context.alias()
     same = " AND ".join(
         " IS NOT DISTINCT FROM ".join(
-            f"({key(Value(f'{alias}.{value.sql}', value.type))})" for alias in (kept, other)
+            f"({key(TypedSql(f'{alias}.{value.sql}', value.type))})" for alias in (kept, other)
         )
         for _, value in columns
     )
@@ -117,7 +117,7 @@ def _union_all(parts: Sequence[str]) -> str:
     return f"({_union_all(parts[:half])}) UNION ALL ({_union_all(parts[half:])})"
 
 
-def result_type(value: Value) -> SqlType:
+def result_type(value: TypedSql) -> SqlType:
     return types.INT if value.is_null else value.type
 
 

@@ -15,16 +15,16 @@ from ..types import Family
 from . import expressions
 from .casts import convert
 from .comparing import key
-from .context import Grouping, Named, Purpose, Relation, Scope, Source
+from .context import BindScope, Grouping, Named, Purpose, Relation, Source
 from .sources import from_clause
 from .system_views import PARTIAL
-from .values import Value
+from .values import TypedSql
 
-Order = list[tuple[Value, bool]]  # a column by its name, and whether it descends
+Order = list[tuple[TypedSql, bool]]  # a column by its name, and whether it descends
 _CONSTANT_PARTS = (tree.Constant, tree.Unary, tree.Arithmetic)
 
 
-def select(query: tree.Query, node: tree.Select, outer: Scope, purpose: Purpose) -> Relation:
+def select(query: tree.Query, node: tree.Select, outer: BindScope, purpose: Purpose) -> Relation:
     named_before = len(outer.named)
     clause = from_clause(node.sources, outer, purpose.carries)
     rows = outer.inner(clause.sources)
@@ -89,7 +89,7 @@ def _carrier(sources: Sequence[Source]) -> Source | None:
     return found[0] if len(found) == 1 and found[0].carried else None
 
 
-def select_list(items: Sequence[tree.Item], scope: Scope) -> list[Named]:
+def select_list(items: Sequence[tree.Item], scope: BindScope) -> list[Named]:
     columns = []
     for item in items:
         if not isinstance(item.value, tree.Star):
@@ -112,7 +112,7 @@ def has_aggregate(root: object) -> bool:
     return any(expressions.is_aggregate(node) for node in nodes)
 
 
-def _grouping(node: tree.Select, query: tree.Query, rows: Scope) -> Grouping | None:
+def _grouping(node: tree.Select, query: tree.Query, rows: BindScope) -> Grouping | None:
     is_grouped = node.group or node.grouping_sets or node.having
     if not is_grouped and not has_aggregate((node.items, query.order)):
         return None
@@ -133,7 +133,7 @@ def _grouping(node: tree.Select, query: tree.Query, rows: Scope) -> Grouping | N
             kept = f"CASE WHEN grouping({grouped_by}) = 0 THEN first({value.sql}) END"
         grouping.keys[value.sql] = grouped_by
         nullable = value.nullable or bool(node.grouping_sets)
-        grouping.groups[value.sql] = Value(grouping.add(kept), value.type, nullable)
+        grouping.groups[value.sql] = TypedSql(grouping.add(kept), value.type, nullable)
     return grouping
 
 
@@ -146,7 +146,7 @@ def _grouped(grouping: Grouping, node: tree.Select, tail: str) -> str:
     return f"SELECT {listed or 'count(*)'}{tail}" + (f" GROUP BY {', '.join(keys)}" if keys else "")
 
 
-def _natural_order(scope: Scope, sources: Sequence[Source]) -> list[Value]:
+def _natural_order(scope: BindScope, sources: Sequence[Source]) -> list[TypedSql]:
     """With no ORDER BY any order is right. This is the likeliest, and is the same on every run."""
     if scope.grouping:
         return [value for value in scope.grouping.groups.values() if _is_sortable(value)]
@@ -159,11 +159,11 @@ def _natural_order(scope: Scope, sources: Sequence[Source]) -> list[Value]:
     return [value for value in values if value and _is_sortable(value)]
 
 
-def _is_sortable(value: Value) -> bool:
+def _is_sortable(value: TypedSql) -> bool:
     return value.family is not Family.TEXT or value.type.collation == types.DEFAULT_COLLATION
 
 
-def _added(value: Value, columns: list[Named]) -> int:
+def _added(value: TypedSql, columns: list[Named]) -> int:
     """The position of `value` among `columns`, to which it is added if need be."""
     for at, (_, other) in enumerate(columns):
         if (other.sql, other.type) == (value.sql, value.type) and "uuid(" not in value.sql:
@@ -188,7 +188,7 @@ def position_in(node: tree.Node, columns: Sequence[Named]) -> int | None:
     return found[0] if found else None
 
 
-def _ordering(node: tree.Node, columns: list[Named], shown: int, scope: Scope) -> int:
+def _ordering(node: tree.Node, columns: list[Named], shown: int, scope: BindScope) -> int:
     at = position_in(node, columns[:shown])
     if isinstance(node, tree.Variable) and not node.name.startswith("@@"):
         raise SqlError(1008, "ORDER BY cannot take a column's position from a variable.")
@@ -214,7 +214,7 @@ def row_count(count: int, least: int) -> int:
     return count
 
 
-def counted(node: tree.Node, outer: Scope, least: int = 0) -> str:
+def counted(node: tree.Node, outer: BindScope, least: int = 0) -> str:
     """The number of rows that TOP, OFFSET or FETCH is given."""
     value = expressions.value(node, outer)
     if isinstance(value.written, int) and value.written >= least:
@@ -227,7 +227,12 @@ def counted(node: tree.Node, outer: Scope, least: int = 0) -> str:
 
 
 def arranged(
-    relation: Relation, shown: int, order: Order, query: tree.Query, outer: Scope, purpose: Purpose
+    relation: Relation,
+    shown: int,
+    order: Order,
+    query: tree.Query,
+    outer: BindScope,
+    purpose: Purpose,
 ) -> Relation:
     """The first `shown` columns of `relation`, sorted and cut as `query` says."""
     body, columns = query.body, relation.columns[:shown]
@@ -242,7 +247,7 @@ def arranged(
     if not (order or top):
         return relation
     alias = outer.context.alias()
-    by = expressions.orderings([(Value(f"{alias}.{v.sql}", v.type), down) for v, down in order])
+    by = expressions.orderings([(TypedSql(f"{alias}.{v.sql}", v.type), down) for v, down in order])
     qualify = limit = ""
     if top and (query.offset or (top.with_ties and not query.order)):
         raise SqlError(1062, "TOP cannot go with OFFSET, nor WITH TIES without ORDER BY.")
@@ -256,7 +261,8 @@ def arranged(
     elif query.offset:
         limit = f"LIMIT {counted(query.fetch, outer, 1)} " if query.fetch else ""
         limit += f"OFFSET {counted(query.offset, outer)}"
-    listed = ", ".join([value.sql for _, value in columns] + ["carried"] * relation.carries)
+    carried = ["carried"] if relation.carries else []
+    listed = ", ".join([value.sql for _, value in columns] + carried)
     sql = f"SELECT {listed} FROM ({relation.sql}) {alias} {qualify} {by} {limit}"
     return replace(relation, sql=sql, columns=columns)
 
@@ -267,7 +273,7 @@ def _removes_duplicates(body: tree.Node) -> bool:
     return isinstance(body, tree.Select) and body.distinct
 
 
-def _share(top: tree.Top, outer: Scope) -> str:
+def _share(top: tree.Top, outer: BindScope) -> str:
     percent = convert(expressions.value(top.count, outer), types.FLOAT).sql
     check = row_count(f"CAST(coalesce({percent} BETWEEN 0 AND 100, false) AS BIGINT)", 1)
     return f"ceil(count(*) OVER () * {percent} / 100) * {check}"

@@ -13,10 +13,10 @@ from ..schema import Module, ObjectName, Table, Use, fold
 from ..syntax import tree
 from . import expressions, system_views
 from .builtins.declaration import TEXT
-from .context import Named, Purpose, Relation, Scope, Source
+from .context import BindScope, Named, Purpose, Relation, Source
 from .modules import module_relation, renamed
 from .tables import scan, source_of
-from .values import Value
+from .values import TypedSql
 
 _JOINS = {
     "CROSS APPLY": "CROSS JOIN LATERAL",
@@ -36,7 +36,7 @@ class Checked(tree.Node):
     clause: Clause
 
 
-def from_clause(nodes: Sequence[tree.Node], outer: Scope, carries: bool = False) -> Clause:
+def from_clause(nodes: Sequence[tree.Node], outer: BindScope, carries: bool = False) -> Clause:
     """With `carries`, a view or a derived table passes on the rows of the table beneath it."""
     clauses = [_source(node, outer, Purpose(carries=carries)) for node in nodes]
     sources = tuple(source for clause in clauses for source in clause.sources)
@@ -49,14 +49,14 @@ def from_clause(nodes: Sequence[tree.Node], outer: Scope, carries: bool = False)
     return Clause(", ".join(clause.sql for clause in clauses), sources)
 
 
-def clause_of(relation: Relation, name: str, outer: Scope) -> Clause:
+def clause_of(relation: Relation, name: str, outer: BindScope) -> Clause:
     if len(relation.sql) > limits.MAX_PRINTED_SQL:
         raise too_complex(f"it takes more than {limits.MAX_PRINTED_SQL:,} characters to write out")
     alias = outer.context.alias()
     return Clause(f"({relation.sql}) {alias}", (source_of(relation, alias, name),))
 
 
-def _source(node: tree.Node, outer: Scope, purpose: Purpose) -> Clause:
+def _source(node: tree.Node, outer: BindScope, purpose: Purpose) -> Clause:
     match node:
         case tree.TableSource(name, alias):
             relation, full_name = _named(name, outer, purpose)
@@ -80,7 +80,9 @@ def _source(node: tree.Node, outer: Scope, purpose: Purpose) -> Clause:
     return node.clause
 
 
-def _named(name: tree.Name, outer: Scope, purpose: Purpose) -> tuple[Relation, ObjectName | None]:
+def _named(
+    name: tree.Name, outer: BindScope, purpose: Purpose
+) -> tuple[Relation, ObjectName | None]:
     context = outer.context
     if len(name) == 1 and (common_table := context.common_tables.get(fold(name[0]))):
         return common_table(purpose), None
@@ -96,7 +98,7 @@ def _named(name: tree.Name, outer: Scope, purpose: Purpose) -> tuple[Relation, O
     return module_relation(context, found, [], purpose), found.name
 
 
-def _function(call: tree.Call, outer: Scope) -> Relation:
+def _function(call: tree.Call, outer: BindScope) -> Relation:
     context = outer.context
     arguments = [
         None if each == tree.Default() else expressions.value(each, outer)
@@ -105,8 +107,8 @@ def _function(call: tree.Call, outer: Scope) -> Relation:
     if call.built_in_name == "STRING_SPLIT" and len(arguments) == 2 and all(arguments):
         text, separator = (TEXT(argument) for argument in arguments if argument)
         if separator.type.length != 1 or str(separator.written).isalpha():
-            raise unsupported("STRING_SPLIT at other than one mark")
-        column = Named("value", Value("c0", text.type.varying()))
+            raise unsupported("STRING_SPLIT at other than one punctuation character")
+        column = Named("value", TypedSql("c0", text.type.varying()))
         return Relation(
             f"SELECT unnest(string_split({text.sql}, {separator.sql})) AS c0", (column,)
         )
@@ -123,7 +125,7 @@ def is_built_in_source(call: tree.Call) -> bool:
     return call.built_in_name in built_in
 
 
-def _join(node: tree.Join, outer: Scope, purpose: Purpose) -> Clause:
+def _join(node: tree.Join, outer: BindScope, purpose: Purpose) -> Clause:
     left = _source(node.left, outer, purpose)
     applies = node.kind.endswith("APPLY")
     right = _source(node.right, outer.inner(left.sources) if applies else outer, purpose)

@@ -6,15 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from ...errors import SqlError, show
+from ...sqltext.tokens import word_set
 from ..physical import literal, refusal, to_units
 from ..problems import unsupported
 from ..schema import ObjectName, fold, key_of
 from ..syntax import tree
-from ..syntax.lexer import word_set
 from ..types import SqlType
 from .catalogue_rows import UNKNOWN, VIEWS, Reader
 from .context import Context, Named, Relation
-from .values import Value
+from .values import TypedSql
 
 PARTIAL = "a catalogue view"
 _OLD_VIEWS = word_set("""
@@ -60,7 +60,7 @@ def relation(context: Context, name: ObjectName) -> Relation:
     names = ", ".join(f"v{at}" for at in range(len(columns)))
     sql = f"SELECT {', '.join(shown)} FROM (VALUES {listed}) v({names}, unknown) WHERE {bool(rows)}"
     values = (
-        Named(label, Value(f"c{at}", replace(of, collation=context.collation)))
+        Named(label, TypedSql(f"c{at}", replace(of, collation=context.collation)))
         for at, (label, of) in enumerate(columns.items())
     )
     return Relation(sql, tuple(values), partial=PARTIAL)

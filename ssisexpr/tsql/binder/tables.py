@@ -11,8 +11,8 @@ from ..schema import Column, Table, fold
 from ..syntax.texts import parse_expression
 from . import expressions
 from .casts import convert
-from .context import Context, Named, Relation, Scope, Source
-from .values import Value
+from .context import BindScope, Context, Named, Relation, Source
+from .values import TypedSql
 
 
 def source_of(relation: Relation, alias: str, name: str) -> Source:
@@ -31,13 +31,13 @@ def own_context(context: Context, table: Table) -> Context:
     return replace(context, home=home, bound={}, common_tables={})
 
 
-def stored_scope(context: Context, table: Table, prefix: str = "c") -> Scope:
+def stored_scope(context: Context, table: Table, prefix: str = "c") -> BindScope:
     """The stored columns, by their bare names in a table whose columns start with `prefix`."""
     columns = tuple(
-        Named(column.name, Value(f"{prefix}{column.id}", column.type, column.nullable))
+        Named(column.name, TypedSql(f"{prefix}{column.id}", column.type, column.nullable))
         for column in table.stored_columns
     )
-    return Scope(own_context(context, table), (Source(fold(table.name.name), columns),))
+    return BindScope(own_context(context, table), (Source(fold(table.name.name), columns),))
 
 
 def _read(context: Context, table: Table, column: Column, prefix: str) -> str:
@@ -62,7 +62,7 @@ def _read(context: Context, table: Table, column: Column, prefix: str) -> str:
 def column_values(context: Context, table: Table, prefix: str = "c") -> tuple[Named, ...]:
     """Every column, over the bare names of a table whose stored columns start with `prefix`."""
     return tuple(
-        Named(c.name, Value(_read(context, table, c, prefix), c.type, c.nullable, column=c))
+        Named(c.name, TypedSql(_read(context, table, c, prefix), c.type, c.nullable, column=c))
         for c in table.columns
     )
 

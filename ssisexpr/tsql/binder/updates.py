@@ -11,7 +11,7 @@ from ..schema import Column, ObjectName, Table, Use, fold
 from ..syntax import statements as s
 from ..syntax import tree
 from . import arithmetic, drafts, expressions, plans
-from .context import Context, Scope, Source
+from .context import BindScope, Context, Source
 from .drafts import Draft, old_values
 from .plans import Change
 from .selects import counted
@@ -42,10 +42,12 @@ def origin(target: Source) -> Table:
     return target.origin
 
 
-def assignments(written: Sequence[s.Assignment], target: Source, scope: Scope) -> dict[Column, str]:
+def assignments(
+    written: Sequence[s.Assignment], target: Source, scope: BindScope
+) -> dict[Column, str]:
     table, new = origin(target), {}
     for each in written:
-        own = Scope(scope.context, (target,)).column(each.column[-1:])
+        own = BindScope(scope.context, (target,)).column(each.column[-1:])
         if own.column is None or own.column not in table.columns:
             raise SqlError(4406, f"The column {show(each.column[-1])} is derived or constant.")
         column = drafts.writable(table, own.column.name)
@@ -63,7 +65,7 @@ def update_or_delete(
     node: s.Update | s.Delete, context: Context, parameters: Clause | None = None
 ) -> Change:
     """`parameters` are rows for each of which the statement runs. No two reach the same row."""
-    outer = Scope(context)
+    outer = BindScope(context)
     empties = isinstance(node, s.Delete) and not (node.sources or node.where or node.top)
     if empties and not (len(node.target) == 1 and fold(node.target[0]) in context.common_tables):
         empties = isinstance(context.names.find(node.target, Use.EMPTY, context.home), Table)

@@ -23,7 +23,7 @@ _NOT_REPEATABLE = re.compile(r"SELECT|error\(|py_| OVER |\x00rand|uuid\(|invoke\
 
 
 @dataclass(frozen=True, slots=True)
-class Value:
+class TypedSql:
     """`sql` is of the type's stored form, and can stand as an operand with no parentheses."""
 
     sql: str
@@ -42,7 +42,7 @@ class Value:
         return self.type.name == "null"
 
 
-NULL = Value(cast("NULL", types.NULL), types.NULL)
+NULL = TypedSql(cast("NULL", types.NULL), types.NULL)
 
 
 def let(body: Callable[..., str], *arguments: str) -> str:
@@ -62,21 +62,21 @@ def is_ascii(sql: str) -> str:
     return f"strlen({sql}) = length({sql})"
 
 
-def integer(number: int) -> Value:
-    return Value(literal(number, types.INT), types.INT, False, number)
+def integer(number: int) -> TypedSql:
+    return TypedSql(literal(number, types.INT), types.INT, False, number)
 
 
-def text(content: str, is_unicode: bool = False) -> Value:
+def text(content: str, is_unicode: bool = False) -> TypedSql:
     units = to_units(content)
     of = types.nvarchar(len(units) or 1) if is_unicode else types.varchar(len(units) or 1)
     if of.length > of.longest:
         of = of.varying(MAX)
     if is_unicode or all(c < "\x80" or "\xa0" <= c <= "\xff" for c in set(units)):
-        return Value(quote(units), of, False, units)
-    return Value(narrow(quote(units), quote(of.collation)), of, False)
+        return TypedSql(quote(units), of, False, units)
+    return TypedSql(narrow(quote(units), quote(of.collation)), of, False)
 
 
-def constant(node: Constant) -> Value:
+def constant(node: Constant) -> TypedSql:
     kind, written = node.kind, node.text
     if kind == "null":
         return NULL
@@ -94,7 +94,7 @@ def constant(node: Constant) -> Value:
         return integer(int(written.lstrip("0") or 0))
     else:
         value = rounded(Decimal(written), of.scale)
-    return Value(literal(value, of), of, False)
+    return TypedSql(literal(value, of), of, False)
 
 
 def constant_type(node: Constant) -> SqlType:

@@ -36,7 +36,7 @@ def _refusal(pattern: str) -> Error:
 
 @routine("BIGINT VARCHAR BOOLEAN -> VARCHAR", may_be_null=True)
 def format_time(ticks: int, pattern: str, is_duration: bool) -> str | None:
-    """A `time` is a duration, whose format gives NULL unless its marks are escaped."""
+    """A `time` is a duration, whose format gives NULL unless its punctuation is escaped."""
     if len(pattern) < 2 and (is_duration or pattern not in _STANDARD_DATES):
         raise _refusal(pattern)
     moment = dt.datetime.min + dt.timedelta(seconds=ticks // SECOND)

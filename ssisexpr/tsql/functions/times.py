@@ -157,7 +157,7 @@ class _Reading:
         numbers = [part for part in parts if part.isascii() and part.isdigit()]
         if len(months) != 1 or len(parts) != len(numbers) + 1 or not 0 < len(numbers) < 3:
             raise self.invalid() if len(parts) < 3 else self._unusual(text)
-        # Marks are known to be taken in 05-Mar-2024, and a comma before the year.
+        # Separators are known to be taken in 05-Mar-2024, and a comma before the year.
         is_dashed = re.fullmatch(r"\d+([-/])[A-Za-z]+\1\d+", text)
         if not is_dashed and re.search(r"[-/.]|,(?! *\d+$)", text):
             raise self.uncertain()

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ...errors import SqlError, show
 from ..binder import drafts
 from ..binder.constraints import children, columns_in, columns_named
-from ..binder.values import NULL, Value
+from ..binder.values import NULL, TypedSql
 from ..physical import cast
 from ..problems import unsupported
 from ..schema import INDEX_RULES, UNIQUE_RULES, Column, Constraint, Module, Rule, Table, Use, fold
@@ -99,7 +99,7 @@ def alter_column(frame: Frame, statement: s.Statement, node: s.AlterColumn) -> N
     if new.nullable:
         _refuse_dependents([each for each in dependents if each.rule is Rule.PRIMARY_KEY], old)
     table = replace(table, columns=tuple(new if each == old else each for each in table.columns))
-    converted = drafts.stored(Value(f"old.{old.storage}", old.type), table, new)
+    converted = drafts.stored(TypedSql(f"old.{old.storage}", old.type), table, new)
     _rebuild(frame, table, {new: converted})
 
 

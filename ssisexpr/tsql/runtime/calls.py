@@ -102,7 +102,7 @@ def _check_text(script: str, markers: int) -> None:
         raise unsupported("SQL with half of a surrogate pair") from None
     last = f"?{markers - 1}"
     if markers and not any(last in batch.undeclared for batch in parse_script(script)):
-        raise SqlError(8144, f"The SQL has fewer ? marks than the {markers} parameters given.")
+        raise SqlError(8144, f"The SQL has fewer ? markers than the {markers} parameters given.")
 
 
 def _run_batch(first: Frame, batch: s.Batch) -> Frame:

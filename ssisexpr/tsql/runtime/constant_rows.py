@@ -18,8 +18,8 @@ from .. import types
 from ..binder import drafts, expressions, plans
 from ..binder.casts import convert
 from ..binder.changes import MAX_VALUES_ROWS
-from ..binder.context import Context, Scope
-from ..binder.values import Value, constant_type
+from ..binder.context import BindScope, Context
+from ..binder.values import TypedSql, constant_type
 from ..physical import cast, to_units
 from ..schema import Column, Table, Use
 from ..syntax import statements as s
@@ -133,7 +133,7 @@ def _insert(frame: Frame, run: s.Statements) -> bool:
             f"WHEN {number} THEN {_stored(form, f'i{at}', context, table, column)}"
             for form, number in forms.items()
         )
-        values.append(Value(f"CASE f{at} {' '.join(branches)} END", column.type, nullable=False))
+        values.append(TypedSql(f"CASE f{at} {' '.join(branches)} END", column.type, nullable=False))
     with frame.store.engine.reading(pa.table(arrays)):
         change = plans.insertion(context, table, columns, loading.relation_of(values))
         writing.apply(frame, change, is_trial=True)
@@ -152,7 +152,7 @@ def _cell(node: tree.Node) -> tuple[_Form, str | None]:
         of = types.nvarchar(MAX) if node.kind == "unicode" else types.varchar(MAX)
         return _Form(_CELL, of), to_units(node.text)
     is_odd = node.kind == "binary" and len(node.text) % 2
-    return _Form(_CELL, constant_type(node)), "0" * is_odd + node.text
+    return _Form(_CELL, constant_type(node)), f"0{node.text}" if is_odd else node.text
 
 
 def _convert_alike(forms: set[_Form], column: Column) -> bool:
@@ -171,8 +171,12 @@ def _convert_alike(forms: set[_Form], column: Column) -> bool:
 def _stored(form: _Form, text: str, context: Context, table: Table, column: Column) -> str:
     of = form.type
     if of.family is types.Family.TEXT:
-        cell = convert(Value(text, types.nvarchar(MAX)), replace(of, collation=context.collation))
+        cell = convert(
+            TypedSql(text, types.nvarchar(MAX)), replace(of, collation=context.collation)
+        )
     else:
-        cell = Value(f"unhex({text})" if of.family is types.Family.BINARY else cast(text, of), of)
-    scope = Scope(replace(context, bound={_CELL.name: cell}))
+        cell = TypedSql(
+            f"unhex({text})" if of.family is types.Family.BINARY else cast(text, of), of
+        )
+    scope = BindScope(replace(context, bound={_CELL.name: cell}))
     return drafts.stored(expressions.value(form.node, scope), table, column)

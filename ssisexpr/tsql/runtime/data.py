@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...errors import SqlError, show
 from ..binder import queries
 from ..binder.changes import change
-from ..binder.context import Context, Purpose, Relation, Scope
+from ..binder.context import BindScope, Context, Purpose, Relation
 from ..binder.modules import with_common_tables
 from ..problems import unsupported
 from ..schema import Table, fold
@@ -27,7 +27,7 @@ def first_select(query: tree.Query) -> tree.Select | None:
 
 def result_of(data: s.Data, context: Context) -> Relation:
     assert isinstance(data.body, tree.Query)
-    scope = Scope(with_common_tables(context, data))
+    scope = BindScope(with_common_tables(context, data))
     return queries.result(queries.query(data.body, scope, Purpose(is_result=True)))
 
 

@@ -15,7 +15,7 @@ from ..binder.queries import new_context
 from ..physical import fill, literal, quote, to_units
 from ..schema import Definition, Key, Module, ObjectName, Table, Use, fold
 from ..storage.arrow import stored_value
-from ..storage.store import Counter, Store
+from ..storage.store import Counter, DatabaseStore
 from ..syntax.statements import Statement
 from ..syntax.texts import parse_synonym
 from ..syntax.tree import Name
@@ -40,7 +40,7 @@ class _Cached(NamedTuple):
 class Frame:
     def __init__(self, session: SessionState, depth: int = 0, module: Module | None = None) -> None:
         self.session = session
-        self.store: Store = session.server.store
+        self.store: DatabaseStore = session.server.store
         self.depth = depth
         self.module = module
         self.values: dict[str, Any] = {}  # in the stored form

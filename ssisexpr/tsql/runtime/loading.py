@@ -14,7 +14,7 @@ from ...errors import SqlError
 from ..binder import drafts, plans
 from ..binder.casts import convert
 from ..binder.context import Named, Relation
-from ..binder.values import Value
+from ..binder.values import TypedSql
 from ..physical import cast, failure
 from ..schema import Column, Field, Rule, Table, Use
 from ..storage import arrow
@@ -35,18 +35,18 @@ class Refusal(NamedTuple):
 
 def stored_rows(
     rows: pa.Table, given: Sequence[SqlType | None] = ()
-) -> tuple[pa.Table, list[Value]]:
+) -> tuple[pa.Table, list[TypedSql]]:
     """The rows in the stored form, and their columns as SQL reads them, as the types `given`."""
     columns, values = [], []
     for at, (field, column) in enumerate(zip(rows.schema, rows.columns, strict=True)):
         of = arrow.type_of(field.type, field.name)
         columns.append(arrow.to_stored(column, of))
-        value = Value(cast(f"i{at}", of), of, column.null_count > 0)
+        value = TypedSql(cast(f"i{at}", of), of, column.null_count > 0)
         values.append(convert(value, given[at] or of) if at < len(given) else value)
     return pa.table(columns, names=[f"i{at}" for at in range(len(columns))]), values
 
 
-def _measured(value: Value, column: pa.ChunkedArray, target: SqlType) -> Value:
+def _measured(value: TypedSql, column: pa.ChunkedArray, target: SqlType) -> TypedSql:
     """Text that Arrow shows to fit needs no check of each row."""
     if value.family is not Family.TEXT or target.family is not Family.TEXT:
         return value
@@ -55,9 +55,9 @@ def _measured(value: Value, column: pa.ChunkedArray, target: SqlType) -> Value:
     return replace(value, type=SqlType(name, longest, collation=target.collation))
 
 
-def relation_of(values: Sequence[Value]) -> Relation:
+def relation_of(values: Sequence[TypedSql]) -> Relation:
     listed = ", ".join(f"{value.sql} AS c{at}" for at, value in enumerate(values))
-    columns = (Named("", Value(f"c{at}", v.type, v.nullable)) for at, v in enumerate(values))
+    columns = (Named("", TypedSql(f"c{at}", v.type, v.nullable)) for at, v in enumerate(values))
     return Relation(f"SELECT {listed or 1} FROM {INCOMING}", tuple(columns))
 
 
@@ -150,10 +150,10 @@ def _identity_insert(frame: Frame, table: Table, is_on: bool) -> Iterator[None]:
         frame.session.identity_insert = before
 
 
-def _or_default(frame: Frame, table: Table, column: Column, value: Value) -> Value:
+def _or_default(frame: Frame, table: Table, column: Column, value: TypedSql) -> TypedSql:
     given = drafts.stored(value, table, replace(column, nullable=True))
     default = convert(drafts.default_of(frame.context(), table, column), column.type)
-    return Value(f"coalesce({given}, {default.sql})", column.type)
+    return TypedSql(f"coalesce({given}, {default.sql})", column.type)
 
 
 def insert_results(frame: Frame, node: s.Insert, results: Sequence[Result]) -> int:
@@ -181,7 +181,7 @@ def as_declared(
             value = convert(value, context.type_of(spec.type) if spec.type else value.type)
             if spec.nullable is False:
                 is_null = failure(11553, f"WITH RESULT SETS says that {spec.name} is NOT NULL.")
-                value = Value(f"coalesce({value.sql}, {is_null})", value.type, nullable=False)
+                value = TypedSql(f"coalesce({value.sql}, {is_null})", value.type, nullable=False)
             values.append(value)
         with frame.store.engine.reading(_numbered(rows)):
             table, fields = writing.fetch(frame, relation_of(values))
@@ -194,5 +194,5 @@ def _numbered(rows: pa.Table) -> pa.Table:
     return rows.rename_columns([f"i{at}" for at in range(rows.num_columns)])
 
 
-def _read_as(fields: Sequence[Field]) -> list[Value]:
-    return [Value(cast(f"i{at}", field.type), field.type) for at, field in enumerate(fields)]
+def _read_as(fields: Sequence[Field]) -> list[TypedSql]:
+    return [TypedSql(cast(f"i{at}", field.type), field.type) for at, field in enumerate(fields)]

@@ -14,7 +14,7 @@ from typing import Any
 import pyarrow as pa
 
 from ...errors import Error, LimitError
-from ..binder.values import Value
+from ..binder.values import TypedSql
 from ..physical import cast
 from ..syntax import statements as s
 from ..syntax import tree
@@ -96,7 +96,7 @@ class _Waiting:
             of = frame.types[name]
             is_huge = of.name == "datetimeoffset"
             columns[f"i{at}"] = pa.array([v and str(v) for v in values] if is_huge else values)
-            bound[name] = Value(cast(f"i{at}", of), of)
+            bound[name] = TypedSql(cast(f"i{at}", of), of)
         data = self._statement.action
         assert isinstance(data, s.Data)
         assert isinstance(data.body, s.Insert)

@@ -11,10 +11,10 @@ import pyarrow as pa
 from ...errors import SqlError
 from ..binder import constraints, drafts, expressions, plans
 from ..binder.comparing import comparable
-from ..binder.context import Context, Scope
+from ..binder.context import BindScope, Context
 from ..binder.sources import Clause, from_clause
 from ..binder.updates import update_or_delete
-from ..binder.values import Value
+from ..binder.values import TypedSql
 from ..schema import Column, Rule, Table, Use
 from ..storage.engine import INCOMING
 from ..syntax import statements as s
@@ -27,7 +27,7 @@ Attempt = Callable[[pa.Table], None]  # makes the change for some stored rows, w
 _SESSION_FUNCTIONS = ("", "RAND", "SCOPE_IDENTITY", "IDENT_CURRENT", "ROWCOUNT_BIG")
 
 
-def batched(frame: Frame, batch: s.Batch, values: Sequence[Value]) -> Attempt | None:
+def batched(frame: Frame, batch: s.Batch, values: Sequence[TypedSql]) -> Attempt | None:
     """A way to run `batch` for many rows at once, whose columns `values` read. None if unsafe."""
     match [each.action for each in batch.statements]:
         case [s.Data((), s.Insert() | s.Update() | s.Delete() as node)] if not node.outputs:
@@ -81,7 +81,7 @@ def inserting(frame: Frame, context: Context, node: s.Insert) -> Attempt | None:
         return None
     columns = drafts.insert_columns(context, table, node.columns, len(row))
     values = [
-        drafts.assigned(n, Scope(context), table, c) for n, c in zip(row, columns, strict=True)
+        drafts.assigned(n, BindScope(context), table, c) for n, c in zip(row, columns, strict=True)
     ]
     change = plans.insertion(context, table, columns, loading.relation_of(values))
 
@@ -130,7 +130,9 @@ def _is_constrained(table: Table, updated: Sequence[Column]) -> bool:
 
 
 def _keys(context: Context, node: s.Update | s.Delete, updated: Sequence[Column]) -> list[str]:
-    scope = Scope(context, from_clause((tree.TableSource(node.target),), Scope(context)).sources)
+    scope = BindScope(
+        context, from_clause((tree.TableSource(node.target),), BindScope(context)).sources
+    )
     keys, pending = [], [node.where]
     while pending:
         match pending.pop():

@@ -8,16 +8,16 @@ from dataclasses import replace
 
 from ... import limits
 from ...errors import Error, SqlError, show
+from ...sqltext.tokens import word_set
 from .. import types
 from ..binder import expressions
 from ..binder.casts import as_text
-from ..binder.context import Scope
+from ..binder.context import BindScope
 from ..physical import from_units
 from ..problems import unsupported, within
 from ..schema import Module, ObjectName, Table, Use, fold
 from ..syntax import statements as s
 from ..syntax import tree
-from ..syntax.lexer import word_set
 from ..syntax.texts import name_in, parse_parameters, parse_routine, parse_script
 from . import altering, objects, tables, variables
 from .frame import Frame
@@ -206,7 +206,7 @@ def _bind(
                 raise SqlError(
                     201, f"{label} expects the parameter {each.name}, which was not supplied."
                 )
-            default = expressions.value(each.default, Scope(context))
+            default = expressions.value(each.default, BindScope(context))
             (values[each.name],) = variables.computed(called, [default])
     variables.put(called, list(values), list(values.values()))
     return returning

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from ...errors import SqlError
 from ..schema import Field, Key, ObjectName, Table, Use
-from ..storage.store import Journal, Store
+from ..storage.store import DatabaseStore, Journal
 from ..syntax.options import FOLLOWED
 from ..syntax.statements import Statement
 
@@ -28,7 +28,7 @@ class Result(NamedTuple):
 
 @dataclass(eq=False)
 class Server:
-    store: Store
+    store: DatabaseStore
     best_fit: bool = False
     now: dt.datetime | None = None
     read_only: bool = False

@@ -20,7 +20,7 @@ from ..storage.store import Counter
 from ..syntax import statements as s
 from ..syntax import tree
 from ..syntax.texts import name_in, parse_expression
-from ..types import Binding, Family, SqlType
+from ..types import Coercibility, Family, SqlType
 from . import constraints, variables, writing
 from .frame import Frame
 
@@ -33,7 +33,7 @@ def require_countable(name: str, of: SqlType, nullable: bool = False) -> None:
 
 
 def column_type(of: SqlType) -> SqlType:
-    return replace(of, binding=Binding.COLUMN) if of.family is Family.TEXT else of
+    return replace(of, binding=Coercibility.COLUMN) if of.family is Family.TEXT else of
 
 
 def new_name(frame: Frame, parts: tree.Name) -> ObjectName:

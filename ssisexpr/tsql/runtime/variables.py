@@ -11,10 +11,10 @@ from ...errors import LimitError, SqlError
 from .. import types
 from ..binder import expressions, queries
 from ..binder.casts import convert, finite
-from ..binder.context import Context, Purpose, Relation, Scope
+from ..binder.context import BindScope, Context, Purpose, Relation
 from ..binder.modules import with_common_tables
 from ..binder.selects import has_aggregate
-from ..binder.values import Value
+from ..binder.values import TypedSql
 from ..physical import literal
 from ..problems import unsupported
 from ..syntax import statements as s
@@ -32,18 +32,18 @@ class Held(NamedTuple):
     type: SqlType
 
     @property
-    def printed(self) -> Value:
-        return Value(literal(self.value, self.type), self.type)
+    def printed(self) -> TypedSql:
+        return TypedSql(literal(self.value, self.type), self.type)
 
 
 def evaluate(
-    frame: Frame, statement: s.Statement, build: Callable[[Scope], Sequence[Value]]
+    frame: Frame, statement: s.Statement, build: Callable[[BindScope], Sequence[TypedSql]]
 ) -> list[Held]:
     """The values that `build` prints, which is called only when there is no plan for them."""
-    return computed(frame, frame.plan(statement, lambda context: build(Scope(context))))
+    return computed(frame, frame.plan(statement, lambda context: build(BindScope(context))))
 
 
-def computed(frame: Frame, values: Sequence[Value]) -> list[Held]:
+def computed(frame: Frame, values: Sequence[TypedSql]) -> list[Held]:
     if all(value.written is not None for value in values):
         return [Held(value.written, value.type) for value in values]
     (row,) = frame.rows(f"SELECT {', '.join(finite(value).sql for value in values)}")
@@ -52,12 +52,14 @@ def computed(frame: Frame, values: Sequence[Value]) -> list[Held]:
 
 def holds(frame: Frame, statement: s.Statement, condition: tree.Node) -> bool:
     (found,) = evaluate(
-        frame, statement, lambda scope: [Value(expressions.condition(condition, scope), types.BIT)]
+        frame,
+        statement,
+        lambda scope: [TypedSql(expressions.condition(condition, scope), types.BIT)],
     )
     return bool(found.value)
 
 
-def for_variable(frame: Frame, name: str, value: Value) -> Value:
+def for_variable(frame: Frame, name: str, value: TypedSql) -> TypedSql:
     """A parameter that was given no type takes that of what is assigned to it."""
     of = frame.variable_type(name)
     return value if of == types.NULL else convert(value, of)
@@ -82,12 +84,12 @@ def _named(root: object) -> set[str]:
 def assign(frame: Frame, statement: s.Statement, items: Sequence[tree.Item]) -> None:
     """SET, DECLARE and a SELECT with no FROM. Each item sees what those before it assigned."""
 
-    def steps(context: Context) -> list[dict[str, Value]]:
-        found: list[dict[str, Value]] = [{}]
+    def steps(context: Context) -> list[dict[str, TypedSql]]:
+        found: list[dict[str, TypedSql]] = [{}]
         for item in items:
             if (_named(item.value) | {item.variable}) & found[-1].keys():
                 found.append({})
-            value = expressions.value(item.value, Scope(context))
+            value = expressions.value(item.value, BindScope(context))
             found[-1][item.variable] = for_variable(frame, item.variable, value)
         return found
 
@@ -108,7 +110,7 @@ def assign_rows(frame: Frame, statement: s.Statement, data: s.Data, query: tree.
         return assign(frame, statement, select.items)
 
     def build(context: Context) -> tuple[str, list[SqlType], bool]:
-        scope = Scope(with_common_tables(context, data))
+        scope = BindScope(with_common_tables(context, data))
         relation = queries.query(query, scope, Purpose(is_result=True))
         return *_converted(frame, names, relation), _accumulates(data, query, select)
 

@@ -18,7 +18,7 @@ import pyarrow as pa
 
 from ...errors import Error, LimitError, ResourceError, SqlError, UnsupportedError
 from ..functions.routines import ROUTINES, Host, Routine
-from ..physical import FAILURE_MARK, REFUSED
+from ..physical import FAILURE_PREFIX, REFUSED
 from ..problems import too_complex, unsupported
 
 INCOMING = "incoming"  # the view of the Arrow rows that are being loaded
@@ -32,7 +32,7 @@ _LOCKED = {
 _SETTINGS = """SET enable_external_access = false; SET enable_progress_bar = false;
 SET ieee_floating_point_ops = false; SET max_expression_depth = 4000;
 SET default_null_order = 'NULLS_FIRST_ON_ASC_LAST_ON_DESC'; SET lock_configuration = true"""
-_OUR_FAILURE = re.compile(rf"Invalid Input Error: {FAILURE_MARK}(\d+): (.*)", re.DOTALL)
+_OUR_FAILURE = re.compile(rf"Invalid Input Error: {FAILURE_PREFIX}(\d+): (.*)", re.DOTALL)
 _SQL_ERRORS = (
     (r"[^\n]{0,40}Division by zero", 8134, "Divide by zero error encountered."),
     (r"(Out of Range|Conversion) Error", 8115, "Arithmetic overflow error."),

@@ -7,15 +7,15 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from ...errors import InputError
-from .store import Store
+from .store import DatabaseStore
 
-_open: WeakValueDictionary[Path, Store] = WeakValueDictionary()
+_open: WeakValueDictionary[Path, DatabaseStore] = WeakValueDictionary()
 _lock = threading.Lock()
 
 
-def open_store(path: Path | None, must_exist: bool = False) -> Store:
+def open_store(path: Path | None, must_exist: bool = False) -> DatabaseStore:
     if path is None:
-        return Store(None)
+        return DatabaseStore(None)
     if must_exist and not path.is_file():
         raise InputError(f"cannot read {path}: there is no such file", code="no-such-file")
     path = path.resolve()
@@ -24,11 +24,11 @@ def open_store(path: Path | None, must_exist: bool = False) -> Store:
         if store and store.users:
             store.users += 1
         else:
-            store = _open[path] = Store(path)
+            store = _open[path] = DatabaseStore(path)
         return store
 
 
-def close_store(store: Store) -> None:
+def close_store(store: DatabaseStore) -> None:
     with _lock:
         store.users -= 1
         if not store.users:

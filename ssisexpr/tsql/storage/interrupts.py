@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ...signals import intercepting
-from .store import Store
+from .store import DatabaseStore
 
 
 @contextmanager
-def interruptible(store: Store) -> Iterator[None]:
+def interruptible(store: DatabaseStore) -> Iterator[None]:
     """There, a signal stops the statement as a deadline does. A second one does not wait."""
     engine = store.engine
     waiting: list[KeyboardInterrupt] = []

@@ -16,7 +16,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ..schema import Column, Constraint, Definition, Module, Namespace, ObjectName, Rule, Table
-from ..types import Binding, SqlType
+from ..types import Coercibility, SqlType
 
 VERSION = 1
 CREATE = f"""
@@ -57,6 +57,6 @@ def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _column(fields: dict[str, Any]) -> Column:
-    of = SqlType(**fields["type"] | {"binding": Binding(fields["type"]["binding"])})
+    of = SqlType(**fields["type"] | {"binding": Coercibility(fields["type"]["binding"])})
     fields.update(id=int(fields["id"]), type=of)
     return Column(**fields)

@@ -35,7 +35,7 @@ class Counter(NamedTuple):
 
 
 class Undo(NamedTuple):
-    """One step of a rollback: `how` chooses what `Store._undo` calls with `arguments`."""
+    """One step of a rollback: `how` chooses what `DatabaseStore._undo` calls with `arguments`."""
 
     how: str
     arguments: tuple[Any, ...]
@@ -52,7 +52,7 @@ class Journal:
     counted: dict[int, bool] = field(default_factory=dict)  # the tables whose IDENTITY is noted
 
 
-class Store(Atomic):
+class DatabaseStore(Atomic):
     def __init__(self, path: Path | None) -> None:
         super().__init__(Engine(path))
         self.is_file = path is not None
@@ -106,7 +106,7 @@ class Store(Atomic):
     def new_id(self) -> int:
         return next(self._ids)
 
-    def copy_from(self, other: Store) -> None:
+    def copy_from(self, other: DatabaseStore) -> None:
         """Gives a new store all that another has committed."""
         for key in other.locks:
             other.require_unlocked(key, None)

@@ -6,14 +6,14 @@ from collections.abc import Callable
 
 from ... import limits
 from ...errors import Error, SqlError
+from ...sqltext.tokens import word_set
 from ..problems import placed, too_complex, unsupported
 from . import objects, tree
 from . import statements as s
 from .calls import read_constant, read_execute, read_odbc_call
 from .changes import read_data
 from .cursor import Cursor, unreadable
-from .grammar import ASSIGNMENT_MARKS
-from .lexer import word_set
+from .grammar import ASSIGNMENT_OPERATORS
 from .options import read_set_option
 from .queries import read_expression
 from .tables import read_table_spec
@@ -59,7 +59,7 @@ class BatchReader:
             if token.kind != "variable":
                 if token.word in ("EXEC", "EXECUTE", "SET", "SELECT", "IF", "WHILE", "WHERE"):
                     in_call = token.word.startswith("EXEC")
-                in_call |= at == start and token.is_name
+                in_call |= at == start and token.is_identifier
                 continue
             name = token.text.lower()
             is_label = in_call and tokens[at + 1].word == "=" and not name.startswith("?")
@@ -102,9 +102,9 @@ class BatchReader:
         if token.word in _OTHERS:
             cursor.take()
             return _OTHERS[token.word](cursor)
-        if cursor.peek().word == ":" and token.is_name:
+        if cursor.peek().word == ":" and token.is_identifier:
             raise unsupported("a label for GOTO")
-        if cursor.at == 0 and token.is_name:
+        if cursor.at == 0 and token.is_identifier:
             return read_execute(cursor)
         raise unreadable(token)
 
@@ -146,7 +146,7 @@ class BatchReader:
         return s.Jump(word)
 
     def _declare(self) -> tree.Node:
-        if self.cursor.token.is_name:
+        if self.cursor.token.is_identifier:
             return _declare_cursor(self.cursor)
         declarations = self.cursor.each(lambda _: self.declaration(read_expression))
         items = [tree.Item(d.default, variable=d.name) for d in declarations if d.default]
@@ -188,7 +188,7 @@ class BatchReader:
 def _set(cursor: Cursor) -> tree.Node:
     if cursor.token.kind != "variable":
         return read_set_option(cursor)
-    name, operator = cursor.variable(), cursor.expect_any(*ASSIGNMENT_MARKS)[:-1]
+    name, operator = cursor.variable(), cursor.expect_any(*ASSIGNMENT_OPERATORS)[:-1]
     value = read_expression(cursor)
     if operator:
         value = tree.Arithmetic(operator, tree.Variable(name), value)
@@ -199,7 +199,7 @@ def _transact(cursor: Cursor, word: str = "") -> s.Transact:
     word = word or cursor.tokens[cursor.at - 1].word
     name = ""
     if cursor.accept_any("TRAN", "TRANSACTION"):
-        if cursor.token.is_name or cursor.token.kind == "variable":
+        if cursor.token.is_identifier or cursor.token.kind == "variable":
             name = cursor.dotted_name()[0]
     else:
         cursor.accept("WORK")

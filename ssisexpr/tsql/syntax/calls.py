@@ -5,8 +5,7 @@ from __future__ import annotations
 from ..problems import unsupported
 from . import statements as s
 from . import tree
-from .cursor import Cursor
-from .lexer import CONSTANTS
+from .cursor import CONSTANTS, Cursor
 from .lowering import leaf
 from .tables import read_table_spec
 
@@ -28,7 +27,7 @@ def read_execute(cursor: Cursor) -> s.Execute | s.ExecuteText:
     if cursor.word == ";" and cursor.peek().text == "1":  # as in EXEC p;1
         cursor.at += 2
     token = cursor.token
-    has_arguments = token.kind in (*CONSTANTS, "variable") or token.is_name
+    has_arguments = token.kind in (*CONSTANTS, "variable") or token.is_identifier
     has_arguments |= token.word in ("NULL", "DEFAULT", "-", "+")
     arguments = cursor.each(_argument) if has_arguments else ()
     return s.Execute(procedure, arguments, status, result_sets=_result_sets(cursor))
@@ -68,7 +67,7 @@ def read_constant(cursor: Cursor) -> tree.Node:
     if sign := cursor.accept_any("-", "+"):
         return tree.Unary(sign, leaf(cursor.take()))
     token = cursor.take()
-    return tree.Constant("unicode", token.text) if token.is_name else leaf(token)
+    return tree.Constant("unicode", token.text) if token.is_identifier else leaf(token)
 
 
 def _argument(cursor: Cursor) -> s.Argument:

@@ -91,7 +91,7 @@ def _row(cursor: Cursor) -> tuple[tree.Node, ...]:
 
 
 def _insert_columns(cursor: Cursor) -> tuple[str, ...]:
-    if cursor.word != "(" or not cursor.peek().is_name:
+    if cursor.word != "(" or not cursor.peek().is_identifier:
         return ()
     return tuple(name[-1] for name in cursor.each_in_parentheses(Cursor.dotted_name))
 
@@ -131,7 +131,7 @@ def _assignment(cursor: Cursor) -> s.Assignment:
     if cursor.token.kind == "variable":
         raise unsupported("assigning a variable in an UPDATE")
     column = cursor.dotted_name()
-    operator = cursor.expect_any(*grammar.ASSIGNMENT_MARKS)[:-1]
+    operator = cursor.expect_any(*grammar.ASSIGNMENT_OPERATORS)[:-1]
     return s.Assignment(column, read_expression(cursor), operator)
 
 

@@ -6,21 +6,18 @@ from collections.abc import Callable, Collection
 from typing import TypeVar
 
 from ... import limits
-from ...errors import Error, SqlError, UnsupportedError, show
-from ..problems import placed, too_complex, unsupported
+from ...errors import Error, SqlError, show
+from ...sqltext.batches import RawBatch, UnsupportedSqlError
+from ...sqltext.names import name_at
+from ...sqltext.statements import STATEMENT_WORDS
+from ...sqltext.tokens import Token, word_set
+from ..problems import too_complex, unsupported
 from ..types import MAX
-from .lexer import CONSTANTS, RawBatch, Token, word_set
 from .tree import Name, TypeName
 
 Item = TypeVar("Item")
 
-# Semicolons are optional, so each of these ends the statement before it.
-STATEMENT_WORDS = word_set("""
-    ; ALTER BACKUP BEGIN BREAK BULK CHECKPOINT CLOSE COMMIT CONTINUE CREATE DBCC DEALLOCATE
-    DECLARE DELETE DENY DROP ELSE END EXEC EXECUTE FETCH GOTO GRANT IF INSERT KILL MERGE OPEN
-    PRINT RAISERROR READTEXT RECONFIGURE RESTORE RETURN REVERT REVOKE ROLLBACK SAVE SELECT SET
-    SETUSER SHUTDOWN TRUNCATE UPDATE UPDATETEXT USE WAITFOR WHILE WRITETEXT
-""")
+CONSTANTS = frozenset({"integer", "decimal", "float", "money", "binary", "text", "unicode"})
 _QUERY_ENDS = STATEMENT_WORDS | {")", "OPTION", "WITH"}
 _PREFIXES = frozenset({"+", "-", "~", "NOT", "EXISTS", "ALL", "ANY", "SOME"})
 _INFIXES = word_set("""
@@ -32,7 +29,7 @@ _CLOSERS = {"(": ")", "CASE": "END", "{": "}"}
 def unreadable(token: Token) -> Error:
     where = "at the end of the batch" if token.kind == "end" else f"near {show(token.text)}"
     message = f"the SQL {where} is mistaken, or has syntax that is not supported"
-    return placed(UnsupportedError(message, code="unsupported-sql"), token.line)
+    return UnsupportedSqlError(message, token.line)
 
 
 def checked_name(parts: Name) -> Name:
@@ -112,13 +109,13 @@ class Cursor:
         return items
 
     def name(self) -> str:
-        if not self.token.is_name:
+        if not self.token.is_identifier:
             raise unreadable(self.token)
         return checked_name((self.take().text,))[0]
 
     def optional_names(self) -> tuple[str, ...]:
         """A list of columns in parentheses, if one comes next."""
-        if self.word != "(" or not self.peek().is_name:
+        if self.word != "(" or not self.peek().is_identifier:
             return ()
         return self.each_in_parentheses(Cursor.name)
 
@@ -130,10 +127,14 @@ class Cursor:
     def dotted_name(self) -> Name:
         if self.token.kind == "variable":
             return (self.variable(),)
-        parts = [self.name()]
-        while self.accept("."):
-            parts.append("" if self.word == "." else self.name())
-        return tuple(parts)
+        parts, _, after = name_at(self.tokens, self.at)
+        self.name()
+        while (
+            self.at < after or not parts[-1]
+        ):  # each part must be an identifier, and the last given
+            if not self.accept("."):
+                self.name()
+        return parts
 
     def object_name(self) -> Name:
         return checked_name(self.dotted_name())
@@ -167,7 +168,7 @@ class Cursor:
         return self.batch.script[self.tokens[start].start : self.tokens[self.at - 1].end]
 
     def skip(self) -> None:
-        """Passes one token, or all up to the mark or END that closes it."""
+        """Passes one token, or all up to the parenthesis, brace or END that closes it."""
         closers: list[str] = []
         while True:
             word = self.take().word
@@ -194,7 +195,10 @@ class Cursor:
             if operand.word in STATEMENT_WORDS or operand.word in (")", ","):
                 raise unreadable(operand)
             self.skip()
-            is_callable = operand.kind not in CONSTANTS and operand.kind not in ("variable", "mark")
+            is_callable = operand.kind not in CONSTANTS and operand.kind not in (
+                "variable",
+                "symbol",
+            )
             if is_callable and self.word == "(" and operand.word not in ("NULL", "CASE"):
                 self.skip()
             if self.word == "NOT" and self.peek().word in ("IN", "LIKE", "BETWEEN"):

@@ -16,11 +16,12 @@ from sqlglot.tokenizer_core import Token as GlotToken
 from sqlglot.tokenizer_core import TokenType as Glot
 
 from ... import limits
+from ...sqltext.statements import after_group
+from ...sqltext.tokens import RESERVED, Token, word_set
 from ..problems import placed, too_complex, unsupported
 from .cursor import unreadable
-from .lexer import RESERVED, Token, word_set
 
-ASSIGNMENT_MARKS = ("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=")
+ASSIGNMENT_OPERATORS = ("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=")
 CASTS = ("CAST", "TRY_CAST")
 BARE_FUNCTIONS = word_set("CURRENT_TIMESTAMP CURRENT_USER SESSION_USER SYSTEM_USER USER DEFAULT")
 UNCOMMITTED_HINTS = frozenset({"NOLOCK", "READUNCOMMITTED"})
@@ -144,7 +145,7 @@ def _translate(tokens: list[Token]) -> list[GlotToken]:
         elif word == "+" and not (out and _ends_operand(out[-1])):
             # sqlglot drops a unary plus, which in T-SQL regroups what follows it.
             out.append(GlotToken(Glot.PIPE_SLASH, "+", col=at))
-        elif word in ASSIGNMENT_MARKS[1:] and tokens[at - 1].kind == "variable":
+        elif word in ASSIGNMENT_OPERATORS[1:] and tokens[at - 1].kind == "variable":
             out.append(GlotToken(Glot.EQ, "=", col=at, comments=[word[0]]))
         else:
             if word == "JOIN" and not (out and out[-1].text in _JOIN_KINDS):
@@ -160,11 +161,11 @@ def _plain(token: Token, at: int, before: str, after: str) -> GlotToken:
         return GlotToken(SOFT_WORDS[word], token.text, col=at)
     if word in _KEYWORDS and not is_function:
         return GlotToken(_KEYWORDS[word], "ANY" if word == "SOME" else word, col=at)
-    if token.kind == "mark" or (word in RESERVED and not is_function):
+    if token.kind == "symbol" or (word in RESERVED and not is_function):
         raise unreadable(token)
-    if token.kind in ("text", "unicode"):  # which may be an alias, as a name may
+    if token.is_string:  # which may be an alias, as a name may
         return GlotToken(Glot.STRING if before == "ESCAPE" else Glot.IDENTIFIER, str(at), col=at)
-    is_name = token.is_name or is_function or token.kind == "variable"
+    is_name = token.is_identifier or is_function or token.kind == "variable"
     return GlotToken(Glot.IDENTIFIER if is_name else Glot.NUMBER, str(at), col=at)
 
 
@@ -180,13 +181,8 @@ def _after_hint(tokens: list[Token], words: list[str], at: int) -> int:
         return at + 1 if words[at - 1] in _JOIN_KINDS else at
     if word == "WITH" and after == "(" and words[at + 2] in HINTS:
         start = at + 1
-    elif word == "(" and after in HINTS and at and tokens[at - 1].is_name:
+    elif word == "(" and after in HINTS and at and tokens[at - 1].is_identifier:
         start = at
     else:
         return at
-    depth = 0
-    for end in range(start, len(tokens)):
-        depth += (words[end] == "(") - (words[end] == ")")
-        if not depth:
-            break
-    return end + 1
+    return after_group(tokens, start)

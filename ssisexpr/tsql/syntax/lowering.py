@@ -11,12 +11,12 @@ from sqlglot import exp
 
 from ... import limits
 from ...errors import Error, SqlError
+from ...sqltext.tokens import Token
 from ..problems import too_complex
 from ..types import MAX
 from . import tree
-from .cursor import unreadable
+from .cursor import CONSTANTS, unreadable
 from .grammar import BARE_FUNCTIONS, CASTS, SOFT_WORDS
-from .lexer import CONSTANTS, Token
 
 _PRODUCTS: dict[type, str] = {exp.Mul: "*", exp.Div: "/", exp.Mod: "%"}
 _SUMS: dict[type, str] = {
@@ -50,7 +50,7 @@ def leaf(token: Token) -> tree.Node:
         return tree.NULL
     if token.word in BARE_FUNCTIONS:
         return tree.Default() if token.word == "DEFAULT" else tree.Call((token.word,))
-    if not token.is_name:
+    if not token.is_identifier:
         raise unreadable(token)
     return tree.ColumnName((token.text,))
 
@@ -86,7 +86,7 @@ class ExpressionLowering(ABC):
 
     def name(self, node: Any) -> str:
         token = self.token(node)
-        if not token.is_name and token.kind not in ("text", "unicode"):
+        if not token.is_identifier and not token.is_string:
             raise unreadable(token)
         return token.text
 

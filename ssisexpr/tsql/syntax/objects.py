@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ...errors import SqlError
+from ...sqltext.tokens import word_set
 from ..problems import unsupported
 from . import statements as s
 from . import tables, tree
 from .calls import read_constant
 from .cursor import Cursor
-from .lexer import word_set
 
 _MODULES = ("VIEW", "PROC", "PROCEDURE", "FUNCTION", "TRIGGER")
 _SMALL_OBJECTS = ("SYNONYM", "SEQUENCE", "TYPE")

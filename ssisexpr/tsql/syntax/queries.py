@@ -11,10 +11,10 @@ from sqlglot import exp
 
 from ... import limits
 from ...errors import SqlError
+from ...sqltext.tokens import Token
 from ..problems import too_complex
 from . import grammar, tree
 from .cursor import Cursor, checked_name, unreadable
-from .lexer import Token
 from .lowering import ExpressionLowering, leaf
 from .spellings import plainly_spelled
 
@@ -53,7 +53,7 @@ def lower_query(tokens: list[Token]) -> tree.Query:
     tokens = plainly_spelled(tokens)
     kind = exp.Select if tokens[0].word == "SELECT" else exp.Condition
     if kind is exp.Condition:  # sqlglot reads `(SELECT ...) UNION ...` only inside parentheses
-        tokens = [tokens[0], *tokens, tokens[-1]._replace(kind="mark", text=")", word=")")]
+        tokens = [tokens[0], *tokens, tokens[-1]._replace(kind="symbol", text=")", word=")")]
     return _QueryLowering(tokens).query(grammar.parse(tokens, kind))
 
 
@@ -243,7 +243,7 @@ class _QueryLowering(ExpressionLowering):
         token = self.token(last)
         if token.kind == "variable" and not schema:
             return (token.text.lower(),)
-        if not token.is_name:
+        if not token.is_identifier:
             raise unreadable(token)
         if database:
             return checked_name(

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from ...sqltext.tokens import Token
 from .cursor import unreadable
-from .lexer import Token
 
 _SIGNS = frozenset({"DOUBLE", "VARYING", "::", "{"})
 _DAY = r"\d{4}-\d\d-\d\d"
@@ -31,7 +31,7 @@ def _respelled(tokens: list[Token]) -> Iterator[Token]:
                 yield _word(token, f"{token.text} varying")
                 taken = 2
             case ["::", name, *_] if name.startswith("FN_") and tokens[at - 1].word == "FROM":
-                yield from (_word(token, "sys"), _mark(token, "."))
+                yield from (_word(token, "sys"), _symbol(token, "."))
             case ["{", "D" | "TS" as kind, "", "}"]:
                 yield from _odbc_moment(kind, tokens[at + 2])
                 taken = 4
@@ -46,13 +46,13 @@ def _odbc_moment(kind: str, text: Token) -> list[Token]:
         raise unreadable(text)
     day, _, time = text.text.partition(" ")
     moment = text._replace(text=f"{day}T{time or '00:00:00'}")
-    opening = [_word(text, "CAST"), _mark(text, "(")]
-    return [*opening, moment, _word(text, "AS"), _word(text, "datetime"), _mark(text, ")")]
+    opening = [_word(text, "CAST"), _symbol(text, "(")]
+    return [*opening, moment, _word(text, "AS"), _word(text, "datetime"), _symbol(text, ")")]
 
 
 def _word(place: Token, text: str) -> Token:
     return place._replace(kind="word", text=text, word=text.upper())
 
 
-def _mark(place: Token, text: str) -> Token:
-    return place._replace(kind="mark", text=text, word=text)
+def _symbol(place: Token, text: str) -> Token:
+    return place._replace(kind="symbol", text=text, word=text)

@@ -7,6 +7,8 @@ from functools import lru_cache
 from typing import TypeVar
 
 from ...errors import Error, UsageError, show
+from ...sqltext.batches import RawBatch, cut_batches
+from ...sqltext.names import name_parts
 from ..problems import unsupported
 from ..schema import ObjectName
 from . import statements as s
@@ -14,7 +16,6 @@ from . import tree
 from .batches import BatchReader
 from .changes import read_data
 from .cursor import Cursor, unreadable
-from .lexer import RawBatch, cut_batches
 from .queries import read_expression
 from .tables import read_table_spec
 
@@ -68,8 +69,8 @@ def name_in(text: str) -> tree.Name | None:
     try:
         return _whole(text, Cursor.object_name)
     except Error:
-        parts = tuple(part.removeprefix("[").removesuffix("]") for part in text.split("."))
-        return parts if len(parts) <= 3 and parts[-1] else None
+        parts = name_parts(text, "mssql")
+        return parts if 0 < len(parts) <= 3 and parts[-1] else None
 
 
 def parse_name(text: str, database: str = "master") -> ObjectName:

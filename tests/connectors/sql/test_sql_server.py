@@ -9,7 +9,8 @@ import pytest
 
 from ssisexpr import InputError, UsageError
 from ssisexpr.connectors import Outputs, WriteOptions
-from ssisexpr.connectors.sql.statements import name_parts, table_address
+from ssisexpr.connectors.sql.statements import table_address
+from ssisexpr.sqltext.names import name_parts
 
 from ...databases import ONE
 from ...odbc_stand_in import UDT, Error, Raw, Result

@@ -1,14 +1,9 @@
 import pytest
 
 from ssisexpr import InputError, UnsupportedError
-from ssisexpr.connectors.sql.statements import (
-    Effect,
-    judge,
-    name_parts,
-    prepare,
-    whole_table,
-    without_dbo,
-)
+from ssisexpr.connectors.sql.effects import Effect, judge
+from ssisexpr.connectors.sql.statements import prepare, without_dbo
+from ssisexpr.sqltext.names import name_parts, whole_table
 
 from ...databases import execute
 

@@ -23,7 +23,7 @@ Row = Sequence[Any]
 
 
 @dataclass(frozen=True)
-class Table:
+class ServerTable:
     """`parts` is its name as the server spells it, after any database and schema."""
 
     parts: tuple[str, ...]
@@ -57,7 +57,7 @@ class Reach:
     """A way in which replacing a table's rows could change another table."""
 
     cause: str
-    child: Table | None = None  # the table that a key would change, if that is the way
+    child: ServerTable | None = None  # the table that a key would change, if that is the way
 
 
 class Server:
@@ -119,15 +119,15 @@ class Server:
 
     # Tables
 
-    def find_table(self, parts: Sequence[str]) -> Table:
+    def find_table(self, parts: Sequence[str]) -> ServerTable:
         """The table of this name, in whatever case the database has it."""
         *_, schema, name = ("", *self._within_database(parts))
         inspector = sa.inspect(self.connection)
         schema = schema or inspector.default_schema_name or ""
         schema = find_column(schema, inspector.get_schema_names()) or schema
         owner = (schema,) if schema else ()
-        found = find_column(name, self.table_names(Table((*owner, name))))
-        return Table((*owner, found or name), exists=found is not None)
+        found = find_column(name, self.table_names(ServerTable((*owner, name))))
+        return ServerTable((*owner, found or name), exists=found is not None)
 
     def _within_database(self, parts: Sequence[str], most: int = 2) -> Sequence[str]:
         if not 0 < len(parts) <= most or not parts[-1]:
@@ -137,12 +137,12 @@ class Server:
             raise UsageError(message, code="bad-table", hint=hint)
         return parts
 
-    def table_names(self, beside: Table) -> list[str]:
+    def table_names(self, beside: ServerTable) -> list[str]:
         """The tables and views in the schema of a table, which need not exist."""
         inspector = sa.inspect(self.connection)
         return inspector.get_table_names(beside.schema) + inspector.get_view_names(beside.schema)
 
-    def columns(self, table: Table) -> list[Column]:
+    def columns(self, table: ServerTable) -> list[Column]:
         with warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning):  # unknown types
             found = sa.inspect(self.connection).get_columns(table.name, table.schema)
         return [
@@ -177,7 +177,7 @@ class Server:
         ]
         return next((sql() for matches, sql in others if matches(kind)), sa.Text())
 
-    def create(self, table: Table, columns: Sequence[Column]) -> None:
+    def create(self, table: ServerTable, columns: Sequence[Column]) -> None:
         dialect = self.connection.dialect
         defined = (f"{self.quoted(each.name)} {each.type.compile(dialect)}" for each in columns)
         name = self.quoted(*table.parts)
@@ -196,35 +196,35 @@ class Server:
     def chunks(self, result: sa.CursorResult[Any]) -> Iterator[Sequence[Row]]:
         return result.partitions(CHUNK_ROWS)
 
-    def has_rows(self, table: Table) -> bool:
+    def has_rows(self, table: ServerTable) -> bool:
         with self.send([f"SELECT 1 FROM {self.quoted(*table.parts)} LIMIT 1"]) as result:
             return result.first() is not None
 
     # Writing
 
-    def prepare_to_write(self, table: Table) -> None:
+    def prepare_to_write(self, table: ServerTable) -> None:
         """Make the session fit for writing a table, or refuse one that a failure would damage."""
 
     def fitted(self, column: Column, values: pa.Array) -> pa.Array:
         """Values of the column's SSIS type, after the rules that this server adds to that."""
         return values
 
-    def read_back(self, table: Table, column: Column, values: Sequence[Any]) -> Sequence[Row]:
+    def read_back(self, table: ServerTable, column: Column, values: Sequence[Any]) -> Sequence[Row]:
         """For each value, the ways in which it would be spelt if it were stored and read."""
         raise UnsupportedError(f"the type of the column {show(column.name)} is not one we know")
 
-    def lock(self, table: Table) -> None:
+    def lock(self, table: ServerTable) -> None:
         """Wait for whoever else is replacing the table, and keep them out until we are done."""
 
-    def reaches(self, table: Table) -> Iterator[Reach]:
+    def reaches(self, table: ServerTable) -> Iterator[Reach]:
         """Each way in which deleting and inserting rows could change another table."""
         yield Reach("we cannot see the keys and triggers of this kind of server")
 
-    def insert_triggers(self, table: Table) -> list[str]:
+    def insert_triggers(self, table: ServerTable) -> list[str]:
         """The names of the triggers that adding a row may fire, as far as they can be seen."""
         return []
 
-    def insert(self, table: Table, columns: Sequence[Column], rows: Sequence[Row]) -> None:
+    def insert(self, table: ServerTable, columns: Sequence[Column], rows: Sequence[Row]) -> None:
         start = f"INSERT INTO {self.quoted(*table.parts)}"
         if not columns:
             for _ in rows:
@@ -235,11 +235,11 @@ class Server:
     def _insert(self, start: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:
         self.send([f"{start} VALUES (", *[", "] * (len(columns) - 1), ")"], rows)
 
-    def allow_identity(self, table: Table, *, allowed: bool) -> None:
+    def allow_identity(self, table: ServerTable, *, allowed: bool) -> None:
         """Let rows bring their own values for the table's identity column, or stop that."""
 
     def _read_back_from_copy(
-        self, table: Table, column: Column, values: Sequence[Any], selected: str
+        self, table: ServerTable, column: Column, values: Sequence[Any], selected: str
     ) -> Sequence[Row]:
         """By way of a temporary table with a copy of the column. The caller drops it."""
         self.run(

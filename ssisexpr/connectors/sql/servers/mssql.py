@@ -20,7 +20,7 @@ from ...formatting import as_text
 from ...names import find_column
 from ..misfits import refuse
 from ..types import SqlType, Unmodelled
-from .base import Column, Reach, Row, Server, Table, narrowed
+from .base import Column, Reach, Row, Server, ServerTable, narrowed
 from .odbc import CONVERTERS
 
 _MOST_VALUES = 2000  # of the 2,100 parameters that one call takes
@@ -97,7 +97,7 @@ class SqlServer(Server):
             return value.isoformat(timespec="milliseconds")
         return self.parameter(value)
 
-    def find_table(self, parts: Sequence[str]) -> Table:
+    def find_table(self, parts: Sequence[str]) -> ServerTable:
         database, schema, name = ("", "", *self._within_database(parts, 3))[-3:]
         own_database, own_schema = self.ask("SELECT DB_NAME(), SCHEMA_NAME()")[0]
         is_own = not database or database.casefold() == own_database.casefold()
@@ -107,25 +107,25 @@ class SqlServer(Server):
         for wanted in schemas:
             owner = find_column(wanted, {each for each, _ in known})
             if owner and (found := find_column(name, [n for each, n in known if each == owner])):
-                return Table((database, owner, found))
-        return Table((database, schemas[0], name), exists=False)
+                return ServerTable((database, owner, found))
+        return ServerTable((database, schemas[0], name), exists=False)
 
     def _tables(self, database: str) -> dict[tuple[str, str], int]:
         found = self.ask(_TABLES.format(self.quoted(database) + "."))
         return {(schema, name): number for schema, name, number in found}
 
-    def _about(self, table: Table, query: str) -> Sequence[Row]:
+    def _about(self, table: ServerTable, query: str) -> Sequence[Row]:
         database, schema, name = table.parts
         number = int(self._tables(database)[schema, name])
         return self.ask(query.format(self.quoted(database) + ".", number))
 
-    def table_names(self, beside: Table) -> list[str]:
+    def table_names(self, beside: ServerTable) -> list[str]:
         return sorted(
             name if schema == beside.schema else f"{schema}.{name}"
             for schema, name in self._tables(beside.parts[0])
         )
 
-    def columns(self, table: Table) -> list[Column]:
+    def columns(self, table: ServerTable) -> list[Column]:
         return [
             Column(
                 name,
@@ -163,7 +163,7 @@ class SqlServer(Server):
         while cursor.nextset():  # which raises the error of any later statement
             self.has_skipped_rows |= cursor.description is not None
 
-    def has_rows(self, table: Table) -> bool:
+    def has_rows(self, table: ServerTable) -> bool:
         return bool(self.ask(f"SELECT TOP 1 1 FROM {self.quoted(*table.parts)} WITH (HOLDLOCK)"))
 
     def fitted(self, column: Column, values: pa.Array) -> pa.Array:
@@ -184,7 +184,7 @@ class SqlServer(Server):
         # Rows of one VALUES clause take a common type, to which a decimal would be rounded.
         return as_text(values) if types.is_decimal(values.type) else values
 
-    def read_back(self, table: Table, column: Column, values: Sequence[Any]) -> Sequence[Row]:
+    def read_back(self, table: ServerTable, column: Column, values: Sequence[Any]) -> Sequence[Row]:
         stored: list[Row] = []
         for start in range(0, len(values), _MOST_ROWS):
             some = values[start : start + _MOST_ROWS]
@@ -197,22 +197,22 @@ class SqlServer(Server):
             stored += self.send([first, *between, ")) AS given (n, v) ORDER BY n"], [some]).all()
         return stored
 
-    def lock(self, table: Table) -> None:
+    def lock(self, table: ServerTable) -> None:
         self.ask(f"SELECT TOP 1 1 FROM {self.quoted(*table.parts)} WITH (TABLOCKX, HOLDLOCK)")
 
-    def reaches(self, table: Table) -> Iterator[Reach]:
+    def reaches(self, table: ServerTable) -> Iterator[Reach]:
         if self._about(table, _IS_VIEW):
             yield Reach("it is a view")
         for (trigger,) in self._about(table, _TRIGGERS):
             yield Reach(f"its trigger {show(trigger)} may write")
         for key, schema, name in self._about(table, _KEYS):
-            child = Table((table.parts[0], schema, name))
+            child = ServerTable((table.parts[0], schema, name))
             yield Reach(f"the key {show(key)} of {child} acts on delete", child)
 
-    def insert_triggers(self, table: Table) -> list[str]:
+    def insert_triggers(self, table: ServerTable) -> list[str]:
         return [name for (name,) in self._about(table, _TRIGGERS + " AND e.type_desc = 'INSERT'")]
 
-    def allow_identity(self, table: Table, *, allowed: bool) -> None:
+    def allow_identity(self, table: ServerTable, *, allowed: bool) -> None:
         self.run(f"SET IDENTITY_INSERT {self.quoted(*table.parts)} {'ON' if allowed else 'OFF'}")
 
     def _insert(self, start: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:

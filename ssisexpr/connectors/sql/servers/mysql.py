@@ -13,7 +13,7 @@ from ....errors import InputError, UsageError, show
 from ..functions import may_write
 from ..misfits import refuse
 from ..types import SqlType, Unmodelled, name_and_sizes
-from .base import Column, Reach, Row, Server, Table, narrowed
+from .base import Column, Reach, Row, Server, ServerTable, narrowed
 
 _PLAIN: dict[str, SqlType] = {
     **dict.fromkeys(("tinyint", "tinyint unsigned", "smallint"), sa.SmallInteger()),
@@ -54,13 +54,13 @@ class MySql(Server):
     no_values = "() VALUES ()"
     table_options = " ENGINE = InnoDB CHARACTER SET utf8mb4"
 
-    def find_table(self, parts: Sequence[str]) -> Table:
+    def find_table(self, parts: Sequence[str]) -> ServerTable:
         if len(parts) == 1 and not self.connection.dialect.default_schema_name:
             hint = "write it after the host, or write #database.table"
             raise UsageError("the URL names no database", code="bad-url", hint=hint)
         return super().find_table(parts)
 
-    def columns(self, table: Table) -> list[Column]:
+    def columns(self, table: ServerTable) -> list[Column]:
         found = self.ask(_COLUMNS, *table.parts * 2)
         return [
             Column(
@@ -87,7 +87,8 @@ class MySql(Server):
 
     def selected(self, column: Column) -> str:
         """The server would send only six digits of a FLOAT."""
-        return super().selected(column) + " + 0e0" * isinstance(column.type, sa.REAL)
+        selected = super().selected(column)
+        return f"{selected} + 0e0" if isinstance(column.type, sa.REAL) else selected
 
     def restorer(self, column: Column) -> Callable[[Any], Any] | None:
         if isinstance(column.type, sa.REAL):
@@ -96,7 +97,7 @@ class MySql(Server):
             return _time_of_day
         return (lambda bit: bit != b"\0") if isinstance(column.type, sa.Boolean) else None
 
-    def prepare_to_write(self, table: Table) -> None:
+    def prepare_to_write(self, table: ServerTable) -> None:
         self.run("SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'")
         for engine, has_transactions in self.ask(_ENGINE, *table.parts * 2):
             if engine and has_transactions != "YES":
@@ -111,30 +112,30 @@ class MySql(Server):
             refuse(pc.ends_with(values, " "), "a CHAR column drops the spaces at its end")
         return values
 
-    def read_back(self, table: Table, column: Column, values: Sequence[Any]) -> Sequence[Row]:
+    def read_back(self, table: ServerTable, column: Column, values: Sequence[Any]) -> Sequence[Row]:
         selected = "v, v + 0" if column.declared.startswith("bit") else "v"
         stored = self._read_back_from_copy(table, column, values, selected)
         self.run("DROP TEMPORARY TABLE ssisexpr_trial")
         return stored
 
-    def lock(self, table: Table) -> None:
+    def lock(self, table: ServerTable) -> None:
         """LOCK TABLES would commit. This lock is free again when the connection closes."""
         name = self.quoted(*table.parts)
         if self.ask("SELECT GET_LOCK(SHA1(?), 31536000)", name)[0][0] != 1:
             raise InputError(f"the table {table} could not be locked", code="database")
 
-    def insert_triggers(self, table: Table) -> list[str]:
+    def insert_triggers(self, table: ServerTable) -> list[str]:
         query = _TRIGGERS + " AND event_manipulation = 'INSERT'"
         return [name for name, _ in self.ask(query, *table.parts)]
 
-    def reaches(self, table: Table) -> Iterator[Reach]:
+    def reaches(self, table: ServerTable) -> Iterator[Reach]:
         if any(engine is None for engine, _ in self.ask(_ENGINE, *table.parts * 2)):
             yield Reach("it is a view")
         for trigger, body in self.ask(_TRIGGERS, *table.parts):
             if not body or may_write(body, "mysql"):  # hidden without the TRIGGER privilege
                 yield Reach(f"its trigger {show(trigger)} may write")
         for key, schema, name in self.ask(_KEYS, *table.parts):
-            child = Table((schema, name))
+            child = ServerTable((schema, name))
             yield Reach(f"the key {show(key)} of {child} acts on delete", child)
 
 

@@ -13,7 +13,7 @@ from ....errors import show
 from ..functions import may_write
 from ..misfits import MisfitError
 from ..types import SqlType, Unmodelled, name_and_sizes
-from .base import Column, Reach, Row, Server, Table
+from .base import Column, Reach, Row, Server, ServerTable
 
 _PLAIN: dict[str, SqlType] = {
     "boolean": sa.Boolean(),
@@ -97,15 +97,15 @@ class PostgreSql(Server):
         self.run("SET standard_conforming_strings = on")  # as tokens.py takes it to be
         connection.commit()
 
-    def find_table(self, parts: Sequence[str]) -> Table:
+    def find_table(self, parts: Sequence[str]) -> ServerTable:
         """A bare name is looked for along the search path."""
         query = """SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
             WHERE relname::text = ? AND relkind IN ('r', 'p', 'v', 'm', 'f') AND
             CASE WHEN ? THEN pg_table_is_visible(pg_class.oid) ELSE nspname::text = ? END"""
         found = self.ask(query, self._within_database(parts)[-1], len(parts) == 1, parts[0])
-        return Table(tuple(found[0])) if found else super().find_table(parts)
+        return ServerTable(tuple(found[0])) if found else super().find_table(parts)
 
-    def columns(self, table: Table) -> list[Column]:
+    def columns(self, table: ServerTable) -> list[Column]:
         found = self.ask(_COLUMNS, self.quoted(*table.parts))
         return [Column(name, _type_of(sql), sql, *rest) for name, sql, *rest in found]
 
@@ -119,7 +119,7 @@ class PostgreSql(Server):
         spelt = f"CASE WHEN CAST({name} AS text) IS NOT NULL THEN concat({name}) END"
         return name if is_plain else spelt
 
-    def prepare_to_write(self, table: Table) -> None:
+    def prepare_to_write(self, table: ServerTable) -> None:
         # A stricter level would hide from DELETE the rows of a run that we waited for.
         if not self.connection.in_nested_transaction():  # which is part of other work
             self.run("SET default_transaction_isolation = 'read committed'")
@@ -130,19 +130,19 @@ class PostgreSql(Server):
             refuse_offsets(values)
         return values
 
-    def insert_triggers(self, table: Table) -> list[str]:
+    def insert_triggers(self, table: ServerTable) -> list[str]:
         return [name for (name,) in self.ask(_INSERT_TRIGGERS, self.quoted(*table.parts))]
 
-    def read_back(self, table: Table, column: Column, values: Sequence[Any]) -> Sequence[Row]:
+    def read_back(self, table: ServerTable, column: Column, values: Sequence[Any]) -> Sequence[Row]:
         stored = f"CAST(v AS {column.declared})"
         start = f"SELECT CAST({stored} AS text), concat({stored}) FROM unnest(CAST("
         end = " AS text[])) WITH ORDINALITY AS given (v, n) ORDER BY n"
         return self.send([start, end], [[list(map(str, values))]]).all()
 
-    def lock(self, table: Table) -> None:
+    def lock(self, table: ServerTable) -> None:
         self.run(f"LOCK TABLE {self.quoted(*table.parts)} IN EXCLUSIVE MODE")  # others still read
 
-    def reaches(self, table: Table) -> Iterator[Reach]:
+    def reaches(self, table: ServerTable) -> Iterator[Reach]:
         name = self.quoted(*table.parts)
         for cause, other in self.ask(_OTHER_WAYS, name):
             yield Reach(f"{cause} {show(other)}" if other else cause)
@@ -151,13 +151,15 @@ class PostgreSql(Server):
             if language != "plpgsql" or may_write(body, "postgresql", functions):
                 yield Reach(f"its trigger {show(trigger)} may write")
         for key, schema, child, hides_rows in self.ask(_KEYS, name):
-            other = Table((schema, child))
+            other = ServerTable((schema, child))
             cause = f"the key {show(key)} of {other} acts on delete"
             yield Reach(cause, None if hides_rows else other)
 
     def _insert(self, start: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:
         has_identity = any(column.is_identity for column in columns)
-        super()._insert(start + " OVERRIDING SYSTEM VALUE" * has_identity, columns, rows)
+        super()._insert(
+            f"{start} OVERRIDING SYSTEM VALUE" if has_identity else start, columns, rows
+        )
 
 
 def refuse_offsets(times: pa.Array) -> None:

@@ -14,14 +14,14 @@ import sqlalchemy as sa
 from pyarrow import types
 
 from ....errors import show
+from ....sqltext.tokens import tokenize
 from ...cell_types import survives_as_float
 from ...formatting import as_text
 from ...names import find_column
 from ..exact import as_stored, moment_of, time_of
 from ..misfits import refuse
-from ..tokens import tokenize
 from ..types import ClockText, DecimalText, SqlType, TimeText, Unmodelled, name_and_sizes
-from .base import Column, Reach, Row, Server, Table
+from .base import Column, Reach, Row, Server, ServerTable
 
 _TYPES: dict[str, SqlType] = {
     "^DECIMAL_TEXT$": DecimalText(),
@@ -71,24 +71,24 @@ class Sqlite(Server):
         is_plain = value is None or isinstance(value, int | float | str | bytes)
         return value if is_plain else str(value)
 
-    def find_table(self, parts: Sequence[str]) -> Table:
+    def find_table(self, parts: Sequence[str]) -> ServerTable:
         """SQLite has no schemas, so any but a default one is part of the name."""
-        names = self.table_names(Table(("",)))
+        names = self.table_names(ServerTable(("",)))
         name = ".".join(self._within_database(parts))
         if parts[0].lower() in ("main", "dbo") and not find_column(name, names):
             name = parts[-1]
         found = find_column(name, names)
-        return Table((found or name,), exists=found is not None)
+        return ServerTable((found or name,), exists=found is not None)
 
-    def table_names(self, beside: Table) -> list[str]:
+    def table_names(self, beside: ServerTable) -> list[str]:
         query = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') ORDER BY name"
         return [name for (name,) in self.ask(query) if not name.startswith("sqlite_")]
 
-    def columns(self, table: Table) -> list[Column]:
+    def columns(self, table: ServerTable) -> list[Column]:
         query = "SELECT sql FROM sqlite_master WHERE name = ? AND type IN ('table', 'view')"
         definition = self.ask(query, table.name)[0][0]
         counts = "AUTOINCREMENT" in definition.upper() and any(
-            token.key == "AUTOINCREMENT" for token in tokenize(definition, "sqlite")
+            token.word == "AUTOINCREMENT" for token in tokenize(definition, "sqlite")
         )
         query = "SELECT name, type, dflt_value, pk FROM pragma_table_xinfo(?) WHERE hidden != 1"
         return [
@@ -126,23 +126,23 @@ class Sqlite(Server):
             refuse(rounded, "SQLite would round it to a float", hint)
         return as_text(values) if types.is_decimal(values.type) else values
 
-    def read_back(self, table: Table, column: Column, values: Sequence[Any]) -> Sequence[Row]:
+    def read_back(self, table: ServerTable, column: Column, values: Sequence[Any]) -> Sequence[Row]:
         stored = self._read_back_from_copy(table, column, values, "v")
         self.run("DROP TABLE temp.ssisexpr_trial")
         return stored
 
-    def insert_triggers(self, table: Table) -> list[str]:
+    def insert_triggers(self, table: ServerTable) -> list[str]:
         query = """SELECT name, sql FROM sqlite_master
             WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE"""
         return [name for name, sql in self.ask(query, table.name) if _event_of(sql) == "INSERT"]
 
-    def lock(self, table: Table) -> None:
+    def lock(self, table: ServerTable) -> None:
         """Only a transaction that starts by writing waits for another to end."""
         if not self.connection.in_transaction():
             self.run("COMMIT")  # the deferred one that has just begun
             self.run("BEGIN IMMEDIATE")
 
-    def reaches(self, table: Table) -> Iterator[Reach]:
+    def reaches(self, table: ServerTable) -> Iterator[Reach]:
         """SQLite names each table that a statement and its triggers write, as it compiles them.
 
         It follows no foreign key, since this connection does not switch those on.
@@ -164,8 +164,8 @@ class Sqlite(Server):
 
 
 def _event_of(trigger: str) -> str:
-    keys = (token.key for token in tokenize(trigger, "sqlite"))
-    return next(key for key in keys if key in ("INSERT", "UPDATE", "DELETE"))
+    words = (token.word for token in tokenize(trigger, "sqlite"))
+    return next(key for key in words if key in ("INSERT", "UPDATE", "DELETE"))
 
 
 def _type_of(declared: str) -> SqlType:

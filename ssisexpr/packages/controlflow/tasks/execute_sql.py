@@ -14,8 +14,9 @@ from ....connectors.names import counted
 from ....dtypes import type_of_value
 from ....dtypes.python_times import python_values
 from ....errors import InputError, LimitError, SqlError, clip, show
+from ....sqltext.batches import batch_texts
 from ...dtsx.document import number
-from ...resources.databases.sessions import Argument, ChangingSession, Executed, batches
+from ...resources.databases.sessions import Argument, ChangingSession, Executed
 from ...resources.datasets.workbook import is_workbook, workbook_path
 from ...resources.files.file_system import Access
 from ...variables.casting import NULL_DATE
@@ -84,7 +85,9 @@ class ExecuteSql(TaskKind):
         if self.source.uses or self.source.files:
             settings["SQL from"] = self.source.uses[0] if self.source.uses else self.source.shown
         for each in self.parameters:
-            settings[f"parameter {each.name}"] = "to " * each.is_output + each.variable
+            settings[f"parameter {each.name}"] = (
+                f"to {each.variable}" if each.is_output else each.variable
+            )
         if self.result != "None":
             settings["result"] = _RESULT_WORDS[self.result]
         settings |= {f"result {name}": f"to {variable}" for name, variable in self.results}
@@ -94,11 +97,7 @@ class ExecuteSql(TaskKind):
         sql = replace(sql, value=self._as_sent(sql.text), shown=self._as_sent(sql.shown))
         outputs = (each.variable for each in self.parameters if each.is_output)
         markers = tuple(
-            (
-                "@" + each.name.lstrip("@") if each.is_named else f"?{at}",
-                each.variable,
-                each.is_output,
-            )
+            (each.sql_name or f"?{at}", each.variable, each.is_output)
             for at, each in enumerate(self.parameters)
         )
         written = [FileUse(self.workbook, Access.WRITE)] if self.workbook else []
@@ -120,12 +119,12 @@ class ExecuteSql(TaskKind):
             return text
         status, arguments = "", []
         for each in self.parameters:
-            marker = "@" + each.name.lstrip("@") if each.is_named else "?"
+            marker = each.sql_name or "?"
             if each.direction == "ReturnValue":
                 status = f"{marker} = "
             else:
                 given = f"{marker} = {marker}" if each.is_named else marker
-                arguments.append(given + " OUTPUT" * each.is_output)
+                arguments.append(f"{given} OUTPUT" if each.is_output else given)
         return f"EXEC {status}{text.strip()} {', '.join(arguments)}".rstrip()
 
     def start(self, environment: TaskEnvironment) -> Work:
@@ -138,7 +137,7 @@ class ExecuteSql(TaskKind):
         session = environment.session(self.connection)
         arguments = [binding.argument(environment) for binding in self.parameters]
         rows = None
-        for batch in batches(text):
+        for batch in batch_texts(text):
             executed = self._send(session, batch, arguments, environment)
             if executed.rows is not None:
                 rows = executed.rows

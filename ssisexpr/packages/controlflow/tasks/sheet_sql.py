@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from ....errors import UnsupportedError, clip
-from ...resources.databases.sessions import batches
+from ....sqltext.batches import batch_texts
+from ....sqltext.statements import after_group, group_at
+from ....sqltext.tokens import ANY_SERVER, scan
 from ...resources.environment import Environment
-
-_NAME = r"`[^`]+`|\[[^\]]+\]|\"[^\"]+\"|\w+"
-_STATEMENT = re.compile(
-    rf"(?is)\s*(?:drop\s+table\s*({_NAME})|create\s+table\s*({_NAME})\s*\((.*)\))[\s;]*"
-)
-_COLUMN = re.compile(rf"(?:^|,)\s*({_NAME})\s*[A-Za-z]")
 
 
 class SheetChange(NamedTuple):
@@ -22,16 +17,19 @@ class SheetChange(NamedTuple):
 
 
 def read_sheet_changes(sql: str) -> list[SheetChange]:
-    changes = []
-    for batch in batches(sql):
-        if not (found := _STATEMENT.fullmatch(batch)):
-            problem = (
-                f"only CREATE TABLE and DROP TABLE are run on Excel, not {clip(batch.strip(), 20)}"
-            )
-            raise UnsupportedError(problem)
-        columns = tuple(map(_unquoted, _COLUMN.findall(found[3]))) if found[2] else None
-        changes.append(SheetChange(_unquoted(found[1] or found[2]), columns))
-    return changes
+    return [_sheet_change(batch) for batch in batch_texts(sql)]
+
+
+def _sheet_change(batch: str) -> SheetChange:
+    tokens = [token for token in scan(batch, ANY_SERVER) if token.word != ";"]
+    match [token.word for token in tokens]:
+        case ["DROP", "TABLE", _] if tokens[2].is_name:
+            return SheetChange(tokens[2].text, None)
+        case ["CREATE", "TABLE", _, "(", *_, ")"] if after_group(tokens, 3) == len(tokens):
+            columns = (column[0].text for column in group_at(tokens, 3) if len(column) > 1)
+            return SheetChange(tokens[2].text, tuple(columns))
+    problem = f"only CREATE TABLE and DROP TABLE are run on Excel, not {clip(batch.strip(), 20)}"
+    raise UnsupportedError(problem)
 
 
 def change_sheets(sql: str, saved_path: str, environment: Environment) -> None:
@@ -44,7 +42,3 @@ def change_sheets(sql: str, saved_path: str, environment: Environment) -> None:
         else:
             sheets.create(sheet, columns)
     sheets.save()
-
-
-def _unquoted(name: str) -> str:
-    return name[1:-1] if name[0] in '`["' else name

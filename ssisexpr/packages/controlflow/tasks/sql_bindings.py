@@ -55,15 +55,19 @@ class Binding:
     def is_output(self) -> bool:
         return self.direction != "Input"
 
+    @property
+    def sql_name(self) -> str:
+        """`@name`, or empty if it goes by its position."""
+        return "@" + self.name.lstrip("@") if self.is_named else ""
+
     def argument(self, environment: Environment) -> Argument:
-        name = "@" + self.name.lstrip("@") if self.is_named else ""
         value = None if self.is_output else self._value(environment)
         of = self.type
         if of and of.id in DECIMALS:  # it has the digits of its value
             of = None if isinstance(value, Decimal) else SsisType(T.NUMERIC, None, 38, 10)
         elif of and of.id in STRINGS and self.size > 0 and self.is_output:
             of = SsisType(of.id, self.size, code_page=of.code_page) if self.size <= 4000 else of
-        return Argument(name, value, of, self.is_output)
+        return Argument(self.sql_name, value, of, self.is_output)
 
     def _value(self, environment: Environment) -> Any:
         variable = environment.variables.find(self.variable, environment.task)

@@ -13,6 +13,8 @@ from ....connectors.names import listed
 from ....errors import UnsupportedError
 from ....frames.kinds import as_frame
 from ....options import Option
+from ....sqltext.names import name_at
+from ....sqltext.tokens import scan, word_at
 from ...dtsx.flow_model import Column, Port
 from ...resources.databases.sessions import Argument, ChangingSession
 from ...resources.datasets.database import Command
@@ -26,10 +28,6 @@ from .base.saved import SavedComponent
 from .base.writing import Writing, named_write, plain_write
 
 _OUTPUT_PARAMETER = 2  # a bit of DBParamInfoFlags
-_PLAIN_CALL = re.compile(
-    r"(?i)\s*+(?:exec(?:ute)?\s++)?((?:\[[^\]]*+\]|[\w.#])++)"
-    r"((?:[\s,]*+\?(?:\s++out(?:put)?)?)++)[\s;]*+"
-)
 _REFUSED_ROW = 0xC0209075  # its ErrorCode
 
 
@@ -73,7 +71,7 @@ class OleDbCommand(ComponentKind):
         goes_on = any(map(flow.is_joined, self.outputs))
         if self.overwritten and goes_on:
             names = listed([column.name for column in self.overwritten])
-            hint = f"run the whole package, or stand in for it with {Option('scripts')}"
+            hint = f"run the whole package, or replace it with {Option('scripts')}"
             raise UnsupportedError(
                 f"its statement is not sent, so it cannot set {names}", hint=hint
             )
@@ -86,12 +84,14 @@ def _is_output(saved: SavedComponent, parameter: Column) -> bool:
 
 def _by_name(sql: str, arguments: Sequence[Argument]) -> str:
     """A procedure's parameters are saved under their names, and not always in their order."""
-    call = _PLAIN_CALL.fullmatch(sql)
-    are_named = all(re.fullmatch(r"@\w+", each.name) for each in arguments)
-    if not (call and are_named and call[2].count("?") == len(arguments)):
+    tokens = list(scan(sql, "mssql"))
+    _, first, after = name_at(tokens, 1 if word_at(tokens, 0) in ("EXEC", "EXECUTE") else 0)
+    rest = [token.word for token in tokens[after:] if token.word not in (",", ";", "OUT", "OUTPUT")]
+    is_plain_call = rest and rest == ["?"] * len(arguments) and tokens[first].is_identifier
+    if not (is_plain_call and all(re.fullmatch(r"@\w+", each.name) for each in arguments)):
         return sql
-    named = (f"{each.name} = ?{' OUTPUT' * each.is_output}" for each in arguments)
-    return f"EXEC {call[1]} {', '.join(named)}"
+    named = (f"{each.name} = ?{' OUTPUT' if each.is_output else ''}" for each in arguments)
+    return f"EXEC {sql[tokens[first].start : tokens[after - 1].end]} {', '.join(named)}"
 
 
 class _Commanding(Operator):

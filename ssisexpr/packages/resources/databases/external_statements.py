@@ -5,9 +5,11 @@ from __future__ import annotations
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from ....connectors.sql.statements import Effect, judge, prepare, split
-from ....connectors.sql.tokens import UnreadableError, server_of, tokenize
+from ....connectors.sql.effects import Effect, judge
+from ....connectors.sql.statements import prepare
 from ....errors import UnsupportedError
+from ....sqltext.statements import statement_texts
+from ....sqltext.tokens import UnreadableError, server_of, tokenize
 from .sessions import Parameters
 
 _TRANSACTION = ("TRAN", "TRANSACTION", "WORK")
@@ -27,7 +29,7 @@ def user_statements(
     """All are judged before any is sent. SQL Server's share variables, so they stay together."""
     server = server_of(url)
     text, values = prepare(batch, url, parameters, trust_sql=True)
-    texts = split(text, server) if server != "mssql" and keys_of(text, url) else [text]
+    texts = statement_texts(text, server) if server != "mssql" and keys_of(text, url) else [text]
     rest, statements = iter(values), []
     for at, each in enumerate(texts, 1):
         keys = keys_of(each, url)
@@ -40,9 +42,9 @@ def user_statements(
 
 
 def keys_of(sql: str, url: str) -> list[str]:
-    """Its words and signs, or none where it cannot be read."""
+    """Its words and symbols, or none where it cannot be read."""
     try:
-        return [token.key for token in tokenize(sql, server_of(url)) if token.key != ";"]
+        return [token.word for token in tokenize(sql, server_of(url)) if token.word != ";"]
     except UnreadableError:
         return []
 

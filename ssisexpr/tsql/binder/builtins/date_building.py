@@ -11,14 +11,14 @@ from ...physical import failure
 from ...types import Family, SqlType
 from .. import ticks
 from ..casts import convert
-from ..values import Value, let
+from ..values import TypedSql, let
 from .dates import MOMENT, datepart
 from .declaration import ANY, INT, function
 
 
 def _from_parts(
-    of: SqlType, date: tuple[Value, ...], clock: tuple[Value, ...], digits: int
-) -> Value:
+    of: SqlType, date: tuple[TypedSql, ...], clock: tuple[TypedSql, ...], digits: int
+) -> TypedSql:
     """`clock` is the hour, minute, second and a fraction of that many digits, or some of those."""
     invalid = failure(289, f"Cannot construct data type {of.name}: an argument is not valid.")
     units = (60 * MINUTE, 24), (MINUTE, 60), (SECOND, 60), (10 ** (7 - digits), 10**digits)
@@ -39,64 +39,73 @@ def _from_parts(
         is_valid = " AND ".join(tests)
         return f"CASE WHEN {is_null} THEN NULL WHEN {is_valid} THEN {total} ELSE {invalid} END"
 
-    return Value(let(built, *(value.sql for value in (*date, *clock))), of)
+    return TypedSql(let(built, *(value.sql for value in (*date, *clock))), of)
 
 
-def _scaled(of: SqlType, precision: Value) -> SqlType:
+def _scaled(of: SqlType, precision: TypedSql) -> SqlType:
     if not isinstance(precision.written, int) or not 0 <= precision.written <= 7:
         raise SqlError(10760, "The scale must be an integer constant from 0 to 7.")
     return replace(of, scale=precision.written)
 
 
 @function("DATEFROMPARTS", INT)
-def datefromparts(year: Value, month: Value, day: Value) -> Value:
+def datefromparts(year: TypedSql, month: TypedSql, day: TypedSql) -> TypedSql:
     return _from_parts(types.DATE, (year, month, day), (), 0)
 
 
 @function("DATETIMEFROMPARTS", INT)
 def datetimefromparts(
-    y: Value, m: Value, d: Value, h: Value, n: Value, s: Value, ms: Value
-) -> Value:
+    y: TypedSql, m: TypedSql, d: TypedSql, h: TypedSql, n: TypedSql, s: TypedSql, ms: TypedSql
+) -> TypedSql:
     return _from_parts(types.DATETIME, (y, m, d), (h, n, s, ms), 3)
 
 
 @function("DATETIME2FROMPARTS", INT)
 def datetime2fromparts(
-    y: Value, m: Value, d: Value, h: Value, n: Value, s: Value, fraction: Value, precision: Value
-) -> Value:
+    y: TypedSql,
+    m: TypedSql,
+    d: TypedSql,
+    h: TypedSql,
+    n: TypedSql,
+    s: TypedSql,
+    fraction: TypedSql,
+    precision: TypedSql,
+) -> TypedSql:
     of = _scaled(types.DATETIME2, precision)
     return _from_parts(of, (y, m, d), (h, n, s, fraction), of.scale)
 
 
 @function("TIMEFROMPARTS", INT)
-def timefromparts(h: Value, n: Value, s: Value, fraction: Value, precision: Value) -> Value:
+def timefromparts(
+    h: TypedSql, n: TypedSql, s: TypedSql, fraction: TypedSql, precision: TypedSql
+) -> TypedSql:
     of = _scaled(SqlType("time"), precision)
     return _from_parts(of, (), (h, n, s, fraction), of.scale)
 
 
-def _offset(zone: Value) -> str:
+def _offset(zone: TypedSql) -> str:
     """Minutes, from a number or from text such as '-05:00'."""
     if zone.family is Family.TEXT:
-        noon = Value(f"('2000-01-01 12:00 ' || {zone.sql})", types.varchar(types.MAX))
+        noon = TypedSql(f"('2000-01-01 12:00 ' || {zone.sql})", types.varchar(types.MAX))
         return datepart("tzoffset", MOMENT(noon)).sql
     invalid = failure(9812, "The timezone provided to a built-in function is invalid.")
     return let(lambda m: f"CASE WHEN abs({m}) > 840 THEN {invalid} ELSE {m} END", INT(zone).sql)
 
 
-def _with_offset(moment: Value) -> Value:
+def _with_offset(moment: TypedSql) -> TypedSql:
     scale = moment.type.scale if moment.family is Family.TEMPORAL else 7
     return convert(moment, replace(types.DATETIMEOFFSET, scale=scale))
 
 
 @function("TODATETIMEOFFSET", _with_offset, ANY)
-def todatetimeoffset(moment: Value, zone: Value) -> Value:
-    return Value(ticks.zoned(ticks.local(moment.sql, moment.type), _offset(zone)), moment.type)
+def todatetimeoffset(moment: TypedSql, zone: TypedSql) -> TypedSql:
+    return TypedSql(ticks.zoned(ticks.local(moment.sql, moment.type), _offset(zone)), moment.type)
 
 
 @function("SWITCHOFFSET", _with_offset, ANY)
-def switchoffset(moment: Value, zone: Value) -> Value:
+def switchoffset(moment: TypedSql, zone: TypedSql) -> TypedSql:
     def switched(x: str, minutes: str) -> str:
         clock = f"({ticks.instant(x, moment.type)} + CAST({minutes} AS BIGINT) * {MINUTE})"
         return ticks.zoned(clock, minutes)
 
-    return Value(let(switched, moment.sql, _offset(zone)), moment.type)
+    return TypedSql(let(switched, moment.sql, _offset(zone)), moment.type)

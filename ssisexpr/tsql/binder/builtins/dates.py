@@ -12,7 +12,7 @@ from ...types import Family, SqlType
 from .. import ticks
 from ..casts import as_text, convert
 from ..to_text import written_offset
-from ..values import Value, let
+from ..values import TypedSql, let
 from .declaration import ANY, INT, function, invalid_argument
 
 _SPELLINGS = """year yy yyyy, quarter qq q, month mm m, dayofyear dy y, day dd d, week wk ww,
@@ -32,19 +32,19 @@ _CLOCK = {
 _CALENDAR = {"iso_week": "week"} | {part: part for part in (*_MONTHS, "day", "dayofyear")}
 
 
-def MOMENT(value: Value) -> Value:
+def MOMENT(value: TypedSql) -> TypedSql:
     """Text keeps all its digits and its offset, and a number is a datetime."""
     if value.family is Family.TEMPORAL:
         return value
     return convert(value, types.DATETIMEOFFSET if value.family is Family.TEXT else types.DATETIME)
 
 
-def OWN_TYPE(value: Value) -> Value:
+def OWN_TYPE(value: TypedSql) -> TypedSql:
     return value if value.family is Family.TEMPORAL else convert(value, types.DATETIME)
 
 
 def _declare_clock(names: str, clock: str, of: SqlType) -> None:
-    function(names)(lambda: Value(slot(f"{clock} {of}"), of, False))
+    function(names)(lambda: TypedSql(slot(f"{clock} {of}"), of, False))
 
 
 for _names, _clock, _type in (
@@ -75,7 +75,7 @@ def _days_into_week(day: str) -> str:
 
 
 @function("DATEPART", MOMENT, date_part=True)
-def datepart(part: str, moment: Value) -> Value:
+def datepart(part: str, moment: TypedSql) -> TypedSql:
     of = moment.type
     _check_part(part, "DATEPART", of)
     t = ticks.local(moment.sql, of)
@@ -92,7 +92,7 @@ def datepart(part: str, moment: Value) -> Value:
     else:
         t = t if part == "millisecond" else ticks.precise(moment.sql, of)
         sql = f"{t} % {SECOND} // {_CLOCK[part]} * {100 if part == 'nanosecond' else 1}"
-    return Value(cast(sql, types.INT), types.INT)
+    return TypedSql(cast(sql, types.INT), types.INT)
 
 
 def _week(t: str) -> str:
@@ -101,22 +101,22 @@ def _week(t: str) -> str:
 
 
 @function("YEAR", MOMENT)
-def year(moment: Value) -> Value:
+def year(moment: TypedSql) -> TypedSql:
     return datepart("year", moment)
 
 
 @function("MONTH", MOMENT)
-def month(moment: Value) -> Value:
+def month(moment: TypedSql) -> TypedSql:
     return datepart("month", moment)
 
 
 @function("DAY", MOMENT)
-def day(moment: Value) -> Value:
+def day(moment: TypedSql) -> TypedSql:
     return datepart("day", moment)
 
 
 @function("DATENAME", MOMENT, date_part=True)
-def datename(part: str, moment: Value) -> Value:
+def datename(part: str, moment: TypedSql) -> TypedSql:
     number = datepart(part, moment).sql
     if part in ("month", "weekday"):
         clock = ticks.timestamp(ticks.local(moment.sql, moment.type))
@@ -125,17 +125,17 @@ def datename(part: str, moment: Value) -> Value:
         sql = let(written_offset, number)
     else:
         sql = f"CAST({number} AS VARCHAR)"
-    return Value(sql, types.nvarchar(30))
+    return TypedSql(sql, types.nvarchar(30))
 
 
-def _in_own_zone(moment: Value, changed: str, x: str) -> str:
+def _in_own_zone(moment: TypedSql, changed: str, x: str) -> str:
     if moment.type.name != "datetimeoffset":
         return changed
     return ticks.zoned(changed, ticks.offset_minutes(x, moment.type))
 
 
 @function("DATEADD", ANY, OWN_TYPE, date_part=True)
-def dateadd(part: str, count: Value, moment: Value) -> Value:
+def dateadd(part: str, count: TypedSql, moment: TypedSql) -> TypedSql:
     of = moment.type
     _check_part(part, "DATEADD", of)
     if part in ("tzoffset", "iso_week") or (of.is_datetime and _CLOCK.get(part, DAY) < MILLISECOND):
@@ -166,10 +166,10 @@ def dateadd(part: str, count: Value, moment: Value) -> Value:
         is_far = f"abs({n}) > {most}"
         return f"CASE WHEN {x} IS NULL THEN NULL WHEN {is_far} THEN {overflow} ELSE {total} END"
 
-    return Value(let(added, cast(INT(count).sql, types.BIGINT), moment.sql), of)
+    return TypedSql(let(added, cast(INT(count).sql, types.BIGINT), moment.sql), of)
 
 
-def _boundaries(part: str, moment: Value) -> str:
+def _boundaries(part: str, moment: TypedSql) -> str:
     """How many boundaries of `part` there have been since the year 1."""
     t = ticks.instant(moment.sql, moment.type)
     if part in _MONTHS:
@@ -182,25 +182,25 @@ def _boundaries(part: str, moment: Value) -> str:
     return f"({t} // {(_DAYS | _CLOCK)[part]})"
 
 
-def _difference(part: str, start: Value, end: Value, of: SqlType) -> Value:
+def _difference(part: str, start: TypedSql, end: TypedSql, of: SqlType) -> TypedSql:
     if part in ("tzoffset", "iso_week"):
         raise SqlError(9806, f"The datepart {part} is not supported by date function datediff.")
     count = f"({_boundaries(part, end)} - {_boundaries(part, start)})"
-    return Value(cast(f"{count} * 100" if part == "nanosecond" else count, of), of)
+    return TypedSql(cast(f"{count} * 100" if part == "nanosecond" else count, of), of)
 
 
 @function("DATEDIFF", MOMENT, date_part=True)
-def datediff(part: str, start: Value, end: Value) -> Value:
+def datediff(part: str, start: TypedSql, end: TypedSql) -> TypedSql:
     return _difference(part, start, end, types.INT)
 
 
 @function("DATEDIFF_BIG", MOMENT, date_part=True)
-def datediff_big(part: str, start: Value, end: Value) -> Value:
+def datediff_big(part: str, start: TypedSql, end: TypedSql) -> TypedSql:
     return _difference(part, start, end, types.BIGINT)
 
 
 @function("DATETRUNC", ANY, date_part=True)
-def datetrunc(part: str, moment: Value) -> Value:
+def datetrunc(part: str, moment: TypedSql) -> TypedSql:
     if moment.family is not Family.TEMPORAL:
         moment = convert(moment, types.DATETIME2)
     of = moment.type
@@ -217,24 +217,24 @@ def datetrunc(part: str, moment: Value) -> Value:
         back = {"week": _days_into_week(f"{t} // {DAY}"), "iso_week": f"{t} // {DAY} % 7"}
         return _in_own_zone(moment, f"(({t} // {unit} - {back.get(part, 0)}) * {unit})", x)
 
-    return Value(let(cut, moment.sql), of)
+    return TypedSql(let(cut, moment.sql), of)
 
 
 @function("EOMONTH", ANY, INT)
-def eomonth(moment: Value, months: Value | None = None) -> Value:
+def eomonth(moment: TypedSql, months: TypedSql | None = None) -> TypedSql:
     date = convert(moment, types.DATE)
     date = dateadd("month", months, date) if months else date
     last = f"CAST(last_day({ticks.timestamp(date.sql)}) AS TIMESTAMP)"
-    return Value(ticks.from_timestamp(last), types.DATE)
+    return TypedSql(ticks.from_timestamp(last), types.DATE)
 
 
 @function("ISDATE", ANY)
-def isdate(value: Value) -> Value:
+def isdate(value: TypedSql) -> TypedSql:
     if value.family is Family.TEMPORAL and not value.type.is_datetime:
         raise invalid_argument(value.type, "ISDATE")
 
     def is_read(x: str) -> str:
-        read = convert(Value(x, types.nvarchar(types.MAX)), types.DATETIME, forgiving=True)
+        read = convert(TypedSql(x, types.nvarchar(types.MAX)), types.DATETIME, forgiving=True)
         return f"CAST(coalesce(trim({x}, ' ') <> '' AND {read.sql} IS NOT NULL, false) AS INTEGER)"
 
-    return Value(let(is_read, as_text(value).sql), types.INT, False)
+    return TypedSql(let(is_read, as_text(value).sql), types.INT, False)

@@ -11,10 +11,10 @@ from ....errors import Error, SqlError
 from ... import types
 from ...types import Family, SqlType
 from ..casts import as_text, convert
-from ..values import Value
+from ..values import TypedSql
 
-Body = TypeVar("Body", bound=Callable[..., Value])
-Parameter = Callable[[Value], Value]
+Body = TypeVar("Body", bound=Callable[..., TypedSql])
+Parameter = Callable[[TypedSql], TypedSql]
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Function:
 
     name: str
     parameters: tuple[Parameter, ...]
-    body: Callable[..., Value]
+    body: Callable[..., TypedSql]
     counts: range  # of the arguments that it takes
     takes_date_part: bool
 
@@ -34,7 +34,7 @@ class Function:
             message = f"The {self.name} function requires {wanted} argument(s)."
             raise SqlError(174, message, severity=15)
 
-    def __call__(self, leading: Sequence[Any], arguments: Sequence[Value]) -> Value:
+    def __call__(self, leading: Sequence[Any], arguments: Sequence[TypedSql]) -> TypedSql:
         last = len(self.parameters) - 1
         converted = [self.parameters[min(at, last)](value) for at, value in enumerate(arguments)]
         return self.body(*leading, *converted)
@@ -73,30 +73,30 @@ def invalid_argument(of: SqlType, name: str) -> Error:
     return SqlError(8116, f"Argument data type {of} is invalid for the {name} function.")
 
 
-def ANY(value: Value) -> Value:
+def ANY(value: TypedSql) -> TypedSql:
     return value
 
 
-def TEXT(value: Value) -> Value:
+def TEXT(value: TypedSql) -> TypedSql:
     if value.type.is_legacy:
         raise invalid_argument(value.type, "string")
     return as_text(value)
 
 
-def INT(value: Value) -> Value:
+def INT(value: TypedSql) -> TypedSql:
     return convert(value, types.INT)
 
 
-def COUNT(value: Value) -> Value:
+def COUNT(value: TypedSql) -> TypedSql:
     """A position or a length."""
     return value if value.type == types.BIGINT else INT(value)
 
 
-def FLOAT(value: Value) -> Value:
+def FLOAT(value: TypedSql) -> TypedSql:
     return convert(value, types.FLOAT)
 
 
-def NUMBER(value: Value) -> Value:
+def NUMBER(value: TypedSql) -> TypedSql:
     """A number of its own type, though no narrower than int, money or float."""
     if value.family in (Family.INTEGER, Family.NULL) and value.type != types.BIGINT:
         return INT(value)

@@ -11,7 +11,7 @@ from ...problems import unsupported
 from ...schema import Definition, Module, Namespace, ObjectName, Rule, Table, fold, key_of
 from ...syntax.texts import name_in
 from ...types import SqlType
-from ..values import Value, integer
+from ..values import TypedSql, integer
 from .declaration import ANY, INT, TEXT, function
 
 IDENTITY = types.decimal(38, 0)
@@ -50,8 +50,8 @@ OBJECT_TYPES = {
 }
 
 
-def _declare_constant(name: str, value: Value) -> None:
-    def constant(of_another: Value | None = None) -> Value:
+def _declare_constant(name: str, value: TypedSql) -> None:
+    def constant(of_another: TypedSql | None = None) -> TypedSql:
         if of_another:
             raise unsupported(f"{name.split()[0]} with an argument")
         return value
@@ -60,37 +60,37 @@ def _declare_constant(name: str, value: Value) -> None:
 
 
 for _name, _type in STATE.items():
-    _declare_constant(_name.upper(), Value(slot(_name), _type))
+    _declare_constant(_name.upper(), TypedSql(slot(_name), _type))
 for _name, _text in NAMES.items():
-    _declare_constant(_name.upper(), Value(quote(_text), types.SYSNAME))
+    _declare_constant(_name.upper(), TypedSql(quote(_text), types.SYSNAME))
 
 
 @function("NEWID NEWSEQUENTIALID")
-def newid() -> Value:
-    return Value("upper(CAST(uuid() AS VARCHAR))", types.GUID)
+def newid() -> TypedSql:
+    return TypedSql("upper(CAST(uuid() AS VARCHAR))", types.GUID)
 
 
 @function("CHECKSUM", ANY)
-def checksum(first: Value, *more: Value) -> Value:
+def checksum(first: TypedSql, *more: TypedSql) -> TypedSql:
     """Its algorithm is not published, but that of NEWID() is just a random number."""
     if more or first != newid():
         raise unsupported("CHECKSUM of anything but NEWID()")
-    return Value(
+    return TypedSql(
         "CAST(CAST(hash(uuid()) % 4294967295 AS BIGINT) - 2147483647 AS INTEGER)", types.INT
     )
 
 
 @function("RAND", ANY)
-def rand(seed: Value | None = None) -> Value:
+def rand(seed: TypedSql | None = None) -> TypedSql:
     """Each call gives one number to all the rows of a statement."""
     if seed:
         raise unsupported("RAND with a seed")
-    return Value(slot("rand"), types.FLOAT)
+    return TypedSql(slot("rand"), types.FLOAT)
 
 
 @function("FULLTEXTSERVICEPROPERTY", TEXT)
-def fulltextserviceproperty(name: Value) -> Value:
-    return Value(integer(0).sql, types.INT)
+def fulltextserviceproperty(name: TypedSql) -> TypedSql:
+    return TypedSql(integer(0).sql, types.INT)
 
 
 def object_type(found: Definition) -> str:
@@ -185,22 +185,22 @@ def describe_identity(host: Host, table: str, part: str) -> str | None:
 
 
 @function("OBJECT_ID", TEXT)
-def object_id(name: Value, kind: Value | None = None) -> Value:
-    return Value(find_object(name.sql, kind.sql if kind else "''"), types.INT)
+def object_id(name: TypedSql, kind: TypedSql | None = None) -> TypedSql:
+    return TypedSql(find_object(name.sql, kind.sql if kind else "''"), types.INT)
 
 
 @function("OBJECT_NAME", INT)
-def object_name(id_: Value, database: Value | None = None) -> Value:
+def object_name(id_: TypedSql, database: TypedSql | None = None) -> TypedSql:
     if database:
         raise unsupported("OBJECT_NAME in another database")
-    return Value(describe_object(id_.sql, "'name'"), types.SYSNAME)
+    return TypedSql(describe_object(id_.sql, "'name'"), types.SYSNAME)
 
 
 @function("OBJECT_SCHEMA_NAME", INT)
-def object_schema_name(id_: Value, database: Value | None = None) -> Value:
+def object_schema_name(id_: TypedSql, database: TypedSql | None = None) -> TypedSql:
     if database:
         raise unsupported("OBJECT_SCHEMA_NAME in another database")
-    return Value(describe_object(id_.sql, "'schema'"), types.SYSNAME)
+    return TypedSql(describe_object(id_.sql, "'schema'"), types.SYSNAME)
 
 
 _KINDS_BY_PROPERTY = {
@@ -217,43 +217,45 @@ _KINDS_BY_PROPERTY = {
 
 
 @function("OBJECTPROPERTY", INT, TEXT)
-def objectproperty(id_: Value, name: Value) -> Value:
+def objectproperty(id_: TypedSql, name: TypedSql) -> TypedSql:
     kind = _KINDS_BY_PROPERTY.get(str(name.written).lower())
     if kind is None:
         raise unsupported(f"the object property {name.written}")
-    return Value(
+    return TypedSql(
         cast(f"{describe_object(id_.sql, quote('type'))} = '{kind}'", types.INT), types.INT
     )
 
 
 @function("DB_ID", TEXT)
-def db_id(name: Value | None = None) -> Value:
+def db_id(name: TypedSql | None = None) -> TypedSql:
     found = find_namespace(name.sql if name else slot("database"), False)
-    return Value(cast(found, types.SMALLINT), types.SMALLINT)
+    return TypedSql(cast(found, types.SMALLINT), types.SMALLINT)
 
 
 @function("DB_NAME", INT)
-def db_name(id_: Value | None = None) -> Value:
-    return Value(name_namespace(id_.sql, False) if id_ else slot("database"), types.SYSNAME)
+def db_name(id_: TypedSql | None = None) -> TypedSql:
+    return TypedSql(name_namespace(id_.sql, False) if id_ else slot("database"), types.SYSNAME)
 
 
 @function("SCHEMA_ID", TEXT)
-def schema_id(name: Value | None = None) -> Value:
-    return Value(find_namespace(name.sql if name else "'dbo'", True), types.INT)
+def schema_id(name: TypedSql | None = None) -> TypedSql:
+    return TypedSql(find_namespace(name.sql if name else "'dbo'", True), types.INT)
 
 
 @function("SCHEMA_NAME", INT)
-def schema_name(id_: Value | None = None) -> Value:
-    return Value(name_namespace(id_.sql, True) if id_ else "'dbo'", types.SYSNAME)
+def schema_name(id_: TypedSql | None = None) -> TypedSql:
+    return TypedSql(name_namespace(id_.sql, True) if id_ else "'dbo'", types.SYSNAME)
 
 
 @function("COL_LENGTH", TEXT)
-def col_length(table: Value, column: Value) -> Value:
-    return Value(cast(column_length(table.sql, column.sql), types.SMALLINT), types.SMALLINT)
+def col_length(table: TypedSql, column: TypedSql) -> TypedSql:
+    return TypedSql(cast(column_length(table.sql, column.sql), types.SMALLINT), types.SMALLINT)
 
 
-def _of_identity(part: str) -> Callable[[Value], Value]:
-    return lambda table: Value(cast(describe_identity(table.sql, quote(part)), IDENTITY), IDENTITY)
+def _of_identity(part: str) -> Callable[[TypedSql], TypedSql]:
+    return lambda table: TypedSql(
+        cast(describe_identity(table.sql, quote(part)), IDENTITY), IDENTITY
+    )
 
 
 for _name, _part in {"IDENT_CURRENT": "last", "IDENT_SEED": "seed", "IDENT_INCR": "step"}.items():

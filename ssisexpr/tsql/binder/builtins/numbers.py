@@ -11,7 +11,7 @@ from ...problems import unsupported
 from ...types import Family
 from ..casts import as_text, convert, finite
 from ..to_number import is_clear_of_half
-from ..values import Value, let
+from ..values import TypedSql, let
 from .declaration import ANY, FLOAT, INT, NUMBER, function
 
 _INVALID = failure(3623, "An invalid floating point operation occurred.")
@@ -30,11 +30,11 @@ _OF_FLOATS = {
 }
 
 
-def _of_float(name: str, undefined: str, number: Value) -> Value:
+def _of_float(name: str, undefined: str, number: TypedSql) -> TypedSql:
     def guarded(x: str) -> str:
         return f"CASE WHEN {undefined.format(x)} THEN {_INVALID} ELSE {name}({x}) END"
 
-    return Value(let(guarded, number.sql) if undefined else f"{name}({number.sql})", types.FLOAT)
+    return TypedSql(let(guarded, number.sql) if undefined else f"{name}({number.sql})", types.FLOAT)
 
 
 def _declare_of_float(name: str, own: str, undefined: str) -> None:
@@ -46,34 +46,34 @@ for _name, _how in _OF_FLOATS.items():
 
 
 @function("LOG", FLOAT)
-def log(number: Value, base: Value | None = None) -> Value:
+def log(number: TypedSql, base: TypedSql | None = None) -> TypedSql:
     natural = _of_float("ln", "{} <= 0", number)
     if base is None:
         return natural
     divisor = _of_float("ln", "{0} <= 0 OR {0} = 1", base)
-    return Value(f"({natural.sql} / {divisor.sql})", types.FLOAT)
+    return TypedSql(f"({natural.sql} / {divisor.sql})", types.FLOAT)
 
 
 @function("ATN2", FLOAT)
-def atn2(y: Value, x: Value) -> Value:
+def atn2(y: TypedSql, x: TypedSql) -> TypedSql:
     def guarded(a: str, b: str) -> str:
         return f"CASE WHEN {a} = 0 AND {b} = 0 THEN {_INVALID} ELSE atan2({a}, {b}) END"
 
-    return Value(let(guarded, y.sql, x.sql), types.FLOAT)
+    return TypedSql(let(guarded, y.sql, x.sql), types.FLOAT)
 
 
 @function("PI")
-def pi() -> Value:
-    return Value("pi()", types.FLOAT, False)
+def pi() -> TypedSql:
+    return TypedSql("pi()", types.FLOAT, False)
 
 
 @function("SQUARE", FLOAT)
-def square(number: Value) -> Value:
-    return finite(Value(f"pow({number.sql}, 2)", types.FLOAT))
+def square(number: TypedSql) -> TypedSql:
+    return finite(TypedSql(f"pow({number.sql}, 2)", types.FLOAT))
 
 
 @function("POWER", NUMBER, FLOAT)
-def power(base: Value, exponent: Value) -> Value:
+def power(base: TypedSql, exponent: TypedSql) -> TypedSql:
     """It is computed in floats, and has the type of `base`, so POWER(2, -1) is 0."""
 
     def guarded(a: str, b: str) -> str:
@@ -81,80 +81,80 @@ def power(base: Value, exponent: Value) -> Value:
         return f"CASE WHEN {undefined} THEN {_INVALID} ELSE pow({a}, {b}) END"
 
     of = replace(base.type, precision=38) if base.family is Family.DECIMAL else base.type
-    return convert(finite(Value(let(guarded, FLOAT(base).sql, exponent.sql), types.FLOAT)), of)
+    return convert(finite(TypedSql(let(guarded, FLOAT(base).sql, exponent.sql), types.FLOAT)), of)
 
 
 @function("DEGREES", NUMBER)
-def degrees(angle: Value) -> Value:
+def degrees(angle: TypedSql) -> TypedSql:
     return _angle("degrees", angle)
 
 
 @function("RADIANS", NUMBER)
-def radians(angle: Value) -> Value:
+def radians(angle: TypedSql) -> TypedSql:
     return _angle("radians", angle)
 
 
-def _angle(name: str, angle: Value) -> Value:
+def _angle(name: str, angle: TypedSql) -> TypedSql:
     """The result has the argument's type, so RADIANS(180) is 3."""
     if angle.family is Family.DECIMAL:  # whose 18 places show how SQL Server rounds a float
         raise unsupported(f"{name.upper()} of a decimal", "cast it to float")
-    return convert(finite(Value(f"{name}({FLOAT(angle).sql})", types.FLOAT)), angle.type)
+    return convert(finite(TypedSql(f"{name}({FLOAT(angle).sql})", types.FLOAT)), angle.type)
 
 
 @function("ABS", NUMBER)
-def absolute(number: Value) -> Value:
-    return Value(f"abs({number.sql})", number.type)
+def absolute(number: TypedSql) -> TypedSql:
+    return TypedSql(f"abs({number.sql})", number.type)
 
 
 @function("SIGN", NUMBER)
-def sign(number: Value) -> Value:
-    return Value(cast(f"sign({number.sql})", number.type), number.type)
+def sign(number: TypedSql) -> TypedSql:
+    return TypedSql(cast(f"sign({number.sql})", number.type), number.type)
 
 
-def _whole(name: str, number: Value) -> Value:
+def _whole(name: str, number: TypedSql) -> TypedSql:
     if number.family is Family.INTEGER:
-        return Value(number.sql, number.type)
+        return TypedSql(number.sql, number.type)
     of = replace(number.type, scale=0) if number.family is Family.DECIMAL else number.type
-    return Value(cast(f"{name}({number.sql})", of), of)
+    return TypedSql(cast(f"{name}({number.sql})", of), of)
 
 
 @function("FLOOR", NUMBER)
-def floor(number: Value) -> Value:
+def floor(number: TypedSql) -> TypedSql:
     return _whole("floor", number)
 
 
 @function("CEILING", NUMBER)
-def ceiling(number: Value) -> Value:
+def ceiling(number: TypedSql) -> TypedSql:
     return _whole("ceil", number)
 
 
 @function("ROUND", NUMBER, INT)
-def round_(number: Value, length: Value, truncates: Value | None = None) -> Value:
+def round_(number: TypedSql, length: TypedSql, truncates: TypedSql | None = None) -> TypedSql:
     """Halves go away from zero. The type stays, so ROUND(9.5, 0) overflows."""
     of, places = number.type, length.written
     cuts = f"({truncates.sql} <> 0)" if truncates else "false"
     is_plain = isinstance(places, int) and 0 <= places <= 15
     if number.family is Family.FLOAT:
         if truncates or not is_plain:
-            return Value(round_float(number.sql, length.sql, cuts), of)
+            return TypedSql(round_float(number.sql, length.sql, cuts), of)
 
         def rounded(x: str) -> str:
             quickly = f"round({x} * 1e{places}) / 1e{places}"
             is_clear = is_clear_of_half(f"({x} * 1e{places})")
             return f"CASE WHEN {is_clear} THEN {quickly} ELSE {round_float(x, places, cuts)} END"
 
-        return Value(let(rounded, number.sql), of)
+        return TypedSql(let(rounded, number.sql), of)
     if is_plain and (truncates is None or truncates.written is not None):
         name = "trunc" if truncates and truncates.written else "round"
-        return Value(
+        return TypedSql(
             cast(f"{name}(CAST({number.sql} AS DECIMAL(38,{of.scale})), {places})", of), of
         )
     digits = f"CAST({number.sql} AS VARCHAR)"
-    return Value(cast(round_exact(digits, length.sql, cuts, quote(str(of))), of), of)
+    return TypedSql(cast(round_exact(digits, length.sql, cuts, quote(str(of))), of), of)
 
 
 @function("ISNUMERIC", ANY)
-def isnumeric(value: Value) -> Value:
+def isnumeric(value: TypedSql) -> TypedSql:
     if value.family is Family.TEXT:
         test = let(
             lambda x: (
@@ -167,4 +167,4 @@ def isnumeric(value: Value) -> Value:
         test = f"{value.sql} IS NOT NULL"
     else:
         test = f"coalesce({is_number(as_text(value).sql)}, false)"
-    return Value(f"CAST({test} AS INTEGER)", types.INT, False)
+    return TypedSql(f"CAST({test} AS INTEGER)", types.INT, False)

@@ -12,19 +12,21 @@ from ...problems import unsupported
 from ...types import MAX, Family, SqlType
 from ..casts import as_text
 from ..comparing import rules_arguments, rules_of, text_type
-from ..values import Value, is_ascii, let
+from ..values import TypedSql, is_ascii, let
 from .declaration import ANY, COUNT, TEXT, function, invalid_argument
 from .text import BEYOND_ANY_TEXT, grown, position
 
 
-def _is_caseless(wanted: Value, of: SqlType) -> bool:
+def _is_caseless(wanted: TypedSql, of: SqlType) -> bool:
     """Whether a search for `wanted` finds just its own characters, whatever the text."""
-    marks = isinstance(wanted.written, str) and re.fullmatch(r"[\x01-/:-@\[-`{-~]+", wanted.written)
-    return bool(rules_of(of).binary or marks)
+    is_punctuation = isinstance(wanted.written, str) and re.fullmatch(
+        r"[\x01-/:-@\[-`{-~]+", wanted.written
+    )
+    return bool(rules_of(of).binary or is_punctuation)
 
 
 @function("CHARINDEX", TEXT, ANY, COUNT)
-def charindex(wanted: Value, text: Value, start: Value | None = None) -> Value:
+def charindex(wanted: TypedSql, text: TypedSql, start: TypedSql | None = None) -> TypedSql:
     text = as_text(text)
     of = text_type([wanted, text])
 
@@ -43,7 +45,7 @@ def charindex(wanted: Value, text: Value, start: Value | None = None) -> Value:
 
 
 @function("PATINDEX", TEXT, ANY)
-def patindex(pattern: Value, text: Value) -> Value:
+def patindex(pattern: TypedSql, text: TypedSql) -> TypedSql:
     if text.family is not Family.TEXT:
         raise invalid_argument(text.type, "PATINDEX")
     rules = rules_arguments(text_type([pattern, text]))
@@ -51,7 +53,7 @@ def patindex(pattern: Value, text: Value) -> Value:
 
 
 @function("REPLACE", TEXT)
-def replace_(text: Value, old: Value, new: Value) -> Value:
+def replace_(text: TypedSql, old: TypedSql, new: TypedSql) -> TypedSql:
     of = text_type([text, old, new])
 
     def replaced(x: str, a: str, b: str) -> str:
@@ -65,12 +67,12 @@ def replace_(text: Value, old: Value, new: Value) -> Value:
     sql = f"replace({', '.join(arguments)})" if is_exact else let(replaced, *arguments)
     shrinks = isinstance(old.written, str) and MAX != new.type.length <= len(old.written)
     if shrinks and MAX != text.type.length <= of.longest:
-        return Value(sql, of.varying(of.longest))
+        return TypedSql(sql, of.varying(of.longest))
     return grown(sql, of, text)
 
 
 @function("TRANSLATE", TEXT)
-def translate(text: Value, old: Value, new: Value) -> Value:
+def translate(text: TypedSql, old: TypedSql, new: TypedSql) -> TypedSql:
     of = text_type([text, old, new])
     if (
         not isinstance(old.written, str)

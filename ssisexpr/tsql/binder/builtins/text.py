@@ -13,37 +13,37 @@ from ...types import MAX, Family, SqlType
 from ..arithmetic import joined
 from ..casts import as_text, collated, convert
 from ..comparing import rules_of, text_type
-from ..values import Value, is_ascii, let
+from ..values import TypedSql, is_ascii, let
 from .declaration import ANY, COUNT, TEXT, function, invalid_argument
 
 BEYOND_ANY_TEXT = 2**31
 
 
-def position(sql: str, within: Value) -> Value:
+def position(sql: str, within: TypedSql) -> TypedSql:
     of = types.BIGINT if within.type.length == MAX else types.INT
-    return Value(cast(sql, of), of)
+    return TypedSql(cast(sql, of), of)
 
 
-def _at_most(of: SqlType, count: Value) -> SqlType:
+def _at_most(of: SqlType, count: TypedSql) -> SqlType:
     """The type of a part of a text."""
     if not isinstance(count.written, int) or (of.length == MAX and not of.is_legacy):
         return of.varying(of.longest if of.is_legacy else None)
     return of.varying(max(1, count.written if of.is_legacy else min(count.written, of.length)))
 
 
-def grown(sql: str, of: SqlType, first: Value, length: int | None = None) -> Value:
+def grown(sql: str, of: SqlType, first: TypedSql, length: int | None = None) -> TypedSql:
     """Text that may be longer than `first`. Unless that is (max), it is cut at 8,000 bytes."""
-    whole = Value(sql, of.varying(MAX))
+    whole = TypedSql(sql, of.varying(MAX))
     if first.type.length == MAX:
         return whole
     if length is not None and MAX != length <= of.longest:
-        return Value(sql, of.varying(max(length, 1)))
+        return TypedSql(sql, of.varying(max(length, 1)))
     return convert(whole, of.varying(of.longest))
 
 
 def _with_length(
-    name: str, part: Callable[..., str], count: Value, text: Value, *more: Value
-) -> Value:
+    name: str, part: Callable[..., str], count: TypedSql, text: TypedSql, *more: TypedSql
+) -> TypedSql:
     """`part` of a length, a text and `more`. The length must not be negative."""
     invalid = failure(537, f"Invalid length parameter passed to the {name} function.")
 
@@ -56,16 +56,16 @@ def _with_length(
     numbers = (each.written for each in (count, *more))
     is_plain = all(isinstance(number, int) and number >= 0 for number in numbers)
     sqls = [each.sql for each in arguments]
-    return Value(part(*sqls) if is_plain else let(checked, *sqls), _at_most(text.type, count))
+    return TypedSql(part(*sqls) if is_plain else let(checked, *sqls), _at_most(text.type, count))
 
 
 @function("LEN", TEXT)
-def length(text: Value) -> Value:
+def length(text: TypedSql) -> TypedSql:
     return position(f"length(rtrim({text.sql}, ' '))", text)
 
 
 @function("DATALENGTH", ANY)
-def datalength(value: Value) -> Value:
+def datalength(value: TypedSql) -> TypedSql:
     of = value.type
     if of.family is Family.TEXT:
         return position(f"length({value.sql}) * {1 + of.is_unicode}", value)
@@ -77,17 +77,17 @@ def datalength(value: Value) -> Value:
 
 
 @function("LEFT", TEXT, COUNT)
-def left(text: Value, count: Value) -> Value:
+def left(text: TypedSql, count: TypedSql) -> TypedSql:
     return _with_length("LEFT", lambda n, x: f"left({x}, {n})", count, text)
 
 
 @function("RIGHT", TEXT, COUNT)
-def right(text: Value, count: Value) -> Value:
+def right(text: TypedSql, count: TypedSql) -> TypedSql:
     return _with_length("RIGHT", lambda n, x: f"right({x}, {n})", count, text)
 
 
 @function("SUBSTRING", ANY, COUNT)
-def substring(text: Value, start: Value, count: Value) -> Value:
+def substring(text: TypedSql, start: TypedSql, count: TypedSql) -> TypedSql:
     """Positions before the first count towards the length."""
     if text.family not in (Family.TEXT, Family.BINARY):
         raise invalid_argument(text.type, "SUBSTRING")
@@ -106,64 +106,64 @@ def substring(text: Value, start: Value, count: Value) -> Value:
     return _with_length("SUBSTRING", piece, count, text, start)
 
 
-def _trimmed(name: str, text: Value, characters: Value | None) -> Value:
+def _trimmed(name: str, text: TypedSql, characters: TypedSql | None) -> TypedSql:
     if characters is None:
-        return Value(f"{name}({text.sql}, ' ')", text.type.varying())
+        return TypedSql(f"{name}({text.sql}, ' ')", text.type.varying())
     if not isinstance(characters.written, str) or not characters.written.isascii():
         raise unsupported(f"{name.upper()} of characters that are not an ASCII constant")
     wanted = characters.written
     wanted += "" if rules_of(text_type([text, characters])).minds_case else wanted.swapcase()
-    return Value(f"{name}({text.sql}, {quote(wanted)})", text.type.varying())
+    return TypedSql(f"{name}({text.sql}, {quote(wanted)})", text.type.varying())
 
 
 @function("LTRIM", TEXT)
-def ltrim(text: Value, characters: Value | None = None) -> Value:
+def ltrim(text: TypedSql, characters: TypedSql | None = None) -> TypedSql:
     return _trimmed("ltrim", text, characters)
 
 
 @function("RTRIM", TEXT)
-def rtrim(text: Value, characters: Value | None = None) -> Value:
+def rtrim(text: TypedSql, characters: TypedSql | None = None) -> TypedSql:
     return _trimmed("rtrim", text, characters)
 
 
 @function("TRIM", TEXT)
-def trim(first: Value, text: Value | None = None) -> Value:
+def trim(first: TypedSql, text: TypedSql | None = None) -> TypedSql:
     """TRIM(text), or TRIM(characters FROM text)."""
     return _trimmed("trim", text, first) if text else _trimmed("trim", first, None)
 
 
-def _cased(name: str, text: Value) -> Value:
+def _cased(name: str, text: TypedSql) -> TypedSql:
     def changed(x: str) -> str:
         return (
             f"CASE WHEN {is_ascii(x)} THEN {name}({x}) ELSE {change_case(x, name == 'upper')} END"
         )
 
-    return Value(let(changed, text.sql), text.type.varying())
+    return TypedSql(let(changed, text.sql), text.type.varying())
 
 
 @function("UPPER", TEXT)
-def upper(text: Value) -> Value:
+def upper(text: TypedSql) -> TypedSql:
     return _cased("upper", text)
 
 
 @function("LOWER", TEXT)
-def lower(text: Value) -> Value:
+def lower(text: TypedSql) -> TypedSql:
     return _cased("lower", text)
 
 
 @function("REVERSE", TEXT)
-def reverse(text: Value) -> Value:
+def reverse(text: TypedSql) -> TypedSql:
     """DuckDB's own keeps combining marks, and CR before LF, in their places."""
 
     def backwards(x: str) -> str:
         is_plain = f"regexp_full_match({x}, '[ -~]*')"
         return f"CASE WHEN {is_plain} THEN reverse({x}) ELSE {reverse_text(x)} END"
 
-    return Value(let(backwards, text.sql), text.type.varying())
+    return TypedSql(let(backwards, text.sql), text.type.varying())
 
 
 @function("STUFF", TEXT, COUNT, COUNT, TEXT)
-def stuff(text: Value, start: Value, count: Value, new: Value) -> Value:
+def stuff(text: TypedSql, start: TypedSql, count: TypedSql, new: TypedSql) -> TypedSql:
     def stuffed(x: str, first: str, taken: str, put: str) -> str:
         rest = f"substr({x}, {first} + least({taken}, length({x})))"
         whole = f"left({x}, {first} - 1) || coalesce({put}, '') || {rest}"
@@ -178,7 +178,7 @@ def stuff(text: Value, start: Value, count: Value, new: Value) -> Value:
 
 
 @function("REPLICATE", TEXT, COUNT)
-def replicate(text: Value, count: Value) -> Value:
+def replicate(text: TypedSql, count: TypedSql) -> TypedSql:
     of = text.type
 
     def repeated(x: str, times: str) -> str:
@@ -193,49 +193,49 @@ def replicate(text: Value, count: Value) -> Value:
 
     length = of.length * count.written if isinstance(count.written, int) else of.longest
     result = of.varying(MAX if of.length == MAX else max(length, 1))
-    return Value(let(repeated, text.sql, count.sql), result)
+    return TypedSql(let(repeated, text.sql, count.sql), result)
 
 
 @function("SPACE", COUNT)
-def space(count: Value) -> Value:
-    return replicate(Value("' '", types.varchar(1)), count)
+def space(count: TypedSql) -> TypedSql:
+    return replicate(TypedSql("' '", types.varchar(1)), count)
 
 
-def _concatenated(values: tuple[Value, ...]) -> list[Value]:
+def _concatenated(values: tuple[TypedSql, ...]) -> list[TypedSql]:
     of = text_type(values)
     return [as_text(value, of) for value in values if not value.is_null]
 
 
 @function("CONCAT", ANY)
-def concat(first: Value, second: Value, *more: Value) -> Value:
+def concat(first: TypedSql, second: TypedSql, *more: TypedSql) -> TypedSql:
     parts = _concatenated((first, second, *more))
-    filled = [Value(f"coalesce({part.sql}, '')", part.type, False) for part in parts]
-    return joined(filled or [Value("''", types.varchar(1), False)])
+    filled = [TypedSql(f"coalesce({part.sql}, '')", part.type, False) for part in parts]
+    return joined(filled or [TypedSql("''", types.varchar(1), False)])
 
 
 @function("CONCAT_WS", ANY)
-def concat_ws(separator: Value, first: Value, second: Value, *more: Value) -> Value:
+def concat_ws(separator: TypedSql, first: TypedSql, second: TypedSql, *more: TypedSql) -> TypedSql:
     parts = _concatenated((first, second, *more))
     separator = as_text(separator)
     of = joined([separator] * max(len(parts) - 1, 1) + parts).type
     listed = ", ".join(part.sql for part in parts) or "NULL"
     sql = f"concat_ws(coalesce({separator.sql}, ''), {listed})"
-    return Value(f"left({sql}, {of.length})" if of.length == of.longest else sql, of, False)
+    return TypedSql(f"left({sql}, {of.length})" if of.length == of.longest else sql, of, False)
 
 
 @function("QUOTENAME", TEXT)
-def quotename(text: Value, mark: Value | None = None) -> Value:
+def quotename(text: TypedSql, mark: TypedSql | None = None) -> TypedSql:
     pairs = ("[]", "''", '""', "()", "<>", "{}", "``")
     wanted = mark.written if mark else "["
-    marks = next(
+    quotes = next(
         (pair for pair in pairs if isinstance(wanted, str) and wanted in tuple(pair)), None
     )
-    if marks is None:
+    if quotes is None:
         raise unsupported("QUOTENAME with this quote character")
-    opening, closing, doubled = quote(marks[0]), quote(marks[1]), quote(marks[1] * 2)
+    opening, closing, doubled = quote(quotes[0]), quote(quotes[1]), quote(quotes[1] * 2)
 
     def quoted(x: str) -> str:
         whole = f"{opening} || replace({x}, {closing}, {doubled}) || {closing}"
         return f"CASE WHEN length({x}) <= 128 THEN {whole} END"
 
-    return Value(let(quoted, text.sql), collated(types.nvarchar(258), [text]))
+    return TypedSql(let(quoted, text.sql), collated(types.nvarchar(258), [text]))

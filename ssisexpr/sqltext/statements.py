@@ -1,22 +1,23 @@
-"""A batch as a flat list of statements. IF, WHILE and TRY choose nothing here: all may run."""
+"""Where statements, and the lists and groups within them, start and end. Nothing is refused."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
+from itertools import pairwise
 
-from ...tsql.syntax.cursor import STATEMENT_WORDS
-from ...tsql.syntax.lexer import Token
+from .tokens import Tokens, tokenize, word_at, word_set
 
-Tokens = Sequence[Token]
-
+# In T-SQL semicolons are optional, so each of these ends the statement before it.
+STATEMENT_WORDS = word_set("""
+    ; ALTER BACKUP BEGIN BREAK BULK CHECKPOINT CLOSE COMMIT CONTINUE CREATE DBCC DEALLOCATE
+    DECLARE DELETE DENY DROP ELSE END EXEC EXECUTE FETCH GOTO GRANT IF INSERT KILL MERGE OPEN
+    PRINT RAISERROR READTEXT RECONFIGURE RESTORE RETURN REVERT REVOKE ROLLBACK SAVE SELECT SET
+    SETUSER SHUTDOWN TRUNCATE UPDATE UPDATETEXT USE WAITFOR WHILE WRITETEXT
+""")
 CHANGES = ("INSERT", "UPDATE", "DELETE", "MERGE")
 MODULES = ("PROC", "PROCEDURE", "VIEW", "FUNCTION", "TRIGGER")
 _JOINS_QUERIES = ("UNION", "ALL", "EXCEPT", "INTERSECT", "MINUS")
 _PERMISSIONS = ("GRANT", "DENY", "REVOKE")
-
-
-def word_at(tokens: Tokens, at: int) -> str:
-    return tokens[at].word if 0 <= at < len(tokens) else ""
 
 
 def outermost(tokens: Tokens) -> Iterator[tuple[int, str]]:
@@ -49,27 +50,13 @@ def after_group(tokens: Tokens, start: int) -> int:
 
 def comma_list(tokens: Tokens) -> list[Tokens]:
     commas = [at for at, word in outermost(tokens) if word == ","]
-    ends = zip([-1, *commas], [*commas, len(tokens)], strict=True)
-    return [tokens[a + 1 : b] for a, b in ends if b > a + 1]
+    return [tokens[a + 1 : b] for a, b in pairwise([-1, *commas, len(tokens)]) if b > a + 1]
 
 
 def group_at(tokens: Tokens, start: int) -> list[Tokens]:
     """The list in parentheses that starts here, if one does."""
     is_group = word_at(tokens, start) == "("
     return comma_list(tokens[start + 1 : after_group(tokens, start) - 1]) if is_group else []
-
-
-def name_at(tokens: Tokens, at: int) -> tuple[tuple[str, ...], int]:
-    """The parts of a name with dots, and what follows it."""
-    parts = []
-    while at < len(tokens):
-        is_given = tokens[at].word != "."
-        parts.append(tokens[at].text if is_given else "")
-        at += is_given
-        if word_at(tokens, at) != ".":
-            break
-        at += 1
-    return tuple(parts) or ("",), at
 
 
 def module_at(tokens: Tokens) -> int:
@@ -80,7 +67,7 @@ def module_at(tokens: Tokens) -> int:
 
 
 def cut_statements(tokens: Tokens) -> list[Tokens]:
-    """Semicolons are optional, so a statement ends where the first word of another stands."""
+    """A T-SQL batch as a flat list, in which IF, WHILE and TRY enclose nothing."""
     starts: list[int] = []
     verb, seen = "", set[str]()
     for at, word in outermost(tokens):
@@ -93,7 +80,7 @@ def cut_statements(tokens: Tokens) -> list[Tokens]:
             verb, seen = word, set()
         else:
             seen.add(word)
-    found = (tokens[a:b] for a, b in zip(starts, [*starts[1:], len(tokens)], strict=False))
+    found = (tokens[a:b] for a, b in pairwise([*starts, len(tokens)]))
     return [statement for statement in found if statement[0].word != ";"]
 
 
@@ -128,3 +115,19 @@ def _starts(tokens: Tokens, at: int, word: str, verb: str, seen: set[str]) -> bo
         case "IF":
             return verb not in ("DROP", "CREATE") or before not in ("TABLE", *MODULES)
     return True
+
+
+def statement_texts(sql: str, server: str) -> list[str]:
+    """The statements that semicolons separate. One that defines a block of code keeps the rest."""
+    if ";" not in sql:
+        return [sql]
+    statements, start = [], 0
+    words: list[str] = []
+    for token in tokenize(sql, server):
+        if token.word != ";" or (words[:1] == ["CREATE"] and "BEGIN" in words):
+            words.append(token.word)
+            continue
+        if words:
+            statements.append(sql[start : token.start])
+        start, words = token.end, []
+    return [*statements, sql[start:]] if words or not statements else statements

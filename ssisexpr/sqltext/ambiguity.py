@@ -1,0 +1,94 @@
+"""Refusing a text that its server might cut into other tokens than we do."""
+
+import re
+
+from ..errors import show
+from .tokens import Token, UnreadableError, tokenize
+
+# What some servers run, or end a comment at, though it looks like part of one.
+_NO_MERE_COMMENT = {
+    "mssql": ("*/*", "--(*"),
+    "postgresql": ("*/*",),
+    "mysql": ("/*!", "/*M!", "/*+"),
+}
+_SYMBOLS = "()]{}&^:,.-=><%!|+;/*~?"
+_MORE_SYMBOLS = {"mssql": "", "mysql": "@"}  # the other servers have [, @ and #
+_INVISIBLE = re.compile("[\x01-\x08\x0e-\x1b\ufeff\u200b]")
+
+
+def tokenize_strictly(sql: str, server: str) -> list[Token]:
+    """As `tokenize`, for a guard. Words beyond ASCII are in capitals too, in case they fold."""
+    if "\0" in sql:
+        raise UnreadableError("the character U+0000")
+    tokens = tokenize(sql, server)
+    ends = [0, *(token.end for token in tokens)]
+    for end, start in zip(ends, [*(token.start for token in tokens), len(sql)], strict=True):
+        if sql[end:start].strip(" \t\r\n"):
+            _check_comments(sql[end:start], server, is_last=start == len(sql))
+    has_escapes = server == "mysql" or any(token.kind == "escaped" for token in tokens)
+    for token in tokens:
+        spelling = sql[token.start : token.end]
+        if token.is_string and has_escapes and _escapes_a_quote(spelling):
+            raise UnreadableError("a backslash before a quote, which servers read in two ways")
+        if token.kind == "bracketed" and server == "sqlite" and "]]" in spelling:
+            raise UnreadableError("]] in a name, which SQLite does not read as one ]")
+        if _is_ambiguous(token, sql, server):
+            raise UnreadableError(f"{show(spelling[:20])}, which the server may read otherwise")
+    return [t if t.word.isascii() else t._replace(word=t.word.upper()) for t in tokens]
+
+
+def _check_comments(between: str, server: str, *, is_last: bool) -> None:
+    """`between` is what stands between two tokens."""
+    for opening in _NO_MERE_COMMENT.get(server, ()):
+        if opening in between:
+            raise UnreadableError(f"{opening} in a comment, which the server may run")
+    if server not in ("mssql", "postgresql") and between.count("/*") > between.count("*/"):
+        raise UnreadableError("a comment within a comment, which this server would end early")
+    if server == "mssql":
+        unpaired = between.replace("\r\r\n", "\n").replace("\r\n", "\n")
+        may_go_on = not is_last and "\r" in unpaired.rpartition("\n")[2]
+        if "--" in between and (may_go_on or "\r" in unpaired.rstrip()):
+            raise UnreadableError("a comment that may end at a lone carriage return")
+        has_odd_space = bool(_INVISIBLE.search(between))
+    else:  # only SQL Server takes the likes of a no-break space for a space
+        edges = [between[0], between[-1], *(rest[:1] for rest in between.split("--")[1:])]
+        has_odd_space = any(edge.isspace() and edge not in " \t\r\n" for edge in edges)
+    if has_odd_space:
+        raise UnreadableError("a kind of space that the server does not take for one")
+
+
+def _escapes_a_quote(spelling: str) -> bool:
+    escapes = spelling.replace("\\\\", "")
+    return "\\'" in escapes or '\\"' in escapes
+
+
+def _is_ambiguous(token: Token, sql: str, server: str) -> bool:
+    text, before, after = (
+        token.text,
+        sql[token.start - 1 : token.start],
+        sql[token.end : token.end + 1],
+    )
+    if token.is_string:
+        return server == "oracle" and before in ("q", "Q")
+    if token.kind == "symbol":
+        is_known = text[0] in _SYMBOLS + _MORE_SYMBOLS.get(server, "[@#")
+        return not is_known or text + after == "{#"
+    if token.word.startswith("$"):
+        return not text[1:].isdigit() and token.word not in ("$ACTION", "$IDENTITY", "$PARTITION")
+    if token.word:
+        return token.is_name and not _is_plain_word(text)
+    if token.kind == "money" or sql.startswith(("0x", "0X"), token.start):
+        return _is_word_character(after)  # as in $1DROP and 0x1DROP
+    if token.is_name:
+        return False
+    follows_name = before in ("]", '"', ".") or _is_word_character(before)
+    # The E of 1EXEC may be an exponent's, and the dot of t.1 a name's.
+    return text[-1] in "eE+-" or (text[0] == "." and follows_name)
+
+
+def _is_word_character(character: str) -> bool:
+    return bool(character) and _is_plain_word(f"x{character}")
+
+
+def _is_plain_word(word: str) -> bool:
+    return word.translate(str.maketrans("@#$", "___")).isidentifier()
