@@ -11,7 +11,7 @@ from pathlib import Path
 from ssisexpr.catalogue import DATE_PARTS, SECTIONS, Function
 from ssisexpr.syntax.mistakes import Caution, Finding, Mistake
 from ssisexpr.tsql.binder.builtins.declaration import AGGREGATES, SCALARS, WINDOWS
-from ssisexpr.tsql.binder.catalogue_rows import VIEWS
+from ssisexpr.tsql.binder.system_views import VIEWS
 
 DOCS = Path(__file__).parents[1] / "docs"
 _PART = re.compile(r"(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)

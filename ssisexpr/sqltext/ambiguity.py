@@ -3,7 +3,7 @@
 import re
 
 from ..errors import show
-from .tokens import Token, UnreadableError, tokenize
+from .tokens import Token, UnreadableError, tokenize, word_at
 
 # What some servers run, or end a comment at, though it looks like part of one.
 _NO_MERE_COMMENT = {
@@ -26,20 +26,20 @@ def tokenize_strictly(sql: str, server: str) -> list[Token]:
         if sql[end:start].strip(" \t\r\n"):
             _check_comments(sql[end:start], server, is_last=start == len(sql))
     has_escapes = server == "mysql" or any(token.kind == "escaped" for token in tokens)
-    for token in tokens:
+    for at, token in enumerate(tokens):
         spelling = sql[token.start : token.end]
         if token.is_string and has_escapes and _escapes_a_quote(spelling):
             raise UnreadableError("a backslash before a quote, which servers read in two ways")
         if token.kind == "bracketed" and server == "sqlite" and "]]" in spelling:
             raise UnreadableError("]] in a name, which SQLite does not read as one ]")
-        if _is_ambiguous(token, sql, server):
+        if _is_ambiguous(token, word_at(tokens, at + 1), sql, server):
             raise UnreadableError(f"{show(spelling[:20])}, which the server may read otherwise")
     return [t if t.word.isascii() else t._replace(word=t.word.upper()) for t in tokens]
 
 
 def _check_comments(between: str, server: str, *, is_last: bool) -> None:
     """`between` is what stands between two tokens."""
-    for opening in _NO_MERE_COMMENT.get(server, ()):
+    for opening in ("{#", *_NO_MERE_COMMENT.get(server, ())):
         if opening in between:
             raise UnreadableError(f"{opening} in a comment, which the server may run")
     if server not in ("mssql", "postgresql") and between.count("/*") > between.count("*/"):
@@ -62,7 +62,7 @@ def _escapes_a_quote(spelling: str) -> bool:
     return "\\'" in escapes or '\\"' in escapes
 
 
-def _is_ambiguous(token: Token, sql: str, server: str) -> bool:
+def _is_ambiguous(token: Token, next_word: str, sql: str, server: str) -> bool:
     text, before, after = (
         token.text,
         sql[token.start - 1 : token.start],
@@ -71,19 +71,16 @@ def _is_ambiguous(token: Token, sql: str, server: str) -> bool:
     if token.is_string:
         return server == "oracle" and before in ("q", "Q")
     if token.kind == "symbol":
-        is_known = text[0] in _SYMBOLS + _MORE_SYMBOLS.get(server, "[@#")
-        return not is_known or text + after == "{#"
+        return text[0] not in _SYMBOLS + _MORE_SYMBOLS.get(server, "[@#") or text + after == "{#"
     if token.word.startswith("$"):
-        return not text[1:].isdigit() and token.word not in ("$ACTION", "$IDENTITY", "$PARTITION")
-    if token.word:
-        return token.is_name and not _is_plain_word(text)
-    if token.kind == "money" or sql.startswith(("0x", "0X"), token.start):
-        return _is_word_character(after)  # as in $1DROP and 0x1DROP
-    if token.is_name:
-        return False
-    follows_name = before in ("]", '"', ".") or _is_word_character(before)
+        return not re.fullmatch(r"\$([0-9]+|ACTION|IDENTITY|PARTITION)", token.word)
+    if token.word or token.is_name:
+        return token.word not in ("", "?") and not _is_plain_word(text)
+    if sql.startswith(("0x", "0X", "$"), token.start):  # as in 0x1DROP and $1DROP
+        return _is_word_character(after) or next_word == "(" or text.startswith(".")
     # The E of 1EXEC may be an exponent's, and the dot of t.1 a name's.
-    return text[-1] in "eE+-" or (text[0] == "." and follows_name)
+    follows_name = before in ("]", '"', ".") or _is_word_character(before)
+    return text[-1] in "eE+-" or after in ("x", "X") or (text[0] == "." and follows_name)
 
 
 def _is_word_character(character: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
-from .tokens import Tokens, tokenize, word_at, word_set
+from .tokens import Tokens, mentions, scan, tokenize, word_at, word_set
 
 # In T-SQL semicolons are optional, so each of these ends the statement before it.
 STATEMENT_WORDS = word_set("""
@@ -131,3 +131,10 @@ def statement_texts(sql: str, server: str) -> list[str]:
             statements.append(sql[start : token.start])
         start, words = token.end, []
     return [*statements, sql[start:]] if words or not statements else statements
+
+
+def may_create(sql: str) -> bool:
+    """Whether a text might create an object, as far as can be told though pieces are missing."""
+    first = next((token.word for token in scan(sql, "mssql")), "")
+    is_data = first in ("SELECT", "WITH", "UPDATE", "MERGE")
+    return not is_data or mentions(sql, "INTO", "CREATE", "EXEC", "EXECUTE")

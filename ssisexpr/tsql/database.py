@@ -22,8 +22,9 @@ from .runtime.calls import Parameters
 from .runtime.state import Server
 from .schema import Field, ObjectName, Table
 from .session import Session, Transaction
-from .storage import arrow, files
+from .storage import arrow
 from .storage.interrupts import interruptible
+from .storage.store import close_store, open_store
 
 
 class Database:
@@ -42,9 +43,7 @@ class Database:
         read_only: bool = False,
     ) -> None:
         self.path = None if path is None else Path(path)
-        self._server = Server(
-            files.open_store(self.path, must_exist=read_only), best_fit, now, read_only
-        )
+        self._server = Server(open_store(self.path, must_exist=read_only), best_fit, now, read_only)
         self._sessions: list[Session] = []
         self._transactions: list[Transaction] = []
         self._own = self.session()
@@ -67,7 +66,7 @@ class Database:
                 transaction.rollback()
         finally:
             self._server.is_open = False
-            files.close_store(self._server.store)
+            close_store(self._server.store)
             self._remove()
 
     def execute(self, sql: str | os.PathLike[str], parameters: Parameters = ()) -> None:

@@ -11,8 +11,8 @@ from ...sqltext.names import name_at
 from ...sqltext.statements import comma_list, cut_statements, group_at, module_at, outermost
 from ...sqltext.tokens import Tokens, word_at
 from .catalogue import Catalogue, Module, Server
-from .clauses import literal_sql
 from .graph import Store
+from .parsing import literal_sql
 
 _NOT_COLUMNS = ("CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "CHECK", "INDEX", "KEY", "PERIOD")
 _SELF_FILLED = {"IDENTITY", "ROWVERSION", "GENERATED"}

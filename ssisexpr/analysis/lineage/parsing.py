@@ -1,4 +1,4 @@
-"""Handing one statement to sqlglot, without the parts that move no value."""
+"""Parsing one statement: by sqlglot, but for calls, OUTPUT and the parts that move no value."""
 
 from __future__ import annotations
 
@@ -6,13 +6,16 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 import sqlglot
 from sqlglot import exp
 
-from ...sqltext.statements import CHANGES, after_group
-from ...sqltext.tokens import Tokens, word_at
+from ...sqltext.names import name_at, names
+from ...sqltext.statements import CHANGES, after_group, comma_list, find, group_at
+from ...sqltext.tokens import FRAGMENTS, Tokens, scan, word_at
 from ...tsql.syntax.grammar import HINTS
+from .catalogue import Name
 
 _MARKER = "_marker"
 _TABLE_HINTS = HINTS | {"KEEPIDENTITY", "KEEPDEFAULTS", "SNAPSHOT"}
@@ -92,3 +95,113 @@ def _quietly() -> Iterator[None]:
         yield
     finally:
         logger.disabled = was_disabled
+
+
+CALLS = ("EXEC", "EXECUTE", "CALL")
+_AFTER_OUTPUT = ("INTO", "OUTPUT", "VALUES", "SELECT", "DEFAULT", "FROM", "WHERE", "OPTION")
+
+
+class Argument(NamedTuple):
+    name: str  # empty if it goes by its position
+    value: Tokens
+    is_output: bool
+
+
+class Call(NamedTuple):
+    name: Name
+    status: str  # the variable that gets what it returns
+    arguments: list[Argument]
+
+    @property
+    def is_dynamic(self) -> bool:
+        last = self.name[-1].lower()
+        return last in ("(", "sp_executesql") or last.startswith(("@", "?"))
+
+    @property
+    def what(self) -> str:
+        name = ".".join(filter(None, self.name))
+        return "dynamic SQL" if self.is_dynamic else f"the procedure {name}"
+
+
+def is_bare_call(first: Tokens) -> bool:
+    """Whether the first statement of a batch is a procedure's name, which needs no EXEC."""
+    is_statement = first[0].word in ("THROW", "ENABLE", "DISABLE") or word_at(first, 1) == ":"
+    return first[0].is_identifier and not is_statement
+
+
+def read_call(tokens: Tokens) -> Call:
+    """`EXEC @status = name arguments`, or ODBC's `{? = call name(arguments)}`."""
+    tokens = tokens[1:-1] if tokens[0].word == "{" else tokens
+    at = int(word_at(tokens, 0) in CALLS)
+    status = tokens[at].text if word_at(tokens, at + 1) == "=" else ""
+    at += 2 * bool(status)
+    name, _, after = name_at(tokens, at + (word_at(tokens, at) in CALLS))
+    arguments = []
+    for each in group_at(tokens, after) or comma_list(
+        tokens[after : find(tokens, ["WITH"], after)]
+    ):
+        is_named = word_at(each, 1) == "="
+        is_output = each[-1].word in ("OUT", "OUTPUT")
+        if value := each[2 * is_named : len(each) - is_output]:
+            arguments.append(Argument(each[0].text if is_named else "", value, is_output))
+    return Call(name, status, arguments)
+
+
+def literal_sql(call: Tokens) -> str:
+    """The text that `EXEC ('...')` or `EXEC sp_executesql N'...'` runs."""
+    name, _, after = name_at(call, 1)
+    if name[-1].lower() == "sp_executesql":
+        first = next(iter(comma_list(call[after:])), [])
+        pieces = first[2:] if word_at(first, 1) == "=" else first
+    else:
+        pieces = next(iter(group_at(call, 1)), [])
+    is_literal = all(each.is_string or each.word == "+" for each in pieces)
+    return "".join(each.text for each in pieces if not each.word) if is_literal else ""
+
+
+def strings_in(tokens: Tokens) -> str:
+    """All of a statement's strings, each closed by a quote, at which no name is whole."""
+    return "".join(f"{each.text}'" for each in tokens if each.is_string)
+
+
+def tables_changed_by(text: str) -> Iterator[Name]:
+    """Those that are spelt out in pieces of SQL which cannot be parsed."""
+    tokens = list(scan(text, FRAGMENTS))
+    aliases = {
+        name_at(tokens, after + (word_at(tokens, after) == "AS")).parts[0].casefold(): name
+        for name, first, after in names(tokens)
+        if word_at(tokens, first - 1) in ("FROM", "JOIN")
+    }
+    for name, first, after in names(tokens):
+        verb = word_at(tokens, first - (2 if word_at(tokens, first - 1) == "INTO" else 1))
+        following = text[tokens[after - 1].end : tokens[after - 1].end + 1]
+        if tokens[first].kind == "variable" or tokens[first].word == "INTO":
+            continue
+        if verb == "UPDATE" and word_at(tokens, after) == "SET":
+            yield aliases.get(".".join(name).casefold(), name)
+        elif verb in ("INSERT", "MERGE") and (following.isspace() or following == "("):
+            yield name
+
+
+def without_outputs(tokens: Tokens) -> tuple[Tokens, list[tuple[Tokens, Tokens]]]:
+    """A statement, and the list and the INTO of each of its OUTPUT clauses."""
+    outputs = []
+    while (start := find(tokens, ["OUTPUT"])) < len(tokens):
+        into = end = find(tokens, _AFTER_OUTPUT, start + 1)
+        if word_at(tokens, into) == "INTO":
+            end = find(tokens, _AFTER_OUTPUT, into + 1)
+        outputs.append((tokens[start + 1 : into], tokens[into + 1 : end]))
+        tokens = [*tokens[:start], *tokens[end:]]
+    return tokens, outputs
+
+
+def definition_of_alias(tokens: Tokens, verb: int) -> int:
+    """Where the FROM or JOIN stands whose table an UPDATE names, or else -1."""
+    alias = name_at(tokens, verb + 1).parts[-1].casefold()
+    for at in range(verb, len(tokens)):
+        if tokens[at].word in ("FROM", "JOIN"):
+            name, _, after = name_at(tokens, at + 1)
+            own = name_at(tokens, after + (word_at(tokens, after) == "AS"))[0]
+            if alias in (name[-1].casefold(), own[-1].casefold()):
+                return at
+    return -1

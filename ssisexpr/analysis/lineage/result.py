@@ -17,8 +17,7 @@ from ..gathering import gather
 from ..scan import Options, Paths, each_path, steady_loader
 from . import openlineage, text
 from .building import GraphBuilder
-from .graph import Field, Graph, Value
-from .origins import Origins
+from .graph import Field, Graph, Origins, Value
 
 Record = dict[str, Any]
 

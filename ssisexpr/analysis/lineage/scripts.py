@@ -22,22 +22,23 @@ from ...sqltext.statements import (
 from ...sqltext.tokens import FRAGMENTS, Tokens, scan, word_at
 from .catalogue import Module, Name, Server, SqlContext
 from .changes import ChangeReader, fill_by_name, insert, write_unknown
-from .clauses import (
+from .definitions import declare_columns, statements_of
+from .expressions import FromScope
+from .graph import Store, Value, chosen_by
+from .parsing import (
     CALLS,
     Argument,
     Call,
     definition_of_alias,
     is_bare_call,
     literal_sql,
+    parse,
     read_call,
     strings_in,
     tables_changed_by,
+    text_of,
     without_outputs,
 )
-from .definitions import declare_columns, statements_of
-from .expressions import FromScope
-from .graph import Store, Value, chosen_by
-from .parsing import parse, text_of
 from .queries import name_of
 from .relations import Either, Relation, Stored, Unknown
 

@@ -13,7 +13,7 @@ from ..problems import unsupported
 from ..schema import Table, fold
 from ..syntax import statements as s
 from ..syntax import tree
-from . import into, variables, writing
+from . import tables, variables, writing
 from .frame import Frame
 from .state import OpenCursor
 
@@ -46,11 +46,11 @@ def run(frame: Frame, statement: s.Statement, data: s.Data) -> None:
             raise SqlError(10734, "Variable assignment is not allowed with UNION or INTO.")
         variables.assign_rows(frame, statement, data, body)
         return
-    query, numbering = into.without_identity(body)
+    query, numbering = tables.without_identity(body)
     data = replace(data, body=query)
     relation = frame.plan(statement, lambda context: result_of(data, context))
     if select.into:
-        session.row_count = into.make_table(frame, select.into, relation, numbering)
+        session.row_count = tables.make_table(frame, select.into, relation, numbering)
     else:
         session.results.append(writing.fetch(frame, relation))
         session.row_count = session.results[-1].table.num_rows

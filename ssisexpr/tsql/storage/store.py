@@ -14,8 +14,9 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
-from ...errors import ResourceError
+from ...errors import InputError, ResourceError
 from ..physical import quote, storage_type
 from ..problems import unsupported
 from ..schema import Definition, Key, Namespace, ObjectName, Table
@@ -336,3 +337,29 @@ class DatabaseStore(Atomic):
     def _swap(self, id_: int, copy: int) -> None:
         self._drop(id_)
         self.engine.run(f"ALTER TABLE u{int(copy)} RENAME TO t{int(id_)}")
+
+
+_open: WeakValueDictionary[Path, DatabaseStore] = WeakValueDictionary()
+_lock = threading.Lock()
+
+
+def open_store(path: Path | None, must_exist: bool = False) -> DatabaseStore:
+    if path is None:
+        return DatabaseStore(None)
+    if must_exist and not path.is_file():
+        raise InputError(f"cannot read {path}: there is no such file", code="no-such-file")
+    path = path.resolve()
+    with _lock:
+        store = _open.get(path)
+        if store and store.users:
+            store.users += 1
+        else:
+            store = _open[path] = DatabaseStore(path)
+        return store
+
+
+def close_store(store: DatabaseStore) -> None:
+    with _lock:
+        store.users -= 1
+        if not store.users:
+            store.engine.close()

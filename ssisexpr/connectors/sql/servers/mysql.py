@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
 from ....errors import InputError, UsageError, show
-from ..functions import may_write
+from ..effects import may_write
 from ..misfits import refuse
 from ..types import SqlType, Unmodelled, name_and_sizes
 from .base import Column, Reach, Row, Server, ServerTable, narrowed

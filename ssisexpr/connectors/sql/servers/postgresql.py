@@ -10,7 +10,7 @@ from sqlalchemy.dialects import postgresql
 
 from ....dtypes.times import is_zoned, time_offsets
 from ....errors import show
-from ..functions import may_write
+from ..effects import may_write
 from ..misfits import MisfitError
 from ..types import SqlType, Unmodelled, name_and_sizes
 from .base import Column, Reach, Row, Server, ServerTable
