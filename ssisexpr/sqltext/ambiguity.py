@@ -77,7 +77,7 @@ def _is_ambiguous(token: Token, next_word: str, sql: str, server: str) -> bool:
     if token.word or token.is_name:
         return token.word not in ("", "?") and not _is_plain_word(text)
     if sql.startswith(("0x", "0X", "$"), token.start):  # as in 0x1DROP and $1DROP
-        return _is_word_character(after) or next_word == "(" or text.startswith(".")
+        return _is_word_character(after) or next_word in ("(", ".") or "." in (after, text[:1])
     # The E of 1EXEC may be an exponent's, and the dot of t.1 a name's.
     follows_name = before in ("]", '"', ".") or _is_word_character(before)
     return text[-1] in "eE+-" or after in ("x", "X") or (text[0] == "." and follows_name)
