@@ -1,17 +1,16 @@
 """SSIS's data-flow transformations: frames in, frames out; no files, no XML."""
 
-from .aggregate import Aggregate
+from .aggregate import Aggregate, Aggregation
 from .derive import CopyColumn, DataConversion, DerivedColumn
 from .dimension import SlowlyChangingDimension
 from .keys import Comparison, Key
 from .lookup import Lookup
 from .merge import Merge
 from .merge_join import MergeJoin
-from .outputs import Outputs
+from .outputs import OutputFrames
 from .pivot import Pivot
 from .sort import Sort
 from .split import ConditionalSplit
-from .tally import Aggregation
 from .union import union_all
 from .unpivot import Unpivot
 
@@ -27,7 +26,7 @@ __all__ = [
     "Lookup",
     "Merge",
     "MergeJoin",
-    "Outputs",
+    "OutputFrames",
     "Pivot",
     "SlowlyChangingDimension",
     "Sort",

@@ -96,7 +96,8 @@ class _Source:
         done = 0
         try:
             for keys, rows in self._keyed:
-                places = np.arange(done, done := done + len(rows))
+                places = np.arange(done, done + len(rows))
+                done += len(rows)
                 bits = [_bits(column) for column in rows.columns]
                 yield pa.record_batch([keys, places, *bits], schema=self._schema)
         except (Exception, KeyboardInterrupt, SystemExit) as error:
@@ -140,7 +141,7 @@ def _restored(bits: pa.Array, kind: pa.DataType) -> pa.Array:
 
 def _explained(error: Exception) -> Exception:
     cause = str(error).partition("\n")[0]
-    if "Out of Memory" in cause:
+    if "Out of Memory" in cause:  # Arrow's stream passes on only the text of DuckDB's error
         message = f"the rows' keys are too large to sort on disk: {cause}"
         return LimitError(message, code="too-large", hint="sort by shorter values")
     hint = "see that TMPDIR is a folder with room for the rows"
