@@ -153,7 +153,7 @@ def scan(sql: str, server: str) -> Iterator[Token]:
         elif kind in ("comment", "unclosed"):
             yield Token("unclosed", text, "", start, len(sql), line)
             return
-        yield Token(kind, text, word, start, at, line)
+        yield tuple.__new__(Token, (kind, text, word, start, at, line))  # quicker than Token()
 
 
 def _comment_end(sql: str, at: int, server: str) -> int:

@@ -9,6 +9,7 @@ import uuid
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,7 @@ class Engine:
         self.stop: BaseException | None = None  # once set, every statement raises it
         self.is_executing = False
         self._raised: BaseException | None = None
+        self._context = copy_context()  # the caller's, for routines on DuckDB's own threads
         self._connection = _connect(path)
         # One that is left open is closed before Python shuts down, when its threads could not end.
         weakref.finalize(self, self._connection.close)
@@ -69,8 +71,8 @@ class Engine:
                 return None
             try:
                 if routine.takes_host:
-                    return routine.body(engine.host, *arguments)
-                return routine.body(*arguments)
+                    arguments = (engine.host, *arguments)
+                return engine._context.copy().run(routine.body, *arguments)
             except BaseException as error:
                 engine._raised = error  # DuckDB passes on only its text
                 raise
@@ -140,7 +142,7 @@ class Engine:
 
     @contextmanager
     def _own_errors(self) -> Iterator[None]:
-        self._raised = None
+        self._raised, self._context = None, copy_context()
         try:
             self.is_executing = True
             yield
