@@ -13,6 +13,7 @@ from ssisexpr import InputError
 from ssisexpr.connectors import Outputs, WriteOptions, as_text
 from ssisexpr.connectors.sql.database import Database
 from ssisexpr.dtypes.types import SsisType
+from ssisexpr.errors import RowError
 from ssisexpr.expression import text_reader
 
 from ...databases import SQLITE, execute
@@ -83,7 +84,7 @@ def test_a_value_is_written_only_if_it_reads_back(server, declared, kept, change
 @pytest.mark.parametrize(("declared", "value"), [("tinyint", 200), ("text", "Łuk")])
 def test_mariadb_is_made_strict(declared, value, mariadb, write):
     execute(mariadb, f"CREATE TABLE t (v {declared})")
-    with pytest.raises(InputError, match=r"Out of range|Incorrect string"):
+    with pytest.raises(RowError, match=r"Out of range|Incorrect string"):
         write(f"{mariadb}#t", pa.table({"v": [value]}), if_exists="append")
 
 

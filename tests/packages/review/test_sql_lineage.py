@@ -135,3 +135,16 @@ def test_another_servers_dialect(tmp_path):
 def test_what_may_write_unseen_is_listed(tmp_path):
     notes = lineage_of(tmp_path, "EXEC etl.Fill 1 EXEC (@sql)").not_followed
     assert [note.rpartition(": ")[2] for note in notes] == ["the procedure etl.Fill", "dynamic SQL"]
+
+
+def test_no_part_of_any_packages_secret_is_shown(tmp_path):
+    for name, secret in (("A", "s3cret"), ("B", "s3cret-tail")):
+        package = Package()
+        connection = package.connection("Db", f"Initial Catalog=Shop;Password={secret};", "OLEDB")
+        package.sql("Q s3cret-tail", f"INSERT T{name} (a) SELECT x FROM [S_s3cret]", connection)
+        package.write(tmp_path / f"{name}.dtsx")
+    lineage = ssisexpr.trace_lineage(tmp_path)
+    shown = f"{lineage.columns()} {lineage.to_openlineage()} {lineage.to_text('TA.a')}"
+    assert "dbo.S_***" in shown
+    assert "s3cret" not in shown
+    assert "-tail" not in shown
