@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from .catalogue import Name, SqlContext
-from .expressions import FromScope, spelt
 from .graph import ALL, Field, Store, Value, chosen_by
-from .queries import QueryReader, common_table, name_of
+from .queries import FromScope, QueryReader, common_table, name_of, spelt
 from .relations import Columns, Relation, Selected, Stored, Unknown
 
 

@@ -23,7 +23,6 @@ from ...sqltext.tokens import FRAGMENTS, Tokens, scan, word_at
 from .catalogue import Module, Name, Server, SqlContext
 from .changes import ChangeReader, fill_by_name, insert, write_unknown
 from .definitions import declare_columns, statements_of
-from .expressions import FromScope
 from .graph import Store, Value, chosen_by
 from .parsing import (
     CALLS,
@@ -39,7 +38,7 @@ from .parsing import (
     text_of,
     without_outputs,
 )
-from .queries import name_of
+from .queries import FromScope, name_of
 from .relations import Either, Relation, Stored, Unknown
 
 _UNREADABLE = "the SQL cannot be read"

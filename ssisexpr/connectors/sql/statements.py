@@ -6,12 +6,7 @@ from typing import NamedTuple
 from ...errors import RefusalError
 from ...options import Option
 from ...sqltext.names import name_parts, names, whole_table
-from ...sqltext.tokens import (
-    UnreadableError,
-    edited,
-    server_of,
-    tokenize,
-)
+from ...sqltext.tokens import UnreadableError, edited, server_of, tokenize
 from ..address import Address
 from .effects import Effect, judge
 from .parameters import Mapped, bind
