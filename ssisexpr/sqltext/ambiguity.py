@@ -3,7 +3,7 @@
 import re
 
 from ..errors import show
-from .tokens import Token, UnreadableError, tokenize, word_at
+from .tokens import Token, Tokens, UnreadableError, tokenize, word_at
 
 # What some servers run, or end a comment at, though it looks like part of one.
 _NO_MERE_COMMENT = {
@@ -32,7 +32,7 @@ def tokenize_strictly(sql: str, server: str) -> list[Token]:
             raise UnreadableError("a backslash before a quote, which servers read in two ways")
         if token.kind == "bracketed" and server == "sqlite" and "]]" in spelling:
             raise UnreadableError("]] in a name, which SQLite does not read as one ]")
-        if _is_ambiguous(token, word_at(tokens, at + 1), sql, server):
+        if _is_ambiguous(tokens, at, sql, server):
             raise UnreadableError(f"{show(spelling[:20])}, which the server may read otherwise")
     return [t if t.word.isascii() else t._replace(word=t.word.upper()) for t in tokens]
 
@@ -62,7 +62,8 @@ def _escapes_a_quote(spelling: str) -> bool:
     return "\\'" in escapes or '\\"' in escapes
 
 
-def _is_ambiguous(token: Token, next_word: str, sql: str, server: str) -> bool:
+def _is_ambiguous(tokens: Tokens, at: int, sql: str, server: str) -> bool:
+    token, next_word = tokens[at], word_at(tokens, at + 1)
     text, before, after = (
         token.text,
         sql[token.start - 1 : token.start],
@@ -79,8 +80,8 @@ def _is_ambiguous(token: Token, next_word: str, sql: str, server: str) -> bool:
     if sql.startswith(("0x", "0X", "$"), token.start):  # as in 0x1DROP and $1DROP
         return _is_word_character(after) or next_word in ("(", ".") or "." in (after, text[:1])
     # The E of 1EXEC may be an exponent's, and the dot of t.1 a name's.
-    follows_name = before in ("]", '"', ".") or _is_word_character(before)
-    return text[-1] in "eE+-" or after in ("x", "X") or (text[0] == "." and follows_name)
+    follows_name = before == "." or _is_word_character(before) or tokens[at - 1].is_identifier
+    return text[-1] in "eE+-" or after in ("x", "X", ".") or (text[0] == "." and follows_name)
 
 
 def _is_word_character(character: str) -> bool:
