@@ -1,7 +1,5 @@
 """Mistakes and risks in a package's expressions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Container, Iterator
 from functools import cache, partial
 
@@ -9,10 +7,11 @@ from ...checker import find_warnings
 from ...dtypes.types import T
 from ...errors import CompileError, Diagnostic, EvaluationError, LimitError, Span, TruncationError
 from ...packages.dtsx.model import Declared, Task, Use
-from ...packages.variables.analysis import NO_LOCALE, NO_VALUE, Analysis, UnknownValueError, masked
+from ...packages.variables.analysis import NO_LOCALE, NO_VALUE, Analysis, UnknownValueError
 from ...packages.variables.system import SET_BY_EVENT
+from ..display import shown_error
 from ..outline import Outline
-from .findings import Finding
+from .findings import Finding, Severity
 from .nulls import NeverNull
 from .structure import NO_PATH_HINT
 
@@ -25,14 +24,10 @@ def expression_findings(outline: Outline) -> Iterator[Finding]:
     for listed in package.expressions:
         analysis = listed.analysis
         never_null = _never_null(analysis, nulls_in)
-        if not (
-            found := [*_of_target(analysis), *_of_expression(analysis, never_null, outline.setters)]
-        ):
+        found = [*_of_target(analysis), *_of_expression(analysis, never_null, outline.setters)]
+        if not found:
             continue
-        hidden = masked(
-            CompileError(analysis.source, found), package.masker, secret=analysis.is_secret
-        )
-        assert isinstance(hidden, CompileError)
+        hidden = shown_error(package, analysis, CompileError(analysis.source, found))
         for diagnostic in hidden.diagnostics:
             finding = Finding(listed.file, listed.line, listed.place, hidden.source, diagnostic)
             yield finding.as_disabled() if listed.disabled else finding
@@ -119,11 +114,6 @@ def _of_failure(analysis: Analysis, settable: Container[Declared]) -> Diagnostic
     if part:  # a data flow fails only when a row comes, and only if told to
         certain = certain and part.on_error == "fail" and not isinstance(error, TruncationError)
     message = error.message + (", with the variables' saved values" if analysis.reads else "")
-    return Diagnostic(
-        error.code,
-        message,
-        span,
-        error.hint,
-        severity="error" if certain else "warning",
-        ssis_code=getattr(error, "ssis_code", None),
-    )
+    severity: Severity = "error" if certain else "warning"
+    ssis_code = error.ssis_code if isinstance(error, EvaluationError) else None
+    return Diagnostic(error.code, message, span, error.hint, severity=severity, ssis_code=ssis_code)

@@ -17,7 +17,7 @@ Severity = Literal["error", "warning"]
 
 @dataclass(frozen=True)
 class Finding:
-    """A diagnostic with its place. `source` is empty where no expression is at fault."""
+    """A diagnostic and its location. `source` is empty where no expression is at fault."""
 
     file: str
     line: int
@@ -50,9 +50,8 @@ class Finding:
         if self.severity != "error":
             return self
         message = self.message + " (in a disabled task)"
-        return replace(
-            self, diagnostic=replace(self.diagnostic, severity="warning", message=message)
-        )
+        warning = replace(self.diagnostic, severity="warning", message=message)
+        return replace(self, diagnostic=warning)
 
     def render(self) -> str:
         found = self.diagnostic
@@ -60,8 +59,11 @@ class Finding:
         if self.source:
             return found.render(self.source, where)
         lines = [f"{found.severity}[{found.code}]: {found.message}"]
-        lines += [f"  in {where}"] if where else []
-        return "\n".join(lines + ([f"  hint: {found.hint}"] if found.hint else []))
+        if where:
+            lines.append(f"  in {where}")
+        if found.hint:
+            lines.append(f"  hint: {found.hint}")
+        return "\n".join(lines)
 
     def to_json(self) -> dict[str, Any]:
         found = self.diagnostic
@@ -92,12 +94,8 @@ def as_sarif(findings: Sequence[Finding]) -> dict[str, Any]:
 def _sarif_result(finding: Finding) -> dict[str, Any]:
     found, path = finding.diagnostic, Path(finding.file)
     uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="replace")
-    location: dict[str, Any] = {
-        "physicalLocation": {
-            "artifactLocation": {"uri": uri},
-            "region": {"startLine": finding.line},
-        }
-    }
+    physical = {"artifactLocation": {"uri": uri}, "region": {"startLine": finding.line}}
+    location: dict[str, Any] = {"physicalLocation": physical}
     if finding.place:
         location["logicalLocations"] = [{"fullyQualifiedName": finding.place}]
     return {

@@ -1,45 +1,53 @@
-"""Mistakes in how a package's parts are joined."""
+"""Mistakes in how a package's parts are joined, and loops that do nothing with their items."""
 
-from __future__ import annotations
-
+import re
 from collections.abc import Iterator
+from functools import partial
 
-from ...errors import Diagnostic, Span
+from ...errors import Diagnostic, Error, Span
 from ...packages.controlflow.child_packages import member_called
+from ...packages.controlflow.tasks.base.description import Call
 from ...packages.dataflow.plan import Node
 from ...packages.dtsx.flow_model import Component, Flow, Port
-from ...packages.dtsx.model import Task
+from ...packages.dtsx.model import Declared, Site, Task, Use
+from ...packages.dtsx.reader import read_package
+from ...packages.variables.loaded_package import LoadedPackage
 from ..outline import Outline
 from .findings import Finding, Severity
 
 NO_PATH_HINT = "SSIS will not run it until its input is connected or mapped again"
 
 
-def finding_at(
+def _finding_at(
     outline: Outline,
     task: Task,
-    names: tuple[str, ...],
-    line: int,
     code: str,
     message: str,
     hint: str,
+    component: Component | None = None,
+    output: Port | None = None,
+    *,
+    line: int | None = None,
     severity: Severity = "warning",
 ) -> Finding:
-    mask = outline.package.masker.message
-    found = Diagnostic(code, mask(message), Span(0, 0), mask(hint), severity=severity)
-    return Finding(outline.package.file, line, mask("/".join(task.path + names)), "", found)
+    """A finding on a task, on a component of it, or on an output of that component."""
+    parts = [part for part in (component, output) if part]
+    place = "/".join([*task.path, *(part.name for part in parts)])
+    line = line or (parts[-1].line if parts else task.xml.line)
+    found = Diagnostic(code, message, Span(0, 0), hint, severity=severity)
+    return Finding(outline.package.file, line, place, "", found)
 
 
 def structure_findings(outline: Outline) -> Iterator[Finding]:
     yield from _missing_connections(outline)
     for task in outline.steps:
-        for component in task.flow.components if task.flow else ():
-            for finding in _missing_columns(outline, task, component):
-                yield finding if task in outline.running else finding.as_disabled()
+        for finding in _missing_columns(outline, task):
+            yield finding if task in outline.running else finding.as_disabled()
     for task in outline.running:
         yield from _missing_package(outline, task)
         for node in outline.nodes(task).values():
             yield from _dropped_rows(outline, task, node)
+    yield from _ignored_items(outline)
 
 
 def _missing_connections(outline: Outline) -> Iterator[Finding]:
@@ -47,19 +55,13 @@ def _missing_connections(outline: Outline) -> Iterator[Finding]:
     named = set()
     for task in outline.running:
         for component, connection in outline.connections(task):
-            if connection.saved is None:
-                name = outline.connection_name(connection.name, connection.name)
-                if name not in named:
-                    named.add(name)
-                    yield finding_at(
-                        outline,
-                        task,
-                        (component.name,) if component else (),
-                        component.line if component else task.xml.line,
-                        "missing-connection",
-                        f'the connection "{name}" is not among the files',
-                        "a project's connection is a .conmgr file beside its packages",
-                    )
+            name = outline.connection_name(connection.name, connection.name)
+            if connection.saved or name in named:
+                continue
+            named.add(name)
+            message = f'the connection "{name}" is not among the files'
+            hint = "a project's connection is a .conmgr file beside its packages"
+            yield _finding_at(outline, task, "missing-connection", message, hint, component)
 
 
 def _missing_package(outline: Outline, task: Task) -> Iterator[Finding]:
@@ -71,38 +73,36 @@ def _missing_package(outline: Outline, task: Task) -> Iterator[Finding]:
     if not is_set and not member_called(outline.package.project, call.name.text):
         message = f"the package {call.name.shown} is not among the files"
         hint = "a child package is looked for beside its caller"
-        yield finding_at(outline, task, (), task.xml.line, "missing-package", message, hint)
+        yield _finding_at(outline, task, "missing-package", message, hint)
 
 
-def _missing_columns(outline: Outline, task: Task, component: Component) -> Iterator[Finding]:
-    """Those that an expression reads are reported with that expression."""
-    flow, package = task.flow, outline.package
-    assert flow
+def _missing_columns(outline: Outline, task: Task) -> Iterator[Finding]:
+    if not task.flow:
+        return
+    nodes, broken = outline.nodes(task), partial(_finding_at, outline, task, "broken-reference")
+    for component in task.flow.components:
+        for name, line in _unfed_columns(outline.package, task.flow, component):
+            message = f"no path brings the column {name} to this component"
+            yield broken(message, NO_PATH_HINT, component, line=line, severity="error")
+        if component in nodes:
+            for error in nodes[component].refusals:
+                if error.code == "unmapped-column":
+                    yield broken(error.message, NO_PATH_HINT, component, severity="error")
+
+
+def _unfed_columns(
+    package: LoadedPackage, flow: Flow, component: Component
+) -> Iterator[tuple[str, int]]:
+    """Their names and lines. Those that an expression reads are reported with that expression."""
     for port in component.inputs:
         arriving = flow.arriving(port)
         for used in (each for each in port.columns if each.lineage not in arriving):
             sites = (site for site in package.saved.sites if site.component is component)
             analyses = map(package.analyser.analyse, sites)
-            if any(a.columns[n].lineage == used.lineage for a in analyses for n in a.reads_columns):
-                continue
-            name = (
-                used.name or flow.columns.get(used.lineage, port.outside(used)).name or used.lineage
-            )
-            yield finding_at(
-                outline,
-                task,
-                (component.name,),
-                used.line,
-                "broken-reference",
-                f"no path brings the column {name} to this component",
-                NO_PATH_HINT,
-                "error",
-            )
-    node = outline.nodes(task).get(component)
-    for error in node.refusals if node else ():
-        if error.code == "unmapped-column":
-            arguments = ("broken-reference", error.message, NO_PATH_HINT)
-            yield finding_at(outline, task, (component.name,), component.line, *arguments, "error")
+            read = {each.columns[name].lineage for each in analyses for name in each.reads_columns}
+            if used.lineage not in read:
+                made = flow.columns.get(used.lineage, port.outside(used))
+                yield used.name or made.name or used.lineage, used.line
 
 
 def _dropped_rows(outline: Outline, task: Task, node: Node) -> Iterator[Finding]:
@@ -113,15 +113,9 @@ def _dropped_rows(outline: Outline, task: Task, node: Node) -> Iterator[Finding]
     for output in component.outputs:
         gets_rows = output in node.description.catches or _gets_failures(flow, component, output)
         if gets_rows and not flow.is_joined(output):
-            yield finding_at(
-                outline,
-                task,
-                (component.name, output.name),
-                output.line,
-                "rows-dropped",
-                f'the rows that go to "{output.name}" are lost: no path leaves it',
-                "send them to a destination, or to a Row Count if that is meant",
-            )
+            message = f'the rows that go to "{output.name}" are lost: no path leaves it'
+            hint = "send them to a destination, or to a Row Count if that is meant"
+            yield _finding_at(outline, task, "rows-dropped", message, hint, component, output)
 
 
 def _gets_failures(flow: Flow, component: Component, output: Port) -> bool:
@@ -133,3 +127,87 @@ def _gets_failures(flow: Flow, component: Component, output: Port) -> bool:
         ports = tuple(filter(flow.is_joined, ports[: ports.index(output)][-1:]))
     parts = (part for port in ports if not port.is_error for part in (port, *port.columns))
     return any("redirect" in (part.on_error, part.on_truncation) for part in parts)
+
+
+def _ignored_items(outline: Outline) -> Iterator[Finding]:
+    """Each Foreach Loop that does nothing with its items."""
+    for loop, step in outline.running.items():
+        has_items = loop.enumerator and loop.enumerator.data
+        if not has_items or not any(child in outline.running for child in loop.children):
+            continue
+        mapped = outline.find(step.description.assigns, loop)
+        plain = list(filter(outline.shows_assignments, mapped))
+        if step.kind is None or _is_used(outline, loop, plain):
+            continue
+        names = " or ".join(variable.name for variable in plain or mapped)
+        problem = f"nothing inside it reads {names}"
+        hint = "a file's path is usually set by an expression on its connection's ConnectionString"
+        if not mapped:
+            problem, hint = "it maps its item to no variable", "add one under Variable Mappings"
+        elif not plain:
+            problem = f"{names} has an expression, which hides what the loop assigns"
+            hint = "set the variable's EvaluateAsExpression to False"
+        message = f"this loop does not use its items: {problem}"
+        yield _finding_at(outline, loop, "loop-ignores-item", message, hint)
+
+
+def _is_used(outline: Outline, loop: Task, mapped: list[Declared]) -> bool:
+    # The handlers of the containers around it also run for the events inside it.
+    handlers = (task for around in loop.outwards() for h in around.handlers for task in h.walk())
+    inside = {task for task in (*loop.walk(), *handlers) if task in outline.running} - {loop}
+    used: set[Declared] = set()
+    connections = set()
+    for task in inside:
+        described = outline.steps[task].description
+        if described.call and _child_may_use(outline, described.call, mapped):
+            return True
+        listed = set(_listed_by(task))
+        names = [*described.uses, *(described.assigns if described.needs_function else ()), *listed]
+        used.update(outline.find(names, task), (each for each in mapped if each.id in listed))
+        connections |= {connection.saved for _, connection in outline.connections(task)}
+        code = described.code.source if described.code else ""
+        for each in outline.package.saved.connections:
+            if each.name in listed or each.id in listed or f'"{each.name}"' in code:
+                connections.add(each)
+
+    def runs_inside(site: Site) -> bool:
+        if site.use is Use.VARIABLE:
+            return False  # it runs only when it is read
+        is_between = site.task is loop and site.owner in loop.constraints
+        return site.task in inside or is_between or (bool(site.owner) and site.owner in connections)
+
+    package = outline.package
+    waiting = [site for site in package.saved.sites if runs_inside(site)]
+    waiting += filter(None, map(package.saved.site, used))
+    while waiting:
+        new = package.analyser.analyse(waiting.pop()).reads.keys() - used
+        used |= new
+        waiting += filter(None, map(package.saved.site, new))
+    return bool(used.intersection(mapped))
+
+
+def _listed_by(task: Task) -> Iterator[str]:
+    """The names and ids in a task's settings, whatever its kind."""
+    if not task.data or task.is_container:
+        return
+    for element in task.data.walk():
+        texts = [element.text] if task.flow else [element.text, *element.attributes.values()]
+        for text in texts:
+            if len(text) < 10_000:
+                yield from (each.strip() for each in re.split("[,;]", text))
+                yield from re.findall(r"\w+::\w+|\{[0-9A-F-]{36}\}", text)
+
+
+def _child_may_use(outline: Outline, call: Call, mapped: list[Declared]) -> bool:
+    """A child reaches its caller's variables by a configuration, or by naming them."""
+    project = outline.package.project
+    if not (member := member_called(project, call.name.text)):
+        return bool(mapped)
+    try:
+        child = read_package(project, member)
+    except Error:
+        return bool(mapped)
+    named = {each.source for each in child.configurations}
+    named |= {name for task in child.tasks for name in _listed_by(task)}
+    names = {name for each in mapped for name in (each.name, each.name.partition("::")[2])}
+    return bool(named & names)

@@ -1,7 +1,5 @@
 """Reads a package's tasks, constraints, variables, connections and configurations."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,6 +7,7 @@ from types import MappingProxyType
 
 from ...dtypes import SsisType
 from .document import DTS, SSIS, Element, is_true, number, parse_readable
+from .flow_reader import read_flow
 from .kinds import PROJECT_TYPES, VARIANT_TYPES
 from .model import (
     Configuration,
@@ -19,7 +18,6 @@ from .model import (
     SavedPackage,
     Task,
 )
-from .pipeline import read_flow
 from .project import Project
 from .shared_connections import project_connections
 from .sites import find_sites
@@ -195,9 +193,8 @@ def _project_parameters(root: Element) -> Mapping[str, Declared]:
 def _package_parameter(element: Element) -> Declared:
     settings = element.settings()
     properties = element.all(DTS + "Property")
-    value = next(
-        (p for p in properties if p.attributes.get(DTS + "Name") == "ParameterValue"), None
-    )
+    values = (each for each in properties if each.attributes.get(DTS + "Name") == "ParameterValue")
+    value = next(values, None)
     parameter = Declared(
         "$Package::" + settings.get("ObjectName", ""),
         _variant_type(element) or (_variant_type(value) if value else None),

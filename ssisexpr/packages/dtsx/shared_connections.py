@@ -3,8 +3,6 @@
 A file that was copied, or left behind when its connection was renamed, keeps its id or its name.
 """
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -52,8 +50,7 @@ class _Uses:
     def names(self) -> dict[str, set[str]]:
         """The names, in lower case, that data flows give to each id."""
         names: defaultdict[str, set[str]] = defaultdict(set)
-        flows = (task.flow for task in self._root.walk() if task.flow)
-        for use in (use for flow in flows for each in flow.components for use in each.connections):
+        for use in self._root.connection_uses():
             if use.name:
                 names[use.id.upper()].add(use.name.casefold())
         return dict(names)

@@ -1,7 +1,5 @@
 """Where in a package the expressions stand."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 
@@ -52,8 +50,9 @@ def _of_task(task: Task, file: str, data: bytes) -> Iterator[Site]:
         yield from _of_properties(link.xml, link, file, task, (link.name,))
     if task.data and task.data.name == "ExpressionTask":
         yield from saved_in(Use.TASK, task.data, task, "Expression")
-    for component in task.flow.components if task.flow else ():
-        yield from _of_component(component, task, file)
+    if task.flow:
+        for component in task.flow.components:
+            yield from _of_component(component, task, file)
 
 
 def _of_properties(
@@ -63,10 +62,9 @@ def _of_properties(
         if found.text.strip():
             name = found.attributes.get(DTS + "Name", "")
             target = component_property(task.flow, name) if owner is task and task.flow else None
-            place = (*names, name)
-            yield Site(
-                Use.PROPERTY, found.text, file, found.line, task, place, *(target or (owner, name))
-            )
+            holder, setting = target or (owner, name)
+            path = (*names, name)
+            yield Site(Use.PROPERTY, found.text, file, found.line, task, path, holder, setting)
 
 
 def component_property(flow: Flow, name: str) -> tuple[Component, str] | None:

@@ -1,7 +1,5 @@
 """Send Mail Task: writes its message to the output folder, and sends nothing."""
 
-from __future__ import annotations
-
 import datetime as dt
 import mimetypes
 import ntpath
@@ -39,7 +37,8 @@ class SendMail(TaskKind):
 
     @classmethod
     def read(cls, saved: SavedTask) -> Self:
-        for child in saved.task.data.children if saved.task.data else ():
+        children = saved.task.data.children if saved.task.data else ()
+        for child in children:
             if child.name == "Attachments":
                 saved.saved["Attachments"] = child.plain().get("FileName", "")
         listed = saved.need(saved.value("FileAttachments", "Attachments"))

@@ -1,6 +1,4 @@
-"""A Python function in place of a script, a program, a transfer or any other task."""
-
-from __future__ import annotations
+"""A Python replacement for a script, a program, a transfer or any other task."""
 
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Balanced Data Distributor: deals whole batches to its outputs in turn."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Self
@@ -28,10 +26,10 @@ class BalancedDataDistributor(ComponentKind):
         return Description()
 
     def start(self, environment: Environment) -> Operator:
-        return _Dealing(self)
+        return _DistributorOperator(self)
 
 
-class _Dealing(Operator):
+class _DistributorOperator(Operator):
     def __init__(self, kind: BalancedDataDistributor) -> None:
         self._turns = cycle(kind.outputs)
 

@@ -1,7 +1,5 @@
 """Conditional Split: each row goes to the first output whose condition holds."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -52,10 +50,10 @@ class ConditionalSplit(ComponentKind):
         )
 
     def start(self, environment: Environment) -> Operator:
-        return _Splitting(self)
+        return _SplitOperator(self)
 
 
-class _Splitting(Operator):
+class _SplitOperator(Operator):
     def __init__(self, kind: ConditionalSplit) -> None:
         self._kind = kind
         self._names = names_read(kind.cases.values())

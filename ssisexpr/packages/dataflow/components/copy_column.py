@@ -1,7 +1,5 @@
 """Copy Column: adds a copy of some columns."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 
@@ -29,10 +27,10 @@ class CopyColumn(ComponentKind):
         return Description(origins_of(self.copies), operation=Compute(values_of(self.copies)))
 
     def start(self, environment: Environment) -> Operator:
-        return _Copying(self)
+        return _CopyColumnOperator(self)
 
 
-class _Copying(Operator):
+class _CopyColumnOperator(Operator):
     def __init__(self, kind: CopyColumn) -> None:
         self._kind = kind
 

@@ -1,7 +1,5 @@
 """The type in which a column of the flow is sent to its table, and how it gets that type."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import pyarrow.compute as pc
@@ -12,7 +10,7 @@ from .....dtypes.types import STRINGS, TEMPORALS, T
 from .....errors import UnsupportedError
 from .....expression import Expression
 from ....resources.databases.sessions import TableTypes
-from .conversion import TEXT, TEXTS, Preparation, Values, cast, converted
+from .conversion import TEXT, TEXTS, ArrowValues, Preparation, cast, converted
 
 _UNICODE = (T.WSTR, T.NTEXT)
 _LONGEST_UNICODE = 4000
@@ -90,7 +88,7 @@ def conversion_steps(
     return converted(name, before, after, locale)
 
 
-def _without_surplus_spaces(longest: int, texts: Values) -> Values:
+def _without_surplus_spaces(longest: int, texts: ArrowValues) -> ArrowValues:
     """SQL Server drops spaces past the end of a column without complaint."""
     fits = pc.less_equal(pc.utf8_length(pc.utf8_rtrim(texts, " ")), longest)
     return pc.if_else(fits, pc.utf8_slice_codeunits(texts, 0, longest), texts)
