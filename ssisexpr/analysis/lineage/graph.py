@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Literal, NamedTuple
 
 ALL = "*"  # the name of a dataset's columns, where they are not known one by one
@@ -12,7 +13,7 @@ ALL = "*"  # the name of a dataset's columns, where they are not known one by on
 
 class Place(NamedTuple):
     file: str
-    task: str  # its place in the package
+    task: str  # its path in the package
     component: str = ""
 
     @property
@@ -153,7 +154,89 @@ class Graph:
                     found.append(each)
         return found
 
+    def reword(
+        self, starts: Iterable[Value], new_for: Callable[[set[str]], dict[str, str]]
+    ) -> None:
+        """Replace the texts that the graph shows. `new_for` gets all, and maps those to change."""
+        values = self.values(starts)
+        shown: list[tuple[object, str]] = [*product(values, ("name", "how", "gap"))]
+        shown += product(self.stores.values(), ("name", "database", "sheet", "location"))
+        places = {
+            *self.touched,
+            *(p for p, _ in self.unread),
+            *(v.place for v in values if v.place),
+        }
+        texts = {getattr(each, key) or "" for each, key in shown}
+        new = new_for(texts.union((what for _, what in self.unread), *(p[1:] for p in places)))
+        for each, key in shown:
+            if (text := getattr(each, key)) in new:
+                setattr(each, key, new[text])
+        moved = {p: Place(p.file, *(new.get(text, text) for text in p[1:])) for p in places}
+        for value in values:
+            value.place = value.place and moved[value.place]
+        touched, self.touched = self.touched, defaultdict(dict)
+        for place, stores in touched.items():
+            self.touched[moved[place]] |= stores
+        self.unread = {(moved[place], new.get(what, what)): None for place, what in self.unread}
+
     def written(self) -> list[Field]:
         """Every column that is written, in the order of their datasets' names."""
         stores = sorted(self.stores.values(), key=lambda store: str(store).casefold())
         return [f for store in stores for f in store.fields.values() if f.inputs and f.is_stored]
+
+
+Found = frozenset[Value]
+
+
+class Origins:
+    """The first origins and the gaps behind each value. Tables can fill each other in a circle."""
+
+    def __init__(self, behind: Callable[[Value], list[Value]]) -> None:
+        self._behind = behind
+        self._found: dict[Value, Found] = {}
+
+    def of(self, values: Iterable[Value]) -> Found:
+        values = list(values)
+        for value in values:
+            if value not in self._found:
+                for circle in self._circles(value):
+                    self._settle(circle)
+        return _united(self._found[value] for value in values)
+
+    def _settle(self, circle: list[Value]) -> None:
+        behind = (self._found.get(each) for value in circle for each in self._behind(value))
+        own = frozenset(v for v in circle if v.gap or (isinstance(v, Field) and v.is_origin))
+        found = _united([own, *filter(None, behind)])
+        if len(circle) > 1 and not any(isinstance(each, Field) for each in found):
+            found |= {each for each in circle if isinstance(each, Field) and each.is_stored}
+        self._found |= dict.fromkeys(circle, found)
+
+    def _circles(self, start: Value) -> Iterator[list[Value]]:
+        """Tarjan's strongly connected components, each after those behind it."""
+        number, lowest, unsettled = {start: 0}, {start: 0}, [start]
+        path = [(start, iter(self._behind(start)), 0)]
+        while path:
+            value, rest, at = path[-1]
+            if (each := next(rest, None)) is None:
+                path.pop()
+                if lowest[value] == number[value]:
+                    yield unsettled[at:]
+                    del unsettled[at:]
+                else:
+                    parent = path[-1][0]
+                    lowest[parent] = min(lowest[parent], lowest[value])
+            elif each in self._found:
+                continue
+            elif each in number:
+                lowest[value] = min(lowest[value], number[each])
+            else:
+                number[each] = lowest[each] = len(number)
+                path.append((each, iter(self._behind(each)), len(unsettled)))
+                unsettled.append(each)
+
+
+def _united(sets: Iterable[Found]) -> Found:
+    """Most values add nothing to the one behind them, and share its set."""
+    distinct = sorted(set(sets), key=len) or [frozenset()]
+    largest = distinct.pop()
+    return largest if all(each <= largest for each in distinct) else largest.union(*distinct)

@@ -1,23 +1,24 @@
-"""The relation that a query gives."""
+"""The relation that a query gives, and what each expression in it is made of."""
 
 from __future__ import annotations
 
-from abc import abstractmethod
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from .catalogue import Name
-from .expressions import ExpressionReader, Scope, spelt
-from .graph import Value, chosen_by
-from .relations import Either, Relation, Selected, Unknown
+from .catalogue import Name, Server, SqlContext
+from .graph import ALL, Value, chosen_by
+from .parsing import marker_of, spelling
+from .relations import Either, Relation, Selected, Unknown, any_has, column_among
 
 _OPEN_FUNCTIONS = {"string_split", "openjson", "generate_series", "nodes", "unnest"}
 _AFTER_THE_LIST = ("group", "having", "qualify")  # the clauses that may use its aliases
 _MOST_STARS = 150  # within one another; each can double a query's columns
 
 
-def common_table(name: Name, scope: Scope) -> Relation | None:
+def common_table(name: Name, scope: FromScope) -> Relation | None:
     """The nearest table of WITH that a bare name stands for."""
     found = (each.common.get(name[-1].casefold()) for each in scope.outwards())
     return None if any(name[:-1]) else next(filter(None, found), None)
@@ -34,7 +35,63 @@ def name_of(table: exp.Expr) -> Name:
     return (*parts, spelt(this))
 
 
-class QueryReader(ExpressionReader):
+def _named(item: exp.Expr) -> tuple[str, exp.Expr]:
+    """An item of a select list as its name and its expression."""
+    if isinstance(item, exp.EQ) and (item.this.is_string or isinstance(item.this, exp.Column)):
+        return item.this.name, item.expression.unnest()
+    value = item.unalias()
+    value = value.unnest() if isinstance(value, exp.Paren) else value
+    name = item.args.get("alias") or (value.this if isinstance(value, exp.Column) else None)
+    return spelt(name), value
+
+
+_NO_COLUMNS = {"$action", "sysdate", "systimestamp", "rownum", "system_user", "session_user"}
+_METHODS = {"value", "query", "exist", "nodes", "tostring"}  # of XML and of hierarchies
+_TAKE_A_DATE_PART = {"datediff_big", "date_bucket", "datepart", "datename"}
+
+
+@dataclass
+class FromScope:
+    """The relations of one FROM, each with its alias or its name's last part."""
+
+    outer: FromScope | None = None
+    relations: list[tuple[str, Relation]] = field(default_factory=list)
+    common: dict[str, Relation] = field(default_factory=dict)  # the tables of WITH
+    conditions: list[Value | None] = field(default_factory=list)
+    aliases: dict[str, Value] = field(default_factory=dict)  # of the select list, for ORDER BY
+
+    def outwards(self) -> Iterator[FromScope]:
+        scope: FromScope | None = self
+        while scope:
+            yield scope
+            scope = scope.outer
+
+    def named(self, alias: str) -> list[Relation]:
+        for scope in self.outwards():
+            if found := [each for name, each in scope.relations if name == alias.casefold()]:
+                return found
+        return []
+
+
+def spelt(name: exp.Expr | None) -> str:
+    """A name, with the # or ## that sqlglot takes off."""
+    if name is None:
+        return ""
+    prefix = "##" if name.args.get("global_") else "#" if name.args.get("temporary") else ""
+    return prefix + name.name.removeprefix(prefix)
+
+
+def _values_of(relation: Relation) -> list[Value]:
+    columns = relation.columns()
+    return [relation.column(ALL)] if columns is None else [value for _, value in columns]
+
+
+class QueryReader(ABC):
+    def __init__(self, context: SqlContext, server: Server, variables: dict[str, Value]) -> None:
+        self.context, self.server, self.variables = context, server, variables
+        self.graph, self.place = context.catalogue.graph, context.place
+        self.dialect = "tsql"  # of the statement in hand
+
     @abstractmethod
     def table(self, name: Name) -> Relation:
         """A table or a view that is read."""
@@ -43,13 +100,13 @@ class QueryReader(ExpressionReader):
     def remote(self, server: str, sql: str) -> Relation:
         """What OPENQUERY gives."""
 
-    def with_common_tables(self, node: exp.Expr, outer: Scope | None) -> Scope:
-        scope = Scope(outer)
+    def with_common_tables(self, node: exp.Expr, outer: FromScope | None) -> FromScope:
+        scope = FromScope(outer)
         for each in node.args["with_"].expressions if node.args.get("with_") else ():
             scope.common[each.alias.casefold()] = self._aliased(each.this, each, scope)
         return scope
 
-    def _aliased(self, node: exp.Expr, alias: exp.Expr, scope: Scope) -> Relation:
+    def _aliased(self, node: exp.Expr, alias: exp.Expr, scope: FromScope) -> Relation:
         if isinstance(node, exp.SetOperation):
             return self._united(node, scope, alias)
         return self.renamed(self.query(node, scope), alias.alias_column_names)
@@ -62,7 +119,7 @@ class QueryReader(ExpressionReader):
         items = [(name, value) for name, (_, value) in zip(names, columns, strict=True)]
         return Selected(self.graph, self.place, items, relation.rows)
 
-    def query(self, node: exp.Expr, outer: Scope | None) -> Relation:
+    def query(self, node: exp.Expr, outer: FromScope | None) -> Relation:
         scope = self.with_common_tables(node, outer)
         match node:
             case exp.Select():
@@ -75,7 +132,7 @@ class QueryReader(ExpressionReader):
                 return self._values(node, scope)
         return Unknown(self.place, "a part of the SQL cannot be read")
 
-    def _select(self, node: exp.Select, scope: Scope) -> Relation:
+    def _select(self, node: exp.Select, scope: FromScope) -> Relation:
         self.add_sources(node, scope)
         items: list[tuple[str, Value] | Relation] = []
         assigned = []
@@ -102,7 +159,7 @@ class QueryReader(ExpressionReader):
             return Unknown(self.place, "the SQL has too many * within one another")
         return selected
 
-    def _values(self, node: exp.Expr, scope: Scope) -> Relation:
+    def _values(self, node: exp.Expr, scope: FromScope) -> Relation:
         rows = [
             row.expressions if isinstance(row, exp.Tuple) else [row] for row in node.expressions
         ]
@@ -118,7 +175,7 @@ class QueryReader(ExpressionReader):
             items.append(("", Value("", self.place, inputs=values)))
         return Selected(self.graph, self.place, items)
 
-    def _united(self, node: exp.Expr, scope: Scope, alias: exp.Expr | None = None) -> Relation:
+    def _united(self, node: exp.Expr, scope: FromScope, alias: exp.Expr | None = None) -> Relation:
         """The later queries may read the table of WITH that `alias` names."""
         later = []
         while isinstance(node, exp.SetOperation):
@@ -151,12 +208,12 @@ class QueryReader(ExpressionReader):
 
     # FROM
 
-    def add_sources(self, node: exp.Expr, scope: Scope) -> None:
+    def add_sources(self, node: exp.Expr, scope: FromScope) -> None:
         if clause := node.args.get("from_"):
             self.add_source(clause.this, scope)
         self._add_joins(node, scope)
 
-    def _add_joins(self, node: exp.Expr, scope: Scope) -> None:
+    def _add_joins(self, node: exp.Expr, scope: FromScope) -> None:
         for join in node.args.get("joins") or ():
             self.add_source(join.this, scope)
             self.choose(scope, join.args.get("on"))
@@ -164,7 +221,7 @@ class QueryReader(ExpressionReader):
                 scope.conditions += [each.column(name) for _, each in scope.relations[-1:]]
             self._add_pivots(join, scope, 0)
 
-    def add_source(self, node: exp.Expr, scope: Scope) -> None:
+    def add_source(self, node: exp.Expr, scope: FromScope) -> None:
         start, inner = len(scope.relations), node.this
         is_bare = isinstance(node, exp.Subquery) and not node.alias
         if is_bare and isinstance(inner, exp.Table | exp.Subquery):  # joins in parentheses
@@ -176,20 +233,22 @@ class QueryReader(ExpressionReader):
         self._add_pivots(node, scope, start)
         self._add_joins(node, scope)
 
-    def _source(self, node: exp.Expr, scope: Scope) -> tuple[str, Relation]:
+    def _source(self, node: exp.Expr, scope: FromScope) -> tuple[str, Relation]:
         inner = node.this
         if isinstance(node, exp.Values):
             return "", self.renamed(self._values(node, scope), node.alias_column_names)
         if isinstance(inner, exp.Query | exp.Values):
             # Only APPLY sees the tables before it.
-            seen = scope if isinstance(node, exp.Lateral) else Scope(scope.outer, [], scope.common)
+            seen = (
+                scope if isinstance(node, exp.Lateral) else FromScope(scope.outer, [], scope.common)
+            )
             return "", self._aliased(inner, node, seen)
         if isinstance(node, exp.Table) and not (inner is None or inner.find(exp.Func)):
             name = name_of(node)
             return node.name, common_table(name, scope) or self.table(name)
         return "", self._function(node, scope)
 
-    def _function(self, node: exp.Expr, scope: Scope) -> Relation:
+    def _function(self, node: exp.Expr, scope: FromScope) -> Relation:
         call = node.find(exp.Func) or node
         name = call.name if isinstance(call, exp.Anonymous) else call.key
         arguments = call.expressions
@@ -202,10 +261,10 @@ class QueryReader(ExpressionReader):
         gap = "" if name.lower() in _OPEN_FUNCTIONS else f"the function {name} cannot be read"
         return Unknown(self.place, gap, value.how, value.inputs)
 
-    def _add_pivots(self, node: exp.Expr, scope: Scope, start: int) -> None:
+    def _add_pivots(self, node: exp.Expr, scope: FromScope, start: int) -> None:
         """Each takes the place of the relations from `start` on."""
         for pivot in node.args.get("pivots") or ():
-            inner = Scope(scope.outer, scope.relations[start:])
+            inner = FromScope(scope.outer, scope.relations[start:])
             items: list[tuple[str, Value] | Relation] = []
             for labels in pivot.args.get("fields") or ():
                 key, names = labels.this.name, [each.output_name for each in labels.expressions]
@@ -221,12 +280,79 @@ class QueryReader(ExpressionReader):
             made_relation = Selected(self.graph, self.place, items)
             scope.relations[start:] = [(pivot.alias.casefold(), made_relation)]
 
+    # Expressions
 
-def _named(item: exp.Expr) -> tuple[str, exp.Expr]:
-    """An item of a select list as its name and its expression."""
-    if isinstance(item, exp.EQ) and (item.this.is_string or isinstance(item.this, exp.Column)):
-        return item.this.name, item.expression.unnest()
-    value = item.unalias()
-    value = value.unnest() if isinstance(value, exp.Paren) else value
-    name = item.args.get("alias") or (value.this if isinstance(value, exp.Column) else None)
-    return spelt(name), value
+    def variable(self, name: str) -> Value:
+        return self.variables.setdefault(name.casefold(), Value(name, self.place))
+
+    def choose(self, scope: FromScope, *clauses: exp.Expr | None) -> None:
+        for clause in filter(None, clauses):
+            value = self._gathered(clause, scope)
+            scope.conditions += value.inputs + value.conditions
+
+    def value(self, node: exp.Expr, scope: FromScope, name: str) -> Value:
+        if isinstance(node, exp.Column) and node.name.lower() not in _NO_COLUMNS:
+            return self.column(node, scope)
+        value = self._gathered(node, scope)
+        is_marker = isinstance(node, exp.Placeholder | exp.Parameter) and value.inputs
+        value.name, value.how = name, "" if is_marker else spelling(node, self.dialect)
+        return value
+
+    def _gathered(self, root: exp.Expr, scope: FromScope) -> Value:
+        value = Value("", self.place)
+        stack = [(root, value.inputs)]
+        while stack:
+            node, found = stack.pop()
+            inner = list(node.iter_expressions())
+            match node:
+                case exp.Star() if not isinstance(node.parent, exp.Count):  # as in CHECKSUM(*)
+                    found += [v for _, relation in scope.relations for v in _values_of(relation)]
+                case exp.Literal():
+                    if gap := self.context.doubt_of(node.name, is_quoted=node.is_string):
+                        found.append(Value("", self.place, gap=gap))
+                case exp.National():
+                    inner = [exp.Literal.string(node.name)]
+                case exp.Column():
+                    if not node.is_star and node.name.lower() not in _NO_COLUMNS:
+                        found.append(self.column(node, scope))
+                    continue
+                case exp.Parameter():
+                    if not isinstance(node.this, exp.Parameter):  # @@ROWCOUNT and the like
+                        found.append(self.variable("@" + node.name))
+                    continue
+                case exp.Placeholder():
+                    found += filter(None, [self.variables.get(marker_of(node))])
+                case exp.Query():
+                    relation = self.query(node, scope)
+                    value.conditions += filter(None, [relation.rows])
+                    if not isinstance(node.parent, exp.Exists):
+                        found += _values_of(relation)
+                    continue
+                case exp.Window() | exp.WithinGroup() | exp.Order() if node.this:
+                    stack += [(each, value.conditions) for each in inner if each is not node.this]
+                    inner = [node.this]
+                case exp.Dot(expression=exp.Func() as call) if call.name.lower() in _METHODS:
+                    parts = [each.name for each in node.this.find_all(exp.Identifier)][-2:]
+                    inner = [exp.column(*parts[::-1])] if parts else inner
+                case exp.Dot(expression=exp.Func() as call):
+                    value.gap = f"the function {call.name} cannot be read"
+                    inner = [call]
+                case exp.Anonymous() if node.name.lower() in _TAKE_A_DATE_PART:
+                    inner = inner[1:]
+            stack += [(each, found) for each in reversed(inner)]
+        value.inputs = list(dict.fromkeys(value.inputs))
+        return value
+
+    def column(self, node: exp.Column, scope: FromScope) -> Value:
+        name = spelt(node.this)
+        if node.table:
+            relations = scope.named(node.table) or [self.no_table(node.table)]
+            return column_among(self.graph, self.place, relations, name)
+        if alias := scope.aliases.get(name.casefold()):
+            return alias
+        levels = [[r for _, r in each.relations] for each in scope.outwards() if each.relations]
+        nearest = next((level for level in levels if any_has(level, name) is not False), None)
+        return column_among(self.graph, self.place, nearest or next(iter(levels), []), name)
+
+    def no_table(self, alias: str) -> Relation:
+        return Unknown(self.place, f"the SQL has no table {alias}")

@@ -5,15 +5,15 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...errors import SqlError, show
-from ..catalogue import Table, fold
-from ..checker import queries
-from ..checker.changes import change
-from ..checker.context import Context, Purpose, Relation, Scope
-from ..checker.modules import with_common_tables
+from ..binder import queries
+from ..binder.changes import change
+from ..binder.context import BindScope, Context, Purpose, Relation
+from ..binder.modules import with_common_tables
 from ..problems import unsupported
+from ..schema import Table, fold
 from ..syntax import statements as s
 from ..syntax import tree
-from . import into, variables, writing
+from . import tables, variables, writing
 from .frame import Frame
 from .state import OpenCursor
 
@@ -27,7 +27,7 @@ def first_select(query: tree.Query) -> tree.Select | None:
 
 def result_of(data: s.Data, context: Context) -> Relation:
     assert isinstance(data.body, tree.Query)
-    scope = Scope(with_common_tables(context, data))
+    scope = BindScope(with_common_tables(context, data))
     return queries.result(queries.query(data.body, scope, Purpose(is_result=True)))
 
 
@@ -46,11 +46,11 @@ def run(frame: Frame, statement: s.Statement, data: s.Data) -> None:
             raise SqlError(10734, "Variable assignment is not allowed with UNION or INTO.")
         variables.assign_rows(frame, statement, data, body)
         return
-    query, numbering = into.without_identity(body)
+    query, numbering = tables.without_identity(body)
     data = replace(data, body=query)
     relation = frame.plan(statement, lambda context: result_of(data, context))
     if select.into:
-        session.row_count = into.make_table(frame, select.into, relation, numbering)
+        session.row_count = tables.make_table(frame, select.into, relation, numbering)
     else:
         session.results.append(writing.fetch(frame, relation))
         session.row_count = session.results[-1].table.num_rows

@@ -9,6 +9,7 @@ import uuid
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any
@@ -18,8 +19,8 @@ import pyarrow as pa
 from duckdb import func
 
 from ...errors import Error, LimitError, ResourceError, SqlError, UnsupportedError
-from ..meaning.routines import ROUTINES, Host, Routine
-from ..physical import FAILURE_MARK, REFUSED
+from ..functions.routines import ROUTINES, Host, Routine
+from ..physical import FAILURE_PREFIX, REFUSED
 from ..problems import too_complex, unsupported
 
 INCOMING = "incoming"  # the view of the Arrow rows that are being loaded
@@ -33,7 +34,7 @@ _LOCKED = {
 _SETTINGS = """SET enable_external_access = false; SET enable_progress_bar = false;
 SET ieee_floating_point_ops = false; SET max_expression_depth = 4000;
 SET default_null_order = 'NULLS_FIRST_ON_ASC_LAST_ON_DESC'; SET lock_configuration = true"""
-_OUR_FAILURE = re.compile(rf"Invalid Input Error: {FAILURE_MARK}(\d+): (.*)", re.DOTALL)
+_OUR_FAILURE = re.compile(rf"Invalid Input Error: {FAILURE_PREFIX}(\d+): (.*)", re.DOTALL)
 _SQL_ERRORS = (
     (r"[^\n]{0,40}Division by zero", 8134, "Divide by zero error encountered."),
     (r"(Out of Range|Conversion) Error", 8115, "Arithmetic overflow error."),
@@ -48,6 +49,7 @@ class Engine:
         self.stop: BaseException | None = None  # once set, every statement raises it
         self.is_executing = False
         self._raised: BaseException | None = None
+        self._context = copy_context()  # the caller's, for routines on DuckDB's own threads
         self._connection = _connect(path)
         # One that is left open is closed before Python shuts down, when its threads could not end.
         weakref.finalize(self, self._connection.close)
@@ -69,8 +71,8 @@ class Engine:
                 return None
             try:
                 if routine.takes_host:
-                    return routine.body(engine.host, *arguments)
-                return routine.body(*arguments)
+                    arguments = (engine.host, *arguments)
+                return engine._context.copy().run(routine.body, *arguments)
             except BaseException as error:
                 engine._raised = error  # DuckDB passes on only its text
                 raise
@@ -140,7 +142,7 @@ class Engine:
 
     @contextmanager
     def _own_errors(self) -> Iterator[None]:
-        self._raised = None
+        self._raised, self._context = None, copy_context()
         try:
             self.is_executing = True
             yield

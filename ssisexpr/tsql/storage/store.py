@@ -14,11 +14,12 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
-from ...errors import ResourceError
-from ..catalogue import Definition, Key, Namespace, ObjectName, Table
+from ...errors import InputError, ResourceError
 from ..physical import quote, storage_type
 from ..problems import unsupported
+from ..schema import Definition, Key, Namespace, ObjectName, Table
 from . import records
 from .atomic import Atomic
 from .engine import INCOMING, Engine, not_ours
@@ -35,7 +36,7 @@ class Counter(NamedTuple):
 
 
 class Undo(NamedTuple):
-    """One step of a rollback: `how` chooses what `Store._undo` calls with `arguments`."""
+    """One step of a rollback: `how` chooses what `DatabaseStore._undo` calls with `arguments`."""
 
     how: str
     arguments: tuple[Any, ...]
@@ -52,7 +53,7 @@ class Journal:
     counted: dict[int, bool] = field(default_factory=dict)  # the tables whose IDENTITY is noted
 
 
-class Store(Atomic):
+class DatabaseStore(Atomic):
     def __init__(self, path: Path | None) -> None:
         super().__init__(Engine(path))
         self.is_file = path is not None
@@ -106,7 +107,7 @@ class Store(Atomic):
     def new_id(self) -> int:
         return next(self._ids)
 
-    def copy_from(self, other: Store) -> None:
+    def copy_from(self, other: DatabaseStore) -> None:
         """Gives a new store all that another has committed."""
         for key in other.locks:
             other.require_unlocked(key, None)
@@ -336,3 +337,29 @@ class Store(Atomic):
     def _swap(self, id_: int, copy: int) -> None:
         self._drop(id_)
         self.engine.run(f"ALTER TABLE u{int(copy)} RENAME TO t{int(id_)}")
+
+
+_open: WeakValueDictionary[Path, DatabaseStore] = WeakValueDictionary()
+_lock = threading.Lock()
+
+
+def open_store(path: Path | None, must_exist: bool = False) -> DatabaseStore:
+    if path is None:
+        return DatabaseStore(None)
+    if must_exist and not path.is_file():
+        raise InputError(f"cannot read {path}: there is no such file", code="no-such-file")
+    path = path.resolve()
+    with _lock:
+        store = _open.get(path)
+        if store and store.users:
+            store.users += 1
+        else:
+            store = _open[path] = DatabaseStore(path)
+        return store
+
+
+def close_store(store: DatabaseStore) -> None:
+    with _lock:
+        store.users -= 1
+        if not store.users:
+            store.engine.close()
