@@ -18,10 +18,10 @@ from .errors import (
 
 if TYPE_CHECKING:
     from .analysis.check.report import check_packages as check_packages
-    from .analysis.describe.result import describe_packages as describe_packages
-    from .analysis.diff.result import diff_packages as diff_packages
+    from .analysis.describe.describer import describe_packages as describe_packages
+    from .analysis.diff.package_diff import diff_packages as diff_packages
     from .analysis.lineage.result import trace_lineage as trace_lineage
-    from .analysis.page.result import draw_packages as draw_packages
+    from .analysis.page.builder import draw_packages as draw_packages
     from .dtypes import Variable as Variable
     from .expression import Expression as Expression
     from .expression import compile as compile
@@ -60,9 +60,9 @@ _HOMES = {
     "union_all": "transforms",
     "load_package": "packages",
     "check_packages": "analysis.check.report",
-    "describe_packages": "analysis.describe.result",
-    "diff_packages": "analysis.diff.result",
-    "draw_packages": "analysis.page.result",
+    "describe_packages": "analysis.describe.describer",
+    "diff_packages": "analysis.diff.package_diff",
+    "draw_packages": "analysis.page.builder",
     "trace_lineage": "analysis.lineage.result",
     "Database": "tsql",
     "verify": "porting.verifying",

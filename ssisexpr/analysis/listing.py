@@ -8,7 +8,7 @@ from ..packages.dtsx.isolation import Unreadable
 from ..packages.variables.loaded_package import LoadedPackage
 from ..packages.variables.package_expression import PackageExpression
 from .display import shown_error, shown_text, without_secrets
-from .scan import Options, Paths, each_path, loader_for
+from .scan import Paths, ScanOptions, each_path, loader_for
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class ExpressionListing:
     unreadable: list[Unreadable]
 
 
-def list_expressions(paths: Paths, **options: Unpack[Options]) -> ExpressionListing:
+def list_expressions(paths: Paths, **options: Unpack[ScanOptions]) -> ExpressionListing:
     """The expressions at or under `paths`. Those of a project's connections are listed once."""
     records: dict[object, dict[str, Any]] = {}
     unreadable, read = [], 0

@@ -1,15 +1,20 @@
-"""The packages that a review is asked about."""
+"""Loads the packages that an analysis is asked about, and builds one result from them all."""
 
 import datetime as dt
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypedDict
+from typing import Any, Protocol, TypedDict, TypeVar
 
-from ..packages.package import Loader
+from ..packages.dtsx.isolation import Unreadable, isolated
+from ..packages.package import Loader, Package
+from .outline import Outline
 
 AnyPath = str | os.PathLike[str]
 Paths = AnyPath | Iterable[AnyPath]
+
+Result = TypeVar("Result")
+Built_co = TypeVar("Built_co", covariant=True)
 
 STEADY_CLOCK = dt.datetime(2000, 1, 1)
 STEADY_ID = "{00000000-0000-0000-0000-000000000000}"
@@ -22,7 +27,7 @@ _STEADY_VARIABLES = {
 }
 
 
-class Options(TypedDict, total=False):
+class ScanOptions(TypedDict, total=False):
     """As for `load_package`. `exclude` has patterns of what a folder's scan leaves out."""
 
     variables: Mapping[str, Any] | None
@@ -32,12 +37,12 @@ class Options(TypedDict, total=False):
     reveal: bool
 
 
-def loader_for(options: Options) -> Loader:
+def loader_for(options: ScanOptions) -> Loader:
     given: dict[str, Any] = {**options, "variables": options.get("variables") or {}}
     return Loader(**given)
 
 
-def steady_loader(options: Options, *, alone: bool = False) -> Loader:
+def steady_loader(options: ScanOptions, *, alone: bool = False) -> Loader:
     """One whose values are the same at any time and on any machine."""
     loader = loader_for(options)
     variables = {**_STEADY_VARIABLES, **loader.variables}
@@ -46,3 +51,47 @@ def steady_loader(options: Options, *, alone: bool = False) -> Loader:
 
 def each_path(paths: Paths) -> list[AnyPath]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+class ResultBuilder(Protocol[Built_co]):
+    def add(self, outline: Outline) -> object: ...
+
+    def finish(self) -> Built_co: ...
+
+
+def gather(
+    loader: Loader, paths: Sequence[AnyPath], start: Callable[[], ResultBuilder[Result]]
+) -> tuple[Result, list[Unreadable]]:
+    """What a builder makes of the packages at or under `paths`, and the files that were left out.
+
+    A package that fails may leave half of itself in the builder, so the work starts again without
+    it. If the builder fails as it finishes, the packages at fault are those that fail alone.
+    """
+    failed: dict[str, Unreadable] = {}
+
+    def add(package: Package) -> Unreadable | None:
+        if package.file not in failed:
+            remember(isolated(package.file, lambda: builder.add(Outline(package))))
+        return failed.get(package.file)
+
+    def build_alone(package: Package) -> None:
+        alone = start()
+        alone.add(Outline(package))
+        alone.finish()
+
+    def remember(outcome: object) -> None:
+        if isinstance(outcome, Unreadable):
+            failed.setdefault(outcome.file, outcome)
+
+    while True:
+        builder, known = start(), len(failed)
+        left_out = [each for each in loader.each(paths, add) if each]
+        if len(failed) > known:
+            continue
+        result = isolated(" and ".join(map(str, paths)), builder.finish)
+        if not isinstance(result, Unreadable):
+            return result, left_out
+        for outcome in loader.each(paths, build_alone):
+            remember(outcome)
+        if len(failed) == known:
+            raise result.error

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import click
 
-from ..analysis.describe.result import describe_packages
-from ..analysis.page.result import draw_packages
+from ..analysis.describe.describer import describe_packages
+from ..analysis.page.builder import draw_packages
 from ..connectors import Outputs
 from ..errors import UsageError
 from ..packages.package import Loader

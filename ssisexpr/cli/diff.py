@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from ..analysis.diff.result import diff_packages
+from ..analysis.diff.package_diff import diff_packages
 from ..connectors.names import counted
 from ..packages.package import Loader
 from .messages import say

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from ..dtypes.times import is_exact, local_clock, offset_text, time_text
-from ..errors import InputError
+from ..errors import RowError
 from ..options import Option
 
 _GUID_GROUPS = ((0, 8), (8, 12), (12, 16), (16, 20), (20, 32))
@@ -154,7 +154,7 @@ def _written(column: pa.Array, write: Callable[[Any], str]) -> pa.Array:
         values = column.to_pylist()
     except (ValueError, OverflowError):  # a nested time that Python's datetime cannot hold
         message = f"a value of type {column.type} cannot be written as text"
-        raise InputError(
+        raise RowError(
             message,
             code="cannot-hold",
             hint=f"write Parquet, or leave it out with {Option('omitted')}",

@@ -7,7 +7,7 @@ from typing import Literal
 
 import pyarrow as pa
 
-from ..errors import InputError, UsageError, one_line, show
+from ..errors import InputError, RowError, UsageError, one_line, show
 from .address import Address
 from .names import find_column
 from .oserrors import naming_os_errors
@@ -79,8 +79,8 @@ class Sink(ABC):
 
     def cannot_hold(
         self, row: int, column: str, value: object, cause: str, hint: str | None = None
-    ) -> InputError:
+    ) -> RowError:
         """The error for a value, in a row of the batch being written, that would be changed."""
         place = f"row {self.rows_written + row + 1} of the output, column {column}"
         message = one_line(f"{self.name} cannot hold {show(value)} ({place}): {cause}")
-        return InputError(message, code="cannot-hold", hint=hint)
+        return RowError(message, code="cannot-hold", hint=hint)

@@ -8,9 +8,9 @@ from sqlglot import exp
 from sqlglot.tokenizer_core import Token, TokenType
 
 from .. import limits
-from ..connectors.sql.tokens import edited
 from ..dialects import Dialect
 from ..errors import InputError, LimitError, clip
+from ..sqltext.tokens import edited
 
 # Spark's ways to call Java, to name a function or a table by text, and to read its settings.
 _LEAVES_SPARK = re.compile(r"(?i)(reflect|java_method|\bidentifier)(?=`?\s*(\(|/\*|--))|\$\{")

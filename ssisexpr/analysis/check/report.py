@@ -16,7 +16,7 @@ from ...packages.dtsx.isolation import Unreadable
 from ...packages.variables.loaded_package import LoadedPackage
 from ..display import without_secrets
 from ..outline import Outline
-from ..scan import Options, Paths, each_path, loader_for
+from ..scan import Paths, ScanOptions, each_path, loader_for
 from .expressions import expression_findings
 from .findings import Finding
 from .structure import structure_findings
@@ -51,7 +51,7 @@ def check_packages(
     strict: bool = False,
     ignore: Collection[str] = (),
     baseline: str | os.PathLike[str] | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[ScanOptions],
 ) -> CheckReport:
     """Check the packages at or under `paths`. An error or a file that cannot be read fails.
 

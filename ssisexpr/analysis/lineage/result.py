@@ -13,8 +13,7 @@ from ...connectors.names import counted
 from ...errors import UsageError
 from ...options import Option
 from ...packages.dtsx.isolation import Unreadable
-from ..gathering import gather
-from ..scan import Options, Paths, each_path, steady_loader
+from ..scan import Paths, ScanOptions, each_path, gather, steady_loader
 from . import openlineage, text
 from .building import GraphBuilder
 from .graph import Field, Graph, Origins, Value
@@ -22,7 +21,7 @@ from .graph import Field, Graph, Origins, Value
 Record = dict[str, Any]
 
 
-def trace_lineage(paths: Paths, **options: Unpack[Options]) -> Lineage:
+def trace_lineage(paths: Paths, **options: Unpack[ScanOptions]) -> Lineage:
     """Follow every column through the packages at or under `paths`."""
     graph, unreadable = gather(steady_loader(options), each_path(paths), GraphBuilder)
     return Lineage(graph, unreadable, options.get("now"))

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from ...packages.dtsx.flow_model import Component, Port
 from ...packages.dtsx.model import Task
+from ..describe.describer import PackageRecords
 from ..describe.records import Record, filled
-from ..describe.result import PackageRecords
 from ..describe.text import constraint_words
 from ..lineage.flows import Rows
 from ..outline import Outline, children_in_order, components_in_order, kind_of_component

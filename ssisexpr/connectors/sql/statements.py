@@ -5,13 +5,11 @@ from typing import NamedTuple
 
 from ...errors import RefusalError
 from ...options import Option
-from ...sqltext.names import name_parts, names, whole_table
+from ...sqltext.names import names
 from ...sqltext.tokens import UnreadableError, edited, server_of, tokenize
 from ..address import Address
 from .effects import Effect, judge
 from .parameters import Mapped, bind
-
-__all__ = ["Effect", "judge", "name_parts", "whole_table"]
 
 
 class Statement(NamedTuple):

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...connectors import Outputs, find_column
-from ...connectors.sql.statements import name_parts
 from ...errors import Error, InputError, UsageError, show
 from ...options import Option
+from ...sqltext.names import name_parts
 from ..dtsx.document import number, parse_readable
 from ..dtsx.model import Configuration, Connection, Declared, Task
 from ..dtsx.project import Project

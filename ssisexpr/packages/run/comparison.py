@@ -16,8 +16,8 @@ from ...dtypes.locales import find_locale
 from ...dtypes.types import FLOATS
 from ...frames.arrow import whole
 from ...transforms.multisets import MultisetComparison, Surplus
-from ..dataflow.components.base.conversion import TEXT, TEXTS, cast, supplied
-from ..dataflow.components.base.reading import column_for
+from ..dataflow.components.base.casts import TEXT, TEXTS, cast, supplied
+from ..dataflow.components.base.sources import column_for
 
 SHOWN_ROWS = 20
 _CANDIDATES = 20_000  # the rows of ours among which a near match is sought

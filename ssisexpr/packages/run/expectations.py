@@ -13,7 +13,7 @@ from ...connectors.names import listed
 from ...dtypes import SsisType
 from ...errors import InputError, UsageError, show
 from ...options import Option
-from ..dataflow.components.base.conversion import TEXT
+from ..dataflow.components.base.casts import TEXT
 from ..dataflow.components.base.description import Write
 from ..resources.datasets.memory import FrameSource
 from ..resources.environment import Environment

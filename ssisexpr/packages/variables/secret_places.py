@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from ...connectors.sql.tokens import Token, UnreadableError, key_at, tokenize
 from ...errors import Span
+from ...sqltext.tokens import Token, UnreadableError, tokenize, word_at
 
 _WORDS = (
     r"pass(?:word|wd|phrase|code)|pwd|pswd|secret|token|credential|senha|kennwort|contrase[nñ]a"
@@ -102,7 +102,7 @@ def _places_in_sql(sql: str, levels: int) -> Iterator[Span]:
         if token.text:
             yield _inside(token, sql)
     for token in tokens:
-        if token.kind == "string" and "'" in token.text:
+        if token.is_string and "'" in token.text:
             # Each character of the inner text stands where its spelling starts.
             first, last = _inside(token, sql)
             spelt = sql[first:last]
@@ -138,26 +138,26 @@ def _secret_strings(tokens: Sequence[Token]) -> Iterator[Token]:
 
 def _arguments(tokens: Sequence[Token], name: str) -> Iterator[Token]:
     """The strings in the secret arguments of a call, from the tokens after its name."""
-    position, outermost = 0, int(key_at(tokens, 0) == "(")
+    position, outermost = 0, int(word_at(tokens, 0) == "(")
     depth, separator = 0, ""
     for token in tokens:
-        depth += (token.key == "(") - (token.key == ")")
-        if depth < outermost or (not outermost and token.key in (";", "GO", "EXEC", "EXECUTE")):
+        depth += (token.word == "(") - (token.word == ")")
+        if depth < outermost or (not outermost and token.word in (";", "GO", "EXEC", "EXECUTE")):
             return
-        if depth == outermost and token.key in (",", ";"):
-            position, separator = position + 1, token.key
+        if depth == outermost and token.word in (",", ";"):
+            position, separator = position + 1, token.word
         is_secret = position in _SECRET_ARGUMENTS[name] and (
             name != "OPENROWSET" or separator == ";"
         )
-        if token.kind == "string" and is_secret:
+        if token.is_string and is_secret:
             yield token
 
 
 def _assigned(tokens: Sequence[Token], *, is_variable: bool) -> Iterator[Token]:
     """The string after a name in `PASSWORD = N'x'`, `IDENTIFIED BY 'x'` or `@pwd char(9) = 'x'`."""
-    at = int(is_variable and key_at(tokens, 0) == "AS")
-    if is_variable and key_at(tokens, at).endswith(("CHAR", "SYSNAME")):
-        at += 4 if key_at(tokens, at + 1) == "(" else 1
-    at += key_at(tokens, at) in ("=", "BY", "(")
-    at += key_at(tokens, at) == "N"
-    yield from (token for token in tokens[at : at + 1] if token.kind == "string")
+    at = int(is_variable and word_at(tokens, 0) == "AS")
+    if is_variable and word_at(tokens, at).endswith(("CHAR", "SYSNAME")):
+        at += 4 if word_at(tokens, at + 1) == "(" else 1
+    at += word_at(tokens, at) in ("=", "BY", "(")
+    at += word_at(tokens, at) == "N"
+    yield from (token for token in tokens[at : at + 1] if token.is_string)

@@ -5,9 +5,10 @@ from typing import Any, cast
 
 from ... import limits
 from ...connectors.sql import database
-from ...connectors.sql.tokens import key_at, tokenize_surely
 from ...dialects import DIALECTS
 from ...errors import InputError
+from ...sqltext.ambiguity import tokenize_strictly
+from ...sqltext.tokens import word_at
 from ..user_sql import reaches_outside
 from .base import NUMBER, Backend, Relation, SqlFailure, too_slow
 
@@ -60,8 +61,8 @@ class Postgres(Backend):
                 copy.write_row(row)
 
     def check(self, sql: str) -> None:
-        tokens = tokenize_surely(sql, "postgresql")
-        if any(token.key == "U" and sql[token.end :][:1] == "&" for token in tokens):
+        tokens = tokenize_strictly(sql, "postgresql")
+        if any(token.word == "U" and sql[token.end :][:1] == "&" for token in tokens):
             raise reaches_outside("U&")  # which spells a name in escapes
         names = [
             name
@@ -69,7 +70,7 @@ class Postgres(Backend):
             if token.is_name
             for name in (token.text, token.text.lower())
             # A function of one argument can be called as if it were a field.
-            if key_at(tokens, at + 1) == "(" or (at and tokens[at - 1].key == ".")
+            if word_at(tokens, at + 1) == "(" or (at and tokens[at - 1].word == ".")
         ]
         if found := self._driver.execute(_UNSAFE_FUNCTIONS, [names]).fetchone():
             raise reaches_outside(found[0])

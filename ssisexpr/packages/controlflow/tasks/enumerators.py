@@ -18,10 +18,10 @@ from ...dtsx.model import Declared
 from ...resources.files.file_system import Access
 from ...variables.scopes import saved_value
 from ...variables.store import PropertyValue
+from .ado_data_set import later_tables
 from .base.description import FileUse, TaskDescription
 from .base.kind import TaskEnvironment
 from .base.saved import SavedTask
-from .data_sets import later_tables
 
 Item = Sequence[Any]
 

@@ -21,11 +21,11 @@ from ...resources.datasets.workbook import is_workbook, workbook_path
 from ...resources.files.file_system import Access
 from ...variables.casting import NULL_DATE
 from ...variables.store import ConnectionManager, PropertyValue
+from .ado_data_set import keep_later_tables
 from .base.description import FileUse, Statement, TaskDescription
 from .base.kind import TaskEnvironment, TaskKind, Work
 from .base.saved import SavedTask
 from .base.texts import SourcedText
-from .data_sets import keep_later_tables
 from .sheet_sql import change_sheets, read_sheet_changes
 from .sql_bindings import Binding, read_bindings
 

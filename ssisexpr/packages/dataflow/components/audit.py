@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ...dtsx.flow_model import Column, Port
 from ...resources.environment import Environment
-from .base.conversion import cast
+from .base.casts import cast
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator
 from .base.rows import Emitted, key, require_types, type_of

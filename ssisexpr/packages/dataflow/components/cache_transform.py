@@ -14,10 +14,10 @@ from ...dtsx.flow_model import Port
 from ...resources.datasets.held import Cache
 from ...resources.environment import Environment
 from .base.description import Description, Write
+from .base.destinations import DestinationOperator, named_write, plain_write
 from .base.kind import ComponentKind, Operator
 from .base.rows import Emitted
 from .base.saved import SavedComponent
-from .base.writing import Writing, named_write, plain_write
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class CacheTransform(ComponentKind):
         return _CacheOperator(self, environment)
 
 
-class _CacheOperator(Writing):
+class _CacheOperator(DestinationOperator):
     """The cache gets the first row of each key, and the output every row."""
 
     def __init__(self, kind: CacheTransform, environment: Environment) -> None:

@@ -14,7 +14,7 @@ from ....errors import UnsupportedError, show
 from ....expression import compile
 from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.environment import Environment
-from .base.conversion import TEXT, TEXTS, ArrowValues, Preparation, cast
+from .base.casts import TEXT, TEXTS, ArrowValues, Preparation, cast
 from .base.conversion_operator import ColumnConversion, ConversionOperator
 from .base.description import Description, Origin
 from .base.formulas import inverted

@@ -10,13 +10,13 @@ from ...resources.environment import Environment
 from .base.algebra import Compute
 from .base.description import Description, origins_of
 from .base.kind import ComponentKind, Operator
-from .base.rows import Copy, Emitted, key, values_of
+from .base.rows import ColumnCopy, Emitted, key, values_of
 from .base.saved import SavedComponent
 
 
 @dataclass(frozen=True)
 class CopyColumn(ComponentKind):
-    copies: tuple[Copy, ...]
+    copies: tuple[ColumnCopy, ...]
     output: Port
 
     @classmethod

@@ -7,7 +7,7 @@ from typing import Self
 from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.environment import Environment
 from .base.algebra import Compute
-from .base.conversion import converted
+from .base.casts import converted
 from .base.conversion_operator import ColumnConversion, ConversionOperator
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator

@@ -7,8 +7,8 @@ from ...resources.datasets.flat_file import TextFile
 from ...resources.datasets.flat_output import TextOutput
 from .base.algebra import Store
 from .base.description import Description
+from .base.destinations import Destination, plain_write
 from .base.saved import SavedComponent
-from .base.writing import Destination, plain_write
 
 
 @dataclass(frozen=True)

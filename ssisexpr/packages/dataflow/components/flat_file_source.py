@@ -19,12 +19,12 @@ from ....frames.arrow import whole
 from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.datasets.flat_file import TextFile, open_laid_out
 from ...resources.environment import Environment
-from .base.conversion import TEXT, ArrowValues, Preparation, converted, supplied
+from .base.casts import TEXT, ArrowValues, Preparation, converted, supplied
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator
-from .base.reading import OutputReader, SourceOperator, SourceOutput, column_for, describe_source
 from .base.rows import ORIGIN, type_of
 from .base.saved import SavedComponent
+from .base.sources import OutputReader, SourceOperator, SourceOutput, column_for, describe_source
 
 _ZERO = pa.scalar(0, pa.int32())
 _ERROR_CODES = (0xC0209084, 0xC0209085, 0xC0209087)

@@ -15,14 +15,14 @@ from ...resources.datasets.dataset import Dataset
 from ...resources.datasets.held import Cache
 from ...resources.environment import Environment
 from .base.algebra import Match, Value
-from .base.conversion import TEXT, TEXTS, cast
+from .base.casts import TEXT, TEXTS, cast
 from .base.description import Description, Origin, Read
 from .base.formulas import inverted
 from .base.kind import ComponentKind, Operator
-from .base.reading import SERVER_COMPARES, loose_type, read_whole
 from .base.rows import Emitted, ErrorOutput, dispositions, key, renamed, tracing, type_of
 from .base.saved import SavedComponent
 from .base.saved_datasets import query_dataset
+from .base.sources import SERVER_COMPARES, loose_type, read_whole
 
 _CACHES = ("full", "partial", "none")  # by CacheType
 # The statement that the designer writes for a lookup that asks the server row by row.

@@ -11,7 +11,7 @@ from .base.algebra import Join, Key
 from .base.description import Description, origins_of
 from .base.inputs import SortKey, SpoolOperator, sort_keys, sorted_by
 from .base.kind import ComponentKind, Operator
-from .base.rows import ORIGIN, Copy, Emitted, copied, key, values_of
+from .base.rows import ORIGIN, ColumnCopy, Emitted, copied, key, values_of
 from .base.saved import SavedComponent
 
 _JOINS = ("full", "left", "inner")  # by JoinType
@@ -21,7 +21,7 @@ _JOINS = ("full", "left", "inner")  # by JoinType
 class _JoinInput:
     port: Port
     keys: tuple[SortKey, ...]
-    copies: tuple[Copy, ...]  # of the output's columns that come from this input
+    copies: tuple[ColumnCopy, ...]  # of the output's columns that come from this input
 
 
 @dataclass(frozen=True)

@@ -19,13 +19,18 @@ from ...dtsx.flow_model import Column, Port
 from ...resources.databases.sessions import Argument, ChangingSession
 from ...resources.datasets.database import Command
 from ...resources.environment import Environment
-from .base.conversion import supplied
+from .base.casts import supplied
 from .base.description import Description, Origin, Write
-from .base.holding import WaitingRows, refused_row
+from .base.destinations import (
+    DestinationOperator,
+    WaitingRows,
+    named_write,
+    plain_write,
+    refused_row,
+)
 from .base.kind import ComponentKind, Operator
 from .base.rows import Emitted, ErrorOutput, key, tracing, type_of
 from .base.saved import SavedComponent
-from .base.writing import Writing, named_write, plain_write
 
 _OUTPUT_PARAMETER = 2  # a bit of DBParamInfoFlags
 _REFUSED_ROW = 0xC0209075  # its ErrorCode
@@ -75,7 +80,7 @@ class OleDbCommand(ComponentKind):
             raise UnsupportedError(
                 f"its statement is not sent, so it cannot set {names}", hint=hint
             )
-        return Writing(self.write, environment, self.outputs)
+        return DestinationOperator(self.write, environment, self.outputs)
 
 
 def _is_output(saved: SavedComponent, parameter: Column) -> bool:

@@ -12,12 +12,12 @@ from ....errors import UnsupportedError, show
 from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.environment import Environment
 from .base.algebra import Stack
-from .base.conversion import TEXT, converted
+from .base.casts import TEXT, converted
 from .base.description import Description, Origin, origins_of
 from .base.formulas import inverted
 from .base.kind import ComponentKind, Operator
 from .base.rows import (
-    Copy,
+    ColumnCopy,
     Emitted,
     ErrorOutput,
     copied,
@@ -40,8 +40,8 @@ class Pivot(ComponentKind):
 
     set_keys: tuple[Column, ...]
     pivot_key: Column
-    passed: tuple[Copy, ...]
-    by_key: Mapping[object, tuple[Copy, ...]]  # by the value of the pivot key
+    passed: tuple[ColumnCopy, ...]
+    by_key: Mapping[object, tuple[ColumnCopy, ...]]  # by the value of the pivot key
     ignores_unknown: bool
     on_error: str
     number: int  # for ErrorColumn
@@ -58,7 +58,7 @@ class Pivot(ComponentKind):
         copies = saved.copies(saved.output.columns, "SourceColumn")
         values = [copy for copy in copies if uses.get(copy.source) == "value"]
         texts = [saved.setting("PivotKeyValue", copy.target) for copy in values]
-        by_key: dict[object, tuple[Copy, ...]] = {}
+        by_key: dict[object, tuple[ColumnCopy, ...]] = {}
         for value, copy in zip(_pivot_keys(saved, texts, keys[0]).to_pylist(), values, strict=True):
             by_key[value] = (*by_key.get(value, ()), copy)
         return cls(
@@ -97,7 +97,7 @@ class _PivotOperator(Operator):
         names = distinct_names([*kind.set_keys, kind.pivot_key])  # which messages show
         self._names = {key(column): name for column, name in names.items()}
 
-        def named(copies: Sequence[Copy]) -> dict[str, str]:
+        def named(copies: Sequence[ColumnCopy]) -> dict[str, str]:
             return {key(c.target): names.get(c.source, key(c.source)) for c in copies}
 
         self._run = transforms.Pivot(
@@ -128,15 +128,15 @@ class _PivotOperator(Operator):
 class Unpivot(ComponentKind):
     """One row for each group of a row's columns, which a new key column tells apart."""
 
-    passed: tuple[Copy, ...]
-    by_key: Mapping[str, tuple[Copy, ...]]  # by PivotKeyValue
+    passed: tuple[ColumnCopy, ...]
+    by_key: Mapping[str, tuple[ColumnCopy, ...]]  # by PivotKeyValue
     key_column: Column
     key_values: pa.Array  # those of `by_key`, in its type
     output: Port
 
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
-        by_key: dict[str, tuple[Copy, ...]] = {}
+        by_key: dict[str, tuple[ColumnCopy, ...]] = {}
         for used in saved.input.columns:
             column = saved.arriving(saved.input, used)
             if (target := saved.output_named_by(used, "DestinationColumn")) is None:
@@ -176,7 +176,7 @@ class Unpivot(ComponentKind):
 class _UnpivotOperator(Operator):
     def __init__(self, kind: Unpivot) -> None:
         self._kind = kind
-        self._values: dict[str, Copy] = {}
+        self._values: dict[str, ColumnCopy] = {}
         columns: dict[int, dict[str, str]] = {}
         for number, copies in enumerate(kind.by_key.values()):
             self._values |= {f"{number}{key(copy.target)}": copy for copy in copies}

@@ -6,8 +6,8 @@ from typing import Self
 from ...resources.datasets.raw_file import WRITE_OPTIONS, RawFile
 from ...variables.store import PropertyValue
 from .base.description import Description
+from .base.destinations import Destination, plain_write
 from .base.saved import SavedComponent
-from .base.writing import Destination, plain_write
 from .table_source import TableSource
 
 

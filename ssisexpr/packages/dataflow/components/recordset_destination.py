@@ -5,8 +5,8 @@ from typing import Self
 
 from ...resources.datasets.held import Recordset
 from .base.description import Description
+from .base.destinations import Destination, plain_write
 from .base.saved import SavedComponent
-from .base.writing import Destination, plain_write
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from ...dtsx.flow_model import Port
 from ...resources.environment import Environment
 from .base.description import Description, origins_of
 from .base.kind import ComponentKind, Operator
-from .base.rows import Copy, Emitted, copied, held, key
+from .base.rows import ColumnCopy, Emitted, copied, held, key
 from .base.saved import SavedComponent
 
 
@@ -76,7 +76,7 @@ class RowSampling(ComponentKind):
     """Selects exactly so many rows, or all if there are fewer."""
 
     sample: _Sample
-    copies: Mapping[Port, tuple[Copy, ...]]
+    copies: Mapping[Port, tuple[ColumnCopy, ...]]
 
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
@@ -86,7 +86,7 @@ class RowSampling(ComponentKind):
         return cls(_Sample.read(saved), copies)
 
     @property
-    def every_copy(self) -> list[Copy]:
+    def every_copy(self) -> list[ColumnCopy]:
         return [copy for copies in self.copies.values() for copy in copies]
 
     def describe(self) -> Description:

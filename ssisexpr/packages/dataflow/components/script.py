@@ -7,9 +7,9 @@ from typing import Self
 from ...resources.datasets.dataset import Dataset
 from ...resources.environment import Environment
 from .base.description import Description
+from .base.destinations import plain_write
 from .base.kind import ComponentKind, Operator
 from .base.saved import SavedComponent
-from .base.writing import plain_write
 from .table_source import TableSource
 from .third_party_destination import ThirdPartyDestination
 from .user_function import UserFunction

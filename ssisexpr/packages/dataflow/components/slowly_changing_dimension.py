@@ -14,13 +14,13 @@ from ....errors import UnsupportedError
 from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.environment import Environment
 from ...variables.store import PropertyValue
-from .base.conversion import TEXTS
+from .base.casts import TEXTS
 from .base.description import Description, Read
 from .base.kind import ComponentKind, Operator
-from .base.reading import SERVER_COMPARES, loose_type, read_whole
-from .base.rows import Copy, Emitted, tracing, type_of
+from .base.rows import ColumnCopy, Emitted, tracing, type_of
 from .base.saved import SavedComponent
 from .base.saved_datasets import query_dataset
+from .base.sources import SERVER_COMPARES, loose_type, read_whole
 
 _ROLES = ("other", "key", "changing", "historical", "fixed")  # by ColumnType
 _NEW = 1  # the position of the New output
@@ -32,7 +32,7 @@ class _ComparedColumn:
 
     role: str
     outside: str
-    copy: Copy  # into the type in which the two are compared
+    copy: ColumnCopy  # into the type in which the two are compared
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ from ....dtypes.locales import find_locale
 from ...dtsx.flow_model import Port
 from ...resources.environment import Environment
 from .base.algebra import Key, Order
-from .base.conversion import TEXTS
+from .base.casts import TEXTS
 from .base.description import Description, origins_of
 from .base.inputs import SortKey, sort_keys
 from .base.kind import ComponentKind, Operator
 from .base.rows import (
     ORIGIN,
-    Copy,
+    ColumnCopy,
     Emitted,
     copied,
     empty_table,
@@ -35,7 +35,7 @@ class Sort(ComponentKind):
     name: str
     keys: tuple[SortKey, ...]
     removes_duplicates: bool
-    copies: tuple[Copy, ...]
+    copies: tuple[ColumnCopy, ...]
     output: Port
     locale: str | int
 

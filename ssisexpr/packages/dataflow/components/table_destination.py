@@ -15,16 +15,21 @@ from ...dtsx.flow_model import Port, distinct_names
 from ...resources.databases.sessions import Loading, TableLoad, TableTypes
 from ...resources.environment import Environment
 from .base.algebra import Store, Value
+from .base.casts import TEXT, TEXTS
 from .base.column_types import SavedTypeError, conversion_steps, mixes_unicode, sent_type
-from .base.conversion import TEXT, TEXTS
 from .base.conversion_operator import ColumnConversion, ColumnConverter
 from .base.description import Description, Write, Written
-from .base.holding import WaitingRows, refused_row
+from .base.destinations import (
+    DestinationOperator,
+    WaitingRows,
+    mapped_columns,
+    plain_write,
+    refused_row,
+)
 from .base.kind import ComponentKind, Operator
 from .base.rows import ORIGIN, Emitted, ErrorOutput, key, type_of
 from .base.saved import SavedComponent
 from .base.saved_datasets import saved_dataset
-from .base.writing import Writing, mapped_columns, plain_write
 
 # SSIS reports text that is too long for a table as a failed conversion.
 _OLE_DB_ERROR_CODES = (0xC0209077, 0xC0209077, 0xC020907A)
@@ -163,7 +168,7 @@ def _fitting(own: SsisType, target: SsisType) -> Expression:
     return compile(source, {"v": own}, result_type=target)
 
 
-class _TableDestinationOperator(Writing):
+class _TableDestinationOperator(DestinationOperator):
     def __init__(self, kind: TableDestination, environment: Environment) -> None:
         super().__init__(kind.write, environment)
         self._kind = kind

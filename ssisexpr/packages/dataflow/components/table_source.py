@@ -8,15 +8,15 @@ from ...resources.environment import Environment
 from .base.algebra import Scan
 from .base.description import Description
 from .base.kind import ComponentKind, Operator
-from .base.reading import (
+from .base.saved import SavedComponent
+from .base.saved_datasets import saved_dataset
+from .base.sources import (
     OutputReader,
     SourceOperator,
     SourceOutput,
     describe_source,
     outputs_in_use,
 )
-from .base.saved import SavedComponent
-from .base.saved_datasets import saved_dataset
 
 _OLE_DB_ERROR_CODES = (0xC0209072, 0xC0209073, 0xC0209075)
 

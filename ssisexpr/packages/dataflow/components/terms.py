@@ -14,13 +14,13 @@ from ....terms.extraction import TermExtractor
 from ....terms.options import Kind
 from ...dtsx.flow_model import Column, Port
 from ...resources.environment import Environment
-from .base.conversion import TEXT, TEXTS
+from .base.casts import TEXT, TEXTS
 from .base.description import Description, Origin, Read, origins_of
 from .base.kind import ComponentKind, Operator
-from .base.reading import read_whole
-from .base.rows import Copy, Emitted, copied, key, type_of, without_origin
+from .base.rows import ColumnCopy, Emitted, copied, key, type_of, without_origin
 from .base.saved import SavedComponent
 from .base.saved_datasets import table_dataset
+from .base.sources import read_whole
 
 _KINDS: tuple[Kind, ...] = ("noun", "phrase", "both")  # by WordOrPhrase
 
@@ -117,7 +117,7 @@ class TermLookup(ComponentKind):
     text: Column
     term: Column
     frequency: Column
-    copies: tuple[Copy, ...]
+    copies: tuple[ColumnCopy, ...]
     is_case_sensitive: bool
     output: Port
 

@@ -5,9 +5,9 @@ from typing import Self
 
 from .base.algebra import Store
 from .base.description import Description
+from .base.destinations import Destination, plain_write
 from .base.saved import SavedComponent
 from .base.saved_datasets import saved_dataset
-from .base.writing import Destination, plain_write
 
 
 class ThirdPartyDestination(Destination):

@@ -19,12 +19,12 @@ from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.environment import Environment
 from ...scripting.replacements import FunctionContext, call
 from ...variables.store import TaskVariables
-from .base.conversion import ArrowValues, supplied
+from .base.casts import ArrowValues, supplied
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator
-from .base.reading import columns_in_use
 from .base.rows import ORIGIN, Emitted, empty_table, held, key, type_of
 from .base.saved import SavedComponent
+from .base.sources import columns_in_use
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from typing import Self
 
 from ...resources.datasets.xml_file import XmlRowset
-from .base.reading import SourceOutput, outputs_in_use, outside_types
 from .base.rows import ErrorOutput
 from .base.saved import SavedComponent
+from .base.sources import SourceOutput, outputs_in_use, outside_types
 from .table_source import TableSource
 
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from functools import lru_cache
 
 import pyarrow as pa
 
@@ -14,8 +12,8 @@ from ....connectors import Notify, Source
 from ....connectors.sql.parameters import bind
 from ....errors import Error, SqlError, UsageError
 from ....options import SQL_FILE, Option
+from ....sqltext.tokens import find_markers, mentions
 from ....tsql import ObjectName, Parameter, SqlType, Use
-from ....tsql.syntax.lexer import cut_batches
 from ..datasets.memory import FrameSource
 from .embedded_server import EmbeddedServer, table_types
 from .sessions import (
@@ -38,7 +36,6 @@ _OF_THE_STATEMENT = frozenset(
     {102, 109, 110, 137, 156, 174, 195, 201, 206, 207, 208, 209, 213, 257, 264, 271, 402, 529, 544}
     | {545, 2812, 4104, 4121, 8101, 8102, 8116, 8117, 8120, 8144, 8145, 8162}
 )
-_DROP = re.compile(r"\bdrop\b", re.IGNORECASE)
 
 
 class EmbeddedSession(ChangingSession):
@@ -96,7 +93,7 @@ class EmbeddedSession(ChangingSession):
     def execute(self, batch: str, arguments: Sequence[Argument]) -> Executed:
         self._check(batch)
         if not all(each.name for each in arguments):
-            arguments = arguments[: _markers(batch)]
+            arguments = arguments[: len(find_markers(batch, "mssql"))]
         given = [Parameter(each.value, _type(each), each.is_output) for each in arguments]
         keys = [each.name or at for at, each in enumerate(arguments)]
         named = {each.name: one for each, one in zip(arguments, given, strict=True) if each.name}
@@ -169,18 +166,12 @@ class EmbeddedSession(ChangingSession):
         return [column.name for column in columns]
 
     def _check(self, sql: str) -> None:
-        if _DROP.search(sql):
+        if mentions(sql, "DROP"):
             self.server.remember_tables()
         if self._before_change:
             inspection = self.server.inspect(sql, self.session.database)
             if inspection.is_dynamic or any(use in CHANGING_USES for _, use in inspection.uses):
                 self._before_change()
-
-
-@lru_cache(maxsize=256)
-def _markers(batch: str) -> int:
-    tokens = (token for part in cut_batches(batch) for token in part.tokens)
-    return sum(batch.startswith("?", token.start) for token in tokens)
 
 
 def _quoted(name: TableName) -> str:

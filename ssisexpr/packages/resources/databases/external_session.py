@@ -16,16 +16,16 @@ from ....connectors import Address, Notify, ReadOptions, Source, WriteOptions
 from ....connectors.sql.database import Database
 from ....connectors.sql.failures import DialectError, StatementError
 from ....connectors.sql.reader import read_database, read_result
-from ....connectors.sql.tokens import server_of
 from ....connectors.sql.types import ssis_type_of
 from ....connectors.sql.writer import TableSink
 from ....dtypes import SsisType
 from ....dtypes.python_times import python_values
 from ....dtypes.types import T
 from ....errors import Error, InputError, LimitError, ResourceError, UnsupportedError
+from ....sqltext.tokens import find_markers, server_of
 from ....timers import after
 from ...variables.casting import converted
-from .external_statements import UserStatement, keys_of, user_statements
+from .external_statements import UserStatement, user_statements
 from .sessions import (
     LEFT_OPEN,
     Argument,
@@ -137,7 +137,7 @@ class UserSession(ChangingSession):
     def execute(self, batch: str, arguments: Sequence[Argument]) -> Executed:
         _refuse_outputs(arguments)
         if not all(each.name for each in arguments):
-            arguments = arguments[: keys_of(batch, self._url).count("?")]
+            arguments = arguments[: len(find_markers(batch, server_of(self._url)))]
         mapped = [(each.name or str(at), each.value) for at, each in enumerate(arguments)]
         results = [self._send(statement) for statement in self._statements(batch, mapped)]
         if not (tables := [rows for rows in results if rows is not None]):

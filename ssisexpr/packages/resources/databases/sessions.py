@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
@@ -55,8 +54,6 @@ class Session(ABC):
     def column_types(self, name: TableName) -> TableTypes | None:
         """None for a table that does not exist."""
 
-
-_GO_LINE = re.compile(r"^[ \t\ufeff]*go\b", re.IGNORECASE | re.MULTILINE)
 
 LEFT_OPEN = "a transaction that the package began was never committed, and so was rolled back"
 
@@ -164,16 +161,3 @@ def cannot_prepare(error: Error) -> UnsupportedError:
     """SSIS validates a command before any row, so this is no row's failure."""
     message = f"its statement cannot be prepared: {error.message}"
     return UnsupportedError(message, code="cannot-prepare")
-
-
-def batches(sql: str) -> Iterator[str]:
-    """Each part of a text between its GO lines."""
-    if not _GO_LINE.search(sql):
-        yield sql
-        return
-    from ....tsql.syntax.lexer import cut_batches
-
-    for batch in list(cut_batches(sql)):
-        *tokens, end = batch.tokens
-        for _ in range(batch.repeats if tokens else 0):
-            yield sql[batch.start : end.start]

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from ....connectors import Address, Notify
 from ....connectors.embedded.urls import is_embedded
 from ....connectors.sql.statements import table_address
-from ....connectors.sql.tokens import UnreadableError, key_at, names, server_of, tokenize
 from ....errors import UsageError
 from ....options import Option
+from ....sqltext.names import names
+from ....sqltext.tokens import UnreadableError, server_of, tokenize, word_at
 from ...variables.store import ConnectionManager
 from .connection_strings import catalog_name, plain_server_name, server_name
 from .sessions import TableName
@@ -136,9 +137,9 @@ class TableUses:
         except UnreadableError:
             return
         for name in names(tokens):
-            before = [key_at(tokens, name.first - back) for back in (1, 2) if name.first >= back]
+            before = [word_at(tokens, name.first - back) for back in (1, 2) if name.first >= back]
             writes = before == ["FROM", "DELETE"] or any(k in _BEFORE_A_TARGET for k in before[:1])
-            is_keyword = tokens[name.first].key in (*_BEFORE_A_TABLE, *_BEFORE_A_TARGET, "SET")
+            is_keyword = tokens[name.first].word in (*_BEFORE_A_TABLE, *_BEFORE_A_TARGET, "SET")
             if (writes or any(key in _BEFORE_A_TABLE for key in before[:1])) and not is_keyword:
                 self.at_url(route, url, name.parts, writes=writes)
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from ....connectors import Address, Sink, Source
-from ....connectors.sql.statements import name_parts, whole_table
 from ....errors import UsageError
+from ....sqltext.names import name_parts, whole_table
 from ...variables.store import PropertyValue
 from ..databases.sessions import Loading, Session, TableName, TableTypes
 from ..environment import Environment

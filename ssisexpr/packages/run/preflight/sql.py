@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from ....connectors import Address
 from ....connectors.sql.statements import prepare
 from ....errors import Error, UnsupportedError, UsageError
+from ....sqltext.batches import batch_texts
+from ....sqltext.statements import may_create
+from ....sqltext.tokens import mentions
 from ....tsql import Inspection, ObjectName, Use
 from ...dataflow.components.base.column_types import SavedTypeError
 from ...resources.databases.embedded_server import EmbeddedServer, table_types
 from ...resources.databases.embedded_session import CHANGING_USES
 from ...resources.databases.external_statements import user_statements
 from ...resources.databases.servers import Embedded, Reach
-from ...resources.databases.sessions import TableName, batches
+from ...resources.databases.sessions import TableName
 from ...resources.databases.table_identity import NO_ROUTE, Route, TableUses
 from ...resources.datasets.database import InDatabase
 from ...resources.datasets.dataset import Dataset
@@ -26,8 +28,7 @@ from ..tables.seeding import Located
 from .state import Visit
 
 # SQL that asks what exists may never reach what does not.
-_ASKS = re.compile(r"(?i)\b(object_id|col_length|sys\]?\.|sysobjects|information_schema)")
-_ONLY_READS = re.compile(r"(?is)\s*(select|with|update|merge)\b(?!.*\b(into|create|exec))")
+_ASKS = ("OBJECT_ID", "COL_LENGTH", "SYS", "SYSOBJECTS", "INFORMATION_SCHEMA")
 
 
 class _Used(NamedTuple):
@@ -155,7 +156,7 @@ class SqlSurvey:
         server, database = target.target
         inspection = server.inspect(sql.text, database)
         if is_settled:
-            self._follow(visit.place, target, inspection, not _ASKS.search(sql.text), set())
+            self._follow(visit.place, target, inspection, not mentions(sql.text, *_ASKS), set())
         else:
             # The text as it stands is a fair guide to what it will hold, unless it has gaps.
             for refusal in inspection.refusals:
@@ -163,7 +164,7 @@ class SqlSurvey:
                     self._add(visit.place, refusal)
             for name, _ in inspection.uses:
                 self._used.append(_Used(visit.place, target, name, Use.READ, False, is_named=False))
-            self.makes_anything |= not _ONLY_READS.match(sql.text)
+            self.makes_anything |= may_create(sql.text)
         if is_settled and any(use in CHANGING_USES for _, use in inspection.uses):
             self._context.servers.refuse_change(connection)
 
@@ -172,7 +173,7 @@ class SqlSurvey:
         if context.is_single_flow and context.is_dry:  # a run refuses it as its source starts
             prepare(sql, url, what="its query", trust_sql=trust_sql)
         if not context.is_single_flow:
-            for batch in batches(sql):
+            for batch in batch_texts(sql):
                 if any(each.changes for each in user_statements(batch, url, trust_sql=trust_sql)):
                     context.servers.refuse_change(connection)
         if (route := Route.of(connection)) not in self._unsettled:

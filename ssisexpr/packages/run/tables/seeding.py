@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from ....connectors import Address, Notify, ReadOptions, Source, find_column, open_input
 from ....connectors.names import listed
-from ....connectors.sql.statements import name_parts
 from ....errors import Error, InputError, SqlError, UsageError, show
 from ....options import INPUT, Option
+from ....sqltext.names import name_parts
 from ....tsql import Field, ObjectName, Use, fields_for
-from ...dataflow.components.base.conversion import TEXT, TEXTS
-from ...dataflow.components.base.reading import read_typed
+from ...dataflow.components.base.casts import TEXT, TEXTS
+from ...dataflow.components.base.sources import read_typed
 from ...resources.databases.embedded_server import EmbeddedServer
 from ...resources.databases.servers import Embedded
 from ...resources.databases.sessions import TableName

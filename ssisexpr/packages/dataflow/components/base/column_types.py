@@ -10,7 +10,7 @@ from .....dtypes.types import STRINGS, TEMPORALS, T
 from .....errors import UnsupportedError
 from .....expression import Expression
 from ....resources.databases.sessions import TableTypes
-from .conversion import TEXT, TEXTS, ArrowValues, Preparation, cast, converted
+from .casts import TEXT, TEXTS, ArrowValues, Preparation, cast, converted
 
 _UNICODE = (T.WSTR, T.NTEXT)
 _LONGEST_UNICODE = 4000

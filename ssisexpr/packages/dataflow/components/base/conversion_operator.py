@@ -9,7 +9,7 @@ from .....expression import Expression
 from .....transforms import DataConversion
 from ....dtsx.flow_model import Column, Port
 from .algebra import Value
-from .conversion import Preparation, unchanged
+from .casts import Preparation, unchanged
 from .kind import Operator
 from .rows import Emitted, ErrorOutput, key, renamed, tracing
 

@@ -21,7 +21,7 @@ from ....resources.datasets.memory import FrameSource, Nowhere
 from ....resources.environment import Environment
 from .algebra import Operation
 from .formulas import Formula
-from .rows import Copy
+from .rows import ColumnCopy
 
 Nulls = Literal["as read", "never", "possible"]
 """Whether a column can be NULL. "as read" leaves it to its formula, columns or dataset."""
@@ -39,7 +39,7 @@ class Origin:
     nulls: Nulls = "as read"
 
 
-def origins_of(copies: Iterable[Copy], nulls: Nulls = "as read") -> dict[Column, Origin]:
+def origins_of(copies: Iterable[ColumnCopy], nulls: Nulls = "as read") -> dict[Column, Origin]:
     return {copy.target: Origin((copy.source,), nulls=nulls) for copy in copies}
 
 

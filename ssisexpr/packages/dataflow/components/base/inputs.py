@@ -15,7 +15,16 @@ from .....transforms.keys import Comparison, check_flags
 from ....dtsx.flow_model import Column, Port
 from .description import Origin
 from .kind import Operator
-from .rows import Copy, Emitted, copied, empty_table, held, key, require_types, with_every_column
+from .rows import (
+    ColumnCopy,
+    Emitted,
+    copied,
+    empty_table,
+    held,
+    key,
+    require_types,
+    with_every_column,
+)
 from .saved import SavedComponent
 
 
@@ -59,7 +68,7 @@ class InputMapping:
     """How each input's columns fill those of the one output."""
 
     output: Port
-    copies: Mapping[Port, tuple[Copy, ...]]
+    copies: Mapping[Port, tuple[ColumnCopy, ...]]
 
     @classmethod
     def read(cls, saved: SavedComponent) -> InputMapping:

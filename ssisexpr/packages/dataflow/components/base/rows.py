@@ -17,7 +17,7 @@ from .....expression import Expression
 from .....faults import Fault
 from ....dtsx.flow_model import Column, Part, Port
 from .algebra import Value, Values
-from .conversion import cast
+from .casts import cast
 
 Emitted = Iterable[tuple[Port, pa.Table]]
 
@@ -100,7 +100,7 @@ def failed_row(rows: pa.Table, row: int, error: Error, code: int) -> EvaluationE
 
 
 @dataclass(frozen=True)
-class Copy:
+class ColumnCopy:
     """Carries a column into an output column, whose saved type may differ."""
 
     source: Column
@@ -114,7 +114,7 @@ class Copy:
         return None if before == after or widens else cast("value", before, after, self.locale)
 
     @property
-    def in_place(self) -> Copy:
+    def in_place(self) -> ColumnCopy:
         """The same for values that stand under the target's lineage id already."""
         return replace(self, source=replace(self.source, lineage=self.target.lineage))
 
@@ -126,11 +126,11 @@ class Copy:
             return conversion.evaluate({"value": values})
 
 
-def values_of(copies: Iterable[Copy]) -> Values:
+def values_of(copies: Iterable[ColumnCopy]) -> Values:
     return {copy.target: Value({"value": copy.source}, copy.conversion) for copy in copies}
 
 
-def copied(copies: Iterable[Copy], rows: pa.Table) -> pa.Table:
+def copied(copies: Iterable[ColumnCopy], rows: pa.Table) -> pa.Table:
     """The rows with only the columns that `copies` make."""
     return pa.table({key(copy.target): copy(rows) for copy in copies} | {ORIGIN: rows[ORIGIN]})
 

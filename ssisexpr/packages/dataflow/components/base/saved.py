@@ -13,7 +13,7 @@ from ....variables.analysis import masked
 from ....variables.package_expression import PackageExpression
 from ....variables.store import ConnectionManager, PropertyValue, Variables
 from .formulas import Formula
-from .rows import Copy, ErrorOutput, type_of
+from .rows import ColumnCopy, ErrorOutput, type_of
 
 Choice = TypeVar("Choice")
 
@@ -144,15 +144,15 @@ class SavedComponent:
     def _output_columns(self) -> dict[str, Column]:
         return {id: column for column in self.output.columns for id in (column.lineage, column.id)}
 
-    def copy(self, source: Column, target: Column) -> Copy:
-        copy = Copy(source, target, self.locale)
+    def copy(self, source: Column, target: Column) -> ColumnCopy:
+        copy = ColumnCopy(source, target, self.locale)
         try:
             _ = copy.conversion
         except CompileError as error:
             self.refuse(f"its column {target.name} cannot hold {source.name}: {error.message}")
         return copy
 
-    def copies(self, columns: Sequence[Column], setting: str) -> tuple[Copy, ...]:
+    def copies(self, columns: Sequence[Column], setting: str) -> tuple[ColumnCopy, ...]:
         """How to fill output columns that each name their source in a property."""
         return tuple(self.copy(self.named_by(column, setting)[1], column) for column in columns)
 

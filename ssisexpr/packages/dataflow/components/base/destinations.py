@@ -1,19 +1,25 @@
-"""Rows that leave the flow, under their mapped names."""
+"""Rows that leave the flow, under their mapped names, and those that wait for a database."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
+from .....errors import Error, EvaluationError
+from .....limits import MIB
 from ....dtsx.flow_model import Column, Port
 from ....resources.datasets.dataset import Dataset
 from ....resources.environment import Environment
 from .description import Write, Written
 from .kind import ComponentKind, Operator
-from .rows import Emitted, key, type_of
+from .rows import Emitted, failed_row, held, key, type_of
 from .saved import SavedComponent
+
+_MOST_BYTES = 128 * MIB
+_SHOWN_COLUMNS = 3
+_DATABASE_ERROR = 0xC0202009
 
 
 def mapped_columns(saved: SavedComponent) -> list[tuple[Column, Column]]:
@@ -52,10 +58,10 @@ class Destination(ComponentKind):
     write: Write
 
     def start(self, environment: Environment) -> Operator:
-        return Writing(self.write, environment)
+        return DestinationOperator(self.write, environment)
 
 
-class Writing(Operator):
+class DestinationOperator(Operator):
     """A running destination. It also passes its rows on to any `outputs`."""
 
     def __init__(
@@ -75,3 +81,28 @@ class Writing(Operator):
 
     def facts(self) -> dict[str, Any]:
         return {"wrote": self.sink.name} if self.sink.name else {}
+
+
+class WaitingRows:
+    """A database takes many rows at once far faster than a few."""
+
+    def __init__(self) -> None:
+        self._tables: list[pa.Table] = []
+        self._bytes = 0
+
+    def add(self, names: Iterable[str], rows: pa.Table) -> bool:
+        """Hold some columns of the rows, and say whether so much is held that it must be sent."""
+        self._tables.append(held(dict.fromkeys(names), rows))
+        self._bytes += self._tables[-1].nbytes
+        return self._bytes > _MOST_BYTES
+
+    def take(self) -> pa.Table | None:
+        tables, self._tables, self._bytes = self._tables, [], 0
+        return pa.concat_tables(tables) if tables else None
+
+
+def refused_row(rows: pa.Table, row: int, error: Error, sent: pa.Table) -> EvaluationError:
+    """The error for a row that a database refused, with the first of the values `sent` for it."""
+    shown = sent.slice(row, 1).select(range(min(_SHOWN_COLUMNS, sent.num_columns)))
+    values = {name: shown.column(at)[0].as_py() for at, name in enumerate(shown.column_names)}
+    return failed_row(rows, row, error, _DATABASE_ERROR).amended(values=values)

@@ -27,7 +27,7 @@ from ....resources.datasets.memory import FrameSource
 from ....resources.environment import Environment
 from ....variables.references import lineages_in
 from .algebra import Scan, Value
-from .conversion import TEXT, TEXTS, ArrowValues, Preparation, cast, converted, supplied
+from .casts import TEXT, TEXTS, ArrowValues, Preparation, cast, converted, supplied
 from .conversion_operator import ColumnConversion
 from .description import Description, Origin, Read
 from .kind import Operator

@@ -11,14 +11,13 @@ from typing import Any, Unpack
 from ...packages.dtsx.isolation import Unreadable
 from ..check.findings import Finding
 from ..check.report import SPECULATIVE, findings_of
+from ..describe.describer import Describer, PackageRecords, ProjectDescription
 from ..describe.records import Record, filled
-from ..describe.result import Describer, PackageRecords, ProjectDescription
 from ..describe.text import constraint_words, short_names
 from ..display import without_secrets
-from ..gathering import gather
 from ..lineage.graph import Field, Graph, Place, Store, Value
 from ..outline import Outline, in_order
-from ..scan import Options, Paths, each_path, steady_loader
+from ..scan import Paths, ScanOptions, each_path, gather, steady_loader
 from .drawing import draw, draw_package, plain_size
 
 _FIXED_BY_AN_OPTION = ("unknown-value", "unknown-locale")  # and the page takes no options
@@ -31,7 +30,7 @@ class Page:
     unreadable: list[Unreadable]
 
 
-def draw_packages(paths: Paths, *, alone: bool = False, **options: Unpack[Options]) -> Page:
+def draw_packages(paths: Paths, *, alone: bool = False, **options: Unpack[ScanOptions]) -> Page:
     """One self-contained page, which draws the packages at or under `paths`."""
     paths = each_path(paths)
     (description, drawn), unreadable = gather(

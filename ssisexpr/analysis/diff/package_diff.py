@@ -12,7 +12,7 @@ from ...errors import Error, UsageError
 from ...packages.dtsx.isolation import Unreadable, isolated
 from ...packages.dtsx.project import Project, find_packages
 from ...packages.package import Loader, Package
-from ..scan import AnyPath, Options, loader_for
+from ..scan import AnyPath, ScanOptions, loader_for
 from .changes import Change, ItemDiffer
 from .item_trees import package_item, project_item, unchanged_components
 from .versions import Version
@@ -42,7 +42,7 @@ class PackageDiff:
         return "\n".join(lines)
 
 
-def diff_packages(old: AnyPath, new: AnyPath, **options: Unpack[Options]) -> PackageDiff:
+def diff_packages(old: AnyPath, new: AnyPath, **options: Unpack[ScanOptions]) -> PackageDiff:
     """What changed, apart from layout, ids, version stamps and order in the files."""
     loader = loader_for(options)
     olds, news = _files(old, loader), _files(new, loader)

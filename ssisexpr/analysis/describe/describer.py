@@ -11,11 +11,10 @@ from ...packages.dtsx.flow_model import Component, Port
 from ...packages.dtsx.isolation import Unreadable
 from ...packages.dtsx.model import Constraint, Task
 from ...packages.variables.masking import MASK
-from ..gathering import gather
 from ..lineage.building import GraphBuilder
 from ..lineage.flows import Rows
 from ..outline import Outline
-from ..scan import Options, Paths, each_path, steady_loader
+from ..scan import Paths, ScanOptions, each_path, gather, steady_loader
 from .records import (
     Record,
     component_records,
@@ -59,7 +58,7 @@ class ProjectDescription:
 
 
 def describe_packages(
-    paths: Paths, *, alone: bool = False, **options: Unpack[Options]
+    paths: Paths, *, alone: bool = False, **options: Unpack[ScanOptions]
 ) -> ProjectDescription:
     """Describe the packages at or under `paths`. `alone` reads none of their projects' files."""
     loader = steady_loader(options, alone=alone)
