@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from ..errors import Error
-from ..packages.dtsx.model import Site
+from ..packages.dtsx.model import ExpressionLocation
 from ..packages.variables.analysis import Analysis, masked
 from ..packages.variables.loaded_package import LoadedPackage
 from ..packages.variables.masking import MASK
@@ -47,9 +47,9 @@ def shown_text(package: LoadedPackage, text: str) -> str:
     return package.masker.text(text)
 
 
-def shown_expression(package: LoadedPackage, site: Site) -> str:
+def shown_expression(package: LoadedPackage, location: ExpressionLocation) -> str:
     """An expression as the designer shows it."""
-    return PackageExpression(package.analyser.analyse(site), package.masker).text
+    return PackageExpression(package.analyser.analyse(location), package.masker).text
 
 
 def shown_error(package: LoadedPackage, analysis: Analysis, error: AnyError) -> AnyError:

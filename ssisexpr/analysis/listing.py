@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from ..errors import CompileError
-from ..packages.dtsx.isolation import Unreadable
+from ..packages.dtsx.isolation import UnreadableFile
 from ..packages.variables.loaded_package import LoadedPackage
 from ..packages.variables.package_expression import PackageExpression
 from .display import shown_error, shown_text, without_secrets
@@ -15,7 +15,7 @@ from .scan import Paths, ScanOptions, each_path, loader_for
 class ExpressionListing:
     expressions: list[dict[str, Any]]  # the records of `list --format json`
     packages: int  # that were read
-    unreadable: list[Unreadable]
+    unreadable: list[UnreadableFile]
 
 
 def list_expressions(paths: Paths, **options: Unpack[ScanOptions]) -> ExpressionListing:
@@ -23,7 +23,7 @@ def list_expressions(paths: Paths, **options: Unpack[ScanOptions]) -> Expression
     records: dict[object, dict[str, Any]] = {}
     unreadable, read = [], 0
     for outcome in loader_for(options).each(each_path(paths), _records):
-        if isinstance(outcome, Unreadable):
+        if isinstance(outcome, UnreadableFile):
             unreadable.append(outcome)
             continue
         read += 1

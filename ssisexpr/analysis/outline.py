@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import TypeVar
 
 from ..packages.controlflow.tasks.step import TaskStep, assigning_tasks, read_step
-from ..packages.dataflow.plan import Node
+from ..packages.dataflow.plan import PlanNode
 from ..packages.dtsx.document import is_true
 from ..packages.dtsx.flow_model import Component, Flow
 from ..packages.dtsx.kinds import title_of
-from ..packages.dtsx.model import Declared, Task
+from ..packages.dtsx.model import DeclaredVariable, Task
 from ..packages.variables.loaded_package import LoadedPackage
 from ..packages.variables.store import ConnectionManager, Variables
 
@@ -38,15 +38,15 @@ class Outline:
             stack += reversed([*children_in_order(task), *handlers])
 
     @cached_property
-    def setters(self) -> dict[Declared, list[Task]]:
+    def setters(self) -> dict[DeclaredVariable, list[Task]]:
         """Each variable that a task may set, with those tasks."""
         return assigning_tasks(self.package, self.steps.values())
 
     def _is_off(self, task: Task) -> bool:
-        is_computed = self.package.saved.property_site(task, "Disable")
+        is_computed = self.package.saved.property_location(task, "Disable")
         return is_true(task.settings.get("Disabled")) and not is_computed
 
-    def nodes(self, task: Task) -> dict[Component, Node]:
+    def nodes(self, task: Task) -> dict[Component, PlanNode]:
         """A flow's components that a source reaches, each after those that feed it."""
         plan = self.steps[task].description.plan
         return {node.component: node for node in plan.nodes} if plan else {}
@@ -61,14 +61,14 @@ class Outline:
                 if use.id or use.name:
                     yield component, self.variables.connection(use.id, use.name)
 
-    def find(self, names: Iterable[str], task: Task) -> list[Declared]:
+    def find(self, names: Iterable[str], task: Task) -> list[DeclaredVariable]:
         """The variables of those names that exist."""
         return [found for name in names for found in self.package.scopes.find(name, task)[:1]]
 
-    def shows_assignments(self, variable: Declared) -> bool:
+    def shows_assignments(self, variable: DeclaredVariable) -> bool:
         """A variable's expression hides what it is assigned, unless it reads that variable."""
-        site = self.package.saved.site(variable)
-        return site is None or variable in self.package.analyser.analyse(site).reads
+        location = self.package.saved.location(variable)
+        return location is None or variable in self.package.analyser.analyse(location).reads
 
     def connection_name(self, name: str, otherwise: str = "(missing)") -> str:
         """A task names a missing connection only by its id, which a data flow may explain."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Protocol, TypedDict, TypeVar
 
-from ..packages.dtsx.isolation import Unreadable, isolated
+from ..packages.dtsx.isolation import UnreadableFile, isolated
 from ..packages.package import Loader, Package
 from .outline import Outline
 
@@ -61,15 +61,15 @@ class ResultBuilder(Protocol[Built_co]):
 
 def gather(
     loader: Loader, paths: Sequence[AnyPath], start: Callable[[], ResultBuilder[Result]]
-) -> tuple[Result, list[Unreadable]]:
+) -> tuple[Result, list[UnreadableFile]]:
     """What a builder makes of the packages at or under `paths`, and the files that were left out.
 
     A package that fails may leave half of itself in the builder, so the work starts again without
     it. If the builder fails as it finishes, the packages at fault are those that fail alone.
     """
-    failed: dict[str, Unreadable] = {}
+    failed: dict[str, UnreadableFile] = {}
 
-    def add(package: Package) -> Unreadable | None:
+    def add(package: Package) -> UnreadableFile | None:
         if package.file not in failed:
             remember(isolated(package.file, lambda: builder.add(Outline(package))))
         return failed.get(package.file)
@@ -80,7 +80,7 @@ def gather(
         alone.finish()
 
     def remember(outcome: object) -> None:
-        if isinstance(outcome, Unreadable):
+        if isinstance(outcome, UnreadableFile):
             failed.setdefault(outcome.file, outcome)
 
     while True:
@@ -89,7 +89,7 @@ def gather(
         if len(failed) > known:
             continue
         result = isolated(" and ".join(map(str, paths)), builder.finish)
-        if not isinstance(result, Unreadable):
+        if not isinstance(result, UnreadableFile):
             return result, left_out
         for outcome in loader.each(paths, build_alone):
             remember(outcome)

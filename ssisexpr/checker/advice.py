@@ -19,7 +19,7 @@ _NAMES_LISTED = 8
 NUMERAL = r"-?[0-9]{1,9}(\.[0-9]+)?"
 
 
-class Part(NamedTuple):
+class Operand(NamedTuple):
     """An operand or argument as the author wrote it."""
 
     node: Node
@@ -27,8 +27,8 @@ class Part(NamedTuple):
     text: str
 
     @staticmethod
-    def of(context: Context, node: Node, span: Span) -> "Part":
-        return Part(node, span, context.text(span))
+    def of(context: Context, node: Node, span: Span) -> "Operand":
+        return Operand(node, span, context.text(span))
 
     @property
     def type(self) -> SsisType:
@@ -58,7 +58,7 @@ class Part(NamedTuple):
 class Advice(NamedTuple):
     """What to do about a mistake, and which part is to blame."""
 
-    part: Part
+    part: Operand
     hint: str | None = None
     edit: Edit | str | None = None
     retype: tuple[str, str] | None = None
@@ -101,7 +101,7 @@ def casts_between(source: SsisType, target: SsisType) -> str | None:
     return None
 
 
-def cast_advice(part: Part, target: SsisType) -> Advice:
+def cast_advice(part: Operand, target: SsisType) -> Advice:
     """Advice to cast `part` to `target`, where that can be done."""
     if target.id is T.WSTR and target.length is None:
         target = text_type_for(part.type)
@@ -111,7 +111,7 @@ def cast_advice(part: Part, target: SsisType) -> Advice:
     return Advice(part, f"cast the {noun(part.type)} first", prefix + part.tight, retype)
 
 
-def condition_advice(part: Part, *, after_prefix: bool = False) -> Advice:
+def condition_advice(part: Operand, *, after_prefix: bool = False) -> Advice:
     """Advice for a part that should be TRUE or FALSE."""
     if part.type.id is T.WSTR:
         hint = 'compare it with something, as in == "yes", or cast text such as "True"'

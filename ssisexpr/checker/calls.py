@@ -10,7 +10,7 @@ from ..syntax import Syntax
 from ..syntax.literals import quote
 from ..syntax.mistakes import Mistake
 from . import casts, miscalls
-from .advice import Advice, Part, cast_advice, closest
+from .advice import Advice, Operand, cast_advice, closest
 from .context import Context, converted, stand_in, widened
 from .tree import Node
 
@@ -48,7 +48,7 @@ def call(context: Context, syntax: Syntax, args: list[Node | None]) -> Node | No
             sound = False
         elif (arg := widened(arg)).type.id not in parameter.accepts:
             context.report(
-                _wrong_type(function, name, parameter, Part.of(context, arg, written.span))
+                _wrong_type(function, name, parameter, Operand.of(context, arg, written.span))
             )
             sound = False
         elif parameter.converted and parameter.usual:
@@ -76,7 +76,7 @@ def _fallback(context: Context, fallback: Node, result: SsisType) -> Node:
     return converted(fallback, result)
 
 
-def _wrong_type(function: Function, name: str, parameter: Parameter, part: Part) -> Diagnostic:
+def _wrong_type(function: Function, name: str, parameter: Parameter, part: Operand) -> Diagnostic:
     message = f"the {name} for {function.name} must be {parameter.words}, not {part.type.id}"
     if parameter.words.endswith(name) or name == "date":
         message = f"{function.name} needs {parameter.words}, not {part.type.id}"

@@ -9,7 +9,7 @@ from ..errors import Diagnostic, Edit, Span, clip
 from ..syntax import Syntax
 from ..syntax.lexer import TYPE_NAMES
 from ..syntax.mistakes import Mistake
-from .advice import Part, casts_between, listed, text_type_for
+from .advice import Operand, casts_between, listed, text_type_for
 from .context import Context, converted, stand_in, widened
 from .cuts import cut_to_fit
 from .mismatches import bare_null_as
@@ -44,7 +44,7 @@ def cast(context: Context, syntax: Syntax, args: list[Node | None]) -> Node | No
     elif mistake := refusal(context, operand, target, syntax.span, Mistake.ILLEGAL_CAST):
         steps = casts_between(operand.type, target)
         if steps and target.id not in CAST_TARGETS[operand.type.id]:
-            mended = steps + Part.of(context, operand, syntax.args[-1].span).text
+            mended = steps + Operand.of(context, operand, syntax.args[-1].span).text
             mistake = Mistake.ILLEGAL_CAST.at(
                 syntax.span, mistake.message, "go in two steps", mended
             )

@@ -7,7 +7,7 @@ from ..syntax import Syntax
 from ..syntax.foreign_types import ssis_type_for
 from ..syntax.lexer import TYPE_NAMES
 from ..syntax.mistakes import Mistake
-from .advice import Part, closest
+from .advice import Operand, closest
 from .context import Context
 from .tree import Node
 
@@ -138,7 +138,7 @@ def _rewritten(context: Context, syntax: Syntax, args: list[Node | None]) -> str
     elif name in _JOINED_BY and len(texts) > 1 and not owner:
         if name.startswith("CONCAT"):
             tight = [
-                _as_concat_piece(Part.of(context, node, arg.span)) if node else text
+                _as_concat_piece(Operand.of(context, node, arg.span)) if node else text
                 for node, arg, text in zip(args, syntax.args, tight, strict=True)
             ]
         rewritten = f"({_JOINED_BY[name].join(tight)})"
@@ -152,7 +152,7 @@ def _rewritten(context: Context, syntax: Syntax, args: list[Node | None]) -> str
     return rewritten
 
 
-def _as_concat_piece(part: Part) -> str:
+def _as_concat_piece(part: Operand) -> str:
     """CONCAT takes numbers too, and reads NULL as empty text, which + does not."""
     text = f"(DT_WSTR,40){part.tight}" if part.type.id in NUMBERS else part.text
     return text if part.node.op == "literal" else f'REPLACENULL({text}, "")'

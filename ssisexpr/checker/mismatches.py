@@ -20,7 +20,7 @@ from ..dtypes.types import (
 from ..errors import Diagnostic, Edit, Span
 from ..syntax import Syntax
 from ..syntax.mistakes import Mistake, edited
-from .advice import NUMERAL, Advice, Part, cast_advice, condition_advice
+from .advice import NUMERAL, Advice, Operand, cast_advice, condition_advice
 from .context import Context
 from .names import is_bare_null
 from .tree import Node
@@ -35,7 +35,7 @@ _SPLIT_NOT_BOOLEAN = 0xC020700B
 _ARITHMETIC_OPS = ("add", "subtract", "multiply", "divide", "negate")
 
 
-def binary(operator: Operator, at: Span, left: Part, right: Part) -> Diagnostic:
+def binary(operator: Operator, at: Span, left: Operand, right: Operand) -> Diagnostic:
     """The mistake in `left operator right`, where `at` is the operator's span."""
     symbol, ids = operator.symbol, {left.type.id, right.type.id}
     verb = "join" if symbol == "+" and ids & (BLOBS | {T.WSTR}) else operator.verb
@@ -52,7 +52,7 @@ def binary(operator: Operator, at: Span, left: Part, right: Part) -> Diagnostic:
     return advice.on(Mistake.OPERAND_TYPES, message, ssis_code)
 
 
-def _another_operator(symbol: str, at: Span, left: Part, right: Part) -> Advice | None:
+def _another_operator(symbol: str, at: Span, left: Operand, right: Operand) -> Advice | None:
     """Advice where the operator means something else in the author's usual language."""
     a, b = left.type.id, right.type.id
     whole = Span(left.span.start, right.span.end)
@@ -86,7 +86,7 @@ def _another_operator(symbol: str, at: Span, left: Part, right: Part) -> Advice 
     return None
 
 
-def _operand_advice(operator: Operator, left: Part, right: Part) -> Advice:
+def _operand_advice(operator: Operator, left: Operand, right: Operand) -> Advice:
     a, b = left.type.id, right.type.id
     if operator.op == "compare" and (a is not b or a in operator.accepts):
         return _to_one_type(left, right)
@@ -113,12 +113,12 @@ def _operand_advice(operator: Operator, left: Part, right: Part) -> Advice:
     return _to_one_type(left, right)
 
 
-def _number_type_beside(other: Part) -> SsisType:
+def _number_type_beside(other: Operand) -> SsisType:
     """A type for text that is to meet `other`. An integer type would round its fraction away."""
     return SsisType(T.NUMERIC, None, 18, 4) if other.type.id in DECIMALS else PLAIN[T.R8]
 
 
-def _to_number(part: Part, target: SsisType) -> Advice:
+def _to_number(part: Operand, target: SsisType) -> Advice:
     if part.type.id is T.BOOL:
         return Advice(part, "TRUE would be cast to -1, so choose", f"({part.text} ? 1 : 0)")
     if part.type.id in TEMPORALS:
@@ -128,7 +128,7 @@ def _to_number(part: Part, target: SsisType) -> Advice:
     return cast_advice(part, target)
 
 
-def _to_one_type(left: Part, right: Part) -> Advice:
+def _to_one_type(left: Operand, right: Operand) -> Advice:
     """Advice that makes two values comparable."""
     for part, other in ((right, left), (left, right)):
         mine, theirs = part.type.id, other.type.id
@@ -151,7 +151,7 @@ def _to_one_type(left: Part, right: Part) -> Advice:
     return cast_advice(right, left.type)
 
 
-def prefix(operator: Operator, part: Part) -> Diagnostic:
+def prefix(operator: Operator, part: Operand) -> Diagnostic:
     if operator.op == "not":
         advice = condition_advice(part, after_prefix=True)
     elif part.type.id is T.BOOL:
@@ -172,7 +172,7 @@ def joined_as_in_sql(at: Span) -> Diagnostic:
     )
 
 
-def condition(part: Part, symbol: str) -> Diagnostic:
+def condition(part: Operand, symbol: str) -> Diagnostic:
     """The mistake of giving `&&`, `||` or `?` something other than TRUE or FALSE."""
     message = f"{symbol} needs TRUE or FALSE, not {part.type.id}"
     ssis_code = None if symbol == "?" else _UNSUPPORTED_BINARY_TYPE
@@ -181,13 +181,13 @@ def condition(part: Part, symbol: str) -> Diagnostic:
 
 def not_a_condition(source: str, tree: Node) -> Diagnostic:
     """The mistake of using a whole expression that is not DT_BOOL as a condition."""
-    advice = condition_advice(Part(tree, tree.span, source[slice(*tree.span)]))
+    advice = condition_advice(Operand(tree, tree.span, source[slice(*tree.span)]))
     message = f"a condition must be TRUE or FALSE, not {tree.type.id}"
     found = advice.on(Mistake.CONDITION_TYPE, message, _SPLIT_NOT_BOOLEAN)
     return replace(found, fix=edited(source, [found])) if found.edit else found
 
 
-def branches(then: Part, otherwise: Part) -> Diagnostic:
+def branches(then: Operand, otherwise: Operand) -> Diagnostic:
     a, b = then.type, otherwise.type
     if T.WSTR in (a.id, b.id):
         text, other = (then, otherwise) if a.id is T.WSTR else (otherwise, then)

@@ -8,7 +8,7 @@ from ..limits import MAX_DIAGNOSTICS
 from ..syntax import Syntax
 from ..syntax.mistakes import Mistake
 from . import mismatches
-from .advice import Part
+from .advice import Operand
 from .context import Context, converted, stand_in, widened
 from .tree import Node
 
@@ -21,7 +21,7 @@ def prefix(context: Context, syntax: Syntax, args: list[Node | None]) -> Node | 
         return None
     if operand.type.id in operator.accepts:
         return Node(operator.op, operand.type, syntax.span, (operand,))
-    part = Part.of(context, widened(operand), syntax.args[0].span)
+    part = Operand.of(context, widened(operand), syntax.args[0].span)
     context.report(mismatches.prefix(operator, part))
     return None
 
@@ -58,7 +58,7 @@ def _logic(context: Context, syntax: Syntax, operands: list[Node | None]) -> Nod
     if len(known) == len(operands) and all(operand.type.id is T.BOOL for operand in known):
         return Node(operator.op, _BOOL, syntax.span, known)
     pairs = zip(operands, syntax.args, strict=True)
-    parts = [Part.of(context, operand, written.span) for operand, written in pairs if operand]
+    parts = [Operand.of(context, operand, written.span) for operand, written in pairs if operand]
     ids = {part.type.id for part in parts}
     if operator.op == "or" and len(parts) == len(operands) and T.WSTR in ids and T.BOOL not in ids:
         for token in syntax.value[:MAX_DIAGNOSTICS]:
@@ -112,7 +112,7 @@ def _step(
                     _refuse_zero(context, right)
                 return node
         left_span = Span(span.start, syntax.args[index - 1].span.end)
-        parts = Part.of(context, left, left_span), Part.of(context, right, right_span)
+        parts = Operand.of(context, left, left_span), Operand.of(context, right, right_span)
         context.report(mistake := mismatches.binary(operator, token.span, *parts))
         unblamed = parts[mistake.span == left_span]
         if operator.op == "add" and unblamed.type.id is T.WSTR:
@@ -185,7 +185,7 @@ def conditional(context: Context, syntax: Syntax, args: list[Node | None]) -> No
             span = syntax.args[index].span
             nodes[index] = stand_in(_BOOL, span)
             if test and len(context.mistakes) < MAX_DIAGNOSTICS:
-                context.report(mismatches.condition(Part.of(context, test, span), "?"))
+                context.report(mismatches.condition(Operand.of(context, test, span), "?"))
     known = [node for node in nodes if node]
     if len(known) == len(nodes):
         return _case(context, syntax, known)
@@ -209,9 +209,9 @@ def _case(context: Context, syntax: Syntax, nodes: list[Node]) -> Node | None:
         test, then = nodes[index : index + 2]
         if (common := common_type(then.type, result)) is None:
             rest = Span(syntax.args[index + 2].span.start, syntax.span.end)
-            first = Part.of(context, then, syntax.args[index + 1].span)
+            first = Operand.of(context, then, syntax.args[index + 1].span)
             context.report(
-                mismatches.branches(first, Part.of(context, chain_from(index + 2), rest))
+                mismatches.branches(first, Operand.of(context, chain_from(index + 2), rest))
             )
             return None
         if common.id not in (T.WSTR, T.BYTES):

@@ -19,7 +19,7 @@ from ..limits import MAX_DIAGNOSTICS, MAX_MENDED_CHARACTERS
 from ..syntax.lexer import reference
 from ..syntax.literals import double_backslashes, quote
 from ..syntax.mistakes import Caution, edited
-from .advice import Part, listed
+from .advice import Operand, listed
 from .context import Checked
 from .facts import facts_of, text_sizes
 from .nullness import null_causes
@@ -150,7 +150,7 @@ class _Review:
             edit = Edit(operand.span, f"LEFT({self._text(operand)}, {target.length})")
         elif not node.implicit and target.id in STRINGS and most in PARAMETERS[T.WSTR]["length"]:
             wider = replace(target, length=int(most))
-            tight = Part(operand, operand.span, self._text(operand)).tight
+            tight = Operand(operand, operand.span, self._text(operand)).tight
             edit = Edit(node.span, f"({wider}){tight}")
         if is_result:
             message = f"the result {size} {unit}, and its column is {target}"
@@ -191,7 +191,9 @@ class _Review:
                 return None
         right = node.args[1].args[0] if node.args[1].implicit else node.args[1]
         text = self._text(right)
-        mended = f"{text}.0" if text.isdigit() else f"(DT_R8){Part(right, right.span, text).tight}"
+        mended = (
+            f"{text}.0" if text.isdigit() else f"(DT_R8){Operand(right, right.span, text).tight}"
+        )
         message = "dividing two integers drops the fraction"
         hint = "to keep it, divide by"
         return Caution.INTEGER_DIVISION.at(node.span, message, hint, Edit(right.span, mended))

@@ -18,11 +18,11 @@ import click
 from ..connectors import read_text
 from ..errors import Error, InputError, UnsupportedError, UsageError
 from ..options import Option
-from ..packages.controlflow.configurations import Setting, read_configuration_file
+from ..packages.controlflow.configurations import PropertySetting, read_configuration_file
 from ..packages.dtsx.document import number
 from ..packages.resources.files.local_paths import LocalPaths
 from ..packages.resources.files.windows_paths import folded, path_parts
-from ..packages.run.options import Location, RunOptions
+from ..packages.run.options import FilePath, RunOptions
 from ..packages.variables.loaded_package import LoadedPackage
 from .dtexec_syntax import (
     Switch,
@@ -77,7 +77,7 @@ class _Command:
         own = (each for each in self.options if not each.is_execs)
         return {each.name: unquoted(each.value or "").strip() for each in own}
 
-    def file(self, saved: str, mapped: Mapping[str, Location]) -> Path:
+    def file(self, saved: str, mapped: Mapping[str, FilePath]) -> Path:
         self.files.append((saved, found := _local_file(saved, mapped)))
         return found
 
@@ -115,7 +115,7 @@ def _as_from_a_shell(option: Switch) -> Switch:
     return Switch(without_quotes(option.name), option.value and without_quotes(option.value))
 
 
-def _local_file(saved: str, mapped: Mapping[str, Location]) -> Path:
+def _local_file(saved: str, mapped: Mapping[str, FilePath]) -> Path:
     """A path of this machine as it is, and a Windows path where `--path` leads it."""
     refuse_url(saved)
     if os.path.exists(saved) or not saved.strip():
@@ -166,16 +166,16 @@ def _denies_checkpoints(command: _Command) -> bool:
     return last is not None
 
 
-def _settings(command: _Command, mapped: Mapping[str, str]) -> Iterator[Setting]:
+def _settings(command: _Command, mapped: Mapping[str, str]) -> Iterator[PropertySetting]:
     for option in command.options:
         if option.name == "set":
             setting, *others = pairs(option)
             if others:
                 raise bad_command("/set takes one PATH;VALUE", "give /Set once for each")
-            yield Setting(*setting)
+            yield PropertySetting(*setting)
         elif option.name == "connection":
             for name, text in pairs(option):
-                yield Setting(rf"\Package.Connections[{name}].ConnectionString", text)
+                yield PropertySetting(rf"\Package.Connections[{name}].ConnectionString", text)
         elif option.name == "configfile":
             yield from read_configuration_file(command.file(unquoted(option.value or ""), mapped))
 

@@ -18,7 +18,7 @@ from ..packages.run.dry_run import DryRun
 from ..packages.run.options import RunOptions
 from ..packages.run.stubs import stubs
 from ..packages.run.whole_package import given_settings
-from ..packages.scripting.replacements import Functions
+from ..packages.scripting.replacements import Replacements
 from ..packages.variables.loaded_package import LoadedPackage
 from .feedback import note
 from .options import option_group
@@ -134,11 +134,11 @@ def _dry_run(
     if file and os.path.lexists(file):
         hint = "name a new file, and copy what you need from it"
         raise UsageError(f"{file} exists, and may hold your work", code="file-exists", hint=hint)
-    functions, settings = Functions(options.scripts), given_settings(options)
+    replacements, settings = Replacements(options.scripts), given_settings(options)
     steps: list[tuple[LoadedPackage, TaskStep]] = []
 
     def check(package: LoadedPackage) -> DryRun:
-        found = DryRun.of_package(package, options, functions, settings)
+        found = DryRun.of_package(package, options, replacements, settings)
         steps.extend(found.steps if file else ())
         return found
 

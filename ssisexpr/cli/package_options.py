@@ -104,7 +104,7 @@ scripts_option = click.option(
     metavar="FILE.py",
     type=click.Path(exists=True, dir_okay=False),
     callback=_for_scripts,
-    help="Your Python functions, in place of scripts and other makers' code.",
+    help="Your Python functions, which replace scripts and third-party code.",
 )
 path_option = pairs_option(
     "--path", "mapped", "SAVED=LOCAL", "Your folder or file, for one that the package names."

@@ -15,7 +15,7 @@ from ..options import Option
 from ..packages.resources.events import TaskRun
 from ..packages.run import flow_report, package_report
 from ..packages.run.options import RunOptions
-from ..packages.run.whole_package import Execution, PackageResult
+from ..packages.run.whole_package import PackageResult, PackageRun
 from ..packages.variables.loaded_package import LoadedPackage
 from ..timers import after
 from .feedback import QUIET_SECONDS, note
@@ -70,20 +70,20 @@ class _LiveTree(package_report.TaskTree):
         return Text("\n", no_wrap=True, overflow="ellipsis").join(texts)
 
 
-def prepared(package: LoadedPackage, options: RunOptions, junit: str | None) -> Execution:
+def prepared(package: LoadedPackage, options: RunOptions, junit: str | None) -> PackageRun:
     """A report that could not be written is refused before any work is done."""
-    execution = Execution(package, options, _LiveTree())
+    execution = PackageRun(package, options, _LiveTree())
     if junit and Path(junit).is_dir():
         raise UsageError(
             f"{Option('junit')} takes a file, and {junit} is a folder", code="bad-option"
         )
     if junit:
-        spared = execution.context.spared
+        protected = execution.context.protected
         try:
-            spared.refuse(Path(junit), junit, is_removed=False)
+            protected.refuse(Path(junit), junit, is_removed=False)
         except UsageError as error:
             raise error.amended(hint=f"give {Option('junit')} another file") from None
-        spared.add([junit])
+        protected.add([junit])
         with Outputs() as trial:
             trial.make_folder(Path(junit).parent)
             trial.open_file(junit)
@@ -92,7 +92,7 @@ def prepared(package: LoadedPackage, options: RunOptions, junit: str | None) -> 
 
 
 def execute(
-    execution: Execution,
+    execution: PackageRun,
     *,
     form: str = "text",  # or "json"; "errors" and "none" show less than "text"
     junit: str | None = None,
@@ -103,7 +103,7 @@ def execute(
     assert isinstance(tree, _LiveTree)
     ending: Error | KeyboardInterrupt | None = None
     try:
-        # A function of the user's may print.
+        # A Python replacement may print.
         with redirect_stdout(sys.stderr) if form == "json" else nullcontext(), tree.showing():
             result = execution.run(only_validates=only_validates)
     except (Error, KeyboardInterrupt) as error:

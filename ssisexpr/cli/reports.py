@@ -16,7 +16,7 @@ from ..errors import Error
 from .messages import printable, safe_message, say
 
 if TYPE_CHECKING:
-    from ..packages.dtsx.isolation import Unreadable
+    from ..packages.dtsx.isolation import UnreadableFile
 
 _HAS_REFUSED = "ssisexpr.has_refused"  # in a click context's `meta`
 
@@ -68,7 +68,7 @@ def refusal_in_json(form: str) -> Iterator[None]:
         raise
 
 
-def exit_after_unreadable(unreadable: Sequence[Unreadable]) -> None:
+def exit_after_unreadable(unreadable: Sequence[UnreadableFile]) -> None:
     """Report the files that could not be read, and exit with 1 if there are any."""
     for file in unreadable:
         say(file.error.render())

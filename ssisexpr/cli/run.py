@@ -10,14 +10,14 @@ import click
 
 from ..errors import UsageError, show
 from ..packages.dataflow.plan import flows_called
-from ..packages.dtsx.isolation import Unreadable
+from ..packages.dtsx.isolation import UnreadableFile
 from ..packages.package import Loader, Package
 from ..packages.resources.events import Listener
 from ..packages.run import flow_report
 from ..packages.run.dry_run import DryRun
 from ..packages.run.options import RunOptions
 from ..packages.run.single_flow import FlowResult, run_flow
-from ..packages.scripting.replacements import Functions
+from ..packages.scripting.replacements import Replacements
 from .feedback import ProgressBar, note
 from .messages import safe_message
 from .package_options import (
@@ -119,18 +119,18 @@ def _as_json(result: FlowResult, package: Package) -> dict[str, Any]:
 def _dry_run(
     paths: tuple[str, ...], loader: Loader, flow: str | None, options: RunOptions, form: str
 ) -> int:
-    functions = Functions(options.scripts)
+    replacements = Replacements(options.scripts)
 
     def check(package: Package) -> list[DryRun]:
         tasks = flows_called(package.saved, flow) if flow else package.saved.flows
         is_alone = len(tasks) == 1 and paths == (package.file,)
-        return [DryRun.of_flow(package, t, options, functions, is_alone=is_alone) for t in tasks]
+        return [DryRun.of_flow(package, t, options, replacements, is_alone=is_alone) for t in tasks]
 
-    def dry_runs() -> Iterator[DryRun | Unreadable]:
+    def dry_runs() -> Iterator[DryRun | UnreadableFile]:
         is_empty = True
         for found in loader.each(paths, check, judges_call=True):
             is_empty = is_empty and not found
-            yield from [found] if isinstance(found, Unreadable) else found
+            yield from [found] if isinstance(found, UnreadableFile) else found
         if flow and is_empty:
             raise UsageError(f"there is no data flow called {show(flow)}", code="which-flow")
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..packages.dtsx.isolation import Unreadable
+from ..packages.dtsx.isolation import UnreadableFile
 from ..packages.run.dry_run import DryRun
 from ..packages.run.options import RunOptions
 from .messages import safe_message, say
@@ -53,11 +53,11 @@ def run_options(given: dict[str, Any], files: Sequence[Path]) -> RunOptions:
     return RunOptions(paths=paths, checkpoints=checkpoints, named_files=files, **given)
 
 
-def show_dry_runs(found: Iterable[DryRun | Unreadable], form: str, *, is_of_flows: bool) -> int:
+def show_dry_runs(found: Iterable[DryRun | UnreadableFile], form: str, *, is_of_flows: bool) -> int:
     """Print each as it comes, or all as JSON. The exit status is 1 if a file could not be read."""
     records, status = [], 0
     for each in found:
-        if isinstance(each, Unreadable):
+        if isinstance(each, UnreadableFile):
             status = 1
             if is_of_flows or each.is_internal:
                 say(each.error.render())

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from .._native import machine
 from ..dtypes.times import is_exact
-from .crew import Crew
 from .tables import Values
+from .thread_pool import ThreadPool
 
 LARGE = {pa.string(): pa.large_string(), pa.binary(): pa.large_binary()}
 
@@ -60,16 +60,16 @@ class ArrayBuilder:
             for data in self._data
         ]
 
-    def finish(self, crew: Crew, columns: list[Values]) -> pa.Array:
-        """The array, once the crew has run. `columns` are the program's, in its order."""
-        null_count = sum(task.null_count(self._result) for task in crew.tasks)
-        lender, *others = {task.lender(self._result) for task in crew.tasks}
+    def finish(self, pool: ThreadPool, columns: list[Values]) -> pa.Array:
+        """The array, once the pool has run. `columns` are the program's, in its order."""
+        null_count = sum(task.null_count(self._result) for task in pool.tasks)
+        lender, *others = {task.lender(self._result) for task in pool.tasks}
         if lender is not None and not others:
             buffers = self._borrowed(columns[lender])
         else:
-            for task in crew.tasks:
+            for task in pool.tasks:
                 task.stop_borrowing(self._result)
-            buffers = [self._values, self._joined(crew)] if self._has_data else [self._values]
+            buffers = [self._values, self._joined(pool)] if self._has_data else [self._values]
         validity = self._validity if null_count else None
         return pa.Array.from_buffers(self._type, self._rows, [validity, *buffers], null_count)
 
@@ -80,9 +80,9 @@ class ArrayBuilder:
         size = (self._rows + self._has_data) * self._width
         return [values.slice(array.offset * self._width, size), *data]
 
-    def _joined(self, crew: Crew) -> pa.Buffer:
+    def _joined(self, pool: ThreadPool) -> pa.Buffer:
         """The first task's text, with the others' copied after it."""
-        tasks, first = crew.tasks, self._data[0].buffer
+        tasks, first = pool.tasks, self._data[0].buffer
         *bases, size = accumulate((task.data_used(self._result) for task in tasks), initial=0)
         if size >= 1 << (8 * self._width - 1):
             raise machine.OutputFull
@@ -92,5 +92,5 @@ class ArrayBuilder:
             for task, base in zip(tasks[1:], bases[1:], strict=True):
                 task.move_data(self._result, first.address, base, part, len(tasks))
 
-        crew.run(move_part)
+        pool.run(move_part)
         return first

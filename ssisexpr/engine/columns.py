@@ -13,12 +13,12 @@ from ..dtypes.arrow import exact_arrow, to_arrow
 from ..dtypes.types import SsisType, T
 from ..errors import UsageError
 from .arrays import LARGE, ArrayBuilder
-from .crew import Crew, shares
 from .failures import limit_error
 from .optimiser import optimise
 from .outcome import Outcome
 from .program import JointProgram, Program
 from .tables import Inputs, corrupt, machine_column
+from .thread_pool import ThreadPool, shares
 
 _LEAST_BLOCKS_A_THREAD = 8
 _ROWS_WORTH_COMPILING_FOR = 200_000
@@ -130,15 +130,15 @@ def _evaluate(
     ]
     read = [inputs.columns[name] for name, _ in code.columns]
     outcomes = []
-    with Crew(tasks) as crew:
+    with ThreadPool(tasks) as pool:
         try:
-            crew.run(lambda share: tasks[share].run())
+            pool.run(lambda share: tasks[share].run())
         except machine.Corrupt as problem:
             cause = f"an offset or index is out of bounds, at or soon after row {problem.args[0]}"
             raise corrupt("a column", cause) from None
         for number, (program, of, _) in enumerate(results):
             failures = b"".join([task.failures(number) for task in tasks])
             is_cut_short = failures and stop_at_failure
-            values = pa.nulls(0, of) if is_cut_short else arrays[number].finish(crew, read)
+            values = pa.nulls(0, of) if is_cut_short else arrays[number].finish(pool, read)
             outcomes.append(Outcome(program, code.nodes, inputs.columns, values, failures))
     return outcomes

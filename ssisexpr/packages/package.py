@@ -10,11 +10,11 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from ..errors import Error, UsageError
-from .dtsx.isolation import Unreadable, isolated
+from .dtsx.isolation import UnreadableFile, isolated
 from .dtsx.project import Project, find_packages
 from .keywords import checking_keywords
 from .resources.events import Listener
-from .run.options import GivenRows, InitScripts, Location, RunOptions
+from .run.options import FilePath, GivenRows, InitScripts, RunOptions
 from .scripting.replacements import Scripts
 from .variables.loaded_package import LoadedPackage
 
@@ -35,13 +35,13 @@ class Package(LoadedPackage):
         flow: str | None = None,
         sources: Mapping[str, GivenRows] | None = None,
         *,
-        destinations: Mapping[str, Location] | None = None,
+        destinations: Mapping[str, FilePath] | None = None,
         drop: str | Collection[str] = (),
         to: str = "csv",
         append: bool = False,
         replace: bool = False,
-        output: Location | None = None,
-        paths: Mapping[str, Location] | None = None,
+        output: FilePath | None = None,
+        paths: Mapping[str, FilePath] | None = None,
         connections: Mapping[str, str] | None = None,
         trust_sql: bool = False,
         scripts: Scripts | None = None,
@@ -72,7 +72,7 @@ class Package(LoadedPackage):
     def execute(
         self,
         *,
-        database: Location | Database | None = None,
+        database: FilePath | Database | None = None,
         init: InitScripts = (),
         tables: Mapping[str, GivenRows] | None = None,
         keep_inputs: bool = False,
@@ -80,12 +80,12 @@ class Package(LoadedPackage):
         best_fit: bool = False,
         skip: str | Collection[str] = (),
         set: Mapping[str, Any] | Sequence[tuple[str, Any]] = (),
-        configurations: Location | Sequence[Location] = (),
+        configurations: FilePath | Sequence[FilePath] = (),
         env: str | Mapping[str, Any] | Collection[str] = (),
         checkpoints: bool = True,
         timeout: float | None = None,
-        output: Location | None = None,
-        paths: Mapping[str, Location] | None = None,
+        output: FilePath | None = None,
+        paths: Mapping[str, FilePath] | None = None,
         connections: Mapping[str, str] | None = None,
         trust_sql: bool = False,
         scripts: Scripts | None = None,
@@ -108,9 +108,9 @@ class Package(LoadedPackage):
         result so far as `done`.
         """
         options = _options(locals())
-        from .run.whole_package import Execution
+        from .run.whole_package import PackageRun
 
-        execution = Execution(self, options, listener)
+        execution = PackageRun(self, options, listener)
         try:
             return execution.run()
         except Error as error:
@@ -147,11 +147,12 @@ class Loader:
         found = list(find_packages(path, self.exclude))
         if len(found) > 1:
             names = [
-                one.file if isinstance(one, Unreadable) else one[0].label(one[1]) for one in found
+                one.file if isinstance(one, UnreadableFile) else one[0].label(one[1])
+                for one in found
             ]
             hint = "name one: " + ", ".join(names[:8]) + (", ..." if len(names) > 8 else "")
             raise UsageError(f"{path} holds {len(found)} packages", code="many-packages", hint=hint)
-        if isinstance(package := self.if_readable(found[0]), Unreadable):
+        if isinstance(package := self.if_readable(found[0]), UnreadableFile):
             raise package.error
         declared = {variable.name for variable in package.declared()}
         _refuse_unknown_variables(set(self.variables) - package.overridden, declared, package.file)
@@ -163,7 +164,7 @@ class Loader:
         analyse: Callable[[Package], Result],
         *,
         judges_call: bool = False,
-    ) -> Iterator[Result | Unreadable]:
+    ) -> Iterator[Result | UnreadableFile]:
         """The analysis of each package at or under `paths`. One that fails does not stop the rest.
 
         A variable that is given must be in at least one of them. With `judges_call`, a UsageError
@@ -172,7 +173,7 @@ class Loader:
         unused, declared = set(self.variables), set[str]()
         any_read = any_failed = False
         for found in (each for path in paths for each in find_packages(path, self.exclude)):
-            if isinstance(package := self.if_readable(found), Unreadable):
+            if isinstance(package := self.if_readable(found), UnreadableFile):
                 any_failed |= package.is_internal
                 yield package
                 continue
@@ -184,8 +185,8 @@ class Loader:
         if any_read and not any_failed:  # or else the variable may be in the one that failed
             _refuse_unknown_variables(unused, declared, " or ".join(map(str, paths)))
 
-    def if_readable(self, found: tuple[Project, str] | Unreadable) -> Package | Unreadable:
-        if isinstance(found, Unreadable):
+    def if_readable(self, found: tuple[Project, str] | UnreadableFile) -> Package | UnreadableFile:
+        if isinstance(found, UnreadableFile):
             return found
         return isolated(found[0].label(found[1]), self._load, *found, judges_call=True)
 

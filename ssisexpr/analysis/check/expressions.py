@@ -6,7 +6,7 @@ from functools import cache, partial
 from ...checker import find_warnings
 from ...dtypes.types import T
 from ...errors import CompileError, Diagnostic, EvaluationError, LimitError, Span, TruncationError
-from ...packages.dtsx.model import Declared, Task, Use
+from ...packages.dtsx.model import DeclaredVariable, ExpressionKind, Task
 from ...packages.variables.analysis import NO_LOCALE, NO_VALUE, Analysis, UnknownValueError
 from ...packages.variables.system import SET_BY_EVENT
 from ..display import shown_error
@@ -16,7 +16,7 @@ from .nulls import NeverNull
 from .structure import NO_PATH_HINT
 
 _OF_TRUNCATION = ("always-truncates", "may-truncate", "result-too-long")
-_CONDITIONS = (Use.CONDITION, Use.CONSTRAINT, Use.LOOP_TEST)
+_CONDITIONS = (ExpressionKind.CONDITION, ExpressionKind.CONSTRAINT, ExpressionKind.LOOP_TEST)
 
 
 def expression_findings(outline: Outline) -> Iterator[Finding]:
@@ -34,10 +34,10 @@ def expression_findings(outline: Outline) -> Iterator[Finding]:
 
 
 def _never_null(analysis: Analysis, nulls_in: Callable[[Task], NeverNull]) -> list[str]:
-    site = analysis.site
-    if site.use is not Use.CONDITION or not site.part:
+    location = analysis.location
+    if location.use is not ExpressionKind.CONDITION or not location.part:
         return []
-    columns = nulls_in(site.task).before.get(site.part, ())
+    columns = nulls_in(location.task).before.get(location.part, ())
     return [name for name, column in analysis.columns.items() if column in columns]
 
 
@@ -48,7 +48,7 @@ def _whole(analysis: Analysis) -> Span:
 
 def _of_target(analysis: Analysis) -> Iterator[Diagnostic]:
     target, span = analysis.target, _whole(analysis)
-    if analysis.site.use is Use.VARIABLE:
+    if analysis.location.use is ExpressionKind.VARIABLE:
         if target and target in analysis.reads and not analysis.assigns:
             message = f"{target.name} reads itself, so its value changes each time it is read"
             yield Diagnostic("reads-itself", message, analysis.reads[target], severity="warning")
@@ -61,10 +61,10 @@ def _of_target(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _of_expression(
-    analysis: Analysis, never_null: Collection[str], settable: Container[Declared]
+    analysis: Analysis, never_null: Collection[str], settable: Container[DeclaredVariable]
 ) -> Iterator[Diagnostic]:
     yield from analysis.diagnostics
-    site, expression = analysis.site, analysis.expression
+    location, expression = analysis.location, analysis.expression
     spans = {variable.name: span for variable, span in analysis.reads.items()} | analysis.absent
     for name, why in analysis.unknown.items():
         # An unknown that only comes through another variable is reported where that is computed.
@@ -76,16 +76,16 @@ def _of_expression(
         yield Diagnostic("broken-reference", message, _whole(analysis), NO_PATH_HINT)
     if not expression:
         return
-    is_condition = site.use in _CONDITIONS
+    is_condition = location.use in _CONDITIONS
     if is_condition and expression.type.id is not T.BOOL:
         yield analysis.not_boolean()
         return
     # An author who ignores or redirects a kind of failure has thought of it.
-    null_fails = is_condition and (not site.part or site.part.on_error == "fail")
+    null_fails = is_condition and (not location.part or location.part.on_error == "fail")
     warnings = find_warnings(
         analysis.source, expression.checked, condition=null_fails, never_null=never_null
     )
-    if site.part and site.part.on_truncation != "fail":
+    if location.part and location.part.on_truncation != "fail":
         warnings = tuple(found for found in warnings if found.code not in _OF_TRUNCATION)
     if analysis.failure:
         failure = _of_failure(analysis, settable)
@@ -96,9 +96,9 @@ def _of_expression(
     yield from warnings
 
 
-def _of_failure(analysis: Analysis, settable: Container[Declared]) -> Diagnostic:
+def _of_failure(analysis: Analysis, settable: Container[DeclaredVariable]) -> Diagnostic:
     """An expression that fails with no row: an error only where nothing could change that."""
-    error, part = analysis.failure, analysis.site.part
+    error, part = analysis.failure, analysis.location.part
     assert error
     assert analysis.expression
     span = error.span if isinstance(error, EvaluationError) else _whole(analysis)

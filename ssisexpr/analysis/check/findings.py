@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from ... import __version__
 from ...errors import Diagnostic, Span
-from ...packages.dtsx.isolation import Unreadable
+from ...packages.dtsx.isolation import UnreadableFile
 
 Severity = Literal["error", "warning"]
 
@@ -26,7 +26,7 @@ class Finding:
     diagnostic: Diagnostic
 
     @classmethod
-    def of_unreadable(cls, file: Unreadable, severity: Severity | None = None) -> Finding:
+    def of_unreadable(cls, file: UnreadableFile, severity: Severity | None = None) -> Finding:
         """SSIS accepts an encrypted package, so not being able to look inside it is a warning."""
         error = file.error
         severity = severity or ("warning" if error.code == "package-encrypted" else "error")

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from ...checker.nullness import null_causes, outcomes_if_null
 from ...packages.dataflow.components.base.description import Origin
 from ...packages.dataflow.components.base.formulas import Formula
-from ...packages.dataflow.plan import Node
-from ...packages.dtsx.flow_model import Column, Part, Port
+from ...packages.dataflow.plan import PlanNode
+from ...packages.dtsx.flow_model import Column, FlowObject, Port
 from ...packages.dtsx.model import Task
 from ..outline import Outline
 
@@ -16,13 +16,13 @@ class NeverNull:
 
     def __init__(self, outline: Outline, task: Task) -> None:
         assert task.flow
-        self.before: dict[Part, set[Column]] = {}
+        self.before: dict[FlowObject, set[Column]] = {}
         self._flow = task.flow
         self._carried: dict[Port, set[Column]] = {}
         for node in outline.nodes(task).values():
             self._add(node)
 
-    def _add(self, node: Node) -> None:
+    def _add(self, node: PlanNode) -> None:
         feeders = {port.id: self._flow.feeder(port.id) for port in node.inputs}
         inputs = {id: self._carried.get(fed[1], set()) for id, fed in feeders.items() if fed}
         arriving = {column for columns in inputs.values() for column in columns}
@@ -60,7 +60,7 @@ def _ruled_out(case: Formula, never_null: set[Column], outcomes: Collection[obje
     return {case.columns[name] for name, possible in found.items() if possible.isdisjoint(outcomes)}
 
 
-def _is_never_null(node: Node, column: Column, origin: Origin, arriving: set[Column]) -> bool:
+def _is_never_null(node: PlanNode, column: Column, origin: Origin, arriving: set[Column]) -> bool:
     listed = (used for port in node.inputs for used in port.columns)
     part = next((used for used in listed if used.lineage == column.lineage), column)
     if part.on_error == "ignore" or not origin.is_known:

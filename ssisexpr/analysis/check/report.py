@@ -12,7 +12,7 @@ from typing import Unpack
 from ...connectors.names import counted
 from ...connectors.oserrors import naming_os_errors
 from ...errors import UsageError
-from ...packages.dtsx.isolation import Unreadable
+from ...packages.dtsx.isolation import UnreadableFile
 from ...packages.variables.loaded_package import LoadedPackage
 from ..display import without_secrets
 from ..outline import Outline
@@ -65,7 +65,7 @@ def check_packages(
     found: dict[Finding, None] = {}  # a project's files are met with each of its packages
     unreadable, read = set(), 0
     for outcome in loader_for(options).each(each_path(paths), lambda p: findings_of(Outline(p))):
-        if isinstance(outcome, Unreadable):
+        if isinstance(outcome, UnreadableFile):
             unreadable.add(finding := Finding.of_unreadable(outcome))
             found[finding] = None
         else:
@@ -80,7 +80,7 @@ def check_packages(
 def findings_of(outline: Outline) -> list[Finding]:
     """In the order of the package's file, after those of its project's files."""
     package = outline.package
-    shared = [Unreadable(*each) for each in package.project.unreadable]
+    shared = [UnreadableFile(*each) for each in package.project.unreadable]
     own = [*expression_findings(outline), *structure_findings(outline)]
     findings = [Finding.of_unreadable(file, "warning") for file in shared]
     findings += [_without_secrets(finding, package) for finding in own]

@@ -6,10 +6,10 @@ from functools import partial
 
 from ...errors import Diagnostic, Error, Span
 from ...packages.controlflow.child_packages import member_called
-from ...packages.controlflow.tasks.base.description import Call
-from ...packages.dataflow.plan import Node
+from ...packages.controlflow.tasks.base.description import PackageCall
+from ...packages.dataflow.plan import PlanNode
 from ...packages.dtsx.flow_model import Component, Flow, Port
-from ...packages.dtsx.model import Declared, Site, Task, Use
+from ...packages.dtsx.model import DeclaredVariable, ExpressionKind, ExpressionLocation, Task
 from ...packages.dtsx.reader import read_package
 from ...packages.variables.loaded_package import LoadedPackage
 from ..outline import Outline
@@ -97,15 +97,17 @@ def _unfed_columns(
     for port in component.inputs:
         arriving = flow.arriving(port)
         for used in (each for each in port.columns if each.lineage not in arriving):
-            sites = (site for site in package.saved.sites if site.component is component)
-            analyses = map(package.analyser.analyse, sites)
+            locations = (
+                location for location in package.saved.locations if location.component is component
+            )
+            analyses = map(package.analyser.analyse, locations)
             read = {each.columns[name].lineage for each in analyses for name in each.reads_columns}
             if used.lineage not in read:
                 made = flow.columns.get(used.lineage, port.outside(used))
                 yield used.name or made.name or used.lineage, used.line
 
 
-def _dropped_rows(outline: Outline, task: Task, node: Node) -> Iterator[Finding]:
+def _dropped_rows(outline: Outline, task: Task, node: PlanNode) -> Iterator[Finding]:
     flow, component = task.flow, node.component
     assert flow
     if not any(map(flow.is_joined, component.outputs)):
@@ -151,18 +153,22 @@ def _ignored_items(outline: Outline) -> Iterator[Finding]:
         yield _finding_at(outline, loop, "loop-ignores-item", message, hint)
 
 
-def _is_used(outline: Outline, loop: Task, mapped: list[Declared]) -> bool:
+def _is_used(outline: Outline, loop: Task, mapped: list[DeclaredVariable]) -> bool:
     # The handlers of the containers around it also run for the events inside it.
     handlers = (task for around in loop.outwards() for h in around.handlers for task in h.walk())
     inside = {task for task in (*loop.walk(), *handlers) if task in outline.running} - {loop}
-    used: set[Declared] = set()
+    used: set[DeclaredVariable] = set()
     connections = set()
     for task in inside:
         described = outline.steps[task].description
         if described.call and _child_may_use(outline, described.call, mapped):
             return True
         listed = set(_listed_by(task))
-        names = [*described.uses, *(described.assigns if described.needs_function else ()), *listed]
+        names = [
+            *described.uses,
+            *(described.assigns if described.needs_replacement else ()),
+            *listed,
+        ]
         used.update(outline.find(names, task), (each for each in mapped if each.id in listed))
         connections |= {connection.saved for _, connection in outline.connections(task)}
         code = described.code.source if described.code else ""
@@ -170,19 +176,23 @@ def _is_used(outline: Outline, loop: Task, mapped: list[Declared]) -> bool:
             if each.name in listed or each.id in listed or f'"{each.name}"' in code:
                 connections.add(each)
 
-    def runs_inside(site: Site) -> bool:
-        if site.use is Use.VARIABLE:
+    def runs_inside(location: ExpressionLocation) -> bool:
+        if location.use is ExpressionKind.VARIABLE:
             return False  # it runs only when it is read
-        is_between = site.task is loop and site.owner in loop.constraints
-        return site.task in inside or is_between or (bool(site.owner) and site.owner in connections)
+        is_between = location.task is loop and location.owner in loop.constraints
+        return (
+            location.task in inside
+            or is_between
+            or (bool(location.owner) and location.owner in connections)
+        )
 
     package = outline.package
-    waiting = [site for site in package.saved.sites if runs_inside(site)]
-    waiting += filter(None, map(package.saved.site, used))
+    waiting = [location for location in package.saved.locations if runs_inside(location)]
+    waiting += filter(None, map(package.saved.location, used))
     while waiting:
         new = package.analyser.analyse(waiting.pop()).reads.keys() - used
         used |= new
-        waiting += filter(None, map(package.saved.site, new))
+        waiting += filter(None, map(package.saved.location, new))
     return bool(used.intersection(mapped))
 
 
@@ -198,7 +208,7 @@ def _listed_by(task: Task) -> Iterator[str]:
                 yield from re.findall(r"\w+::\w+|\{[0-9A-F-]{36}\}", text)
 
 
-def _child_may_use(outline: Outline, call: Call, mapped: list[Declared]) -> bool:
+def _child_may_use(outline: Outline, call: PackageCall, mapped: list[DeclaredVariable]) -> bool:
     """A child reaches its caller's variables by a configuration, or by naming them."""
     project = outline.package.project
     if not (member := member_called(project, call.name.text)):

@@ -8,7 +8,7 @@ from typing import Unpack
 
 from ...packages.controlflow.child_packages import member_called
 from ...packages.dtsx.flow_model import Component, Port
-from ...packages.dtsx.isolation import Unreadable
+from ...packages.dtsx.isolation import UnreadableFile
 from ...packages.dtsx.model import Constraint, Task
 from ...packages.variables.masking import MASK
 from ..lineage.building import GraphBuilder
@@ -43,7 +43,7 @@ class ProjectDescription:
 
     packages: list[Record] = field(default_factory=list)
     projects: list[Record] = field(default_factory=list)
-    unreadable: list[Unreadable] = field(default_factory=list)
+    unreadable: list[UnreadableFile] = field(default_factory=list)
 
     def to_json(self) -> Record:
         problems = [

@@ -5,10 +5,17 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...packages.dataflow.components.base.description import Description, Origin
-from ...packages.dataflow.plan import Node
+from ...packages.dataflow.plan import PlanNode
 from ...packages.dtsx.flow_model import Column, Component, Flow, Port
 from ...packages.dtsx.flow_reader import DISPOSITIONS
-from ...packages.dtsx.model import Connection, Constraint, Declared, Owner, Site, Task
+from ...packages.dtsx.model import (
+    Connection,
+    Constraint,
+    DeclaredVariable,
+    ExpressionLocation,
+    Owner,
+    Task,
+)
 from ...packages.resources.datasets.dataset import Dataset, File
 from ...packages.variables.loaded_package import LoadedPackage
 from ...packages.variables.masking import MASK
@@ -51,21 +58,23 @@ def published(value: Any, package: LoadedPackage) -> Any:
     return map_texts(lambda text: text.replace(STEADY_ID, "{id}"), without_secrets(value, package))
 
 
-def expression_text(package: LoadedPackage, site: Site) -> str:
-    return shown_expression(package, site).strip()
+def expression_text(package: LoadedPackage, location: ExpressionLocation) -> str:
+    return shown_expression(package, location).strip()
 
 
 def expressions_of(package: LoadedPackage, owner: Owner) -> dict[str, str]:
     """Its property expressions."""
-    sites = sorted(package.saved.property_sites(owner), key=lambda site: site.setting)
-    return {site.setting: expression_text(package, site) for site in sites}
+    locations = sorted(
+        package.saved.property_locations(owner), key=lambda location: location.setting
+    )
+    return {location.setting: expression_text(package, location) for location in locations}
 
 
 def raw_settings(outline: Outline, owner: Owner, saved: Mapping[str, str]) -> dict[str, str]:
     """The settings of a kind that has no description, under their saved names."""
     package, settings = outline.package, {}
     for name, text in sorted(saved.items()):
-        if package.saved.property_site(owner, name):
+        if package.saved.property_location(owner, name):
             text = outline.variables.property_of(owner, name, text).shown
         if connection := GUID.fullmatch(text) and package.saved.connection(text):
             text = connection.name
@@ -74,11 +83,11 @@ def raw_settings(outline: Outline, owner: Owner, saved: Mapping[str, str]) -> di
     return settings
 
 
-def variable_record(package: LoadedPackage, variable: Declared) -> Record:
+def variable_record(package: LoadedPackage, variable: DeclaredVariable) -> Record:
     record: Record = {"name": variable.name, "type": str(variable.type or "Object")}
-    site = package.saved.site(variable)
-    if site and variable not in package.analyser.given:
-        record["expression"] = expression_text(package, site)
+    location = package.saved.location(variable)
+    if location and variable not in package.analyser.given:
+        record["expression"] = expression_text(package, location)
     elif (value := package.analyser.value_of(variable)) and not value.unknown:
         record["value"] = value.shown if isinstance(value.shown, int) else str(value.shown)
     elif variable.sensitive:
@@ -86,7 +95,7 @@ def variable_record(package: LoadedPackage, variable: Declared) -> Record:
     return record
 
 
-def variable_records(package: LoadedPackage, variables: Iterable[Declared]) -> list[Record]:
+def variable_records(package: LoadedPackage, variables: Iterable[DeclaredVariable]) -> list[Record]:
     return [variable_record(package, each) for each in sorted(variables, key=lambda v: v.name)]
 
 
@@ -136,7 +145,7 @@ def task_record(outline: Outline, task: Task, into: Iterable[Constraint]) -> Rec
     settings = {**described.settings, **step.controls.settings}
     if task.parent is None:
         settings["locale"] = str(task.locale)
-    if described.needs_function and not described.settings and task.data:
+    if described.needs_replacement and not described.settings and task.data:
         saved = {child.name: child.text for child in task.data.children if not child.attributes}
         settings |= raw_settings(outline, task, saved | task.data.plain())
     if "connection" in settings:
@@ -154,8 +163,8 @@ def task_record(outline: Outline, task: Task, into: Iterable[Constraint]) -> Rec
         "after": after,
         "needs": len(after) > 1 and ("all" if needs_all else "any"),
         "settings": settings,
-        "reads_variables": list(described.uses) if described.needs_function else None,
-        "sets_variables": list(described.assigns) if described.needs_function else None,
+        "reads_variables": list(described.uses) if described.needs_replacement else None,
+        "sets_variables": list(described.assigns) if described.needs_replacement else None,
         "sql": "\n".join(statements),
         "code": described.code and described.code.source.strip(),
         "expressions": _task_expressions(package, task),
@@ -165,7 +174,7 @@ def task_record(outline: Outline, task: Task, into: Iterable[Constraint]) -> Rec
     return filled(record)
 
 
-def _own_variables(task: Task) -> list[Declared]:
+def _own_variables(task: Task) -> list[DeclaredVariable]:
     """Each handler saves System::Propagate, which matters only if it is false."""
     return [
         variable
@@ -188,12 +197,12 @@ def _task_expressions(package: LoadedPackage, task: Task) -> dict[str, str]:
 
 
 def _constraint_record(package: LoadedPackage, link: Constraint) -> Record:
-    site = package.saved.site(link)
+    location = package.saved.location(link)
     return filled(
         {
             "task": link.before.name if link.before else "(missing)",
             "outcome": link.test != "expression" and link.outcome,
-            "expression": site and expression_text(package, site),
+            "expression": location and expression_text(package, location),
             "either": link.test == "either",
         }
     )
@@ -209,7 +218,7 @@ def component_records(outline: Outline, task: Task) -> dict[Component, Record]:
 
 
 def _component_record(
-    outline: Outline, flow: Flow, component: Component, node: Node | None
+    outline: Outline, flow: Flow, component: Component, node: PlanNode | None
 ) -> Record:
     package, described = outline.package, node.description if node else Description()
     datasets = [read.dataset for read in described.reads]
@@ -220,7 +229,7 @@ def _component_record(
         k: v for dataset in datasets for k, v in _dataset_settings(outline, dataset).items()
     }
     settings |= described.settings
-    is_third_party = described.needs_function or any(type(each) is Dataset for each in datasets)
+    is_third_party = described.needs_replacement or any(type(each) is Dataset for each in datasets)
     if is_third_party or not (node and node.kind):
         settings |= raw_settings(outline, component, _saved_properties(component))
     settings |= _dispositions(flow, component)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from ...packages.dtsx.document import DTS, Element
-from ...packages.dtsx.flow_model import Column, Component, Flow, Part, Port, lineage_in
+from ...packages.dtsx.flow_model import Column, Component, Flow, FlowObject, Port, lineage_in
 from ...packages.dtsx.kinds import title_of
-from ...packages.dtsx.model import Connection, Declared, SavedPackage, Task
+from ...packages.dtsx.model import Connection, DeclaredVariable, SavedPackage, Task
 from ...packages.variables.references import lineage_spans, lineages_in
 from ..display import without_application_name
 from ..outline import GUID, kind_of_component
@@ -82,7 +82,7 @@ def _task(task: Task, parent: Item | None) -> Item:
     return item
 
 
-def _variable(variable: Declared, parent: Item) -> None:
+def _variable(variable: DeclaredVariable, parent: Item) -> None:
     assert variable.xml
     title = "Parameter" if variable.name.startswith("$") else "Variable"
     item = Item(title, variable.name, parent, variable, variable.id)
@@ -199,7 +199,7 @@ def _add_flow(
 class _FlowItemBuilder:
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
-        self._items: dict[Part, Item] = {}
+        self._items: dict[FlowObject, Item] = {}
         self._by_id: dict[str, tuple[str | Item, ...]] = {}
 
     def add(self, component: Component, parent: Item) -> Item:
@@ -215,7 +215,7 @@ class _FlowItemBuilder:
                     self._by_id[column.lineage] = (self._item("column", column, own),)
         return item
 
-    def _item(self, title: str, part: Part, parent: Item) -> Item:
+    def _item(self, title: str, part: FlowObject, parent: Item) -> Item:
         own_id = part.id if part.id.isdecimal() else ""  # the new layout's is made of names
         item = self._items[part] = Item(title, part.name, parent, part, own_id)
         self._by_id[part.id] = (item,)
@@ -277,7 +277,7 @@ class _FlowItemBuilder:
             if item.settings.pop("dataType", None):
                 item.set("type", str(column.type))
 
-    def _take(self, item: Item, part: Part) -> None:
+    def _take(self, item: Item, part: FlowObject) -> None:
         element = part.xml
         for name, text in element.attributes.items():
             is_label = name == "description" and not isinstance(part, Component)

@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import Any, Unpack
 
 from ...errors import Error, UsageError
-from ...packages.dtsx.isolation import Unreadable, isolated
+from ...packages.dtsx.isolation import UnreadableFile, isolated
 from ...packages.dtsx.project import Project, find_packages
 from ...packages.package import Loader, Package
 from ..scan import AnyPath, ScanOptions, loader_for
@@ -17,7 +17,7 @@ from .changes import Change, ItemDiffer
 from .item_trees import package_item, project_item, unchanged_components
 from .versions import Version
 
-_File = tuple[Project, str] | Unreadable
+_File = tuple[Project, str] | UnreadableFile
 _OldAndNew = tuple[list[_File], list[_File]]  # a project's old packages, and its new ones
 
 
@@ -53,7 +53,7 @@ def diff_packages(old: AnyPath, new: AnyPath, **options: Unpack[ScanOptions]) ->
 
     def compare(name: str, subject: str, found: Iterator[Change]) -> None:
         outcome = isolated(name, lambda: list(found), judges_call=True)
-        if isinstance(outcome, Unreadable):
+        if isinstance(outcome, UnreadableFile):
             if outcome.is_internal:
                 difference.internal_errors.append(outcome.error)
             changes.append(Change(name, "", subject, "unreadable", new=outcome.error.message))
@@ -80,29 +80,29 @@ def _files(path: AnyPath, loader: Loader) -> dict[str, _File]:
         raise UsageError(f"{path} does not exist", code="unreadable")
     found: dict[str, _File] = {}
     for file in find_packages(path, loader.exclude):
-        if isinstance(file, Unreadable) and os.path.isdir(file.file):
+        if isinstance(file, UnreadableFile) and os.path.isdir(file.file):
             if file.error.code != "no-package":
                 raise file.error
             continue
-        label = file.file if isinstance(file, Unreadable) else file[0].label(file[1])
+        label = file.file if isinstance(file, UnreadableFile) else file[0].label(file[1])
         if os.path.isdir(path):
             found[PurePath(os.path.relpath(label, path)).as_posix()] = file
         else:
-            found[os.path.basename(label) if isinstance(file, Unreadable) else file[1]] = file
+            found[os.path.basename(label) if isinstance(file, UnreadableFile) else file[1]] = file
     return found
 
 
 def _content(file: _File) -> object:
     """Its bytes, or else something that equals nothing."""
     try:
-        return object() if isinstance(file, Unreadable) else file[0].read(file[1])
+        return object() if isinstance(file, UnreadableFile) else file[0].read(file[1])
     except Error:
         return object()
 
 
-def _loaded(file: _File, loader: Loader) -> Package | Unreadable:
+def _loaded(file: _File, loader: Loader) -> Package | UnreadableFile:
     """An internal error is raised, since it is to be reported whether or not the file changed."""
-    if isinstance(package := loader.if_readable(file), Unreadable) and package.is_internal:
+    if isinstance(package := loader.if_readable(file), UnreadableFile) and package.is_internal:
         raise package.error
     return package
 
@@ -117,7 +117,7 @@ def _of_package(name: str, old: _File, new: _File, loader: Loader) -> Iterator[C
         sides = ((package_item(each.saved, unchanged), Version([each])) for each in (before, after))
         yield from sorted(ItemDiffer(name, *sides).changes(), key=lambda change: change.place)
     elif not is_same:
-        why = [p.error.message if isinstance(p, Unreadable) else None for p in (before, after)]
+        why = [p.error.message if isinstance(p, UnreadableFile) else None for p in (before, after)]
         yield Change(name, "", "Package", "unreadable", old=why[0], new=why[1])
 
 
@@ -137,7 +137,7 @@ def _former_names(
 
 
 def _shared_files(file: _File) -> dict[str, object]:
-    return {} if isinstance(file, Unreadable) else file[0].shared_content
+    return {} if isinstance(file, UnreadableFile) else file[0].shared_content
 
 
 def _projects(olds: Mapping[str, _File], news: Mapping[str, _File]) -> list[tuple[str, _OldAndNew]]:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from ...packages.dataflow.plan import Node, plan_flow
-from ...packages.dtsx.flow_model import Column, Component, Part, Port
+from ...packages.dataflow.plan import PlanNode, plan_flow
+from ...packages.dtsx.flow_model import Column, Component, FlowObject, Port
 from ...packages.dtsx.flow_reader import DISPOSITIONS
-from ...packages.dtsx.model import Constraint, Declared, Site, Task
+from ...packages.dtsx.model import Constraint, DeclaredVariable, ExpressionLocation, Task
 from ...packages.variables.loaded_package import LoadedPackage
 from ...packages.variables.masking import MASK
 from ...packages.variables.store import Variables
@@ -60,13 +60,13 @@ class Version:
 
     def __init__(self, packages: Sequence[LoadedPackage]) -> None:
         self.packages, self._package = packages, packages[0]
-        self._nodes: dict[Task, dict[Component, Node]] = {}
+        self._nodes: dict[Task, dict[Component, PlanNode]] = {}
 
     @cached_property
     def _variables(self) -> Variables:
         return Variables(self._package)
 
-    def node(self, item: Item) -> Node | None:
+    def node(self, item: Item) -> PlanNode | None:
         """That of the component which an item is, or is in."""
         owners = [each.owner for each in item.outwards()]
         component = next((each for each in owners if isinstance(each, Component)), None)
@@ -80,7 +80,9 @@ class Version:
     def _word(self, item: Item, key: str) -> str | None:
         """What the component's kind takes a property's code for."""
         value = item.settings.get(key)
-        if not (isinstance(item.owner, Part) and isinstance(value, str) and value.isdecimal()):
+        if not (
+            isinstance(item.owner, FlowObject) and isinstance(value, str) and value.isdecimal()
+        ):
             return None
         node = None if self._expression_on(item, key) else self.node(item)
         return node.words.get((item.owner, key.lower())) if node else None
@@ -99,10 +101,10 @@ class Version:
         text = plain(value, in_full=in_full)
         if self.is_secret(item, key, text):
             return MASK
-        if site := self._site(item, key):
-            if not site.stored:
-                return shown_expression(self._package, site)
-            analysis = self._package.analyser.analyse(site)
+        if location := self._location(item, key):
+            if not location.stored:
+                return shown_expression(self._package, location)
+            analysis = self._package.analyser.analyse(location)
             return self._package.masker.source(analysis.source, secret=analysis.is_secret)
         if "xpression" in key:
             # Where all of one version's text is a secret, the other's is hidden as well.
@@ -120,59 +122,64 @@ class Version:
             return False
         if key in item.secrets:
             return True
-        if isinstance(owner, Declared) and (key in _VALUES or "xpression" in key):
+        if isinstance(owner, DeclaredVariable) and (key in _VALUES or "xpression" in key):
             alike = ((each, each.scopes.project.get(owner.name, owner)) for each in self.packages)
-            if key not in _VALUES and (self._site(item, key) or key == "EvaluateAsExpression"):
+            if key not in _VALUES and (self._location(item, key) or key == "EvaluateAsExpression"):
                 return False
             if any(each.analyser.is_secret(variable, text) for each, variable in alike):
                 return True
-        site = self._expression_on(item, key)
-        return bool(site and self._reads_a_secret(site))
+        location = self._expression_on(item, key)
+        return bool(location and self._reads_a_secret(location))
 
-    def _reads_a_secret(self, site: Site) -> bool:
+    def _reads_a_secret(self, location: ExpressionLocation) -> bool:
         analyser = self._package.analyser
         return any(
             analyser.analyse(each).is_secret
             or each in analyser.secrets.strings
             or any(analyser.is_secret(v, v.saved) for v in analyser.analyse(each).reads)
-            for each in self._sites_behind(site)
+            for each in self._locations_behind(location)
         )
 
-    def _site(self, item: Item, key: str) -> Site | None:
+    def _location(self, item: Item, key: str) -> ExpressionLocation | None:
         """The expression that a setting is."""
         package, owner = self._package.saved, item.owner
         if owner is None:
             return None
         if not key.startswith(COMPUTED):
-            return package.site(owner, key)
+            return package.location(owner, key)
         name = key.removeprefix(COMPUTED)
         owners = (owner, owner.enumerator if isinstance(owner, Task) else None)
-        sites = (s for s in package.sites if s.owner in owners or (s.task is owner and s.owner))
+        locations = (
+            s for s in package.locations if s.owner in owners or (s.task is owner and s.owner)
+        )
         return next(
-            (s for s in sites if s.names[-1:] == (name,) and s.text == item.settings.get(key)), None
+            (s for s in locations if s.names[-1:] == (name,) and s.text == item.settings.get(key)),
+            None,
         )
 
-    def _expression_on(self, item: Item, key: str) -> Site | None:
+    def _expression_on(self, item: Item, key: str) -> ExpressionLocation | None:
         """The expression that replaces a saved value."""
         package, owner = self._package.saved, item.owner
-        if isinstance(owner, Declared):
-            return package.site(owner) if key in _VALUES else None
+        if isinstance(owner, DeclaredVariable):
+            return package.location(owner) if key in _VALUES else None
         if isinstance(owner, Task) and owner.enumerator and key in ("Folder", "FileSpec"):
             owner = owner.enumerator
-        return package.property_site(owner, _NAMES_IN_EXPRESSIONS.get(key, key)) if owner else None
+        return (
+            package.property_location(owner, _NAMES_IN_EXPRESSIONS.get(key, key)) if owner else None
+        )
 
-    def _sites_behind(self, site: Site) -> list[Site]:
-        sites, package = [site], self._package
-        for each in sites:
-            inner = map(package.saved.site, package.analyser.analyse(each).reads)
-            sites += [found for found in inner if found and found not in sites]
-        return sites
+    def _locations_behind(self, location: ExpressionLocation) -> list[ExpressionLocation]:
+        locations, package = [location], self._package
+        for each in locations:
+            inner = map(package.saved.location, package.analyser.analyse(each).reads)
+            locations += [found for found in inner if found and found not in locations]
+        return locations
 
     def is_stamp(self, item: Item, key: str) -> bool:
         """Whether a saved value is just what an expression gave at some time, on some machine."""
-        if (site := self._expression_on(item, key)) is None:
+        if (location := self._expression_on(item, key)) is None:
             return False
-        analyses = map(self._package.analyser.analyse, self._sites_behind(site))
+        analyses = map(self._package.analyser.analyse, self._locations_behind(location))
         return any(
             each.reads_clock or any(variable.name.startswith("System::") for variable in each.reads)
             for each in analyses

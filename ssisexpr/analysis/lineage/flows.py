@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ...packages.dataflow.components.base.description import Origin, Read, Write
-from ...packages.dataflow.plan import Node
+from ...packages.dataflow.plan import PlanNode
 from ...packages.dtsx.flow_model import Column, Port
 from ...packages.dtsx.model import Task
-from ...packages.resources.datasets.database import Command, InDatabase
+from ...packages.resources.datasets.database import DatabaseDataset, RowCommand
 from ...packages.resources.datasets.dataset import Dataset
 from .catalogue import SqlContext
 from .graph import Place, Value, chosen_by
@@ -35,7 +35,7 @@ class FlowTracer:
         for node in tracer.outline.nodes(task).values():
             self._add(node)
 
-    def _add(self, node: Node) -> None:
+    def _add(self, node: PlanNode) -> None:
         assert self._task.flow
         component, described = node.component, node.description
         place = self._tracer.place(self._task, component.name)
@@ -64,7 +64,7 @@ class FlowTracer:
             self.outputs[output] = Rows(values, rows)
         if described.write and not described.write.is_idle:
             self._write(node, described.write, place, arriving, rows)
-        elif described.needs_function:
+        elif described.needs_replacement:
             listed = [value for each in arriving for value in each.values.values()]
             gap = f'the code of "{place.component}" sets it'
             value = Value("", place, conditions=listed, gap=gap)
@@ -73,7 +73,9 @@ class FlowTracer:
             count = Value("", place, "the number of rows", conditions=[*filter(None, [rows])])
             self._tracer.assign(described.assigns, self._task, count)
 
-    def _unreadable(self, node: Node, place: Place, arriving: list[Rows]) -> dict[Column, Origin]:
+    def _unreadable(
+        self, node: PlanNode, place: Place, arriving: list[Rows]
+    ) -> dict[Column, Origin]:
         """It may make or change its columns in any way."""
         self._tracer.graph.unread[place, f"a component that cannot be read: {node.blocker}"] = None
         component = node.component
@@ -91,7 +93,7 @@ class FlowTracer:
         gap = "" if origin.is_known else f"{how} cannot be read"
         return Value(column.name, place, how if origin.is_known else "", inputs, gap=gap)
 
-    def _read(self, node: Node, read: Read, place: Place, made: dict[Column, Value]) -> Value:
+    def _read(self, node: PlanNode, read: Read, place: Place, made: dict[Column, Value]) -> Value:
         """Have the dataset's columns fill the component's. The result chooses its rows."""
         tracer, dataset, origins = self._tracer, read.dataset, node.description.origins
         wanted = [
@@ -101,7 +103,7 @@ class FlowTracer:
         ]
         rows = Value("", place)
         take = partial(_take_columns, wanted, read.keys, rows)
-        if node.description.needs_function:
+        if node.description.needs_replacement:
             return rows
         if query := query_of(dataset):
             parameters = {
@@ -114,7 +116,7 @@ class FlowTracer:
             )
             return rows
         context = SqlContext(tracer.catalogue, place)
-        if isinstance(dataset, InDatabase) and dataset.table:
+        if isinstance(dataset, DatabaseDataset) and dataset.table:
             context.changing = tracer.changing(dataset.values[0])
             server = tracer.naming.server_of(dataset, self._task)
             table = dataset.table
@@ -123,7 +125,7 @@ class FlowTracer:
         store = tracer.naming.store(dataset, self._task, read.name, is_read=True)
         tracer.graph.touch(place, "reads", store)
         relation: Relation = Stored(store)
-        if isinstance(dataset, InDatabase) and dataset.values[0].is_computed:
+        if isinstance(dataset, DatabaseDataset) and dataset.values[0].is_computed:
             relation = Either(
                 place, [relation], gap="its table is known only when the package runs"
             )
@@ -131,7 +133,7 @@ class FlowTracer:
         return rows
 
     def _write(
-        self, node: Node, write: Write, place: Place, arriving: list[Rows], rows: Value | None
+        self, node: PlanNode, write: Write, place: Place, arriving: list[Rows], rows: Value | None
     ) -> None:
         tracer, dataset = self._tracer, write.dataset
         columns = [
@@ -140,7 +142,7 @@ class FlowTracer:
             for value in _values_of(each.column, arriving)
         ]
         conditions = [*filter(None, [rows])]
-        if isinstance(dataset, Command):
+        if isinstance(dataset, RowCommand):
             parameters = {
                 f"?{at}": Value(name, place, "", [value], conditions)
                 for at, (name, value) in enumerate(columns)
@@ -148,7 +150,7 @@ class FlowTracer:
             tracer.send(
                 place, tracer.naming.server_of(dataset, self._task), dataset.sql, parameters
             )
-        elif node.description.needs_function and type(dataset) is Dataset:
+        elif node.description.needs_replacement and type(dataset) is Dataset:
             tracer.graph.unread[place, "a script that takes rows"] = None
         else:
             store = tracer.naming.store(dataset, self._task, node.component.name, is_read=False)

@@ -7,13 +7,13 @@ import re
 from collections.abc import Hashable
 from dataclasses import replace
 
-from ...packages.dtsx.model import Declared, Task
+from ...packages.dtsx.model import DeclaredVariable, Task
 from ...packages.resources.databases.connection_strings import (
     database_name,
     is_sql_server,
     server_name,
 )
-from ...packages.resources.datasets.database import InDatabase, Query, Table
+from ...packages.resources.datasets.database import DatabaseDataset, DatabaseQuery, DatabaseTable
 from ...packages.resources.datasets.dataset import Dataset, File
 from ...packages.resources.datasets.held import Cache, Recordset
 from ...packages.resources.datasets.workbook import Workbook, is_workbook
@@ -23,12 +23,12 @@ from ..outline import Outline
 from .catalogue import Catalogue, Server
 from .graph import Store
 
-_NO_PART = Table(None, PropertyValue("", ""))
+_NO_PART = DatabaseTable(None, PropertyValue("", ""))
 
 
-def query_of(dataset: Dataset) -> Query | None:
+def query_of(dataset: Dataset) -> DatabaseQuery | None:
     part = dataset.part if isinstance(dataset, Workbook) else dataset
-    return part if isinstance(part, Query) else None
+    return part if isinstance(part, DatabaseQuery) else None
 
 
 class Naming:
@@ -71,7 +71,7 @@ class Naming:
             saved = connection and connection.saved
             key: Hashable = (saved.file, saved.name) if saved else connection and connection.name
             return catalogue.passing((Cache, key), f"the cache {connection and connection.name}")
-        if isinstance(dataset, InDatabase | Workbook) and dataset.table:
+        if isinstance(dataset, DatabaseDataset | Workbook) and dataset.table:
             name = dataset.table
             if name[-1].startswith("#"):
                 return catalogue.temporary_table(name[-1], self._package.file)
@@ -85,7 +85,7 @@ class Naming:
         new = Store("other", user, database)
         return catalogue.graph.store((self._package.file, task.place, user), new)
 
-    def rows_in(self, variable: Declared) -> Store:
+    def rows_in(self, variable: DeclaredVariable) -> Store:
         """What an Object variable holds."""
         return self._catalogue.passing(variable, variable.name)
 

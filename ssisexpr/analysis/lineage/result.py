@@ -12,7 +12,7 @@ from typing import Any, Unpack
 from ...connectors.names import counted
 from ...errors import UsageError
 from ...options import Option
-from ...packages.dtsx.isolation import Unreadable
+from ...packages.dtsx.isolation import UnreadableFile
 from ..scan import Paths, ScanOptions, each_path, gather, steady_loader
 from . import openlineage, text
 from .building import GraphBuilder
@@ -31,7 +31,7 @@ class Lineage:
     """A column is named as `TABLE.COLUMN`, with as much of the schema and database as you like."""
 
     def __init__(
-        self, graph: Graph, unreadable: Sequence[Unreadable], now: dt.datetime | None
+        self, graph: Graph, unreadable: Sequence[UnreadableFile], now: dt.datetime | None
     ) -> None:
         self.unreadable = list(unreadable)
         self._graph, self._now = graph, now

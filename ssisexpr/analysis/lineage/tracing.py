@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import partial
 
 from ...errors import Error
-from ...packages.controlflow.tasks.base.description import Statement, TaskDescription
-from ...packages.dtsx.model import Declared, Site, Task
+from ...packages.controlflow.tasks.base.description import SqlStatement, TaskDescription
+from ...packages.dtsx.model import DeclaredVariable, ExpressionLocation, Task
 from ...packages.variables.package_expression import PackageExpression
 from ...packages.variables.store import PropertyValue
 from ...tsql import read_script
@@ -34,21 +34,23 @@ class Tracer:
         self.catalogue, self.graph, self.jobs = catalogue, catalogue.graph, jobs
         self.outline, self.package = outline, outline.package
         self.naming = Naming(catalogue, outline)
-        self._variables: dict[Declared, Value] = {}
-        self._computed: list[tuple[Site, Value]] = []  # waiting for their expressions
+        self._variables: dict[DeclaredVariable, Value] = {}
+        self._computed: list[tuple[ExpressionLocation, Value]] = []  # waiting for their expressions
 
     def place(self, task: Task, component: str = "") -> Place:
         return Place(self.package.file, task.place, component)
 
     # Variables
 
-    def variable(self, variable: Declared) -> Value:
+    def variable(self, variable: DeclaredVariable) -> Value:
         if variable not in self._variables:
-            site = self.package.saved.site(variable)
-            value = Value(variable.name, self.place(site.task if site else self.package.saved.root))
+            location = self.package.saved.location(variable)
+            value = Value(
+                variable.name, self.place(location.task if location else self.package.saved.root)
+            )
             self._variables[variable] = value
-            if site and variable not in self.package.analyser.given:
-                self._computed.append((site, value))
+            if location and variable not in self.package.analyser.given:
+                self._computed.append((location, value))
         return self._variables[variable]
 
     def variables(self, names: Iterable[str], task: Task) -> list[Value]:
@@ -66,8 +68,8 @@ class Tracer:
 
     def compute_variables(self) -> None:
         while self._computed:
-            site, value = self._computed.pop()
-            analysis = self.outline.variables.analyse(site)
+            location, value = self._computed.pop()
+            analysis = self.outline.variables.analyse(location)
             value.how = PackageExpression(analysis, self.package.masker).text
             value.inputs += map(self.variable, analysis.reads)
 
@@ -76,13 +78,13 @@ class Tracer:
     def task(self, task: Task, described: TaskDescription) -> None:
         """Any but a data flow."""
         place = self.place(task)
-        for site in described.expressions:
-            if target := self.outline.variables.analyse(site).target:
+        for location in described.expressions:
+            if target := self.outline.variables.analyse(location).target:
                 self.variable(target).inputs.append(value := Value(target.name, place))
-                self._computed.append((site, value))
+                self._computed.append((location, value))
         for statement in described.statements:
             self._statement(statement, task)
-        if described.needs_function:
+        if described.needs_replacement:
             gap = f'the code of "{task.name}" sets it'
             inputs = self.variables(described.uses, task)
             self.assign(described.assigns, task, Value("", place, inputs=inputs, gap=gap))
@@ -107,7 +109,7 @@ class Tracer:
             for holder in holders:
                 self.graph.later(partial(_take_column, value, self.naming.rows_in(holder), at))
 
-    def _statement(self, statement: Statement, task: Task) -> None:
+    def _statement(self, statement: SqlStatement, task: Task) -> None:
         place, parameters = self.place(task), {}
         for marker, name, is_output in statement.parameters:
             value = parameters[marker.casefold()] = Value(name, place)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import Any, Unpack
 
-from ...packages.dtsx.isolation import Unreadable
+from ...packages.dtsx.isolation import UnreadableFile
 from ..check.findings import Finding
 from ..check.report import SPECULATIVE, findings_of
 from ..describe.describer import Describer, PackageRecords, ProjectDescription
@@ -27,7 +27,7 @@ _SCRIPTS = ("model.js", "diagram.js", "details.js", "page.js")
 @dataclass(frozen=True)
 class Page:
     html: str
-    unreadable: list[Unreadable]
+    unreadable: list[UnreadableFile]
 
 
 def draw_packages(paths: Paths, *, alone: bool = False, **options: Unpack[ScanOptions]) -> Page:

@@ -42,7 +42,7 @@ class FlatFile(Source):
             self.close()
             is_utf16 = self._file.codec == "utf-16-le"
             if is_utf16 and isinstance(error, InputError) and error.code == "encoding":
-                raise error.converted(OtherLayoutError) from None
+                raise error.converted(OtherLayoutError, level=error.level) from None
             raise
         self._row_end = preamble.row_end
         self._text = chain([preamble.head], pieces)

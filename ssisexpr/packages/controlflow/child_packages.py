@@ -5,12 +5,12 @@ from __future__ import annotations
 import ntpath
 
 from ...errors import InputError, UsageError
-from ..dtsx.model import Declared, Task
+from ..dtsx.model import DeclaredVariable, Task
 from ..dtsx.project import Archive, Project
 from ..resources.files.file_system import Access, Files
 from ..variables.loaded_package import LoadedPackage
 from ..variables.store import TaskVariables, Variables
-from .tasks.base.description import Call
+from .tasks.base.description import PackageCall
 
 
 def member_called(project: Project, name: str) -> str | None:
@@ -21,14 +21,14 @@ def member_called(project: Project, name: str) -> str | None:
     return found.name if (found := project.data_file(wanted)) else None
 
 
-class Children:
+class ChildPackages:
     """Each file is read once, however often it is called."""
 
     def __init__(self, root: LoadedPackage) -> None:
         self._root = root
         self.loaded: dict[str, LoadedPackage] = {root.file: root}
 
-    def find(self, call: Call, caller: LoadedPackage, files: Files) -> LoadedPackage:
+    def find(self, call: PackageCall, caller: LoadedPackage, files: Files) -> LoadedPackage:
         name, project = call.name.text, caller.project
         member = member_called(project, name)
         if not call.in_project and not (member and not files.is_mapped(name)):
@@ -54,13 +54,15 @@ class Children:
         return LoadedPackage(project, member, given, root.now, root.locale, root.masker.reveals)
 
 
-def child_variables(call: Call, child: LoadedPackage, caller: Variables, task: Task) -> Variables:
+def child_variables(
+    call: PackageCall, child: LoadedPackage, caller: Variables, task: Task
+) -> Variables:
     """The child's variables afresh, with its own and its project's parameters from the caller."""
     variables = Variables(child, TaskVariables(caller, task), traces=caller.traces)
     if child.project is caller.package.project:
         for name, parameter in child.scopes.project.items():
             if parameter.type and name in caller.package.scopes.project:
-                hand_over(caller, name, task, variables, parameter)
+                pass_value(caller, name, task, variables, parameter)
         variables.share_project_connections(caller)
     for name, source in call.parameters.items():
         if (own := child.saved.root.variables.get(f"$Package::{name}")) is None:
@@ -72,11 +74,13 @@ def child_variables(call: Call, child: LoadedPackage, caller: Variables, task: T
             )
             hint = "mark the child's parameter as sensitive too"
             raise InputError(message, code="sensitive-parameter", hint=hint)
-        hand_over(caller, source, task, variables, own)
+        pass_value(caller, source, task, variables, own)
     return variables
 
 
-def hand_over(caller: Variables, name: str, task: Task, child: Variables, target: Declared) -> None:
+def pass_value(
+    caller: Variables, name: str, task: Task, child: Variables, target: DeclaredVariable
+) -> None:
     """Give a child's variable a value of its caller's. A secret stays one, and so does a gap."""
     source = caller.find(name, task)
     if source.type is None and source not in caller.package.analyser.given:

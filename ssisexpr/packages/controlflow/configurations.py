@@ -13,14 +13,14 @@ from ...errors import Error, InputError, UsageError, show
 from ...options import Option
 from ...sqltext.names import name_parts
 from ..dtsx.document import number, parse_readable
-from ..dtsx.model import Configuration, Connection, Declared, Task
+from ..dtsx.model import Configuration, Connection, DeclaredVariable, Task
 from ..dtsx.project import Project
-from ..resources.databases.servers import Databases, Embedded
+from ..resources.databases.servers import Databases, EmbeddedDatabase
 from ..resources.files.file_system import Access, Files
 from ..variables.store import Variables
-from .child_packages import hand_over
+from .child_packages import pass_value
 from .followed_properties import is_followed
-from .property_paths import Target, find_target, set_property
+from .property_paths import PropertyTarget, find_target, set_property
 from .state import RunState
 
 _PARENT, _FILE, _ENVIRONMENT, _REGISTRY, _TABLE = 0, 1, 2, 3, 7
@@ -30,40 +30,40 @@ SETTING_FAULTS = ("unknown-property", "property-value", "variable-value")
 _TABLE_COLUMNS = ("ConfigurationFilter", "PackagePath", "ConfiguredValue")
 
 
-class Setting(NamedTuple):
+class PropertySetting(NamedTuple):
     path: str
     text: str
     is_in_file: bool = False  # a file may serve several packages, and often sets idle properties
 
 
-def read_configuration_file(path: Path) -> list[Setting]:
+def read_configuration_file(path: Path) -> list[PropertySetting]:
     data = Project(path.parent).read(path.name)
     root = parse_readable(data, str(path), "DTSConfiguration", "a configuration file")
     return [
-        Setting(entry.attributes.get("Path", ""), value.text, is_in_file=True)
+        PropertySetting(entry.attributes.get("Path", ""), value.text, is_in_file=True)
         for entry in root.all("Configuration")
         if (value := entry.first("ConfiguredValue"))
     ]
 
 
-class Configuring:
+class Configurator:
     """`problems` gathers what is lacking or refused, each with its configuration's name."""
 
     def __init__(self, context: RunState, variables: Variables, files: Files) -> None:
         self._context, self._variables, self._files = context, variables, files
-        self._given: dict[Target, Setting] = {}
+        self._given: dict[PropertyTarget, PropertySetting] = {}
         self._failed: set[Configuration] = set()  # those not applied, in whole or in part
         self.problems: list[tuple[str, Error]] = []
         self.from_parent: list[str] = []  # the caller's variables that were read
 
-    def apply(self, given: Sequence[Setting] = ()) -> None:
+    def apply(self, given: Sequence[PropertySetting] = ()) -> None:
         """The package's own, then the user's, then its own again, then its caller's variables."""
         saved = self._variables.package.saved
         own = saved.configurations if saved.is_configured else ()
         is_2005 = number(saved.root.settings.get("PackageFormatVersion"), 8) < 3
         if given:
             for configuration in () if is_2005 else own:
-                with suppress(Error):  # the user's settings may mend it
+                with suppress(Error):  # the user's settings may fix it
                     self._configure(configuration, warns=False)
             if not is_2005:
                 self._set_given(given)
@@ -77,7 +77,7 @@ class Configuring:
         if failed := [each.name for each in own if each in self._failed]:
             self._variables.set_system(saved.root, {"FailedConfigurations": "; ".join(failed)})
 
-    def _set_given(self, given: Sequence[Setting]) -> None:
+    def _set_given(self, given: Sequence[PropertySetting]) -> None:
         for setting in given:
             path, _, is_in_file = setting
             target = find_target(self._variables, path)
@@ -94,15 +94,15 @@ class Configuring:
                 raise error.converted(UsageError) from None
             self._given[target] = setting
             saved, (owner, name) = self._variables.package.saved, target
-            is_value = isinstance(owner, Declared) and name == "value"
-            if saved.site(owner) if is_value else saved.property_site(owner, name):
+            is_value = isinstance(owner, DeclaredVariable) and name == "value"
+            if saved.location(owner) if is_value else saved.property_location(owner, name):
                 self._context.note(f"an expression beat the value given for {path}")
         # What a task reads can depend on its other settings, so they are all made first.
         for target, setting in self._given.items():
             if not (setting.is_in_file or is_followed(self._variables, target)):
                 raise self._unknown(setting.path)
 
-    def _set(self, target: Target, setting: Setting) -> None:
+    def _set(self, target: PropertyTarget, setting: PropertySetting) -> None:
         try:
             set_property(self._variables, target, setting.text, is_in_file=setting.is_in_file)
         except InputError as error:
@@ -115,9 +115,9 @@ class Configuring:
         hint = r"a path is like \Package.Variables[User::Name].Properties[Value]"
         return UsageError(message, code="unknown-property", hint=hint)
 
-    def _refuse_slips(self, target: Target, setting: Setting) -> None:
+    def _refuse_slips(self, target: PropertyTarget, setting: PropertySetting) -> None:
         owner, name = target
-        is_named = isinstance(owner, Task | Connection | Declared) and name == "name"
+        is_named = isinstance(owner, Task | Connection | DeclaredVariable) and name == "name"
         if is_named and setting.text != getattr(owner, "name", "").rpartition("::")[2]:
             raise UsageError(f"{setting.path} cannot be changed", code="property-value")
         if isinstance(owner, Connection) and name == "connectionstring":
@@ -145,7 +145,7 @@ class Configuring:
         if kind == _PARENT:
             return self._from_parent(source, configuration.target, warn)
         if kind == _ENVIRONMENT:
-            settings = [Setting(configuration.target, source)]
+            settings = [PropertySetting(configuration.target, source)]
         elif kind == _TABLE:
             settings = list(self._from_table(source))
         elif kind != _FILE:
@@ -158,7 +158,7 @@ class Configuring:
             if (target := find_target(self._variables, path)) is None:
                 warn(f"sets {path}, which the package lacks")
                 continue
-            self._set(target, Setting(path, text, is_in_file=True))
+            self._set(target, PropertySetting(path, text, is_in_file=True))
             if (given := self._given.get(target)) and given.text != text:
                 warn(f"beat the value given for {given.path}", has_failed=False)
         return None
@@ -174,17 +174,17 @@ class Configuring:
         if (target := find_target(variables, path)) is None:
             return warn(f"sets {path}, which the package lacks")
         self.from_parent.append(name)
-        if isinstance(target.owner, Declared) and target.property == "value":
-            return hand_over(caller, name, task, variables, target.owner)
+        if isinstance(target.owner, DeclaredVariable) and target.property == "value":
+            return pass_value(caller, name, task, variables, target.owner)
         text = str(caller.use(caller.named(name, task)))
-        return self._set(target, Setting(path, text, is_in_file=True))
+        return self._set(target, PropertySetting(path, text, is_in_file=True))
 
-    def _from_table(self, source: str) -> Iterator[Setting]:
+    def _from_table(self, source: str) -> Iterator[PropertySetting]:
         if len(parts := re.findall(r'"([^"]*)"', source)) != 3:
             raise InputError(f"{show(source)} names no table and filter", code="bad-configuration")
         connection, table = self._variables.connection(parts[0]), name_parts(parts[1])
         servers = self._context.servers
-        if isinstance(target := servers.target(connection), Embedded):
+        if isinstance(target := servers.target(connection), EmbeddedDatabase):
             self._context.require_table(target, table)
         with ExitStack() as cleanup, Outputs() as outputs:
             session = Databases(servers, outputs, cleanup).session(connection)
@@ -194,4 +194,4 @@ class Configuring:
             raise InputError(message, code="bad-configuration")
         for own, path, value in zip(*(rows[name].to_pylist() for name in names), strict=True):
             if str(own).rstrip().casefold() == parts[2].rstrip().casefold():
-                yield Setting(str(path), "" if value is None else str(value))
+                yield PropertySetting(str(path), "" if value is None else str(value))

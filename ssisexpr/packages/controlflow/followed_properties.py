@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ..dtsx.flow_model import Component
-from ..dtsx.model import Connection, Declared, Owner, Task
+from ..dtsx.model import Connection, DeclaredVariable, Owner, Task
 from ..resources.databases.connection_strings import DATABASE_KINDS
 from ..variables.store import PropertyValue, Variables
-from .property_paths import FIXED_PROPERTIES, Target, saved_property
+from .property_paths import FIXED_PROPERTIES, PropertyTarget, saved_property
 from .tasks.step import IDLE_PROPERTIES, read_step
 
 _OF_ANY_CONNECTION = "connectionstring description delayvalidation name protectionlevel"
@@ -22,7 +22,7 @@ _OF_A_WORKBOOK = """
     excelfilepath firstrowhascolumnname username password retainsameconnection connectretrycount
     connectretryinterval
 """
-# Only the user's functions reach a server by FTP or HTTP, and mail is not sent.
+# Only Python replacements reach a server by FTP or HTTP, and mail is not sent.
 _OF_A_REMOTE_SERVER = """
     chunksize retries servername serverpassword serverport serverurl serverusername timeout
     usepassivemode
@@ -43,14 +43,14 @@ _IDLE_IN_COMPONENTS = """
 """
 
 
-def is_followed(variables: Variables, target: Target) -> bool:
+def is_followed(variables: Variables, target: PropertyTarget) -> bool:
     """False for a property that a run would never read, such as one that is misspelt."""
     owner, name = target
     if isinstance(owner, Connection):
         own = _OF_CONNECTIONS.get(owner.kind.partition(":")[0].upper())
         saved = " ".join(owner.settings).lower()
         return name in f"{_OF_ANY_CONNECTION} {own or saved}".split()
-    if isinstance(owner, Declared):
+    if isinstance(owner, DeclaredVariable):
         return name in ("value", "expression", "evaluateasexpression", "description", "name")
     for task in variables.package.saved.tasks:
         if owner is task or owner is task.enumerator:
@@ -60,15 +60,15 @@ def is_followed(variables: Variables, target: Target) -> bool:
     return False
 
 
-def _of_task(variables: Variables, task: Task, target: Target) -> bool:
+def _of_task(variables: Variables, task: Task, target: PropertyTarget) -> bool:
     owner, name = target
     if name in FIXED_PROPERTIES:
-        return variables.package.saved.site(owner, name) is not None or task.kind == "ForLoop"
+        return variables.package.saved.location(owner, name) is not None or task.kind == "ForLoop"
     step = read_step(variables, task)
     if target in step.followed or (owner is task and name in IDLE_PROPERTIES):
         return True
     # Such a task is refused, skipped or replaced by a function, so it reads nothing of its own.
-    is_unread = bool(step.refusals) or step.lacks_function
+    is_unread = bool(step.refusals) or step.lacks_replacement
     parts = (each for data in (task.data,) if data for each in (data, *data.children))
     return is_unread and any(name == key.lower() for e in parts for key in (e.name, *e.plain()))
 
@@ -80,7 +80,7 @@ def _of_component(variables: Variables, task: Task, component: Component, name: 
         return True
     recorder = _Recorder(variables)
     plan = read_step(recorder, task).description.plan
-    if Target(component, name) in recorder.read:
+    if PropertyTarget(component, name) in recorder.read:
         return True
     node = (
         next((each for each in plan.nodes if each.component is component), None) if plan else None
@@ -94,8 +94,8 @@ class _Recorder(Variables):
 
     def __init__(self, variables: Variables) -> None:
         vars(self).update(vars(variables))
-        self.read: set[Target] = set()
+        self.read: set[PropertyTarget] = set()
 
     def property_of(self, owner: Owner, name: str, saved: str) -> PropertyValue:
-        self.read.add(Target(owner, name.lower()))
+        self.read.add(PropertyTarget(owner, name.lower()))
         return super().property_of(owner, name, saved)

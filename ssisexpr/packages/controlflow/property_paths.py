@@ -10,9 +10,9 @@ from ...dtypes.types import NUMBERS, SsisType, T
 from ...errors import InputError, UnsupportedError, UsageError
 from ...options import Option
 from ..dtsx.document import is_true, number
+from ..dtsx.expression_locations import component_property
 from ..dtsx.flow_model import Component
-from ..dtsx.model import Connection, Declared, Owner, Task
-from ..dtsx.sites import component_property
+from ..dtsx.model import Connection, DeclaredVariable, Owner, Task
 from ..variables.scopes import given_value, saved_value
 from ..variables.secret_places import is_secret_name
 from ..variables.store import Variables
@@ -30,12 +30,12 @@ FIXED_PROPERTIES = (
 )
 
 
-class Target(NamedTuple):
+class PropertyTarget(NamedTuple):
     owner: Owner
     property: str  # in lower case
 
 
-def find_target(variables: Variables, path: str) -> Target | None:
+def find_target(variables: Variables, path: str) -> PropertyTarget | None:
     """None if the package has no such thing."""
     path = path.strip()
     # A parameter's path needs no property.
@@ -51,17 +51,19 @@ def find_target(variables: Variables, path: str) -> Target | None:
         elif task := _task_at(package.saved.root, part[1]):
             spelt = part[3] if kind == "variables" or "::" in part[3] else f"$Package::{part[3]}"
             return (
-                Target(own[0], name.lower()) if (own := package.scopes.find(spelt, task)) else None
+                PropertyTarget(own[0], name.lower())
+                if (own := package.scopes.find(spelt, task))
+                else None
             )
     elif enumerator := _ENUMERATOR.fullmatch(where):
         loop = _task_at(package.saved.root, enumerator[1])
-        return Target(loop.enumerator, name.lower()) if loop and loop.enumerator else None
+        return PropertyTarget(loop.enumerator, name.lower()) if loop and loop.enumerator else None
     elif task := _task_at(package.saved.root, where):
         if not name.startswith("["):
-            return Target(task, name.lower())
+            return PropertyTarget(task, name.lower())
         inner = task.flow and component_property(task.flow, name)
-        return Target(inner[0], inner[1].lower()) if inner else None
-    return Target(owner, name.lower()) if owner else None
+        return PropertyTarget(inner[0], inner[1].lower()) if inner else None
+    return PropertyTarget(owner, name.lower()) if owner else None
 
 
 def _named(choices: Iterable[Connection], name: str) -> Connection | None:
@@ -86,7 +88,9 @@ def saved_property(component: Component, name: str) -> str | None:
     return next((part.properties[name] for part in holders if name in part.properties), None)
 
 
-def set_property(variables: Variables, target: Target, text: str, *, is_in_file: bool) -> None:
+def set_property(
+    variables: Variables, target: PropertyTarget, text: str, *, is_in_file: bool
+) -> None:
     """Values in a file are read as a package's own are, and typed ones more strictly."""
     owner, name = target
     if is_secret_name(name, text):
@@ -101,32 +105,34 @@ def set_property(variables: Variables, target: Target, text: str, *, is_in_file:
             raise UnsupportedError(
                 message, hint=f"give {Option('locale', number(text))} for all of it"
             )
-    elif not isinstance(owner, Declared):
+    elif not isinstance(owner, DeclaredVariable):
         variables.configure(owner, name, text)
     elif name == "value":
         _set_value(variables, owner, text, is_in_file=is_in_file)
 
 
-def _checked(target: Target, text: str) -> str:
+def _checked(target: PropertyTarget, text: str) -> str:
     owner, name = target
     saved = saved_property(owner, name) if isinstance(owner, Component) else None
     return property_value(owner, name, text, saved or "")
 
 
-def _refuse_change(variables: Variables, target: Target, text: str) -> None:
+def _refuse_change(variables: Variables, target: PropertyTarget, text: str) -> None:
     """Files often set every property to the value that it has."""
     owner, name = target
     if name == "evaluateasexpression":
-        is_same = is_true(text) == bool(variables.package.saved.site(owner))
-    elif site := variables.package.saved.site(owner, name):
-        is_same = text.split() == site.text.split()
+        is_same = is_true(text) == bool(variables.package.saved.location(owner))
+    elif location := variables.package.saved.location(owner, name):
+        is_same = text.split() == location.text.split()
     else:
-        is_same = isinstance(owner, Declared) or not text.strip()
+        is_same = isinstance(owner, DeclaredVariable) or not text.strip()
     if not is_same:
         raise UnsupportedError(f"a setting changes an expression of {getattr(owner, 'name', '')}")
 
 
-def _set_value(variables: Variables, variable: Declared, text: str, *, is_in_file: bool) -> None:
+def _set_value(
+    variables: Variables, variable: DeclaredVariable, text: str, *, is_in_file: bool
+) -> None:
     """A value that the user gave with `variables=` stands."""
     package = variables.package
     if is_secret := package.analyser.is_secret(variable, text):
@@ -141,7 +147,7 @@ def _set_value(variables: Variables, variable: Declared, text: str, *, is_in_fil
         raise InputError(message, code="variable-value")
     value = None
     if _is_saved_form(variable.type, text.strip(), is_in_file=is_in_file):
-        value = saved_value(Declared(variable.name, variable.type, text))
+        value = saved_value(DeclaredVariable(variable.name, variable.type, text))
     try:
         value = value or given_value(variable, text, package.locale)
     except UsageError as error:

@@ -26,11 +26,11 @@ from ..resources.events import TaskRun
 from ..variables.analysis import as_usage_error
 from ..variables.store import Variables
 from .child_packages import child_variables
-from .configurations import Configuring, Setting
+from .configurations import Configurator, PropertySetting
 from .constraints import Schedule
 from .state import RunState
-from .tasks.base.controls import Controls
-from .tasks.base.description import Call
+from .tasks.base.controls import ExecutionSettings
+from .tasks.base.description import PackageCall
 from .tasks.base.kind import ContainerKind, TaskEnvironment, TaskKind
 from .tasks.step import read_controls, read_step
 
@@ -46,13 +46,13 @@ class RunEndedError(Exception):
 
 
 @dataclass(eq=False)
-class Frame:
+class ContainerFrame:
     """A handler's parent is its owner, and a child package's is the task that called it."""
 
     task: Task
     variables: Variables
-    controls: Controls
-    parent: Frame | None
+    controls: ExecutionSettings
+    parent: ContainerFrame | None
     run: TaskRun | None  # a package and a handler have that of their parent
     depth: int
     transaction: Transaction | None = None
@@ -61,24 +61,24 @@ class Frame:
 
     @property
     def has_failed(self) -> bool:
-        return self.is_failed or 0 < self.controls.most_errors <= self.errors
+        return self.is_failed or 0 < self.controls.max_errors <= self.errors
 
     @property
     def is_handler(self) -> bool:
         return self.task.parent is not None and self.task in self.task.parent.handlers
 
     @property
-    def package(self) -> Frame:
+    def package(self) -> ContainerFrame:
         return next(frame for frame in self.outwards() if frame.task.parent is None)
 
-    def outwards(self) -> Iterator[Frame]:
-        frame: Frame | None = self
+    def outwards(self) -> Iterator[ContainerFrame]:
+        frame: ContainerFrame | None = self
         while frame:
             yield frame
             frame = frame.parent
 
 
-class ControlFlow:
+class Scheduler:
     """One run of a package and its children."""
 
     def __init__(self, context: RunState) -> None:
@@ -90,17 +90,20 @@ class ControlFlow:
         self.errors: list[tuple[str, Error]] = []  # each with its task's path
 
     def run_package(
-        self, variables: Variables, caller: Frame | None = None, given: Sequence[Setting] = ()
+        self,
+        variables: Variables,
+        caller: ContainerFrame | None = None,
+        given: Sequence[PropertySetting] = (),
     ) -> bool:
         """Whether it succeeds."""
         context, package = self._context, variables.package
-        configuring = Configuring(context, variables, context.files)
-        configuring.apply(given)
-        for _, error in configuring.problems:
+        configurator = Configurator(context, variables, context.files)
+        configurator.apply(given)
+        for _, error in configurator.problems:
             raise error
         started = {"StartTime": self._now(), "ExecutionInstanceGUID": f"{{{uuid4()}}}".upper()}
         variables.set_system(package.saved.root, started)
-        computed = (t for t in package.saved.tasks if package.saved.property_site(t, "Disable"))
+        computed = (t for t in package.saved.tasks if package.saved.property_location(t, "Disable"))
         self._at_start[variables] = {t: read_controls(variables, t).disabled for t in computed}
         try:
             return self._run(package.saved.root, variables, caller) != "failure"
@@ -114,12 +117,12 @@ class ControlFlow:
     def _now(self) -> dt.datetime:
         return (self._context.package.now or dt.datetime.now()).replace(microsecond=0, tzinfo=None)
 
-    def _run(self, task: Task, variables: Variables, parent: Frame | None) -> str:
+    def _run(self, task: Task, variables: Variables, parent: ContainerFrame | None) -> str:
         """The outcome that constraints see."""
         variables.move_clock()
         controls = read_controls(variables, task)
         above, depth = (parent.run, parent.depth + 1) if parent else (None, 0)
-        frame = Frame(task, variables, controls, parent, above, depth)
+        frame = ContainerFrame(task, variables, controls, parent, above, depth)
         is_skipped = self._context.skips(variables.package, task)
         if self._at_start[variables].get(task, controls.disabled) != controls.disabled:
             self._context.note(
@@ -144,7 +147,7 @@ class ControlFlow:
             self._context.listener.ended(run)
         return outcome
 
-    def _execute(self, frame: Frame) -> str:
+    def _execute(self, frame: ContainerFrame) -> str:
         controls, parent = frame.controls, frame.parent
         if parent and controls.transaction != "NotSupported":
             frame.transaction = parent.transaction
@@ -183,19 +186,19 @@ class ControlFlow:
         return outcome
 
     @staticmethod
-    def _outcome(frame: Frame) -> str:
+    def _outcome(frame: ContainerFrame) -> str:
         if (forced := frame.controls.forced_result) != "none":
             return forced
         return "failure" if frame.has_failed else "success"
 
-    def _work(self, frame: Frame) -> None:
+    def _work(self, frame: ContainerFrame) -> None:
         context, task, variables = self._context, frame.task, frame.variables
         context.check_time()
         if frame.depth > MAX_RUN_DEPTH:
             message = f"containers and packages run more than {MAX_RUN_DEPTH} deep in each other"
             raise LimitError(message, code="run-too-deep", hint="does a package call itself?")
         variables.set_system(task, {"ContainerStartTime": self._now()})
-        step = read_step(variables, task, context.functions_of(variables.package).find)
+        step = read_step(variables, task, context.replacements_of(variables.package).find)
         for refusal in step.refusals:
             raise refusal
         for value in step.needed:
@@ -203,7 +206,9 @@ class ControlFlow:
         context.learn_saved_tables(step.description.saved_tables)
         plan, context.running = step.description.plan, self._place(frame)
         nodes = plan.nodes if plan else ()
-        if step.description.needs_function or any(n.description.needs_function for n in nodes):
+        if step.description.needs_replacement or any(
+            n.description.needs_replacement for n in nodes
+        ):
             context.files.removals.settle()  # a function sees the folders as they are on disk
         with ExitStack() as cleanup, Outputs(notify=context.note) as outputs:
             environment = self._environment(frame, outputs, cleanup)
@@ -218,14 +223,16 @@ class ControlFlow:
             context.flow_finished(plan, environment)
         self._raise_changes(frame)
 
-    def _environment(self, frame: Frame, outputs: Outputs, cleanup: ExitStack) -> TaskEnvironment:
+    def _environment(
+        self, frame: ContainerFrame, outputs: Outputs, cleanup: ExitStack
+    ) -> TaskEnvironment:
         context = self._context
         return TaskEnvironment(
             frame.task,
             frame.variables,
             context.files,
             Databases(context.servers, outputs, cleanup, frame.transaction, context.seconds_left),
-            context.functions_of(frame.variables.package).find,
+            context.replacements_of(frame.variables.package).find,
             context,
             context.reading,
             outputs,
@@ -238,7 +245,7 @@ class ControlFlow:
         )
 
     def _pass_through(
-        self, frame: Frame, kind: ContainerKind, environment: TaskEnvironment
+        self, frame: ContainerFrame, kind: ContainerKind, environment: TaskEnvironment
     ) -> None:
         """Every child runs whose constraints hold, but a loop that has failed starts no pass."""
         run = frame.run if kind.repeats else None
@@ -259,13 +266,13 @@ class ControlFlow:
         if run and not any(above.run and above.run.passes for above in list(frame.outwards())[1:]):
             self._context.files.removals.settle()  # the outermost loop has ended
 
-    def _holds(self, frame: Frame, link: Constraint) -> bool:
+    def _holds(self, frame: ContainerFrame, link: Constraint) -> bool:
         with self._failing(frame, is_own=False):
-            site = frame.variables.package.saved.site(link)
-            return site is not None and frame.variables.holds(site)
+            location = frame.variables.package.saved.location(link)
+            return location is not None and frame.variables.holds(location)
         return False
 
-    def _call(self, frame: Frame, call: Call) -> None:
+    def _call(self, frame: ContainerFrame, call: PackageCall) -> None:
         context, variables = self._context, frame.variables
         child = context.children.find(call, variables.package, context.files)
         if not self.run_package(child_variables(call, child, variables, frame.task), frame):
@@ -274,7 +281,7 @@ class ControlFlow:
     # Errors and events
 
     @contextmanager
-    def _failing(self, frame: Frame, *, is_own: bool = True) -> Iterator[None]:
+    def _failing(self, frame: ContainerFrame, *, is_own: bool = True) -> Iterator[None]:
         """An error within is raised as the frame's event, or else ends the run."""
         context = self._context
         try:
@@ -299,18 +306,18 @@ class ControlFlow:
             described = str(error.amended(hint=None))
             self._raise("OnError", frame, {"ErrorCode": code, "ErrorDescription": described})
 
-    def _place(self, frame: Frame) -> str:
+    def _place(self, frame: ContainerFrame) -> str:
         package, task = frame.variables.package, frame.task
         if package is self._context.package:
             return task.place or task.name
         return "/".join((package.file_name, *task.path))
 
-    def _warn(self, frame: Frame, remark: str) -> None:
+    def _warn(self, frame: ContainerFrame, remark: str) -> None:
         self._context.note(f"{self._place(frame)}: {remark}")
         described = self._context.shown(remark)
         self._raise("OnWarning", frame, {"ErrorCode": 0, "ErrorDescription": described})
 
-    def _raise_changes(self, frame: Frame) -> None:
+    def _raise_changes(self, frame: ContainerFrame) -> None:
         for variable, value in frame.variables.take_changes():
             scope = next(
                 (f for f in frame.outwards() if variable in f.task.variables.values()), None
@@ -320,7 +327,9 @@ class ControlFlow:
             if scope:
                 self._raise("OnVariableValueChanged", scope, facts)
 
-    def _raise(self, event: str, source: Frame, facts: Mapping[str, Any] | None = None) -> None:
+    def _raise(
+        self, event: str, source: ContainerFrame, facts: Mapping[str, Any] | None = None
+    ) -> None:
         """Run the handler of the source and of each container above. An error counts in each.
 
         Within its own package, only an error leaves a handler.
@@ -328,7 +337,7 @@ class ControlFlow:
         if source.is_handler and event != "OnError":
             return
         is_error = event == "OnError"
-        frame: Frame | None = source
+        frame: ContainerFrame | None = source
         while frame:
             frame.errors += is_error
             is_held_in = frame.is_handler and not is_error
@@ -336,7 +345,9 @@ class ControlFlow:
                 frame = frame.package  # nothing keeps an event from leaving a child package
             frame = frame.parent
 
-    def _handle(self, event: str, owner: Frame, source: Frame, facts: Mapping[str, Any]) -> bool:
+    def _handle(
+        self, event: str, owner: ContainerFrame, source: ContainerFrame, facts: Mapping[str, Any]
+    ) -> bool:
         """Whether the event goes on upward."""
         variables, saved = owner.variables, source.task.settings
         handler = next((each for each in owner.task.handlers if each.name == event), None)

@@ -16,15 +16,15 @@ from ...tsql import ObjectName
 from ..dataflow.plan import Plan
 from ..dtsx.model import Task
 from ..resources.databases.connection_strings import is_sql_server
-from ..resources.databases.servers import Embedded, Servers
+from ..resources.databases.servers import EmbeddedDatabase, Servers
 from ..resources.databases.sessions import TableName
 from ..resources.environment import Environment
 from ..resources.events import Listener
 from ..resources.files.file_system import Files
-from ..scripting.replacements import Functions, names_place
+from ..scripting.replacements import Replacements, matches_path
 from ..variables.analysis import masked
 from ..variables.loaded_package import LoadedPackage
-from .child_packages import Children
+from .child_packages import ChildPackages
 from .tasks.base.description import SavedTable
 
 
@@ -38,7 +38,7 @@ class RunState(Listener, ABC):
         self,
         package: LoadedPackage,
         listener: Listener,
-        functions: Functions,
+        replacements: Replacements,
         *,
         reading: ReadOptions,  # for the files that the package itself names
         given_reading: ReadOptions,  # for the user's inputs
@@ -46,10 +46,10 @@ class RunState(Listener, ABC):
         environment_variables: Mapping[str, str],  # by upper-case name
         timeout: float | None,
     ) -> None:
-        self.package, self.listener, self.functions = package, listener, functions
+        self.package, self.listener, self.replacements = package, listener, replacements
         self.reading, self.given_reading = reading, given_reading
         self.environment_variables = environment_variables
-        self.children = Children(package)
+        self.children = ChildPackages(package)
         self.held: dict[object, Any] = {}
         self.notes: dict[str, None] = {}
         self.running = ""  # the path of the latest task
@@ -60,25 +60,25 @@ class RunState(Listener, ABC):
         self._dropped: Counter[str] = Counter()
 
     @abstractmethod
-    def require_table(self, target: Embedded, table: TableName) -> None:
+    def require_table(self, target: EmbeddedDatabase, table: TableName) -> None:
         """Have a table of configurations ready, before the package's other tables are known."""
 
     @abstractmethod
     def flow_finished(self, plan: Plan, environment: Environment) -> None: ...
 
-    def functions_of(self, package: LoadedPackage) -> Functions:
-        return self.functions.within(package.file_name)
+    def replacements_of(self, package: LoadedPackage) -> Replacements:
+        return self.replacements.within(package.file_name)
 
     def skips(self, package: LoadedPackage, task: Task) -> bool:
         names = self._skipped if task.parent else ()
-        return any(names_place(name, task.place, package.file_name) for name in names)
+        return any(matches_path(name, task.place, package.file_name) for name in names)
 
     def learn_saved_tables(self, tables: Iterable[SavedTable]) -> None:
         """Tell the embedded servers the columns that a package saved for their tables."""
         for table in tables:
             if not (is_sql_server(table.connection) or self.servers.given_name(table.connection)):
                 continue
-            if not isinstance(target := self.servers.target(table.connection), Embedded):
+            if not isinstance(target := self.servers.target(table.connection), EmbeddedDatabase):
                 continue
             if table.name:
                 name = ObjectName.of(table.name, target.database)

@@ -9,9 +9,9 @@ from functools import cached_property
 from ...connectors.names import listed
 from ...errors import CompileError, Error, InputError, UnsupportedError, UsageError
 from ...options import Option
-from ..dtsx.flow_model import Component, Part, Port
+from ..dtsx.flow_model import Component, FlowObject, Port
 from ..dtsx.kinds import title_of
-from ..dtsx.model import SavedPackage, Task, Use
+from ..dtsx.model import ExpressionKind, SavedPackage, Task
 from ..resources.datasets.dataset import Dataset
 from ..variables.store import PropertyValue, Variables
 from .components.base.column_types import SavedTypeError
@@ -22,7 +22,7 @@ from .components.registry import kind_for
 
 
 @dataclass(frozen=True, eq=False)
-class Node:
+class PlanNode:
     """A component in its flow."""
 
     component: Component
@@ -31,8 +31,8 @@ class Node:
     description: Description
     refusals: tuple[Error, ...]  # why it cannot be run
     needed: tuple[PropertyValue, ...]  # the computed values that a run of it depends on
-    lacks_function: bool
-    words: Mapping[tuple[Part, str], str]  # for the codes that its parts' properties hold
+    lacks_replacement: bool
+    words: Mapping[tuple[FlowObject, str], str]  # for the codes that its parts' properties hold
 
     @property
     def title(self) -> str:
@@ -44,7 +44,11 @@ class Node:
         for error in self.refusals:
             is_faulty = isinstance(error, CompileError)
             return ("an expression in it is faulty: " if is_faulty else "") + error.message
-        return f"its kind, {self.title}, needs a function of yours" if self.lacks_function else None
+        return (
+            f"its kind, {self.title}, needs a Python replacement"
+            if self.lacks_replacement
+            else None
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +56,14 @@ class Plan:
     """It holds no run's state, so it can be run again while its variables stay as they are."""
 
     task: Task
-    nodes: tuple[Node, ...]  # each after those that feed it
+    nodes: tuple[PlanNode, ...]  # each after those that feed it
     unreached: tuple[Component, ...]  # they use no column, and no path leads to them from a source
 
     @cached_property
-    def leads_to(self) -> Mapping[Port, list[tuple[Node, Port]]]:
+    def leads_to(self) -> Mapping[Port, list[tuple[PlanNode, Port]]]:
         """The inputs that each output feeds."""
         assert self.task.flow
-        found: dict[Port, list[tuple[Node, Port]]] = {}
+        found: dict[Port, list[tuple[PlanNode, Port]]] = {}
         for node in self.nodes:
             found |= {output: found.get(output, []) for output in node.component.outputs}
             for port in node.inputs:
@@ -105,14 +109,14 @@ class Plan:
 
 
 def plan_flow(
-    variables: Variables, task: Task, has_function: Callable[[str], object] = lambda place: False
+    variables: Variables, task: Task, has_replacement: Callable[[str], object] = lambda place: False
 ) -> Plan:
-    """The flow under the variables' present values. `has_function` is asked of each place."""
+    """The flow under the variables' present values. `has_replacement` is asked of each component's path."""
     flow = task.flow
     assert flow
     ordered = flow.upstream_first()
     position = {component: at for at, component in enumerate(ordered)}
-    nodes: list[Node] = []
+    nodes: list[PlanNode] = []
     unreached: dict[Component, None] = {}
     for component in ordered:
         saved = SavedComponent(variables, task, component)
@@ -125,26 +129,26 @@ def plan_flow(
             continue
         if not nodes:
             _check_locale(saved)
-        nodes.append(_node(saved, bool(has_function(f"{task.place}/{component.name}"))))
+        nodes.append(_node(saved, bool(has_replacement(f"{task.place}/{component.name}"))))
     return Plan(task, tuple(nodes), tuple(unreached))
 
 
-def _node(saved: SavedComponent, has_function: bool) -> Node:
+def _node(saved: SavedComponent, has_replacement: bool) -> PlanNode:
     kind, description = None, Description()
     try:
-        kind = kind_for(saved.component, saved.flow, has_function=has_function).read(saved)
+        kind = kind_for(saved.component, saved.flow, has_replacement=has_replacement).read(saved)
         description = kind.describe()
     except Error as error:
         saved.refusals.append(error)
     refusals = {error.message: error for error in saved.refusals}
-    return Node(
+    return PlanNode(
         saved.component,
         saved.inputs,
         kind,
         description,
         tuple(refusals.values()),
         tuple(saved.needed),
-        description.needs_function and not has_function,
+        description.needs_replacement and not has_replacement,
         saved.words,
     )
 
@@ -164,16 +168,16 @@ def _check_columns(saved: SavedComponent) -> None:
 
 def _check_locale(saved: SavedComponent) -> None:
     """The locale is fixed before any expression is compiled, so none may change it."""
-    for site in () if saved.package.locale else saved.package.saved.sites:
-        is_own = site.owner is site.task or isinstance(site.owner, Component)
-        sets_locale = site.use is Use.PROPERTY and site.setting == "LocaleID"
-        if sets_locale and is_own and site.task in saved.task.outwards():
-            problem = f"its locale is set by an expression, at {site.place}"
+    for location in () if saved.package.locale else saved.package.saved.locations:
+        is_own = location.owner is location.task or isinstance(location.owner, Component)
+        sets_locale = location.use is ExpressionKind.PROPERTY and location.setting == "LocaleID"
+        if sets_locale and is_own and location.task in saved.task.outwards():
+            problem = f"its locale is set by an expression, at {location.place}"
             saved.refuse(problem, f"give the locale with {Option('locale')}")
 
 
 def flows_called(package: SavedPackage, name: str) -> list[Task]:
-    """The data flows at a place, or else of a name, in which letter case counts only if it must."""
+    """The data flows at a path, or else of a name, in which letter case counts only if it must."""
     flows = package.flows
     return (
         [task for task in flows if task.place == name]

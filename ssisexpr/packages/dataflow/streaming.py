@@ -17,22 +17,22 @@ from ..dtsx.flow_model import Port
 from ..resources.environment import Environment
 from .components.base.kind import Operator
 from .components.base.rows import Emitted, key
-from .plan import Node, Plan
+from .plan import Plan, PlanNode
 
 _BATCH_ROWS = 1 << 16  # of the rows that a sort or a join gives all at once
 
 
 @dataclass(frozen=True)
-class Streamed:
+class FlowRun:
     """What one run of a plan did."""
 
     plan: Plan
     rows: Counter[Port]  # through each output
-    facts: Mapping[Node, Mapping[str, Any]]
+    facts: Mapping[PlanNode, Mapping[str, Any]]
     written: int  # the rows that its destinations took
 
 
-def stream(plan: Plan, environment: Environment) -> Streamed:
+def stream(plan: Plan, environment: Environment) -> FlowRun:
     """Run a plan that nothing refuses. The caller commits the environment's outputs.
 
     If the flow fails after a table has taken rows for good, the rows that were set aside stay too.
@@ -41,7 +41,7 @@ def stream(plan: Plan, environment: Environment) -> Streamed:
 
 
 @contextmanager
-def naming(node: Node, source: Operator | None = None) -> Iterator[None]:
+def naming(node: PlanNode, source: Operator | None = None) -> Iterator[None]:
     """Say in an error which component it came from, and from which of the source's rows."""
     name = node.component.name
     try:
@@ -61,7 +61,7 @@ def naming(node: Node, source: Operator | None = None) -> Iterator[None]:
         raise error.within(f'{node.title} "{name}"') from error.__cause__
 
 
-def _named(node: Node, source: Operator, emit: Callable[[], Emitted]) -> Emitted:
+def _named(node: PlanNode, source: Operator, emit: Callable[[], Emitted]) -> Emitted:
     """What a component emits. Its errors name it, and those of whoever takes the rows do not."""
     with naming(node, source):
         yield from emit()
@@ -70,15 +70,15 @@ def _named(node: Node, source: Operator, emit: Callable[[], Emitted]) -> Emitted
 class _Streaming:
     def __init__(self, plan: Plan, environment: Environment) -> None:
         self._plan, self._environment = plan, environment
-        self._operators: dict[Node, Operator] = {}
+        self._operators: dict[PlanNode, Operator] = {}
         self._rows: Counter[Port] = Counter()
         self._checked: set[Port] = set()
         self._waiting: dict[Port, list[pa.Table]] = {}  # at each input
         self._cleanup = ExitStack()
-        self._drained: set[Node] = set()
-        self._files: dict[Node, Outputs] = {}  # that can commit though the flow fails
+        self._drained: set[PlanNode] = set()
+        self._files: dict[PlanNode, Outputs] = {}  # that can commit though the flow fails
 
-    def run(self) -> Streamed:
+    def run(self) -> FlowRun:
         with self._cleanup:
             try:
                 self._run()
@@ -88,7 +88,7 @@ class _Streaming:
                 raise
         self._report_dropped()
         facts = {node: operator.facts() for node, operator in self._operators.items()}
-        return Streamed(self._plan, self._rows, facts, sum(map(self._taken_by, self._plan.nodes)))
+        return FlowRun(self._plan, self._rows, facts, sum(map(self._taken_by, self._plan.nodes)))
 
     def _run(self) -> None:
         nodes = self._plan.nodes
@@ -112,7 +112,7 @@ class _Streaming:
         """Finish what only error outputs feed, and commit the files of rows that were set aside."""
         flow, nodes = self._plan.task.flow, self._plan.nodes
         assert flow
-        rejecting: list[Node] = []
+        rejecting: list[PlanNode] = []
         for node in nodes:
             known = {each.component for each in rejecting}
             feeders = [fed for port in node.inputs if (fed := flow.feeder(port.id))]
@@ -131,7 +131,7 @@ class _Streaming:
             if is_apart and self._arrived(node):
                 outputs.commit()
 
-    def _forks_above(self, nodes: Iterable[Node]) -> set[Port]:
+    def _forks_above(self, nodes: Iterable[PlanNode]) -> set[Port]:
         """The outputs that feed some nodes, and that each take only a share of their rows."""
         reached, forks = set(nodes), set()
         for node in reversed(self._plan.nodes):
@@ -143,12 +143,12 @@ class _Streaming:
                         forks.add(port)
         return forks
 
-    def _arrived(self, node: Node) -> int:
+    def _arrived(self, node: PlanNode) -> int:
         flow = self._plan.task.flow
         assert flow
         return sum(self._rows[fed[1]] for port in node.inputs if (fed := flow.feeder(port.id)))
 
-    def _taken_by(self, node: Node) -> int:
+    def _taken_by(self, node: PlanNode) -> int:
         if not (write := node.description.write) or write.is_idle:
             return 0
         redirected = sum(self._rows[port] for port in node.component.outputs if port.is_error)
@@ -166,10 +166,10 @@ class _Streaming:
                     what = f'left "{name}" by its output "{port.name}", which leads nowhere'
                     listener.dropped(what, self._rows[port])
 
-    def _start(self, node: Node) -> None:
+    def _start(self, node: PlanNode) -> None:
         assert node.kind
         environment = self._environment
-        if node.description.write and not environment.divert:
+        if node.description.write and not environment.overrides:
             self._files[node] = self._cleanup.enter_context(environment.outputs.part())
             environment = replace(environment, outputs=self._files[node])
         with naming(node):
@@ -180,7 +180,7 @@ class _Streaming:
                 place = f"{node.component.name}/{formula.part.name}"
                 self._environment.note(f"{place}: {cut.message}")
 
-    def _drain(self, node: Node, later: Sequence[Node]) -> None:
+    def _drain(self, node: PlanNode, later: Sequence[PlanNode]) -> None:
         """All that feeds the node has ended, since it stands earlier in the plan."""
         operator = self._operators[node]
         self._drained.add(node)
@@ -196,7 +196,7 @@ class _Streaming:
             self._check_columns(node, port, rows)
             self._waiting.setdefault(port, []).append(rows)
 
-    def _carry(self, nodes: Sequence[Node], source: Operator) -> None:
+    def _carry(self, nodes: Sequence[PlanNode], source: Operator) -> None:
         """Take the rows that wait as far down as they go."""
         for at, node in enumerate(nodes):
             for port in node.inputs:
@@ -209,7 +209,7 @@ class _Streaming:
                             served.add(output)
                             self._send(output, made)
 
-    def _check_columns(self, node: Node, port: Port, rows: pa.Table) -> None:
+    def _check_columns(self, node: PlanNode, port: Port, rows: pa.Table) -> None:
         """An output may claim to carry its input's columns though its kind starts afresh."""
         assert self._plan.task.flow
         if port not in self._checked:

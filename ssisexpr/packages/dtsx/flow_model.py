@@ -10,7 +10,7 @@ from .document import Element
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class FlowObject:
     """A named piece of a data flow. Property names are in lower case: versions differ in that."""
 
     id: str
@@ -26,7 +26,7 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Column(Part):
+class Column(FlowObject):
     """A column that an output creates, that an input uses, or that the outside world has."""
 
     lineage: str
@@ -40,7 +40,7 @@ class Column(Part):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Port(Part):
+class Port(FlowObject):
     """An input or an output."""
 
     columns: tuple[Column, ...]
@@ -64,7 +64,7 @@ class ConnectionUse:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Component(Part):
+class Component(FlowObject):
     kind: str  # as in "Microsoft.DerivedColumn", without the vendor
     locale: int
     connections: tuple[ConnectionUse, ...]

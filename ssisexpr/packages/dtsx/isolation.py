@@ -15,7 +15,7 @@ _LIBRARY = Path(__file__).parents[2]
 
 
 @dataclass(frozen=True)
-class Unreadable:
+class UnreadableFile:
     """A file that could not be read or analysed, and why."""
 
     file: str
@@ -29,7 +29,7 @@ class Unreadable:
 
 def isolated(
     file: str, work: Callable[..., Result], *arguments: object, judges_call: bool = False
-) -> Result | Unreadable:
+) -> Result | UnreadableFile:
     """The result of some work on a file, or its error.
 
     If the work `judges_call`, a UsageError says that the call is wrong, and is raised.
@@ -39,9 +39,9 @@ def isolated(
     except Error as error:
         if judges_call and isinstance(error, UsageError):
             raise
-        return Unreadable(file, error)
+        return UnreadableFile(file, error)
     except Exception as exception:
-        return Unreadable(file, _internal_error(file, exception))
+        return UnreadableFile(file, _internal_error(file, exception))
 
 
 def _internal_error(file: str, exception: Exception) -> Error:

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from ...dtypes import SsisType
 from .document import Element, is_true, number
-from .flow_model import Component, ConnectionUse, Flow, Part
+from .flow_model import Component, ConnectionUse, Flow, FlowObject
 
 DEFAULT_LOCALE = 1033
 
@@ -31,7 +31,7 @@ class Connection:
 
 
 @dataclass(frozen=True, eq=False)
-class Declared:
+class DeclaredVariable:
     """A variable or a parameter."""
 
     name: str  # with its namespace
@@ -85,7 +85,7 @@ class Task:
     kind: str
     is_container: bool
     settings: Mapping[str, str]
-    variables: Mapping[str, Declared]
+    variables: Mapping[str, DeclaredVariable]
     children: tuple[Task, ...]
     constraints: tuple[Constraint, ...]
     handlers: tuple[Task, ...]
@@ -141,7 +141,7 @@ class Task:
         return "/".join(self.path)
 
 
-class Use(StrEnum):
+class ExpressionKind(StrEnum):
     """What an expression is for."""
 
     COLUMN = "derived-column"
@@ -154,14 +154,14 @@ class Use(StrEnum):
     TASK = "expression-task"
 
 
-Owner = Task | Declared | Connection | Constraint | Enumerator | Part
+Owner = Task | DeclaredVariable | Connection | Constraint | Enumerator | FlowObject
 
 
 @dataclass(frozen=True, eq=False)
-class Site:
+class ExpressionLocation:
     """An expression in force, and where it stands."""
 
-    use: Use
+    use: ExpressionKind
     text: str  # as its author sees it
     file: str
     line: int
@@ -177,9 +177,9 @@ class Site:
         return "/".join(self.task.path + self.names)
 
     @property
-    def part(self) -> Part | None:
+    def part(self) -> FlowObject | None:
         """The column or output that holds an expression of a data flow."""
-        return self.owner if self.component and isinstance(self.owner, Part) else None
+        return self.owner if self.component and isinstance(self.owner, FlowObject) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,8 +190,10 @@ class SavedPackage:
     root: Task
     connections: tuple[Connection, ...]  # its own, then its project's
     configurations: tuple[Configuration, ...]
-    project_parameters: Mapping[str, Declared] | None  # None where they are not to be had
-    sites: tuple[Site, ...]  # in the order of the file, then those of the project's connections
+    project_parameters: Mapping[str, DeclaredVariable] | None  # None where they are not to be had
+    locations: tuple[
+        ExpressionLocation, ...
+    ]  # in the order of the file, then those of the project's connections
 
     @cached_property
     def tasks(self) -> tuple[Task, ...]:
@@ -210,17 +212,17 @@ class SavedPackage:
     def is_configured(self) -> bool:
         return bool(self.configurations) and is_true(self.root.settings.get("EnableConfig"))
 
-    def site(self, owner: Owner, setting: str = "Expression") -> Site | None:
+    def location(self, owner: Owner, setting: str = "Expression") -> ExpressionLocation | None:
         """The expression that a task, variable, connection or the like holds in a setting."""
-        return self._sites.get((owner, setting.lower(), False))
+        return self._locations.get((owner, setting.lower(), False))
 
-    def property_site(self, owner: Owner, name: str) -> Site | None:
+    def property_location(self, owner: Owner, name: str) -> ExpressionLocation | None:
         """The property expression that sets a property."""
-        return self._sites.get((owner, name.lower(), True))
+        return self._locations.get((owner, name.lower(), True))
 
-    def property_sites(self, owner: Owner) -> Sequence[Site]:
+    def property_locations(self, owner: Owner) -> Sequence[ExpressionLocation]:
         """Every property expression of a task, a connection or the like."""
-        return self._property_sites.get(owner, ())
+        return self._property_locations.get(owner, ())
 
     def connection(self, reference: str) -> Connection | None:
         """The connection manager of an id or a name."""
@@ -229,13 +231,16 @@ class SavedPackage:
         return next(by_id, None) or next(by_name, None)
 
     @cached_property
-    def _property_sites(self) -> Mapping[Owner | None, list[Site]]:
-        found: dict[Owner | None, list[Site]] = {}
-        for site in self.sites:
-            if site.use is Use.PROPERTY:
-                found.setdefault(site.owner, []).append(site)
+    def _property_locations(self) -> Mapping[Owner | None, list[ExpressionLocation]]:
+        found: dict[Owner | None, list[ExpressionLocation]] = {}
+        for location in self.locations:
+            if location.use is ExpressionKind.PROPERTY:
+                found.setdefault(location.owner, []).append(location)
         return found
 
     @cached_property
-    def _sites(self) -> Mapping[tuple[Owner | None, str, bool], Site]:
-        return {(s.owner, s.setting.lower(), s.use is Use.PROPERTY): s for s in self.sites}
+    def _locations(self) -> Mapping[tuple[Owner | None, str, bool], ExpressionLocation]:
+        return {
+            (s.owner, s.setting.lower(), s.use is ExpressionKind.PROPERTY): s
+            for s in self.locations
+        }

@@ -16,7 +16,7 @@ from ...connectors import Address
 from ...errors import Error, InputError, LimitError, UsageError
 from ...limits import MAX_ARCHIVE_BYTES, MAX_PACKAGE_BYTES, MIB
 from .document import DTS, SSIS, Element, parse, parse_readable
-from .isolation import Unreadable, isolated
+from .isolation import UnreadableFile, isolated
 
 _BUILD_FOLDERS = ("obj", "bin")
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
@@ -185,7 +185,7 @@ class Archive(Project):
 
 def find_packages(
     given: str | os.PathLike[str], exclude: Collection[str] = ()
-) -> Iterator[tuple[Project, str] | Unreadable]:
+) -> Iterator[tuple[Project, str] | UnreadableFile]:
     """Each package at or under a path. `Project.ispac#Name.dtsx` is one in an archive.
 
     A scan leaves out the copies that a build makes, and each file or folder whose path ends as a
@@ -218,13 +218,13 @@ def find_packages(
                 yield from _in_file(project, name, None)
     for error in refused:
         message = f"cannot read {error.filename}: {error.strerror}"
-        yield Unreadable(error.filename, InputError(message, code="unreadable"))
+        yield UnreadableFile(error.filename, InputError(message, code="unreadable"))
     if not found and not refused:
         message = f"{path} holds no .dtsx or .ispac file"
         hint = "obj and bin are left out of a scan: name such a folder itself"
         is_built = any(name.lower() in _BUILD_FOLDERS for name in os.listdir(path))
         empty = InputError(message, code="no-package", hint=hint if is_built else None)
-        yield Unreadable(str(path), empty)
+        yield UnreadableFile(str(path), empty)
 
 
 def _is_excluded(path: Path, patterns: Collection[str]) -> bool:
@@ -235,12 +235,12 @@ def _is_excluded(path: Path, patterns: Collection[str]) -> bool:
 
 def _in_file(
     project: Project, name: str, wanted: str | None
-) -> Iterator[tuple[Project, str] | Unreadable]:
+) -> Iterator[tuple[Project, str] | UnreadableFile]:
     if not name.lower().endswith(".ispac"):
         yield project, name
         return
     label = project.label(name)
-    if isinstance(archive := isolated(label, Archive, project.folder / name), Unreadable):
+    if isinstance(archive := isolated(label, Archive, project.folder / name), UnreadableFile):
         yield archive
         return
     packages = [member for member in archive.members if member.lower().endswith(".dtsx")]
@@ -252,7 +252,7 @@ def _in_file(
     if not chosen:
         hint = "it holds " + ", ".join(packages) if packages else None
         message = f"{label} holds no package" + (f" called {wanted}" if wanted else "")
-        yield Unreadable(label, InputError(message, code="no-package", hint=hint))
+        yield UnreadableFile(label, InputError(message, code="no-package", hint=hint))
 
 
 def _check_size(label: str, size: int) -> None:

@@ -7,20 +7,20 @@ from types import MappingProxyType
 
 from ...dtypes import SsisType
 from .document import DTS, SSIS, Element, is_true, number, parse_readable
+from .expression_locations import find_locations
 from .flow_reader import read_flow
 from .kinds import PROJECT_TYPES, VARIANT_TYPES
 from .model import (
     Configuration,
     Connection,
     Constraint,
-    Declared,
+    DeclaredVariable,
     Enumerator,
     SavedPackage,
     Task,
 )
 from .project import Project
 from .shared_connections import project_connections
-from .sites import find_sites
 
 _CONTAINERS = {
     "STOCK:SEQUENCE": "SequenceContainer",
@@ -46,7 +46,7 @@ def read_package(project: Project, member: str) -> SavedPackage:
         connections,
         tuple(map(_configuration, xml.all(DTS + "Configuration"))),
         _project_parameters(project.parameters) if project.parameters else None,
-        find_sites(root, connections, file, data),
+        find_locations(root, connections, file, data),
     )
 
 
@@ -156,10 +156,10 @@ def _connection(element: Element, file: str) -> Connection:
     )
 
 
-def _variable(element: Element) -> Declared:
+def _variable(element: Element) -> DeclaredVariable:
     settings = element.settings()
     value = element.first(DTS + "VariableValue")
-    return Declared(
+    return DeclaredVariable(
         f"{settings.get('Namespace', 'User')}::{settings.get('ObjectName', '')}",
         _variant_type(value) if value else None,
         value.text if value else "",
@@ -170,14 +170,14 @@ def _variable(element: Element) -> Declared:
     )
 
 
-def _project_parameters(root: Element) -> Mapping[str, Declared]:
+def _project_parameters(root: Element) -> Mapping[str, DeclaredVariable]:
     found = {}
     for element in root.all(SSIS + "Parameter"):
         name = "$Project::" + element.attributes.get(SSIS + "Name", "")
         saved = {p.attributes.get(SSIS + "Name"): p for p in element.all(SSIS + "Property")}
         texts = {key: child.text for key, child in saved.items()}
         type_id = PROJECT_TYPES.get(number(texts.get("DataType")))
-        parameter = Declared(
+        parameter = DeclaredVariable(
             name,
             SsisType(type_id) if type_id else None,
             texts.get("Value", ""),
@@ -190,12 +190,12 @@ def _project_parameters(root: Element) -> Mapping[str, Declared]:
     return MappingProxyType(found)
 
 
-def _package_parameter(element: Element) -> Declared:
+def _package_parameter(element: Element) -> DeclaredVariable:
     settings = element.settings()
     properties = element.all(DTS + "Property")
     values = (each for each in properties if each.attributes.get(DTS + "Name") == "ParameterValue")
     value = next(values, None)
-    parameter = Declared(
+    parameter = DeclaredVariable(
         "$Package::" + settings.get("ObjectName", ""),
         _variant_type(element) or (_variant_type(value) if value else None),
         value.text if value else "",
@@ -207,7 +207,7 @@ def _package_parameter(element: Element) -> Declared:
     return _unknown_if_protected(parameter, value)
 
 
-def _unknown_if_protected(parameter: Declared, value: Element | None) -> Declared:
+def _unknown_if_protected(parameter: DeclaredVariable, value: Element | None) -> DeclaredVariable:
     marked = value is not None and any(
         part.is_encrypted or any(key.endswith("Sensitive") for key in part.attributes)
         for part in value.walk()

@@ -20,7 +20,7 @@ from .events import Listener
 from .files.file_system import Access, Files
 
 
-class Diverting(Protocol):
+class DestinationRouter(Protocol):
     """Where the user sends each destination's rows, in place of where the package does."""
 
     def open(
@@ -49,7 +49,7 @@ class Environment:
     sources: Mapping[str, Any] = field(default_factory=dict)
     given_reading: ReadOptions = field(default_factory=ReadOptions)  # for the user's INPUTs
     # If given, it takes the rows of every destination, which so writes nothing of its own.
-    divert: Diverting | None = None
+    overrides: DestinationRouter | None = None
     # What one flow hands to a later one, such as a cache. It lasts for the run.
     held: dict[object, Any] = field(default_factory=dict)
     # Whether a file whose path cannot be computed is taken to be the one last saved

@@ -27,7 +27,7 @@ Spelling = Callable[[pa.RecordBatch], pa.Table]
 
 
 @dataclass(frozen=True)
-class Difference:
+class RowDifference:
     """A row that only one side has, or a pair of rows that nearly match. Rows count from 1."""
 
     expected_row: int | None
@@ -37,13 +37,13 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RowComparison:
     component: str
     against: str
     equal: int
     missing: int  # rows that only SSIS wrote
     extra: int
-    first: list[Difference]
+    first: list[RowDifference]
 
     @property
     def differs(self) -> bool:
@@ -77,13 +77,15 @@ class Expectation(Sink):
         written = self._as_written.fields_of(batch) if self._as_written else batch
         self._rows.add_right(self._spell_own(written))
 
-    def compare(self) -> Comparison:
+    def compare(self) -> RowComparison:
         """Call it once, after the last row."""
         for batch in self._expected.batches():
             self._rows.add_left(self._spell_expected(batch))
         equal, missing, extra = self._rows.result(_CANDIDATES)
         first = _differences(missing, extra)
-        return Comparison(self.name, self._expected.name, equal, missing.total, extra.total, first)
+        return RowComparison(
+            self.name, self._expected.name, equal, missing.total, extra.total, first
+        )
 
     def close(self) -> None:
         self._rows.close()
@@ -128,7 +130,7 @@ def _speller(
     return spell
 
 
-def _differences(missing: Surplus, extra: Surplus) -> list[Difference]:
+def _differences(missing: Surplus, extra: Surplus) -> list[RowDifference]:
     """The first rows that differ, each paired with one that shares at least half of its cells."""
 
     def cells(side: Surplus, row: int) -> tuple[int, Cells]:
@@ -145,9 +147,9 @@ def _differences(missing: Surplus, extra: Surplus) -> list[Difference]:
         shared *= is_free
         if len(shared) and 2 * shared.max() >= len(expected):
             is_free[best := int(shared.argmax())] = False
-            found.append(Difference(number, expected, *cells(extra, best)))
+            found.append(RowDifference(number, expected, *cells(extra, best)))
         else:
-            found.append(Difference(number, expected, None, None))
+            found.append(RowDifference(number, expected, None, None))
     for row in np.flatnonzero(is_free)[: max(SHOWN_ROWS - len(found), 5)].tolist():
-        found.append(Difference(None, None, *cells(extra, row)))
+        found.append(RowDifference(None, None, *cells(extra, row)))
     return found

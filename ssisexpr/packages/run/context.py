@@ -13,21 +13,21 @@ from ..controlflow.state import RunState
 from ..dataflow.components.base.description import Write
 from ..dataflow.plan import Plan
 from ..resources.databases.connection_strings import database_name
-from ..resources.databases.servers import Embedded, Servers
+from ..resources.databases.servers import EmbeddedDatabase, Servers
 from ..resources.databases.sessions import TableName
 from ..resources.datasets.dataset import File
 from ..resources.environment import Environment
 from ..resources.events import Listener
 from ..resources.files.file_system import Files
-from ..resources.files.protected import SparedFiles
-from ..resources.files.removals import Safekeeping
-from ..resources.files.windows_paths import Parts, folded, path_parts
-from ..scripting.replacements import Functions, project_of, refuse_strangers
+from ..resources.files.protected import ProtectedFiles
+from ..resources.files.removals import RowSaver
+from ..resources.files.windows_paths import PathParts, folded, path_parts
+from ..scripting.replacements import Replacements, project_of, reject_unknown_names
 from ..variables.loaded_package import LoadedPackage
 from ..variables.store import Variables
 from .options import RunOptions
-from .tables.export import TABLES_FOLDER, SavedTables
-from .tables.seeding import GivenTables
+from .tables.export import TABLES_FOLDER, TableExporter
+from .tables.seeding import TableSeeder
 
 
 class RunContext(RunState):
@@ -39,7 +39,7 @@ class RunContext(RunState):
         package: LoadedPackage,
         options: RunOptions,
         listener: Listener | None = None,
-        functions: Functions | None = None,  # a dry run of many packages loads them once
+        replacements: Replacements | None = None,  # a dry run of many packages loads them once
         *,
         is_single_flow: bool = False,
         is_dry: bool = False,
@@ -47,7 +47,7 @@ class RunContext(RunState):
         super().__init__(
             package,
             listener or Listener(),
-            Functions(options.scripts) if functions is None else functions,
+            Replacements(options.scripts) if replacements is None else replacements,
             reading=options.package_reading,
             given_reading=options.reading,
             skipped=options.skip,
@@ -56,7 +56,7 @@ class RunContext(RunState):
         )
         self.options, self.is_single_flow, self.is_dry = options, is_single_flow, is_dry
         # For `expect`, the destination that last wrote each file
-        self.writers: dict[Parts, tuple[Write, Environment]] = {}
+        self.writers: dict[PathParts, tuple[Write, Environment]] = {}
         database = None if is_dry and (options.init or options.tables) else options.database
         self.servers = Servers(
             urls=options.connections,
@@ -72,14 +72,14 @@ class RunContext(RunState):
             reading=self.reading,
             note=self.note,
         )
-        self.given_tables = GivenTables(options.tables, options.reading, package.locale, self.note)
-        self.spared = self._protected_files()
-        self.saved_tables = SavedTables(self.servers, options.folder, self.spared, self.note)
-        self.files = self.new_files(self.saved_tables, self.note)
-        self.files.all_are_inputs = bool(self.functions)
+        self.table_seeder = TableSeeder(options.tables, options.reading, package.locale, self.note)
+        self.protected = self._protected_files()
+        self.table_exporter = TableExporter(self.servers, options.folder, self.protected, self.note)
+        self.files = self.new_files(self.table_exporter, self.note)
+        self.files.all_are_inputs = bool(self.replacements)
 
-    def _protected_files(self) -> SparedFiles:
-        options, files = self.options, SparedFiles.of_package(self.package)
+    def _protected_files(self) -> ProtectedFiles:
+        options, files = self.options, ProtectedFiles.of_package(self.package)
         files.add([options.output, options.scripts, *options.configurations, *options.named_files])
         files.add([*options.inputs, *options.connections.values()])
         files.add(file for _, file in options.init_scripts)
@@ -90,20 +90,20 @@ class RunContext(RunState):
             files.add_content(options.folder / TABLES_FOLDER)
         return files
 
-    def new_files(self, safekeeping: Safekeeping | None = None, note: Notify = ignore) -> Files:
+    def new_files(self, row_saver: RowSaver | None = None, note: Notify = ignore) -> Files:
         options = self.options
         return Files(
             self.package.project,
             options.paths,
             options.folder or (Path(os.devnull) if self.is_dry else None),
-            self.spared,
+            self.protected,
             keep_inputs=options.keep_inputs,
-            safekeeping=safekeeping,
+            row_saver=row_saver,
             note=note,
         )
 
-    def require_table(self, target: Embedded, table: TableName) -> None:
-        self.given_tables.require(target, table)
+    def require_table(self, target: EmbeddedDatabase, table: TableName) -> None:
+        self.table_seeder.require(target, table)
 
     def flow_finished(self, plan: Plan, environment: Environment) -> None:
         if self.options.expect:
@@ -113,8 +113,8 @@ class RunContext(RunState):
 
     def reject_unknown_names(self) -> None:
         """Refuse a name for a replacement or a task to skip that nothing in the project has."""
-        self.functions.refuse_strangers(self.package)
-        refuse_strangers("skip", self.options.skip, self.package)
+        self.replacements.reject_unknown_names(self.package)
+        reject_unknown_names("skip", self.options.skip, self.package)
 
     def reject_unused_reading(self, *, reads_files: bool) -> None:
         """Refuse an option for reading that nothing would follow."""

@@ -9,19 +9,19 @@ from typing import Any
 from ...connectors import Address
 from ...dtypes import SsisType
 from ...errors import Error, UsageError
-from ..controlflow.configurations import SETTING_FAULTS, Setting
+from ..controlflow.configurations import SETTING_FAULTS, PropertySetting
 from ..controlflow.tasks.step import TaskStep
-from ..dataflow.plan import Node, Plan, plan_flow
+from ..dataflow.plan import Plan, PlanNode, plan_flow
 from ..dtsx.model import Task
 from ..resources.datasets.dataset import Dataset
-from ..scripting.replacements import Functions
+from ..scripting.replacements import Replacements
 from ..variables.loaded_package import LoadedPackage
 from ..variables.store import Variables
 from .context import RunContext
 from .options import RunOptions
-from .overrides import Diversion, with_flow_names
-from .preflight.obstacles import Finding, as_lines
-from .preflight.tasks import Survey
+from .overrides import DestinationOverrides, with_flow_names
+from .preflight.obstacles import Obstacle, as_lines
+from .preflight.tasks import Preflight
 
 ROLES = ("source", "reference", "destination")
 
@@ -31,7 +31,7 @@ class DryRun:
     """What the preflight found in a package, or in one of its data flows. It is fit to show."""
 
     file: str
-    findings: list[Finding]
+    obstacles: list[Obstacle]
     steps: Sequence[tuple[LoadedPackage, TaskStep]] = ()  # of the tasks that may run
     flow: Mapping[str, Any] | None = None  # what a single flow reads and writes, as JSON values
     titles: Mapping[str, str] = field(default_factory=dict)  # the kind of each of its components
@@ -41,25 +41,25 @@ class DryRun:
         cls,
         package: LoadedPackage,
         options: RunOptions,
-        functions: Functions,
-        settings: Sequence[Setting],
+        replacements: Replacements,
+        settings: Sequence[PropertySetting],
     ) -> DryRun:
         """A fault of the user's scripts or settings is raised. Any other is the package's."""
-        context = RunContext(package, options, None, functions, is_dry=True)
-        preflight, has_run_scripts = Survey(context), False
+        context = RunContext(package, options, None, replacements, is_dry=True)
+        preflight, has_run_scripts = Preflight(context), False
         try:
             context.run_init_scripts()
             has_run_scripts = True
             preflight.check_package(settings)
         except Error as error:
-            is_calls = isinstance(error, UsageError) and error.code in SETTING_FAULTS
-            if is_calls or (options.init and not has_run_scripts):
+            is_usage_error = isinstance(error, UsageError) and error.code in SETTING_FAULTS
+            if is_usage_error or (options.init and not has_run_scripts):
                 raise context.masked(error) from None
             return cls.refused(package.file, context.masked(error))
         finally:
             for server in context.servers.embedded:
                 server.close()
-        return cls(package.file, preflight.findings, preflight.steps)
+        return cls(package.file, preflight.obstacles, preflight.steps)
 
     @classmethod
     def of_flow(
@@ -67,30 +67,30 @@ class DryRun:
         package: LoadedPackage,
         task: Task,
         options: RunOptions,
-        functions: Functions,
+        replacements: Replacements,
         *,
         is_alone: bool,  # or else a name in the options may be meant for another flow
     ) -> DryRun:
-        plan = plan_flow(variables := Variables(package), task, functions.find)
+        plan = plan_flow(variables := Variables(package), task, replacements.find)
         options = with_flow_names(plan, options, rejects_unknown=is_alone)
-        context = RunContext(package, options, None, functions, is_single_flow=True, is_dry=True)
-        preflight = Survey(context)
-        preflight.check_flow(variables, plan, Diversion(plan, context))
+        context = RunContext(package, options, None, replacements, is_single_flow=True, is_dry=True)
+        preflight = Preflight(context)
+        preflight.check_flow(variables, plan, DestinationOverrides(plan, context))
         titles = {read.name: node.title for node in plan.nodes for read in node.description.reads}
         titles |= {node.component.name: node.title for node in plan.nodes}
-        return cls(package.file, preflight.findings, (), _flow_record(plan, context), titles)
+        return cls(package.file, preflight.obstacles, (), _flow_record(plan, context), titles)
 
     @classmethod
     def refused(cls, file: str, error: Error) -> DryRun:
-        return cls(file, [Finding.of("the package", error)])
+        return cls(file, [Obstacle.of("the package", error)])
 
     @property
     def is_runnable(self) -> bool:
-        return not any(found.blocks for found in self.findings)
+        return not any(found.blocks for found in self.obstacles)
 
     def record(self) -> dict[str, Any]:
         groups: dict[str, list[dict[str, Any]]] = {"blockers": [], "needs": []}
-        for found in self.findings:
+        for found in self.obstacles:
             record = {
                 "kind": found.kind,
                 "place": found.place,
@@ -110,7 +110,7 @@ class DryRun:
         else:
             yield f"{self.file}: {state}"
         for title, blocks in (("stopped by", True), ("needs", False)):
-            if found := [each for each in self.findings if each.blocks == blocks]:
+            if found := [each for each in self.obstacles if each.blocks == blocks]:
                 yield f"  {title}:"
                 yield from (f"  {line}" for line in as_lines(found))
 
@@ -142,7 +142,7 @@ def _flow_record(plan: Plan, context: RunContext) -> dict[str, Any]:
 
 
 def _end(
-    node: Node,
+    node: PlanNode,
     name: str,
     dataset: Dataset,
     columns: Mapping[str, SsisType],

@@ -18,10 +18,10 @@ from ..dataflow.components.base.description import Write
 from ..resources.datasets.memory import FrameSource
 from ..resources.environment import Environment
 from ..resources.files.windows_paths import folded, path_parts
-from .comparison import Comparison, Expectation
+from .comparison import Expectation, RowComparison
 from .context import RunContext
 from .options import GivenRows, is_input
-from .tables.seeding import Located, only_table, open_rows
+from .tables.seeding import EmbeddedTable, only_table, open_rows
 
 
 def _ends_with(saved: str, name: str) -> bool:
@@ -59,12 +59,12 @@ class Expectations:
         self._of_destinations.append(cleanup.enter_context(closing(expectation)))
         return expectation
 
-    def compare_flow(self) -> Iterator[Comparison]:
+    def compare_flow(self) -> Iterator[RowComparison]:
         yield from (expectation.compare() for expectation in self._of_destinations)
         self._note_unused()
 
     def reject_unknown_names(
-        self, tables: list[Located], files: list[str], *, is_complete: bool
+        self, tables: list[EmbeddedTable], files: list[str], *, is_complete: bool
     ) -> None:
         """Refuse, before anything runs, what could not be compared.
 
@@ -81,7 +81,7 @@ class Expectations:
                 raise self._unknown(name, tables, files)
 
     @staticmethod
-    def _unknown(name: str, tables: list[Located], files: list[str]) -> UsageError:
+    def _unknown(name: str, tables: list[EmbeddedTable], files: list[str]) -> UsageError:
         names = sorted({str(table) for _, table in tables} | {path_parts(f)[-1] for f in files})
         message = (
             f"{Option('expect')} names {show(name)}, "
@@ -90,7 +90,7 @@ class Expectations:
         hint = f"it leaves {listed(names)}" if names else None
         return UsageError(message, code="unknown-table", hint=hint)
 
-    def compare_package(self) -> Iterator[Comparison]:
+    def compare_package(self) -> Iterator[RowComparison]:
         """Each name is a table's, or the last parts of a file's path."""
         tables = self._context.servers.tables()
         files = {p: saved for p, saved in self._context.files.changed().items() if p.is_file()}
@@ -109,7 +109,7 @@ class Expectations:
                     raise self._unknown(name, tables, list(files.values()))
         self._note_unused()
 
-    def _table(self, table: Located, given: GivenRows, cleanup: ExitStack) -> Comparison:
+    def _table(self, table: EmbeddedTable, given: GivenRows, cleanup: ExitStack) -> RowComparison:
         (server, name), context = table, self._context
         result = server.own_session.read(name, unfilled=True)
         own = FrameSource(str(name), result.table, None, context.note)
@@ -119,7 +119,7 @@ class Expectations:
 
     def _file(
         self, name: str, path: Path, saved: str, given: GivenRows, cleanup: ExitStack
-    ) -> Comparison:
+    ) -> RowComparison:
         """What a Flat File Destination wrote is cut as its connection says, on both sides."""
         locale, types = self._context.package.locale, {}
         written = given_file = None
@@ -144,7 +144,7 @@ class Expectations:
         locales: tuple[str | int | None, str | int | None],
         *,
         has_nulls: bool,
-    ) -> Comparison:
+    ) -> RowComparison:
         """A whole table or file, so each side must have every column of the other."""
         names = expected.schema.names
         for column in self._checked(dict.fromkeys([*types, *names], TEXT)):

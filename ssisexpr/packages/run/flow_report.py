@@ -8,19 +8,19 @@ from typing import Any
 
 from ...connectors.names import counted
 from ...errors import show
-from ..dataflow.plan import Node
-from ..dataflow.streaming import Streamed
+from ..dataflow.plan import PlanNode
+from ..dataflow.streaming import FlowRun
 from ..dtsx.flow_model import Port
 from ..variables.masking import Masker
-from .comparison import Cells, Comparison
+from .comparison import Cells, RowComparison
 
 _IN_ASCII = str.maketrans({"●": "*", "│": "|", "├": "+", "└": "`", "─": "-", "→": ">", "←": "<"})
 _ARROWS = {"read": "←", "wrote": "→"}
 
 
-def picture(run: Streamed, can_draw: bool = True) -> Iterator[str]:
+def picture(run: FlowRun, can_draw: bool = True) -> Iterator[str]:
     """The flow as trees, one from each source and one from each component that joins paths."""
-    stack: list[str | tuple[str, Node]] = []
+    stack: list[str | tuple[str, PlanNode]] = []
     for node in reversed(run.plan.nodes):
         stack += [("", node), ""] if len(node.inputs) != 1 else []
     while stack:
@@ -30,7 +30,7 @@ def picture(run: Streamed, can_draw: bool = True) -> Iterator[str]:
             stack += reversed(list(_branches(run, *item)))
 
 
-def _branches(run: Streamed, indent: str, node: Node) -> Iterator[str | tuple[str, Node]]:
+def _branches(run: FlowRun, indent: str, node: PlanNode) -> Iterator[str | tuple[str, PlanNode]]:
     """A component's lines, with each component under it where its lines belong."""
     yield f"{indent}● {_label(run, node)}"
     component, copies = node.component, node.description.copies_rows
@@ -56,11 +56,11 @@ def _branches(run: Streamed, indent: str, node: Node) -> Iterator[str | tuple[st
             yield from (f"{indent}{corner}─ {rows}", (indent + under, after))
 
 
-def _fed_by(run: Streamed, output: Port) -> list[Node | None]:
+def _fed_by(run: FlowRun, output: Port) -> list[PlanNode | None]:
     return [node for node, _ in run.plan.leads_to[output]]
 
 
-def _label(run: Streamed, node: Node) -> str:
+def _label(run: FlowRun, node: PlanNode) -> str:
     name, facts = node.component.name, run.facts[node]
     label = name if name == node.title else f"{name} ({node.title})"
     label += "".join(f" {arrow} {facts[fact]}" for fact, arrow in _ARROWS.items() if fact in facts)
@@ -68,7 +68,7 @@ def _label(run: Streamed, node: Node) -> str:
     return f"{label}: {', '.join(others)}" if others else label
 
 
-def component_records(run: Streamed) -> list[dict[str, Any]]:
+def component_records(run: FlowRun) -> list[dict[str, Any]]:
     """What each component did, as JSON values."""
     return [
         {
@@ -81,7 +81,7 @@ def component_records(run: Streamed) -> list[dict[str, Any]]:
     ]
 
 
-def comparison_record(comparison: Comparison, masker: Masker) -> dict[str, Any]:
+def comparison_record(comparison: RowComparison, masker: Masker) -> dict[str, Any]:
     record = asdict(comparison)
     for cells in (found[side] for found in record["first"] for side in ("expected", "got")):
         for name, value in (cells or {}).items():
@@ -89,7 +89,7 @@ def comparison_record(comparison: Comparison, masker: Masker) -> dict[str, Any]:
     return record
 
 
-def differences(comparison: Comparison, masker: Masker) -> Iterator[str]:
+def differences(comparison: RowComparison, masker: Masker) -> Iterator[str]:
     def cell(value: str | None) -> str:
         return show(value and masker.text(value))
 

@@ -17,10 +17,10 @@ from ..scripting.replacements import Scripts
 if TYPE_CHECKING:
     from ...tsql import Database
 
-Location = str | os.PathLike[str]
+FilePath = str | os.PathLike[str]
 GivenRows = Any
 """A frame of any kind, or an INPUT."""
-InitScripts = Location | Sequence[Location | tuple[str, Location]] | Mapping[str, Location]
+InitScripts = FilePath | Sequence[FilePath | tuple[str, FilePath]] | Mapping[str, FilePath]
 """Each is a file, or a database and a file, as a pair or as `DATABASE=FILE`."""
 
 _LISTS = ("configurations", "drop", "env", "init", "nulls", "skip", "unchecked")
@@ -30,8 +30,8 @@ _LISTS = ("configurations", "drop", "env", "init", "nulls", "skip", "unchecked")
 class RunOptions:
     """What the user gives to a run. `Package.run` and `Package.execute` say what each means."""
 
-    output: Location | None = None
-    paths: Mapping[str, Location] = field(default_factory=dict)
+    output: FilePath | None = None
+    paths: Mapping[str, FilePath] = field(default_factory=dict)
     connections: Mapping[str, str] = field(default_factory=dict)
     trust_sql: bool = False
     scripts: Scripts | None = None
@@ -39,11 +39,11 @@ class RunOptions:
     unchecked: Collection[str] = ()
     reading: ReadOptions = field(default_factory=ReadOptions)
     returns_rows: bool = False  # the caller gets the rows, or the database, that nothing else keeps
-    named_files: Collection[Location] = ()  # that other options name, and no package may change
+    named_files: Collection[FilePath] = ()  # that other options name, and no package may change
 
     # For a single data flow
     sources: Mapping[str, GivenRows] = field(default_factory=dict)
-    destinations: Mapping[str, Location] = field(default_factory=dict)
+    destinations: Mapping[str, FilePath] = field(default_factory=dict)
     drop: Collection[str] = ()
     to: str = "csv"
     writing: WriteOptions = field(default_factory=WriteOptions)
@@ -51,13 +51,13 @@ class RunOptions:
 
     # For a whole package
     keep_inputs: bool = False
-    database: Location | Database | None = None
-    init: Sequence[Location | tuple[str, Location]] | Mapping[str, Location] = ()
+    database: FilePath | Database | None = None
+    init: Sequence[FilePath | tuple[str, FilePath]] | Mapping[str, FilePath] = ()
     tables: Mapping[str, GivenRows] = field(default_factory=dict)
     same_server: Mapping[str, str] | Sequence[tuple[str, str]] = ()
     best_fit: bool = False
     skip: Collection[str] = ()
-    configurations: Sequence[Location] = ()
+    configurations: Sequence[FilePath] = ()
     set: Mapping[str, Any] | Sequence[tuple[Any, ...]] = ()
     env: Mapping[str, str] | Collection[str] = ()  # a bare name passes this process's value
     checkpoints: bool = True

@@ -18,8 +18,8 @@ from ..dataflow.components.base.description import Write
 from ..dataflow.plan import Plan
 from ..dtsx.flow_model import Component
 from ..resources.databases.sessions import TableTypes
-from ..resources.datasets.database import InDatabase
-from ..resources.datasets.memory import MemorySink, Nowhere
+from ..resources.datasets.database import DatabaseDataset
+from ..resources.datasets.memory import MemorySink, NullSink
 from ..resources.environment import Environment
 from ..resources.files.local_paths import FileNames
 from .context import RunContext
@@ -27,7 +27,7 @@ from .expectations import Expectations
 from .options import GivenRows, RunOptions, by_known_names, is_input
 
 
-class Diversion:
+class DestinationOverrides:
     """Nothing is written because the package says so, but only where the user does."""
 
     def __init__(self, plan: Plan, context: RunContext) -> None:
@@ -45,7 +45,7 @@ class Diversion:
     def loads_own_table(self, write: Write) -> bool:
         """Whether the rows go to the table that the package names, in a database of the user's."""
         connection = write.dataset.connection
-        if not (self._options.writes_connections and isinstance(write.dataset, InDatabase)):
+        if not (self._options.writes_connections and isinstance(write.dataset, DatabaseDataset)):
             return False
         has_database = connection is not None and bool(self._servers.given_name(connection))
         return has_database and not write.is_idle and not self.is_named(write)
@@ -79,7 +79,7 @@ class Diversion:
     def _sink(self, write: Write, environment: Environment) -> Sink:
         options, name = self._options, write.component.name
         if name in options.drop:
-            return Nowhere("dropped", write.schema)
+            return NullSink("dropped", write.schema)
         if name in options.destinations:
             return self._at(Address.parse(options.destinations[name]), write, environment)
         if self.loads_own_table(write):
@@ -88,15 +88,15 @@ class Diversion:
             return self._in_folder(write, environment)
         if options.returns_rows:
             return self.kept.setdefault(name, MemorySink("memory", write.schema))
-        return Nowhere("" if name in options.expect else "dropped", write.schema)
+        return NullSink("" if name in options.expect else "dropped", write.schema)
 
     def _at(self, address: Address, write: Write, environment: Environment) -> Sink:
         dataset, name = write.dataset, write.component.name
         if address.kind == "database" and not address.part:
             sink = dataset.create_in(address.location, environment, write.schema)
-            self._spare_expected(Address(address.location, Address.parse(sink.name).part), name)
+            self._protect_expected(Address(address.location, Address.parse(sink.name).part), name)
             return sink
-        self._spare_expected(address, name)
+        self._protect_expected(address, name)
         if self._options.to == "ssis" and address.kind == "text" and dataset.has_own_format:
             return dataset.create_own(address.location, environment, write.schema)
         return dataset.create_at(address, environment, write.schema)
@@ -120,14 +120,14 @@ class Diversion:
         if is_own:
             return write.dataset.create_own(address.location, environment, write.schema)
         outputs = environment.outputs
-        if ending == ".csv" and isinstance(write.dataset, InDatabase) and write.schema:
+        if ending == ".csv" and isinstance(write.dataset, DatabaseDataset) and write.schema:
             content = outputs.open_file(address.location)
             return outputs.adopt(
                 TableFileSink(str(address), write.schema, content, has_header=True)
             )
         return outputs.open(address, write.schema)
 
-    def _spare_expected(self, address: Address, name: str) -> None:
+    def _protect_expected(self, address: Address, name: str) -> None:
         if any(_is_same(address, other) for other in self._options.expect.values()):
             message = f'"{name}" would overwrite {address}, which {Option("expect")} compares with'
             hint = f"send its rows elsewhere with {Option('destinations')}"

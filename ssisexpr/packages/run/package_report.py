@@ -24,7 +24,7 @@ _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]
 
 
 @dataclass
-class Folded:
+class TaskSummary:
     """All the runs of one task."""
 
     label: str
@@ -36,7 +36,7 @@ class Folded:
     rows: int | None = None
     passes: int | None = None
     error: Error | None = None  # its first
-    inner: dict[Task, Folded] = field(default_factory=dict)
+    inner: dict[Task, TaskSummary] = field(default_factory=dict)
 
     @property
     def result(self) -> str:
@@ -60,8 +60,8 @@ class TaskTree(Listener):
     """Folds the passes of loops into counts, so its size is that of the package."""
 
     def __init__(self) -> None:
-        self.top: dict[Task, Folded] = {}
-        self._running: dict[TaskRun, Folded] = {}
+        self.top: dict[Task, TaskSummary] = {}
+        self._running: dict[TaskRun, TaskSummary] = {}
 
     def started(self, run: TaskRun) -> None:
         siblings = self._running[run.parent].inner if run.parent else self.top
@@ -69,7 +69,7 @@ class TaskTree(Listener):
             owner = run.task.parent
             is_handled = owner and owner.parent and owner in owner.parent.handlers
             label = f"{owner.name}: {run.name}" if owner and is_handled else run.name
-            siblings[run.task] = Folded(label, run.place, run.package, run.task.is_container)
+            siblings[run.task] = TaskSummary(label, run.place, run.package, run.task.is_container)
         folded = self._running[run] = siblings[run.task]
         folded.results["running"] += 1
 
@@ -83,7 +83,7 @@ class TaskTree(Listener):
         if run.passes is not None:
             folded.passes = (folded.passes or 0) + run.passes
 
-    def walk(self) -> Iterator[tuple[int, Folded]]:
+    def walk(self) -> Iterator[tuple[int, TaskSummary]]:
         """Each with its depth. Another thread may be adding to the tree."""
         stack = [(0, folded) for folded in list(self.top.values())[::-1]]
         while stack:

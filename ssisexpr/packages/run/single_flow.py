@@ -17,21 +17,21 @@ from ...errors import Error, UsageError
 from ...options import FOLDER, Option
 from ..controlflow.tasks.step import assigning_tasks, read_step
 from ..dataflow.plan import Plan, choose_flow, plan_flow
-from ..dataflow.streaming import Streamed, stream
+from ..dataflow.streaming import FlowRun, stream
 from ..dtsx.kinds import title_of
 from ..resources.databases.servers import Databases
 from ..resources.environment import Environment
 from ..resources.events import Listener
-from ..scripting.replacements import Functions
+from ..scripting.replacements import Replacements
 from ..variables.analysis import masked
 from ..variables.loaded_package import LoadedPackage
 from ..variables.store import Variables
-from .comparison import Comparison
+from .comparison import RowComparison
 from .context import RunContext
 from .options import RunOptions
-from .overrides import Diversion, with_flow_names
+from .overrides import DestinationOverrides, with_flow_names
 from .preflight.obstacles import refusal
-from .preflight.tasks import Survey
+from .preflight.tasks import Preflight
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +41,9 @@ class FlowResult(Mapping[str, pa.Table]):
     tables: Mapping[str, pa.Table]
     variables: Mapping[str, Any]  # after the run
     shown_variables: Mapping[str, Any]  # the same, with secrets masked
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[RowComparison, ...]
     notes: tuple[str, ...]
-    streamed: Streamed
+    streamed: FlowRun
 
     def __repr__(self) -> str:
         kept = ", ".join(f"{name}: {len(rows):,} rows" for name, rows in self.items())
@@ -73,12 +73,12 @@ def run_flow(
     context = None
     try:
         task, variables = choose_flow(package.saved, flow), Variables(package)
-        functions = Functions(options.scripts)
-        functions.refuse_strangers(package)
-        plan = plan_flow(variables, task, functions.find)
+        replacements = Replacements(options.scripts)
+        replacements.reject_unknown_names(package)
+        plan = plan_flow(variables, task, replacements.find)
         plan.refuse()
         options = with_flow_names(plan, options)
-        context = RunContext(package, options, listener, functions, is_single_flow=True)
+        context = RunContext(package, options, listener, replacements, is_single_flow=True)
         return _run(context, variables, plan)
     except Error as error:
         shown = masked(error, package.masker)
@@ -96,10 +96,10 @@ def _run(context: RunContext, variables: Variables, plan: Plan) -> FlowResult:
         )
     own = (read for read in plan.reads if read.name not in options.sources)
     context.reject_unused_reading(reads_files=any(read.dataset.is_file for read in own))
-    overrides, preflight = Diversion(plan, context), Survey(context)
+    overrides, preflight = DestinationOverrides(plan, context), Preflight(context)
     preflight.check_flow(variables, plan, overrides)
-    if preflight.findings:
-        raise refusal(f'the data flow "{task.name}"', preflight.findings)
+    if preflight.obstacles:
+        raise refusal(f'the data flow "{task.name}"', preflight.obstacles)
     with (
         Outputs(replace(options.writing, as_ssis=True), context.note) as outputs,
         ExitStack() as cleanup,
@@ -109,7 +109,7 @@ def _run(context: RunContext, variables: Variables, plan: Plan) -> FlowResult:
             variables,
             context.files,
             Databases(context.servers, outputs, cleanup),
-            context.functions.find,
+            context.replacements.find,
             context,
             context.reading,
             outputs,
@@ -143,8 +143,8 @@ def _caveats(plan: Plan, variables: Variables) -> Iterator[str]:
     if task.disabled:
         yield f'"{task.name}" is disabled in the package'
     for around in task.outwards():
-        site = package.saved.property_site(around, "Disable")
-        if site and (value := package.analyser.analyse(site).value) and value.held.value:
+        location = package.saved.property_location(around, "Disable")
+        if location and (value := package.analyser.analyse(location).value) and value.held.value:
             yield f'an expression disables "{around.name}", so SSIS would not run this flow'
         if around.kind.endswith("Loop"):
             yield f'the {title_of(around.kind)} "{around.name}" was not run, so the flow ran once'
@@ -163,8 +163,7 @@ def _caveats(plan: Plan, variables: Variables) -> Iterator[str]:
         )
     if package.locale and find_locale(package.locale) != find_locale(task.locale):
         yield (
-            f"{Option('locale', package.locale)} stood in for the package's own locale, "
-            f"{task.locale}"
+            f"{Option('locale', package.locale)} replaced the package's own locale, {task.locale}"
         )
     if plan.unreached:
         yield "no rows reach " + listed([component.name for component in plan.unreached])

@@ -1,4 +1,4 @@
-"""A starting file for the user's functions: one for each script, with its source as a comment."""
+"""A starting file for Python replacements: one for each script, with its source as a comment."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..controlflow.tasks.base.description import Code
+from ..controlflow.tasks.base.description import ScriptCode
 from ..controlflow.tasks.step import TaskStep
-from ..dataflow.plan import Node
+from ..dataflow.plan import PlanNode
 from ..dtsx.flow_model import Column, Component, distinct_names
 from ..dtsx.model import Task
 from ..variables.loaded_package import LoadedPackage
 
-_OPENING = '''"""Functions that stand in for code that is never run. Give this file as --scripts.
+_OPENING = '''"""Functions that replace code that is never run. Give this file as --scripts.
 
 context.variables holds the package's variables. Raising an exception fails the task.
 """
@@ -25,7 +25,7 @@ context.variables holds the package's variables. Raising an exception fails the 
 @dataclass(frozen=True)
 class _Stub:
     name: str
-    place: str  # after its package's file name
+    place: str  # its path, after its package's file name
     arguments: str
     remarks: Sequence[str]
 
@@ -48,14 +48,16 @@ def stubs(steps: Sequence[tuple[LoadedPackage, TaskStep]]) -> str | None:
 def _stubs_of(package: LoadedPackage, step: TaskStep) -> Iterator[_Stub]:
     described = step.description
     place = f"{package.file_name}/{step.task.place}"
-    if step.lacks_function:
+    if step.lacks_replacement:
         remarks = [f"{step.title} {place}"]
         remarks += (f"{name}: {text}" for name, text in described.settings.items())
         remarks += _variables(package, step.task, described.uses, described.assigns)
         yield _Stub(step.task.name, place, "context", [*remarks, *_source(described.code)])
     for node in described.plan.nodes if described.plan else ():
         write = node.description.write
-        if node.lacks_function or any(d.is_foreign for d in (*node.description.reads, write) if d):
+        if node.lacks_replacement or any(
+            d.is_third_party for d in (*node.description.reads, write) if d
+        ):
             component, own = node.component, node.description
             remarks = [f"{node.title} {place}/{component.name}"]
             uses = component.properties.get("readonlyvariables", "").split(",")
@@ -64,7 +66,7 @@ def _stubs_of(package: LoadedPackage, step: TaskStep) -> Iterator[_Stub]:
                 *_columns(step.task, node),
             ]
             if language := component.properties.get("scriptlanguage", own.code and "VisualBasic"):
-                remarks += _source(Code(language, own.code))
+                remarks += _source(ScriptCode(language, own.code))
             yield _Stub(component.name, f"{place}/{component.name}", "rows, context", remarks)
 
 
@@ -76,7 +78,7 @@ def _variables(
             yield f"{verb} context.variables[{found.name!r}], {found.type or 'an Object'}"
 
 
-def _columns(task: Task, node: Node) -> Iterator[str]:
+def _columns(task: Task, node: PlanNode) -> Iterator[str]:
     flow, component = task.flow, node.component
     assert flow
     for port in node.inputs:
@@ -104,7 +106,7 @@ def _listed(columns: Iterable[Column]) -> Iterator[str]:
     return (f"    {name}  {column.type}" for column, name in distinct_names(columns).items())
 
 
-def _source(code: Code | None) -> list[str]:
+def _source(code: ScriptCode | None) -> list[str]:
     if code is None:
         return []
     if not code.source.strip():
@@ -126,7 +128,7 @@ def _identifier(name: str, taken: set[str]) -> str:
 
 
 def _bearers(steps: Sequence[tuple[LoadedPackage, TaskStep]]) -> Counter[str]:
-    """How many tasks and components have each name. A function would stand in for all of them."""
+    """How many tasks and components have each name. A function would replace all of them."""
     names: Counter[str] = Counter()
     tasks = {(package.file, step.task.place): step.task for package, step in steps}
     for task in tasks.values():

@@ -14,21 +14,21 @@ from ...connectors.names import listed
 from ...errors import Error, UsageError, show
 from ...options import Option
 from ...signals import intercepting, uninterrupted
-from ..controlflow.configurations import Setting, read_configuration_file
-from ..controlflow.scheduler import ControlFlow, RunEndedError
+from ..controlflow.configurations import PropertySetting, read_configuration_file
+from ..controlflow.scheduler import RunEndedError, Scheduler
 from ..resources.databases.connection_strings import database_name
 from ..resources.databases.embedded_server import EmbeddedServer
 from ..resources.events import Listener, TaskRun
 from ..variables.loaded_package import LoadedPackage
 from ..variables.store import Variables
-from .comparison import Comparison
+from .comparison import RowComparison
 from .context import RunContext
 from .expectations import Expectations
 from .options import RunOptions
 from .preflight.obstacles import refusal
-from .preflight.tasks import Survey
+from .preflight.tasks import Preflight
 from .tables.export import ChangedTable
-from .tables.seeding import Located
+from .tables.seeding import EmbeddedTable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,11 +40,11 @@ class PackageResult:
     variables: Mapping[str, Any]  # the package's own, at the end
     shown_variables: Mapping[str, Any]  # the same, with secrets masked
     tasks: tuple[TaskRun, ...]  # in the order of starting
-    errors: tuple[tuple[str, Error], ...]  # each with the place of its task
+    errors: tuple[tuple[str, Error], ...]  # each with the path of its task
     tables: tuple[ChangedTable, ...]  # the embedded ones that the run changed
     written: tuple[Path, ...]
     deleted: tuple[Path, ...]  # or moved away
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[RowComparison, ...]
     notes: tuple[str, ...]
     seconds: float
     _server: EmbeddedServer
@@ -63,16 +63,18 @@ class PackageResult:
         return not any(found.differs for found in self.comparisons)
 
 
-def given_settings(options: RunOptions) -> list[Setting]:
+def given_settings(options: RunOptions) -> list[PropertySetting]:
     """Those of the user's configuration files, and then those given one by one."""
     settings = [
         each for file in options.configurations for each in read_configuration_file(Path(file))
     ]
     pairs = options.set.items() if isinstance(options.set, Mapping) else options.set
-    return settings + [p if isinstance(p, Setting) else Setting(p[0], str(p[1])) for p in pairs]
+    return settings + [
+        p if isinstance(p, PropertySetting) else PropertySetting(p[0], str(p[1])) for p in pairs
+    ]
 
 
-class Execution:
+class PackageRun:
     """One run. `result` says what was done, also once `run` has been refused or interrupted."""
 
     def __init__(
@@ -80,20 +82,20 @@ class Execution:
     ) -> None:
         self._started = time.perf_counter()
         self.context = RunContext(package, options, listener)
-        self._control = ControlFlow(self.context)
+        self._control = Scheduler(self.context)
         self._variables = Variables(package)
-        self._located: dict[str, Located] = {}  # the tables that the user gave rows for
+        self._located: dict[str, EmbeddedTable] = {}  # the tables that the user gave rows for
         self._tables: list[ChangedTable] = []
-        self._comparisons: tuple[Comparison, ...] = ()
+        self._comparisons: tuple[RowComparison, ...] = ()
         self._succeeded = self.has_begun = False
 
     def run(self, *, only_validates: bool = False) -> PackageResult:
         context = self.context
         with intercepting() as context.interruption:
             try:
-                settings, survey = self._prepare()
+                settings, preflight = self._prepare()
                 self._succeeded = only_validates or self._run(settings)
-                context.files.report_unused(survey.data.files)
+                context.files.report_unused(preflight.data.files)
             except Error as error:
                 raise context.masked(error) from error.__cause__
             except KeyboardInterrupt as interrupt:
@@ -107,29 +109,29 @@ class Execution:
                         server.close()
         return self.result()
 
-    def _prepare(self) -> tuple[list[Setting], Survey]:
+    def _prepare(self) -> tuple[list[PropertySetting], Preflight]:
         """All that comes before the first task. Closing the servers undoes it."""
         context = self.context
         context.reject_unknown_names()
         settings = given_settings(context.options)
         context.run_init_scripts()
-        survey = Survey(context)
-        survey.check_package(settings)
-        self._refuse_unknown_connections(survey)
-        if survey.findings:
-            context.files.report_unused(survey.data.files)
-            raise refusal(context.package.file, survey.findings)
-        sql = survey.data.sql
-        self._located = context.given_tables.locate(
+        preflight = Preflight(context)
+        preflight.check_package(settings)
+        self._refuse_unknown_connections(preflight)
+        if preflight.obstacles:
+            context.files.report_unused(preflight.data.files)
+            raise refusal(context.package.file, preflight.obstacles)
+        sql = preflight.data.sql
+        self._located = context.table_seeder.locate(
             sql.tables + context.servers.tables(), context.servers.default
         )
-        self._refuse_unseen_tables(survey)
+        self._refuse_unseen_tables(preflight)
         Expectations(context).reject_unknown_names(
             sql.tables + context.servers.tables(),
-            list(survey.data.written.values()),
-            is_complete=not (survey.data.writes_other_files or sql.makes_anything),
+            list(preflight.data.written.values()),
+            is_complete=not (preflight.data.writes_other_files or sql.makes_anything),
         )
-        context.reject_unused_reading(reads_files=survey.data.reads_files)
+        context.reject_unused_reading(reads_files=preflight.data.reads_files)
         targets = list(map(context.servers.target, sql.connections.values()))
         if context.options.init and targets and all(isinstance(each, str) for each in targets):
             message = (
@@ -138,15 +140,15 @@ class Execution:
             hint = "run the script on your own database yourself"
             raise UsageError(message, code="unused-option", hint=hint)
         context.servers.try_connections(sql.connections.values(), sql.users_tables)
-        context.saved_tables.prepare(sql.written_tables)
-        context.given_tables.fill(self._located)
+        context.table_exporter.prepare(sql.written_tables)
+        context.table_seeder.fill(self._located)
         context.check_time()
-        return settings, survey
+        return settings, preflight
 
-    def _refuse_unknown_connections(self, survey: Survey) -> None:
+    def _refuse_unknown_connections(self, preflight: Preflight) -> None:
         packages = self.context.children.loaded.values()
         saved = [each for package in packages for each in package.saved.connections]
-        names = list(dict.fromkeys([*(c.name for c in saved), *survey.data.sql.connections]))
+        names = list(dict.fromkeys([*(c.name for c in saved), *preflight.data.sql.connections]))
         for name in self.context.options.connections:
             if not find_column(name, {*names, *(each.id for each in saved)}):
                 message = (
@@ -156,11 +158,11 @@ class Execution:
                 hint = f"it has {listed(names)}" if names else None
                 raise UsageError(message, code="unknown-component", hint=hint)
 
-    def _refuse_unseen_tables(self, survey: Survey) -> None:
+    def _refuse_unseen_tables(self, preflight: Preflight) -> None:
         """Scripts and rows go to the embedded server, which a connection with a URL never sees."""
-        servers, used = self.context.servers, survey.data.sql.connections.values()
+        servers, used = self.context.servers, preflight.data.sql.connections.values()
         theirs = {database_name(c).lower(): c for c in used if isinstance(servers.target(c), str)}
-        seen = {name.database.lower() for _, name in survey.data.sql.tables}
+        seen = {name.database.lower() for _, name in preflight.data.sql.tables}
         given = [("tables", name.database) for _, name in self._located.values()]
         given += [("init", database) for database, _ in self.context.options.init_scripts]
         for option, database in given:
@@ -171,7 +173,7 @@ class Execution:
                 )
                 raise UsageError(message, code="unused-option", hint="leave one of them out")
 
-    def _run(self, settings: list[Setting]) -> bool:
+    def _run(self, settings: list[PropertySetting]) -> bool:
         context = self.context
         context.servers.keep_preparation()
         for server in context.servers.embedded:
@@ -202,7 +204,7 @@ class Execution:
                 f"{name} was read though nothing had emptied it, and it holds only this run's "
                 f"rows; {Option('tables')} gives it those that it had before"
             )
-        self._tables = context.saved_tables.finish()
+        self._tables = context.table_exporter.finish()
         context.files.removals.carry_out()
 
     def result(self) -> PackageResult:

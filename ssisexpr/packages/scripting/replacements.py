@@ -1,4 +1,4 @@
-"""The user's Python functions, which stand in for scripts and for other makers' code."""
+"""The user's Python functions, which replace scripts and third-party code."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENOMEM)
 
 
 @dataclass(frozen=True)
-class FunctionContext:
+class ReplacementContext:
     """What a function is told of the task or component that it stands for."""
 
     name: str
@@ -34,8 +34,8 @@ class FunctionContext:
     variables: MutableMapping[str, Any]
 
 
-class Functions:
-    """Each goes by the name of a task or component, or by the last parts of its place."""
+class Replacements:
+    """Each goes by the name of a task or component, or by the last parts of its path in the package."""
 
     def __init__(self, scripts: Scripts | None = None) -> None:
         given = _from_file(scripts) if isinstance(scripts, str | os.PathLike) else scripts or {}
@@ -46,13 +46,13 @@ class Functions:
         for name, function in given.items():
             if not isinstance(name, str) or not callable(function):
                 raise UsageError(f"the script for {show(name)} is no function", code="bad-scripts")
-        self._functions = dict(given)
+        self._replacements = dict(given)
         self._file_name = ""
 
     def __bool__(self) -> bool:
-        return bool(self._functions)
+        return bool(self._replacements)
 
-    def within(self, file_name: str) -> Functions:
+    def within(self, file_name: str) -> Replacements:
         """The same functions, whose names may also start with that of a package's file."""
         view = copy(self)
         view._file_name = file_name
@@ -60,14 +60,14 @@ class Functions:
 
     def find(self, place: str) -> Function | None:
         """The function for the task or component at `place`. The longest name wins."""
-        names = [name for name in self._functions if names_place(name, place, self._file_name)]
-        return self._functions[max(names, key=len)] if names else None
+        names = [name for name in self._replacements if matches_path(name, place, self._file_name)]
+        return self._replacements[max(names, key=len)] if names else None
 
-    def refuse_strangers(self, package: LoadedPackage) -> None:
-        refuse_strangers("scripts", self._functions, package)
+    def reject_unknown_names(self, package: LoadedPackage) -> None:
+        reject_unknown_names("scripts", self._replacements, package)
 
 
-def refuse_strangers(option: str, names: Iterable[str], package: LoadedPackage) -> None:
+def reject_unknown_names(option: str, names: Iterable[str], package: LoadedPackage) -> None:
     """Refuse a name that nothing in the package has, nor in another of its project."""
     unused, places = set(names), list[str]()
     if not unused:
@@ -75,7 +75,7 @@ def refuse_strangers(option: str, names: Iterable[str], package: LoadedPackage) 
     for file_name, saved in project_of(package):
         own = list(_places(saved, with_components=option == "scripts"))
         places += own
-        unused = {name for name in unused if not any(names_place(name, p, file_name) for p in own)}
+        unused = {name for name in unused if not any(matches_path(name, p, file_name) for p in own)}
         if not unused:
             return
     for name in sorted(unused):
@@ -87,7 +87,7 @@ def refuse_strangers(option: str, names: Iterable[str], package: LoadedPackage) 
 
 
 def call(function: Function, *arguments: Any) -> Any:
-    """What a user's function returns. What it raises becomes an error that gives its line."""
+    """What a Python replacement returns. What it raises becomes an error that gives its line."""
     try:
         return function(*arguments)
     except (UsageError, UnsupportedError, ResourceError, MemoryError):
@@ -122,8 +122,8 @@ def _from_file(path: str | os.PathLike[str]) -> Any:
     return names["scripts"]
 
 
-def names_place(name: str, place: str, file_name: str) -> bool:
-    """Whether a name is the last parts of a place, before which its package's file may stand."""
+def matches_path(name: str, place: str, file_name: str) -> bool:
+    """Whether a name is the last parts of a path in the package, before which its package's file may stand."""
     return f"/{file_name}/{place}".endswith(f"/{name}")
 
 

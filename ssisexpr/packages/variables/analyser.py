@@ -16,8 +16,8 @@ from ...expression import Expression, compile
 from ...limits import MAX_PACKAGE_VALUE_CHARACTERS
 from ...syntax import parse
 from ..dtsx.flow_model import Column, Port, distinct_names
-from ..dtsx.model import Declared, SavedPackage, Site
-from .analysis import NO_LOCALE, NO_PROJECT, NO_VALUE, Analysis, Value
+from ..dtsx.model import DeclaredVariable, ExpressionLocation, SavedPackage
+from .analysis import NO_LOCALE, NO_PROJECT, NO_VALUE, Analysis, VariableValue
 from .masking import MASK, Masker
 from .references import lineages_in, variables_in, with_column_names
 from .reusable import evaluate_again
@@ -35,7 +35,7 @@ class Analyser:
         self,
         package: SavedPackage,
         scopes: Scopes,
-        given: Mapping[Declared, Variable],
+        given: Mapping[DeclaredVariable, Variable],
         masker: Masker,
         now: dt.datetime | None,
         locale: str | int | None,
@@ -48,16 +48,16 @@ class Analyser:
         self.given = given
         self.secrets = SecretFlow(package, scopes, given)
         self._characters = self._suggested = 0
-        self._analyses: dict[Site, Analysis] = {}
+        self._analyses: dict[ExpressionLocation, Analysis] = {}
         self._arriving: dict[Port, dict[str, Column]] = {}
         self._cut_off: set[tuple[Port, str]] = set()  # columns that an input lists but lacks
-        self._values: dict[Declared, Value | None] = {}
-        self._assigned: dict[Declared, Variable] = {}
-        self._gaps: dict[Declared, Mapping[str, str]] = {}
+        self._values: dict[DeclaredVariable, VariableValue | None] = {}
+        self._assigned: dict[DeclaredVariable, Variable] = {}
+        self._gaps: dict[DeclaredVariable, Mapping[str, str]] = {}
         self._traces = False
         # These two outlast a change of values.
-        self._bindings: dict[Site, Analysis] = {}
-        self._programs: dict[Site, tuple[Mapping[str, Variable], Expression]] = {}
+        self._bindings: dict[ExpressionLocation, Analysis] = {}
+        self._programs: dict[ExpressionLocation, tuple[Mapping[str, Variable], Expression]] = {}
 
     def fork(self, *, traces: bool = False) -> Analyser:
         """An analyser that starts from the same values, and whose assignments are its own.
@@ -71,13 +71,13 @@ class Analyser:
             other.forget_values()
         return other
 
-    def assign(self, variable: Declared, value: Variable) -> None:
+    def assign(self, variable: DeclaredVariable, value: Variable) -> None:
         """Store a value of the variable's type. One that has an expression never shows it."""
         self._assigned[variable] = value
         self._gaps.pop(variable, None)
         self.forget_values()
 
-    def leave_unknown(self, variable: Declared, why: Mapping[str, str]) -> None:
+    def leave_unknown(self, variable: DeclaredVariable, why: Mapping[str, str]) -> None:
         """It was to get its value from variables that have none."""
         self._gaps[variable] = why
         self.forget_values()
@@ -86,45 +86,45 @@ class Analyser:
         """Have each expression evaluated again when it is next read, so that the clock moves."""
         self._analyses, self._values, self._characters = {}, {}, 0
 
-    def _site_of(self, variable: Declared) -> Site | None:
+    def _location_of(self, variable: DeclaredVariable) -> ExpressionLocation | None:
         """The expression that gives a variable its value."""
-        return None if variable in self.given else self.package.site(variable)
+        return None if variable in self.given else self.package.location(variable)
 
-    def analyse(self, site: Site) -> Analysis:
-        if site in self._analyses:
-            return self._analyses[site]
+    def analyse(self, location: ExpressionLocation) -> Analysis:
+        if location in self._analyses:
+            return self._analyses[location]
         # Depth first, with a stack: variables can be computed from each other in a long chain.
-        first = self._unevaluated(site)
-        path = {site: (first, iter(first.reads))}
+        first = self._unevaluated(location)
+        path = {location: (first, iter(first.reads))}
         while path:
             analysis, waiting = next(reversed(path.values()))
             if (variable := next(waiting, None)) is None:
                 self._compile(analysis)
                 self._analyses[path.popitem()[0]] = analysis
-            elif (inner := self._site_of(variable)) is None:
+            elif (inner := self._location_of(variable)) is None:
                 continue
             elif inner in path:
-                if inner is not analysis.site:
+                if inner is not analysis.location:
                     _report_cycle(analysis, variable, list(path)[list(path).index(inner) :])
             elif inner not in self._analyses:
                 bound = self._unevaluated(inner)
                 path[inner] = bound, iter(bound.reads)
         return first
 
-    def value_of(self, variable: Declared) -> Value | None:
+    def value_of(self, variable: DeclaredVariable) -> VariableValue | None:
         """None for a variable of a type that expressions cannot read."""
         if variable not in self._values:
-            site = self._site_of(variable)
-            analysis = self.analyse(site) if site else None
+            location = self._location_of(variable)
+            analysis = self.analyse(location) if location else None
             if analysis and analysis.value:
-                value: Value | None = analysis.value
+                value: VariableValue | None = analysis.value
             elif (value := self._starting_value(variable)) and analysis:
                 why = analysis.unknown or {variable.name: NO_VALUE}
                 value = replace(value, unknown=why)
             self._values[variable] = value
         return self._values[variable]
 
-    def _starting_value(self, variable: Declared) -> Value | None:
+    def _starting_value(self, variable: DeclaredVariable) -> VariableValue | None:
         unknown = dict(self._gaps.get(variable, {}))
         rests_on = frozenset({variable} if self._traces else ())
         if not (held := self._assigned.get(variable) or self.given.get(variable)):
@@ -136,9 +136,9 @@ class Analyser:
                 unknown[variable.name] = variable.unknown or "has a saved value that cannot be read"
             rests_on = frozenset({variable})
         secret = self.is_secret(variable, held.value)
-        return Value(held, self._shown(held.value, secret), unknown, rests_on)
+        return VariableValue(held, self._shown(held.value, secret), unknown, rests_on)
 
-    def is_secret(self, variable: Declared, value: Any) -> bool:
+    def is_secret(self, variable: DeclaredVariable, value: Any) -> bool:
         is_named = isinstance(value, str) and is_secret_name(variable.name, value)
         return is_named or variable.sensitive or variable in self.secrets.variables
 
@@ -150,43 +150,43 @@ class Analyser:
         (self.masker.add if secret else self.masker.learn)(value)
         return MASK if secret and value else self.masker.text(value)
 
-    def _unevaluated(self, site: Site) -> Analysis:
-        if site not in self._bindings:
-            self._bindings[site] = self._bind(site)
-        return replace(self._bindings[site], unknown={}, diagnostics=[])
+    def _unevaluated(self, location: ExpressionLocation) -> Analysis:
+        if location not in self._bindings:
+            self._bindings[location] = self._bind(location)
+        return replace(self._bindings[location], unknown={}, diagnostics=[])
 
-    def _bind(self, site: Site) -> Analysis:
+    def _bind(self, location: ExpressionLocation) -> Analysis:
         """Find what the names in an expression mean."""
-        analysis = Analysis(site, site.text)
-        if site.component:
-            columns = self.columns_of(site)
+        analysis = Analysis(location, location.text)
+        if location.component:
+            columns = self.columns_of(location)
             names = {c.lineage: name for c, name in distinct_names(columns.values()).items()}
-            analysis.source = with_column_names(site.stored, names)
+            analysis.source = with_column_names(location.stored, names)
             analysis.columns = {names[lineage]: column for lineage, column in columns.items()}
-            port = next(iter(site.component.inputs), None)
-            for lineage in lineages_in(site.stored):
+            port = next(iter(location.component.inputs), None)
+            for lineage in lineages_in(location.stored):
                 if lineage in names:
                     analysis.reads_columns[names[lineage]] = (port, lineage) not in self._cut_off
         else:
-            analysis.assigns, analysis.source = assignment_in(site)
-        analysis.target = self.scopes.target_of(site)
+            analysis.assigns, analysis.source = assignment_in(location)
+        analysis.target = self.scopes.target_of(location)
         for name, span in variables_in(analysis.source).items():
-            found = self.scopes.find(name, site.task)
+            found = self.scopes.find(name, location.task)
             analysis.reads |= {
                 variable: span for variable in found if variable not in analysis.reads
             }
             if not found and name.startswith("$Project::") and not self.scopes.has_project:
                 analysis.absent[name] = span
-        analysis.is_secret = site in self.secrets.sites
-        for text in {analysis.source, site.text}:
-            self.masker.learn_source(text, self.secrets.strings.get(site, {}))
+        analysis.is_secret = location in self.secrets.locations
+        for text in {analysis.source, location.text}:
+            self.masker.learn_source(text, self.secrets.strings.get(location, {}))
         return analysis
 
-    def columns_of(self, site: Site) -> dict[str, Column]:
+    def columns_of(self, location: ExpressionLocation) -> dict[str, Column]:
         """The columns that a component's expressions can read, by lineage id."""
-        if not (site.component and site.component.inputs and site.task.flow):
+        if not (location.component and location.component.inputs and location.task.flow):
             return {}
-        port, flow = site.component.inputs[0], site.task.flow
+        port, flow = location.component.inputs[0], location.task.flow
         if port not in self._arriving:
             columns = self._arriving[port] = flow.arriving(port)
             for used in port.columns:
@@ -196,9 +196,11 @@ class Analyser:
         return self._arriving[port]
 
     def _compile(self, analysis: Analysis) -> None:
-        values: dict[str, Value] = {}
+        values: dict[str, VariableValue] = {}
         for variable, span in analysis.reads.items():
-            settled = (site := self._site_of(variable)) is None or site in self._analyses
+            settled = (
+                location := self._location_of(variable)
+            ) is None or location in self._analyses
             value = self.value_of(variable) if settled else self._starting_value(variable)
             if value is None:
                 message = f"{variable.name} is an Object or has no type, so it cannot be read here"
@@ -212,7 +214,7 @@ class Analyser:
             return
         variables = {name: value.held for name, value in values.items()}
         if again := self._evaluated_again(analysis, values):
-            analysis.expression = self._programs[analysis.site][1]
+            analysis.expression = self._programs[analysis.location][1]
             try:
                 analysis.value = self._as_value(analysis, *again, values)
             except LimitError as error:
@@ -234,44 +236,44 @@ class Analyser:
                 analysis.failure = error
 
     def _evaluated_again(
-        self, analysis: Analysis, values: Mapping[str, Value]
+        self, analysis: Analysis, values: Mapping[str, VariableValue]
     ) -> tuple[Any, SsisType] | None:
         """While a package runs, the result of an expression that has been compiled before."""
-        site, last = analysis.site, self._programs.get(analysis.site)
-        if not (self._assigned and last) or site.component or analysis.unknown:
+        location, last = analysis.location, self._programs.get(analysis.location)
+        if not (self._assigned and last) or location.component or analysis.unknown:
             return None
         variables = {name: value.held for name, value in values.items()}
         if last[0] == variables or any(value.is_masked for value in values.values()):
             return None
-        return evaluate_again(last[1], variables, self.locale_of(site), self.now)
+        return evaluate_again(last[1], variables, self.locale_of(location), self.now)
 
-    def locale_of(self, site: Site) -> str | int:
-        own = site.component.locale if site.component else -1
-        return self.locale or (own if own > 0 else site.task.locale)
+    def locale_of(self, location: ExpressionLocation) -> str | int:
+        own = location.component.locale if location.component else -1
+        return self.locale or (own if own > 0 else location.task.locale)
 
     def _remembered_expression(
         self, analysis: Analysis, variables: Mapping[str, Variable]
     ) -> Expression:
         """An expression is compiled again only when a variable that it reads has changed."""
-        last = self._programs.get(analysis.site)
+        last = self._programs.get(analysis.location)
         if last and last[0] == variables:
             return last[1]
         unknown = len(analysis.unknown)
         expression = self._expression(analysis, variables)
-        if len(analysis.unknown) == unknown:  # or else another locale stood in
-            self._programs[analysis.site] = variables, expression
+        if len(analysis.unknown) == unknown:  # or else another locale was used
+            self._programs[analysis.location] = variables, expression
         return expression
 
     def _expression(self, analysis: Analysis, variables: Mapping[str, Variable]) -> Expression:
-        site, locale = analysis.site, self.locale_of(analysis.site)
+        location, locale = analysis.location, self.locale_of(analysis.location)
         columns = {name: column.type for name, column in analysis.columns.items() if column.type}
 
         def compiled(locale: str | int) -> Expression:
             arguments = (analysis.source, columns, variables, locale, self.now)
-            if isinstance(site.part, Column):
-                column = self.columns_of(site).get(site.part.lineage, site.part)
+            if isinstance(location.part, Column):
+                column = self.columns_of(location).get(location.part.lineage, location.part)
                 return compile(*arguments, result_type=column.type, data_flow=True)
-            natural = compile(*arguments, data_flow=site.component is not None)
+            natural = compile(*arguments, data_flow=location.component is not None)
             wanted = analysis.target.type if analysis.target else None
             if wanted is None or wanted.id is natural.type.id:
                 return natural
@@ -310,7 +312,7 @@ class Analyser:
             taken = {name.partition("::")[2] for name in variables}
             others = {
                 variable.name: empty_value(variable.type)
-                for variable in self.scopes.visible(analysis.site.task)
+                for variable in self.scopes.visible(analysis.location.task)
                 if variable.type and variable.name.partition("::")[2] not in taken
             }
             try:
@@ -320,16 +322,16 @@ class Analyser:
         return error.diagnostics
 
     def _evaluate(
-        self, analysis: Analysis, expression: Expression, values: dict[str, Value]
-    ) -> Value:
+        self, analysis: Analysis, expression: Expression, values: dict[str, VariableValue]
+    ) -> VariableValue:
         is_spent = self._characters > MAX_PACKAGE_VALUE_CHARACTERS
         return self._as_value(
             analysis, None if is_spent else expression({}), expression.type, values
         )
 
     def _as_value(
-        self, analysis: Analysis, result: Any, of: SsisType, values: dict[str, Value]
-    ) -> Value:
+        self, analysis: Analysis, result: Any, of: SsisType, values: dict[str, VariableValue]
+    ) -> VariableValue:
         self._characters += len(result) if isinstance(result, str | bytes) else 0
         if self._characters > MAX_PACKAGE_VALUE_CHARACTERS:
             message = f"the package's values pass {MAX_PACKAGE_VALUE_CHARACTERS:,} characters"
@@ -350,11 +352,13 @@ class Analyser:
             if not isinstance(again, str) or self.masker.text(again) != shown:
                 shown = MASK
                 self.masker.add(held.value if isinstance(held.value, str) else "")
-        return Value(held, shown, rests_on=analysis.rests_on)
+        return VariableValue(held, shown, rests_on=analysis.rests_on)
 
 
-def _report_cycle(analysis: Analysis, variable: Declared, cycle: list[Site]) -> None:
-    names = [site.names[-1] for site in cycle]
+def _report_cycle(
+    analysis: Analysis, variable: DeclaredVariable, cycle: list[ExpressionLocation]
+) -> None:
+    names = [location.names[-1] for location in cycle]
     shown = names if len(names) <= 8 else [*names[:4], "...", *names[-3:]]
     message = "these variables are computed from each other: " + " -> ".join([*shown, names[0]])
     analysis.diagnostics.append(Diagnostic("variable-cycle", message, analysis.reads[variable]))

@@ -20,7 +20,7 @@ from ...errors import (
 from ...expression import Expression
 from ...options import VALUE, Option
 from ..dtsx.flow_model import Column
-from ..dtsx.model import Declared, Site
+from ..dtsx.model import DeclaredVariable, ExpressionLocation
 from .masking import Masker
 
 # Why a value is not known, as words to follow its name
@@ -46,13 +46,15 @@ class UnknownValueError(RefusalError):
 
 
 @dataclass
-class Value:
+class VariableValue:
     """What a variable holds, or an expression gives."""
 
     held: Variable
     shown: Any  # with its secrets masked
-    unknown: dict[str, str] = field(default_factory=dict)  # if any, `held` only stands in
-    rests_on: frozenset[Declared] = frozenset()  # the variables whose saved values it is made of
+    unknown: dict[str, str] = field(default_factory=dict)  # if any, `held` is only a placeholder
+    rests_on: frozenset[DeclaredVariable] = (
+        frozenset()
+    )  # the variables whose saved values it is made of
 
     @property
     def is_masked(self) -> bool:
@@ -63,19 +65,19 @@ class Value:
 class Analysis:
     """All that is known of one expression."""
 
-    site: Site
+    location: ExpressionLocation
     source: str  # without the target of an assignment, and with column names for lineage ids
     assigns: str | None = None
-    target: Declared | None = None
+    target: DeclaredVariable | None = None
     columns: dict[str, Column] = field(default_factory=dict)  # by their names in `source`
     reads_columns: dict[str, bool] = field(default_factory=dict)  # whether each reaches it
-    reads: dict[Declared, Span] = field(default_factory=dict)
+    reads: dict[DeclaredVariable, Span] = field(default_factory=dict)
     absent: dict[str, Span] = field(default_factory=dict)  # parameters of a missing project
     unknown: dict[str, str] = field(default_factory=dict)  # a variable's name: why
-    rests_on: frozenset[Declared] = frozenset()
+    rests_on: frozenset[DeclaredVariable] = frozenset()
     diagnostics: list[Diagnostic] = field(default_factory=list)  # errors
     expression: Expression | None = None
-    value: Value | None = None
+    value: VariableValue | None = None
     failure: Error | None = None  # of evaluating it with no row
     is_secret: bool = False
 
@@ -90,8 +92,8 @@ class Analysis:
 
     def problem(self, masker: Masker) -> Error | None:
         """Why it cannot be used: it is faulty, or rests on a value that is not known."""
-        site = self.site
-        place = f"{site.file}:{site.line}, {site.place}"
+        location = self.location
+        place = f"{location.file}:{location.line}, {location.place}"
         if self.diagnostics:
             error = CompileError(self.source, self.diagnostics, place)
             return masked(error, masker, secret=self.is_secret)

@@ -10,7 +10,7 @@ from ...dtypes import SsisType, Variable, type_of_value
 from ...dtypes.types import T
 from ...errors import Error, InputError, show
 from ...expression import Expression, compile
-from ..dtsx.model import Declared
+from ..dtsx.model import DeclaredVariable
 from .scopes import typed
 
 NULL_DATE = dt.datetime(1899, 12, 30)  # what NULL leaves in a DateTime variable
@@ -32,7 +32,7 @@ def converted(value: Any, wanted: SsisType) -> Any:
     return _cast(found, target, "en-US")({"value": value})
 
 
-def stored_in(value: Any, variable: Declared) -> Variable:
+def stored_in(value: Any, variable: DeclaredVariable) -> Variable:
     wanted = variable.type
     assert wanted
     problem = f"{variable.name} is {wanted.id}, and cannot hold"

@@ -11,7 +11,7 @@ from typing import Any
 from ...dtypes import Variable
 from ...dtypes.locales import find_locale
 from ...errors import UsageError
-from ..dtsx.model import Declared
+from ..dtsx.model import DeclaredVariable
 from ..dtsx.project import Project
 from ..dtsx.reader import read_package
 from .analyser import Analyser
@@ -50,7 +50,8 @@ class LoadedPackage:
         self.analyser = Analyser(self.saved, self.scopes, given, self.masker, now, locale)
         self._learn_secrets(given)
         self._listed = [
-            PackageExpression(self.analyser.analyse(site), self.masker) for site in self.saved.sites
+            PackageExpression(self.analyser.analyse(location), self.masker)
+            for location in self.saved.locations
         ]
 
     def __repr__(self) -> str:
@@ -78,16 +79,16 @@ class LoadedPackage:
         hint = "try " + " or ".join(near) if near else None
         raise UsageError(message, code="unknown-place", hint=hint)
 
-    def declared(self) -> Iterator[Declared]:
+    def declared(self) -> Iterator[DeclaredVariable]:
         for task in self.saved.tasks:
             yield from task.variables.values()
         yield from self.scopes.project.values()
 
     def _match(
         self, values: Mapping[str, Any], locale: str | int | None
-    ) -> dict[Declared, Variable]:
+    ) -> dict[DeclaredVariable, Variable]:
         """The caller's values for the variables of their names, in every scope that has one."""
-        given: dict[Declared, Variable] = {}
+        given: dict[DeclaredVariable, Variable] = {}
         for written, value in values.items():
             name = bare_name(written)
             found = {
@@ -101,7 +102,7 @@ class LoadedPackage:
                 self.overridden.add(written)
         return given
 
-    def _learn_secrets(self, given: Mapping[Declared, Variable]) -> None:
+    def _learn_secrets(self, given: Mapping[DeclaredVariable, Variable]) -> None:
         for variable in self.declared():
             values = (
                 [variable.saved, given[variable].value] if variable in given else [variable.saved]

@@ -15,13 +15,13 @@ class PackageExpression:
     """An expression in force in a package. Call it on a row, as a compiled expression."""
 
     def __init__(self, analysis: Analysis, masker: Masker) -> None:
-        site = analysis.site
+        location = analysis.location
         self.analysis = analysis
-        self.file = site.file
-        self.line = site.line
-        self.place = site.place
-        self.kind = site.use.value
-        self.disabled = site.task.disabled
+        self.file = location.file
+        self.line = location.line
+        self.place = location.place
+        self.kind = location.use.value
+        self.disabled = location.task.disabled
         self._masker = masker
 
     def __repr__(self) -> str:
@@ -33,8 +33,8 @@ class PackageExpression:
     @property
     def text(self) -> str:
         """The expression as the designer shows it, with its secrets masked."""
-        site = self.analysis.site
-        text = self.analysis.source if site.text == site.stored else site.text
+        location = self.analysis.location
+        text = self.analysis.source if location.text == location.stored else location.text
         return self._masker.source(text, secret=self.analysis.is_secret)
 
     @property

@@ -15,7 +15,7 @@ from ...errors import Error, UsageError
 from ...expression import evaluate, text_reader
 from ...syntax import split_assignment
 from ..dtsx.document import is_true
-from ..dtsx.model import Declared, SavedPackage, Site, Task, Use
+from ..dtsx.model import DeclaredVariable, ExpressionKind, ExpressionLocation, SavedPackage, Task
 from .references import bare_name
 from .system import system_variables
 
@@ -31,11 +31,11 @@ class Scopes:
         self.project = dict(package.project_parameters or {})
         for name in () if self.has_project else map(bare_name, given):
             if name.startswith("$Project::"):
-                self.project[name] = Declared(name, None, "", read_only=True)
+                self.project[name] = DeclaredVariable(name, None, "", read_only=True)
         self._start = start
-        self._names: dict[Task, dict[str, list[Declared]]] = {}
+        self._names: dict[Task, dict[str, list[DeclaredVariable]]] = {}
 
-    def _declared_in(self, task: Task) -> dict[str, list[Declared]]:
+    def _declared_in(self, task: Task) -> dict[str, list[DeclaredVariable]]:
         """The variables of one scope, under their names with and without the namespace."""
         if task not in self._names:
             variables = {**system_variables(task, self._start), **task.variables}
@@ -47,36 +47,36 @@ class Scopes:
                 names.setdefault(name.partition("::")[2], []).append(variable)
         return self._names[task]
 
-    def find(self, name: str, task: Task) -> list[Declared]:
+    def find(self, name: str, task: Task) -> list[DeclaredVariable]:
         """What `name` means in `task`: the innermost, and several if they share a scope."""
         for scope in task.outwards():
             if found := self._declared_in(scope).get(name):
                 return [variable for variable in found if variable.name[0] != "$"] or found
         return []
 
-    def target_of(self, site: Site) -> Declared | None:
+    def target_of(self, location: ExpressionLocation) -> DeclaredVariable | None:
         """The variable that an expression gives its value to, if any."""
-        if site.use is Use.VARIABLE:
-            return site.task.variables[site.names[-1]]
-        name = assignment_in(site)[0]
-        return next(iter(self.find(name, site.task)), None) if name else None
+        if location.use is ExpressionKind.VARIABLE:
+            return location.task.variables[location.names[-1]]
+        name = assignment_in(location)[0]
+        return next(iter(self.find(name, location.task)), None) if name else None
 
-    def visible(self, task: Task) -> Iterator[Declared]:
+    def visible(self, task: Task) -> Iterator[DeclaredVariable]:
         for scope in task.outwards():
             yield from (
                 found[0] for name, found in self._declared_in(scope).items() if "::" in name
             )
 
 
-def assignment_in(site: Site) -> tuple[str | None, str]:
+def assignment_in(location: ExpressionLocation) -> tuple[str | None, str]:
     """The name of the variable that `@v = ...` sets, where that is allowed, and the expression."""
-    if site.use not in (Use.LOOP_STEP, Use.TASK, Use.VARIABLE):
-        return None, site.text
-    written, source = split_assignment(site.text)
+    if location.use not in (ExpressionKind.LOOP_STEP, ExpressionKind.TASK, ExpressionKind.VARIABLE):
+        return None, location.text
+    written, source = split_assignment(location.text)
     return written and bare_name(written), source
 
 
-def saved_value(variable: Declared) -> Variable | None:
+def saved_value(variable: DeclaredVariable) -> Variable | None:
     """The value written in the file, which never follows a locale. None if it cannot be read."""
     assert variable.type
     type_id, text = variable.type.id, variable.saved.strip()
@@ -121,7 +121,7 @@ def typed(value: Any, of: SsisType) -> Variable:
     return Variable(value, of)
 
 
-def given_value(variable: Declared, given: Any, locale: str | int | None) -> Variable:
+def given_value(variable: DeclaredVariable, given: Any, locale: str | int | None) -> Variable:
     """The caller's value for a variable, in the variable's type. Text is read strictly."""
     wanted = variable.type
     if isinstance(given, Variable):

@@ -17,7 +17,7 @@ from ...dtypes.types import T
 from ...errors import Span
 from ...syntax import Syntax, read
 from ...syntax.nodes import bottom_up
-from ..dtsx.model import Declared, SavedPackage, Site, Task, Use
+from ..dtsx.model import DeclaredVariable, ExpressionKind, ExpressionLocation, SavedPackage, Task
 from .masking import SecretStrings, spaced
 from .references import variables_in
 from .scopes import Scopes, assignment_in
@@ -30,63 +30,63 @@ _DEEPEST_SKETCH = 20  # variables computed from variables
 
 
 class SecretFlow:
-    """`variables` and `sites` are secret as a whole; of other sites, only some `strings` are."""
+    """`variables` and `locations` are wholly secret. Elsewhere, only some `strings` are."""
 
     def __init__(
-        self, package: SavedPackage, scopes: Scopes, given: Mapping[Declared, Variable]
+        self, package: SavedPackage, scopes: Scopes, given: Mapping[DeclaredVariable, Variable]
     ) -> None:
-        self.variables: set[Declared] = set()
-        self.sites: set[Site] = set()
-        self.strings: defaultdict[Site, SecretStrings] = defaultdict(dict)
+        self.variables: set[DeclaredVariable] = set()
+        self.locations: set[ExpressionLocation] = set()
+        self.strings: defaultdict[ExpressionLocation, SecretStrings] = defaultdict(dict)
         self._scopes, self._given = scopes, given
-        self._setters: defaultdict[Declared, list[Site]] = defaultdict(list)
-        self._sketches: dict[Declared, str] = {}
-        self._trees: dict[Site, Syntax | None] = {}
-        self._secret_parts: list[tuple[Site, Syntax]] = []
-        targets = {site: scopes.target_of(site) for site in package.sites}
-        for site, target in targets.items():
+        self._setters: defaultdict[DeclaredVariable, list[ExpressionLocation]] = defaultdict(list)
+        self._sketches: dict[DeclaredVariable, str] = {}
+        self._trees: dict[ExpressionLocation, Syntax | None] = {}
+        self._secret_parts: list[tuple[ExpressionLocation, Syntax]] = []
+        targets = {location: scopes.target_of(location) for location in package.locations}
+        for location, target in targets.items():
             if target:
-                self._setters[target].append(site)
-        for site, target in targets.items():
-            if _is_secret_place(site, target):
-                self._add_site(site)
-            elif any(map(may_set_a_secret, self._texts_in(site))):
-                self._find_places(site)
+                self._setters[target].append(location)
+        for location, target in targets.items():
+            if _is_secret_place(location, target):
+                self._add_location(location)
+            elif any(map(may_set_a_secret, self._texts_in(location))):
+                self._find_places(location)
         self._follow_back()
 
-    def _find(self, name: str, site: Site) -> list[Declared]:
-        return self._scopes.find(name, site.task)
+    def _find(self, name: str, location: ExpressionLocation) -> list[DeclaredVariable]:
+        return self._scopes.find(name, location.task)
 
-    def _tree(self, site: Site) -> Syntax | None:
-        if site not in self._trees:
-            self._trees[site] = read(assignment_in(site)[1])[0]
-        return self._trees[site]
+    def _tree(self, location: ExpressionLocation) -> Syntax | None:
+        if location not in self._trees:
+            self._trees[location] = read(assignment_in(location)[1])[0]
+        return self._trees[location]
 
-    def _texts_in(self, site: Site) -> Iterator[str]:
-        yield re.sub(r'"\s*\+\s*"', "", site.text)
-        for name in variables_in(assignment_in(site)[1]):
-            yield from (self._sketch_of(variable, 0) for variable in self._find(name, site))
+    def _texts_in(self, location: ExpressionLocation) -> Iterator[str]:
+        yield re.sub(r'"\s*\+\s*"', "", location.text)
+        for name in variables_in(assignment_in(location)[1]):
+            yield from (self._sketch_of(variable, 0) for variable in self._find(name, location))
 
-    def _sketch_of(self, variable: Declared, depth: int) -> str:
+    def _sketch_of(self, variable: DeclaredVariable, depth: int) -> str:
         if variable not in self._sketches:
             given = self._given.get(variable)
             self._sketches[variable] = _clipped(str(given.value) if given else variable.saved)
             setters = self._setters.get(variable, []) if depth < _DEEPEST_SKETCH else []
             computed = [
-                self._sketch(site, tree, depth + 1)[tree]
-                for site in setters
-                if (tree := self._tree(site))
+                self._sketch(location, tree, depth + 1)[tree]
+                for location in setters
+                if (tree := self._tree(location))
             ]
             self._sketches[variable] = _most_telling([*computed, self._sketches[variable]])
         return self._sketches[variable]
 
-    def _sketch(self, site: Site, root: Syntax, depth: int) -> dict[Syntax, str]:
+    def _sketch(self, location: ExpressionLocation, root: Syntax, depth: int) -> dict[Syntax, str]:
         texts: dict[Syntax, str] = {}
         for node in bottom_up(root):
             if _is_string(node):
                 texts[node] = spaced(node.text[1:-1])
             elif node.kind == "variable":
-                found = [self._sketch_of(each, depth) for each in self._find(node.value, site)]
+                found = [self._sketch_of(each, depth) for each in self._find(node.value, location)]
                 texts[node] = _most_telling(found)
             elif arms := _arms(node):
                 texts[node] = _most_telling([texts[arm] for arm in arms])
@@ -96,21 +96,23 @@ class SecretFlow:
                 texts[node] = _UNKNOWN
         return texts
 
-    def _find_places(self, site: Site) -> None:
-        if (root := self._tree(site)) is None:
+    def _find_places(self, location: ExpressionLocation) -> None:
+        if (root := self._tree(location)) is None:
             return
-        texts = self._sketch(site, root, 0)
+        texts = self._sketch(location, root, 0)
         joined = {part for node in texts for part in _joined_parts(node)}
         for node in texts:
             if node not in joined and len(pieces := _pieces(node)) > 1:
-                self._find_among(site, pieces, [texts[piece] for piece in pieces])
+                self._find_among(location, pieces, [texts[piece] for piece in pieces])
             if node.kind == "call" and node.value == "REPLACE" and len(node.args) == 3:
                 template, blank, filling = node.args
                 places = (texts[template][slice(*at)] for at in secret_places(texts[template]))
                 if _is_string(blank) and texts[blank] and any(texts[blank] in at for at in places):
-                    self._secret_parts.append((site, filling))
+                    self._secret_parts.append((location, filling))
 
-    def _find_among(self, site: Site, pieces: list[Syntax], texts: list[str]) -> None:
+    def _find_among(
+        self, location: ExpressionLocation, pieces: list[Syntax], texts: list[str]
+    ) -> None:
         starts = list(accumulate(map(len, texts), initial=0))
         for place in secret_places("".join(texts)):
             at = bisect_right(starts, place.start) - 1
@@ -119,48 +121,48 @@ class SecretFlow:
                 if _is_string(pieces[at]):
                     part = Span(max(start, 0), min(end, len(texts[at])))
                     if any(map(str.isalnum, texts[at][slice(*part)])):  # not just a quote or colon
-                        self._add_string(site, pieces[at], part)
+                        self._add_string(location, pieces[at], part)
                 elif start <= 0 or end > len(texts[at]):  # or else it sets that secret by itself
-                    self._secret_parts.append((site, pieces[at]))
+                    self._secret_parts.append((location, pieces[at]))
                 at += 1
 
-    def _add_string(self, site: Site, string: Syntax, part: Span) -> None:
-        self.strings[site].setdefault(string.text[1:-1], set()).add(part)
+    def _add_string(self, location: ExpressionLocation, string: Syntax, part: Span) -> None:
+        self.strings[location].setdefault(string.text[1:-1], set()).add(part)
 
-    def _add_site(self, site: Site) -> None:
-        if site not in self.sites:
-            self.sites.add(site)
-            if tree := self._tree(site):
-                self._secret_parts.append((site, tree))
+    def _add_location(self, location: ExpressionLocation) -> None:
+        if location not in self.locations:
+            self.locations.add(location)
+            if tree := self._tree(location):
+                self._secret_parts.append((location, tree))
 
     def _follow_back(self) -> None:
         """All that gives a secret part its value is secret. A condition only chooses it."""
         done: set[Syntax] = set()
         while self._secret_parts:
-            site, node = self._secret_parts.pop()
+            location, node = self._secret_parts.pop()
             if node in done:
                 continue
             done.add(node)
             if _is_string(node):
-                self._add_string(site, node, Span(0, len(node.text) - 2))
-            for variable in self._find(node.value, site) if node.kind == "variable" else ():
+                self._add_string(location, node, Span(0, len(node.text) - 2))
+            for variable in self._find(node.value, location) if node.kind == "variable" else ():
                 if variable not in self.variables and not variable.name.startswith("System::"):
                     self.variables.add(variable)
                     for setter in self._setters.get(variable, ()):
-                        self._add_site(setter)
+                        self._add_location(setter)
             parts = node.args[-1:] if node.kind == "cast" else _arms(node) or node.args
-            self._secret_parts += [(site, part) for part in parts]
+            self._secret_parts += [(location, part) for part in parts]
 
 
-def _is_secret_place(site: Site, target: Declared | None) -> bool:
+def _is_secret_place(location: ExpressionLocation, target: DeclaredVariable | None) -> bool:
     """A secret's name tells its place. So do a program's arguments, which have no names."""
     if target:
         is_text = target.type is not None and target.type.id is T.WSTR
         return target.sensitive or (is_text and is_secret_name(target.name, target.saved))
-    if site.use is not Use.PROPERTY:
+    if location.use is not ExpressionKind.PROPERTY:
         return False
-    is_arguments = isinstance(site.owner, Task) and site.setting.lower() == "arguments"
-    return is_arguments or is_secret_name(site.names[-1].rpartition("].")[2])
+    is_arguments = isinstance(location.owner, Task) and location.setting.lower() == "arguments"
+    return is_arguments or is_secret_name(location.names[-1].rpartition("].")[2])
 
 
 def _is_string(node: Syntax) -> bool:

@@ -9,8 +9,8 @@ from typing import Any
 
 from ...errors import Error, EvaluationError, InputError
 from ...options import Option
-from ..dtsx.model import Connection, Declared, Owner, Site, Task
-from .analysis import NO_PROJECT, NO_VALUE, Analysis, UnknownValueError, Value, masked
+from ..dtsx.model import Connection, DeclaredVariable, ExpressionLocation, Owner, Task
+from .analysis import NO_PROJECT, NO_VALUE, Analysis, UnknownValueError, VariableValue, masked
 from .casting import as_property_text, stored_in
 from .loaded_package import LoadedPackage
 
@@ -21,13 +21,15 @@ _CONNECTION_PARTS = ("servername", "initialcatalog", "username", "password", "ex
 class PropertyValue:
     """A property's or a variable's value. One that is not to be had fails only when it is used."""
 
-    value: Any  # the saved one stands in where there is a `problem`
+    value: Any  # the saved one, where there is a `problem`
     shown: str  # with its secrets masked
     problem: Error | None = None
     unknown: Mapping[str, str] = field(default_factory=dict)  # a variable's name: why
-    rests_on: frozenset[Declared] = frozenset()  # the variables whose saved values it is made of
+    rests_on: frozenset[DeclaredVariable] = (
+        frozenset()
+    )  # the variables whose saved values it is made of
     is_computed: bool = False
-    variable: Declared | None = None  # the one that a setting names, if this is its value
+    variable: DeclaredVariable | None = None  # the one that a setting names, if this is its value
 
     @property
     def text(self) -> str:
@@ -64,15 +66,15 @@ class Variables:
         self.package = package
         self.traces = traces  # whether a value rests even on the variables that were given a value
         self.caller = caller  # what the task that runs a child package sees
-        self.used: set[Declared] = set()  # those whose saved values a run has read
+        self.used: set[DeclaredVariable] = set()  # those whose saved values a run has read
         self._analyser = package.analyser.fork(traces=traces)
-        self._objects: dict[Declared, Any] = {}
-        self._rewritten: dict[tuple[Site, str], Site] = {}
-        self._changes: list[tuple[Declared, Any]] = []  # that raise an event
+        self._objects: dict[DeclaredVariable, Any] = {}
+        self._rewritten: dict[tuple[ExpressionLocation, str], ExpressionLocation] = {}
+        self._changes: list[tuple[DeclaredVariable, Any]] = []  # that raise an event
         self._plain: dict[str, tuple[int, PropertyValue]] = {}
         self._configured: dict[Owner, dict[str, str]] = {}  # by lower-case property
 
-    def find(self, name: str, task: Task) -> Declared:
+    def find(self, name: str, task: Task) -> DeclaredVariable:
         """The variable that a task names, or gives the id of."""
         scopes = self.package.scopes
         by_id = (found for found in scopes.visible(task) if name.upper() in _ids(found))
@@ -83,19 +85,19 @@ class Variables:
             raise error if name[0] == "$" else error.amended(hint="put that file there")
         raise InputError(f"there is no variable {name}", code="unknown-variable")
 
-    def get(self, variable: Declared) -> Any:
+    def get(self, variable: DeclaredVariable) -> Any:
         """A variable's value now. An Object that holds nothing is None."""
         if variable in self._objects:
             return self._objects[variable]
         value = self._analyser.value_of(variable)
         return self.use(_of_variable(value)) if value else None
 
-    def is_masked(self, variable: Declared) -> bool:
+    def is_masked(self, variable: DeclaredVariable) -> bool:
         """Whether its value now is a secret, or holds one."""
         value = self._analyser.value_of(variable)
         return value is not None and value.held.value is not None and _of_variable(value).is_masked
 
-    def assign(self, variable: Declared, value: Any) -> None:
+    def assign(self, variable: DeclaredVariable, value: Any) -> None:
         """Store a value, converted as a cast converts it. Only an Object takes any value."""
         if variable.type is None:
             self._objects[variable] = value
@@ -105,18 +107,18 @@ class Variables:
             self._changes.append((variable, stored.value))
         self._analyser.assign(variable, stored)
 
-    def write(self, variable: Declared, value: Any) -> None:
+    def write(self, variable: DeclaredVariable, value: Any) -> None:
         """Assign as a task does, which cannot change a read-only variable."""
         if variable.read_only:
             raise InputError(f"{variable.name} is read-only", code="read-only-variable")
         self.assign(variable, value)
 
-    def take_changes(self) -> list[tuple[Declared, Any]]:
+    def take_changes(self) -> list[tuple[DeclaredVariable, Any]]:
         """The new values, since this was last asked, of the variables with RaiseChangedEvent."""
         changes, self._changes = self._changes, []
         return changes
 
-    def leave_unknown(self, variable: Declared, why: Mapping[str, str]) -> None:
+    def leave_unknown(self, variable: DeclaredVariable, why: Mapping[str, str]) -> None:
         self._analyser.leave_unknown(variable, why)
 
     def set_system(self, task: Task, values: Mapping[str, Any]) -> None:
@@ -146,10 +148,10 @@ class Variables:
         """Have GETDATE() read again, as it is at the start of each task."""
         self._analyser.forget_values()
 
-    def evaluate(self, site: Site) -> Any:
+    def evaluate(self, location: ExpressionLocation) -> Any:
         """The value of an expression now. If it is an assignment, that is made."""
         self.move_clock()
-        analysis = self.analyse(site)
+        analysis = self.analyse(location)
         if error := analysis.problem(self.package.masker) or self._failure(analysis):
             raise error
         assert analysis.value
@@ -157,9 +159,9 @@ class Variables:
             self.assign(analysis.target, analysis.value.held.value)
         return analysis.value.held.value
 
-    def outcome(self, site: Site) -> PropertyValue:
+    def outcome(self, location: ExpressionLocation) -> PropertyValue:
         """What an expression rests on, and why it cannot be evaluated, if it cannot."""
-        analysis = self.analyse(site)
+        analysis = self.analyse(location)
         problem = analysis.problem(self.package.masker)
         return PropertyValue(None, "", problem, analysis.unknown, analysis.rests_on, True)
 
@@ -168,44 +170,46 @@ class Variables:
         if not isinstance(error, UnknownValueError) or error.why != NO_VALUE:
             return error
         found = self.package.scopes.find(str(error.subject), task)
-        if not (site := self.package.saved.site(found[0]) if found else None):
+        if not (location := self.package.saved.location(found[0]) if found else None):
             return error
-        analysis = self.analyse(site)
+        analysis = self.analyse(location)
         return analysis.problem(self.package.masker) or self._failure(analysis) or error
 
     def _failure(self, analysis: Analysis) -> Error | None:
         """Why an expression gave no value. Only here is it known that its strings are secret."""
         if isinstance(failure := analysis.failure, EvaluationError):
-            failure = failure.amended(place=analysis.site.place)
+            failure = failure.amended(place=analysis.location.place)
         return failure and masked(failure, self.package.masker, secret=analysis.is_secret)
 
-    def holds(self, site: Site) -> bool:
+    def holds(self, location: ExpressionLocation) -> bool:
         """Whether a condition is true now."""
-        if not isinstance(value := self.evaluate(site), bool):
+        if not isinstance(value := self.evaluate(location), bool):
             found = "NULL" if value is None else "no Boolean"
-            raise InputError(f"the condition of {site.place} is {found}", code="not-boolean")
+            raise InputError(f"the condition of {location.place} is {found}", code="not-boolean")
         return value
 
-    def analyse(self, site: Site, text: str | None = None) -> Analysis:
-        """An expression under the variables' present values. `text` stands in for its own."""
+    def analyse(self, location: ExpressionLocation, text: str | None = None) -> Analysis:
+        """An expression under the variables' present values. `text` replaces its own."""
         if text is not None:
-            site = self._rewritten.setdefault((site, text), replace(site, text=text, stored=text))
-        return self._analyser.analyse(site)
+            location = self._rewritten.setdefault(
+                (location, text), replace(location, text=text, stored=text)
+            )
+        return self._analyser.analyse(location)
 
     def property_of(self, owner: Owner, name: str, saved: str) -> PropertyValue:
         """A property as text: what its expression gives, if it has one, or else `saved`."""
         masker = self.package.masker
-        if (site := self.package.saved.property_site(owner, name)) is None:
+        if (location := self.package.saved.property_location(owner, name)) is None:
             if (configured := self._configured.get(owner, {}).get(name.lower())) is not None:
                 return PropertyValue(configured, masker.text(configured), is_computed=True)
             return self._as_saved(saved)
-        analysis = self.analyse(site)
+        analysis = self.analyse(location)
         value, problem = analysis.value, analysis.problem(masker)
         if failure := self._failure(analysis):
-            message = f"{site.place} has no value: {failure.message}"
+            message = f"{location.place} has no value: {failure.message}"
             hint = f"give the variables that it reads with {Option('variables')}"
             problem = InputError(message, code=failure.code, hint=hint)
-        text = as_property_text(value.held, self._analyser.locale_of(site)) if value else saved
+        text = as_property_text(value.held, self._analyser.locale_of(location)) if value else saved
         shown = str(value.shown) if value and value.is_masked else masker.text(text)
         return PropertyValue(text, shown, problem, analysis.unknown, analysis.rests_on, True)
 
@@ -235,8 +239,13 @@ class Variables:
         saved = package.connection(reference) or package.connection(name)
         if saved is None:
             return ConnectionManager(name or reference, None, {})
-        names = [*saved.settings, *(site.setting for site in package.property_sites(saved))]
-        rewritten = _CONNECTION_PARTS if package.property_site(saved, "ConnectionString") else ()
+        names = [
+            *saved.settings,
+            *(location.setting for location in package.property_locations(saved)),
+        ]
+        rewritten = (
+            _CONNECTION_PARTS if package.property_location(saved, "ConnectionString") else ()
+        )
         names += (name for name in self._configured.get(saved, ()) if name not in rewritten)
         names = list({name.lower(): name for name in reversed(names)}.values())
         values = {n.lower(): self.property_of(saved, n, saved.settings.get(n, "")) for n in names}
@@ -275,7 +284,7 @@ class Variables:
 
 
 class TaskVariables(MutableMapping[str, Any]):
-    """The variables that one task sees, by name, for the user's functions."""
+    """The variables that one task sees, by name, for Python replacements."""
 
     def __init__(self, variables: Variables, task: Task) -> None:
         self._variables, self._task = variables, task
@@ -306,7 +315,7 @@ class TaskVariables(MutableMapping[str, Any]):
         return len(self._variables.snapshot(self._task))
 
 
-def _ids(variable: Declared) -> tuple[str, ...]:
+def _ids(variable: DeclaredVariable) -> tuple[str, ...]:
     """A source's mapping inverts the bits of the second group of a package parameter's id."""
     groups = variable.id.split("-")
     if variable.name.startswith("$Package::") and re.fullmatch("[0-9A-F]{4}", "".join(groups[1:2])):
@@ -314,7 +323,7 @@ def _ids(variable: Declared) -> tuple[str, ...]:
     return (variable.id, "-".join(groups)) if variable.id else ()
 
 
-def _of_variable(value: Value) -> PropertyValue:
+def _of_variable(value: VariableValue) -> PropertyValue:
     problem = None
     for name, why in value.unknown.items():
         problem = UnknownValueError(name, why)

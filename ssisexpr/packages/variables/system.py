@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from ...dtypes import SsisType
 from ...dtypes.types import T
-from ..dtsx.model import Declared, Task
+from ..dtsx.model import DeclaredVariable, Task
 
 SET_BY_EVENT = "has a value only when its event is raised"
 
@@ -21,7 +21,7 @@ _OF_EVENTS = {
 }
 
 
-def system_variables(task: Task, start: dt.datetime) -> dict[str, Declared]:
+def system_variables(task: Task, start: dt.datetime) -> dict[str, DeclaredVariable]:
     """Those that `task` adds to the ones around it."""
     saved = task.settings.get
     started = start.replace(microsecond=0, tzinfo=None).isoformat()
@@ -67,16 +67,18 @@ def system_variables(task: Task, start: dt.datetime) -> dict[str, Declared]:
             "TaskTransactionOption": (T.I4, saved("TransactionOption", "1")),
         }
     variables = [
-        Declared(f"System::{name}", SsisType(type_id), text, read_only=True)
+        DeclaredVariable(f"System::{name}", SsisType(type_id), text, read_only=True)
         for name, (type_id, text) in found.items()
     ]
     if task.kind == "EventHandler":
         variables += [
-            Declared(f"System::{name}", SsisType(type_id), "", unknown=SET_BY_EVENT)
+            DeclaredVariable(f"System::{name}", SsisType(type_id), "", unknown=SET_BY_EVENT)
             for type_id, names in _OF_EVENTS.items()
             for name in names.split()
         ]
-        variables.append(Declared("System::VariableValue", None, ""))
+        variables.append(DeclaredVariable("System::VariableValue", None, ""))
         # Its documented type is DBNull: a task that fails has given no value.
-        variables.append(Declared("System::ExecutionValue", SsisType(T.I4), "", is_null=True))
+        variables.append(
+            DeclaredVariable("System::ExecutionValue", SsisType(T.I4), "", is_null=True)
+        )
     return {variable.name: variable for variable in variables}

@@ -10,7 +10,7 @@ from ...dialects.templates import case, chain, fill
 from ...dtypes.promotion import PLAIN
 from ...dtypes.types import T
 from ...faults import Fault
-from ...packages.dataflow.components.base.algebra import Join, Match
+from ...packages.dataflow.components.base import algebra
 from ...packages.dtsx.flow_model import Column
 from .query import Cte, Query, UniqueNames, naming
 from .row_steps import (
@@ -70,7 +70,7 @@ def first_of_each(query: Query, title: str, rows: Cte, keys: Sequence[Fragment])
     return Cte(table, rows.columns, (*helpers, rank), position), rank
 
 
-def lookup(query: Query, step: FlowStep, operation: Match) -> Cte:
+def lookup(query: Query, step: FlowStep, operation: algebra.Lookup) -> Cte:
     """A row is never repeated, since the reference keeps one row of each key."""
     (read,), rows, name = step.description.reads, step.rows, step.component.name
     by_collation = operation.by_server and any(
@@ -135,7 +135,7 @@ def _or_fail(query: Query, test: Fragment, message: str) -> Fragment:
     return fill("{} = 1", case([(test, Fragment("1"))], failure))
 
 
-def merge_join(query: Query, step: FlowStep, operation: Join) -> Cte:
+def merge_join(query: Query, step: FlowStep, operation: algebra.MergeJoin) -> Cte:
     aliases = dict(zip(operation.keys, ("left_rows", "right_rows"), strict=True))
     left, right = (
         [

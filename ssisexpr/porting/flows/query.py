@@ -21,7 +21,7 @@ from ...dtypes.locales import EN_US
 from ...dtypes.promotion import PLAIN
 from ...dtypes.types import STRINGS, T
 from ...errors import UnsupportedError, show
-from ...packages.dataflow.components.base.algebra import Value
+from ...packages.dataflow.components.base.algebra import ColumnValue
 from ...packages.dataflow.components.base.rows import type_of
 from ...packages.dtsx.flow_model import Column
 
@@ -125,7 +125,7 @@ class Query:
     def failure(self, message: str, of: SsisType = PLAIN[T.BOOL]) -> Fragment:
         return self.writer.failure(f"SSIS fails: {message}", of)
 
-    def value(self, value: Value, sources: Mapping[Column, Fragment]) -> Fragment:
+    def value(self, value: ColumnValue, sources: Mapping[Column, Fragment]) -> Fragment:
         """The SQL of a column's values or of a condition, from the SQL of the columns it reads."""
         if setting := value.rests_on or (self.options.guarded and value.fails_by):
             self.writer.refuse(f"a conversion under {setting}")
@@ -161,7 +161,7 @@ class Query:
         return part
 
     def values(
-        self, rows: Cte, values: Mapping[Column, Value], alias: str = ""
+        self, rows: Cte, values: Mapping[Column, ColumnValue], alias: str = ""
     ) -> dict[Column, Fragment]:
         """The SQL of some columns that are made from `rows`."""
         made = {}

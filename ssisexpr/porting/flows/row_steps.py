@@ -14,7 +14,8 @@ from ...dtypes.promotion import PLAIN
 from ...dtypes.types import T
 from ...errors import UnsupportedError
 from ...faults import Fault
-from ...packages.dataflow.components.base.algebra import Compute, Route, Scan, Store
+from ...packages.dataflow.components.base import algebra
+from ...packages.dataflow.components.base.algebra import Compute, Scan, Store
 from ...packages.dataflow.components.base.description import Description
 from ...packages.dataflow.components.base.rows import type_of
 from ...packages.dtsx.flow_model import Column, Component, Port
@@ -128,7 +129,7 @@ def compute(query: Query, step: FlowStep, operation: Compute) -> Cte:
     return extended(query, step.component.name, step.rows, made) if made else step.rows
 
 
-def conditional_split(query: Query, step: FlowStep, operation: Route) -> Cte:
+def conditional_split(query: Query, step: FlowStep, operation: algebra.ConditionalSplit) -> Cte:
     rows, labels = step.rows, UniqueNames(query.dialect)
     label = {port: query.writer.string(labels.new(port.name)) for port in step.component.outputs}
     arms = list(_arms(query, rows, operation, label))
@@ -147,7 +148,7 @@ def conditional_split(query: Query, step: FlowStep, operation: Route) -> Cte:
 
 
 def _arms(
-    query: Query, rows: Cte, operation: Route, label: Mapping[Port, Fragment]
+    query: Query, rows: Cte, operation: algebra.ConditionalSplit, label: Mapping[Port, Fragment]
 ) -> Iterator[tuple[Fragment, Fragment]]:
     """A NULL condition is an error, and counts as FALSE only where errors are ignored."""
     errors = next((port for port in label if port.is_error), None)

@@ -8,7 +8,8 @@ from ...dialects.fragments import Fragment
 from ...dialects.templates import chain, fill
 from ...dtypes import SsisType
 from ...dtypes.types import FLOATS, INTEGERS, NUMBERS, TEMPORALS, T
-from ...packages.dataflow.components.base.algebra import Group, Measure, Order, Stack, Unite
+from ...packages.dataflow.components.base import algebra
+from ...packages.dataflow.components.base.algebra import Measure
 from ...packages.dataflow.components.base.rows import type_of
 from ...packages.dtsx.flow_model import Column, Port
 from .joins import first_of_each, key_of
@@ -28,7 +29,7 @@ def _items(query: Query, output: Port, made: Mapping[Column, Fragment]) -> list[
     ]
 
 
-def union_all(query: Query, step: FlowStep, operation: Unite) -> Cte:
+def union_all(query: Query, step: FlowStep, operation: algebra.UnionAll) -> Cte:
     selects = [
         query.select(
             _items(query, operation.output, query.values(rows, operation.inputs[port])),
@@ -40,7 +41,7 @@ def union_all(query: Query, step: FlowStep, operation: Unite) -> Cte:
     return Cte(table, query.names_for(operation.output.columns))
 
 
-def sort(query: Query, step: FlowStep, operation: Order) -> Cte:
+def sort(query: Query, step: FlowStep, operation: algebra.Sort) -> Cte:
     rows, name, clauses, word = step.rows, step.component.name, [], "SELECT"
     made = {
         next(iter(value.columns.values())): column for column, value in operation.values.items()
@@ -63,7 +64,7 @@ def sort(query: Query, step: FlowStep, operation: Order) -> Cte:
     return Cte(query.add(name, select), columns, order=kept, sort=name)
 
 
-def unpivot(query: Query, step: FlowStep, operation: Stack) -> Cte:
+def unpivot(query: Query, step: FlowStep, operation: algebra.Unpivot) -> Cte:
     rows = step.rows
 
     def tests(test: str, layers: list[Mapping[Column, Fragment]]) -> list[Fragment]:
@@ -87,7 +88,7 @@ def unpivot(query: Query, step: FlowStep, operation: Stack) -> Cte:
     return Cte(table, query.names_for(operation.output.columns))
 
 
-def aggregate(query: Query, step: FlowStep, operation: Group) -> Cte:
+def aggregate(query: Query, step: FlowStep, operation: algebra.Aggregate) -> Cte:
     rows, made = step.rows, {}
     keys: dict[str, None] = {}
     for measure in operation.outputs.get(step.output, ()):

@@ -17,7 +17,7 @@ from ...errors import Error, UnsupportedError, UsageError
 from ...options import VALUE, Option
 from ...packages.dataflow.components.base import algebra
 from ...packages.dataflow.components.base.rows import type_of
-from ...packages.dataflow.plan import Node, Plan, choose_flow, plan_flow
+from ...packages.dataflow.plan import Plan, PlanNode, choose_flow, plan_flow
 from ...packages.dtsx.flow_model import Column, Port
 from ...packages.resources.files.local_paths import harmless_stem
 from ...packages.run.options import by_known_names
@@ -31,13 +31,13 @@ from .row_steps import FlowStep
 _RULES: dict[type, Callable[[Query, FlowStep, Any], Cte]] = {
     algebra.Scan: row_steps.scan,
     algebra.Compute: row_steps.compute,
-    algebra.Route: row_steps.conditional_split,
-    algebra.Match: joins.lookup,
-    algebra.Join: joins.merge_join,
-    algebra.Unite: set_steps.union_all,
-    algebra.Order: set_steps.sort,
-    algebra.Stack: set_steps.unpivot,
-    algebra.Group: set_steps.aggregate,
+    algebra.ConditionalSplit: row_steps.conditional_split,
+    algebra.Lookup: joins.lookup,
+    algebra.MergeJoin: joins.merge_join,
+    algebra.UnionAll: set_steps.union_all,
+    algebra.Sort: set_steps.sort,
+    algebra.Unpivot: set_steps.unpivot,
+    algebra.Aggregate: set_steps.aggregate,
 }
 
 
@@ -158,7 +158,7 @@ def translated(
     )
 
 
-def _reads_secret(package: LoadedPackage, plan: Plan, nodes: Collection[Node]) -> bool:
+def _reads_secret(package: LoadedPackage, plan: Plan, nodes: Collection[PlanNode]) -> bool:
     """A secret that an expression cuts or recases cannot be found by its text."""
     variables = Variables(package)
     names = {name for n in nodes for each in n.description.formulas for name in each.variables}
@@ -174,10 +174,10 @@ class _Flow:
             for output in node.component.outputs
             for _, port in plan.leads_to[output]
         }
-        self.refusals: dict[Node, str] = {}
-        self.visited: set[Node] = set()
+        self.refusals: dict[PlanNode, str] = {}
+        self.visited: set[PlanNode] = set()
 
-    def select_for(self, end: Node) -> Translation | None:
+    def select_for(self, end: PlanNode) -> Translation | None:
         """The destination's query, or None with the causes among the refusals."""
         wanted = self._upstream(end)
         nodes = [node for node in self._plan.nodes if node in wanted]
@@ -207,9 +207,9 @@ class _Flow:
                 self.refusals.setdefault(node, error.message)
         return None
 
-    def _upstream(self, end: Node) -> dict[Node, dict[Port, None]]:
+    def _upstream(self, end: PlanNode) -> dict[PlanNode, dict[Port, None]]:
         """The components that rows pass on their way to `end`, and by which outputs."""
-        wanted: dict[Node, dict[Port, None]] = {end: {}}
+        wanted: dict[PlanNode, dict[Port, None]] = {end: {}}
         for node in reversed(self._plan.nodes):
             for port in node.inputs if node in wanted else ():
                 if fed := self._feeders.get(port):
@@ -217,7 +217,7 @@ class _Flow:
         return wanted
 
 
-def _operation(node: Node, outputs: Collection[Port]) -> algebra.Operation:
+def _operation(node: PlanNode, outputs: Collection[Port]) -> algebra.Operation:
     operation = node.description.operation
     if node.refusals:
         raise UnsupportedError(node.blocker or "")
@@ -236,13 +236,13 @@ def _operation(node: Node, outputs: Collection[Port]) -> algebra.Operation:
 
 
 def _depends_on_order(operation: algebra.Operation | None) -> bool:
-    if isinstance(operation, algebra.Group):
+    if isinstance(operation, algebra.Aggregate):
         measures = (each for output in operation.outputs.values() for each in output)
         return any(map(set_steps.adds_floats, measures))
-    return isinstance(operation, algebra.Order) and operation.removes_duplicates
+    return isinstance(operation, algebra.Sort) and operation.removes_duplicates
 
 
-def _columns_read(node: Node) -> Iterator[Column]:
+def _columns_read(node: PlanNode) -> Iterator[Column]:
     description, write = node.description, node.description.write
     yield from description.conditions
     yield from (written.column for written in (write.columns if write else ()))

@@ -13,12 +13,12 @@ from ....connectors.names import counted
 from ....dtypes.codepages import CODECS
 from ....errors import Error, show
 from ...dtsx.document import number
-from ...resources.databases.sessions import ChangingSession, Loading
-from ...resources.datasets.database import Table
+from ...resources.databases.sessions import LoadOptions, WritableSession
+from ...resources.datasets.database import DatabaseTable
 from ...resources.datasets.dataset import File
 from ...resources.datasets.flat_file import unescaped
 from .base.description import TaskDescription
-from .base.kind import TaskEnvironment, TaskKind, Work
+from .base.kind import TaskEnvironment, TaskKind, TaskOutcome
 from .base.saved import SavedTask
 
 _FILE_TYPES = {0: "Char", 1: "Native", 2: "WideChar", 3: "WideNative"}
@@ -28,14 +28,14 @@ _CODE_PAGES = {"RAW": 1252, "ACP": 1252, "OEM": 437}
 @dataclass(frozen=True)
 class BulkInsert(TaskKind):
     file: File
-    table: Table
+    table: DatabaseTable
     field_end: bytes
     row_end: bytes
     code_page: int
     first_row: int
     last_row: int  # 0 for all
     batch_rows: int  # that commit together; 0 for all
-    most_errors: int  # the rows that may fail to convert before it stops; 0 for no limit
+    max_errors: int  # the rows that may fail to convert before it stops; 0 for no limit
 
     @classmethod
     def read(cls, saved: SavedTask) -> Self:
@@ -43,7 +43,7 @@ class BulkInsert(TaskKind):
             return saved.setting(f"{end}Connection", f"{end}ConnectionName")
 
         source = saved.connection(connection("Source"), "source connection")
-        loading = Loading(
+        loading = LoadOptions(
             saved.flag("KeepNulls"),
             saved.flag("KeepIdentity"),
             saved.flag("CheckConstraints", default=True),
@@ -63,7 +63,7 @@ class BulkInsert(TaskKind):
             saved.refuse(f"its file has code page {page}")
         return cls(
             File(source, saved.path_of(source)),
-            Table(saved.connection(connection("Destination")), name, loading),
+            DatabaseTable(saved.connection(connection("Destination")), name, loading),
             _terminator(saved.setting("FieldTerminator")) or b"\t",
             _terminator(saved.setting("RowTerminator")) or b"\r\n",
             UTF16 if file_type == "WideChar" else code_page,
@@ -87,7 +87,7 @@ class BulkInsert(TaskKind):
         connections = tuple(filter(None, (self.file.connection, self.table.connection)))
         return TaskDescription(settings, connections, reads=(self.file,), writes=(self.table,))
 
-    def start(self, environment: TaskEnvironment) -> Work:
+    def start(self, environment: TaskEnvironment) -> TaskOutcome:
         session, name = environment.session(self.table.connection), self.table.table
         rows = self._rows(environment, session.column_names(name))
         size, skipped = self.batch_rows or len(rows) or 1, dict[int, Error]()
@@ -98,10 +98,10 @@ class BulkInsert(TaskKind):
             raise self._at(
                 first, skipped[first], f"; {count} did not convert, and the rest are loaded"
             )
-        return Work(len(rows))
+        return TaskOutcome(len(rows))
 
     def _load(
-        self, session: ChangingSession, batch: pa.Table, start: int, skipped: dict[int, Error]
+        self, session: WritableSession, batch: pa.Table, start: int, skipped: dict[int, Error]
     ) -> None:
         """A row that does not convert is `skipped`. Any other refusal fails the batch."""
         name, loading = self.table.table, self.table.loading
@@ -110,9 +110,9 @@ class BulkInsert(TaskKind):
         kept = list(range(len(batch)))
         if unconvertible := session.unconvertible(name, batch, loading):
             skipped |= {start + at: error for at, error in unconvertible.items()}
-            if 0 < self.most_errors < len(skipped):
-                last = sorted(skipped)[self.most_errors]
-                outcome = f"; that passes MaximumErrors, {self.most_errors:,}, so the load stopped"
+            if 0 < self.max_errors < len(skipped):
+                last = sorted(skipped)[self.max_errors]
+                outcome = f"; that passes MaximumErrors, {self.max_errors:,}, so the load stopped"
                 raise self._at(last, skipped[last], outcome)
             kept = [at for at in kept if at not in unconvertible]
             rest = batch.take(pa.array(kept, pa.int64()))

@@ -7,10 +7,10 @@ from typing import Self
 from ...dataflow.plan import Plan, plan_flow
 from ...dataflow.streaming import stream
 from ...dtsx.flow_model import Port
-from ...resources.datasets.database import InDatabase, Query
+from ...resources.datasets.database import DatabaseDataset, DatabaseQuery
 from ...resources.datasets.dataset import Dataset
 from .base.description import SavedTable, TaskDescription
-from .base.kind import TaskEnvironment, TaskKind, Work
+from .base.kind import TaskEnvironment, TaskKind, TaskOutcome
 from .base.saved import SavedTask
 
 
@@ -21,7 +21,7 @@ class DataFlow(TaskKind):
 
     @classmethod
     def read(cls, saved: SavedTask) -> Self:
-        plan = plan_flow(saved.variables, saved.task, saved.has_function)
+        plan = plan_flow(saved.variables, saved.task, saved.has_replacement)
         names = (name for node in plan.nodes for name in node.description.assigns)
         return cls(plan, saved.known_variables(names))
 
@@ -46,26 +46,26 @@ class DataFlow(TaskKind):
                 dataset = read.dataset
                 if read.role == "source":
                     yield from _as_saved(dataset, component.normal_outputs[0])
-                elif isinstance(dataset, InDatabase) and dataset.connection:
+                elif isinstance(dataset, DatabaseDataset) and dataset.connection:
                     yield SavedTable(
                         dataset.connection, dataset.table, read.columns, False, _sql(dataset)
                     )
 
-    def start(self, environment: TaskEnvironment) -> Work:
+    def start(self, environment: TaskEnvironment) -> TaskOutcome:
         plan = self.plan
         plan.refuse()
         written = stream(plan, environment).written
-        return Work(written if plan.writes else None)
+        return TaskOutcome(written if plan.writes else None)
 
 
 def _as_saved(dataset: Dataset, port: Port) -> Iterator[SavedTable]:
     """A query that is not of one whole table has no name."""
     columns = {column.name: column.type for column in port.externals.values() if column.type}
-    if isinstance(dataset, InDatabase) and dataset.connection and columns:
+    if isinstance(dataset, DatabaseDataset) and dataset.connection and columns:
         yield SavedTable(
             dataset.connection, dataset.table, columns, bool(dataset.table), _sql(dataset)
         )
 
 
 def _sql(dataset: Dataset) -> str:
-    return dataset.sql.text if isinstance(dataset, Query) else ""
+    return dataset.sql.text if isinstance(dataset, DatabaseQuery) else ""

@@ -14,7 +14,7 @@ from ....errors import Error, InputError, show
 from ....frames.kinds import as_frame
 from ...dtsx.document import Element, number
 from ...dtsx.kinds import VARIANT_TYPES
-from ...dtsx.model import Declared
+from ...dtsx.model import DeclaredVariable
 from ...resources.files.file_system import Access
 from ...variables.scopes import saved_value
 from ...variables.store import PropertyValue
@@ -112,7 +112,7 @@ def _item_value(saved: SavedTask, element: Element) -> Any:
     text, code = element.plain().get("Value", ""), number(element.plain().get("Type"), 8)
     if (type_id := VARIANT_TYPES.get(code)) is None:
         return text
-    if (value := saved_value(Declared("", SsisType(type_id), text))) is None:
+    if (value := saved_value(DeclaredVariable("", SsisType(type_id), text))) is None:
         saved.refuse(f"its item {show(text)} is no {type_id}")
     return value and value.value
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import Self
 
 from ...variables.store import ConnectionManager
-from .base.description import Call, TaskDescription
-from .base.kind import TaskEnvironment, TaskKind, Work
+from .base.description import PackageCall, TaskDescription
+from .base.kind import TaskEnvironment, TaskKind, TaskOutcome
 from .base.saved import SavedTask
 
 
 @dataclass(frozen=True)
 class ExecutePackage(TaskKind):
-    call: Call
+    call: PackageCall
     connection: ConnectionManager | None
 
     @classmethod
@@ -32,7 +32,7 @@ class ExecutePackage(TaskKind):
             texts = {child.name: child.text.strip() for child in binding.children}
             variable = saved.variable_name(texts.get("BindedVariableOrParameterName", ""))
             parameters[texts.get("ParameterName", "")] = variable
-        return cls(Call(name, in_project, parameters), None if in_project else connection)
+        return cls(PackageCall(name, in_project, parameters), None if in_project else connection)
 
     def describe(self) -> TaskDescription:
         settings = {"package": self.call.name.shown}
@@ -44,6 +44,6 @@ class ExecutePackage(TaskKind):
             uses=tuple(self.call.parameters.values()),
         )
 
-    def start(self, environment: TaskEnvironment) -> Work:
+    def start(self, environment: TaskEnvironment) -> TaskOutcome:
         environment.call_package(self.call)
-        return Work()
+        return TaskOutcome()

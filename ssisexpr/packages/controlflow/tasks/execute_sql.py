@@ -16,14 +16,14 @@ from ....dtypes.python_times import python_values
 from ....errors import InputError, LimitError, SqlError, clip, show
 from ....sqltext.batches import batch_texts
 from ...dtsx.document import number
-from ...resources.databases.sessions import Argument, ChangingSession, Executed
+from ...resources.databases.sessions import BatchResult, SqlArgument, WritableSession
 from ...resources.datasets.workbook import is_workbook, workbook_path
 from ...resources.files.file_system import Access
 from ...variables.casting import NULL_DATE
 from ...variables.store import ConnectionManager, PropertyValue
 from .ado_data_set import keep_later_tables
-from .base.description import FileUse, Statement, TaskDescription
-from .base.kind import TaskEnvironment, TaskKind, Work
+from .base.description import FileUse, SqlStatement, TaskDescription
+from .base.kind import TaskEnvironment, TaskKind, TaskOutcome
 from .base.saved import SavedTask
 from .base.texts import SourcedText
 from .sheet_sql import change_sheets, read_sheet_changes
@@ -103,7 +103,9 @@ class ExecuteSql(TaskKind):
         written = [FileUse(self.workbook, Access.WRITE)] if self.workbook else []
         if self.workbook:
             settings["SQL"] = sql.shown
-        statement = Statement(self.connection, sql, bool(self.source.files), markers, self.results)
+        statement = SqlStatement(
+            self.connection, sql, bool(self.source.files), markers, self.results
+        )
         return TaskDescription(
             settings,
             connections=(*filter(None, [self.connection]), *self.source.connections),
@@ -127,13 +129,13 @@ class ExecuteSql(TaskKind):
                 arguments.append(f"{given} OUTPUT" if each.is_output else given)
         return f"EXEC {status}{text.strip()} {', '.join(arguments)}".rstrip()
 
-    def start(self, environment: TaskEnvironment) -> Work:
+    def start(self, environment: TaskEnvironment) -> TaskOutcome:
         text = self._as_sent(self.source.text(environment))
         if not text.strip():
             raise InputError("its statement is empty", code="no-statement")
         if self.workbook:
             change_sheets(text, self.workbook.text, environment)
-            return Work()
+            return TaskOutcome()
         session = environment.session(self.connection)
         arguments = [binding.argument(environment) for binding in self.parameters]
         rows = None
@@ -151,15 +153,15 @@ class ExecuteSql(TaskKind):
                 self._assign(environment, self.parameters[at].variable, value)
         if self.results:
             self._bind(rows, environment)
-        return Work()
+        return TaskOutcome()
 
     def _send(
         self,
-        session: ChangingSession,
+        session: WritableSession,
         batch: str,
-        arguments: Sequence[Argument],
+        arguments: Sequence[SqlArgument],
         environment: TaskEnvironment,
-    ) -> Executed:
+    ) -> BatchResult:
         try:
             with session.deadline(self.seconds) if self.seconds > 0 else nullcontext():
                 executed = session.execute(batch, arguments)

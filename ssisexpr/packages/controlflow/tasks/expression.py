@@ -4,28 +4,28 @@ from dataclasses import dataclass
 from typing import Self
 
 from ....errors import UnsupportedError
-from ...dtsx.model import Site
+from ...dtsx.model import ExpressionLocation
 from .base.description import TaskDescription
-from .base.kind import TaskEnvironment, TaskKind, Work
+from .base.kind import TaskEnvironment, TaskKind, TaskOutcome
 from .base.saved import SavedTask
 
 
 @dataclass(frozen=True)
 class ExpressionTask(TaskKind):
-    site: Site
+    location: ExpressionLocation
     shown: str
     assigns: tuple[str, ...]
 
     @classmethod
     def read(cls, saved: SavedTask) -> Self:
-        if (site := saved.expression("Expression")) is None:
+        if (location := saved.expression("Expression")) is None:
             raise UnsupportedError("it has no expression")
-        return cls(site, saved.shown(site), saved.assigned_by(site))
+        return cls(location, saved.shown(location), saved.assigned_by(location))
 
     def describe(self) -> TaskDescription:
         settings = {"expression": self.shown}
-        return TaskDescription(settings, expressions=(self.site,), assigns=self.assigns)
+        return TaskDescription(settings, expressions=(self.location,), assigns=self.assigns)
 
-    def start(self, environment: TaskEnvironment) -> Work:
-        environment.variables.evaluate(self.site)
-        return Work()
+    def start(self, environment: TaskEnvironment) -> TaskOutcome:
+        environment.variables.evaluate(self.location)
+        return TaskOutcome()

@@ -11,7 +11,7 @@ from ...dtsx.document import number
 from ...resources.files.file_system import Access, Files
 from ...variables.store import ConnectionManager, PropertyValue
 from .base.description import FileUse, TaskDescription
-from .base.kind import TaskEnvironment, TaskKind, Work
+from .base.kind import TaskEnvironment, TaskKind, TaskOutcome
 from .base.saved import SavedTask
 
 
@@ -112,7 +112,7 @@ class FileSystem(TaskKind):
             uses=tuple(end.variable for end in ends if end.variable),
         )
 
-    def start(self, environment: TaskEnvironment) -> Work:
+    def start(self, environment: TaskEnvironment) -> TaskOutcome:
         files, source = environment.files, self.source.path.text.strip()
         operation = _OPERATIONS[self.operation]
         found = files.kind_of(source, operation.source)
@@ -130,7 +130,7 @@ class FileSystem(TaskKind):
             self._transfer(files, source, self.destination)
         else:
             files.remove(source, keep_folder=self.operation == "DeleteDirectoryContent")
-        return Work()
+        return TaskOutcome()
 
     def _transfer(self, files: Files, source: str, destination: _PathOperand) -> None:
         operation, target = _OPERATIONS[self.operation], destination.path.text.strip()

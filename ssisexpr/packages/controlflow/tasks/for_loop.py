@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from ....errors import UnsupportedError
-from ...dtsx.model import Site
+from ...dtsx.model import ExpressionLocation
 from .base.description import TaskDescription
 from .base.kind import ContainerKind, TaskEnvironment
 from .base.saved import SavedTask
@@ -13,9 +13,9 @@ from .base.saved import SavedTask
 
 @dataclass(frozen=True)
 class ForLoop(ContainerKind):
-    first: Site | None
-    test: Site
-    step: Site | None
+    first: ExpressionLocation | None
+    test: ExpressionLocation
+    step: ExpressionLocation | None
     assigns: tuple[str, ...]
     settings: Mapping[str, str]
 
@@ -25,12 +25,12 @@ class ForLoop(ContainerKind):
         if test is None:
             raise UnsupportedError("it has no EvalExpression")
         named = {"first": first, "while": test, "after each pass": step}
-        settings = {name: saved.shown(site) for name, site in named.items() if site}
+        settings = {name: saved.shown(location) for name, location in named.items() if location}
         return cls(first, test, step, saved.assigned_by(first, step), settings)
 
     def describe(self) -> TaskDescription:
-        sites = tuple(filter(None, (self.first, self.test, self.step)))
-        return TaskDescription(self.settings, expressions=sites, assigns=self.assigns)
+        locations = tuple(filter(None, (self.first, self.test, self.step)))
+        return TaskDescription(self.settings, expressions=locations, assigns=self.assigns)
 
     def start(self, environment: TaskEnvironment) -> Iterator[None]:
         variables = environment.variables

@@ -20,16 +20,16 @@ KINDS = {
     "SendMailTask": "send_mail.SendMail",
     "SequenceContainer": "sequence.Sequence",
 }
-FUNCTION = "user_function.UserFunction"
+FUNCTION = "python_replacement.PythonReplacement"
 
 # A task that is saved under a GUID is told by the element that holds its settings.
 _BY_ELEMENT = {"ExecutePackageTask": "ExecutePackageTask", "FileSystemData": "FileSystemTask"}
 
 
-def kind_for(task: Task, *, has_function: bool = False) -> type[ExecutableKind]:
+def kind_for(task: Task, *, has_replacement: bool = False) -> type[ExecutableKind]:
     """One that is not listed needs a Python replacement."""
     name = _BY_ELEMENT.get(task.data.name, "") if task.kind == "Task" and task.data else task.kind
-    return load_kind(FUNCTION if has_function else KINDS.get(name, FUNCTION))
+    return load_kind(FUNCTION if has_replacement else KINDS.get(name, FUNCTION))
 
 
 @cache

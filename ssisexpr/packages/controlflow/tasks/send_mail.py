@@ -14,7 +14,7 @@ from ....errors import InputError
 from ...resources.files.file_system import Access
 from ...variables.store import PropertyValue
 from .base.description import FileUse, TaskDescription
-from .base.kind import TaskEnvironment, TaskKind, Work
+from .base.kind import TaskEnvironment, TaskKind, TaskOutcome
 from .base.saved import SavedTask
 from .base.texts import SourcedText
 
@@ -67,7 +67,7 @@ class SendMail(TaskKind):
             sends_mail=True,
         )
 
-    def start(self, environment: TaskEnvironment) -> Work:
+    def start(self, environment: TaskEnvironment) -> TaskOutcome:
         message = self._with_headers(environment)
         message.set_content(self.body.text(environment))
         for attachment in self.attachments:
@@ -80,7 +80,7 @@ class SendMail(TaskKind):
         environment.outputs.make_folder(path.parent)
         with naming_os_errors("write", str(path)):
             environment.outputs.open_file(path).write(message.as_bytes())
-        return Work()
+        return TaskOutcome()
 
     def _with_headers(self, environment: TaskEnvironment) -> EmailMessage:
         lines = {name: " ".join(value.text.splitlines()) for name, value in self.headers.items()}

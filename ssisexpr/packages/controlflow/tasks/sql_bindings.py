@@ -10,7 +10,7 @@ from ....dtypes import SsisType
 from ....dtypes.types import DECIMALS, STRINGS, T
 from ....errors import Error, InputError, UnsupportedError
 from ...dtsx.document import Element, number
-from ...resources.databases.sessions import Argument
+from ...resources.databases.sessions import SqlArgument
 from ...resources.environment import Environment
 from ...variables.casting import converted
 from ...variables.store import ConnectionManager
@@ -60,14 +60,14 @@ class Binding:
         """`@name`, or empty if it goes by its position."""
         return "@" + self.name.lstrip("@") if self.is_named else ""
 
-    def argument(self, environment: Environment) -> Argument:
+    def argument(self, environment: Environment) -> SqlArgument:
         value = None if self.is_output else self._value(environment)
         of = self.type
         if of and of.id in DECIMALS:  # it has the digits of its value
             of = None if isinstance(value, Decimal) else SsisType(T.NUMERIC, None, 38, 10)
         elif of and of.id in STRINGS and self.size > 0 and self.is_output:
             of = SsisType(of.id, self.size, code_page=of.code_page) if self.size <= 4000 else of
-        return Argument(self.sql_name, value, of, self.is_output)
+        return SqlArgument(self.sql_name, value, of, self.is_output)
 
     def _value(self, environment: Environment) -> Any:
         variable = environment.variables.find(self.variable, environment.task)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from ....errors import CompileError, Error
 from ...dtsx.kinds import title_of
-from ...dtsx.model import Declared, Owner, Task
+from ...dtsx.model import DeclaredVariable, Owner, Task
 from ...variables.loaded_package import LoadedPackage
 from ...variables.store import PropertyValue, Variables
-from .base.controls import Controls
+from .base.controls import ExecutionSettings
 from .base.description import TaskDescription
 from .base.kind import ContainerKind, ExecutableKind
 from .base.saved import SavedTask
@@ -34,12 +34,12 @@ IDLE_PROPERTIES = frozenset(
 @dataclass(frozen=True, eq=False)
 class TaskStep:
     task: Task
-    controls: Controls
+    controls: ExecutionSettings
     kind: ExecutableKind | None  # None if its settings cannot be read
     description: TaskDescription
     refusals: tuple[Error, ...]  # why it cannot be run; a data flow's components have their own
     needed: tuple[PropertyValue, ...]  # the computed values that a run of it depends on
-    lacks_function: bool
+    lacks_replacement: bool
     followed: Collection[tuple[Owner, str]]  # the properties that were read, in lower case
 
     @property
@@ -51,27 +51,27 @@ class TaskStep:
         return isinstance(self.kind, ContainerKind) and self.kind.repeats
 
 
-def read_controls(variables: Variables, task: Task) -> Controls:
+def read_controls(variables: Variables, task: Task) -> ExecutionSettings:
     """A task whose Disable has no value is not disabled, so that its turn says why."""
     saved = SavedTask(variables, task, lambda place: False)
-    controls = Controls.read(saved)
+    controls = ExecutionSettings.read(saved)
     return replace(controls, disabled=False) if any(v.problem for v in saved.needed) else controls
 
 
 def read_step(
-    variables: Variables, task: Task, has_function: Callable[[str], object] = lambda place: False
+    variables: Variables, task: Task, has_replacement: Callable[[str], object] = lambda place: False
 ) -> TaskStep:
-    """`has_function` is asked of the task's place, and of those of its components."""
-    saved = SavedTask(variables, task, has_function)
-    controls = Controls.read(saved)
-    is_replaced = task.parent is not None and bool(has_function(task.place))
+    """`has_replacement` is asked of the task's path, and of those of its components."""
+    saved = SavedTask(variables, task, has_replacement)
+    controls = ExecutionSettings.read(saved)
+    is_replaced = task.parent is not None and bool(has_replacement(task.place))
     kind, description = None, TaskDescription()
     try:
-        kind = kind_for(task, has_function=is_replaced).read(saved)
+        kind = kind_for(task, has_replacement=is_replaced).read(saved)
         description = kind.describe()
     except Error as error:
         saved.refusals.append(error)
-    if kind and not description.needs_function:
+    if kind and not description.needs_replacement:
         _refuse_other_expressions(saved)
     saved.refusals += [v.problem for v in saved.needed if isinstance(v.problem, CompileError)]
     refusals = {error.message: error for error in saved.refusals}
@@ -82,16 +82,16 @@ def read_step(
         description,
         tuple(refusals.values()),
         tuple(saved.needed),
-        description.needs_function and not is_replaced,
+        description.needs_replacement and not is_replaced,
         saved.followed,
     )
 
 
 def assigning_tasks(
     package: LoadedPackage, steps: Iterable[TaskStep]
-) -> dict[Declared, list[Task]]:
+) -> dict[DeclaredVariable, list[Task]]:
     """Each variable that some of the tasks may set, with those tasks."""
-    found: dict[Declared, list[Task]] = {}
+    found: dict[DeclaredVariable, list[Task]] = {}
     for step in steps:
         for name in step.description.assigns:
             for variable in package.scopes.find(name, step.task):
@@ -103,9 +103,9 @@ def _refuse_other_expressions(saved: SavedTask) -> None:
     """An expression on a property that no kind follows could change the result."""
     task, package = saved.task, saved.package.saved
     for owner in filter(None, (task, task.enumerator, *task.constraints)):
-        for site in package.property_sites(owner):
-            name = site.setting.lower()
+        for location in package.property_locations(owner):
+            name = location.setting.lower()
             # A path that names no component is left over from one that was deleted.
             is_idle = name in IDLE_PROPERTIES or name.startswith("[")
             if not is_idle and (owner, name) not in saved.followed:
-                saved.refuse(f"an expression sets its {site.setting}, which is not followed")
+                saved.refuse(f"an expression sets its {location.setting}, which is not followed")

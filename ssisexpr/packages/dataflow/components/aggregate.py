@@ -11,7 +11,8 @@ from ....errors import Error
 from ....limits import WORKING_BYTES
 from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.environment import Environment
-from .base.algebra import Group, Measure
+from .base import algebra
+from .base.algebra import Measure
 from .base.description import Description, Nulls, Origin
 from .base.kind import ComponentKind, Operator
 from .base.rows import Emitted, empty_table, key, renamed, type_of, without_origin
@@ -59,7 +60,7 @@ class Aggregate(ComponentKind):
                 )
         groups = (each.source for each in measures if each.operation == "group_by")
         keys = tuple(dict.fromkeys(filter(None, groups)))
-        return Description(origins, keys, operation=Group(self.outputs))
+        return Description(origins, keys, operation=algebra.Aggregate(self.outputs))
 
     def start(self, environment: Environment) -> Operator:
         return _AggregateOperator(self)

@@ -10,7 +10,7 @@ from .... import transforms
 from ....errors import UnsupportedError
 from ...dtsx.flow_model import Port
 from ...resources.environment import Environment
-from .base.algebra import Route
+from .base import algebra
 from .base.description import Description
 from .base.formulas import Formula, inverted, names_read
 from .base.kind import ComponentKind, Operator
@@ -40,7 +40,9 @@ class ConditionalSplit(ComponentKind):
         read = dict.fromkeys(column for each in formulas for column in each.columns.values())
         settings = {f'"{output.name}" if': each.shown for output, each in self.cases.items()}
         settings["otherwise"] = f'"{self.default.name}"'
-        route = Route({output: each.value for output, each in self.cases.items()}, self.default)
+        route = algebra.ConditionalSplit(
+            {output: each.value for output, each in self.cases.items()}, self.default
+        )
         return Description(
             conditions=tuple(read),
             formulas=formulas,

@@ -5,10 +5,10 @@ from typing import Self
 from ....options import Option
 from ...dtsx.kinds import title_of
 from .base.saved import SavedComponent
-from .user_function import UserFunction
+from .python_replacement import PythonReplacement
 
 
-class FuzzyMatching(UserFunction):
+class FuzzyMatching(PythonReplacement):
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
         saved.refuse(

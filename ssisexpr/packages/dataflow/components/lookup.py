@@ -14,7 +14,8 @@ from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.datasets.dataset import Dataset
 from ...resources.datasets.held import Cache
 from ...resources.environment import Environment
-from .base.algebra import Match, Value
+from .base import algebra
+from .base.algebra import ColumnValue
 from .base.casts import TEXT, TEXTS, cast
 from .base.description import Description, Origin, Read
 from .base.formulas import inverted
@@ -108,17 +109,19 @@ class Lookup(ComponentKind):
             reads=(self.reference,),
             settings=settings,
             catches=self.outputs[1:2] if self.on_no_match == "output" else (),
-            operation=Match(self.keys, added, by_server, self.on_no_match, refuses_duplicates),
+            operation=algebra.Lookup(
+                self.keys, added, by_server, self.on_no_match, refuses_duplicates
+            ),
         )
 
     def start(self, environment: Environment) -> Operator:
         return _LookupOperator(self, environment)
 
 
-def _stored(column: Column, part: Column) -> Value:
+def _stored(column: Column, part: Column) -> ColumnValue:
     """How the reference's value becomes the column's."""
     fitted = cast("value", TEXT, of, "en-US") if (of := type_of(column)).id in TEXTS else None
-    return Value({"value": column}, fitted, part.on_error, part.on_truncation)
+    return ColumnValue({"value": column}, fitted, part.on_error, part.on_truncation)
 
 
 def _has_own_statement(saved: SavedComponent) -> bool:

@@ -7,7 +7,8 @@ from .... import transforms
 from ....errors import UnsupportedError
 from ...dtsx.flow_model import Port
 from ...resources.environment import Environment
-from .base.algebra import Join, Key
+from .base import algebra
+from .base.algebra import Key
 from .base.description import Description, origins_of
 from .base.inputs import SortKey, SpoolOperator, sort_keys, sorted_by
 from .base.kind import ComponentKind, Operator
@@ -59,7 +60,7 @@ class MergeJoin(ComponentKind):
         }
         keys = tuple(each.column for pair in pairs for each in pair)
         sides = (self.left, self.right)
-        join = Join(
+        join = algebra.MergeJoin(
             self.output,
             self.how,
             self.nulls_equal,

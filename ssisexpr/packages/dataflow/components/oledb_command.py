@@ -16,8 +16,8 @@ from ....options import Option
 from ....sqltext.names import name_at
 from ....sqltext.tokens import scan, word_at
 from ...dtsx.flow_model import Column, Port
-from ...resources.databases.sessions import Argument, ChangingSession
-from ...resources.datasets.database import Command
+from ...resources.databases.sessions import SqlArgument, WritableSession
+from ...resources.datasets.database import RowCommand
 from ...resources.environment import Environment
 from .base.casts import supplied
 from .base.description import Description, Origin, Write
@@ -41,8 +41,8 @@ class OleDbCommand(ComponentKind):
     write: Write  # its columns are the parameters, in the order of their markers
     overwritten: tuple[Column, ...]  # by output parameters
     outputs: tuple[Port, ...]
-    command: Command
-    parameters: tuple[tuple[Column, Argument], ...]  # each with its type and its direction
+    command: RowCommand
+    parameters: tuple[tuple[Column, SqlArgument], ...]  # each with its type and its direction
     on_error: str
     errors: ErrorOutput
 
@@ -51,11 +51,11 @@ class OleDbCommand(ComponentKind):
         port = saved.input
         fed = {used.external: saved.arriving(port, used) for used in port.columns}
         parameters = [(fed[id], outer) for id, outer in port.externals.items() if id in fed]
-        command = Command(saved.connection(), saved.value("SqlCommand"))
+        command = RowCommand(saved.connection(), saved.value("SqlCommand"))
         named = [(column, outer.name) for column, outer in parameters]
         write = named_write(saved, command, named) if named else plain_write(saved, command)
         arguments = tuple(
-            (column, Argument(outer.name, None, outer.type, _is_output(saved, outer)))
+            (column, SqlArgument(outer.name, None, outer.type, _is_output(saved, outer)))
             for column, outer in parameters
         )
         overwritten = tuple(column for column, argument in arguments if argument.is_output)
@@ -69,7 +69,7 @@ class OleDbCommand(ComponentKind):
         return Description(origins, write=self.write, copies_rows=True, ordered=markers)
 
     def start(self, environment: Environment) -> Operator:
-        if environment.divert is None:
+        if environment.overrides is None:
             return _Commanding(self, environment)
         flow = environment.task.flow
         assert flow
@@ -87,7 +87,7 @@ def _is_output(saved: SavedComponent, parameter: Column) -> bool:
     return bool(saved.number("DBParamInfoFlags", parameter) & _OUTPUT_PARAMETER)
 
 
-def _by_name(sql: str, arguments: Sequence[Argument]) -> str:
+def _by_name(sql: str, arguments: Sequence[SqlArgument]) -> str:
     """A procedure's parameters are saved under their names, and not always in their order."""
     tokens = list(scan(sql, "mssql"))
     _, first, after = name_at(tokens, 1 if word_at(tokens, 0) in ("EXEC", "EXECUTE") else 0)
@@ -106,7 +106,7 @@ class _Commanding(Operator):
         if kind.command.connection is None:
             raise UnsupportedError("it has no connection")
         session = environment.session(kind.command.connection)
-        assert isinstance(session, ChangingSession)
+        assert isinstance(session, WritableSession)
         self._kind, self._session = kind, session
         arguments = [argument for _, argument in kind.parameters]
         self._sql = _by_name(str(environment.use(kind.command.sql)), arguments)

@@ -11,7 +11,7 @@ from ....connectors.names import counted
 from ....errors import UnsupportedError, show
 from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.environment import Environment
-from .base.algebra import Stack
+from .base import algebra
 from .base.casts import TEXT, converted
 from .base.description import Description, Origin, origins_of
 from .base.formulas import inverted
@@ -166,7 +166,7 @@ class Unpivot(ComponentKind):
             for value, copies in self.by_key.items()
         }
         layers = zip(self.key_values.to_pylist(), map(values_of, self.by_key.values()), strict=True)
-        stack = Stack(self.output, values_of(self.passed), self.key_column, list(layers))
+        stack = algebra.Unpivot(self.output, values_of(self.passed), self.key_column, list(layers))
         return Description(origins, settings=settings, operation=stack)
 
     def start(self, environment: Environment) -> Operator:

@@ -48,14 +48,14 @@ KINDS = {
     "UnPivot": "pivot.Unpivot",
     "XmlSourceAdapter": "xml_source.XmlSource",
 }
-FUNCTION = "user_function.UserFunction"
+FUNCTION = "python_replacement.PythonReplacement"
 
 
 def kind_for(
-    component: Component, flow: Flow, *, has_function: bool = False
+    component: Component, flow: Flow, *, has_replacement: bool = False
 ) -> type[ComponentKind]:
     """One that is not listed is a source or a destination by its shape, or needs a replacement."""
-    if has_function:
+    if has_replacement:
         return load_kind(FUNCTION)
     if component.kind in KINDS:
         return load_kind(KINDS[component.kind])

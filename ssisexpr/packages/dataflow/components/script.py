@@ -10,9 +10,9 @@ from .base.description import Description
 from .base.destinations import plain_write
 from .base.kind import ComponentKind, Operator
 from .base.saved import SavedComponent
+from .python_replacement import PythonReplacement
 from .table_source import TableSource
 from .third_party_destination import ThirdPartyDestination
-from .user_function import UserFunction
 
 _MAIN_FILE = re.compile(r"(.*\\)?(main\.(cs|vb)|.*scriptmain\.vsaitem)", re.IGNORECASE)
 
@@ -21,13 +21,13 @@ _MAIN_FILE = re.compile(r"(.*\\)?(main\.(cs|vb)|.*scriptmain\.vsaitem)", re.IGNO
 class Script(ComponentKind):
     """A script that has no Python replacement."""
 
-    shape: UserFunction
+    shape: PythonReplacement
     endpoint: ComponentKind  # a source or a destination, if the script is one
     code: str
 
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
-        shape = UserFunction.read(saved)
+        shape = PythonReplacement.read(saved)
         endpoint: ComponentKind = shape
         if saved.outputs and not saved.component.inputs:
             endpoint = TableSource.of(saved, Dataset(None))

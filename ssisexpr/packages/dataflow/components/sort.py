@@ -10,7 +10,8 @@ from ....connectors.names import counted
 from ....dtypes.locales import find_locale
 from ...dtsx.flow_model import Port
 from ...resources.environment import Environment
-from .base.algebra import Key, Order
+from .base import algebra
+from .base.algebra import Key
 from .base.casts import TEXTS
 from .base.description import Description, origins_of
 from .base.inputs import SortKey, sort_keys
@@ -60,7 +61,7 @@ class Sort(ComponentKind):
         }
         keys = tuple(each.column for each in self.keys)
         by = [Key(*each) for each in self.keys]
-        order = Order(self.output, by, self.removes_duplicates, values_of(self.copies))
+        order = algebra.Sort(self.output, by, self.removes_duplicates, values_of(self.copies))
         return Description(origins_of(self.copies), keys, settings=settings, operation=order)
 
     def start(self, environment: Environment) -> Operator:

@@ -12,13 +12,13 @@ from ....dtypes.types import STRINGS
 from ....errors import CompileError, UnsupportedError
 from ....expression import Expression, compile
 from ...dtsx.flow_model import Port, distinct_names
-from ...resources.databases.sessions import Loading, TableLoad, TableTypes
+from ...resources.databases.sessions import LoadOptions, TableLoad, TableTypes
 from ...resources.environment import Environment
-from .base.algebra import Store, Value
+from .base.algebra import ColumnValue, Store
 from .base.casts import TEXT, TEXTS
 from .base.column_types import SavedTypeError, conversion_steps, mixes_unicode, sent_type
 from .base.conversion_operator import ColumnConversion, ColumnConverter
-from .base.description import Description, Write, Written
+from .base.description import Description, Write, WrittenColumn
 from .base.destinations import (
     DestinationOperator,
     WaitingRows,
@@ -38,7 +38,7 @@ _FAST_LOAD = (3, 4)  # AccessMode
 
 
 class _Mapped(NamedTuple):
-    written: Written  # in the flow's own type
+    written: WrittenColumn  # in the flow's own type
     name: str  # of its result, in messages
     saved_type: SsisType | None
     number: int  # for ErrorColumn
@@ -47,10 +47,10 @@ class _Mapped(NamedTuple):
 @dataclass(frozen=True)
 class TableDestination(ComponentKind):
     write: Write
-    conversions: Mapping[Written, ColumnConversion]
+    conversions: Mapping[WrittenColumn, ColumnConversion]
     mapped: tuple[_Mapped, ...]
     mismatches: tuple[SavedTypeError, ...]
-    loading: Loading
+    loading: LoadOptions
     on_error: str
     errors: ErrorOutput
     is_bulk: bool
@@ -115,7 +115,7 @@ class TableDestination(ComponentKind):
         return Description(write=self.write, settings=settings, operation=store)
 
     def start(self, environment: Environment) -> Operator:
-        if self.on_error != "fail" and environment.divert:
+        if self.on_error != "fail" and environment.overrides:
             environment.note(
                 f'"{self.write.component.name}" set aside only rows that its columns\' types '
                 "cannot hold; its real table may refuse others"
@@ -128,10 +128,10 @@ class TableDestination(ComponentKind):
         return _TableDestinationOperator(self._for_table(table, []) if table else self, environment)
 
 
-def _loading(saved: SavedComponent) -> Loading:
+def _loading(saved: SavedComponent) -> LoadOptions:
     """Only a bulk load changes the values that it is given."""
     if saved.has("BulkInsertKeepNulls"):
-        return Loading(
+        return LoadOptions(
             saved.flag("BulkInsertKeepNulls"),
             saved.flag("BulkInsertKeepIdentity"),
             saved.flag("BulkInsertCheckConstraints"),
@@ -142,10 +142,10 @@ def _loading(saved: SavedComponent) -> Loading:
         hints = saved.setting("FastLoadOptions").upper()
         checks, fires = "CHECK_CONSTRAINTS" in hints, "FIRE_TRIGGERS" in hints
         kept = saved.flag("FastLoadKeepNulls"), saved.flag("FastLoadKeepIdentity")
-        return Loading(*kept, checks, fires, _commit_rows(saved, "FastLoadMaxInsertCommitSize"))
+        return LoadOptions(*kept, checks, fires, _commit_rows(saved, "FastLoadMaxInsertCommitSize"))
     if saved.flag("UseBulkInsertWhenPossible"):
-        return Loading(keep_identity=False, checks_constraints=False, fires_triggers=False)
-    return Loading(commit_rows=1)
+        return LoadOptions(keep_identity=False, checks_constraints=False, fires_triggers=False)
+    return LoadOptions(commit_rows=1)
 
 
 def _commit_rows(saved: SavedComponent, setting: str) -> int:
@@ -153,12 +153,14 @@ def _commit_rows(saved: SavedComponent, setting: str) -> int:
     return rows if 0 < rows < (1 << 31) - 1 else 0
 
 
-def _stored(conversion: ColumnConversion) -> Value:
+def _stored(conversion: ColumnConversion) -> ColumnValue:
     own, target = type_of(conversion.source), conversion.reader.type
     if own.id not in TEXTS or target.id not in TEXTS:
         return conversion.value
     fitted = _fitting(own if own.id in STRINGS else TEXT, target)
-    return Value({"v": conversion.source}, fitted, conversion.on_error, conversion.on_truncation)
+    return ColumnValue(
+        {"v": conversion.source}, fitted, conversion.on_error, conversion.on_truncation
+    )
 
 
 @cache

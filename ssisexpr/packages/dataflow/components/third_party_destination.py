@@ -13,7 +13,7 @@ from .base.saved_datasets import saved_dataset
 class ThirdPartyDestination(Destination):
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
-        return cls(replace(plain_write(saved, saved_dataset(saved)), is_foreign=True))
+        return cls(replace(plain_write(saved, saved_dataset(saved)), is_third_party=True))
 
     def describe(self) -> Description:
         return Description(write=self.write, operation=Store({}))

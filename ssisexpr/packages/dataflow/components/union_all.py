@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from ...dtsx.flow_model import Port
 from ...resources.environment import Environment
-from .base.algebra import Unite
+from .base import algebra
 from .base.description import Description
 from .base.inputs import InputMapping
 from .base.kind import ComponentKind, Operator
@@ -25,7 +25,9 @@ class UnionAll(ComponentKind):
 
     def describe(self) -> Description:
         inputs = {port: values_of(copies) for port, copies in self.mapping.copies.items()}
-        return Description(self.mapping.origins, operation=Unite(self.mapping.output, inputs))
+        return Description(
+            self.mapping.origins, operation=algebra.UnionAll(self.mapping.output, inputs)
+        )
 
     def start(self, environment: Environment) -> Operator:
         return _UnionAllOperator(self.mapping)

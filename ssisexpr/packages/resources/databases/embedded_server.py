@@ -130,7 +130,7 @@ class EmbeddedServer:
         try:
             session.run(file)
         except Error as error:
-            if os.fspath(file) in error.message:
+            if error.subject == os.fspath(file):
                 raise
             raise error.amended(message=f"{file}, {error.message}") from None
         finally:

@@ -18,14 +18,14 @@ from ..datasets.memory import FrameSource
 from .embedded_server import EmbeddedServer, table_types
 from .sessions import (
     LEFT_OPEN,
-    Argument,
-    ChangingSession,
-    Executed,
-    Loading,
+    BatchResult,
+    LoadOptions,
+    LoadResult,
     Parameters,
-    Sent,
+    SqlArgument,
     TableName,
     TableTypes,
+    WritableSession,
     cannot_prepare,
 )
 
@@ -38,7 +38,7 @@ _OF_THE_STATEMENT = frozenset(
 )
 
 
-class EmbeddedSession(ChangingSession):
+class EmbeddedSession(WritableSession):
     def __init__(
         self,
         server: EmbeddedServer,
@@ -82,7 +82,7 @@ class EmbeddedSession(ChangingSession):
 
     def query(self, sql: str, parameters: Parameters) -> Source:
         text, values = bind(sql, "mssql", parameters)
-        rows = self.execute(text, [Argument("", value) for value in values])
+        rows = self.execute(text, [SqlArgument("", value) for value in values])
         if rows.later_error:
             raise rows.later_error
         if rows.rows is None:
@@ -90,7 +90,7 @@ class EmbeddedSession(ChangingSession):
         named = rows.rows.rename_columns(_distinct(rows.rows.column_names))
         return FrameSource("its query", named, None, self._note)
 
-    def execute(self, batch: str, arguments: Sequence[Argument]) -> Executed:
+    def execute(self, batch: str, arguments: Sequence[SqlArgument]) -> BatchResult:
         self._check(batch)
         if not all(each.name for each in arguments):
             arguments = arguments[: len(find_markers(batch, "mssql"))]
@@ -102,14 +102,14 @@ class EmbeddedSession(ChangingSession):
         except SqlError as error:
             if not error.results:
                 raise
-            return Executed(error.results[0].table, later_error=error)
+            return BatchResult(error.results[0].table, later_error=error)
         outputs = {keys.index(key): value for key, value in outcome.outputs.items()}
         tables = [result.table for result in outcome.results]
-        return Executed(tables[0] if tables else None, outputs, later_rows=tables[1:])
+        return BatchResult(tables[0] if tables else None, outputs, later_rows=tables[1:])
 
     def execute_each(
-        self, sql: str, rows: pa.Table, parameters: Sequence[Argument], *, skip_refused: bool
-    ) -> Sent:
+        self, sql: str, rows: pa.Table, parameters: Sequence[SqlArgument], *, skip_refused: bool
+    ) -> LoadResult:
         self._check(sql)
         outputs = [at for at, each in enumerate(parameters) if each.is_output]
         types = [_type(each) for each in parameters]
@@ -120,15 +120,15 @@ class EmbeddedSession(ChangingSession):
         except SqlError as error:
             if error.row is None or error.number in _OF_THE_STATEMENT:
                 raise cannot_prepare(error) from None
-            return Sent({error.row: error})
+            return LoadResult({error.row: error})
         for _, refusal in outcome.refused:
             if refusal.number in _OF_THE_STATEMENT:
                 raise cannot_prepare(refusal)
-        return Sent(dict(outcome.refused), outcome.outputs)
+        return LoadResult(dict(outcome.refused), outcome.outputs)
 
     def insert(
-        self, name: TableName, rows: pa.Table, loading: Loading, *, skip_refused: bool
-    ) -> Sent:
+        self, name: TableName, rows: pa.Table, loading: LoadOptions, *, skip_refused: bool
+    ) -> LoadResult:
         try:
             refused = self.session.load(
                 _quoted(name),
@@ -141,9 +141,11 @@ class EmbeddedSession(ChangingSession):
             )
         except SqlError as error:
             return _first_refused(error)
-        return Sent(dict(refused))
+        return LoadResult(dict(refused))
 
-    def unconvertible(self, name: TableName, rows: pa.Table, loading: Loading) -> dict[int, Error]:
+    def unconvertible(
+        self, name: TableName, rows: pa.Table, loading: LoadOptions
+    ) -> dict[int, Error]:
         """They are tried on a temporary table with the same types, and no constraint."""
         columns = self.session.columns(_quoted(name)) or []
         session = self.server.session(self.session.database)
@@ -178,14 +180,14 @@ def _quoted(name: TableName) -> str:
     return ".".join(ObjectName(part).quoted for part in name)
 
 
-def _type(argument: Argument) -> SqlType | None:
+def _type(argument: SqlArgument) -> SqlType | None:
     return SqlType.from_ssis(argument.type) if argument.type else None
 
 
-def _first_refused(error: SqlError) -> Sent:
+def _first_refused(error: SqlError) -> LoadResult:
     if error.row is None:
         raise error
-    return Sent({error.row: error})
+    return LoadResult({error.row: error})
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

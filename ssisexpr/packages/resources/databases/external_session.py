@@ -21,31 +21,30 @@ from ....connectors.sql.writer import TableSink
 from ....dtypes import SsisType
 from ....dtypes.python_times import python_values
 from ....dtypes.types import T
-from ....errors import Error, InputError, LimitError, ResourceError, UnsupportedError
+from ....errors import Error, InputError, LimitError, RowError, UnsupportedError
 from ....sqltext.tokens import find_markers, server_of
 from ....timers import after
 from ...variables.casting import converted
-from .external_statements import UserStatement, user_statements
+from .external_statements import ExternalStatement, external_statements
 from .sessions import (
     LEFT_OPEN,
-    Argument,
-    ChangingSession,
-    Executed,
-    Loading,
+    BatchResult,
+    LoadOptions,
+    LoadResult,
     Parameters,
-    Sent,
+    SqlArgument,
     TableLoad,
     TableName,
     TableTypes,
+    WritableSession,
     cannot_prepare,
 )
 from .table_identity import Route, TableUses
 
-_REFUSALS = ("database", "cannot-hold")  # the codes of errors that a row can cause
 _TIME_AS_TEXT = r"^\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?$"
 
 
-class UserSession(ChangingSession):
+class ExternalSession(WritableSession):
     def __init__(
         self,
         url: str,
@@ -134,18 +133,18 @@ class UserSession(ChangingSession):
         with self._atomic():
             return read_database(self._database, Address(self._url), options, self._note)
 
-    def execute(self, batch: str, arguments: Sequence[Argument]) -> Executed:
+    def execute(self, batch: str, arguments: Sequence[SqlArgument]) -> BatchResult:
         _refuse_outputs(arguments)
         if not all(each.name for each in arguments):
             arguments = arguments[: len(find_markers(batch, server_of(self._url)))]
         mapped = [(each.name or str(at), each.value) for at, each in enumerate(arguments)]
         results = [self._send(statement) for statement in self._statements(batch, mapped)]
         if not (tables := [rows for rows in results if rows is not None]):
-            return Executed(None)
+            return BatchResult(None)
         if self._server == "sqlite":
             self._learn_spellings(tables[0])
         is_whole = not self._database.server.has_skipped_rows
-        return Executed(tables[0], later_rows=tables[1:] if is_whole else None)
+        return BatchResult(tables[0], later_rows=tables[1:] if is_whole else None)
 
     def _learn_spellings(self, rows: pa.Table) -> None:
         """SQLite compares times as text, so one that comes back must be spelt as it was stored."""
@@ -156,8 +155,8 @@ class UserSession(ChangingSession):
                     self._spellings[converted(text, SsisType(T.DATE))] = text
 
     def execute_each(
-        self, sql: str, rows: pa.Table, parameters: Sequence[Argument], *, skip_refused: bool
-    ) -> Sent:
+        self, sql: str, rows: pa.Table, parameters: Sequence[SqlArgument], *, skip_refused: bool
+    ) -> LoadResult:
         _refuse_outputs(parameters)
         statements = self._statements(sql, ())
         if any(statement.verb for statement in statements):
@@ -175,7 +174,7 @@ class UserSession(ChangingSession):
 
         refused = self._in_parts(len(values), attempt)
         try:
-            return Sent(dict(refused if skip_refused else islice(refused, 1)))
+            return LoadResult(dict(refused if skip_refused else islice(refused, 1)))
         except StatementError as error:
             raise cannot_prepare(error) from None
 
@@ -189,8 +188,8 @@ class UserSession(ChangingSession):
                 raise UnsupportedError(message, code="cannot-hold", hint=hint)
 
     def insert(
-        self, name: TableName, rows: pa.Table, loading: Loading, *, skip_refused: bool
-    ) -> Sent:
+        self, name: TableName, rows: pa.Table, loading: LoadOptions, *, skip_refused: bool
+    ) -> LoadResult:
         address = self._address(name, writes=True)
         self._begin_change()
 
@@ -209,13 +208,13 @@ class UserSession(ChangingSession):
             attempt(0, 0 if finds_rows else len(rows))  # a fault that is no row's fails the flow
         refused = self._in_parts(len(rows), attempt) if finds_rows else iter(())
         if skip_refused:
-            return Sent(dict(refused))
+            return LoadResult(dict(refused))
         with self._atomic(), self._database.connection.begin_nested() as trial:
             if first := dict(islice(refused, 1)):
                 trial.rollback()
-        return Sent(first)
+        return LoadResult(first)
 
-    def _sink(self, address: Address, schema: pa.Schema, loading: Loading) -> TableSink:
+    def _sink(self, address: Address, schema: pa.Schema, loading: LoadOptions) -> TableSink:
         options = WriteOptions(
             "append",
             keep_nulls=loading.keep_nulls,
@@ -225,7 +224,9 @@ class UserSession(ChangingSession):
         )
         return TableSink(address, schema, self._database, options, self._note)
 
-    def unconvertible(self, name: TableName, rows: pa.Table, loading: Loading) -> dict[int, Error]:
+    def unconvertible(
+        self, name: TableName, rows: pa.Table, loading: LoadOptions
+    ) -> dict[int, Error]:
         address = self._address(name, writes=True)
 
         def attempt(start: int, end: int) -> None:
@@ -237,7 +238,7 @@ class UserSession(ChangingSession):
 
         return dict(self._in_parts(len(rows), attempt))
 
-    def load(self, name: TableName, schema: pa.Schema, loading: Loading) -> TableLoad:
+    def load(self, name: TableName, schema: pa.Schema, loading: LoadOptions) -> TableLoad:
         """A table that does not exist is created, as it is for a single flow."""
         self._before_change()
         return TableLoad(self, name, schema, loading)
@@ -265,15 +266,15 @@ class UserSession(ChangingSession):
 
         return self._uses.address(self._route, self._url, name, has_table, writes=writes)
 
-    def _statements(self, sql: str, parameters: Parameters) -> list[UserStatement]:
+    def _statements(self, sql: str, parameters: Parameters) -> list[ExternalStatement]:
         self._uses.in_sql(self._route, self._url, sql)
         spelt = [
             (name, self._spellings.get(value, value) if isinstance(value, dt.datetime) else value)
             for name, value in parameters
         ]
-        return user_statements(sql, self._url, spelt, trust_sql=self._trust_sql)
+        return external_statements(sql, self._url, spelt, trust_sql=self._trust_sql)
 
-    def _send(self, statement: UserStatement) -> pa.Table | None:
+    def _send(self, statement: ExternalStatement) -> pa.Table | None:
         if statement.verb:
             self._transact(statement.verb)
             return None
@@ -308,17 +309,14 @@ class UserSession(ChangingSession):
             try:
                 with self._atomic():
                     attempt(start, end)
-            except InputError as error:
-                is_no_rows = isinstance(error, ResourceError | StatementError | UnsupportedError)
-                if is_no_rows or error.code not in _REFUSALS:
-                    raise
+            except RowError as error:
                 if end - start == 1:
                     yield start, error
                 else:
                     pending += [(middle := (start + end) // 2, end), (start, middle)]
 
 
-def _refuse_outputs(arguments: Sequence[Argument]) -> None:
+def _refuse_outputs(arguments: Sequence[SqlArgument]) -> None:
     if any(each.is_output for each in arguments):
         raise UnsupportedError("an output parameter is followed only on the embedded database")
 

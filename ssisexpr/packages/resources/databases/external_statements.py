@@ -16,16 +16,16 @@ _TRANSACTION = ("TRAN", "TRANSACTION", "WORK")
 _VERBS = {"BEGIN": "BEGIN", "START": "BEGIN", "COMMIT": "COMMIT", "ROLLBACK": "ROLLBACK"}
 
 
-class UserStatement(NamedTuple):
+class ExternalStatement(NamedTuple):
     text: str
     values: list[object]
     verb: str = ""  # BEGIN, COMMIT or ROLLBACK, for one that does only that and is not sent
     changes: bool = False  # whether it can do more than read
 
 
-def user_statements(
+def external_statements(
     batch: str, url: str, parameters: Parameters = (), *, trust_sql: bool
-) -> list[UserStatement]:
+) -> list[ExternalStatement]:
     """All are judged before any is sent. SQL Server's share variables, so they stay together."""
     server = server_of(url)
     text, values = prepare(batch, url, parameters, trust_sql=True)
@@ -37,7 +37,7 @@ def user_statements(
             prepare(each, url, what="its SQL", allowed=Effect.CHANGES, trust_sql=trust_sql)
         own = islice(rest, keys.count("?") if at < len(texts) else None)
         changes = not verb and judge(each, url).effect > Effect.READS
-        statements.append(UserStatement(each, list(own), verb, changes))
+        statements.append(ExternalStatement(each, list(own), verb, changes))
     return statements
 
 

@@ -22,26 +22,26 @@ from ...variables.store import ConnectionManager
 from .connection_strings import database_name, is_sql_server
 from .embedded_server import EmbeddedServer
 from .embedded_session import CHANGING_USES, EmbeddedSession
-from .sessions import ChangingSession, Session, TableName
+from .sessions import Session, TableName, WritableSession
 from .staged_session import StagedSession, StagedTables
 from .table_identity import NO_ROUTE, Route, TableUses
 
 if TYPE_CHECKING:
-    from .external_session import UserSession
+    from .external_session import ExternalSession
 
 
-class Embedded(NamedTuple):
+class EmbeddedDatabase(NamedTuple):
     """A database of an embedded server."""
 
     server: EmbeddedServer
     database: str
 
 
-class Reach(NamedTuple):
+class EmbeddedRoute(NamedTuple):
     """How a connection manager comes to an embedded server."""
 
     route: Route
-    target: Embedded
+    target: EmbeddedDatabase
     is_given: bool  # whether the user gave it a URL
 
 
@@ -65,12 +65,12 @@ class Servers:
     reading: ReadOptions
     note: Notify
     _servers: dict[str | None, EmbeddedServer] = field(default_factory=dict)
-    _retained: dict[tuple[Element, object], ChangingSession] = field(default_factory=dict)
+    _retained: dict[tuple[Element, object], WritableSession] = field(default_factory=dict)
     # By the name of a database, each connection to one of that name that the user gave a URL
-    _given: dict[str, dict[Route, Embedded | str]] = field(default_factory=dict)
+    _given: dict[str, dict[Route, EmbeddedDatabase | str]] = field(default_factory=dict)
     _spellings: dict[str, dict[dt.datetime, str]] = field(default_factory=dict)  # by URL
     _is_prepared: bool = False
-    _users: WeakSet[UserSession] = field(default_factory=WeakSet)
+    _users: WeakSet[ExternalSession] = field(default_factory=WeakSet)
 
     def __post_init__(self) -> None:
         for name, url in self.urls.items():
@@ -140,7 +140,7 @@ class Servers:
         by_id = connection.saved and find_column(connection.saved.id, self.urls)
         return find_column(connection.name, self.urls) or by_id or None
 
-    def target(self, connection: ConnectionManager) -> Embedded | str:
+    def target(self, connection: ConnectionManager) -> EmbeddedDatabase | str:
         """Its database, or that database's URL."""
         name, option = self.given_name(connection), Option("connections", {connection.name: URL})
         if self.is_staged:
@@ -150,14 +150,14 @@ class Servers:
             given = self.urls[name]
             return in_database(given, database_name(connection)) if is_embedded(given) else given
         if name:
-            target: Embedded | str = self.urls[name]
+            target: EmbeddedDatabase | str = self.urls[name]
             if is_embedded(self.urls[name]):
                 url = EmbeddedUrl.parse(in_database(self.urls[name], database_name(connection)))
-                target = Embedded(self._server(Path(url.path)), url.database)
+                target = EmbeddedDatabase(self._server(Path(url.path)), url.database)
             routes = self._given.setdefault(database_name(connection).lower(), {})
             return routes.setdefault(Route.of(connection), target)
         if is_sql_server(connection):
-            return Embedded(self.default, database_name(connection))
+            return EmbeddedDatabase(self.default, database_name(connection))
         if connection.saved is None:
             raise missing_connection(connection, f", or give {option}")
         message = f'the connection "{connection.name}" is not known to be to SQL Server'
@@ -189,12 +189,12 @@ class Servers:
             raise UsageError(message, code="no-output", hint=hint)
 
     def check_use(
-        self, reach: Reach, uses: TableUses, name: tsql.ObjectName, use: tsql.Use
+        self, reach: EmbeddedRoute, uses: TableUses, name: tsql.ObjectName, use: tsql.Use
     ) -> None:
         """Refuse an embedded object that is not the one which the package means."""
         database, route = name.database.lower(), reach.route
         if (given := self._given.get(database)) and not any(
-            isinstance(each, Embedded)
+            isinstance(each, EmbeddedDatabase)
             and (each.server, each.database.lower()) == (reach.target.server, database)
             for each in given.values()
         ):
@@ -206,10 +206,12 @@ class Servers:
         if name.name and use is not tsql.Use.CALL and not reach.is_given:
             uses.on_embedded(route, tuple(name), writes=use in CHANGING_USES)
 
-    def reach(self, connection: ConnectionManager, target: Embedded) -> Reach:
-        return Reach(Route.of(connection), target, bool(self.given_name(connection)))
+    def reach(self, connection: ConnectionManager, target: EmbeddedDatabase) -> EmbeddedRoute:
+        return EmbeddedRoute(Route.of(connection), target, bool(self.given_name(connection)))
 
-    def open(self, connection: ConnectionManager, target: Embedded | str) -> ChangingSession:
+    def open(
+        self, connection: ConnectionManager, target: EmbeddedDatabase | str
+    ) -> WritableSession:
         if isinstance(target, str):
             return self._user_session(connection, target)
         watch = _Watch(self, self.reach(connection, target))
@@ -221,10 +223,10 @@ class Servers:
             )
         return EmbeddedSession(*target, self.note, None, watch)
 
-    def _user_session(self, connection: ConnectionManager, url: str) -> UserSession:
-        from .external_session import UserSession
+    def _user_session(self, connection: ConnectionManager, url: str) -> ExternalSession:
+        from .external_session import ExternalSession
 
-        session = UserSession(
+        session = ExternalSession(
             url,
             Route.of(connection),
             self.uses,
@@ -237,7 +239,9 @@ class Servers:
         self._users.add(session)
         return session
 
-    def retained(self, connection: ConnectionManager, target: Embedded | str) -> ChangingSession:
+    def retained(
+        self, connection: ConnectionManager, target: EmbeddedDatabase | str
+    ) -> WritableSession:
         """The one session of a connection with RetainSameConnection."""
         assert connection.saved
         if (key := (connection.saved.xml, target)) not in self._retained:
@@ -255,7 +259,7 @@ class _Watch:
     """It is equal for all the sessions of one connection, so that they share their plans."""
 
     servers: Servers
-    reach: Reach
+    reach: EmbeddedRoute
 
     def __call__(self, name: tsql.ObjectName, use: tsql.Use) -> None:
         self.servers.check_use(self.reach, self.servers.uses, name, use)
@@ -283,21 +287,21 @@ class Transaction:
 
     def __init__(self) -> None:
         self._embedded: dict[EmbeddedServer, tsql.Transaction] = {}
-        self._shared: dict[str, ChangingSession] = {}  # by URL
-        self._enlisted: dict[UserSession, None] = {}
+        self._shared: dict[str, WritableSession] = {}  # by URL
+        self._enlisted: dict[ExternalSession, None] = {}
 
     def on(self, server: EmbeddedServer) -> tsql.Transaction:
         if server not in self._embedded:
             self._embedded[server] = server.database.transaction()
         return self._embedded[server]
 
-    def shared(self, servers: Servers, connection: ConnectionManager, url: str) -> ChangingSession:
+    def shared(self, servers: Servers, connection: ConnectionManager, url: str) -> WritableSession:
         """The session that all its tasks have on a database of the user's."""
         if url not in self._shared:
             self._shared[url] = servers.open(connection, url)
         return self._shared[url]
 
-    def enlist(self, session: UserSession) -> None:
+    def enlist(self, session: ExternalSession) -> None:
         session.is_enlisted = True
         self._enlisted[session] = None
 
@@ -326,7 +330,7 @@ class Databases:
     cleanup: ExitStack
     transaction: Transaction | None = None
     seconds: float | None = None  # that the run has left
-    _sessions: dict[str, ChangingSession] = field(default_factory=dict)
+    _sessions: dict[str, WritableSession] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.staged_tables = StagedTables(self.outputs)
@@ -342,7 +346,7 @@ class Databases:
                 self.cleanup.enter_context(session.deadline(self.seconds))
         return self._sessions[connection.name]
 
-    def _open(self, connection: ConnectionManager) -> ChangingSession:
+    def _open(self, connection: ConnectionManager) -> WritableSession:
         servers, transaction = self.servers, self.transaction
         target = servers.target(connection)
         computed = connection.setting("RetainSameConnection")
@@ -356,7 +360,7 @@ class Databases:
         if isinstance(session, EmbeddedSession):
             session.enlist(transaction.on(session.server) if transaction else None)
         elif transaction:
-            transaction.enlist(cast("UserSession", session))
+            transaction.enlist(cast("ExternalSession", session))
         return session
 
     def staged(self, url: str, reading: ReadOptions, route: Route = NO_ROUTE) -> StagedSession:

@@ -23,7 +23,7 @@ Parameters = Sequence[tuple[str, object]]
 
 
 @dataclass(frozen=True)
-class Loading:
+class LoadOptions:
     """How a destination fills its table."""
 
     keep_nulls: bool = True  # or else a NULL takes its column's default
@@ -48,7 +48,7 @@ class Session(ABC):
     def query(self, sql: str, parameters: Parameters) -> Source: ...
 
     @abstractmethod
-    def load(self, name: TableName, schema: pa.Schema, loading: Loading) -> Sink: ...
+    def load(self, name: TableName, schema: pa.Schema, loading: LoadOptions) -> Sink: ...
 
     @abstractmethod
     def column_types(self, name: TableName) -> TableTypes | None:
@@ -58,7 +58,7 @@ class Session(ABC):
 LEFT_OPEN = "a transaction that the package began was never committed, and so was rolled back"
 
 
-class Argument(NamedTuple):
+class SqlArgument(NamedTuple):
     """A parameter of a statement. Its name is `@name`, or empty for the next question mark."""
 
     name: str
@@ -68,7 +68,7 @@ class Argument(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Executed:
+class BatchResult:
     """What one batch gave."""
 
     rows: pa.Table | None  # its first result
@@ -78,7 +78,7 @@ class Executed:
 
 
 @dataclass(frozen=True)
-class Sent:
+class LoadResult:
     """What became of rows that were sent to a table or a statement.
 
     Unless refused rows were to be skipped, `refused` has at most the first.
@@ -88,15 +88,15 @@ class Sent:
     outputs: Mapping[int, Sequence[Any]] = field(default_factory=dict)  # by parameter's position
 
 
-class ChangingSession(Session):
+class WritableSession(Session):
     @abstractmethod
-    def execute(self, batch: str, arguments: Sequence[Argument]) -> Executed:
+    def execute(self, batch: str, arguments: Sequence[SqlArgument]) -> BatchResult:
         """Arguments beyond the batch's question marks are left out."""
 
     @abstractmethod
     def execute_each(
-        self, sql: str, rows: pa.Table, parameters: Sequence[Argument], *, skip_refused: bool
-    ) -> Sent:
+        self, sql: str, rows: pa.Table, parameters: Sequence[SqlArgument], *, skip_refused: bool
+    ) -> LoadResult:
         """Run a statement for each row, whose columns give the values of the `parameters`.
 
         The rows before one that fails stand.
@@ -104,12 +104,14 @@ class ChangingSession(Session):
 
     @abstractmethod
     def insert(
-        self, name: TableName, rows: pa.Table, loading: Loading, *, skip_refused: bool
-    ) -> Sent:
+        self, name: TableName, rows: pa.Table, loading: LoadOptions, *, skip_refused: bool
+    ) -> LoadResult:
         """Append rows by their columns' names: all or none, unless refused rows are skipped."""
 
     @abstractmethod
-    def unconvertible(self, name: TableName, rows: pa.Table, loading: Loading) -> dict[int, Error]:
+    def unconvertible(
+        self, name: TableName, rows: pa.Table, loading: LoadOptions
+    ) -> dict[int, Error]:
         """The rows with a value that its column's type cannot hold. Nothing is changed."""
 
     @abstractmethod
@@ -124,7 +126,7 @@ class ChangingSession(Session):
     def close(self) -> None:
         """Drop its temporary tables, and roll back a transaction that it began itself."""
 
-    def load(self, name: TableName, schema: pa.Schema, loading: Loading) -> TableLoad:
+    def load(self, name: TableName, schema: pa.Schema, loading: LoadOptions) -> TableLoad:
         self.column_names(name)  # a table that is lacking is refused before any row flows
         return TableLoad(self, name, schema, loading)
 
@@ -133,13 +135,13 @@ class TableLoad(Sink):
     """A table that takes rows at once, and so can say which it refuses."""
 
     def __init__(
-        self, session: ChangingSession, name: TableName, schema: pa.Schema, loading: Loading
+        self, session: WritableSession, name: TableName, schema: pa.Schema, loading: LoadOptions
     ) -> None:
         super().__init__(".".join(name), schema)
         self._session, self._table, self._loading = session, name, loading
         self.has_loaded = False  # whether the table has taken any row
 
-    def send(self, rows: pa.Table, *, skip_refused: bool) -> Sent:
+    def send(self, rows: pa.Table, *, skip_refused: bool) -> LoadResult:
         """Where a row fails the load, the commits before its own stand."""
         insert = partial(self._session.insert, self._table, loading=self._loading)
         sent, size = insert(rows, skip_refused=skip_refused), self._loading.commit_rows

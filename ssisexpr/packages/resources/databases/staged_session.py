@@ -24,7 +24,7 @@ from ....connectors import (
 from ....connectors.embedded.urls import EmbeddedUrl, is_embedded
 from ....connectors.sql.statements import prepare
 from .embedded_server import table_types
-from .sessions import Loading, Parameters, Session, TableName, TableTypes
+from .sessions import LoadOptions, Parameters, Session, TableName, TableTypes
 from .table_identity import Route, TableUses
 
 if TYPE_CHECKING:
@@ -36,9 +36,9 @@ class StagedTables:
     """The tables that one data flow fills. Their rows commit with its other outputs."""
 
     outputs: Outputs
-    _sinks: dict[tuple[Address, pa.Schema, Loading], Sink] = field(default_factory=dict)
+    _sinks: dict[tuple[Address, pa.Schema, LoadOptions], Sink] = field(default_factory=dict)
 
-    def sink(self, address: Address, schema: pa.Schema, loading: Loading) -> Sink:
+    def sink(self, address: Address, schema: pa.Schema, loading: LoadOptions) -> Sink:
         """Several destinations of a flow often fill one table, and then they share a sink."""
         if (key := (address, schema, loading)) not in self._sinks:
             self._sinks[key] = self.outputs.open(
@@ -84,7 +84,7 @@ class StagedSession(Session):
         options = replace(self.reading, query=text, parameters=values, read_only=not self.trust_sql)
         return open_input(Address(self.url), options, self.note)
 
-    def load(self, name: TableName, schema: pa.Schema, loading: Loading) -> Sink:
+    def load(self, name: TableName, schema: pa.Schema, loading: LoadOptions) -> Sink:
         return self.tables.sink(self._address(name, writes=True), schema, loading)
 
     def column_types(self, name: TableName) -> TableTypes | None:

@@ -10,13 +10,13 @@ from ....connectors import Address, Sink, Source
 from ....errors import UsageError
 from ....sqltext.names import name_parts, whole_table
 from ...variables.store import PropertyValue
-from ..databases.sessions import Loading, Session, TableName, TableTypes
+from ..databases.sessions import LoadOptions, Session, TableName, TableTypes
 from ..environment import Environment
 from .dataset import Dataset
 
 
 @dataclass(frozen=True)
-class InDatabase(Dataset):
+class DatabaseDataset(Dataset):
     def open(self, environment: Environment, given: Address | None) -> Source:
         if given and (given.kind != "database" or given.part or environment.given_reading.query):
             return super().open(environment, given)
@@ -52,9 +52,9 @@ def _unnamed() -> UsageError:
 
 
 @dataclass(frozen=True)
-class Table(InDatabase):
+class DatabaseTable(DatabaseDataset):
     name: PropertyValue
-    loading: Loading = field(default_factory=Loading)
+    loading: LoadOptions = field(default_factory=LoadOptions)
 
     @property
     def table(self) -> TableName:
@@ -86,7 +86,7 @@ class Table(InDatabase):
 
 
 @dataclass(frozen=True)
-class Query(InDatabase):
+class DatabaseQuery(DatabaseDataset):
     sql: PropertyValue
     parameters: tuple[tuple[str, PropertyValue], ...] = ()  # by the names of their markers
 
@@ -118,11 +118,11 @@ class Query(InDatabase):
         environment.use(self.sql)
         if not (table := self.table):
             raise _unnamed()
-        return session.load(table, schema, Loading())
+        return session.load(table, schema, LoadOptions())
 
 
 @dataclass(frozen=True)
-class Command(Dataset):
+class RowCommand(Dataset):
     """A statement that runs once for each row, whose columns are its parameters."""
 
     sql: PropertyValue

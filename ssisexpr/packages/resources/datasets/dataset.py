@@ -21,7 +21,7 @@ from ..files.file_system import Access
 
 @dataclass(frozen=True)
 class Dataset:
-    """Rows outside the flow. This base is a place that only another maker's code can reach.
+    """Rows outside the flow. This base is a place that only third-party code can reach.
 
     Making one has no effect, and needs none of its values to be known.
     """
@@ -63,12 +63,12 @@ class Dataset:
     def open(self, environment: Environment, given: Address | None) -> Source:
         """Its rows, or those of an INPUT that the user gave in its place."""
         if given is None:
-            raise UnsupportedError("its rows can be read only by its maker's code")
+            raise UnsupportedError("its rows can be read only by third-party code")
         return open_input(given, environment.given_reading, environment.note)
 
     def create(self, environment: Environment, schema: pa.Schema) -> Sink:
         """A sink that writes as the package says."""
-        raise UnsupportedError("its rows can be written only by its maker's code")
+        raise UnsupportedError("its rows can be written only by third-party code")
 
     def column_types(self, environment: Environment, url: str | None = None) -> TableTypes | None:
         """Those of its table as that is now, in its own database or in the one at `url`."""

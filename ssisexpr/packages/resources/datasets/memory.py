@@ -75,6 +75,6 @@ class MemorySink(Sink):
         self._deliver(self.table)
 
 
-class Nowhere(Sink):
+class NullSink(Sink):
     def _write(self, batch: pa.RecordBatch) -> None:
         pass

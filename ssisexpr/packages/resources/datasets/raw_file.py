@@ -62,7 +62,7 @@ class _RawSource(Source):
             self._file = path.open("rb")
         self._first = 0  # of the latest batch
         self._mark = mark
-        # The mark stands in the first bytes, so no stranger's file is given to Arrow.
+        # The mark stands in the first bytes, so no file from elsewhere is given to Arrow.
         if self._file.read(len(mark)) != mark:
             self.close()
             hint = f"give its rows with {Option('sources')}"

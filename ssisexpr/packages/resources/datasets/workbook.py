@@ -16,7 +16,7 @@ from ...dtsx.document import is_true
 from ...variables.store import ConnectionManager, PropertyValue
 from ..databases.sessions import TableName
 from ..environment import Environment
-from .database import Query, Table
+from .database import DatabaseQuery, DatabaseTable
 from .dataset import File
 from .memory import MemorySink
 
@@ -25,14 +25,14 @@ _NO_HEADER = re.compile(r"(?i)\bHDR *= *(NO|FALSE)")
 
 @dataclass(frozen=True)
 class Workbook(File):
-    part: Table | Query  # what the component asks of Excel's driver
+    part: DatabaseTable | DatabaseQuery  # what the component asks of Excel's driver
     columns: Mapping[str, SsisType | None]  # as the driver gave them to the designer
 
     @classmethod
     def of(
         cls,
         connection: ConnectionManager | None,
-        part: Table | Query,
+        part: DatabaseTable | DatabaseQuery,
         columns: Mapping[str, SsisType | None],
     ) -> Workbook:
         path = workbook_path(connection) if connection else PropertyValue("", "")
@@ -62,7 +62,7 @@ class Workbook(File):
         return None
 
     def _selection(self) -> Selection:
-        if isinstance(self.part, Query):
+        if isinstance(self.part, DatabaseQuery):
             return read_selection(self.part.sql.text)
         name = self.part.name.text.strip()
         return Selection(name[1:-1] if name.startswith(("[", "`")) else name)

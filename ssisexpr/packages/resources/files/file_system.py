@@ -17,10 +17,10 @@ from ....options import FOLDER, LOCAL, Option
 from ...dtsx.project import Project
 from .local_paths import LocalPaths, own_path, same_but_for_case
 from .overlay import Kind, Overlay, Stamp, stamp
-from .protected import SparedFiles
-from .removals import Removals, Safekeeping, copy_file
+from .protected import ProtectedFiles
+from .removals import Removals, RowSaver, copy_file
 from .windows_paths import (
-    Parts,
+    PathParts,
     as_plain_names,
     can_be_spelt,
     can_be_written,
@@ -42,8 +42,8 @@ class Access(Enum):
 
 class _Place(NamedTuple):
     saved: str
-    parts: Parts
-    key: Parts  # equal for two paths that are mapped to one file
+    parts: PathParts
+    key: PathParts  # equal for two paths that are mapped to one file
     mapped: Path | None
 
 
@@ -56,16 +56,16 @@ class Files:
         project: Project,
         paths: Mapping[str, str | os.PathLike[str]],
         output: Path | None,
-        spared: SparedFiles,
+        protected: ProtectedFiles,
         *,
         keep_inputs: bool = False,
-        safekeeping: Safekeeping | None = None,
+        row_saver: RowSaver | None = None,
         note: Notify = ignore,
     ) -> None:
         self._project, self._output, self._keeps_inputs = project, output, keep_inputs
-        self._spared, self._note = spared, note
-        self._safekeeping = safekeeping or Safekeeping()
-        self.removals = Removals(self._safekeeping, note)
+        self._protected, self._note = protected, note
+        self._row_saver = row_saver or RowSaver()
+        self.removals = Removals(self._row_saver, note)
         self.unused = {folded(path_parts(saved)): saved for saved in paths}  # no path has met them
         self._mapped = {folded(path_parts(saved)): Path(local) for saved, local in paths.items()}
         for saved, local in paths.items():
@@ -83,7 +83,7 @@ class Files:
         self.read: set[Path] = set()
         self._inputs: set[Path] = set()  # the user's files that were read, listed or copied to
         self._originals: dict[Path, tuple[Path, Stamp]] = {}  # of each copy that this run made
-        self.all_are_inputs = False  # since a function of the user's may have read any
+        self.all_are_inputs = False  # since a Python replacement may have read any
         self._local_stems: set[str] = set()  # of those whose names hold a colon
         self._touched: dict[Path, tuple[str, Stamp]] = {}  # each with what stood there before
 
@@ -99,8 +99,8 @@ class Files:
             copy_file(original, target)  # it may be added to
         if self._is_only_copy(target):
             if own_path(target) in self._inputs:
-                self._safekeeping.check(saved)
-            self._safekeeping.save(may_wait=False)
+                self._row_saver.check(saved)
+            self._row_saver.save(may_wait=False)
         self._originals.pop(own_path(target), None)
         return target
 
@@ -233,8 +233,8 @@ class Files:
     def _to_replace(self, saved: str) -> Path:
         path = self._to_write(self._place(saved))
         if self._is_only_copy(path):
-            self._safekeeping.check(saved)
-            self._safekeeping.save(may_wait=False)
+            self._row_saver.check(saved)
+            self._row_saver.save(may_wait=False)
         self._originals.pop(own_path(path), None)
         return path
 
@@ -337,7 +337,7 @@ class Files:
         if access is Access.WRITE and not can_be_written(place.parts, self._local_stems):
             raise InputError(f"{saved} is not a valid path", code="bad-path")
         if access in (Access.WRITE, Access.REMOVE) and place.mapped and not self._keeps_inputs:
-            self._spared.refuse(place.mapped, saved, is_removed=access is Access.REMOVE)
+            self._protected.refuse(place.mapped, saved, is_removed=access is Access.REMOVE)
         elif access is Access.WRITE and self._output is None:
             hint = f"give {Option('output', FOLDER)}, or {_mapping(saved)}"
             raise UsageError(f"{saved} has nowhere to be written", code="unmapped-path", hint=hint)
@@ -368,7 +368,7 @@ class Files:
             raise InputError(message, code="cannot-write")
         if (path := place.mapped) is None or self._keeps_inputs:
             path = self._overlay.claim(place.key, place.parts[-1], self._copy_of(place))
-            self._spared.refuse(path, place.saved, is_removed=False)
+            self._protected.refuse(path, place.saved, is_removed=False)
         self.removals.before_using(path)
         self._touch(path, place.saved)
         return path
@@ -384,7 +384,7 @@ class Files:
             self._remove_real(place, None, may_wait=not place.mapped.is_dir())
             return
         if (file := self._overlay.file(place.key)) and self._is_input(file):
-            self._safekeeping.save(may_wait=False)
+            self._row_saver.save(may_wait=False)
         with naming_os_errors("write", place.saved):
             self._overlay.delete(place.key)
 
@@ -399,7 +399,7 @@ class Files:
                 place.mapped.unlink(missing_ok=True)
             return
         if self._is_input(place.mapped) and not place.mapped.is_dir():
-            self._safekeeping.check(place.saved)
+            self._row_saver.check(place.saved)
         self.removals.remove(place.mapped, target, place.saved, may_wait=may_wait)
 
     def _beside(self, place: _Place) -> Path:
@@ -419,7 +419,7 @@ def _mapping(saved: str, *, is_folder: bool = False) -> Option:
     return Option("paths", {folder: LOCAL})
 
 
-def _followed(place: _Place) -> Parts:
+def _followed(place: _Place) -> PathParts:
     """Its key, or if it is a link, that of where it leads."""
     return ("", *folded(Path(os.path.realpath(place.mapped)).parts)) if place.mapped else place.key
 

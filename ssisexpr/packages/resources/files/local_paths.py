@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ....connectors.oserrors import naming_os_errors
 from ....errors import InputError, UnsupportedError, UsageError
-from .windows_paths import Parts, folded_name
+from .windows_paths import PathParts, folded_name
 
 
 class LocalPaths:
@@ -18,7 +18,7 @@ class LocalPaths:
     def __init__(self) -> None:
         self._spellings: dict[str, dict[str, set[str]]] = {}  # of each folder's names, once folded
 
-    def inside(self, root: Path, names: Parts, saved: str) -> Path:
+    def inside(self, root: Path, names: PathParts, saved: str) -> Path:
         """The path of `names` under `root`, in the letter case of the files that exist."""
         path, is_plain = os.fspath(root), True
         for name in names:

@@ -19,20 +19,20 @@ _PROJECT_ENDINGS = (".dtsx", ".conmgr", ".params", ".dtproj")
 _DATABASE_ENDINGS = ("", ".wal", "-wal", "-shm", "-journal")  # its logs may come and go
 
 
-class SparedFiles:
+class ProtectedFiles:
     def __init__(self) -> None:
         self._files: dict[Path, Path] = {}  # as the user spelt each, by every way to reach it
         self._folders: dict[Path, Path] = {}  # those whose whole content is spared
         self._identities: dict[tuple[int, int], Path] = {}  # which find another hard link
 
     @classmethod
-    def of_package(cls, package: LoadedPackage) -> SparedFiles:
+    def of_package(cls, package: LoadedPackage) -> ProtectedFiles:
         """With its own file or archive, and the other files of its project."""
-        spared, project = cls(), package.project
+        protected, project = cls(), package.project
         members = (each for each in project.members if each.lower().endswith(_PROJECT_ENDINGS))
         for label in (package.file, *map(project.label, members)):
-            spared._add(Path(re.sub(r"(?is)(?<=\.ispac)#.*", "", label)))
-        return spared
+            protected._add(Path(re.sub(r"(?is)(?<=\.ispac)#.*", "", label)))
+        return protected
 
     def add(self, given: Iterable[object]) -> None:
         """Each is a path, an INPUT or a URL. Anything else, such as a frame, is passed over."""

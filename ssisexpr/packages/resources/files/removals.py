@@ -14,7 +14,7 @@ from .local_paths import own_path
 from .overlay import stamp
 
 
-class Safekeeping:
+class RowSaver:
     """What keeps a run's rows from vanishing. This one serves a run that removes no file."""
 
     def check(self, saved: str) -> None:
@@ -43,8 +43,8 @@ class Removals:
     So a loop that updates a table for each file need not write that table out for each.
     """
 
-    def __init__(self, safekeeping: Safekeeping, note: Notify) -> None:
-        self._safekeeping, self._note = safekeeping, note
+    def __init__(self, row_saver: RowSaver, note: Notify) -> None:
+        self._row_saver, self._note = row_saver, note
         self._waiting: list[_Removal] = []
         self._exists: dict[Path, bool] = {}  # what each waiting path will be
         self._folders: set[Path] = set()  # that hold one
@@ -65,16 +65,16 @@ class Removals:
             if path:
                 self._exists[own_path(path)] = exists
                 self._folders.add(own_path(path).parent)
-        if self._safekeeping.save(may_wait=may_wait):
+        if self._row_saver.save(may_wait=may_wait):
             self.carry_out()
 
     def settle(self) -> None:
-        if self._waiting or self._safekeeping.is_overdue:
-            self._safekeeping.save(may_wait=False)
+        if self._waiting or self._row_saver.is_overdue:
+            self._row_saver.save(may_wait=False)
             self.carry_out()
 
     def catch_up(self) -> None:
-        if self._safekeeping.is_overdue:
+        if self._row_saver.is_overdue:
             self.settle()
 
     def carry_out(self) -> None:

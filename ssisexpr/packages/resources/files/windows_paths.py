@@ -6,12 +6,12 @@ import ntpath
 import re
 from collections.abc import Collection
 
-Parts = tuple[str, ...]
+PathParts = tuple[str, ...]
 
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f<>:"|?*]')
 
 
-def path_parts(saved: str) -> Parts:
+def path_parts(saved: str) -> PathParts:
     """The names of a Windows path, with `..` resolved. The first is its drive or share, if any."""
     if not (text := saved.strip().strip('"')):
         return ()
@@ -21,7 +21,7 @@ def path_parts(saved: str) -> Parts:
     return tuple(filter(None, (drive, *names)))
 
 
-def folded(parts: Parts) -> Parts:
+def folded(parts: PathParts) -> PathParts:
     """What equal paths have in common."""
     return tuple(map(folded_name, parts))
 
@@ -33,7 +33,7 @@ def folded_name(name: str) -> str:
     return "".join(upper if len(upper := each.upper()) == 1 else each for each in name)
 
 
-def can_be_written(parts: Parts, local_stems: Collection[str] = ()) -> bool:
+def can_be_written(parts: PathParts, local_stems: Collection[str] = ()) -> bool:
     """A name may hold a colon where that is part of the name of a file of this machine's."""
     names = parts[1:] if ntpath.splitdrive(parts[0])[0] else parts
     for name in filter(_NOT_IN_A_NAME.search, names):
@@ -51,7 +51,7 @@ def can_be_spelt(name: str) -> bool:
     return not (is_misread or re.search(r'[\x00-\x1f<>"|?*\\\ud800-\udfff]', name))
 
 
-def as_plain_names(parts: Parts) -> Parts:
+def as_plain_names(parts: PathParts) -> PathParts:
     """The path with its drive or share as folders: `C`, or `server` and `share`."""
     return (*(name for name in re.split(r"[\\:?]", parts[0]) if name), *parts[1:])
 

@@ -1,4 +1,4 @@
-"""The part of a survey that follows files, connections and rows that tasks hand to each other."""
+"""The part of the preflight that follows files, connections and rows that tasks hand to each other."""
 
 from __future__ import annotations
 
@@ -10,31 +10,31 @@ from dataclasses import replace
 from ....errors import Error, ErrorLevel, UnsupportedError, UsageError
 from ....options import INPUT, Option
 from ....tsql import Use, read_script
-from ...controlflow.tasks.base.description import FileUse, Statement, TaskDescription
+from ...controlflow.tasks.base.description import FileUse, SqlStatement, TaskDescription
 from ...dataflow.components.base.description import Read
-from ...dataflow.plan import Node
+from ...dataflow.plan import PlanNode
 from ...resources.databases.servers import missing_connection
-from ...resources.datasets.database import Command, InDatabase, Query, Table
+from ...resources.datasets.database import DatabaseDataset, DatabaseQuery, DatabaseTable, RowCommand
 from ...resources.datasets.dataset import Dataset, File
 from ...resources.datasets.held import Cache
 from ...resources.datasets.raw_file import RawFile
 from ...resources.files.file_system import Access
-from ...resources.files.windows_paths import Parts, folded, path_parts
+from ...resources.files.windows_paths import PathParts, folded, path_parts
 from ...variables.store import PropertyValue
 from ..context import RunContext
-from .sql import SqlSurvey
-from .state import Visit
+from .sql import SqlPreflight
+from .state import PreflightTask
 
 
-class DataSurvey:
+class DataPreflight:
     def __init__(self, context: RunContext, add: Callable[[str, Error], None]) -> None:
         self._context, self._add = context, add
         self.files = context.new_files()
-        self.sql = SqlSurvey(context, add)
-        self.written: dict[Parts, str] = {}  # the files, as the package spells them
+        self.sql = SqlPreflight(context, add)
+        self.written: dict[PathParts, str] = {}  # the files, as the package spells them
         self.writes_other_files = False  # whose paths are not settled
         self.reads_files = False  # as rows
-        self._folders: set[Parts] = set()  # that are made, or whose files may be
+        self._folders: set[PathParts] = set()  # that are made, or whose files may be
         self._caches: set[object] = set()
 
     def expect_anything(self) -> None:
@@ -42,15 +42,15 @@ class DataSurvey:
         self.writes_other_files = self.sql.makes_anything = True
 
     @contextmanager
-    def _finding(self, visit: Visit) -> Iterator[None]:
+    def _recording(self, checked: PreflightTask) -> Iterator[None]:
         """What SSIS too would meet is left to fail its task."""
         try:
             yield
         except Error as error:
             if error.level is ErrorLevel.RUN:
-                self._add(visit.place, error)
+                self._add(checked.place, error)
 
-    def check_task(self, visit: Visit, described: TaskDescription) -> None:
+    def check_task(self, checked: PreflightTask, described: TaskDescription) -> None:
         self._context.learn_saved_tables(described.saved_tables)
         if described.plan:
             return
@@ -59,116 +59,120 @@ class DataSurvey:
         to_servers += [dataset.connection for dataset in datasets if not dataset.is_file]
         lost = [c for c in described.connections if c.saved is None and c not in to_servers]
         for connection in lost:
-            self._add(visit.place, missing_connection(connection))
+            self._add(checked.place, missing_connection(connection))
         if lost:
             return
         for use in described.files:
-            with self._finding(visit):
-                self._file(visit, use)
+            with self._recording(checked):
+                self._file(checked, use)
         for statement in described.statements:
-            with self._finding(visit):
-                self._statement(visit, statement)
+            with self._recording(checked):
+                self._statement(checked, statement)
         for dataset in datasets:
-            self.check_dataset(visit, dataset, is_written=dataset in described.writes)
+            self.check_dataset(checked, dataset, is_written=dataset in described.writes)
         if described.sends_mail and not self._context.is_dry:
-            with self._finding(visit):
+            with self._recording(checked):
                 self.files.next_mail()
 
-    def check_component(self, visit: Visit, node: Node) -> None:
+    def check_component(self, checked: PreflightTask, node: PlanNode) -> None:
         for read in node.description.reads:
-            if read.is_foreign:
-                self._add(visit.place, _foreign())
+            if read.is_third_party:
+                self._add(checked.place, _third_party())
             else:
-                self.check_dataset(visit, read.dataset, is_written=False)
+                self.check_dataset(checked, read.dataset, is_written=False)
         if (write := node.description.write) is None:
             return
-        if write.is_foreign:
+        if write.is_third_party:
             if not write.is_idle:
-                self._add(visit.place, _foreign())
-        elif write.is_idle and isinstance(write.dataset, InDatabase | File):
-            self._add(visit.place, UnsupportedError("it maps no column"))
+                self._add(checked.place, _third_party())
+        elif write.is_idle and isinstance(write.dataset, DatabaseDataset | File):
+            self._add(checked.place, UnsupportedError("it maps no column"))
         else:
-            self.check_dataset(visit, write.dataset, is_written=True)
+            self.check_dataset(checked, write.dataset, is_written=True)
 
-    def check_source(self, visit: Visit, read: Read) -> None:
+    def check_source(self, checked: PreflightTask, read: Read) -> None:
         """A source of a single flow. Whatever keeps it from being read, its rows can be given."""
         try:
-            if read.is_foreign:
-                raise _foreign()
-            self._check_dataset(visit, read.dataset, is_written=False)
+            if read.is_third_party:
+                raise _third_party()
+            self._check_dataset(checked, read.dataset, is_written=False)
         except Error as error:
             if error.level is not ErrorLevel.RUN:
                 return
             ways = filter(None, (Option("sources", {read.name: INPUT}), error.option))
             hint = "give " + ", or ".join(map(str, ways))
             need = error.converted(UsageError, code="missing-rows", hint=hint)
-            self._add(visit.place, error if error.code in ("two-servers", "unsafe-query") else need)
+            self._add(
+                checked.place, error if error.code in ("two-servers", "unsafe-query") else need
+            )
 
-    def _statement(self, visit: Visit, statement: Statement) -> None:
+    def _statement(self, checked: PreflightTask, statement: SqlStatement) -> None:
         sql = statement.sql
         if statement.is_in_file:
-            if not visit.outlook.is_settled(sql) or self._may_be_made(sql.text):
+            if not checked.state.is_settled(sql) or self._may_be_made(sql.text):
                 return self.expect_anything()
             text = read_script(self.files.path(sql.text, Access.READ))
             sql = PropertyValue(text, text)
-        return self.sql.check_text(visit, statement.connection, sql)
+        return self.sql.check_text(checked, statement.connection, sql)
 
-    def check_dataset(self, visit: Visit, dataset: Dataset, *, is_written: bool) -> None:
-        with self._finding(visit):
-            self._check_dataset(visit, dataset, is_written=is_written)
+    def check_dataset(self, checked: PreflightTask, dataset: Dataset, *, is_written: bool) -> None:
+        with self._recording(checked):
+            self._check_dataset(checked, dataset, is_written=is_written)
 
-    def _check_dataset(self, visit: Visit, dataset: Dataset, *, is_written: bool) -> None:
+    def _check_dataset(self, checked: PreflightTask, dataset: Dataset, *, is_written: bool) -> None:
         connection = dataset.connection
-        if isinstance(dataset, InDatabase | Command):
-            self._check_values(visit, dataset)
-            self._in_database(visit, dataset, is_written=is_written)
+        if isinstance(dataset, DatabaseDataset | RowCommand):
+            self._check_values(checked, dataset)
+            self._in_database(checked, dataset, is_written=is_written)
         elif connection and connection.saved is None:
             raise missing_connection(connection)
         elif isinstance(dataset, File):
-            self._data_file(visit, dataset, is_written=is_written)
+            self._data_file(checked, dataset, is_written=is_written)
         elif isinstance(dataset, Cache):
             if not (is_written or dataset.key in self._caches or self.sql.makes_anything):
                 raise UnsupportedError("its cache is filled by no earlier task")
             self._caches.add(dataset.key)
 
-    def _check_values(self, visit: Visit, dataset: Dataset) -> None:
+    def _check_values(self, checked: PreflightTask, dataset: Dataset) -> None:
         """A single flow meets these as it starts, since it may fall back on a saved path."""
         if not self._context.is_single_flow:
-            for problem in filter(None, map(visit.problem_of, dataset.values)):
-                self._add(visit.place, problem)
+            for problem in filter(None, map(checked.problem_of, dataset.values)):
+                self._add(checked.place, problem)
 
-    def _in_database(self, visit: Visit, dataset: Dataset, *, is_written: bool) -> None:
-        if isinstance(dataset, Command) or (isinstance(dataset, Query) and not is_written):
-            self.sql.check_text(visit, dataset.connection, dataset.sql)
-        elif isinstance(dataset, Table | Query):
+    def _in_database(self, checked: PreflightTask, dataset: Dataset, *, is_written: bool) -> None:
+        if isinstance(dataset, RowCommand) or (
+            isinstance(dataset, DatabaseQuery) and not is_written
+        ):
+            self.sql.check_text(checked, dataset.connection, dataset.sql)
+        elif isinstance(dataset, DatabaseTable | DatabaseQuery):
             use = Use.INSERT if is_written else Use.READ
-            self.sql.check_table(visit, dataset.connection, dataset.values[0], dataset.table, use)
+            self.sql.check_table(checked, dataset.connection, dataset.values[0], dataset.table, use)
 
-    def _data_file(self, visit: Visit, file: File, *, is_written: bool) -> None:
-        outlook, path = visit.outlook, file.path
+    def _data_file(self, checked: PreflightTask, file: File, *, is_written: bool) -> None:
+        state, path = checked.state, file.path
         self.reads_files |= not is_written
         refusal = file.write_refusal() if is_written else file.refusal()
-        is_sure = not self._context.is_single_flow and all(map(outlook.is_settled, file.values))
+        is_sure = not self._context.is_single_flow and all(map(state.is_settled, file.values))
         if refusal and (self._context.is_dry or is_sure):
             raise refusal
-        self._check_values(visit, file)
+        self._check_values(checked, file)
         if isinstance(file, RawFile) and not is_written:
-            if outlook.is_settled(path) and not self._may_be_written(path.text):
+            if state.is_settled(path) and not self._may_be_written(path.text):
                 raise UnsupportedError("its raw file is not one that an earlier task writes")
             return
         if is_written:
-            self._file(visit, FileUse(path, Access.WRITE))
+            self._file(checked, FileUse(path, Access.WRITE))
             return
         for each in file.paths_to_read():
             folder, name = ntpath.split(each.text)
             if "*" in name or "?" in name:
-                self._file(visit, FileUse(replace(each, value=folder), Access.LIST, True))
+                self._file(checked, FileUse(replace(each, value=folder), Access.LIST, True))
             else:
-                self._file(visit, FileUse(each, Access.READ))
+                self._file(checked, FileUse(each, Access.READ))
 
-    def _file(self, visit: Visit, use: FileUse) -> None:
+    def _file(self, checked: PreflightTask, use: FileUse) -> None:
         saved = use.path.text
-        if use.path.problem or not visit.outlook.is_settled(use.path):
+        if use.path.problem or not checked.state.is_settled(use.path):
             self.writes_other_files |= use.access is Access.WRITE
         elif not saved.strip():
             option = Option("variables" if use.path.rests_on else "set")
@@ -199,8 +203,8 @@ class DataSurvey:
         return self.writes_other_files or self._may_be_made(saved)
 
 
-def _foreign() -> UsageError:
-    message = "its rows can be reached only by its maker's code"
+def _third_party() -> UsageError:
+    message = "its rows can be reached only by third-party code"
     return UsageError(
         message, code="not-supplied", hint=f"give a function for it in {Option('scripts')}"
     )

@@ -34,17 +34,17 @@ _NEEDS = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class Obstacle:
     """Its texts are fit to show."""
 
     kind: str  # UNSUPPORTED, FUNCTION, or what is needed, such as "path" or "table"
-    place: str  # after the name of its package, if that is a child
+    place: str  # its path, after the name of its package if that is a child
     reason: str
     advice: str | None
-    is_calls_fault: bool
+    is_usage_error: bool
 
     @classmethod
-    def of(cls, place: str, error: Error) -> Finding:
+    def of(cls, place: str, error: Error) -> Obstacle:
         kind = FUNCTION if error.code == "not-supplied" else _NEEDS.get(error.code, UNSUPPORTED)
         reason = " ".join(error.message.split())
         if isinstance(error, CompileError):
@@ -57,10 +57,10 @@ class Finding:
         return self.kind in (UNSUPPORTED, FUNCTION)
 
 
-def as_lines(findings: Iterable[Finding]) -> Iterator[str]:
-    """What several tasks lack is said once, and so is advice that mends several things."""
+def as_lines(obstacles: Iterable[Obstacle]) -> Iterator[str]:
+    """What several tasks lack is said once, and so is advice that fixes several things."""
     grouped: dict[str, dict[str, list[str]]] = {}
-    for found in sorted(findings, key=lambda found: not found.blocks):
+    for found in sorted(obstacles, key=lambda found: not found.blocks):
         advice = found.advice or found.reason
         grouped.setdefault(advice, {}).setdefault(found.reason, []).append(found.place)
     for advice, reasons in grouped.items():
@@ -71,16 +71,16 @@ def as_lines(findings: Iterable[Finding]) -> Iterator[str]:
             yield f"      {advice}"
 
 
-def refusal(file: str, findings: list[Finding]) -> Error:
+def refusal(file: str, obstacles: list[Obstacle]) -> Error:
     """One error for all of them."""
-    lines = list(as_lines(findings))
-    if all(found.is_calls_fault for found in findings):
+    lines = list(as_lines(obstacles))
+    if all(found.is_usage_error for found in obstacles):
         message = "\n".join([f"{file} needs more than it was given, so nothing was run", *lines])
         return UsageError(message, code="not-supplied")
     hint = None
-    if any(found.kind == UNSUPPORTED for found in findings):
+    if any(found.kind == UNSUPPORTED for found in obstacles):
         hint = (
-            f"a function in {Option('scripts')} can stand in for a task, "
+            f"a function in {Option('scripts')} can replace a task, "
             f"and {Option('skip', ['TASK'])} leaves one out"
         )
     message = "\n".join([f"{file} cannot be run as it is, so nothing was run", *lines])

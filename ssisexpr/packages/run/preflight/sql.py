@@ -1,4 +1,4 @@
-"""The part of a survey that follows SQL, and the tables and procedures that it names."""
+"""The part of the preflight that follows SQL, and the tables and procedures that it names."""
 
 from __future__ import annotations
 
@@ -15,17 +15,17 @@ from ....tsql import Inspection, ObjectName, Use
 from ...dataflow.components.base.column_types import SavedTypeError
 from ...resources.databases.embedded_server import EmbeddedServer, table_types
 from ...resources.databases.embedded_session import CHANGING_USES
-from ...resources.databases.external_statements import user_statements
-from ...resources.databases.servers import Embedded, Reach
+from ...resources.databases.external_statements import external_statements
+from ...resources.databases.servers import EmbeddedDatabase, EmbeddedRoute
 from ...resources.databases.sessions import TableName
 from ...resources.databases.table_identity import NO_ROUTE, Route, TableUses
-from ...resources.datasets.database import InDatabase
+from ...resources.datasets.database import DatabaseDataset
 from ...resources.datasets.dataset import Dataset
 from ...variables.store import ConnectionManager, PropertyValue
 from ..context import RunContext
-from ..options import Location
-from ..tables.seeding import Located
-from .state import Visit
+from ..options import FilePath
+from ..tables.seeding import EmbeddedTable
+from .state import PreflightTask
 
 # SQL that asks what exists may never reach what does not.
 _ASKS = ("OBJECT_ID", "COL_LENGTH", "SYS", "SYSOBJECTS", "INFORMATION_SCHEMA")
@@ -33,7 +33,7 @@ _ASKS = ("OBJECT_ID", "COL_LENGTH", "SYS", "SYSOBJECTS", "INFORMATION_SCHEMA")
 
 class _Used(NamedTuple):
     place: str
-    reach: Reach
+    reach: EmbeddedRoute
     name: ObjectName
     use: Use
     is_sure: bool  # that it is reached, and that nothing unseen has made the object
@@ -44,7 +44,7 @@ class _Used(NamedTuple):
         return self.reach.target.server
 
 
-class SqlSurvey:
+class SqlPreflight:
     def __init__(self, context: RunContext, add: Callable[[str, Error], None]) -> None:
         self._context, self._add = context, add
         self._used: list[_Used] = []
@@ -57,13 +57,13 @@ class SqlSurvey:
         self.connections: dict[str, ConnectionManager] = {}  # those to servers
 
     @property
-    def tables(self) -> list[Located]:
+    def tables(self) -> list[EmbeddedTable]:
         """The embedded tables that the package names."""
         named = (used for used in self._used if used.name.name and used.use is not Use.CALL)
         return [(used.server, used.name) for used in named]
 
     @property
-    def written_tables(self) -> list[Located]:
+    def written_tables(self) -> list[EmbeddedTable]:
         changed = (
             u for u in self._used if u.name.name and u.use in (Use.INSERT, Use.EMPTY, Use.CHANGE)
         )
@@ -71,7 +71,7 @@ class SqlSurvey:
 
     def lifts(self, refusal: SavedTypeError, dataset: Dataset) -> bool:
         """Whether a destination's real table may allow what its saved columns do not."""
-        if not (isinstance(dataset, InDatabase) and dataset.connection and dataset.table):
+        if not (isinstance(dataset, DatabaseDataset) and dataset.connection and dataset.table):
             return False
         try:
             target = self._context.servers.target(dataset.connection)
@@ -87,13 +87,15 @@ class SqlSurvey:
         columns = target.server.own_session.columns(name) if target.server.holds(name) else None
         return not refusal.stands_for(table_types(columns))
 
-    def _target(self, visit: Visit, connection: ConnectionManager | None) -> Reach | str:
+    def _target(
+        self, checked: PreflightTask, connection: ConnectionManager | None
+    ) -> EmbeddedRoute | str:
         if connection is None:
             raise UnsupportedError("it has no connection")
         self.connections[connection.name] = connection
         target = self._context.servers.target(connection)
         values = map(connection.setting, ("ConnectionString", "InitialCatalog", "ServerName"))
-        is_settled = list(map(visit.outlook.is_settled, values))
+        is_settled = list(map(checked.state.is_settled, values))
         if not all(is_settled):
             self._unsettled.add(Route.of(connection))
         if isinstance(target, str):
@@ -102,7 +104,7 @@ class SqlSurvey:
         self.makes_anything |= not all(is_settled[:2])
         return self._context.servers.reach(connection, target)
 
-    def _remark_on(self, connection: ConnectionManager, target: Embedded) -> None:
+    def _remark_on(self, connection: ConnectionManager, target: EmbeddedDatabase) -> None:
         name, database = connection.name, target.database
         if any(connection.setting(each).problem for each in ("ConnectionString", "InitialCatalog")):
             self._context.note(
@@ -112,14 +114,14 @@ class SqlSurvey:
 
     def check_table(
         self,
-        visit: Visit,
+        checked: PreflightTask,
         connection: ConnectionManager | None,
         name: PropertyValue,
         table: TableName,
         use: Use,
     ) -> None:
-        target = self._target(visit, connection)
-        is_settled = visit.outlook.is_settled(name) and not name.problem
+        target = self._target(checked, connection)
+        is_settled = checked.state.is_settled(name) and not name.problem
         if is_settled and not table:
             raise UnsupportedError("it names no table")
         assert connection
@@ -136,17 +138,17 @@ class SqlSurvey:
             raise UnsupportedError(f"{name.shown} is on a linked server")
         if is_settled:
             full_name = ObjectName.of(table, target.target.database)
-            self._used.append(_Used(visit.place, target, full_name, use, not self.makes_anything))
+            self._used.append(_Used(checked.place, target, full_name, use, not self.makes_anything))
         if use is Use.INSERT:
             self.makes_anything |= not is_settled
             self._context.servers.refuse_change(connection)
 
     def check_text(
-        self, visit: Visit, connection: ConnectionManager | None, sql: PropertyValue
+        self, checked: PreflightTask, connection: ConnectionManager | None, sql: PropertyValue
     ) -> None:
-        target = self._target(visit, connection)
+        target = self._target(checked, connection)
         assert connection
-        is_settled = visit.outlook.is_settled(sql) and not sql.problem
+        is_settled = checked.state.is_settled(sql) and not sql.problem
         if is_settled and not sql.text.strip():
             raise UnsupportedError("it has no statement")
         if isinstance(target, str):
@@ -156,14 +158,16 @@ class SqlSurvey:
         server, database = target.target
         inspection = server.inspect(sql.text, database)
         if is_settled:
-            self._follow(visit.place, target, inspection, not mentions(sql.text, *_ASKS), set())
+            self._follow(checked.place, target, inspection, not mentions(sql.text, *_ASKS), set())
         else:
             # The text as it stands is a fair guide to what it will hold, unless it has gaps.
             for refusal in inspection.refusals:
                 if self._context.is_dry and refusal.code == "unsupported-sql":
-                    self._add(visit.place, refusal)
+                    self._add(checked.place, refusal)
             for name, _ in inspection.uses:
-                self._used.append(_Used(visit.place, target, name, Use.READ, False, is_named=False))
+                self._used.append(
+                    _Used(checked.place, target, name, Use.READ, False, is_named=False)
+                )
             self.makes_anything |= may_create(sql.text)
         if is_settled and any(use in CHANGING_USES for _, use in inspection.uses):
             self._context.servers.refuse_change(connection)
@@ -174,12 +178,14 @@ class SqlSurvey:
             prepare(sql, url, what="its query", trust_sql=trust_sql)
         if not context.is_single_flow:
             for batch in batch_texts(sql):
-                if any(each.changes for each in user_statements(batch, url, trust_sql=trust_sql)):
+                if any(
+                    each.changes for each in external_statements(batch, url, trust_sql=trust_sql)
+                ):
                     context.servers.refuse_change(connection)
         if (route := Route.of(connection)) not in self._unsettled:
             self._uses.in_sql(route, url, sql)
 
-    def note_table_at(self, given: Location, dataset: Dataset) -> None:
+    def note_table_at(self, given: FilePath, dataset: Dataset) -> None:
         """A destination whose table is written in a database that the user gave for it alone."""
         address = Address.parse(given)
         if address.kind == "database" and not address.part and dataset.table:
@@ -188,7 +194,7 @@ class SqlSurvey:
     def _follow(
         self,
         place: str,
-        reach: Reach,
+        reach: EmbeddedRoute,
         inspection: Inspection,
         is_reached: bool,
         followed: set[int],
@@ -219,7 +225,7 @@ class SqlSurvey:
                 continue
             if (server, name.key) in settled or not name.name or use is Use.CHANGE:
                 continue
-            if server.holds(name) or self._context.given_tables.gives(name):
+            if server.holds(name) or self._context.table_seeder.gives(name):
                 continue
             lack = server.lacks(name, use)
             if lack and is_sure:

@@ -1,4 +1,4 @@
-"""A task as a survey meets it, with what can be known of its values before anything has run."""
+"""A task as the preflight meets it, with what can be known of its values before anything has run."""
 
 from __future__ import annotations
 
@@ -7,25 +7,25 @@ from dataclasses import dataclass, field, replace
 
 from ....errors import CompileError, Error
 from ...controlflow.tasks.step import read_step
-from ...dtsx.model import Declared, Task
+from ...dtsx.model import DeclaredVariable, Task
 from ...variables.analysis import NO_VALUE
 from ...variables.store import PropertyValue, Variables
 from ...variables.system import SET_BY_EVENT
 
-HasFunction = Callable[[str], object]
+HasReplacement = Callable[[str], object]
 
 
 @dataclass
-class Outlook:
+class PreflightState:
     """One package's variables, and which of them the tasks so far may have changed."""
 
     variables: Variables
-    prefix: str = ""  # of its places, for a child package
-    caller: Outlook | None = None
+    prefix: str = ""  # of its tasks' paths, for a child package
+    caller: PreflightState | None = None
     called_by: Task | None = None
-    changed: set[Declared] = field(default_factory=set)
+    changed: set[DeclaredVariable] = field(default_factory=set)
     is_open: bool = False  # whether anything may have changed
-    has_called_function: bool = False
+    has_called_replacement: bool = False
     _expected: set[Task] = field(default_factory=set)
 
     def is_settled(self, value: PropertyValue) -> bool:
@@ -42,43 +42,45 @@ class Outlook:
         value = caller.variables.named(name, task)
         return bool(value.problem and not value.unknown) or not caller.is_settled(value)
 
-    def note_changes(self, task: Task, assigns: Iterable[str], has_function: HasFunction) -> None:
-        """A function of the user's may set any variable."""
+    def note_changes(
+        self, task: Task, assigns: Iterable[str], has_replacement: HasReplacement
+    ) -> None:
+        """A Python replacement may set any variable."""
         scopes = self.variables.package.scopes
         self.changed.update(found for name in assigns for found in scopes.find(name, task))
         components = task.flow.components if task.flow else ()
         places = (task.place, *(f"{task.place}/{component.name}" for component in components))
-        if task.parent and any(map(has_function, places)):
-            self.is_open = self.has_called_function = True
+        if task.parent and any(map(has_replacement, places)):
+            self.is_open = self.has_called_replacement = True
 
-    def expect_changes(self, top: Task, has_function: HasFunction) -> None:
+    def expect_changes(self, top: Task, has_replacement: HasReplacement) -> None:
         """Count all that a container and its tasks may change."""
         for task in top.walk():
             if task not in self._expected:
                 self._expected.add(task)
                 self.note_changes(
-                    task, read_step(self.variables, task).description.assigns, has_function
+                    task, read_step(self.variables, task).description.assigns, has_replacement
                 )
 
 
 @dataclass(frozen=True)
-class Visit:
-    outlook: Outlook
+class PreflightTask:
+    state: PreflightState
     task: Task
     place: str
 
-    def of_component(self, name: str) -> Visit:
+    def of_component(self, name: str) -> PreflightTask:
         return replace(self, place=f"{self.place}/{name}")
 
     def problem_of(self, value: PropertyValue) -> Error | None:
         """Why a value will not be had. An expression that fails is left to fail its task."""
         if value.problem is None:
             return None
-        cause = self.outlook.variables.cause_of(value.problem, self.task)
+        cause = self.state.variables.cause_of(value.problem, self.task)
         if isinstance(cause, CompileError) or cause.code == "unknown-variable":
             return cause
-        changed = {variable.name for variable in self.outlook.changed}
-        is_pending = self.outlook.is_open or any(
+        changed = {variable.name for variable in self.state.changed}
+        is_pending = self.state.is_open or any(
             why in (SET_BY_EVENT, NO_VALUE) or name in changed
             for name, why in value.unknown.items()
         )

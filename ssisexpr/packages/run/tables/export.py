@@ -18,9 +18,9 @@ from ....tsql import ObjectName
 from ...resources.databases.embedded_server import EmbeddedServer
 from ...resources.databases.servers import Servers
 from ...resources.files.local_paths import FileNames, LocalPaths
-from ...resources.files.protected import SparedFiles
-from ...resources.files.removals import Safekeeping
-from .seeding import Located
+from ...resources.files.protected import ProtectedFiles
+from ...resources.files.removals import RowSaver
+from .seeding import EmbeddedTable
 
 TABLES_FOLDER = "tables"
 _PART_ROWS = 1 << 20
@@ -42,7 +42,7 @@ class _TableFile:
     versions: tuple[object, int] = (None, -1)
 
 
-class SavedTables(Safekeeping):
+class TableExporter(RowSaver):
     """A table that has only gained rows has them added to its file. Any other is written anew.
 
     That is done at the first, second, fourth and eighth removal that needs it, and so on. The
@@ -50,7 +50,7 @@ class SavedTables(Safekeeping):
     """
 
     def __init__(
-        self, servers: Servers, folder: Path | None, inputs: SparedFiles, note: Notify
+        self, servers: Servers, folder: Path | None, inputs: ProtectedFiles, note: Notify
     ) -> None:
         self._servers, self._folder, self._inputs, self._note = servers, folder, inputs, note
         self._files: dict[tuple[EmbeddedServer, tuple[str, ...]], _TableFile] = {}
@@ -58,7 +58,7 @@ class SavedTables(Safekeeping):
         self._removals = 0
         self._is_held_up = False  # by a transaction
 
-    def prepare(self, written: Collection[Located]) -> None:
+    def prepare(self, written: Collection[EmbeddedTable]) -> None:
         """Refuse an output folder that could not take some tables, before any work is done."""
         if self._folder is None:
             return
@@ -125,11 +125,11 @@ class SavedTables(Safekeeping):
             for (server, name), file in zip(changed, files, strict=True)
         ]
 
-    def _changed(self) -> list[Located]:
+    def _changed(self) -> list[EmbeddedTable]:
         servers = (server for server in self._servers.embedded if server.is_open)
         return [(server, name) for server in servers for name in sorted(server.database.changed)]
 
-    def _stale(self) -> list[Located]:
+    def _stale(self) -> list[EmbeddedTable]:
         """The tables whose files lack something that is committed."""
         return [
             (server, name)
@@ -153,7 +153,7 @@ class SavedTables(Safekeeping):
             )
         return path
 
-    def _write(self, tables: list[Located]) -> None:
+    def _write(self, tables: list[EmbeddedTable]) -> None:
         """Tables that grew come first, so that a kill finds moved rows in one file or another."""
         counts = {each: _count(*each) for each in tables}
         try:

@@ -17,13 +17,13 @@ from ....tsql import Field, ObjectName, Use, fields_for
 from ...dataflow.components.base.casts import TEXT, TEXTS
 from ...dataflow.components.base.sources import read_typed
 from ...resources.databases.embedded_server import EmbeddedServer
-from ...resources.databases.servers import Embedded
+from ...resources.databases.servers import EmbeddedDatabase
 from ...resources.databases.sessions import TableName
 from ...resources.datasets.memory import FrameSource
 from ..options import GivenRows, is_input
 from .table_file import as_numbers, open_table_rows
 
-Located = tuple[EmbeddedServer, ObjectName]
+EmbeddedTable = tuple[EmbeddedServer, ObjectName]
 
 
 def means(spelling: str, name: ObjectName) -> bool:
@@ -33,7 +33,9 @@ def means(spelling: str, name: ObjectName) -> bool:
     return 0 < len(parts) <= 3 and all((own or "dbo").lower() == it.lower() for own, it in pairs)
 
 
-def only_table(option: str, spelling: str, known: Collection[Located]) -> Located | None:
+def only_table(
+    option: str, spelling: str, known: Collection[EmbeddedTable]
+) -> EmbeddedTable | None:
     found = list({(s, name.key): (s, name) for s, name in known if means(spelling, name)}.values())
     if len(found) > 1:
         message = f"{Option(option)} names {show(spelling)}, which could be several tables"
@@ -51,7 +53,7 @@ def open_rows(
     return FrameSource(f"the rows given for {name}", given, wanted, note)
 
 
-class GivenTables:
+class TableSeeder:
     def __init__(
         self, given: Mapping[str, Any], reading: ReadOptions, locale: str | int | None, note: Notify
     ) -> None:
@@ -61,7 +63,7 @@ class GivenTables:
     def gives(self, name: ObjectName) -> bool:
         return any(means(spelling, name) for spelling in self._given)
 
-    def require(self, target: Embedded, table: TableName) -> None:
+    def require(self, target: EmbeddedDatabase, table: TableName) -> None:
         """Have a table ready that is read before the package's other tables are known."""
         name = ObjectName.of(table, target.database)
         for spelling in self._given.keys() - self._filled:
@@ -70,7 +72,9 @@ class GivenTables:
         if not target.server.holds(name) and (error := target.server.lacks(name, Use.READ)):
             raise error
 
-    def locate(self, known: Collection[Located], default: EmbeddedServer) -> dict[str, Located]:
+    def locate(
+        self, known: Collection[EmbeddedTable], default: EmbeddedServer
+    ) -> dict[str, EmbeddedTable]:
         """The table that each name means, among those that are used or exist."""
         located = {}
         for spelling in self._given:
@@ -87,7 +91,7 @@ class GivenTables:
                 raise UsageError(message, code="unknown-table", hint=hint)
         return located
 
-    def fill(self, located: Mapping[str, Located]) -> None:
+    def fill(self, located: Mapping[str, EmbeddedTable]) -> None:
         for spelling, (server, name) in located.items():
             if spelling not in self._filled:
                 self._fill(spelling, server, name)

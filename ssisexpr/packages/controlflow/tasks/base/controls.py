@@ -11,9 +11,9 @@ _TRANSACTIONS = {1: "Supported", 0: "NotSupported", 2: "Required"}
 
 
 @dataclass(frozen=True)
-class Controls:
+class ExecutionSettings:
     disabled: bool
-    most_errors: int  # at which it fails; 0 for no limit
+    max_errors: int  # at which it fails; 0 for no limit
     fails_parent: bool
     fails_package: bool
     forced_result: str  # "none", "success", "failure" or "completion"
@@ -22,7 +22,7 @@ class Controls:
     uses_checkpoints: bool
 
     @classmethod
-    def read(cls, saved: SavedTask) -> Controls:
+    def read(cls, saved: SavedTask) -> ExecutionSettings:
         own = saved.saved
         saved.turn_to(saved.task, saved.task.settings)
         controls = cls(
@@ -41,14 +41,14 @@ class Controls:
     @property
     def settings(self) -> dict[str, str]:
         """Those that differ from the defaults, in users' words."""
-        limit = f"{self.most_errors:,}" if self.most_errors else "no limit"
+        limit = f"{self.max_errors:,}" if self.max_errors else "no limit"
         failing = ["its parent"] if self.fails_parent else []
         if self.fails_package:
             failing.append("the package")
         transaction = "required" if self.transaction == "Required" else "stays outside"
         candidates = (
             (self.disabled, "disabled", "yes"),
-            (self.most_errors != 1, "errors at which it fails", limit),
+            (self.max_errors != 1, "errors at which it fails", limit),
             (failing, "a failure also fails", " and ".join(failing)),
             (self.forced_result != "none", "forced result", self.forced_result),
             (self.transaction != "Supported", "transaction", transaction),

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from .....dtypes import SsisType
 from ....dataflow.plan import Plan
-from ....dtsx.model import Site
+from ....dtsx.model import ExpressionLocation
 from ....resources.databases.sessions import TableName
 from ....resources.datasets.dataset import Dataset
 from ....resources.files.file_system import Access
@@ -18,7 +18,7 @@ from ....variables.store import ConnectionManager, PropertyValue
 
 
 @dataclass(frozen=True)
-class Statement:
+class SqlStatement:
     """SQL that a task sends. It may hold several batches."""
 
     connection: ConnectionManager | None
@@ -40,7 +40,7 @@ class FileUse:
 
 
 @dataclass(frozen=True)
-class Call:
+class PackageCall:
     """A child package."""
 
     name: PropertyValue  # of a file of the project, or else a path
@@ -60,7 +60,7 @@ class SavedTable:
 
 
 @dataclass(frozen=True)
-class Code:
+class ScriptCode:
     """A script, which is never run."""
 
     language: str
@@ -73,16 +73,18 @@ class TaskDescription:
 
     settings: Mapping[str, str] = field(default_factory=dict)  # in users' words, secrets masked
     connections: tuple[ConnectionManager, ...] = ()
-    statements: tuple[Statement, ...] = ()
+    statements: tuple[SqlStatement, ...] = ()
     reads: tuple[Dataset, ...] = ()
     writes: tuple[Dataset, ...] = ()
     saved_tables: tuple[SavedTable, ...] = ()
     files: tuple[FileUse, ...] = ()
-    call: Call | None = None
+    call: PackageCall | None = None
     plan: Plan | None = None  # a data flow's; it has the details of `reads` and `writes`
-    expressions: tuple[Site, ...] = ()  # that it evaluates, other than property expressions
+    expressions: tuple[
+        ExpressionLocation, ...
+    ] = ()  # that it evaluates, other than property expressions
     uses: tuple[str, ...] = ()  # the variables that its settings name and that it reads
     assigns: tuple[str, ...] = ()
-    code: Code | None = None
-    needs_function: bool = False
+    code: ScriptCode | None = None
+    needs_replacement: bool = False
     sends_mail: bool = False

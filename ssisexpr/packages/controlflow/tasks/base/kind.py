@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from .....errors import UsageError
-from ....resources.databases.sessions import ChangingSession
+from ....resources.databases.sessions import WritableSession
 from ....resources.environment import Environment
 from ....variables.store import ConnectionManager
-from .description import Call, TaskDescription
+from .description import PackageCall, TaskDescription
 from .saved import SavedTask
 
 
@@ -19,20 +19,20 @@ from .saved import SavedTask
 class TaskEnvironment(Environment):
     """All that a running task can reach."""
 
-    call_package: Callable[[Call], None]
+    call_package: Callable[[PackageCall], None]
     warn: Callable[[str], None]  # raises OnWarning
     is_late: Callable[[], bool]  # whether the whole run has passed its timeout
     guesses_paths = False
 
-    def session(self, connection: ConnectionManager | None) -> ChangingSession:
+    def session(self, connection: ConnectionManager | None) -> WritableSession:
         if connection is None:
             raise UsageError("it has no connection", code="not-supplied")
         session = super().session(connection)
-        assert isinstance(session, ChangingSession)
+        assert isinstance(session, WritableSession)
         return session
 
 
-class Work(NamedTuple):
+class TaskOutcome(NamedTuple):
     """What the report says of one run of a task."""
 
     rows: int | None = None  # that it wrote
@@ -52,7 +52,7 @@ class ExecutableKind(ABC):
 
 class TaskKind(ExecutableKind):
     @abstractmethod
-    def start(self, environment: TaskEnvironment) -> Work:
+    def start(self, environment: TaskEnvironment) -> TaskOutcome:
         """Do the task. An error fails it, unless it is of a kind that ends the run."""
 
 

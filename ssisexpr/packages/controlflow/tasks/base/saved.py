@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from .....errors import CompileError, Error, InputError, UnsupportedError, show
 from ....dtsx.document import is_true, number
-from ....dtsx.model import Owner, Site, Task
+from ....dtsx.model import ExpressionLocation, Owner, Task
 from ....variables.analysis import UnknownValueError
 from ....variables.store import ConnectionManager, PropertyValue, Variables
 
@@ -18,12 +18,12 @@ class SavedTask:
     """
 
     def __init__(
-        self, variables: Variables, task: Task, has_function: Callable[[str], object]
+        self, variables: Variables, task: Task, has_replacement: Callable[[str], object]
     ) -> None:
         self.variables = variables
         self.package = variables.package
         self.task = task
-        self.has_function = has_function  # asked of a place
+        self.has_replacement = has_replacement  # asked of a path in the package
         self.refusals: list[Error] = []
         self.needed: list[PropertyValue] = []  # the values that a run of it depends on
         self.followed: set[tuple[Owner, str]] = set()  # the properties that were asked for
@@ -105,10 +105,10 @@ class SavedTask:
         path = connection.setting("ConnectionString") if connection else PropertyValue("", "")
         return self.need(path)
 
-    def expression(self, setting: str) -> Site | None:
+    def expression(self, setting: str) -> ExpressionLocation | None:
         """An expression that the task itself evaluates."""
-        if site := self.package.saved.site(self.task, setting):
-            analysis = self.variables.analyse(site)
+        if location := self.package.saved.location(self.task, setting):
+            analysis = self.variables.analyse(location)
             problem = analysis.problem(self.package.masker)
             if isinstance(problem, CompileError):
                 self.refusals.append(problem)
@@ -116,11 +116,13 @@ class SavedTask:
                 self.refuse(f"it assigns to {analysis.assigns}, which does not exist")
             elif analysis.assigns and analysis.target and analysis.target.read_only:
                 self.refuse(f"it assigns to {analysis.target.name}, which is read-only")
-        return site
+        return location
 
-    def shown(self, site: Site) -> str:
-        return self.package.masker.source(site.text, secret=self.variables.analyse(site).is_secret)
+    def shown(self, location: ExpressionLocation) -> str:
+        return self.package.masker.source(
+            location.text, secret=self.variables.analyse(location).is_secret
+        )
 
-    def assigned_by(self, *sites: Site | None) -> tuple[str, ...]:
-        targets = (self.variables.analyse(site).target for site in sites if site)
+    def assigned_by(self, *locations: ExpressionLocation | None) -> tuple[str, ...]:
+        targets = (self.variables.analyse(location).target for location in locations if location)
         return tuple(dict.fromkeys(target.name for target in targets if target))

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .....expression import Expression
 
 
-class Value(NamedTuple):
+class ColumnValue(NamedTuple):
     """How a column gets its values. With no expression, they are those of its one source."""
 
     columns: Mapping[str, Column]  # by their names in the expression
@@ -22,7 +22,7 @@ class Value(NamedTuple):
     fails_by: str | None = None  # one that changes only which of them fail
 
 
-Values = Mapping[Column, Value]
+ColumnValues = Mapping[Column, ColumnValue]
 
 
 class Key(NamedTuple):
@@ -35,43 +35,43 @@ class Scan(NamedTuple):
     """Rows from outside: for each output, the name of its `Read`."""
 
     outputs: Mapping[Port, str]
-    values: Values  # of the columns that it converts, each from its outside column
+    values: ColumnValues  # of the columns that it converts, each from its outside column
 
 
 class Compute(NamedTuple):
     """Every output gets every row, with some columns added or replaced."""
 
-    values: Values
+    values: ColumnValues
 
 
-class Route(NamedTuple):
+class ConditionalSplit(NamedTuple):
     """A row goes to the first output whose condition is TRUE."""
 
-    conditions: Mapping[Port, Value]
+    conditions: Mapping[Port, ColumnValue]
     default: Port
 
 
-class Unite(NamedTuple):
+class UnionAll(NamedTuple):
     output: Port
-    inputs: Mapping[Port, Values]
+    inputs: Mapping[Port, ColumnValues]
 
 
-class Match(NamedTuple):
+class Lookup(NamedTuple):
     """A row gains the columns of the first reference row with its key."""
 
     keys: Mapping[Column, str]  # each with the reference's column
-    added: Mapping[Column, tuple[str, Value]]  # the reference's column, and how it is stored
+    added: Mapping[Column, tuple[str, ColumnValue]]  # the reference's column, and how it is stored
     by_server: bool  # the keys are compared by SQL Server, not by SSIS
     on_no_match: str  # a disposition, or "output"
     refuses_duplicates: bool
 
 
-class Join(NamedTuple):
+class MergeJoin(NamedTuple):
     output: Port
     how: str  # "inner", "left" or "full"
     nulls_equal: bool
     keys: Mapping[Port, Sequence[Key]]  # of the left input, then of the right
-    values: Mapping[Port, Values]
+    values: Mapping[Port, ColumnValues]
 
 
 class Measure(NamedTuple):
@@ -83,30 +83,41 @@ class Measure(NamedTuple):
     flags: int  # ComparisonFlags
 
 
-class Group(NamedTuple):
+class Aggregate(NamedTuple):
     outputs: Mapping[Port, Sequence[Measure]]
 
 
-class Order(NamedTuple):
+class Sort(NamedTuple):
     output: Port
     keys: Sequence[Key]
     removes_duplicates: bool
-    values: Values
+    values: ColumnValues
 
 
-class Stack(NamedTuple):
+class Unpivot(NamedTuple):
     """A row gives a row for each layer that has a value, or else for the first."""
 
     output: Port
-    passed: Values
+    passed: ColumnValues
     key: Column
-    layers: Sequence[tuple[object, Values]]  # each with its value of `key`
+    layers: Sequence[tuple[object, ColumnValues]]  # each with its value of `key`
 
 
 class Store(NamedTuple):
     """The rows leave the flow. `values` has those of the `Write`'s columns that are converted."""
 
-    values: Mapping[str, Value]
+    values: Mapping[str, ColumnValue]
 
 
-Operation = Scan | Compute | Route | Unite | Match | Join | Group | Order | Stack | Store
+Operation = (
+    Scan
+    | Compute
+    | ConditionalSplit
+    | UnionAll
+    | Lookup
+    | MergeJoin
+    | Aggregate
+    | Sort
+    | Unpivot
+    | Store
+)

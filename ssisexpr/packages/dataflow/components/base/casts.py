@@ -13,11 +13,11 @@ from .....dtypes.arrow import from_arrow, to_arrow
 from .....dtypes.casts import depends_on_locale
 from .....dtypes.locales import find_locale
 from .....dtypes.types import DATES, DECIMALS, INTEGERS, STRINGS, TIMES, T
-from .....errors import InputError, show
+from .....errors import show
 from .....expression import Expression, compile, text_reader
 from .....frames.arrow import whole
-from .....options import Option
 from ....dtsx.flow_model import lineage_in, reference_to
+from ....variables.analysis import NO_LOCALE, UnknownValueError
 
 ArrowValues: TypeAlias = pa.Array | pa.ChunkedArray
 Preparation: TypeAlias = Callable[[ArrowValues], ArrowValues]
@@ -61,9 +61,8 @@ def converted(
         if len(rest):
             problem = f"{show(rest[0].as_py())} in {name} as {after}"
             message = f"the locale {locale} is not known, and storing {problem} depends on it"
-            option = Option("locale")
-            hint = f"give it with {option}"
-            raise InputError(message, code="unknown-locale", hint=hint, option=option)
+            error = UnknownValueError(f"Locale {locale}", NO_LOCALE)
+            raise error.amended(message=message, code="unknown-locale")
         return values
 
     return refuse_the_rest, cast(name, before, after, "en-US")

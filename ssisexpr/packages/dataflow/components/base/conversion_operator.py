@@ -8,7 +8,7 @@ import pyarrow as pa
 from .....expression import Expression
 from .....transforms import DataConversion
 from ....dtsx.flow_model import Column, Port
-from .algebra import Value
+from .algebra import ColumnValue
 from .casts import Preparation, unchanged
 from .kind import Operator
 from .rows import Emitted, ErrorOutput, key, renamed, tracing
@@ -26,9 +26,9 @@ class ColumnConversion:
     is_fast: bool = False  # FastParse
 
     @property
-    def value(self) -> Value:
+    def value(self) -> ColumnValue:
         is_prepared = self.prepare is not unchanged
-        return Value(
+        return ColumnValue(
             {self.name: self.source},
             self.reader,
             self.on_error,

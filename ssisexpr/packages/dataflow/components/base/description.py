@@ -14,10 +14,10 @@ import pyarrow as pa
 from .....connectors import Address, Sink, Source
 from .....dtypes import SsisType
 from .....dtypes.arrow import exact_arrow
-from ....dtsx.flow_model import Column, Component, Part, Port
+from ....dtsx.flow_model import Column, Component, FlowObject, Port
 from ....resources.databases.sessions import TableTypes
 from ....resources.datasets.dataset import Dataset
-from ....resources.datasets.memory import FrameSource, Nowhere
+from ....resources.datasets.memory import FrameSource, NullSink
 from ....resources.environment import Environment
 from .algebra import Operation
 from .formulas import Formula
@@ -55,8 +55,8 @@ class Read:
     keys: tuple[str, ...] = ()  # those of its columns that rows are matched with
 
     @property
-    def is_foreign(self) -> bool:
-        """Whether only another maker's code can read them."""
+    def is_third_party(self) -> bool:
+        """Whether only third-party code can read them."""
         return type(self.dataset) is Dataset
 
     def given(self, environment: Environment) -> Address | None:
@@ -78,7 +78,7 @@ class Read:
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenColumn:
     """One column that is written."""
 
     name: str  # outside the flow
@@ -92,8 +92,8 @@ class Write:
 
     component: Component
     dataset: Dataset
-    columns: tuple[Written, ...]
-    is_foreign: bool = False  # whether only another maker's code knows what it does with them
+    columns: tuple[WrittenColumn, ...]
+    is_third_party: bool = False  # whether only third-party code knows what it does with them
 
     @property
     def schema(self) -> pa.Schema:
@@ -109,16 +109,16 @@ class Write:
 
     def column_types(self, environment: Environment) -> TableTypes | None:
         """Those of the table that the rows go to, if they go to one that exists."""
-        if environment.divert:
-            return environment.divert.column_types(self.component, environment)
+        if environment.overrides:
+            return environment.overrides.column_types(self.component, environment)
         return self.dataset.column_types(environment)
 
     def open(self, environment: Environment) -> Sink:
-        if environment.divert:
+        if environment.overrides:
             types = {column.name: column.type for column in self.columns}
-            return environment.divert.open(self.component, types, environment)
-        if self.is_idle and self.is_foreign:  # a dead end
-            return Nowhere("", self.schema)
+            return environment.overrides.open(self.component, types, environment)
+        if self.is_idle and self.is_third_party:  # a dead end
+            return NullSink("", self.schema)
         return self.dataset.create(environment, self.schema)
 
 
@@ -134,8 +134,8 @@ class Description:
     assigns: tuple[str, ...] = ()  # variables, when the flow ends
     settings: Mapping[str, str] = field(default_factory=dict)  # in users' words, secrets masked
     copies_rows: bool = False  # no row is lost where one of its outputs leads nowhere
-    needs_function: bool = False
+    needs_replacement: bool = False
     operation: Operation | None = None  # None where a query could not do its work
     catches: tuple[Port, ...] = ()  # besides an error output, those for the rows left over
-    ordered: tuple[Part, ...] = ()  # the ports or columns whose order in the file counts
+    ordered: tuple[FlowObject, ...] = ()  # the ports or columns whose order in the file counts
     code: str = ""  # a script's source, with its secrets masked

@@ -12,7 +12,7 @@ from .....limits import MIB
 from ....dtsx.flow_model import Column, Port
 from ....resources.datasets.dataset import Dataset
 from ....resources.environment import Environment
-from .description import Write, Written
+from .description import Write, WrittenColumn
 from .kind import ComponentKind, Operator
 from .rows import Emitted, failed_row, held, key, type_of
 from .saved import SavedComponent
@@ -47,7 +47,7 @@ def named_write(
     columns = []
     for column, name in named:
         distinct = name if uses[name] == 1 else f"{column.component_name}.{column.name}"
-        columns.append(Written(distinct, type_of(column), column))
+        columns.append(WrittenColumn(distinct, type_of(column), column))
     return Write(saved.component, dataset, tuple(columns))
 
 

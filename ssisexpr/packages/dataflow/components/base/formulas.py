@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from .....expression import Expression
-from ....dtsx.flow_model import Column, Part
-from .algebra import Value
+from ....dtsx.flow_model import Column, FlowObject
+from .algebra import ColumnValue
 from .rows import key
 
 
 @dataclass(frozen=True)
 class Formula:
-    part: Part  # the column or output that holds it
+    part: FlowObject  # the column or output that holds it
     shown: str  # its text, with secrets masked
     columns: Mapping[str, Column]  # those that it reads, by their names in it
     variables: tuple[str, ...]
@@ -24,8 +24,8 @@ class Formula:
         return self.compiled
 
     @property
-    def value(self) -> Value:
-        return Value(self.columns, self.compiled, self.part.on_error, self.part.on_truncation)
+    def value(self) -> ColumnValue:
+        return ColumnValue(self.columns, self.compiled, self.part.on_error, self.part.on_truncation)
 
 
 def names_read(formulas: Iterable[Formula]) -> dict[str, str]:

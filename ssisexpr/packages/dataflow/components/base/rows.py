@@ -15,8 +15,8 @@ from .....dtypes.arrow import exact_arrow
 from .....errors import Error, EvaluationError, Span, UnsupportedError
 from .....expression import Expression
 from .....faults import Fault
-from ....dtsx.flow_model import Column, Part, Port
-from .algebra import Value, Values
+from ....dtsx.flow_model import Column, FlowObject, Port
+from .algebra import ColumnValue, ColumnValues
 from .casts import cast
 
 Emitted = Iterable[tuple[Port, pa.Table]]
@@ -67,7 +67,7 @@ def held(names: Iterable[str], rows: pa.Table) -> pa.Table:
     return without_origin(rows.select([name for name in names if name != ORIGIN]))
 
 
-def dispositions(parts: Mapping[str, Part]) -> dict[str, Any]:
+def dispositions(parts: Mapping[str, FlowObject]) -> dict[str, Any]:
     """The keyword arguments that give a transformation each named part's dispositions."""
     return {
         "on_error": {name: part.on_error for name, part in parts.items()},
@@ -126,8 +126,8 @@ class ColumnCopy:
             return conversion.evaluate({"value": values})
 
 
-def values_of(copies: Iterable[ColumnCopy]) -> Values:
-    return {copy.target: Value({"value": copy.source}, copy.conversion) for copy in copies}
+def values_of(copies: Iterable[ColumnCopy]) -> ColumnValues:
+    return {copy.target: ColumnValue({"value": copy.source}, copy.conversion) for copy in copies}
 
 
 def copied(copies: Iterable[ColumnCopy], rows: pa.Table) -> pa.Table:

@@ -7,8 +7,8 @@ from typing import TypeVar
 from .....dtypes.types import T
 from .....errors import CompileError, Error, UnsupportedError
 from ....dtsx.document import is_true, number
-from ....dtsx.flow_model import Column, Component, Part, Port, lineage_in
-from ....dtsx.model import Task, Use
+from ....dtsx.flow_model import Column, Component, FlowObject, Port, lineage_in
+from ....dtsx.model import ExpressionKind, Task
 from ....variables.analysis import masked
 from ....variables.package_expression import PackageExpression
 from ....variables.store import ConnectionManager, PropertyValue, Variables
@@ -33,7 +33,7 @@ class SavedComponent:
         self.outputs = tuple(component.normal_outputs)
         self.refusals: list[Error] = []
         self.needed: list[PropertyValue] = []  # the values that a run of it depends on
-        self.words: dict[tuple[Part, str], str] = {}  # what the codes of properties stand for
+        self.words: dict[tuple[FlowObject, str], str] = {}  # what the codes of properties stand for
         self._arriving = {port: self.flow.arriving(port) for port in component.inputs}
 
     def refuse(self, problem: str, hint: str | None = None) -> None:
@@ -45,26 +45,26 @@ class SavedComponent:
     def has(self, name: str) -> bool:
         return name.lower() in self.component.properties
 
-    def value(self, name: str, part: Part | None = None) -> PropertyValue:
+    def value(self, name: str, part: FlowObject | None = None) -> PropertyValue:
         """A property of the component or of one of its parts, which a run may not need."""
         saved = (part or self.component).properties.get(name.lower(), "")
         path = f"{part.name}.{name}" if part else name
         return self.variables.property_of(self.component, path, saved)
 
-    def setting(self, name: str, part: Part | None = None) -> str:
+    def setting(self, name: str, part: FlowObject | None = None) -> str:
         """A property that every run needs."""
         if (value := self.value(name, part)).is_computed:
             self._need(value)
         return value.text
 
-    def flag(self, name: str, part: Part | None = None) -> bool:
+    def flag(self, name: str, part: FlowObject | None = None) -> bool:
         return is_true(self.setting(name, part))
 
-    def number(self, name: str, part: Part | None = None, default: int = 0) -> int:
+    def number(self, name: str, part: FlowObject | None = None, default: int = 0) -> int:
         return number(self.setting(name, part), default)
 
     def choice(
-        self, name: str, choices: Sequence[Choice], part: Part | None = None, default: int = 0
+        self, name: str, choices: Sequence[Choice], part: FlowObject | None = None, default: int = 0
     ) -> Choice:
         """What a property's number stands for."""
         if (code := self.number(name, part, default)) not in range(len(choices)):
@@ -162,20 +162,22 @@ class SavedComponent:
 
     # Expressions
 
-    def formula(self, part: Part) -> Formula:
+    def formula(self, part: FlowObject) -> Formula:
         """The expression of a derived column or of a split's output."""
-        if (site := self.package.saved.site(part)) is None:
+        if (location := self.package.saved.location(part)) is None:
             raise UnsupportedError(f"it has no expression for {part.name}")
         text, masker = None, self.package.masker
         for name in ("Expression", "FriendlyExpression"):
-            path = f"{site.names[-1]}.{name}"
-            if (value := self.variables.property_of(self.component, path, site.stored)).is_computed:
+            path = f"{location.names[-1]}.{name}"
+            if (
+                value := self.variables.property_of(self.component, path, location.stored)
+            ).is_computed:
                 self._need(value)
                 text = value.text
-        analysis = self.variables.analyse(site, text)
+        analysis = self.variables.analyse(location, text)
         problem, compiled = analysis.problem(masker), analysis.expression
-        if compiled and site.use is Use.CONDITION and compiled.type.id is not T.BOOL:
-            error = CompileError(analysis.source, [analysis.not_boolean()], site.place)
+        if compiled and location.use is ExpressionKind.CONDITION and compiled.type.id is not T.BOOL:
+            error = CompileError(analysis.source, [analysis.not_boolean()], location.place)
             problem = masked(error, masker)
         self._need(PropertyValue(None, "", problem, analysis.unknown, analysis.rests_on))
         listed = PackageExpression(analysis, masker)

@@ -2,8 +2,8 @@
 
 import re
 
-from ....resources.databases.sessions import Loading
-from ....resources.datasets.database import Query, Table
+from ....resources.databases.sessions import LoadOptions
+from ....resources.datasets.database import DatabaseQuery, DatabaseTable
 from ....resources.datasets.dataset import Dataset
 from ....resources.datasets.workbook import Workbook, is_workbook
 from ....variables.store import PropertyValue
@@ -13,7 +13,7 @@ _TABLE_SETTINGS = ("TableOrViewName", "TableName", "BulkInsertTableName")
 _OLE_DB_SETTINGS = ("OpenRowset", "OpenRowsetVariable", "SqlCommandVariable")
 
 
-def saved_dataset(saved: SavedComponent, loading: Loading | None = None) -> Dataset:
+def saved_dataset(saved: SavedComponent, loading: LoadOptions | None = None) -> Dataset:
     """The dataset that the usual properties of OLE DB, ADO.NET and ODBC components name."""
     connection, mode = saved.connection(), saved.number("AccessMode", default=-1)
     table = next((name for name in _TABLE_SETTINGS if saved.has(name)), None)
@@ -32,18 +32,20 @@ def saved_dataset(saved: SavedComponent, loading: Loading | None = None) -> Data
 
 
 def table_dataset(
-    saved: SavedComponent, name: PropertyValue, loading: Loading | None = None
+    saved: SavedComponent, name: PropertyValue, loading: LoadOptions | None = None
 ) -> Dataset:
-    return _workbook_if_excel(saved, Table(saved.connection(), name, loading or Loading()))
+    return _workbook_if_excel(
+        saved, DatabaseTable(saved.connection(), name, loading or LoadOptions())
+    )
 
 
 def query_dataset(saved: SavedComponent, sql: PropertyValue) -> Dataset:
     mapped = re.findall(r'"([^"]*)",([^;]+);', saved.setting("ParameterMapping"))
     parameters = tuple((marker, saved.variable(variable)) for marker, variable in mapped)
-    return _workbook_if_excel(saved, Query(saved.connection(), sql, parameters))
+    return _workbook_if_excel(saved, DatabaseQuery(saved.connection(), sql, parameters))
 
 
-def _workbook_if_excel(saved: SavedComponent, part: Table | Query) -> Dataset:
+def _workbook_if_excel(saved: SavedComponent, part: DatabaseTable | DatabaseQuery) -> Dataset:
     connection, component = part.connection, saved.component
     if component.kind.startswith("Excel") or (connection and is_workbook(connection)):
         ports = component.inputs + component.outputs

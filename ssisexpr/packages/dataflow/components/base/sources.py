@@ -21,12 +21,12 @@ from .....expression import Expression
 from .....frames.arrow import whole
 from .....transforms import DataConversion
 from ....dtsx.flow_model import Column, Port, distinct_names
-from ....resources.datasets.database import InDatabase
+from ....resources.datasets.database import DatabaseDataset
 from ....resources.datasets.dataset import Dataset
 from ....resources.datasets.memory import FrameSource
 from ....resources.environment import Environment
 from ....variables.references import lineages_in
-from .algebra import Scan, Value
+from .algebra import ColumnValue, Scan
 from .casts import TEXT, TEXTS, ArrowValues, Preparation, cast, converted, supplied
 from .conversion_operator import ColumnConversion
 from .description import Description, Origin, Read
@@ -69,7 +69,7 @@ class SourceOutput:
         return cls(port, Read(name, "source", dataset, types, own_names), errors, saved.locale)
 
     @property
-    def retyped(self) -> dict[Column, Value]:
+    def retyped(self) -> dict[Column, ColumnValue]:
         """The columns whose type the author changed, so that SSIS converts what it is given."""
         values = {}
         for column in self.port.columns:
@@ -79,7 +79,7 @@ class SourceOutput:
                 try:
                     steps = converted("value", given, target, self.locale)
                 except CompileError:
-                    values[column] = Value({"value": outer}, rests_on="no cast that SSIS has")
+                    values[column] = ColumnValue({"value": outer}, rests_on="no cast that SSIS has")
                 else:
                     on_failure = column.on_error, column.on_truncation
                     values[column] = ColumnConversion("value", outer, *steps, *on_failure, 0).value
@@ -174,7 +174,7 @@ class OutputReader:
         has_more = pa.types.is_floating(found) or getattr(found, "scale", 0) > places
         given = self.environment.sources.get(read.name)
         is_query = given is None or (isinstance(given, Address) and given.kind == "database")
-        if places < 0 or not (has_more and is_query and isinstance(read.dataset, InDatabase)):
+        if places < 0 or not (has_more and is_query and isinstance(read.dataset, DatabaseDataset)):
             return prepare
 
         note = self.environment.note
@@ -257,9 +257,9 @@ def columns_in_use(environment: Environment) -> set[Column]:
     assert task.flow
     inputs = (port for component in task.flow.components for port in component.inputs)
     lineages = {column.lineage for port in inputs for column in port.columns}
-    for site in environment.package.saved.sites:
-        if site.task is task:
-            lineages.update(lineages_in(site.stored))
+    for location in environment.package.saved.locations:
+        if location.task is task:
+            lineages.update(lineages_in(location.stored))
     made = task.flow.columns.values()
     named = {(column.component_name, column.name) for column in made if column.lineage in lineages}
     return {column for column in made if (column.component_name, column.name) in named}

@@ -13,7 +13,7 @@ def shares(rows: int, threads: int, least: int) -> list[int]:
     return [*(rows * share // count // 8 * 8 for share in range(count)), rows]
 
 
-class Crew:
+class ThreadPool:
     """One thread for each task. The first is the caller's, where Ctrl-C is seen.
 
     No job outlives the `with` block, since jobs write to buffers that the caller owns.

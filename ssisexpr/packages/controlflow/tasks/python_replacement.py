@@ -7,10 +7,10 @@ from typing import Self
 
 from ....errors import UsageError
 from ....options import Option
-from ...scripting.replacements import FunctionContext, call
+from ...scripting.replacements import ReplacementContext, call
 from ...variables.store import TaskVariables
-from .base.description import Code, TaskDescription
-from .base.kind import TaskEnvironment, TaskKind, Work
+from .base.description import ScriptCode, TaskDescription
+from .base.kind import TaskEnvironment, TaskKind, TaskOutcome
 from .base.saved import SavedTask
 
 # The settings that say most of a script, of Execute Process and of FTP, with their saved names
@@ -28,11 +28,11 @@ _MAIN_FILE = re.compile(r"scriptmain\.(cs|vb|vsaitem)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class UserFunction(TaskKind):
+class PythonReplacement(TaskKind):
     settings: Mapping[str, str]
     uses: tuple[str, ...]
     assigns: tuple[str, ...]
-    code: Code | None
+    code: ScriptCode | None
 
     @classmethod
     def read(cls, saved: SavedTask) -> Self:
@@ -52,22 +52,26 @@ class UserFunction(TaskKind):
 
     def describe(self) -> TaskDescription:
         return TaskDescription(
-            self.settings, uses=self.uses, assigns=self.assigns, code=self.code, needs_function=True
+            self.settings,
+            uses=self.uses,
+            assigns=self.assigns,
+            code=self.code,
+            needs_replacement=True,
         )
 
-    def start(self, environment: TaskEnvironment) -> Work:
+    def start(self, environment: TaskEnvironment) -> TaskOutcome:
         task = environment.task
         if (function := environment.find_replacement(task.place)) is None:
             raise UsageError(f"it needs a function in {Option('scripts')}", code="not-supplied")
         variables = TaskVariables(environment.variables, task)
-        call(function, FunctionContext(task.name, task.place, variables))
-        return Work()
+        call(function, ReplacementContext(task.name, task.place, variables))
+        return TaskOutcome()
 
 
-def _code(saved: SavedTask) -> Code | None:
+def _code(saved: SavedTask) -> ScriptCode | None:
     data = saved.task.data
     if data is None or data.name != "ScriptProject":
         return None
     items = (item for item in data.children if _MAIN_FILE.search(item.plain().get("Name", "")))
     source = next((item.text for item in items), "")
-    return Code(saved.saved.get("Language", "CSharp"), saved.package.masker.text(source))
+    return ScriptCode(saved.saved.get("Language", "CSharp"), saved.package.masker.text(source))

@@ -4,32 +4,42 @@ import re
 from collections.abc import Iterator, Sequence
 
 from .document import DTS, Element, is_true
-from .flow_model import Component, Flow, Part
-from .model import Connection, Owner, Site, Task, Use
+from .flow_model import Component, Flow, FlowObject
+from .model import Connection, ExpressionKind, ExpressionLocation, Owner, Task
 
 _LOOP_SETTINGS = {
-    "InitExpression": Use.LOOP_STEP,
-    "EvalExpression": Use.LOOP_TEST,
-    "AssignExpression": Use.LOOP_STEP,
+    "InitExpression": ExpressionKind.LOOP_STEP,
+    "EvalExpression": ExpressionKind.LOOP_TEST,
+    "AssignExpression": ExpressionKind.LOOP_STEP,
 }
 
 
-def find_sites(
+def find_locations(
     root: Task, connections: Sequence[Connection], file: str, data: bytes
-) -> tuple[Site, ...]:
+) -> tuple[ExpressionLocation, ...]:
     """Every expression in force. `data` is the file's bytes, in which their lines are found."""
-    sites = [site for task in root.walk() for site in _of_task(task, file, data)]
+    locations = [location for task in root.walk() for location in _of_task(task, file, data)]
     for connection in connections:
         names = ("Connections", connection.name)
-        sites += _of_properties(connection.xml, connection, connection.file, root, names)
-    return tuple(sorted(sites, key=lambda site: (0, site.line) if site.file == file else (1, 0)))
+        locations += _of_properties(connection.xml, connection, connection.file, root, names)
+    return tuple(
+        sorted(
+            locations, key=lambda location: (0, location.line) if location.file == file else (1, 0)
+        )
+    )
 
 
-def _of_task(task: Task, file: str, data: bytes) -> Iterator[Site]:
-    def saved_in(use: Use, xml: Element, owner: Owner, setting: str, *names: str) -> list[Site]:
+def _of_task(task: Task, file: str, data: bytes) -> Iterator[ExpressionLocation]:
+    def saved_in(
+        use: ExpressionKind, xml: Element, owner: Owner, setting: str, *names: str
+    ) -> list[ExpressionLocation]:
         if not (text := xml.settings().get(setting, "")).strip():
             return []
-        return [Site(use, text, file, xml.line_of(setting, data), task, names, owner, setting)]
+        return [
+            ExpressionLocation(
+                use, text, file, xml.line_of(setting, data), task, names, owner, setting
+            )
+        ]
 
     yield from _of_properties(task.xml, task, file, task, ())
     for setting in _LOOP_SETTINGS.keys() & task.settings.keys():
@@ -37,7 +47,7 @@ def _of_task(task: Task, file: str, data: bytes) -> Iterator[Site]:
     for name, variable in task.variables.items():
         assert variable.xml
         if is_true(variable.xml.settings().get("EvaluateAsExpression")):
-            yield from saved_in(Use.VARIABLE, variable.xml, variable, "Expression", name)
+            yield from saved_in(ExpressionKind.VARIABLE, variable.xml, variable, "Expression", name)
         yield from _of_properties(variable.xml, variable, file, task, (name,))
     if enumerator := task.enumerator:
         yield from _of_properties(enumerator.xml, enumerator, file, task, ("Enumerator",))
@@ -46,10 +56,10 @@ def _of_task(task: Task, file: str, data: bytes) -> Iterator[Site]:
         yield from _of_properties(provider, None, file, task, names)
     for link in task.constraints:
         if link.test != "outcome":
-            yield from saved_in(Use.CONSTRAINT, link.xml, link, "Expression", link.name)
+            yield from saved_in(ExpressionKind.CONSTRAINT, link.xml, link, "Expression", link.name)
         yield from _of_properties(link.xml, link, file, task, (link.name,))
     if task.data and task.data.name == "ExpressionTask":
-        yield from saved_in(Use.TASK, task.data, task, "Expression")
+        yield from saved_in(ExpressionKind.TASK, task.data, task, "Expression")
     if task.flow:
         for component in task.flow.components:
             yield from _of_component(component, task, file)
@@ -57,14 +67,16 @@ def _of_task(task: Task, file: str, data: bytes) -> Iterator[Site]:
 
 def _of_properties(
     xml: Element, owner: Owner | None, file: str, task: Task, names: tuple[str, ...]
-) -> Iterator[Site]:
+) -> Iterator[ExpressionLocation]:
     for found in xml.all(DTS + "PropertyExpression"):
         if found.text.strip():
             name = found.attributes.get(DTS + "Name", "")
             target = component_property(task.flow, name) if owner is task and task.flow else None
             holder, setting = target or (owner, name)
             path = (*names, name)
-            yield Site(Use.PROPERTY, found.text, file, found.line, task, path, holder, setting)
+            yield ExpressionLocation(
+                ExpressionKind.PROPERTY, found.text, file, found.line, task, path, holder, setting
+            )
 
 
 def component_property(flow: Flow, name: str) -> tuple[Component, str] | None:
@@ -74,16 +86,18 @@ def component_property(flow: Flow, name: str) -> tuple[Component, str] | None:
     return (component, ".".join(rest[-2:])) if component and rest else None
 
 
-def _of_component(component: Component, task: Task, file: str) -> Iterator[Site]:
+def _of_component(component: Component, task: Task, file: str) -> Iterator[ExpressionLocation]:
     assert task.flow
-    holders: list[tuple[Use, Part]] = []
+    holders: list[tuple[ExpressionKind, FlowObject]] = []
     if component.kind == "ConditionalSplit":
-        holders += [(Use.CONDITION, output) for output in component.normal_outputs]
+        holders += [(ExpressionKind.CONDITION, output) for output in component.normal_outputs]
     elif component.kind == "DerivedColumn":
         for port in component.inputs:
-            holders += [(Use.COLUMN, column) for column in port.columns if column.writable]
+            holders += [
+                (ExpressionKind.COLUMN, column) for column in port.columns if column.writable
+            ]
         for port in component.normal_outputs:
-            holders += [(Use.COLUMN, column) for column in port.columns]
+            holders += [(ExpressionKind.COLUMN, column) for column in port.columns]
     for use, part in holders:
         stored = part.properties.get("expression", "")
         if not (text := part.properties.get("friendlyexpression", "")).strip():
@@ -93,6 +107,6 @@ def _of_component(component: Component, task: Task, file: str) -> Iterator[Site]
             made = task.flow.columns.get(getattr(part, "lineage", ""))
             names = (component.name, part.name or (made.name if made else part.id))
             stored = stored if stored.strip() else text
-            yield Site(
+            yield ExpressionLocation(
                 use, text, file, part.line, task, names, part, "Expression", stored, component
             )

@@ -17,7 +17,7 @@ from ....frames.kinds import as_frame
 from ....options import Option
 from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.environment import Environment
-from ...scripting.replacements import FunctionContext, call
+from ...scripting.replacements import ReplacementContext, call
 from ...variables.store import TaskVariables
 from .base.casts import ArrowValues, supplied
 from .base.description import Description, Origin
@@ -28,7 +28,7 @@ from .base.sources import columns_in_use
 
 
 @dataclass(frozen=True)
-class UserFunction(ComponentKind):
+class PythonReplacement(ComponentKind):
     name: str
     place: str
     inputs: Mapping[Port, tuple[Column, ...]]  # every column that reaches each
@@ -61,7 +61,7 @@ class UserFunction(ComponentKind):
         made = [column for output in self.outputs for column in output.columns]
         origin = Origin(self.listed_columns, how=f'the code of "{self.name}"', is_known=False)
         origins = dict.fromkeys([*self.writable, *made], origin)
-        return Description(origins, assigns=self.assigns, needs_function=True)
+        return Description(origins, assigns=self.assigns, needs_replacement=True)
 
     def start(self, environment: Environment) -> Operator:
         if self.is_synchronous:
@@ -70,14 +70,14 @@ class UserFunction(ComponentKind):
 
 
 class _ReplacementOperator(Operator):
-    def __init__(self, kind: UserFunction, environment: Environment) -> None:
+    def __init__(self, kind: PythonReplacement, environment: Environment) -> None:
         function = environment.find_replacement(kind.place)
         if function is None:
             raise UsageError(f"it needs a function in {Option('scripts')}", code="not-supplied")
         variables = TaskVariables(environment.variables, environment.task)
         self.kind, self.environment = kind, environment
         self._function = function
-        self._context = FunctionContext(kind.name, kind.place, variables)
+        self._context = ReplacementContext(kind.name, kind.place, variables)
 
     def call(self, rows: object) -> Any:
         return call(self._function, rows, self._context)
@@ -149,7 +149,7 @@ class _SynchronousOperator(_ReplacementOperator):
 
 
 class _AsynchronousOperator(_ReplacementOperator):
-    def __init__(self, kind: UserFunction, environment: Environment) -> None:
+    def __init__(self, kind: PythonReplacement, environment: Environment) -> None:
         super().__init__(kind, environment)
         self._held = {port: [empty_table(columns)] for port, columns in kind.inputs.items()}
 
