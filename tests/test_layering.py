@@ -31,8 +31,15 @@ LAYERS = [
 ]
 LAYER_OF = {name: number for number, names in enumerate(LAYERS) for name in names}
 PACKAGE_LAYERS = [
-    *("dtsx", "variables", "resources", "scripting", "dataflow", "controlflow", "run"),
-    *("keywords", "package", "__init__"),
+    "dtsx",
+    "variables",
+    "resources",
+    "scripting",
+    "dataflow",
+    "controlflow",
+    "run",
+    "package",
+    "__init__",
 ]
 
 

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 
-from ..errors import InputError, show
+from ..errors import InputError, UsageError, show
+from ..options import Option
 from .source import Notify
 
 
@@ -74,3 +75,13 @@ def counted(count: int, noun: str) -> str:
 
 def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def bad_name(
+    option: str, name: str, problem: str, choices: Collection[str], *, code: str
+) -> UsageError:
+    """An option names something that is missing, or that could be several things."""
+    message = f"{Option(option)} names {show(name)}, {problem}"
+    lead = "name one of" if code == "which-table" else "it has"
+    hint = f"{lead} {listed(list(choices))}" if choices else None
+    return UsageError(message, code=code, hint=hint, subject=name)

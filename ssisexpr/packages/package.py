@@ -3,33 +3,49 @@
 from __future__ import annotations
 
 import datetime as dt
+import inspect
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeVar
 
 from ..errors import Error, UsageError
 from .dtsx.isolation import UnreadableFile, isolated
 from .dtsx.project import Project, find_packages
-from .keywords import checking_keywords
-from .resources.events import Listener
-from .run.options import FilePath, GivenRows, InitScripts, RunOptions
-from .scripting.replacements import Scripts
 from .variables.loaded_package import LoadedPackage
 
 if TYPE_CHECKING:
     from ..tsql import Database
+    from .resources.events import Listener
+    from .run.options import FilePath, GivenRows, InitScripts, RunOptions
     from .run.single_flow import FlowResult
     from .run.whole_package import PackageResult
+    from .scripting.replacements import Scripts
 
 Result = TypeVar("Result")
+Arguments = ParamSpec("Arguments")
+
+
+def _checking_keywords(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """An unknown keyword, or a value of the wrong type, is a UsageError that names it."""
+
+    @wraps(method)
+    def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        from .run.keywords import check_keywords
+
+        names = inspect.signature(method).parameters
+        check_keywords(method, keywords | dict(zip(names, arguments, strict=False)))
+        return method(*arguments, **keywords)
+
+    return checked
 
 
 class Package(LoadedPackage):
     """A .dtsx file, with its project's parameters and connections. No run changes it."""
 
-    @checking_keywords
+    @_checking_keywords
     def run(
         self,
         flow: str | None = None,
@@ -68,7 +84,7 @@ class Package(LoadedPackage):
 
         return run_flow(self, flow, options, listener)
 
-    @checking_keywords
+    @_checking_keywords
     def execute(
         self,
         *,
@@ -118,6 +134,8 @@ class Package(LoadedPackage):
 
 
 def _options(arguments: Mapping[str, Any], *others: str) -> RunOptions:
+    from .run.options import RunOptions
+
     given = {k: v for k, v in arguments.items() if k not in ("self", "listener", *others)}
     return RunOptions.of(**given, returns_rows=True)
 

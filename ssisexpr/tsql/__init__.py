@@ -11,33 +11,40 @@ Each layer imports only from those before it:
     inspection, session, database what callers use
 """
 
-from .database import Database, fields_for
-from .inspection import Inspection, inspect
-from .runtime.calls import ManyOutcome, Outcome, Parameter
-from .runtime.loading import Refusal
-from .runtime.state import Result
-from .schema import Field, ObjectName, Use
-from .scripts import read_script
-from .session import Session, Transaction
-from .syntax.texts import parse_name
-from .types import SqlType
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = [
-    "Database",
-    "Field",
-    "Inspection",
-    "ManyOutcome",
-    "ObjectName",
-    "Outcome",
-    "Parameter",
-    "Refusal",
-    "Result",
-    "Session",
-    "SqlType",
-    "Transaction",
-    "Use",
-    "fields_for",
-    "inspect",
-    "parse_name",
-    "read_script",
-]
+from .schema import Field as Field
+from .schema import ObjectName as ObjectName
+from .schema import Use as Use
+from .types import SqlType as SqlType
+
+if TYPE_CHECKING:
+    from .database import Database as Database
+    from .database import fields_for as fields_for
+    from .inspection import Inspection as Inspection
+    from .inspection import inspect as inspect
+    from .runtime.calls import Parameter as Parameter
+    from .scripts import read_script as read_script
+    from .session import Session as Session
+    from .session import Transaction as Transaction
+    from .syntax.texts import parse_name as parse_name
+
+# These load on first use, since a data flow on files needs none of them.
+_HOMES = {
+    "Database": "database",
+    "fields_for": "database",
+    "Inspection": "inspection",
+    "inspect": "inspection",
+    "Parameter": "runtime.calls",
+    "read_script": "scripts",
+    "Session": "session",
+    "Transaction": "session",
+    "parse_name": "syntax.texts",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import FrozenInstanceError
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pandas as pd
 import polars as pl
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 import ssisexpr
-from ssisexpr.packages.dataflow.components.registry import KINDS, load_kind
+from ssisexpr.packages.dataflow.components.registry import KINDS
 
 from .builder import Package
 
@@ -175,7 +176,11 @@ def test_a_scan_leaves_out_build_copies_and_what_is_excluded(here):
 
 
 def test_every_registered_kind_loads():
-    assert all(load_kind(entry).__name__ == entry.partition(".")[2] for entry in KINDS.values())
+    assert all(
+        resolve_name(f"ssisexpr.packages.dataflow.components.{entry}").__name__
+        == entry.partition(".")[2]
+        for entry in KINDS.values()
+    )
 
 
 def test_an_output_that_claims_columns_which_it_does_not_carry_is_refused(here):

@@ -68,7 +68,7 @@ def test_unsupported_components_are_refused_by_name(here, package):
     flow.destination("Out", flow.passing("Mine", "ManagedComponentHost", rows, **script))
     message = here.run(package, In=ROWS, status=1).stderr
     assert '"Update": it is a Fuzzy Lookup' in message
-    assert '"Mine": its kind, Script Component, needs a function' in message
+    assert '"Mine": its kind, Script Component, needs a Python replacement' in message
     assert not Path("out").exists()
     (record,) = here.json("run", package, "--dry-run")
     assert not record["runnable"]

@@ -3,8 +3,7 @@
 from collections.abc import Collection
 
 from ...checker.nullness import null_causes, outcomes_if_null
-from ...packages.dataflow.components.base.description import Origin
-from ...packages.dataflow.components.base.formulas import Formula
+from ...packages.dataflow.components.base.description import Formula, Origin
 from ...packages.dataflow.plan import PlanNode
 from ...packages.dtsx.flow_model import Column, FlowObject, Port
 from ...packages.dtsx.model import Task

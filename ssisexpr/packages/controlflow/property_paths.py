@@ -13,9 +13,9 @@ from ..dtsx.document import is_true, number
 from ..dtsx.expression_locations import component_property
 from ..dtsx.flow_model import Component
 from ..dtsx.model import Connection, DeclaredVariable, Owner, Task
-from ..variables.scopes import given_value, saved_value
 from ..variables.secret_places import is_secret_name
 from ..variables.store import Variables
+from ..variables.values import given_value, saved_value
 
 _PROPERTY = re.compile(r"(.*?)\.(?:Properties\[(.*)\]|(\w+))", re.IGNORECASE | re.DOTALL)
 _PART = re.compile(r"(.*?)\.(Variables|Parameters|Connections)\[(.*)\]", re.IGNORECASE | re.DOTALL)

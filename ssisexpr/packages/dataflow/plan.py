@@ -111,7 +111,7 @@ class Plan:
 def plan_flow(
     variables: Variables, task: Task, has_replacement: Callable[[str], object] = lambda place: False
 ) -> Plan:
-    """The flow under the variables' present values. `has_replacement` is asked of each component's path."""
+    """The flow under the variables' present values. `has_replacement` takes a path."""
     flow = task.flow
     assert flow
     ordered = flow.upstream_first()

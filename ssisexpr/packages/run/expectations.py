@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...connectors import Address, Source, find_column
-from ...connectors.names import listed
+from ...connectors.names import bad_name, listed
 from ...dtypes import SsisType
 from ...errors import InputError, UsageError, show
 from ...options import Option
@@ -83,12 +83,8 @@ class Expectations:
     @staticmethod
     def _unknown(name: str, tables: list[EmbeddedTable], files: list[str]) -> UsageError:
         names = sorted({str(table) for _, table in tables} | {path_parts(f)[-1] for f in files})
-        message = (
-            f"{Option('expect')} names {show(name)}, "
-            "but the run leaves no such embedded table or file"
-        )
-        hint = f"it leaves {listed(names)}" if names else None
-        return UsageError(message, code="unknown-table", hint=hint)
+        problem = "but the run leaves no such embedded table or file"
+        return bad_name("expect", name, problem, names, code="unknown-table")
 
     def compare_package(self) -> Iterator[RowComparison]:
         """Each name is a table's, or the last parts of a file's path."""
@@ -97,9 +93,10 @@ class Expectations:
         for name, given in self._options.expect.items():
             found = [path for path, saved in files.items() if _ends_with(saved, name)]
             if len(found) > 1:
-                message = f"{Option('expect')} names {show(name)}, which could be several files"
-                hint = f"name one of {listed([files[path] for path in found])}"
-                raise UsageError(message, code="which-table", hint=hint)
+                names = [files[path] for path in found]
+                raise bad_name(
+                    "expect", name, "which could be several files", names, code="which-table"
+                )
             with ExitStack() as cleanup:
                 if found:
                     yield self._file(name, found[0], files[found[0]], given, cleanup)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...connectors import Address, ReadOptions, WriteOptions, find_column
-from ...connectors.names import listed
+from ...connectors.names import bad_name
 from ...errors import UsageError, show
 from ...options import FOLDER, Option
 from ..scripting.replacements import Scripts
@@ -158,9 +158,8 @@ def by_known_names(
     found = {}
     for name, value in given.items():
         if (known := find_column(str(name), names)) is None:
-            hint = f"it has {listed(names)}" if names else None
-            message = f"{Option(option)} names {show(name)}, but the data flow has no such {what}"
-            raise UsageError(message, code="unknown-component", hint=hint)
+            problem = f"but the data flow has no such {what}"
+            raise bad_name(option, name, problem, names, code="unknown-component")
         if known in found:
             raise UsageError(f"{Option(option)} names {show(known)} twice", code="bad-option")
         found[known] = value

@@ -10,8 +10,8 @@ from typing import Any
 
 from ... import tsql
 from ...connectors import find_column
-from ...connectors.names import listed
-from ...errors import Error, UsageError, show
+from ...connectors.names import bad_name
+from ...errors import Error, UsageError
 from ...options import Option
 from ...signals import intercepting, uninterrupted
 from ..controlflow.configurations import PropertySetting, read_configuration_file
@@ -151,12 +151,8 @@ class PackageRun:
         names = list(dict.fromkeys([*(c.name for c in saved), *preflight.data.sql.connections]))
         for name in self.context.options.connections:
             if not find_column(name, {*names, *(each.id for each in saved)}):
-                message = (
-                    f"{Option('connections')} names {show(name)}, "
-                    "but the package has none called that"
-                )
-                hint = f"it has {listed(names)}" if names else None
-                raise UsageError(message, code="unknown-component", hint=hint)
+                problem = "but the package has none called that"
+                raise bad_name("connections", name, problem, names, code="unknown-component")
 
     def _refuse_unseen_tables(self, preflight: Preflight) -> None:
         """Scripts and rows go to the embedded server, which a connection with a URL never sees."""

@@ -35,7 +35,7 @@ class ReplacementContext:
 
 
 class Replacements:
-    """Each goes by the name of a task or component, or by the last parts of its path in the package."""
+    """Each goes by the name of a task or component, or by the last parts of its path."""
 
     def __init__(self, scripts: Scripts | None = None) -> None:
         given = _from_file(scripts) if isinstance(scripts, str | os.PathLike) else scripts or {}
@@ -123,7 +123,7 @@ def _from_file(path: str | os.PathLike[str]) -> Any:
 
 
 def matches_path(name: str, place: str, file_name: str) -> bool:
-    """Whether a name is the last parts of a path in the package, before which its package's file may stand."""
+    """Whether a name is the end of a path, which may start with its package's file."""
     return f"/{file_name}/{place}".endswith(f"/{name}")
 
 

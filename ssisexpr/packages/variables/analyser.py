@@ -21,9 +21,10 @@ from .analysis import NO_LOCALE, NO_PROJECT, NO_VALUE, Analysis, VariableValue
 from .masking import MASK, Masker
 from .references import lineages_in, variables_in, with_column_names
 from .reusable import evaluate_again
-from .scopes import Scopes, assignment_in, empty_value, saved_value, typed
+from .scopes import Scopes, assignment_in
 from .secret_flow import SecretFlow
 from .secret_places import is_secret_name
+from .values import empty_value, saved_value, typed
 
 _MOST_SUGGESTIONS = 50  # each compares a name with every variable
 

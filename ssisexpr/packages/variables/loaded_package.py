@@ -18,7 +18,8 @@ from .analyser import Analyser
 from .masking import Masker
 from .package_expression import PackageExpression
 from .references import bare_name
-from .scopes import Scopes, given_value
+from .scopes import Scopes
+from .values import given_value
 
 
 class LoadedPackage:

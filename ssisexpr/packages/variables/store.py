@@ -11,8 +11,8 @@ from ...errors import Error, EvaluationError, InputError
 from ...options import Option
 from ..dtsx.model import Connection, DeclaredVariable, ExpressionLocation, Owner, Task
 from .analysis import NO_PROJECT, NO_VALUE, Analysis, UnknownValueError, VariableValue, masked
-from .casting import as_property_text, stored_in
 from .loaded_package import LoadedPackage
+from .values import as_property_text, stored_in
 
 _CONNECTION_PARTS = ("servername", "initialcatalog", "username", "password", "excelfilepath")
 

@@ -16,9 +16,9 @@ from ...dtypes.arrow import exact_arrow
 from ...dtypes.types import INTEGERS, STRINGS, T
 from ...errors import EvaluationError
 from ...expression.built_in import column_reader
-from ...packages.keywords import check_keywords
 from ...packages.package import Package
 from ...packages.resources.events import Listener
+from ...packages.run.keywords import check_keywords
 from ...packages.run.options import RunOptions
 from ...packages.run.single_flow import run_flow
 from ...syntax.display import display

@@ -16,8 +16,8 @@ from ...dtsx.document import Element, number
 from ...dtsx.kinds import VARIANT_TYPES
 from ...dtsx.model import DeclaredVariable
 from ...resources.files.file_system import Access
-from ...variables.scopes import saved_value
 from ...variables.store import PropertyValue
+from ...variables.values import saved_value
 from .ado_data_set import later_tables
 from .base.description import FileUse, TaskDescription
 from .base.kind import TaskEnvironment

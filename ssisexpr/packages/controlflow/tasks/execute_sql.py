@@ -19,13 +19,12 @@ from ...dtsx.document import number
 from ...resources.databases.sessions import BatchResult, SqlArgument, WritableSession
 from ...resources.datasets.workbook import is_workbook, workbook_path
 from ...resources.files.file_system import Access
-from ...variables.casting import NULL_DATE
 from ...variables.store import ConnectionManager, PropertyValue
+from ...variables.values import NULL_DATE
 from .ado_data_set import keep_later_tables
 from .base.description import FileUse, SqlStatement, TaskDescription
 from .base.kind import TaskEnvironment, TaskKind, TaskOutcome
-from .base.saved import SavedTask
-from .base.texts import SourcedText
+from .base.saved import SavedTask, SourcedText
 from .sheet_sql import change_sheets, read_sheet_changes
 from .sql_bindings import Binding, read_bindings
 

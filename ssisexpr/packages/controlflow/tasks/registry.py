@@ -1,26 +1,27 @@
 """The class for each kind of task. A class loads when a package first has it."""
 
 from functools import cache
-from importlib import import_module
+from pkgutil import resolve_name
 
 from ...dtsx.model import Task
 from .base.kind import ExecutableKind
 
 KINDS = {
-    "BulkInsertTask": "bulk_insert.BulkInsert",
-    "DataFlowTask": "data_flow.DataFlow",
-    "EventHandler": "sequence.Sequence",
-    "ExecutePackageTask": "execute_package.ExecutePackage",
-    "ExecuteSQLTask": "execute_sql.ExecuteSql",
-    "ExpressionTask": "expression.ExpressionTask",
-    "FileSystemTask": "file_system.FileSystem",
-    "ForLoop": "for_loop.ForLoop",
-    "ForeachLoop": "foreach_loop.ForeachLoop",
-    "Package": "sequence.Sequence",
-    "SendMailTask": "send_mail.SendMail",
-    "SequenceContainer": "sequence.Sequence",
+    "BulkInsertTask": "bulk_insert:BulkInsert",
+    "DataFlowTask": "data_flow:DataFlow",
+    "EventHandler": "sequence:Sequence",
+    "ExecutePackageTask": "execute_package:ExecutePackage",
+    "ExecuteSQLTask": "execute_sql:ExecuteSql",
+    "ExpressionTask": "expression:ExpressionTask",
+    "FileSystemTask": "file_system:FileSystem",
+    "ForLoop": "for_loop:ForLoop",
+    "ForeachLoop": "foreach_loop:ForeachLoop",
+    "Package": "sequence:Sequence",
+    "SendMailTask": "send_mail:SendMail",
+    "SequenceContainer": "sequence:Sequence",
 }
-FUNCTION = "python_replacement.PythonReplacement"
+_resolve = cache(resolve_name)  # a loop asks on each pass
+REPLACEMENT = "python_replacement:PythonReplacement"
 
 # A task that is saved under a GUID is told by the element that holds its settings.
 _BY_ELEMENT = {"ExecutePackageTask": "ExecutePackageTask", "FileSystemData": "FileSystemTask"}
@@ -29,11 +30,6 @@ _BY_ELEMENT = {"ExecutePackageTask": "ExecutePackageTask", "FileSystemData": "Fi
 def kind_for(task: Task, *, has_replacement: bool = False) -> type[ExecutableKind]:
     """One that is not listed needs a Python replacement."""
     name = _BY_ELEMENT.get(task.data.name, "") if task.kind == "Task" and task.data else task.kind
-    return load_kind(FUNCTION if has_replacement else KINDS.get(name, FUNCTION))
-
-
-@cache
-def load_kind(entry: str) -> type[ExecutableKind]:
-    module, _, name = entry.partition(".")
-    kind: type[ExecutableKind] = getattr(import_module(f".{module}", __package__), name)
+    entry = REPLACEMENT if has_replacement else KINDS.get(name, REPLACEMENT)
+    kind: type[ExecutableKind] = _resolve(f"{__package__}.{entry}")
     return kind

@@ -15,8 +15,7 @@ from ...resources.files.file_system import Access
 from ...variables.store import PropertyValue
 from .base.description import FileUse, TaskDescription
 from .base.kind import TaskEnvironment, TaskKind, TaskOutcome
-from .base.saved import SavedTask
-from .base.texts import SourcedText
+from .base.saved import SavedTask, SourcedText
 
 _HEADERS = {
     "From": ("FromLine", "From"),

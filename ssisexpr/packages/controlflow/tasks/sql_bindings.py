@@ -12,8 +12,8 @@ from ....errors import Error, InputError, UnsupportedError
 from ...dtsx.document import Element, number
 from ...resources.databases.sessions import SqlArgument
 from ...resources.environment import Environment
-from ...variables.casting import converted
 from ...variables.store import ConnectionManager
+from ...variables.values import converted
 from .base.saved import SavedTask
 
 

@@ -16,8 +16,7 @@ from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.environment import Environment
 from .base.casts import TEXT, TEXTS, ArrowValues, Preparation, cast
 from .base.conversion_operator import ColumnConversion, ConversionOperator
-from .base.description import Description, Origin
-from .base.formulas import inverted
+from .base.description import Description, Origin, inverted
 from .base.kind import ComponentKind, Operator
 from .base.rows import ErrorOutput, type_of
 from .base.saved import SavedComponent

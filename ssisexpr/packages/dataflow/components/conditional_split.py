@@ -11,8 +11,7 @@ from ....errors import UnsupportedError
 from ...dtsx.flow_model import Port
 from ...resources.environment import Environment
 from .base import algebra
-from .base.description import Description
-from .base.formulas import Formula, inverted, names_read
+from .base.description import Description, Formula, inverted, names_read
 from .base.kind import ComponentKind, Operator
 from .base.rows import Emitted, ErrorOutput, dispositions, renamed, tracing
 from .base.saved import SavedComponent

@@ -10,8 +10,7 @@ from .... import transforms
 from ...dtsx.flow_model import Column, Port
 from ...resources.environment import Environment
 from .base.algebra import Compute
-from .base.description import Description, Origin
-from .base.formulas import Formula, inverted, names_read
+from .base.description import Description, Formula, Origin, inverted, names_read
 from .base.kind import ComponentKind, Operator
 from .base.rows import (
     Emitted,

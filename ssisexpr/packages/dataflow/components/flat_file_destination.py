@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from ...resources.datasets.flat_file import TextFile
-from ...resources.datasets.flat_output import TextOutput
+from ...resources.datasets.flat_file import TextFile, TextOutput
 from .base.algebra import Store
 from .base.description import Description
 from .base.destinations import Destination, plain_write

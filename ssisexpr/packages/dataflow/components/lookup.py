@@ -17,8 +17,7 @@ from ...resources.environment import Environment
 from .base import algebra
 from .base.algebra import ColumnValue
 from .base.casts import TEXT, TEXTS, cast
-from .base.description import Description, Origin, Read
-from .base.formulas import inverted
+from .base.description import Description, Origin, Read, inverted
 from .base.kind import ComponentKind, Operator
 from .base.rows import Emitted, ErrorOutput, dispositions, key, renamed, tracing, type_of
 from .base.saved import SavedComponent

@@ -13,8 +13,7 @@ from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.environment import Environment
 from .base import algebra
 from .base.casts import TEXT, converted
-from .base.description import Description, Origin, origins_of
-from .base.formulas import inverted
+from .base.description import Description, Origin, inverted, origins_of
 from .base.kind import ComponentKind, Operator
 from .base.rows import (
     ColumnCopy,

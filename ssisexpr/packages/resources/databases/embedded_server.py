@@ -14,7 +14,7 @@ from ....connectors import Notify
 from ....dtypes import SsisType
 from ....errors import Error, UsageError
 from ....options import INPUT, SQL_FILE, Option
-from ....tsql import Field, Inspection, ObjectName, SqlType, Use
+from ....tsql import Field, ObjectName, SqlType, Use
 from ....tsql.types import Family
 from .sessions import TableTypes
 
@@ -51,7 +51,7 @@ class EmbeddedServer:
         self._saved: dict[Key, _Saved] = {}
         self._results: dict[Key, dict[str, Field]] = {}  # of the queries that read each table
         self._seen: set[Key] = set()  # tables that have existed, and so are not assumed again
-        self._inspections: dict[tuple[str, str], Inspection] = {}
+        self._inspections: dict[tuple[str, str], tsql.Inspection] = {}
 
     @property
     def is_kept(self) -> bool:
@@ -146,7 +146,7 @@ class EmbeddedServer:
         """Whether a table, a view or a procedure of that name exists."""
         return not self.is_empty and self.own_session.exists(name)
 
-    def inspect(self, sql: str, database: str) -> Inspection:
+    def inspect(self, sql: str, database: str) -> tsql.Inspection:
         """What a text would do, with the procedures and views that exist when it is first asked."""
         if (key := (sql, database)) not in self._inspections:
             if len(self._inspections) > 1000:  # a loop can compute any number of texts

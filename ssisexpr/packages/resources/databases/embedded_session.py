@@ -13,7 +13,7 @@ from ....connectors.sql.parameters import bind
 from ....errors import Error, SqlError, UsageError
 from ....options import SQL_FILE, Option
 from ....sqltext.tokens import find_markers, mentions
-from ....tsql import ObjectName, Parameter, SqlType, Use
+from ....tsql import ObjectName, SqlType, Use
 from ..datasets.memory import FrameSource
 from .embedded_server import EmbeddedServer, table_types
 from .sessions import (
@@ -94,7 +94,7 @@ class EmbeddedSession(WritableSession):
         self._check(batch)
         if not all(each.name for each in arguments):
             arguments = arguments[: len(find_markers(batch, "mssql"))]
-        given = [Parameter(each.value, _type(each), each.is_output) for each in arguments]
+        given = [tsql.Parameter(each.value, _type(each), each.is_output) for each in arguments]
         keys = [each.name or at for at, each in enumerate(arguments)]
         named = {each.name: one for each, one in zip(arguments, given, strict=True) if each.name}
         try:

@@ -24,7 +24,7 @@ from ....dtypes.types import T
 from ....errors import Error, InputError, LimitError, RowError, UnsupportedError
 from ....sqltext.tokens import find_markers, server_of
 from ....timers import after
-from ...variables.casting import converted
+from ...variables.values import converted
 from .external_statements import ExternalStatement, external_statements
 from .sessions import (
     LEFT_OPEN,

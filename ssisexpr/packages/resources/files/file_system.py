@@ -259,8 +259,8 @@ class Files:
 
     def next_mail(self) -> Path:
         if self._output is None:
-            hint = f"give {Option('output', FOLDER)}"
-            raise UsageError("its message has nowhere to be written", code="no-output", hint=hint)
+            message = "its message has nowhere to be written"
+            raise UsageError(message, code="no-output", option=Option("output", FOLDER))
         self._mails += 1
         path = self._local.inside(self._output, ("mail", f"{self._mails}.eml"), "its message")
         self._touch(path, path.name)

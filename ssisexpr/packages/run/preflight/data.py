@@ -1,4 +1,4 @@
-"""The part of the preflight that follows files, connections and rows that tasks hand to each other."""
+"""The preflight of files, connections, and rows that tasks hand to each other."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from .... import tsql
 from ....errors import Error, ErrorLevel, UnsupportedError, UsageError
 from ....options import INPUT, Option
-from ....tsql import Use, read_script
+from ....tsql import Use
 from ...controlflow.tasks.base.description import FileUse, SqlStatement, TaskDescription
 from ...dataflow.components.base.description import Read
 from ...dataflow.plan import PlanNode
@@ -111,7 +112,7 @@ class DataPreflight:
         if statement.is_in_file:
             if not checked.state.is_settled(sql) or self._may_be_made(sql.text):
                 return self.expect_anything()
-            text = read_script(self.files.path(sql.text, Access.READ))
+            text = tsql.read_script(self.files.path(sql.text, Access.READ))
             sql = PropertyValue(text, text)
         return self.sql.check_text(checked, statement.connection, sql)
 

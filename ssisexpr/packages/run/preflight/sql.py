@@ -1,17 +1,18 @@
-"""The part of the preflight that follows SQL, and the tables and procedures that it names."""
+"""The preflight of SQL, and of the tables and procedures that it names."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import NamedTuple
 
+from .... import tsql
 from ....connectors import Address
 from ....connectors.sql.statements import prepare
 from ....errors import Error, UnsupportedError, UsageError
 from ....sqltext.batches import batch_texts
 from ....sqltext.statements import may_create
 from ....sqltext.tokens import mentions
-from ....tsql import Inspection, ObjectName, Use
+from ....tsql import ObjectName, Use
 from ...dataflow.components.base.column_types import SavedTypeError
 from ...resources.databases.embedded_server import EmbeddedServer, table_types
 from ...resources.databases.embedded_session import CHANGING_USES
@@ -48,7 +49,7 @@ class SqlPreflight:
     def __init__(self, context: RunContext, add: Callable[[str, Error], None]) -> None:
         self._context, self._add = context, add
         self._used: list[_Used] = []
-        self._bodies: dict[tuple[EmbeddedServer, tuple[str, ...]], Inspection] = {}
+        self._bodies: dict[tuple[EmbeddedServer, tuple[str, ...]], tsql.Inspection] = {}
         self._uses = TableUses(context.options.same_servers, context.note)
         self._uses.schemas = context.servers.uses.schemas  # the run needs those of later tasks
         self._unsettled: set[Route] = set()  # which an earlier task may lead elsewhere
@@ -195,7 +196,7 @@ class SqlPreflight:
         self,
         place: str,
         reach: EmbeddedRoute,
-        inspection: Inspection,
+        inspection: tsql.Inspection,
         is_reached: bool,
         followed: set[int],
     ) -> None:

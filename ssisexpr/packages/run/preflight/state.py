@@ -1,4 +1,4 @@
-"""A task as the preflight meets it, with what can be known of its values before anything has run."""
+"""What the preflight can know of a task's values before anything has run."""
 
 from __future__ import annotations
 

@@ -64,11 +64,8 @@ class Preflight:
                 continue
             reads = [read for read in node.description.reads if read.name not in sources]
             ways = [Option("sources", {read.name: INPUT}) for read in reads]
-            ways += (
-                [Option("destinations", {name: OUTPUT})]
-                if write and not overrides.is_named(write)
-                else []
-            )
+            if write and not overrides.is_named(write):
+                ways.append(Option("destinations", {name: OUTPUT}))
             if node.lacks_replacement and (ways or not (write or node.description.reads)):
                 self._add(name, _lacks_replacement(node.title, *ways))
                 continue
@@ -78,9 +75,8 @@ class Preflight:
                 self.data.check_dataset(checked, write.dataset, is_written=True)
             elif write and overrides.has_nowhere(write) and not self._context.is_dry:
                 hint = f"give {Option('output', FOLDER)}, {ways[-1]} or {Option('drop', [name])}"
-                self._add(
-                    name, UsageError("its rows have nowhere to go", code="no-output", hint=hint)
-                )
+                error = UsageError("its rows have nowhere to go", code="no-output", hint=hint)
+                self._add(name, error)
             elif write and name in self._context.options.destinations:
                 self.data.sql.note_table_at(self._context.options.destinations[name], write.dataset)
 
@@ -166,8 +162,8 @@ class Preflight:
                 self._context.note("OnWarning is raised only for a loop that finds no file")
         elif any(live) and not self._context.skips(package, handler):
             problem = f"SSIS raises {handler.name} at times that cannot be followed"
-            hint = f"give {Option('skip', [handler.place])}"
-            self._add(state.prefix + handler.place, UnsupportedError(problem, hint=hint))
+            option = Option("skip", [handler.place])
+            self._add(state.prefix + handler.place, UnsupportedError(problem, option=option))
 
     def _check(self, checked: PreflightTask, step: TaskStep) -> None:
         variables, described = checked.state.variables, step.description
@@ -177,8 +173,8 @@ class Preflight:
         resumes = step.task.parent is None and step.controls.uses_checkpoints
         if resumes and self._context.options.checkpoints:
             message = "it saves checkpoints, and a second run would not resume from them"
-            hint = f"give {Option('checkpoints', False)}"
-            self._add(checked.place, UsageError(message, code="checkpoints", hint=hint))
+            option = Option("checkpoints", False)
+            self._add(checked.place, UsageError(message, code="checkpoints", option=option))
         values = list(map(variables.outcome, described.expressions))
         if described.statements:  # a function or a child package may never read what it is given
             values += [variables.named(name, step.task) for name in described.uses]
@@ -221,9 +217,8 @@ class Preflight:
             child = context.children.find(call, state.variables.package, self.data.files)
             variables = child_variables(call, child, state.variables, task)
         except Error as error:
-            if error.level is ErrorLevel.RUN or error.code.startswith(
-                ("package-", "not-a-package")
-            ):
+            is_unreadable = error.code.startswith(("package-", "not-a-package"))
+            if is_unreadable or error.level is ErrorLevel.RUN:
                 self._add(checked.place, error)
             self.data.expect_anything()
             return

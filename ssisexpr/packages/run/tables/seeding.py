@@ -8,12 +8,13 @@ from typing import Any
 
 import pyarrow as pa
 
+from .... import tsql
 from ....connectors import Address, Notify, ReadOptions, Source, find_column, open_input
-from ....connectors.names import listed
+from ....connectors.names import bad_name, listed
 from ....errors import Error, InputError, SqlError, UsageError, show
 from ....options import INPUT, Option
 from ....sqltext.names import name_parts
-from ....tsql import Field, ObjectName, Use, fields_for
+from ....tsql import Field, ObjectName, Use
 from ...dataflow.components.base.casts import TEXT, TEXTS
 from ...dataflow.components.base.sources import read_typed
 from ...resources.databases.embedded_server import EmbeddedServer
@@ -38,9 +39,8 @@ def only_table(
 ) -> EmbeddedTable | None:
     found = list({(s, name.key): (s, name) for s, name in known if means(spelling, name)}.values())
     if len(found) > 1:
-        message = f"{Option(option)} names {show(spelling)}, which could be several tables"
-        hint = f"name one of {listed([str(name) for _, name in found])}"
-        raise UsageError(message, code="which-table", hint=hint)
+        names = [str(name) for _, name in found]
+        raise bad_name(option, spelling, "which could be several tables", names, code="which-table")
     return found[0] if found else None
 
 
@@ -84,11 +84,8 @@ class TableSeeder:
                 located[spelling] = default, ObjectName.of(parts, "master")
             else:
                 names = sorted({str(name) for _, name in known})
-                message = (
-                    f"{Option('tables')} names {show(spelling)}, but the package uses no such table"
-                )
-                hint = f"it uses {listed(names)}" if names else None
-                raise UsageError(message, code="unknown-table", hint=hint)
+                problem = "but the package uses no such table"
+                raise bad_name("tables", spelling, problem, names, code="unknown-table")
         return located
 
     def fill(self, located: Mapping[str, EmbeddedTable]) -> None:
@@ -150,7 +147,7 @@ class TableSeeder:
         for name in untyped if is_spelt else ():
             if (numbers := as_numbers(rows[name], f"{name} in {table}", locale)) is not None:
                 rows = rows.set_column(rows.column_names.index(name), name, numbers)
-                [inferred[name]] = fields_for(rows.select([name]).schema)
+                [inferred[name]] = tsql.fields_for(rows.select([name]).schema)
         if untyped:
             kinds = [f"{n} is {inferred[n].type if n in inferred else 'text'}" for n in untyped]
             more = f", and {len(kinds) - 5:,} more" if len(kinds) > 5 else ""
@@ -166,7 +163,7 @@ def _new_columns(source: Source, server: EmbeddedServer, name: ObjectName) -> li
     order = {field.name.lower(): at for at, field in enumerate(server.saved_columns(name))}
     columns = [
         Field(each.name, server.saved_type(name, each.name) or each.type)
-        for each in fields_for(source.schema)
+        for each in tsql.fields_for(source.schema)
     ]
     return sorted(columns, key=lambda column: order.get(column.name.lower(), len(order)))
 

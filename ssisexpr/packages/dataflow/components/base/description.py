@@ -14,14 +14,14 @@ import pyarrow as pa
 from .....connectors import Address, Sink, Source
 from .....dtypes import SsisType
 from .....dtypes.arrow import exact_arrow
+from .....expression import Expression
 from ....dtsx.flow_model import Column, Component, FlowObject, Port
 from ....resources.databases.sessions import TableTypes
 from ....resources.datasets.dataset import Dataset
 from ....resources.datasets.memory import FrameSource, NullSink
 from ....resources.environment import Environment
-from .algebra import Operation
-from .formulas import Formula
-from .rows import ColumnCopy
+from .algebra import ColumnValue, Operation
+from .rows import ColumnCopy, key
 
 Nulls = Literal["as read", "never", "possible"]
 """Whether a column can be NULL. "as read" leaves it to its formula, columns or dataset."""
@@ -139,3 +139,31 @@ class Description:
     catches: tuple[Port, ...] = ()  # besides an error output, those for the rows left over
     ordered: tuple[FlowObject, ...] = ()  # the ports or columns whose order in the file counts
     code: str = ""  # a script's source, with its secrets masked
+
+
+@dataclass(frozen=True)
+class Formula:
+    part: FlowObject  # the column or output that holds it
+    shown: str  # its text, with secrets masked
+    columns: Mapping[str, Column]  # those that it reads, by their names in it
+    variables: tuple[str, ...]
+    compiled: Expression | None  # None where it is faulty, or rests on a value that is not known
+
+    @property
+    def expression(self) -> Expression:
+        """The compiled expression. A flow is started only if all of them have one."""
+        assert self.compiled
+        return self.compiled
+
+    @property
+    def value(self) -> ColumnValue:
+        return ColumnValue(self.columns, self.compiled, self.part.on_error, self.part.on_truncation)
+
+
+def names_read(formulas: Iterable[Formula]) -> dict[str, str]:
+    """Expressions know columns by name: this gives the name for each key that they read."""
+    return {key(column): name for formula in formulas for name, column in formula.columns.items()}
+
+
+def inverted(names: Mapping[str, str]) -> dict[str, str]:
+    return {name: lineage for lineage, name in names.items()}

@@ -12,7 +12,7 @@ from ....dtsx.model import ExpressionKind, Task
 from ....variables.analysis import masked
 from ....variables.package_expression import PackageExpression
 from ....variables.store import ConnectionManager, PropertyValue, Variables
-from .formulas import Formula
+from .description import Formula
 from .rows import ColumnCopy, ErrorOutput, type_of
 
 Choice = TypeVar("Choice")

@@ -1,42 +1,27 @@
-"""Checks a call's keywords against the function's own signature."""
+"""Checks a call's keywords against the signature of `Package.run` or `Package.execute`."""
 
 from __future__ import annotations
 
 import inspect
-import sys
 from collections import abc
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
-from functools import wraps
 from types import SimpleNamespace, UnionType
-from typing import Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from .. import tsql
-from ..errors import UsageError
-from ..options import Option
-
-Arguments = ParamSpec("Arguments")
-Returned = TypeVar("Returned")
+from ... import tsql
+from ...errors import UsageError
+from ...options import Option
+from ..resources.events import Listener
+from . import options
 
 _WORDS = {bool: "True or False", int: "a whole number", float: "a number", str: "text"}
-
-
-def checking_keywords(method: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
-    """An unknown keyword, or a value of the wrong type, is a UsageError that names it."""
-
-    @wraps(method)
-    def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
-        check_keywords(method, keywords | dict(zip(names, arguments, strict=False)))
-        return method(*arguments, **keywords)
-
-    names = list(inspect.signature(method).parameters)
-    return checked
 
 
 def check_keywords(method: Callable[..., Any], keywords: Mapping[str, Any]) -> None:
     """None stands for any keyword's default."""
     known = inspect.signature(method).parameters
-    names = vars(sys.modules[method.__module__])
+    names = vars(options) | {"Listener": Listener, "Literal": Literal}
     for name, value in keywords.items():
         if name not in known:
             near = get_close_matches(name, known, 1)
