@@ -178,7 +178,7 @@ def test_a_scan_leaves_out_build_copies_and_what_is_excluded(here):
 def test_every_registered_kind_loads():
     assert all(
         resolve_name(f"ssisexpr.packages.dataflow.components.{entry}").__name__
-        == entry.partition(".")[2]
+        == entry.partition(":")[2]
         for entry in KINDS.values()
     )
 
