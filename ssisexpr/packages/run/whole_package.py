@@ -139,7 +139,7 @@ class PackageRun:
             )
             hint = "run the script on your own database yourself"
             raise UsageError(message, code="unused-option", hint=hint)
-        context.servers.try_connections(sql.connections.values(), sql.users_tables)
+        context.servers.try_connections(sql.connections.values(), sql.external_tables)
         context.table_exporter.prepare(sql.written_tables)
         context.table_seeder.fill(self._located)
         context.check_time()

@@ -70,7 +70,7 @@ class Servers:
     _given: dict[str, dict[Route, EmbeddedDatabase | str]] = field(default_factory=dict)
     _spellings: dict[str, dict[dt.datetime, str]] = field(default_factory=dict)  # by URL
     _is_prepared: bool = False
-    _users: WeakSet[ExternalSession] = field(default_factory=WeakSet)
+    _external: WeakSet[ExternalSession] = field(default_factory=WeakSet)
 
     def __post_init__(self) -> None:
         for name, url in self.urls.items():
@@ -93,7 +93,7 @@ class Servers:
     def has_uncommitted(self) -> bool:
         """Whether a transaction that is open has changed a table."""
         embedded = (server.database.uncommitted for server in self.embedded if server.is_open)
-        return any(embedded) or any(session.has_uncommitted for session in self._users)
+        return any(embedded) or any(session.has_uncommitted for session in self._external)
 
     def try_connections(
         self,
@@ -110,7 +110,9 @@ class Servers:
             if server.is_kept:
                 _ = server.database
         for connection, table in written:
-            with closing(self._user_session(connection, str(self.target(connection)))) as session:
+            with closing(
+                self._external_session(connection, str(self.target(connection)))
+            ) as session:
                 session.check_target(table)
 
     def keep_preparation(self) -> None:
@@ -143,17 +145,16 @@ class Servers:
     def target(self, connection: ConnectionManager) -> EmbeddedDatabase | str:
         """Its database, or that database's URL."""
         name, option = self.given_name(connection), Option("connections", {connection.name: URL})
-        if self.is_staged:
-            if not name:
-                message = f'the connection "{connection.name}" has no database'
-                raise UsageError(message, code="missing-database", option=option)
-            given = self.urls[name]
-            return in_database(given, database_name(connection)) if is_embedded(given) else given
+        if self.is_staged and not name:
+            message = f'the connection "{connection.name}" has no database'
+            raise UsageError(message, code="missing-database", option=option)
         if name:
             target: EmbeddedDatabase | str = self.urls[name]
             if is_embedded(self.urls[name]):
-                url = EmbeddedUrl.parse(in_database(self.urls[name], database_name(connection)))
-                target = EmbeddedDatabase(self._server(Path(url.path)), url.database)
+                target = in_database(self.urls[name], database_name(connection))
+                if not self.is_staged:
+                    url = EmbeddedUrl.parse(target)
+                    target = EmbeddedDatabase(self._server(Path(url.path)), url.database)
             routes = self._given.setdefault(database_name(connection).lower(), {})
             return routes.setdefault(Route.of(connection), target)
         if is_sql_server(connection):
@@ -167,14 +168,9 @@ class Servers:
         """Refuse a change to tables that would vanish, go astray, or outlast a trial."""
         if self.given_name(connection):
             if self.is_trial:
-                message = (
-                    f"a trial under {Option('keep_inputs', True)} would write to "
-                    f'"{connection.name}"'
-                )
-                hint = (
-                    f"leave out its {Option('connections')} to try the load on the embedded "
-                    "database"
-                )
+                trial, given = Option("keep_inputs", True), Option("connections")
+                message = f'a trial under {trial} would write to "{connection.name}"'
+                hint = f"leave out its {given} to try the load on the embedded database"
                 raise UsageError(message, code="trial-writes", hint=hint)
             return
         if self.urls and not self.is_trial:
@@ -213,7 +209,7 @@ class Servers:
         self, connection: ConnectionManager, target: EmbeddedDatabase | str
     ) -> WritableSession:
         if isinstance(target, str):
-            return self._user_session(connection, target)
+            return self._external_session(connection, target)
         watch = _Watch(self, self.reach(connection, target))
         try:
             self.refuse_change(connection)
@@ -223,7 +219,7 @@ class Servers:
             )
         return EmbeddedSession(*target, self.note, None, watch)
 
-    def _user_session(self, connection: ConnectionManager, url: str) -> ExternalSession:
+    def _external_session(self, connection: ConnectionManager, url: str) -> ExternalSession:
         from .external_session import ExternalSession
 
         session = ExternalSession(
@@ -236,7 +232,7 @@ class Servers:
             partial(self.refuse_change, connection),
             trust_sql=self.trust_sql,
         )
-        self._users.add(session)
+        self._external.add(session)
         return session
 
     def retained(

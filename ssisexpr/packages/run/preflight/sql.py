@@ -53,7 +53,9 @@ class SqlPreflight:
         self._uses = TableUses(context.options.same_servers, context.note)
         self._uses.schemas = context.servers.uses.schemas  # the run needs those of later tasks
         self._unsettled: set[Route] = set()  # which an earlier task may lead elsewhere
-        self.users_tables: list[tuple[ConnectionManager, TableName]] = []  # those that are loaded
+        self.external_tables: list[
+            tuple[ConnectionManager, TableName]
+        ] = []  # those that are loaded
         self.makes_anything = False  # whether SQL that was not seen comes earlier
         self.connections: dict[str, ConnectionManager] = {}  # those to servers
 
@@ -132,7 +134,7 @@ class SqlPreflight:
             if is_settled and (route := Route.of(connection)) not in self._unsettled:
                 self._uses.at_url(route, target, table, writes=use is Use.INSERT)
             if use is Use.INSERT:
-                self.users_tables += [(connection, table)] if is_settled else []
+                self.external_tables += [(connection, table)] if is_settled else []
                 self._context.servers.refuse_change(connection)
             return
         if len(table) > 3:
