@@ -16,6 +16,7 @@ from ..packages.variables.masking import MASK
 from ..packages.variables.package_expression import PackageExpression
 from ..packages.variables.secret_places import is_secret_name
 
+Record = dict[str, Any]
 AnyError = TypeVar("AnyError", bound=Error)
 
 # The designer names each connection's application after the package and an id.
@@ -42,11 +43,6 @@ def map_texts(change: Callable[[str], str], value: Any) -> Any:
     return value
 
 
-def shown_text(package: LoadedPackage, text: str) -> str:
-    """Free text, which may hold a connection string, SQL or a command line."""
-    return package.masker.text(text)
-
-
 def shown_expression(package: LoadedPackage, location: ExpressionLocation) -> str:
     """An expression as the designer shows it."""
     return PackageExpression(package.analyser.analyse(location), package.masker).text
@@ -63,7 +59,7 @@ def shown_setting(package: LoadedPackage, name: str, text: str) -> str:
     is_plain = text.lower() in ("", "true", "false", "0", "-1", "1")
     if is_secret and not is_plain and not package.masker.reveals:
         return MASK
-    return shown_text(package, text)
+    return package.masker.text(text)
 
 
 def without_application_name(connection_string: str) -> str:

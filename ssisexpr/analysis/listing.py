@@ -1,26 +1,26 @@
 """Every expression of some packages, with its type and its value."""
 
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Unpack
 
 from ..errors import CompileError
 from ..packages.dtsx.isolation import UnreadableFile
 from ..packages.variables.loaded_package import LoadedPackage
 from ..packages.variables.package_expression import PackageExpression
-from .display import shown_error, shown_text, without_secrets
+from .display import Record, shown_error, without_secrets
 from .scan import Paths, ScanOptions, each_path, loader_for
 
 
 @dataclass(frozen=True)
 class ExpressionListing:
-    expressions: list[dict[str, Any]]  # the records of `list --format json`
+    expressions: list[Record]  # the records of `list --format json`
     packages: int  # that were read
     unreadable: list[UnreadableFile]
 
 
 def list_expressions(paths: Paths, **options: Unpack[ScanOptions]) -> ExpressionListing:
     """The expressions at or under `paths`. Those of a project's connections are listed once."""
-    records: dict[object, dict[str, Any]] = {}
+    records: dict[object, Record] = {}
     unreadable, read = [], 0
     for outcome in loader_for(options).each(each_path(paths), _records):
         if isinstance(outcome, UnreadableFile):
@@ -32,9 +32,9 @@ def list_expressions(paths: Paths, **options: Unpack[ScanOptions]) -> Expression
     return ExpressionListing(list(records.values()), read, unreadable)
 
 
-def _records(package: LoadedPackage) -> list[tuple[object, dict[str, Any]]]:
+def _records(package: LoadedPackage) -> list[tuple[object, Record]]:
     """A record that comes from a file of the project has a key, which all its packages share."""
-    records: list[tuple[object, dict[str, Any]]] = []
+    records: list[tuple[object, Record]] = []
     for listed in package.expressions:
         shared_key = (listed.file, listed.place) if listed.file != package.file else None
         record = without_secrets(_record(listed, package), package)
@@ -42,7 +42,7 @@ def _records(package: LoadedPackage) -> list[tuple[object, dict[str, Any]]]:
     return records
 
 
-def _record(listed: PackageExpression, package: LoadedPackage) -> dict[str, Any]:
+def _record(listed: PackageExpression, package: LoadedPackage) -> Record:
     analysis = listed.analysis
     value = analysis.value.shown if analysis.value else None
     error = analysis.failure
@@ -59,7 +59,7 @@ def _record(listed: PackageExpression, package: LoadedPackage) -> dict[str, Any]
         "columns": listed.columns,
         "variables": listed.variables,
         "has_value": analysis.value is not None,
-        "value": shown_text(package, value) if isinstance(value, str) else value,
+        "value": package.masker.text(value) if isinstance(value, str) else value,
         "disabled": listed.disabled,
         "problem": problems[0] if problems else None,
     }

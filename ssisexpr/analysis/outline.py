@@ -103,6 +103,20 @@ def in_order(
     return ordered + [member for member in members if waiting[member]]  # links in a circle
 
 
+def reachable(
+    starts: Iterable[Member], following: Callable[[Member], Iterable[Member]]
+) -> list[Member]:
+    """`starts` and all that they lead to, each once and the nearest first."""
+    found = list(dict.fromkeys(starts))
+    seen = set(found)
+    for member in found:
+        for each in following(member):
+            if each not in seen:
+                seen.add(each)
+                found.append(each)
+    return found
+
+
 def children_in_order(task: Task) -> list[Task]:
     links = ((link.before, link.after) for link in task.constraints if link.before and link.after)
     return in_order(task.children, links, lambda child: child.name)

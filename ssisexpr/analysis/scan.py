@@ -2,7 +2,7 @@
 
 import datetime as dt
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Protocol, TypedDict, TypeVar
 
@@ -42,13 +42,6 @@ def loader_for(options: ScanOptions) -> Loader:
     return Loader(**given)
 
 
-def steady_loader(options: ScanOptions, *, alone: bool = False) -> Loader:
-    """One whose values are the same at any time and on any machine."""
-    loader = loader_for(options)
-    variables = {**_STEADY_VARIABLES, **loader.variables}
-    return replace(loader, variables=variables, now=loader.now or STEADY_CLOCK, alone=alone)
-
-
 def each_path(paths: Paths) -> list[AnyPath]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
@@ -60,13 +53,22 @@ class ResultBuilder(Protocol[Built_co]):
 
 
 def gather(
-    loader: Loader, paths: Sequence[AnyPath], start: Callable[[], ResultBuilder[Result]]
+    paths: Paths,
+    options: ScanOptions,
+    start: Callable[[], ResultBuilder[Result]],
+    *,
+    alone: bool = False,
 ) -> tuple[Result, list[UnreadableFile]]:
     """What a builder makes of the packages at or under `paths`, and the files that were left out.
+
+    The packages get values that are the same at any time and on any machine.
 
     A package that fails may leave half of itself in the builder, so the work starts again without
     it. If the builder fails as it finishes, the packages at fault are those that fail alone.
     """
+    paths, loader = each_path(paths), loader_for(options)
+    variables = {**_STEADY_VARIABLES, **loader.variables}
+    loader = replace(loader, variables=variables, now=loader.now or STEADY_CLOCK, alone=alone)
     failed: dict[str, UnreadableFile] = {}
 
     def add(package: Package) -> UnreadableFile | None:
@@ -75,9 +77,9 @@ def gather(
         return failed.get(package.file)
 
     def build_alone(package: Package) -> None:
-        alone = start()
-        alone.add(Outline(package))
-        alone.finish()
+        single = start()
+        single.add(Outline(package))
+        single.finish()
 
     def remember(outcome: object) -> None:
         if isinstance(outcome, UnreadableFile):

@@ -64,11 +64,8 @@ def _escapes_a_quote(spelling: str) -> bool:
 
 def _is_ambiguous(tokens: Tokens, at: int, sql: str, server: str) -> bool:
     token, next_word = tokens[at], word_at(tokens, at + 1)
-    text, before, after = (
-        token.text,
-        sql[token.start - 1 : token.start],
-        sql[token.end : token.end + 1],
-    )
+    text = token.text
+    before, after = sql[token.start - 1 : token.start], sql[token.end : token.end + 1]
     if token.is_string:
         return server == "oracle" and before in ("q", "Q")
     if token.kind == "symbol":

@@ -1,12 +1,12 @@
 """Mistakes and risks in a package's expressions."""
 
-from collections.abc import Callable, Collection, Container, Iterator
+from collections.abc import Collection, Container, Iterator
 from functools import cache, partial
 
 from ...checker import find_warnings
 from ...dtypes.types import T
 from ...errors import CompileError, Diagnostic, EvaluationError, LimitError, Span, TruncationError
-from ...packages.dtsx.model import DeclaredVariable, ExpressionKind, Task
+from ...packages.dtsx.model import DeclaredVariable, ExpressionKind
 from ...packages.variables.analysis import NO_LOCALE, NO_VALUE, Analysis, UnknownValueError
 from ...packages.variables.system import SET_BY_EVENT
 from ..display import shown_error
@@ -23,7 +23,10 @@ def expression_findings(outline: Outline) -> Iterator[Finding]:
     package, nulls_in = outline.package, cache(partial(NeverNull, outline))
     for listed in package.expressions:
         analysis = listed.analysis
-        never_null = _never_null(analysis, nulls_in)
+        location, never_null = analysis.location, []
+        if location.use is ExpressionKind.CONDITION and location.part:
+            columns = nulls_in(location.task).before.get(location.part, ())
+            never_null = [name for name, column in analysis.columns.items() if column in columns]
         found = [*_of_target(analysis), *_of_expression(analysis, never_null, outline.setters)]
         if not found:
             continue
@@ -31,14 +34,6 @@ def expression_findings(outline: Outline) -> Iterator[Finding]:
         for diagnostic in hidden.diagnostics:
             finding = Finding(listed.file, listed.line, listed.place, hidden.source, diagnostic)
             yield finding.as_disabled() if listed.disabled else finding
-
-
-def _never_null(analysis: Analysis, nulls_in: Callable[[Task], NeverNull]) -> list[str]:
-    location = analysis.location
-    if location.use is not ExpressionKind.CONDITION or not location.part:
-        return []
-    columns = nulls_in(location.task).before.get(location.part, ())
-    return [name for name, column in analysis.columns.items() if column in columns]
 
 
 def _whole(analysis: Analysis) -> Span:

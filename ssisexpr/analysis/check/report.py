@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
@@ -58,7 +58,7 @@ def check_packages(
     `all` adds the casts that only might truncate, and `strict` fails on a warning too. The codes
     of `ignore` are left out, and so is what an earlier report's JSON, the `baseline`, has.
     """
-    accepted = _Baseline(Path(baseline)) if baseline is not None else None
+    accepted = _read_baseline(Path(baseline)) if baseline is not None else Counter()
     ignored = {ignore} if isinstance(ignore, str) else set(ignore)
     if not all:
         ignored.update(SPECULATIVE)
@@ -72,7 +72,12 @@ def check_packages(
             read += 1
             found |= dict.fromkeys(outcome)
     kept = [finding for finding in found if finding.code not in ignored]
-    new = accepted.new_among(kept) if accepted else kept
+    new = []
+    for finding in kept:  # each accepted finding excuses one like it
+        key = _key(finding.file, finding.code, finding.place, finding.message)
+        accepted[key] -= 1
+        if accepted[key] < 0:
+            new.append(finding)
     fails = any(strict or each.severity == "error" or each in unreadable for each in new)
     return CheckReport(new, not fails, read, len(unreadable), len(kept) - len(new))
 
@@ -94,31 +99,16 @@ def _without_secrets(finding: Finding, package: LoadedPackage) -> Finding:
     return replace(finding, place=place, diagnostic=replace(found, message=message, hint=hint))
 
 
-class _Baseline:
+def _read_baseline(path: Path) -> Counter[tuple[str, ...]]:
     """An earlier report. It still holds when lines move, or the project is checked elsewhere."""
-
-    def __init__(self, path: Path) -> None:
-        with naming_os_errors("read", str(path)):
-            content = path.read_bytes()
-        try:
-            records = json.loads(content)
-            self._accepted = Counter(
-                _key(each["file"], each["code"], each["place"] or "", each["message"])
-                for each in records
-            )
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-            message = f"{path} is not the JSON of an earlier check"
-            raise UsageError(message, code="bad-baseline") from None
-
-    def new_among(self, findings: Sequence[Finding]) -> list[Finding]:
-        """Each accepted finding excuses one like it."""
-        left, new = self._accepted.copy(), []
-        for finding in findings:
-            key = _key(finding.file, finding.code, finding.place, finding.message)
-            left[key] -= 1
-            if left[key] < 0:
-                new.append(finding)
-        return new
+    with naming_os_errors("read", str(path)):
+        content = path.read_bytes()
+    try:
+        records = json.loads(content)
+        return Counter(_key(r["file"], r["code"], r["place"] or "", r["message"]) for r in records)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        message = f"{path} is not the JSON of an earlier check"
+        raise UsageError(message, code="bad-baseline") from None
 
 
 def _key(file: str, code: str, place: str, message: str) -> tuple[str, str, str, str]:

@@ -1,7 +1,7 @@
 """Mistakes in how a package's parts are joined, and loops that do nothing with their items."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from ...errors import Diagnostic, Error, Span
@@ -12,7 +12,7 @@ from ...packages.dtsx.flow_model import Component, Flow, Port
 from ...packages.dtsx.model import DeclaredVariable, ExpressionKind, ExpressionLocation, Task
 from ...packages.dtsx.reader import read_package
 from ...packages.variables.loaded_package import LoadedPackage
-from ..outline import Outline
+from ..outline import Outline, reachable
 from .findings import Finding, Severity
 
 NO_PATH_HINT = "SSIS will not run it until its input is connected or mapped again"
@@ -97,9 +97,7 @@ def _unfed_columns(
     for port in component.inputs:
         arriving = flow.arriving(port)
         for used in (each for each in port.columns if each.lineage not in arriving):
-            locations = (
-                location for location in package.saved.locations if location.component is component
-            )
+            locations = (each for each in package.saved.locations if each.component is component)
             analyses = map(package.analyser.analyse, locations)
             read = {each.columns[name].lineage for each in analyses for name in each.reads_columns}
             if used.lineage not in read:
@@ -164,13 +162,11 @@ def _is_used(outline: Outline, loop: Task, mapped: list[DeclaredVariable]) -> bo
         if described.call and _child_may_use(outline, described.call, mapped):
             return True
         listed = set(_listed_by(task))
-        names = [
-            *described.uses,
-            *(described.assigns if described.needs_replacement else ()),
-            *listed,
-        ]
+        names = [*described.uses, *listed]
+        if described.needs_replacement:
+            names += described.assigns
         used.update(outline.find(names, task), (each for each in mapped if each.id in listed))
-        connections |= {connection.saved for _, connection in outline.connections(task)}
+        connections |= {each.saved for _, each in outline.connections(task) if each.saved}
         code = described.code.source if described.code else ""
         for each in outline.package.saved.connections:
             if each.name in listed or each.id in listed or f'"{each.name}"' in code:
@@ -180,20 +176,16 @@ def _is_used(outline: Outline, loop: Task, mapped: list[DeclaredVariable]) -> bo
         if location.use is ExpressionKind.VARIABLE:
             return False  # it runs only when it is read
         is_between = location.task is loop and location.owner in loop.constraints
-        return (
-            location.task in inside
-            or is_between
-            or (bool(location.owner) and location.owner in connections)
-        )
+        return location.task in inside or is_between or location.owner in connections
 
     package = outline.package
-    waiting = [location for location in package.saved.locations if runs_inside(location)]
-    waiting += filter(None, map(package.saved.location, used))
-    while waiting:
-        new = package.analyser.analyse(waiting.pop()).reads.keys() - used
-        used |= new
-        waiting += filter(None, map(package.saved.location, new))
-    return bool(used.intersection(mapped))
+
+    def reads(location: ExpressionLocation | None) -> Iterable[DeclaredVariable]:
+        return package.analyser.analyse(location).reads if location else ()
+
+    used.update(*map(reads, filter(runs_inside, package.saved.locations)))
+    behind = reachable(used, lambda variable: reads(package.saved.location(variable)))
+    return any(variable in mapped for variable in behind)
 
 
 def _listed_by(task: Task) -> Iterator[str]:

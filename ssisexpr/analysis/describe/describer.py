@@ -11,20 +11,20 @@ from ...packages.dtsx.flow_model import Component, Port
 from ...packages.dtsx.isolation import UnreadableFile
 from ...packages.dtsx.model import Constraint, Task
 from ...packages.variables.masking import MASK
+from ..display import Record
 from ..lineage.building import GraphBuilder
 from ..lineage.flows import Rows
-from ..outline import Outline
-from ..scan import Paths, ScanOptions, each_path, gather, steady_loader
+from ..outline import Outline, components_in_order
+from ..scan import Paths, ScanOptions, gather
 from .records import (
-    Record,
-    component_records,
+    component_record,
     configuration_records,
     connection_record,
     published,
     task_record,
     variable_records,
 )
-from .text import description_lines
+from .text import description_text
 
 
 @dataclass
@@ -54,15 +54,14 @@ class ProjectDescription:
 
     def to_text(self) -> str:
         """It depends neither on ids, layout and order in the files, nor on where they are."""
-        return "\n".join(description_lines(self.packages, self.projects))
+        return description_text(self.packages, self.projects)
 
 
 def describe_packages(
     paths: Paths, *, alone: bool = False, **options: Unpack[ScanOptions]
 ) -> ProjectDescription:
     """Describe the packages at or under `paths`. `alone` reads none of their projects' files."""
-    loader = steady_loader(options, alone=alone)
-    description, unreadable = gather(loader, each_path(paths), Describer)
+    description, unreadable = gather(paths, options, Describer, alone=alone)
     return replace(description, unreadable=unreadable)
 
 
@@ -128,8 +127,10 @@ def _package_records(outline: Outline, carried: dict[Port, Rows]) -> PackageReco
     for task in outline.steps:
         tasks[task] = task_record(outline, task, into[task])
         if task.flow:
-            components |= (found := component_records(outline, task))
-            tasks[task]["components"] = list(found.values())
+            nodes, ordered = outline.nodes(task), components_in_order(task.flow)
+            for each in ordered:
+                components[each] = component_record(outline, task.flow, each, nodes.get(each))
+            tasks[task]["components"] = [components[each] for each in ordered]
     root = package.saved.root
     own = (each for each in package.saved.connections if each.file == package.file)
     parameters = (each for name, each in root.variables.items() if name.startswith("$Package::"))

@@ -1,10 +1,10 @@
 """A package as JSON values. What is empty is left out, and nothing has an id."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ...packages.dataflow.components.base.description import Description, Origin
+from ...packages.dataflow.components.base.description import Description
 from ...packages.dataflow.plan import PlanNode
 from ...packages.dtsx.flow_model import Column, Component, Flow, Port
 from ...packages.dtsx.flow_reader import DISPOSITIONS
@@ -20,19 +20,17 @@ from ...packages.resources.datasets.dataset import Dataset, File
 from ...packages.variables.loaded_package import LoadedPackage
 from ...packages.variables.masking import MASK
 from ..display import (
+    Record,
     map_texts,
     shown_expression,
     shown_setting,
-    shown_text,
     unescaped,
     without_application_name,
     without_secrets,
 )
 from ..lineage.naming import query_of
-from ..outline import GUID, Outline, components_in_order, kind_of_component
+from ..outline import GUID, Outline, kind_of_component
 from ..scan import STEADY_ID
-
-Record = dict[str, Any]
 
 _NAMES = ("name", "kind", "place", "task", "component")  # kept even if they are empty
 _IGNORED_SETTINGS = {"DTSID", "refId", "ConnectRetryCount", "ConnectRetryInterval"}
@@ -64,9 +62,7 @@ def expression_text(package: LoadedPackage, location: ExpressionLocation) -> str
 
 def expressions_of(package: LoadedPackage, owner: Owner) -> dict[str, str]:
     """Its property expressions."""
-    locations = sorted(
-        package.saved.property_locations(owner), key=lambda location: location.setting
-    )
+    locations = sorted(package.saved.property_locations(owner), key=lambda each: each.setting)
     return {location.setting: expression_text(package, location) for location in locations}
 
 
@@ -119,9 +115,8 @@ def connection_record(outline: Outline, connection: Connection) -> Record:
 def _file_column(saved: Mapping[str, str]) -> Record:
     width = saved.get("ColumnWidth", "0")
     end = unescaped(saved.get("ColumnDelimiter", ""))
-    return filled(
-        {"name": saved.get("ObjectName", ""), "end": end, "width": width != "0" and width}
-    )
+    name = saved.get("ObjectName", "")
+    return filled({"name": name, "end": end, "width": width != "0" and width})
 
 
 def configuration_records(package: LoadedPackage) -> list[Record]:
@@ -131,7 +126,7 @@ def configuration_records(package: LoadedPackage) -> list[Record]:
         {
             "name": each.name,
             "kind": _CONFIGURATIONS.get(each.type, "what an environment variable names"),
-            "source": shown_text(package, each.source),
+            "source": package.masker.text(each.source),
             "sets": each.target,
         }
         for each in package.saved.configurations
@@ -152,6 +147,7 @@ def task_record(outline: Outline, task: Task, into: Iterable[Constraint]) -> Rec
         settings["connection"] = outline.connection_name(settings["connection"])
     statements = [each.sql.shown.strip() for each in described.statements if not each.is_in_file]
     after = sorted((_constraint_record(package, link) for link in into), key=str)
+    of_loop = expressions_of(package, task.enumerator) if task.enumerator else {}
     needs_all = all(link.needs_all for link in into)
     record = {
         "name": task.name,
@@ -167,7 +163,7 @@ def task_record(outline: Outline, task: Task, into: Iterable[Constraint]) -> Rec
         "sets_variables": list(described.assigns) if described.needs_replacement else None,
         "sql": "\n".join(statements),
         "code": described.code and described.code.source.strip(),
-        "expressions": _task_expressions(package, task),
+        "expressions": expressions_of(package, task) | of_loop,
         "variables": variable_records(package, _own_variables(task)),
         "problems": [error.message for error in step.refusals],
     }
@@ -188,36 +184,21 @@ def _own_description(task: Task, package: LoadedPackage) -> str:
     """The designer starts each task off with the name of its kind."""
     text = task.settings.get("Description", "").strip()
     is_stock = len(text.split()) <= 4 and text.endswith(("Task", "Container"))
-    return "" if is_stock or text == task.name else shown_text(package, text)
-
-
-def _task_expressions(package: LoadedPackage, task: Task) -> dict[str, str]:
-    of_loop = expressions_of(package, task.enumerator) if task.enumerator else {}
-    return expressions_of(package, task) | of_loop
+    return "" if is_stock or text == task.name else package.masker.text(text)
 
 
 def _constraint_record(package: LoadedPackage, link: Constraint) -> Record:
     location = package.saved.location(link)
-    return filled(
-        {
-            "task": link.before.name if link.before else "(missing)",
-            "outcome": link.test != "expression" and link.outcome,
-            "expression": location and expression_text(package, location),
-            "either": link.test == "either",
-        }
-    )
-
-
-def component_records(outline: Outline, task: Task) -> dict[Component, Record]:
-    assert task.flow
-    nodes = outline.nodes(task)
-    return {
-        component: _component_record(outline, task.flow, component, nodes.get(component))
-        for component in components_in_order(task.flow)
+    record = {
+        "task": link.before.name if link.before else "(missing)",
+        "outcome": link.test != "expression" and link.outcome,
+        "expression": location and expression_text(package, location),
+        "either": link.test == "either",
     }
+    return filled(record)
 
 
-def _component_record(
+def component_record(
     outline: Outline, flow: Flow, component: Component, node: PlanNode | None
 ) -> Record:
     package, described = outline.package, node.description if node else Description()
@@ -225,9 +206,9 @@ def _component_record(
     written = described.write.columns if described.write else ()
     if described.write:
         datasets.append(described.write.dataset)
-    settings = {
-        k: v for dataset in datasets for k, v in _dataset_settings(outline, dataset).items()
-    }
+    settings: dict[str, str] = {}
+    for dataset in datasets:
+        settings |= _dataset_settings(outline, dataset)
     settings |= described.settings
     is_third_party = described.needs_replacement or any(type(each) is Dataset for each in datasets)
     if is_third_party or not (node and node.kind):
@@ -237,12 +218,12 @@ def _component_record(
     record = {
         "name": component.name,
         "kind": kind_of_component(component),
-        "inputs": _inputs(flow, component, described),
+        "inputs": list(_inputs(flow, component, described)),
         "settings": settings,
         "sql": next((each.shown_query for each in datasets if not each.table), ""),
         "code": described.code.strip(),
         "expressions": expressions_of(package, component),
-        "columns": _columns(component, described),
+        "columns": list(_columns(component, described)),
         "mappings": [{"name": c.name, "type": str(c.type), "from": c.column.name} for c in written],
         "unconnected": sorted(unjoined) if not described.copies_rows else None,
         "problems": [error.message for error in node.refusals] if node else [_UNREACHED],
@@ -272,43 +253,34 @@ def _dataset_settings(outline: Outline, dataset: Dataset) -> dict[str, str]:
     return settings
 
 
-def _inputs(flow: Flow, component: Component, described: Description) -> list[Record]:
+def _inputs(flow: Flow, component: Component, described: Description) -> Iterator[Record]:
     """An output or an input is named only where its component has others."""
     ports = component.inputs
     if not set(ports) <= set(described.ordered):
         ports = tuple(sorted(ports, key=lambda port: port.name))
-    fed = [(port, feeder) for port in ports if (feeder := flow.feeder(port.id))]
-    return [
-        filled(
-            {
+    for port in ports:
+        if feeder := flow.feeder(port.id):
+            before, output = feeder
+            record = {
                 "component": before.name,
                 "output": (output.is_error or len(before.normal_outputs) > 1) and output.name,
                 "input": port in described.ordered and port.name,
             }
-        )
-        for port, (before, output) in fed
-    ]
+            yield filled(record)
 
 
-def _columns(component: Component, described: Description) -> list[Record]:
+def _columns(component: Component, described: Description) -> Iterator[Record]:
     """Those that it makes or changes. A source's error output only repeats them."""
     repeated = {each for output in component.outputs if output.is_error for each in output.columns}
-    origins = described.origins.items()
-    return [
-        _column_record(c, origin, bool(described.formulas))
-        for c, origin in origins
-        if c not in repeated
-    ]
-
-
-def _column_record(column: Column, origin: Origin, is_formula: bool) -> Record:
-    record = {
-        "name": column.name,
-        "type": column.type and str(column.type),
-        "from": [origin.outside] if origin.outside else [each.name for each in origin.columns],
-        "expression" if is_formula else "how": origin.how,
-    }
-    return filled(record)
+    for column, origin in described.origins.items():
+        if column not in repeated:
+            record = {
+                "name": column.name,
+                "type": column.type and str(column.type),
+                "from": [origin.outside] if origin.outside else [c.name for c in origin.columns],
+                "expression" if described.formulas else "how": origin.how,
+            }
+            yield filled(record)
 
 
 def _dispositions(flow: Flow, component: Component) -> dict[str, str]:
@@ -322,9 +294,6 @@ def _dispositions(flow: Flow, component: Component) -> dict[str, str]:
                 made = flow.columns.get(part.lineage, part) if isinstance(part, Column) else part
                 names[disposition].append(part.name or made.name)
         if ranked := sorted(names, key=lambda disposition: (-len(names[disposition]), disposition)):
-            others = (
-                f"{disposition} for {', '.join(sorted(names[disposition]))}"
-                for disposition in ranked[1:]
-            )
+            others = (f"{each} for {', '.join(sorted(names[each]))}" for each in ranked[1:])
             settings[words] = "; ".join([ranked[0], *others])
     return settings

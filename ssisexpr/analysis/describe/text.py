@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
 
-from .records import Record
+from ..display import Record
 
 _OUTCOMES = {"success": "succeeds", "failure": "fails", "completion": "ends"}
 _DEEPEST_INDENT = 50
@@ -13,12 +12,11 @@ _DEEPEST_INDENT = 50
 def short_names(records: Sequence[Record], key: str = "file") -> list[str]:
     """The records' paths, below the folder that holds them all."""
     paths = [os.path.abspath(each[key]).split(os.sep) for each in records]
-    levels = zip(*(path[:-1] for path in paths), strict=False)
-    shared = sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, levels))
+    shared = len(os.path.commonprefix([path[:-1] for path in paths]))  # noqa: RUF071 (of lists)
     return ["/".join(path[shared:]) for path in paths]
 
 
-def description_lines(packages: Sequence[Record], projects: Sequence[Record]) -> Iterator[str]:
+def description_text(packages: Sequence[Record], projects: Sequence[Record]) -> str:
     """One package goes by its own name alone, and several also by their files."""
     blocks = []
     for project, folder in zip(projects, short_names(projects, "folder"), strict=True):
@@ -27,10 +25,7 @@ def description_lines(packages: Sequence[Record], projects: Sequence[Record]) ->
     for package, file in zip(packages, short_names(packages), strict=True):
         where = f" in {file}" if len(packages) > 1 else ""
         blocks.append([f'Package "{package["name"]}"{where}', *_indented(_package(package))])
-    for at, block in enumerate(blocks):
-        if at:
-            yield ""
-        yield from block
+    return "\n\n".join(map("\n".join, blocks))
 
 
 def _indented(lines: Iterable[str], levels: int = 1) -> Iterator[str]:

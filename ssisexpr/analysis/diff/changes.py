@@ -11,7 +11,7 @@ from ...packages.variables.masking import MASK
 from ..display import without_secrets
 from .items import Item
 from .matching import ItemMatcher
-from .versions import Version, is_compiled, is_only_port, plain, subject_of
+from .versions import Version, is_only_port, plain, subject_of
 
 Kind = Literal["added", "removed", "renamed", "moved", "changed", "unreadable"]
 
@@ -103,20 +103,11 @@ class ItemDiffer:
             elif item.parent in older:
                 yield self._change(item, "added", new=self._summary(item, self._after))
 
-    def _change(
-        self,
-        item: Item,
-        kind: Kind,
-        setting: str = "",
-        old: str | None = None,
-        new: str | None = None,
-        saved_as: str = "",
-    ) -> Change:
+    def _change(self, item: Item, kind: Kind, **texts: str | None) -> Change:
         """Every change is made here, and loses the secrets that either version knows of."""
-        texts = [*subject_of(item), setting, old, new, saved_as]
+        texts["place"], texts["subject"] = subject_of(item)
         packages = (*self._before.packages, *self._after.packages)
-        place, subject, *details = without_secrets(texts, *packages)
-        return Change(self._file, place, subject, kind, *details)
+        return Change(self._file, kind=kind, **without_secrets(texts, *packages))
 
     def _summary(self, item: Item, side: Version) -> str | None:
         keys = [key for key in _SUMMARY_SETTINGS if key in item.settings]
@@ -139,7 +130,7 @@ class ItemDiffer:
             titles = {f"{each.title}s" for each in orders[1]}
             before, after = (", ".join(each.name for each in order) for order in orders)
             setting = f"order of {' and '.join(sorted(titles))}"
-            yield self._change(new, "changed", setting, before, after)
+            yield self._change(new, "changed", setting=setting, old=before, new=after)
 
     def _of_setting(self, old: Item, new: Item, key: str) -> Iterator[Change]:
         before, after = self._before, self._after
@@ -153,11 +144,13 @@ class ItemDiffer:
         texts = [before.text(old, key, in_full=in_full), after.text(new, key, in_full=in_full)]
         if MASK in texts:
             texts = [each and MASK for each in texts]
-        elif is_compiled(key):
+        elif key.startswith(("BinaryItem", "BinaryCode")):
             texts = [each and "(compiled code)" for each in texts]
         label = after.label(new, key) if key in new.settings else before.label(old, key)
         subject = new.parent if new.parent and is_only_port(new) else new
-        yield self._change(subject, "changed", label, texts[0], texts[1], key)
+        yield self._change(
+            subject, "changed", setting=label, old=texts[0], new=texts[1], saved_as=key
+        )
 
     def _orders(self, old: Item, new: Item) -> tuple[list[Item], list[Item]] | None:
         """The two orders of the parts that both have, if they differ where order counts."""

@@ -46,9 +46,13 @@ def package_item(package: SavedPackage, unchanged: Collection[Component]) -> Ite
         root.ordered.append(item := Item("Configuration", each.name, root))
         item.take(each.xml)
     for task in package.tasks:
-        _add_constraints(task, tasks)
+        for link in task.constraints:
+            ends = tuple(tasks.get(end, "(missing)") for end in (link.before, link.after))
+            item = Item("Constraint", link.name, tasks[task], link, ends=ends)
+            item.take(link.xml, ("From", "To", "Executable", "CreationName"))
+            item.settings.setdefault("Value", "0")
         if task.flow:
-            _add_flow(tasks[task], task.flow, package, connections, unchanged)
+            _FlowItemBuilder(task.flow, package, connections).add_all(tasks[task], unchanged)
     by_id: dict[str, Item | str] = {item.id: item for item in root.walk()}
     by_id |= {use.id.upper(): use.name for use in package.root.connection_uses() if use.name}
     by_id |= {each.id: named for each, named in connections.items()}
@@ -71,9 +75,8 @@ def project_item(packages: Sequence[SavedPackage]) -> Item:
 
 
 def _task(task: Task, parent: Item | None) -> Item:
-    item = Item(
-        title_of(task.kind), task.name, parent, task, task.settings.get("DTSID", "").upper()
-    )
+    own_id = task.settings.get("DTSID", "").upper()
+    item = Item(title_of(task.kind), task.name, parent, task, own_id)
     item.take(task.xml, (*_NOT_OF_A_TASK, "ObjectData") if task.flow else _NOT_OF_A_TASK)
     if task.flow and task.data:
         item.take(task.data, ("components", "paths", "version", "name", "description"))
@@ -100,25 +103,13 @@ def _connection(connection: Connection, parent: Item) -> Item:
     for inner in managers:
         item.take(inner, ("FlatFileColumn", "FlatFileColumns", "CacheColumn", "CacheColumns"))
         for element in inner.all(DTS + "FlatFileColumn") + inner.all(DTS + "CacheColumn"):
-            item.ordered.append(_file_column(element, item))
+            saved = element.settings().get
+            column = Item("column", saved("ObjectName", ""), item, id=saved("DTSID", "").upper())
+            column.take(element)
+            item.ordered.append(column)
     if isinstance(text := item.settings.get("ConnectionString"), str):
         item.settings["ConnectionString"] = without_application_name(text)
     return item
-
-
-def _file_column(element: Element, parent: Item) -> Item:
-    saved = element.settings().get
-    item = Item("column", saved("ObjectName", ""), parent, id=saved("DTSID", "").upper())
-    item.take(element)
-    return item
-
-
-def _add_constraints(task: Task, tasks: Mapping[Task | None, Item]) -> None:
-    for link in task.constraints:
-        ends = tuple(tasks.get(end, "(missing)") for end in (link.before, link.after))
-        item = Item("Constraint", link.name, tasks[task], link, ends=ends)
-        item.take(link.xml, ("From", "To", "Executable", "CreationName"))
-        item.settings.setdefault("Value", "0")
 
 
 def _tidy(root: Item, by_id: Mapping[str, Item | str]) -> None:
@@ -174,35 +165,25 @@ def _is_alike(old: Element, new: Element) -> bool:
     )
 
 
-def _add_flow(
-    parent: Item,
-    flow: Flow,
-    package: SavedPackage,
-    connections: Mapping[Connection, Item | str],
-    unchanged: Collection[Component],
-) -> None:
-    builder = _FlowItemBuilder(flow)
-    for component in flow.components:
-        item = builder.add(component, parent)
-        for use in component.connections:
-            saved = package.connection(use.id) or package.connection(use.name)
-            named = connections[saved] if saved else use.name or use.id
-            item.set("connection", (named,) if isinstance(named, Item) else named)
-            if len(component.connections) > 1:
-                item.set(f"connection {use.role}", item.settings.pop("connection"))
-    for component in flow.components:
-        builder.connect(component)
-        if component not in unchanged:
-            builder.fill(component)
-
-
 class _FlowItemBuilder:
-    def __init__(self, flow: Flow) -> None:
-        self._flow = flow
+    def __init__(
+        self, flow: Flow, package: SavedPackage, connections: Mapping[Connection, Item | str]
+    ) -> None:
+        self._flow, self._package, self._connections = flow, package, connections
         self._items: dict[FlowObject, Item] = {}
         self._by_id: dict[str, tuple[str | Item, ...]] = {}
 
-    def add(self, component: Component, parent: Item) -> Item:
+    def add_all(self, parent: Item, unchanged: Collection[Component]) -> None:
+        for component in self._flow.components:
+            self._add(component, parent)
+        for component in self._flow.components:
+            for port in component.inputs:
+                if fed := self._flow.feeder(port.id):
+                    self._items[port].set("rows from", (self._items[fed[1]],))
+            if component not in unchanged:
+                self._fill(component)
+
+    def _add(self, component: Component, parent: Item) -> None:
         """The component, with all in it that others can refer to."""
         item = self._item(kind_of_component(component), component, parent)
         for port in component.inputs + component.outputs:
@@ -213,7 +194,11 @@ class _FlowItemBuilder:
             if title == "output":
                 for column in port.columns:
                     self._by_id[column.lineage] = (self._item("column", column, own),)
-        return item
+        for use in component.connections:
+            saved = self._package.connection(use.id) or self._package.connection(use.name)
+            named = self._connections[saved] if saved else use.name or use.id
+            key = f"connection {use.role}" if len(component.connections) > 1 else "connection"
+            item.set(key, (named,) if isinstance(named, Item) else named)
 
     def _item(self, title: str, part: FlowObject, parent: Item) -> Item:
         own_id = part.id if part.id.isdecimal() else ""  # the new layout's is made of names
@@ -224,12 +209,7 @@ class _FlowItemBuilder:
     def _column(self, used: Column) -> tuple[str | Item, ...]:
         return self._by_id.get(used.lineage, (used.name or used.lineage,))
 
-    def connect(self, component: Component) -> None:
-        for port in component.inputs:
-            if fed := self._flow.feeder(port.id):
-                self._items[port].set("rows from", (self._items[fed[1]],))
-
-    def fill(self, component: Component) -> None:
+    def _fill(self, component: Component) -> None:
         item = self._items[component]
         if item.title == "Component":
             item.set("class", component.kind)

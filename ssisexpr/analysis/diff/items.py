@@ -111,21 +111,16 @@ class Item:
             element, path, is_secret = stack.pop()
             attributes = element.plain()
             is_secret |= element.is_sensitive
+            skipped = skip if element is root else ()
             for name, text in attributes.items():
-                is_key = name in _NAMING and path.endswith(text)
-                if not (
-                    name in IGNORED_SETTINGS
-                    or (element is root and name in skip)
-                    or (is_key and text)
-                ):
+                is_key = name in _NAMING and text and path.endswith(text)
+                if not (name in IGNORED_SETTINGS or name in skipped or is_key):
                     self.set(f"{path} {name}".lstrip(), text, is_secret=is_secret)
             is_value = element.name == "VariableValue" or attributes.get("Name") in _VALUES
             if not element.children and (is_value or element.text.strip() or _is_blank(element)):
                 self.set(path or element.name, element.text, is_secret=is_secret)
             for child, key in reversed(list(_keyed(element))):
-                if key not in IGNORED_SETTINGS and not (
-                    element is root and {key, child.name} & {*skip}
-                ):
+                if not (key in IGNORED_SETTINGS or key in skipped or child.name in skipped):
                     stack.append((child, f"{path} {key}".strip(), is_secret))
 
 

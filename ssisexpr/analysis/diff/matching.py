@@ -40,9 +40,8 @@ class ItemMatcher:
     def _descend(self) -> None:
         while self._waiting:
             new = self._waiting.pop()
-            olds, news = (
-                [c for c in each.children if not c.ends] for each in (self.older[new], new)
-            )
+            olds = [child for child in self.older[new].children if not child.ends]
+            news = [child for child in new.children if not child.ends]
             self._by(olds, news, lambda item: (item.title, item.name))
             olds = [each for each in olds if each not in self.newer]
             news = [each for each in news if each not in self.older]

@@ -8,10 +8,12 @@ from ...packages.dataflow.plan import PlanNode, plan_flow
 from ...packages.dtsx.flow_model import Column, Component, FlowObject, Port
 from ...packages.dtsx.flow_reader import DISPOSITIONS
 from ...packages.dtsx.model import Constraint, DeclaredVariable, ExpressionLocation, Task
+from ...packages.variables.analysis import Analysis
 from ...packages.variables.loaded_package import LoadedPackage
 from ...packages.variables.masking import MASK
 from ...packages.variables.store import Variables
 from ..display import shown_expression, shown_setting, unescaped, without_secrets
+from ..outline import reachable
 from .items import COMPUTED, DEFAULTS, Item, Saved
 
 _DISPOSITIONS = DISPOSITIONS | {"NotUsed": "not used"}
@@ -51,7 +53,6 @@ _CODES = {
     "truncationRowDisposition": _DISPOSITIONS,
 }
 _OUTCOMES = {"0": "success", "1": "failure", "2": "completion"}
-_COMPILED = ("BinaryItem", "BinaryCode")
 _NAMES_IN_EXPRESSIONS = {"Disabled": "Disable", "Folder": "Directory"}
 
 
@@ -80,9 +81,8 @@ class Version:
     def _word(self, item: Item, key: str) -> str | None:
         """What the component's kind takes a property's code for."""
         value = item.settings.get(key)
-        if not (
-            isinstance(item.owner, FlowObject) and isinstance(value, str) and value.isdecimal()
-        ):
+        is_code = isinstance(value, str) and value.isdecimal()
+        if not (is_code and isinstance(item.owner, FlowObject)):
             return None
         node = None if self._expression_on(item, key) else self.node(item)
         return node.words.get((item.owner, key.lower())) if node else None
@@ -128,16 +128,12 @@ class Version:
                 return False
             if any(each.analyser.is_secret(variable, text) for each, variable in alike):
                 return True
-        location = self._expression_on(item, key)
-        return bool(location and self._reads_a_secret(location))
-
-    def _reads_a_secret(self, location: ExpressionLocation) -> bool:
-        analyser = self._package.analyser
-        return any(
-            analyser.analyse(each).is_secret
-            or each in analyser.secrets.strings
-            or any(analyser.is_secret(v, v.saved) for v in analyser.analyse(each).reads)
-            for each in self._locations_behind(location)
+        location, analyser = self._expression_on(item, key), package.analyser
+        return location is not None and any(
+            each.is_secret
+            or each.location in analyser.secrets.strings
+            or any(analyser.is_secret(variable, variable.saved) for variable in each.reads)
+            for each in self._behind(location)
         )
 
     def _location(self, item: Item, key: str) -> ExpressionLocation | None:
@@ -149,13 +145,11 @@ class Version:
             return package.location(owner, key)
         name = key.removeprefix(COMPUTED)
         owners = (owner, owner.enumerator if isinstance(owner, Task) else None)
-        locations = (
-            s for s in package.locations if s.owner in owners or (s.task is owner and s.owner)
-        )
-        return next(
-            (s for s in locations if s.names[-1:] == (name,) and s.text == item.settings.get(key)),
-            None,
-        )
+        for each in package.locations:
+            is_own = each.owner in owners or (each.task is owner and each.owner)
+            if is_own and each.names[-1:] == (name,) and each.text == item.settings.get(key):
+                return each
+        return None
 
     def _expression_on(self, item: Item, key: str) -> ExpressionLocation | None:
         """The expression that replaces a saved value."""
@@ -164,30 +158,23 @@ class Version:
             return package.location(owner) if key in _VALUES else None
         if isinstance(owner, Task) and owner.enumerator and key in ("Folder", "FileSpec"):
             owner = owner.enumerator
-        return (
-            package.property_location(owner, _NAMES_IN_EXPRESSIONS.get(key, key)) if owner else None
-        )
+        name = _NAMES_IN_EXPRESSIONS.get(key, key)
+        return package.property_location(owner, name) if owner else None
 
-    def _locations_behind(self, location: ExpressionLocation) -> list[ExpressionLocation]:
-        locations, package = [location], self._package
-        for each in locations:
-            inner = map(package.saved.location, package.analyser.analyse(each).reads)
-            locations += [found for found in inner if found and found not in locations]
-        return locations
+    def _behind(self, location: ExpressionLocation) -> list[Analysis]:
+        """The analysis of an expression, and those of all the variables that it rests on."""
+        analyse, location_of = self._package.analyser.analyse, self._package.saved.location
+        found = reachable([location], lambda at: filter(None, map(location_of, analyse(at).reads)))
+        return list(map(analyse, found))
 
     def is_stamp(self, item: Item, key: str) -> bool:
         """Whether a saved value is just what an expression gave at some time, on some machine."""
         if (location := self._expression_on(item, key)) is None:
             return False
-        analyses = map(self._package.analyser.analyse, self._locations_behind(location))
         return any(
             each.reads_clock or any(variable.name.startswith("System::") for variable in each.reads)
-            for each in analyses
+            for each in self._behind(location)
         )
-
-
-def is_compiled(key: str) -> bool:
-    return key.startswith(_COMPILED)
 
 
 def plain(value: Saved, *, in_full: bool = False) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ...sqltext.tokens import Tokens
 from .graph import Graph, Place, Store, Value
@@ -37,13 +37,6 @@ class Server:
     def key(self, name: Name) -> Hashable:
         return tuple(part.casefold() for part in self.full_name(name))
 
-    def linked(self, name: str) -> Server:
-        """A linked server, of which only the name is known."""
-        return Server(name, name)
-
-    def using(self, database: str) -> Server:
-        return replace(self, database=database)
-
 
 @dataclass(frozen=True)
 class Module:
@@ -55,27 +48,23 @@ class Module:
     body: Tokens
 
 
-@dataclass(eq=False)
 class Catalogue:
-    graph: Graph = field(default_factory=Graph)
-    # Each of the different definitions of a name, by its words
-    views: defaultdict[Hashable, dict[Name, Module]] = field(
-        default_factory=lambda: defaultdict(dict)
-    )
-    procedures: defaultdict[Hashable, dict[Name, Module]] = field(
-        default_factory=lambda: defaultdict(dict)
-    )
-    temporary: dict[Hashable, Store] = field(default_factory=dict)  # the latest of each name
+    def __init__(self) -> None:
+        self.graph = Graph()
+        # Each of the different definitions of a name, by its words
+        self.views: defaultdict[Hashable, dict[Name, Module]] = defaultdict(dict)
+        self.procedures: defaultdict[Hashable, dict[Name, Module]] = defaultdict(dict)
+        self.temporary: dict[Hashable, Store] = {}  # the latest of each name
 
     def table(self, server: Server, name: Name) -> Store:
         if book := server.workbook:
             sheet = name[-1].strip("'").removesuffix("$")
             new = Store("file", book.name, sheet=sheet, location=book.location)
-            return self.graph.store((book, sheet.casefold()), new)
+            return self.graph.stores.setdefault((book, sheet.casefold()), new)
         database, table = server.full_name(name)
         location = name[0] if len(name) > 3 else server.location
         new = Store("table", table, database, "", location, server.is_sql_server)
-        return self.graph.store(server.key(name), new)
+        return self.graph.stores.setdefault(server.key(name), new)
 
     def temporary_table(self, name: str, file: str, *, is_new: bool = False) -> Store:
         """`#name` belongs to one package, and `##name` to all."""
@@ -85,7 +74,7 @@ class Catalogue:
     def passing(self, key: Hashable, name: str, *, is_new: bool = False) -> Store:
         """A temporary table or the like. One that `is_new` replaces any earlier one."""
         if is_new or key not in self.temporary:
-            self.temporary[key] = self.graph.store(object(), Store("passing", name))
+            self.temporary[key] = self.graph.stores.setdefault(object(), Store("passing", name))
         return self.temporary[key]
 
 
@@ -107,6 +96,6 @@ class SqlContext:
         for saved in self.changing:
             edge = r"\d" if saved[:1].isdigit() else "[a-z]"
             pattern = rf"(?i)(?<!{edge}){re.escape(saved)}(?!{edge})"
-            if re.search(pattern, text) if saved else is_quoted:
+            if (saved and re.search(pattern, text)) or (not saved and is_quoted):
                 return self.gap or "a part of the SQL is set while the package runs"
         return self.gap

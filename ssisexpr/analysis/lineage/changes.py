@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from collections.abc import Sequence
 
 from sqlglot import exp
@@ -26,8 +25,7 @@ def fill_by_name(context: SqlContext, store: Store, relation: Relation) -> None:
     def write(name: str) -> Value | None:
         if name != ALL and relation.has(name) is False:
             return None
-        conditions = [*filter(None, [relation.rows])]
-        return Value(name, place, inputs=[relation.column(name)], conditions=conditions)
+        return relation.column(name).copied(name, place, relation.rows)
 
     for name in (ALL, *relation.named()):
         store.column(name)
@@ -85,13 +83,11 @@ def _unlisted_names(store: Store, columns: Columns | None) -> Sequence[str]:
 
 
 class ChangeReader(QueryReader):
-    @abstractmethod
     def target(self, name: Name, *, is_new: bool = False) -> Store:
         """A table that is written."""
-
-    @abstractmethod
-    def view(self, name: Name) -> Relation | None:
-        """The rows of a view that the packages create."""
+        store = self._store(name, is_new=is_new)
+        self.graph.touch(self.place, "writes", store)
+        return store
 
     def _written(self, name: Name, scope: FromScope) -> Relation:
         """A table, or a view or a table of WITH that stands for one."""
@@ -124,9 +120,10 @@ class ChangeReader(QueryReader):
         if not table.alias and not any(name[:-1]) and (named := scope.named(table.name)):
             return named[0]
         relation = self._written(name, scope)
-        for _, each in scope.relations if not table.alias else ():
-            if isinstance(each, Stored) and getattr(relation, "store", None) is each.store:
-                return each
+        if isinstance(relation, Stored) and not table.alias:
+            for _, each in scope.relations:
+                if isinstance(each, Stored) and each.store is relation.store:
+                    return each
         scope.relations.append(((table.alias or table.name).casefold(), relation))
         scope.conditions.append(relation.rows)
         return relation

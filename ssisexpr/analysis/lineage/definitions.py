@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from ...errors import Error
 from ...sqltext.batches import cut_batches
@@ -31,7 +32,7 @@ def learn_definitions(catalogue: Catalogue, server: Server, script: str) -> None
     with suppress(Error):
         for statement in (each for batch in statements_of(script) for each in batch):
             if statement[0].word == "USE":
-                server = server.using(name_at(statement, 1).parts[-1])
+                server = replace(server, database=name_at(statement, 1).parts[-1])
             elif at := module_at(statement):
                 _learn_module(catalogue, server, script, statement, at)
             elif (statement[0].word, word_at(statement, 1)) == ("CREATE", "TABLE"):
@@ -60,16 +61,12 @@ def _learn_module(
     catalogue: Catalogue, server: Server, script: str, statement: Tokens, at: int
 ) -> None:
     name, _, after = name_at(statement, at + 1)
-    body = next(
-        (
-            position
-            for position, word in outermost(statement)
-            if word == "AS"
-            and statement[position - 1].kind != "variable"
-            and statement[position - 1].word not in ("EXEC", "EXECUTE")
-        ),
-        len(statement),
-    )
+    body = len(statement)
+    for position, word in outermost(statement):
+        before = statement[position - 1]
+        if word == "AS" and before.kind != "variable" and before.word not in ("EXEC", "EXECUTE"):
+            body = position
+            break
     listed = group_at(statement, after) or comma_list(statement[after:body])
     if statement[at].word == "VIEW":
         known, names = catalogue.views, [each[0].text for each in group_at(statement, after)]

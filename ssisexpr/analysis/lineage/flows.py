@@ -15,7 +15,7 @@ from ...packages.resources.datasets.dataset import Dataset
 from .catalogue import SqlContext
 from .graph import Place, Value, chosen_by
 from .naming import query_of
-from .relations import Either, Relation, Stored
+from .relations import Columns, Either, Relation, Stored
 from .scripts import read_table
 from .tracing import Tracer
 
@@ -70,7 +70,7 @@ class FlowTracer:
             value = Value("", place, conditions=listed, gap=gap)
             self._tracer.assign(described.assigns, self._task, value)
         else:
-            count = Value("", place, "the number of rows", conditions=[*filter(None, [rows])])
+            count = Value("", place, "the number of rows", conditions=[rows] if rows else [])
             self._tracer.assign(described.assigns, self._task, count)
 
     def _unreadable(
@@ -96,40 +96,36 @@ class FlowTracer:
     def _read(self, node: PlanNode, read: Read, place: Place, made: dict[Column, Value]) -> Value:
         """Have the dataset's columns fill the component's. The result chooses its rows."""
         tracer, dataset, origins = self._tracer, read.dataset, node.description.origins
+        rows = Value("", place)
+        if node.description.needs_replacement:
+            return rows
         wanted = [
             (name, value)
             for column, value in made.items()
             if (name := origins[column].outside) in read.columns and name
         ]
-        rows = Value("", place)
         take = partial(_take_columns, wanted, read.keys, rows)
-        if node.description.needs_replacement:
-            return rows
         if query := query_of(dataset):
             parameters = {
                 f"?{at}": Value("", place, inputs=[tracer.variable(value.variable)])
                 for at, (_, value) in enumerate(query.parameters)
                 if value.variable
             }
-            tracer.send(
-                place, tracer.naming.server_of(dataset, self._task), query.sql, parameters, take
-            )
-            return rows
-        context = SqlContext(tracer.catalogue, place)
-        if isinstance(dataset, DatabaseDataset) and dataset.table:
-            context.changing = tracer.changing(dataset.values[0])
             server = tracer.naming.server_of(dataset, self._task)
-            table = dataset.table
-            tracer.jobs.append(lambda: take(context, read_table(context, server, table)))
+            tracer.send(place, server, query.sql, parameters, take)
+            return rows
+        if isinstance(dataset, DatabaseDataset) and (table := dataset.table):
+            context = SqlContext(tracer.catalogue, place, {}, tracer.changing(dataset.values[0]))
+            server = tracer.naming.server_of(dataset, self._task)
+            tracer.jobs.append(lambda: take(read_table(context, server, table)))
             return rows
         store = tracer.naming.store(dataset, self._task, read.name, is_read=True)
         tracer.graph.touch(place, "reads", store)
         relation: Relation = Stored(store)
         if isinstance(dataset, DatabaseDataset) and dataset.values[0].is_computed:
-            relation = Either(
-                place, [relation], gap="its table is known only when the package runs"
-            )
-        take(context, relation)
+            gap = "its table is known only when the package runs"
+            relation = Either(place, [relation], gap=gap)
+        take(relation)
         return rows
 
     def _write(
@@ -141,15 +137,13 @@ class FlowTracer:
             for each in write.columns
             for value in _values_of(each.column, arriving)
         ]
-        conditions = [*filter(None, [rows])]
         if isinstance(dataset, RowCommand):
             parameters = {
-                f"?{at}": Value(name, place, "", [value], conditions)
+                f"?{at}": value.copied(name, place, rows)
                 for at, (name, value) in enumerate(columns)
             }
-            tracer.send(
-                place, tracer.naming.server_of(dataset, self._task), dataset.sql, parameters
-            )
+            server = tracer.naming.server_of(dataset, self._task)
+            tracer.send(place, server, dataset.sql, parameters)
         elif node.description.needs_replacement and type(dataset) is Dataset:
             tracer.graph.unread[place, "a script that takes rows"] = None
         else:
@@ -166,13 +160,7 @@ def _values_of(column: Column, arriving: list[Rows]) -> list[Value]:
     return list(dict.fromkeys(rows.values[column] for rows in arriving if column in rows.values))
 
 
-def _take_columns(
-    wanted: list[tuple[str, Value]],
-    keys: Sequence[str],
-    rows: Value,
-    _: SqlContext,
-    relation: Relation,
-) -> None:
+def _take_columns(wanted: Columns, keys: Sequence[str], rows: Value, relation: Relation) -> None:
     unnamed = [value for name, value in relation.columns() or () if not name]
     missing = {name for name, _ in wanted if relation.has(name) is False}
     for name, value in wanted:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Literal, NamedTuple
 
+from ..outline import reachable
+
 ALL = "*"  # the name of a dataset's columns, where they are not known one by one
 
 
@@ -37,6 +39,10 @@ class Value:
 
     def __repr__(self) -> str:
         return f"<{self.name or 'rows'} in {self.place}>"
+
+    def copied(self, name: str, place: Place, rows: Value | None) -> Value:
+        """Its plain copy at a place, in the rows that `rows` chooses."""
+        return Value(name, place, inputs=[self], conditions=[rows] if rows else [])
 
 
 def chosen_by(conditions: Iterable[Value | None]) -> Value | None:
@@ -105,18 +111,13 @@ class Graph:
         self.unread: dict[tuple[Place, str], None] = {}  # what may write more than we can see
         self._waiting: list[Callable[[], None]] = []
 
-    def store(self, key: Hashable, new: Store) -> Store:
-        return self.stores.setdefault(key, new)
-
     def touch(self, place: Place, access: Access, store: Store) -> None:
         if store.kind != "passing":
             self.touched[place][access, store] = None
 
-    def write(self, place: Place, target: Field, value: Value, rows: Value | None) -> Value:
-        written = Value(target.name, place, inputs=[value], conditions=[rows] if rows else [])
-        target.inputs.append(written)
+    def write(self, place: Place, target: Field, value: Value, rows: Value | None) -> None:
+        target.inputs.append(value.copied(target.name, place, rows))
         self.touch(place, "writes", target.store)
-        return written
 
     def later(self, settle: Callable[[], None]) -> None:
         """Have something decided once all that the packages say of their tables is known."""
@@ -145,14 +146,7 @@ class Graph:
     def values(self, starts: Iterable[Value] = ()) -> list[Value]:
         """Every column of a store and each of `starts`, with all that is behind them."""
         fields = (each for store in self.stores.values() for each in store.fields.values())
-        found = list(dict.fromkeys([*fields, *starts]))
-        seen = set(found)
-        for value in found:
-            for each in value.inputs + value.conditions:
-                if each not in seen:
-                    seen.add(each)
-                    found.append(each)
-        return found
+        return reachable([*fields, *starts], lambda value: value.inputs + value.conditions)
 
     def reword(
         self, starts: Iterable[Value], new_for: Callable[[set[str]], dict[str, str]]
@@ -161,11 +155,8 @@ class Graph:
         values = self.values(starts)
         shown: list[tuple[object, str]] = [*product(values, ("name", "how", "gap"))]
         shown += product(self.stores.values(), ("name", "database", "sheet", "location"))
-        places = {
-            *self.touched,
-            *(p for p, _ in self.unread),
-            *(v.place for v in values if v.place),
-        }
+        places = {value.place for value in values if value.place}
+        places.update(self.touched, (place for place, _ in self.unread))
         texts = {getattr(each, key) or "" for each, key in shown}
         new = new_for(texts.union((what for _, what in self.unread), *(p[1:] for p in places)))
         for each, key in shown:

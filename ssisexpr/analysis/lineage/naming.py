@@ -48,16 +48,16 @@ class Naming:
         database = self._outline.connection_name(database_name(connection))
         server = Server(database, server_name(connection))
         if is_sql_server(connection):
-            return Server(server.database, server.location, ("tsql",))
+            return replace(server, dialects=("tsql",))
         provider = connection.saved.kind if connection.saved else ""
         provider += connection.setting("ConnectionString").text
         if re.search("mysql|mariadb", provider, re.IGNORECASE):  # where "x" is a string
-            return Server(server.database, server.location, ("mysql", *server.dialects))
+            return replace(server, dialects=("mysql", *server.dialects))
         return server
 
-    def server_of(self, dataset: Dataset, task: Task) -> Server:
+    def server_of(self, dataset: Dataset, task: Task, *, is_read: bool = True) -> Server:
         if isinstance(dataset, File):
-            book = self._file(dataset, task, is_read=True)
+            book = self._file(dataset, task, is_read=is_read)
             return Server(book.name, workbook=book)
         return self.server(dataset.connection, task)
 
@@ -75,15 +75,12 @@ class Naming:
             name = dataset.table
             if name[-1].startswith("#"):
                 return catalogue.temporary_table(name[-1], self._package.file)
-            if isinstance(dataset, Workbook):
-                book = self._file(dataset, task, is_read=is_read)
-                return catalogue.table(Server(book.name, workbook=book), name)
-            return catalogue.table(self.server(connection, task), name)
+            return catalogue.table(self.server_of(dataset, task, is_read=is_read), name)
         if isinstance(dataset, File):
             return self._file(dataset, task, is_read=is_read)
         database = self._outline.connection_name(connection.name) if connection else None
         new = Store("other", user, database)
-        return catalogue.graph.store((self._package.file, task.place, user), new)
+        return catalogue.graph.stores.setdefault((self._package.file, task.place, user), new)
 
     def rows_in(self, variable: DeclaredVariable) -> Store:
         """What an Object variable holds."""
@@ -99,18 +96,15 @@ class Naming:
             name = dataset.connection.name if dataset.connection else "(no file)"
             new = Store("file", self._outline.connection_name(name))
             key = (self._package.project.label(""), name)
-        return self._catalogue.graph.store((File, key), new)
+        return self._catalogue.graph.stores.setdefault((File, key), new)
 
     def _pattern(self, path: PropertyValue, task: Task) -> PropertyValue | None:
         """The files of the loop around a task, if a path is computed from each one's."""
-        for loop in task.outwards() if path.rests_on else ():
+        for loop in task.outwards():
             described = self._outline.steps[loop].description
-            mapped = self._outline.find(described.assigns, loop)
-            for use in described.files if path.rests_on.intersection(mapped) else ():
-                if use.pattern:
-                    pairs = (use.path.text, use.pattern.text), (use.path.shown, use.pattern.shown)
-                    text, shown = (
-                        ntpath.join(folder, name.strip() or "*") for folder, name in pairs
-                    )
+            for use in described.files:
+                if use.pattern and path.rests_on & {*self._outline.find(described.assigns, loop)}:
+                    text = ntpath.join(use.path.text, use.pattern.text.strip() or "*")
+                    shown = ntpath.join(use.path.shown, use.pattern.shown.strip() or "*")
                     return PropertyValue(text, shown)
         return None

@@ -5,12 +5,10 @@ from __future__ import annotations
 import datetime as dt
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from ... import __version__
+from ..display import Record
 from .graph import Access, Field, Graph, Store, Value
-
-Record = dict[str, Any]
 
 _PRODUCER = f"urn:ssisexpr:{__version__}"
 _SPEC = "https://openlineage.io/spec"
@@ -90,6 +88,7 @@ def _behind(starts: Iterable[Value], *, conditions: bool) -> dict[Value, None]:
         value = stack.pop()
         if not (isinstance(value, Field) and value.is_stored):
             links = value.inputs + value.conditions if conditions else value.inputs
-            stack += (new := [each for each in links if each not in found])
+            new = [each for each in links if each not in found]
+            stack += new
             found |= dict.fromkeys(new)
     return found

@@ -44,9 +44,8 @@ def text_of(tokens: Tokens, script: str) -> str:
         if token.word == "?":
             pieces.append(f" :{_MARKER}{token.text[1:]} ")
         elif token.word in ("+=", "-=", "*=", "/="):
-            pieces.append(
-                f" = {script[tokens[at - 1].start : tokens[at - 1].end]} {token.word[0]} "
-            )
+            target = tokens[at - 1]
+            pieces.append(f" = {script[target.start : target.end]} {token.word[0]} ")
         else:
             pieces.append(script[token.start : token.end])
         at += 1
@@ -134,15 +133,14 @@ def read_call(tokens: Tokens) -> Call:
     tokens = tokens[1:-1] if tokens[0].word == "{" else tokens
     at = int(word_at(tokens, 0) in CALLS)
     status = tokens[at].text if word_at(tokens, at + 1) == "=" else ""
-    at += 2 * bool(status)
+    at += 2 if status else 0
     name, _, after = name_at(tokens, at + (word_at(tokens, at) in CALLS))
     arguments = []
-    for each in group_at(tokens, after) or comma_list(
-        tokens[after : find(tokens, ["WITH"], after)]
-    ):
+    end = find(tokens, ["WITH"], after)
+    for each in group_at(tokens, after) or comma_list(tokens[after:end]):
         is_named = word_at(each, 1) == "="
         is_output = each[-1].word in ("OUT", "OUTPUT")
-        if value := each[2 * is_named : len(each) - is_output]:
+        if value := each[2 if is_named else 0 : -1 if is_output else None]:
             arguments.append(Argument(each[0].text if is_named else "", value, is_output))
     return Call(name, status, arguments)
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from .catalogue import Name, Server, SqlContext
-from .graph import ALL, Value, chosen_by
+from .graph import ALL, Store, Value, chosen_by
 from .parsing import marker_of, spelling
-from .relations import Either, Relation, Selected, Unknown, any_has, column_among
+from .relations import Either, Relation, Selected, Stored, Unknown, any_has, column_among
 
 _OPEN_FUNCTIONS = {"string_split", "openjson", "generate_series", "nodes", "unnest"}
 _AFTER_THE_LIST = ("group", "having", "qualify")  # the clauses that may use its aliases
@@ -89,21 +89,41 @@ def _values_of(relation: Relation) -> list[Value]:
 class QueryReader(ABC):
     def __init__(self, context: SqlContext, server: Server, variables: dict[str, Value]) -> None:
         self.context, self.server, self.variables = context, server, variables
-        self.graph, self.place = context.catalogue.graph, context.place
+        self.catalogue, self.graph = context.catalogue, context.catalogue.graph
+        self.place = context.place
         self.dialect = "tsql"  # of the statement in hand
 
     @abstractmethod
-    def table(self, name: Name) -> Relation:
-        """A table or a view that is read."""
+    def view(self, name: Name) -> Relation | None:
+        """The rows of a view that the packages create."""
 
     @abstractmethod
     def remote(self, server: str, sql: str) -> Relation:
         """What OPENQUERY gives."""
 
+    def _store(self, name: Name, *, is_new: bool = False) -> Store:
+        last = name[-1]
+        if last.startswith("#"):
+            return self.catalogue.temporary_table(last, self.place.file, is_new=is_new)
+        if last.startswith("@"):
+            return self.catalogue.passing((self.variable(last), ""), last, is_new=is_new)
+        return self.catalogue.table(self.server, name)
+
+    def table(self, name: Name) -> Relation:
+        """A table or a view that is read."""
+        if view := self.view(name):
+            return view
+        self.graph.touch(self.place, "reads", store := self._store(name))
+        if self.context.doubt_of(".".join(name)):
+            gap = self.context.gap or f"the name of {store.name} is set while the package runs"
+            return Either(self.place, [Stored(store)], gap=gap)
+        return Stored(store)
+
     def with_common_tables(self, node: exp.Expr, outer: FromScope | None) -> FromScope:
         scope = FromScope(outer)
-        for each in node.args["with_"].expressions if node.args.get("with_") else ():
-            scope.common[each.alias.casefold()] = self._aliased(each.this, each, scope)
+        if clause := node.args.get("with_"):
+            for each in clause.expressions:
+                scope.common[each.alias.casefold()] = self._aliased(each.this, each, scope)
         return scope
 
     def _aliased(self, node: exp.Expr, alias: exp.Expr, scope: FromScope) -> Relation:
@@ -140,7 +160,7 @@ class QueryReader(ABC):
             if isinstance(item, exp.Star):
                 items += [relation for _, relation in scope.relations]
             elif isinstance(item, exp.Column) and item.is_star:
-                items += scope.named(item.table)[:1] or [self.no_table(item.table)]
+                items.append(self._called(item.table, scope)[0])
             elif isinstance(item, exp.EQ) and isinstance(item.this, exp.Parameter):
                 assigned.append(variable := self.variable("@" + item.this.name))
                 variable.inputs.append(self.value(item.expression, scope, variable.name))
@@ -151,9 +171,9 @@ class QueryReader(ABC):
         scope.aliases = {item[0].casefold(): item[1] for item in items if isinstance(item, tuple)}
         clauses = (*_AFTER_THE_LIST, "order") if node.args.get("limit") else _AFTER_THE_LIST
         self.choose(scope, *map(node.args.get, clauses))
-        rows = chosen_by(scope.conditions)
-        for variable in assigned if rows else ():
-            variable.conditions += filter(None, [rows])
+        if rows := chosen_by(scope.conditions):
+            for variable in assigned:
+                variable.conditions.append(rows)
         selected = Selected(self.graph, self.place, items, rows)
         if selected.stars > _MOST_STARS:
             return Unknown(self.place, "the SQL has too many * within one another")
@@ -182,7 +202,7 @@ class QueryReader(ABC):
             later.append((node.expression, isinstance(node, exp.Union)))
             node = node.this
         first = self.renamed(self.query(node, scope), alias.alias_column_names if alias else ())
-        rows, columns = Value("", conditions=[*filter(None, [first.rows])]), first.columns()
+        rows, columns = Value("", conditions=[first.rows] if first.rows else []), first.columns()
         united: Relation = Either(self.place, [first], rows)
         if columns is not None:
             columns = [(name, Value(name, self.place, inputs=[value])) for name, value in columns]
@@ -239,10 +259,9 @@ class QueryReader(ABC):
             return "", self.renamed(self._values(node, scope), node.alias_column_names)
         if isinstance(inner, exp.Query | exp.Values):
             # Only APPLY sees the tables before it.
-            seen = (
-                scope if isinstance(node, exp.Lateral) else FromScope(scope.outer, [], scope.common)
-            )
-            return "", self._aliased(inner, node, seen)
+            if not isinstance(node, exp.Lateral):
+                scope = FromScope(scope.outer, [], scope.common)
+            return "", self._aliased(inner, node, scope)
         if isinstance(node, exp.Table) and not (inner is None or inner.find(exp.Func)):
             name = name_of(node)
             return node.name, common_table(name, scope) or self.table(name)
@@ -346,13 +365,12 @@ class QueryReader(ABC):
     def column(self, node: exp.Column, scope: FromScope) -> Value:
         name = spelt(node.this)
         if node.table:
-            relations = scope.named(node.table) or [self.no_table(node.table)]
-            return column_among(self.graph, self.place, relations, name)
+            return column_among(self.graph, self.place, self._called(node.table, scope), name)
         if alias := scope.aliases.get(name.casefold()):
             return alias
         levels = [[r for _, r in each.relations] for each in scope.outwards() if each.relations]
         nearest = next((level for level in levels if any_has(level, name) is not False), None)
         return column_among(self.graph, self.place, nearest or next(iter(levels), []), name)
 
-    def no_table(self, alias: str) -> Relation:
-        return Unknown(self.place, f"the SQL has no table {alias}")
+    def _called(self, alias: str, scope: FromScope) -> list[Relation]:
+        return scope.named(alias) or [Unknown(self.place, f"the SQL has no table {alias}")]

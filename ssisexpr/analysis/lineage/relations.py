@@ -16,9 +16,9 @@ class Relation(ABC):
     rows: Value | None = None  # what chooses them
     stars = 0  # how many relations are asked for a column that it does not list
 
-    @abstractmethod
     def has(self, name: str) -> bool | None:
         """None where that is not known."""
+        return None
 
     @abstractmethod
     def column(self, name: str) -> Value: ...
@@ -59,9 +59,6 @@ class Unknown(Relation):
     how: str = ""
     inputs: list[Value] = field(default_factory=list)
 
-    def has(self, name: str) -> bool | None:
-        return None
-
     def column(self, name: str) -> Value:
         return Value(name, self.place, self.how, list(self.inputs), gap=self.gap)
 
@@ -95,7 +92,8 @@ class Selected(Relation):
     def columns(self) -> Columns | None:
         found: Columns = []
         for item in self._items:
-            if (some := [item] if isinstance(item, tuple) else item.columns()) is None:
+            some = [item] if isinstance(item, tuple) else item.columns()
+            if some is None:
                 return None
             found += some
         return found
@@ -130,7 +128,7 @@ class Either(Relation):
 
 def any_has(relations: Sequence[Relation], name: str) -> bool | None:
     answers = {relation.has(name) for relation in relations}
-    return True if True in answers else None if None in answers else False
+    return True in answers or (None if None in answers else False)
 
 
 def column_among(graph: Graph, place: Place, relations: Sequence[Relation], name: str) -> Value:

@@ -7,23 +7,23 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any, Unpack
+from typing import Unpack
 
 from ...connectors.names import counted
 from ...errors import UsageError
 from ...options import Option
 from ...packages.dtsx.isolation import UnreadableFile
-from ..scan import Paths, ScanOptions, each_path, gather, steady_loader
+from ..display import Record
+from ..outline import reachable
+from ..scan import Paths, ScanOptions, gather
 from . import openlineage, text
 from .building import GraphBuilder
 from .graph import Field, Graph, Origins, Value
 
-Record = dict[str, Any]
-
 
 def trace_lineage(paths: Paths, **options: Unpack[ScanOptions]) -> Lineage:
     """Follow every column through the packages at or under `paths`."""
-    graph, unreadable = gather(steady_loader(options), each_path(paths), GraphBuilder)
+    graph, unreadable = gather(paths, options, GraphBuilder)
     return Lineage(graph, unreadable, options.get("now"))
 
 
@@ -127,14 +127,11 @@ class Lineage:
 
     def _reached(self, starts: Iterable[Value], *, by_conditions: bool = True) -> set[Value]:
         links = self._users if by_conditions else self._users[:1]
-        reached: set[Value] = set()
-        stack = list(starts)
-        while stack:
-            value = stack.pop()
-            new = {user for users in links for user in users.get(value, ())} - reached
-            reached |= new
-            stack += new
-        return reached
+
+        def users_of(value: Value) -> list[Value]:
+            return [user for users in links for user in users.get(value, ())]
+
+        return set(reachable((user for each in starts for user in users_of(each)), users_of))
 
     def _way_forward(self, field: Field) -> list[str]:
         chosen = self._reached([field]) - self._reached([field], by_conditions=False)

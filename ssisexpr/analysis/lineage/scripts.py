@@ -4,21 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from sqlglot import exp
 
 from ...errors import Error
 from ...sqltext.names import name_at
-from ...sqltext.statements import (
-    CHANGES,
-    after_group,
-    comma_list,
-    cut_statements,
-    find,
-    group_at,
-    module_at,
-)
+from ...sqltext.statements import CHANGES, after_group, comma_list, cut_statements, find, group_at
 from ...sqltext.tokens import FRAGMENTS, Tokens, scan, word_at
 from .catalogue import Module, Name, Server, SqlContext
 from .changes import ChangeReader, fill_by_name, insert, write_unknown
@@ -39,7 +32,7 @@ from .parsing import (
     without_outputs,
 )
 from .queries import FromScope, name_of
-from .relations import Either, Relation, Stored, Unknown
+from .relations import Either, Relation, Unknown
 
 _UNREADABLE = "the SQL cannot be read"
 
@@ -60,7 +53,7 @@ class _ScriptReader(ChangeReader):
         self, context: SqlContext, server: Server, variables: dict[str, Value], script: str
     ) -> None:
         super().__init__(context, server, variables)
-        self.catalogue, self.script = context.catalogue, script
+        self.script = script
         self._cursors: dict[str, Relation] = {}
         self._strings: list[str] = []  # of the statements since the last dynamic SQL
 
@@ -101,35 +94,14 @@ class _ScriptReader(ChangeReader):
 
     # Names
 
-    def _store(self, name: Name, *, is_new: bool = False) -> Store:
-        last = name[-1]
-        if last.startswith("#"):
-            return self.catalogue.temporary_table(last, self.place.file, is_new=is_new)
-        if last.startswith("@"):
-            return self.catalogue.passing((self.variable(last), ""), last, is_new=is_new)
-        return self.catalogue.table(self.server, name)
-
-    def target(self, name: Name, *, is_new: bool = False) -> Store:
-        store = self._store(name, is_new=is_new)
-        self.graph.touch(self.place, "writes", store)
-        return store
-
     def view(self, name: Name) -> Relation | None:
-        views = self.catalogue.views.get(self.server.key(name))
-        return self.result([self._view(module) for module in views.values()]) if views else None
-
-    def table(self, name: Name) -> Relation:
-        if view := self.view(name):
-            return view
-        self.graph.touch(self.place, "reads", store := self._store(name))
-        if self.context.doubt_of(".".join(name)):
-            gap = self.context.gap or f"the name of {store.name} is set while the package runs"
-            return Either(self.place, [Stored(store)], gap=gap)
-        return Stored(store)
+        modules = self.catalogue.views.get(self.server.key(name), {}).values()
+        views = [self.renamed(self.result(self._enter(m)[1]), m.parameters) for m in modules]
+        return self.result(views) if views else None
 
     def remote(self, server: str, sql: str) -> Relation:
-        reader = _ScriptReader(self.context, self.server.linked(server), {}, sql)
-        return self.result(reader.run_text())
+        linked = Server(server, server)  # only its name is known
+        return self.result(_ScriptReader(self.context, linked, {}, sql).run_text())
 
     def _enter(self, module: Module) -> tuple[dict[str, Value], list[Relation]]:
         """A module's variables and results. Its calls from one text are followed as one."""
@@ -139,33 +111,28 @@ class _ScriptReader(ChangeReader):
             results += reader._run(cut_statements(module.body))
         return self.context.followed[id(module)]
 
-    def _view(self, module: Module) -> Relation:
-        return self.renamed(self.result(self._enter(module)[1]), module.parameters)
-
     # Statements
 
     def _statement(self, tokens: Tokens) -> list[Relation]:
         """What it gives as results."""
-        verb, second = tokens[0].word, word_at(tokens, 1)
+        verb, second, end = tokens[0].word, word_at(tokens, 1), len(tokens)
         if verb in ("SELECT", "WITH", "(", *CHANGES) and second != "STATISTICS":
             return self._data(tokens)
         if verb in (*CALLS, "{"):
             return self._call(tokens)
         if verb == "USE":
-            self.server = self.server.using(name_at(tokens, 1).parts[-1])
-        elif verb == "SET" and len(tokens) > 3 and tokens[1].kind == "variable":
+            self.server = replace(self.server, database=name_at(tokens, 1).parts[-1])
+        elif verb == "SET" and end > 3 and tokens[1].kind == "variable":
             self._assign(tokens[1].text, tokens[3:], keeps=tokens[2].word != "=")
         elif verb == "DECLARE":
             self._declare(tokens)
-        elif verb == "FETCH" and (into := find(tokens, ["INTO"])) < len(tokens):
+        elif verb == "FETCH" and (into := find(tokens, ["INTO"])) < end:
             self._fetch(tokens[into - 1].text, comma_list(tokens[into + 1 :]))
         elif (verb, second) == ("TRUNCATE", "TABLE"):
             self.target(name_at(tokens, 2).parts)
-        elif (verb, second) == ("CREATE", "TABLE") and not module_at(tokens):
+        elif (verb, second) == ("CREATE", "TABLE"):
             self._create(tokens)
-        elif verb == "ALTER" and (to := find(tokens, ["TO"], find(tokens, ["SWITCH"]))) < len(
-            tokens
-        ):
+        elif verb == "ALTER" and (to := find(tokens, ["TO"], find(tokens, ["SWITCH"]))) < end:
             store = self.target(name_at(tokens, to + 1).parts)
             write_unknown(self.context, store, "ALTER TABLE switches another table's rows into it")
         elif (verb, second) == ("BULK", "INSERT"):
@@ -296,23 +263,22 @@ class _ScriptReader(ChangeReader):
         return []
 
     def _call(self, tokens: Tokens) -> list[Relation]:
-        if tokens[0].word in CALLS and (inner := literal_sql(tokens)):
-            return self._run_literal(inner, read_call(tokens))
         call = read_call(tokens)
+        if tokens[0].word in CALLS and (inner := literal_sql(tokens)):
+            return self._run_literal(inner, call)
         modules = self.catalogue.procedures.get(self.server.key(call.name), {}).values()
         if call.status:
             self.variable(call.status).gap = f"it is what {call.what} returns"
         if call.is_dynamic:
-            self._mark_unknown(
-                "".join([*self._strings, strings_in(tokens)]), "dynamic SQL changes it"
-            )
+            self._strings.append(strings_in(tokens))
+            self._mark_unknown("".join(self._strings), "dynamic SQL changes it")
             self._strings.clear()
         if not modules:
             for each in (each for each in call.arguments if each.is_output):
                 self.variable(each.value[0].text).gap = f"{call.what} cannot be read"
             return [self._unread(call.what)]
         for module in modules:
-            self._bind_all(self._enter(module)[0], module.parameters, call.arguments)
+            self._bind(self._enter(module)[0], module.parameters, call.arguments)
         return [result for module in modules for result in self._enter(module)[1]]
 
     def _run_literal(self, sql: str, call: Call) -> list[Relation]:
@@ -322,18 +288,17 @@ class _ScriptReader(ChangeReader):
             _, declared, *given = call.arguments
             listed = scan("".join(each.text for each in declared.value), FRAGMENTS)
             names = [token.text for token in listed if token.kind == "variable"]
-            self._bind_all(reader.variables, names, given)
+            self._bind(reader.variables, names, given)
         return reader.run_text()
 
-    def _bind_all(
+    def _bind(
         self, theirs: dict[str, Value], names: Sequence[str], arguments: list[Argument]
     ) -> None:
         for position, each in enumerate(arguments):
-            for name in [each.name] if each.name else names[position:][:1]:
-                self._bind(theirs, name, each.value, each.is_output)
-
-    def _bind(self, theirs: dict[str, Value], name: str, given: Tokens, is_output: bool) -> None:
-        parameter = theirs.setdefault(name.casefold(), Value(name, self.place))
-        parameter.inputs.append(self._expression(given))
-        if is_output:
-            self.variable(given[0].text).inputs.append(parameter)
+            if not each.name and position >= len(names):
+                continue
+            name = each.name or names[position]
+            parameter = theirs.setdefault(name.casefold(), Value(name, self.place))
+            parameter.inputs.append(self._expression(each.value))
+            if each.is_output:
+                self.variable(each.value[0].text).inputs.append(parameter)

@@ -23,9 +23,6 @@ from .scripts import follow
 
 _COMPUTED = "SQL that is known only when the package runs"
 
-Take = Callable[[SqlContext, Relation], None]
-"""What becomes of the result of some SQL."""
-
 
 class Tracer:
     """The SQL of one package waits in `jobs` until all packages' definitions are known."""
@@ -45,10 +42,8 @@ class Tracer:
     def variable(self, variable: DeclaredVariable) -> Value:
         if variable not in self._variables:
             location = self.package.saved.location(variable)
-            value = Value(
-                variable.name, self.place(location.task if location else self.package.saved.root)
-            )
-            self._variables[variable] = value
+            task = location.task if location else self.package.saved.root
+            value = self._variables[variable] = Value(variable.name, self.place(task))
             if location and variable not in self.package.analyser.given:
                 self._computed.append((location, value))
         return self._variables[variable]
@@ -96,9 +91,12 @@ class Tracer:
             saved = source.connection.saved if source.connection else None
             names = [each.get("ObjectName", "") for each in saved.columns] if saved else []
             self.graph.touch(place, "reads", file)
-            self.jobs.append(
-                partial(_copy_file, SqlContext(self.catalogue, place), file, names, table)
-            )
+            self.jobs.append(partial(self._copy_file, place, file, names, table))
+
+    def _copy_file(self, place: Place, file: Store, names: list[str], table: Store) -> None:
+        items = [(name, file.column(name)) for name in names]
+        rows = Selected(self.graph, place, items) if items else Stored(file)
+        insert(SqlContext(self.catalogue, place), table, (), rows)
 
     def _loop(self, task: Task, described: TaskDescription) -> None:
         assert task.enumerator
@@ -124,7 +122,8 @@ class Tracer:
         ]
         sql = self._text_of_file(statement.sql) if statement.is_in_file else statement.sql
         server = self.naming.server(statement.connection, task)
-        self.send(place, server, sql, parameters, partial(_bind_results, bound))
+        context = SqlContext(self.catalogue, place)
+        self.send(place, server, sql, parameters, partial(_bind_results, bound, context))
 
     def _text_of_file(self, path: PropertyValue) -> PropertyValue:
         with suppress(Error):
@@ -149,28 +148,26 @@ class Tracer:
         server: Server,
         sql: PropertyValue,
         parameters: Mapping[str, Value],
-        take: Take | None = None,
+        take: Callable[[Relation], None] = lambda result: None,
     ) -> None:
+        """`take` says what becomes of the result."""
         text, changing = sql.shown, self.changing(sql)
         context = SqlContext(self.catalogue, place, parameters, changing)
         if sql.text.strip() in changing or not text.strip():
             context.gap = f"it comes from {_COMPUTED}"
         learn_definitions(self.catalogue, server, text)
-        self.jobs.append(partial(_send, context, server, text, take))
 
+        def job() -> None:
+            result = follow(context, server, text)
+            if context.gap:
+                self.graph.unread[place, _COMPUTED] = None
+                if isinstance(result, Unknown):
+                    result = Unknown(place, context.gap)
+                else:
+                    result = Either(place, [result], result.rows, context.gap)
+            take(result)
 
-def _send(context: SqlContext, server: Server, text: str, take: Take | None) -> None:
-    result = follow(context, server, text)
-    if gap := context.gap:
-        context.catalogue.graph.unread[context.place, _COMPUTED] = None
-        is_empty = isinstance(result, Unknown)
-        result = (
-            Unknown(context.place, gap)
-            if is_empty
-            else Either(context.place, [result], result.rows, gap)
-        )
-    if take:
-        take(context, result)
+        self.jobs.append(job)
 
 
 def _bind_results(
@@ -187,11 +184,8 @@ def _bind_results(
         elif len(column) < 6 and int(column) < len(columns):
             value = columns[int(column)][1]
         else:
-            value = Unknown(context.place, "the order of the result's columns is not known").column(
-                ""
-            )
-        conditions = [*filter(None, [result.rows])]
-        variable.inputs.append(Value(variable.name, context.place, "", [value], conditions))
+            value = Value("", context.place, gap="the order of the result's columns is not known")
+        variable.inputs.append(value.copied(variable.name, context.place, result.rows))
 
 
 def _take_column(value: Value, rows: Store, at: int) -> None:
@@ -199,9 +193,3 @@ def _take_column(value: Value, rows: Store, at: int) -> None:
         value.inputs.append(columns[0][1])
     else:
         value.gap = f"what {rows.name} holds is not known"
-
-
-def _copy_file(context: SqlContext, file: Store, names: list[str], table: Store) -> None:
-    items = [(name, file.column(name)) for name in names]
-    graph = context.catalogue.graph
-    insert(context, table, (), Selected(graph, context.place, items) if items else Stored(file))

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import Any, Unpack
@@ -12,12 +12,12 @@ from ...packages.dtsx.isolation import UnreadableFile
 from ..check.findings import Finding
 from ..check.report import SPECULATIVE, findings_of
 from ..describe.describer import Describer, PackageRecords, ProjectDescription
-from ..describe.records import Record, filled
+from ..describe.records import filled
 from ..describe.text import constraint_words, short_names
-from ..display import without_secrets
-from ..lineage.graph import Field, Graph, Place, Store, Value
+from ..display import Record, without_secrets
+from ..lineage.graph import Field, Graph, Store, Value
 from ..outline import Outline, in_order
-from ..scan import Paths, ScanOptions, each_path, gather, steady_loader
+from ..scan import Paths, ScanOptions, each_path, gather
 from .drawing import draw, draw_package, plain_size
 
 _FIXED_BY_AN_OPTION = ("unknown-value", "unknown-locale")  # and the page takes no options
@@ -33,9 +33,7 @@ class Page:
 def draw_packages(paths: Paths, *, alone: bool = False, **options: Unpack[ScanOptions]) -> Page:
     """One self-contained page, which draws the packages at or under `paths`."""
     paths = each_path(paths)
-    (description, drawn), unreadable = gather(
-        steady_loader(options, alone=alone), paths, _PageBuilder
-    )
+    (description, drawn), unreadable = gather(paths, options, _PageBuilder, alone=alone)
     data = replace(description, unreadable=unreadable).to_json() | drawn
     title = ", ".join(os.path.basename(os.path.abspath(path)) for path in paths[:3])
     return Page(_rendered(title, data), unreadable)
@@ -90,7 +88,7 @@ def _calls(packages: Sequence[Record]) -> Record:
             pair = at, number[call["file"]]
             pairs[pair] = pairs.get(pair, True) and call["disabled"]
     order = in_order(range(len(packages)), pairs, lambda at: packages[at]["title"])
-    position = {package: at for at, package in enumerate(order)}
+    position = _numbered(order)
     boxes = [{"package": at, "name": os.path.basename(packages[at]["title"])} for at in order]
     disabled = {"is_optional": True, "title": "disabled"}
     links = [
@@ -107,14 +105,26 @@ def _lineage(graph: Graph, packages: Sequence[Record]) -> Record:
     flows = (task for package in packages for task in package["tasks"] if "components" in task)
     links = [link for flow in flows for link in flow["links"] if "values" in link]
     values = graph.values(value for link in links for value in link["values"])
-    number = {value: at for at, value in enumerate(values)}
+    number = _numbered(values)
     for link in links:
         link["values"] = [number[value] for value in link["values"]]
     places = _numbered([*(value.place for value in values if value.place), *graph.touched])
     stores = _numbered(graph.stores.values())
     files_ = _numbered(package["file"] for package in packages)
+
+    def record_of(value: Value) -> Record:
+        inputs = [number[each] for each in value.inputs]
+        conditions = [number[each] for each in value.conditions]
+        record = filled({"name": value.name, "how": value.how, "gap": value.gap})
+        record |= filled({"from": inputs, "by": conditions})
+        if isinstance(value, Field):
+            record["store"] = stores[value.store]
+        elif value.place:
+            record["place"] = places[value.place]
+        return record
+
     return {
-        "values": [_value(value, number, places, stores) for value in values],
+        "values": list(map(record_of, values)),
         "places": [[files_[place.file], place.task, place.component] for place in places],
         "stores": list(map(_store, stores)),
         "touches": [
@@ -132,28 +142,6 @@ def _store(store: Store) -> Record:
 
 def _numbered(things: Iterable[Any]) -> dict[Any, int]:
     return {thing: at for at, thing in enumerate(dict.fromkeys(things))}
-
-
-def _value(
-    value: Value,
-    number: Mapping[Value, int],
-    places: Mapping[Place, int],
-    stores: Mapping[Any, int],
-) -> Record:
-    record = filled(
-        {
-            "name": value.name,
-            "how": value.how,
-            "gap": value.gap,
-            "from": [number[each] for each in value.inputs],
-            "by": [number[each] for each in value.conditions],
-        }
-    )
-    if isinstance(value, Field):
-        record["store"] = stores[value.store]
-    elif value.place:
-        record["place"] = places[value.place]
-    return record
 
 
 def _rendered(title: str, data: Record) -> str:

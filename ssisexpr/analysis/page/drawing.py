@@ -1,12 +1,13 @@
 """The boxes and links of one package, added to the records that describe them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ...packages.dtsx.flow_model import Component, Port
 from ...packages.dtsx.model import Task
 from ..describe.describer import PackageRecords
-from ..describe.records import Record, filled
+from ..describe.records import filled
 from ..describe.text import constraint_words
+from ..display import Record
 from ..lineage.flows import Rows
 from ..outline import Outline, children_in_order, components_in_order, kind_of_component
 from .layout import BOX_HEIGHT, Box, BoxLayout, Link, SavedLayout, Size
@@ -56,7 +57,7 @@ def draw_package(outline: Outline, described: PackageRecords) -> None:
                 [records[child] for child in children],
                 [sizes[child] for child in children],
                 [layout.of_task(child) for child in children],
-                _constraints(task, children, records),
+                list(_constraints(children, records)),
             )
             if children:
                 wide = max(width + 2 * _PADDING, sizes[task][0])
@@ -64,23 +65,19 @@ def draw_package(outline: Outline, described: PackageRecords) -> None:
 
 
 def _constraints(
-    task: Task, children: list[Task], records: Mapping[Task, Record]
-) -> list[tuple[Link, Record]]:
+    children: list[Task], records: Mapping[Task, Record]
+) -> Iterator[tuple[Link, Record]]:
     position = {child.name: at for at, child in enumerate(children)}
-    return [
-        (
-            (position[link["task"]], at),
-            {
-                "style": link.get("outcome", "completion"),
-                "is_optional": records[child].get("needs") == "any",
-                "label": "ƒx" if "expression" in link else "",
-                "title": constraint_words(link),
-            },
-        )
-        for at, child in enumerate(children)
-        for link in records[child].get("after", ())
-        if link["task"] in position
-    ]
+    for at, child in enumerate(children):
+        for link in records[child].get("after", ()):
+            if link["task"] in position:
+                drawn = {
+                    "style": link.get("outcome", "completion"),
+                    "is_optional": records[child].get("needs") == "any",
+                    "label": "ƒx" if "expression" in link else "",
+                    "title": constraint_words(link),
+                }
+                yield (position[link["task"]], at), drawn
 
 
 def _draw_flow(

@@ -139,14 +139,10 @@ def _spread(grid: dict[int, Point], sizes: Sequence[Size]) -> dict[int, Box]:
     for box in sorted(grid, key=lambda each: grid[each][::-1]):
         rows[grid[box][1]].append(box)
     widths = {box: sizes[box][0] if box < len(sizes) else _BEND_WIDTH for box in grid}
-    neighbours = (pair for row in rows.values() for pair in pairwise(row))
-    scale = max(
-        (
-            ((widths[a] + widths[b]) / 2 + _GAP_ACROSS) / max(grid[b][0] - grid[a][0], 0.25)
-            for a, b in neighbours
-        ),
-        default=0,
-    )
+    scale = 0.0
+    for a, b in (pair for row in rows.values() for pair in pairwise(row)):
+        needed = (widths[a] + widths[b]) / 2 + _GAP_ACROSS
+        scale = max(scale, needed / max(grid[b][0] - grid[a][0], 0.25))
     boxes, top = {}, 0.0
     for row in rows.values():
         height = max((sizes[box][1] for box in row if box < len(sizes)), default=0)
