@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 from .. import limits
@@ -88,5 +89,5 @@ def batch_texts(sql: str) -> Iterator[str]:
         return
     for batch in list(cut_batches(sql)):
         *tokens, end = batch.tokens
-        for _ in range(batch.repeats if tokens else 0):
-            yield sql[batch.start : end.start]
+        if tokens:
+            yield from repeat(sql[batch.start : end.start], batch.repeats)

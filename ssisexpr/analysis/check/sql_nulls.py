@@ -27,8 +27,9 @@ def never_null_in(query: str) -> frozenset[str]:
 
 def _tested_by(where: exp.Expr) -> set[str]:
     """The columns whose NULL fails a WHERE."""
+    tests = where.flatten() if isinstance(where, exp.And) else [where.unnest()]
     tested = []
-    for test in where.flatten() if isinstance(where, exp.And) else [where.unnest()]:
+    for test in tests:
         if isinstance(test, exp.Not) and isinstance(test.this, exp.Is):
             tested += [test.this.this] if isinstance(test.this.expression, exp.Null) else []
         elif isinstance(test, _COMPARISONS):

@@ -8,7 +8,7 @@ from ...errors import Diagnostic, Error, Span
 from ...packages.controlflow.child_packages import member_called
 from ...packages.controlflow.tasks.base.description import PackageCall
 from ...packages.dataflow.plan import PlanNode
-from ...packages.dtsx.flow_model import Component, Flow, Port
+from ...packages.dtsx.flow_model import Component, Flow, FlowObject, Port
 from ...packages.dtsx.model import DeclaredVariable, ExpressionKind, ExpressionLocation, Task
 from ...packages.dtsx.reader import read_package
 from ...packages.variables.loaded_package import LoadedPackage
@@ -24,14 +24,11 @@ def _finding_at(
     code: str,
     message: str,
     hint: str,
-    component: Component | None = None,
-    output: Port | None = None,
-    *,
+    *parts: FlowObject,
     line: int | None = None,
     severity: Severity = "warning",
 ) -> Finding:
     """A finding on a task, on a component of it, or on an output of that component."""
-    parts = [part for part in (component, output) if part]
     place = "/".join([*task.path, *(part.name for part in parts)])
     line = line or (parts[-1].line if parts else task.xml.line)
     found = Diagnostic(code, message, Span(0, 0), hint, severity=severity)
@@ -61,7 +58,8 @@ def _missing_connections(outline: Outline) -> Iterator[Finding]:
             named.add(name)
             message = f'the connection "{name}" is not among the files'
             hint = "a project's connection is a .conmgr file beside its packages"
-            yield _finding_at(outline, task, "missing-connection", message, hint, component)
+            parts = [component] if component else []
+            yield _finding_at(outline, task, "missing-connection", message, hint, *parts)
 
 
 def _missing_package(outline: Outline, task: Task) -> Iterator[Finding]:

@@ -60,7 +60,12 @@ def diff_packages(old: AnyPath, new: AnyPath, **options: Unpack[ScanOptions]) ->
         else:
             changes.extend(outcome)
 
-    for name, pair in _projects(olds, news):
+    projects: defaultdict[str, _OldAndNew] = defaultdict(lambda: ([], []))
+    for at, files in enumerate((olds, news)):
+        for name, file in files.items():
+            projects[name.rpartition("#")[0] or name.rpartition("/")[0]][at].append(file)
+    for folder, pair in sorted(projects.items()):
+        name = f"Project {folder}".strip()
         compare(name, "Project", _of_project(name, pair, loader, needs_both=are_files))
     former = _former_names(olds, news, loader)
     for name in sorted(olds.keys() - former.values() | news.keys()):
@@ -138,14 +143,6 @@ def _former_names(
 
 def _shared_files(file: _File) -> dict[str, object]:
     return {} if isinstance(file, UnreadableFile) else file[0].shared_content
-
-
-def _projects(olds: Mapping[str, _File], news: Mapping[str, _File]) -> list[tuple[str, _OldAndNew]]:
-    projects: defaultdict[str, _OldAndNew] = defaultdict(lambda: ([], []))
-    for at, files in enumerate((olds, news)):
-        for name, file in files.items():
-            projects[name.rpartition("#")[0] or name.rpartition("/")[0]][at].append(file)
-    return [(f"Project {folder}".strip(), pair) for folder, pair in sorted(projects.items())]
 
 
 def _of_project(

@@ -96,6 +96,7 @@ class SqlContext:
         for saved in self.changing:
             edge = r"\d" if saved[:1].isdigit() else "[a-z]"
             pattern = rf"(?i)(?<!{edge}){re.escape(saved)}(?!{edge})"
-            if (saved and re.search(pattern, text)) or (not saved and is_quoted):
+            may_be_in_it = re.search(pattern, text) if saved else is_quoted
+            if may_be_in_it:
                 return self.gap or "a part of the SQL is set while the package runs"
         return self.gap

@@ -167,4 +167,4 @@ def _take_columns(wanted: Columns, keys: Sequence[str], rows: Value, relation: R
         # The designer makes up a name for a column that has none.
         is_unnamed = name in missing and len(missing) == len(unnamed) == 1
         value.inputs.append(unnamed[0] if is_unnamed else relation.column(name))
-    rows.conditions += filter(None, [relation.rows, *map(relation.column, keys)])
+    rows.add_conditions(relation.rows, *map(relation.column, keys))

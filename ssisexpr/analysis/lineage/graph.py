@@ -44,6 +44,9 @@ class Value:
         """Its plain copy at a place, in the rows that `rows` chooses."""
         return Value(name, place, inputs=[self], conditions=[rows] if rows else [])
 
+    def add_conditions(self, *conditions: Value | None) -> None:
+        self.conditions += filter(None, conditions)
+
 
 def chosen_by(conditions: Iterable[Value | None]) -> Value | None:
     """The rows that some values, and some earlier choices, choose."""
@@ -135,7 +138,8 @@ class Graph:
                     for each in list(store.fields.values()):
                         if (each, write) not in done:
                             done.add((each, write))
-                            each.inputs += filter(None, [write(each.name)])
+                            if written := write(each.name):
+                                each.inputs.append(written)
             if not waiting and len(done) == size:
                 break
         for store in self.stores.values():

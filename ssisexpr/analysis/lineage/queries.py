@@ -171,9 +171,9 @@ class QueryReader(ABC):
         scope.aliases = {item[0].casefold(): item[1] for item in items if isinstance(item, tuple)}
         clauses = (*_AFTER_THE_LIST, "order") if node.args.get("limit") else _AFTER_THE_LIST
         self.choose(scope, *map(node.args.get, clauses))
-        if rows := chosen_by(scope.conditions):
-            for variable in assigned:
-                variable.conditions.append(rows)
+        rows = chosen_by(scope.conditions)
+        for variable in assigned:
+            variable.add_conditions(rows)
         selected = Selected(self.graph, self.place, items, rows)
         if selected.stars > _MOST_STARS:
             return Unknown(self.place, "the SQL has too many * within one another")
@@ -213,7 +213,7 @@ class QueryReader(ABC):
         for each, adds_rows in reversed(later):
             other = self.query(each, scope)
             theirs = other.columns() or []
-            rows.conditions += filter(None, [other.rows])
+            rows.add_conditions(other.rows)
             if not adds_rows:
                 rows.conditions += [value for _, value in theirs]
             elif isinstance(united, Either):
@@ -339,11 +339,11 @@ class QueryReader(ABC):
                     if not isinstance(node.this, exp.Parameter):  # @@ROWCOUNT and the like
                         found.append(self.variable("@" + node.name))
                     continue
-                case exp.Placeholder():
-                    found += filter(None, [self.variables.get(marker_of(node))])
+                case exp.Placeholder() if marker_of(node) in self.variables:
+                    found.append(self.variables[marker_of(node)])
                 case exp.Query():
                     relation = self.query(node, scope)
-                    value.conditions += filter(None, [relation.rows])
+                    value.add_conditions(relation.rows)
                     if not isinstance(node.parent, exp.Exists):
                         found += _values_of(relation)
                     continue

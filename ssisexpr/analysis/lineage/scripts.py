@@ -157,7 +157,9 @@ class _ScriptReader(ChangeReader):
 
     def _assign(self, name: str, tokens: Tokens, *, keeps: bool = False) -> None:
         variable = self.variable(name)
-        variable.inputs += [self._expression(tokens), *([variable] if keeps else [])]
+        variable.inputs.append(self._expression(tokens))
+        if keeps:
+            variable.inputs.append(variable)
 
     def _declare(self, tokens: Tokens) -> None:
         if find(tokens, ["CURSOR"]) < (query := find(tokens, ["FOR"])):
@@ -176,7 +178,7 @@ class _ScriptReader(ChangeReader):
         rows = self.renamed(relation, names)
         for name in names:
             self.variable(name).inputs.append(rows.column(name))
-            self.variable(name).conditions += filter(None, [relation.rows])
+            self.variable(name).add_conditions(relation.rows)
 
     def _create(self, tokens: Tokens) -> None:
         name, _, after = name_at(tokens, 2)

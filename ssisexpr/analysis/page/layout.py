@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -159,7 +159,11 @@ class SavedLayout:
 
     def __init__(self, package: SavedPackage) -> None:
         self._boxes: dict[str, Box] = {}
-        for text in _drawings(package):
+        root = package.root.xml
+        drawings = [each.text for each in root.all(DTS + "DesignTimeProperties")]
+        for each in root.all(DTS + "PackageVariable"):
+            drawings.append(each.settings().get("PackageVariableValue", ""))
+        for text in drawings:
             with suppress(Error, ValueError, TypeError, KeyError):
                 for element in parse(text.strip().encode(errors="replace"), package.file).walk():
                     self._add(element)
@@ -188,10 +192,3 @@ class SavedLayout:
     def of_component(self, task: Task, component: Component) -> Box | None:
         old = f"{task.settings.get('DTSID', '')}/components/{component.id}".upper()
         return self._boxes.get(component.id) or self._boxes.get(old)
-
-
-def _drawings(package: SavedPackage) -> Iterator[str]:
-    root = package.root.xml
-    yield from (each.text for each in root.all(DTS + "DesignTimeProperties"))
-    for each in root.all(DTS + "PackageVariable"):
-        yield each.settings().get("PackageVariableValue", "")
