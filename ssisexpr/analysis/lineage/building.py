@@ -14,7 +14,7 @@ from ...packages.variables.masking import MASK, Masker
 from ..outline import Outline
 from .catalogue import Catalogue
 from .flows import FlowTracer, Rows
-from .graph import Graph, Value
+from .graph import Graph, Vertex
 from .tracing import Tracer
 
 
@@ -25,8 +25,8 @@ class GraphBuilder:
         self._maskers: list[Masker] = []
         self._carried: list[Rows] = []
         self._jobs: list[Callable[[], None]] = []
-        self._parameters: dict[str, dict[str, Value]] = {}  # by the package's file
-        self._passed: defaultdict[str, list[tuple[str, Value]]] = defaultdict(list)
+        self._parameters: dict[str, dict[str, Vertex]] = {}  # by the package's file
+        self._passed: defaultdict[str, list[tuple[str, Vertex]]] = defaultdict(list)
 
     def add(self, outline: Outline) -> dict[Port, Rows]:
         """Add all that is not disabled. The result is what each output of its flows carries."""

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 
 from ...sqltext.tokens import Tokens
-from .graph import Graph, Place, Store, Value
+from .graph import DataStore, Graph, Place, Vertex
 from .relations import Relation
 
 Name = tuple[str, ...]
@@ -23,7 +23,7 @@ class Server:
     database: str
     location: str = ""
     dialects: tuple[str, ...] = _OTHER_DIALECTS  # to try in turn
-    workbook: Store | None = None  # whose sheets are its tables
+    workbook: DataStore | None = None  # whose sheets are its tables
 
     @property
     def is_sql_server(self) -> bool:
@@ -54,27 +54,27 @@ class Catalogue:
         # Each of the different definitions of a name, by its words
         self.views: defaultdict[Hashable, dict[Name, Module]] = defaultdict(dict)
         self.procedures: defaultdict[Hashable, dict[Name, Module]] = defaultdict(dict)
-        self.temporary: dict[Hashable, Store] = {}  # the latest of each name
+        self.temporary: dict[Hashable, DataStore] = {}  # the latest of each name
 
-    def table(self, server: Server, name: Name) -> Store:
+    def table(self, server: Server, name: Name) -> DataStore:
         if book := server.workbook:
             sheet = name[-1].strip("'").removesuffix("$")
-            new = Store("file", book.name, sheet=sheet, location=book.location)
+            new = DataStore("file", book.name, sheet=sheet, location=book.location)
             return self.graph.stores.setdefault((book, sheet.casefold()), new)
         database, table = server.full_name(name)
         location = name[0] if len(name) > 3 else server.location
-        new = Store("table", table, database, "", location, server.is_sql_server)
+        new = DataStore("table", table, database, "", location, server.is_sql_server)
         return self.graph.stores.setdefault(server.key(name), new)
 
-    def temporary_table(self, name: str, file: str, *, is_new: bool = False) -> Store:
+    def temporary_table(self, name: str, file: str, *, is_new: bool = False) -> DataStore:
         """`#name` belongs to one package, and `##name` to all."""
         owner = "" if name.startswith("##") else file
         return self.passing((owner, name.casefold()), name, is_new=is_new)
 
-    def passing(self, key: Hashable, name: str, *, is_new: bool = False) -> Store:
+    def passing(self, key: Hashable, name: str, *, is_new: bool = False) -> DataStore:
         """A temporary table or the like. One that `is_new` replaces any earlier one."""
         if is_new or key not in self.temporary:
-            self.temporary[key] = self.graph.stores.setdefault(object(), Store("passing", name))
+            self.temporary[key] = self.graph.stores.setdefault(object(), DataStore("passing", name))
         return self.temporary[key]
 
 
@@ -85,11 +85,11 @@ class SqlContext:
     catalogue: Catalogue
     place: Place
     # `?0` or `@name`: its value. Those that the SQL sets gain inputs.
-    parameters: Mapping[str, Value] = field(default_factory=dict)
+    parameters: Mapping[str, Vertex] = field(default_factory=dict)
     changing: tuple[str, ...] = ()  # the saved values, in its text, of variables that tasks set
     gap: str = ""  # why none of its text can be relied on
     # The parameters and the results of each view or procedure that was followed
-    followed: dict[int, tuple[dict[str, Value], list[Relation]]] = field(default_factory=dict)
+    followed: dict[int, tuple[dict[str, Vertex], list[Relation]]] = field(default_factory=dict)
 
     def doubt_of(self, text: str, *, is_quoted: bool = False) -> str:
         """Why a name or a literal may be another when the package runs, if it may."""

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from .catalogue import Name, SqlContext
-from .graph import ALL, Field, Store, Value, chosen_by
+from .graph import ALL, DataStore, Field, Vertex, chosen_by
 from .queries import FromScope, QueryReader, common_table, name_of, spelt
 from .relations import Columns, Relation, Selected, Stored, Unknown
 
 
-def fill_by_name(context: SqlContext, store: Store, relation: Relation) -> None:
+def fill_by_name(context: SqlContext, store: DataStore, relation: Relation) -> None:
     """Make a table of a relation, as SELECT INTO does."""
     graph, place = context.catalogue.graph, context.place
     store.is_filled = True
@@ -22,7 +22,7 @@ def fill_by_name(context: SqlContext, store: Store, relation: Relation) -> None:
             graph.write(place, store.column(name), value, relation.rows)
         return
 
-    def write(name: str) -> Value | None:
+    def write(name: str) -> Vertex | None:
         if name != ALL and relation.has(name) is False:
             return None
         return relation.column(name).copied(name, place, relation.rows)
@@ -33,18 +33,18 @@ def fill_by_name(context: SqlContext, store: Store, relation: Relation) -> None:
     graph.touch(place, "writes", store)
 
 
-def write_unknown(context: SqlContext, store: Store, gap: str, *inputs: Value) -> None:
+def write_unknown(context: SqlContext, store: DataStore, gap: str, *inputs: Vertex) -> None:
     """Record that any column of a table may get a value that cannot be followed."""
     for name in store.columns or [ALL]:
         store.column(name)
     place = context.place
     store.open_writes.append(
-        lambda name: Value(name, place, "", [*inputs] if name == ALL else [], gap=gap)
+        lambda name: Vertex(name, place, "", [*inputs] if name == ALL else [], gap=gap)
     )
     context.catalogue.graph.touch(place, "writes", store)
 
 
-def insert(context: SqlContext, store: Store, names: Sequence[str], relation: Relation) -> None:
+def insert(context: SqlContext, store: DataStore, names: Sequence[str], relation: Relation) -> None:
     """Add a relation's rows to a table, by position."""
     columns, store.is_filled = relation.columns(), True
     names = names or _unlisted_names(store, columns)
@@ -62,7 +62,7 @@ def insert(context: SqlContext, store: Store, names: Sequence[str], relation: Re
         context.catalogue.graph.write(context.place, store.column(name), value, relation.rows)
 
 
-def _unlisted_names(store: Store, columns: Columns | None) -> Sequence[str]:
+def _unlisted_names(store: DataStore, columns: Columns | None) -> Sequence[str]:
     """The columns that an INSERT fills if it names none.
 
     What a package saved of a table does not tell an IDENTITY column, and can be out of date, so
@@ -83,7 +83,7 @@ def _unlisted_names(store: Store, columns: Columns | None) -> Sequence[str]:
 
 
 class ChangeReader(QueryReader):
-    def target(self, name: Name, *, is_new: bool = False) -> Store:
+    def target(self, name: Name, *, is_new: bool = False) -> DataStore:
         """A table that is written."""
         store = self._store(name, is_new=is_new)
         self.graph.touch(self.place, "writes", store)
@@ -148,7 +148,7 @@ class ChangeReader(QueryReader):
         return target
 
     def _set(
-        self, items: Sequence[exp.Expr], target: Relation, scope: FromScope, rows: Value | None
+        self, items: Sequence[exp.Expr], target: Relation, scope: FromScope, rows: Vertex | None
     ) -> None:
         for item in items:
             left = item.this if isinstance(item, exp.EQ) else None

@@ -12,7 +12,7 @@ from ...sqltext.names import name_at
 from ...sqltext.statements import comma_list, cut_statements, group_at, module_at, outermost
 from ...sqltext.tokens import Tokens, word_at
 from .catalogue import Catalogue, Module, Server
-from .graph import Store
+from .graph import DataStore
 from .parsing import literal_sql
 
 _NOT_COLUMNS = ("CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "CHECK", "INDEX", "KEY", "PERIOD")
@@ -43,7 +43,7 @@ def learn_definitions(catalogue: Catalogue, server: Server, script: str) -> None
                 learn_definitions(catalogue, server, inner)
 
 
-def declare_columns(store: Store, statement: Tokens, at: int) -> None:
+def declare_columns(store: DataStore, statement: Tokens, at: int) -> None:
     """`at` is where the list of columns starts."""
     columns = [each for each in group_at(statement, at) if each[0].word not in _NOT_COLUMNS]
     if columns:

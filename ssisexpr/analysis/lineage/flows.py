@@ -13,7 +13,7 @@ from ...packages.dtsx.model import Task
 from ...packages.resources.datasets.database import DatabaseDataset, RowCommand
 from ...packages.resources.datasets.dataset import Dataset
 from .catalogue import SqlContext
-from .graph import Place, Value, chosen_by
+from .graph import Place, Vertex, chosen_by
 from .naming import query_of
 from .relations import Columns, Either, Relation, Stored
 from .scripts import read_table
@@ -24,8 +24,8 @@ from .tracing import Tracer
 class Rows:
     """What a path carries."""
 
-    values: Mapping[Column, Value] = field(default_factory=dict)
-    chosen: Value | None = None
+    values: Mapping[Column, Vertex] = field(default_factory=dict)
+    chosen: Vertex | None = None
 
 
 class FlowTracer:
@@ -60,17 +60,17 @@ class FlowTracer:
                 values |= {column: value for column, value in made.items() if column in values}
             for column in output.columns:
                 how = "the failure of a row" if column.special else "NULL"
-                values[column] = made.get(column) or Value(column.name, place, how)
+                values[column] = made.get(column) or Vertex(column.name, place, how)
             self.outputs[output] = Rows(values, rows)
         if described.write and not described.write.is_idle:
             self._write(node, described.write, place, arriving, rows)
         elif described.needs_replacement:
             listed = [value for each in arriving for value in each.values.values()]
             gap = f'the code of "{place.component}" sets it'
-            value = Value("", place, conditions=listed, gap=gap)
+            value = Vertex("", place, conditions=listed, gap=gap)
             self._tracer.assign(described.assigns, self._task, value)
         else:
-            count = Value("", place, "the number of rows", conditions=[rows] if rows else [])
+            count = Vertex("", place, "the number of rows", conditions=[rows] if rows else [])
             self._tracer.assign(described.assigns, self._task, count)
 
     def _unreadable(
@@ -86,17 +86,17 @@ class FlowTracer:
         columns += [column for output in component.normal_outputs for column in output.columns]
         return dict.fromkeys(columns, Origin(how=f'"{component.name}"', is_known=False))
 
-    def _made(self, column: Column, origin: Origin, place: Place, arriving: list[Rows]) -> Value:
+    def _made(self, column: Column, origin: Origin, place: Place, arriving: list[Rows]) -> Vertex:
         inputs = [value for each in origin.columns for value in _values_of(each, arriving)]
         inputs += self._tracer.variables(origin.variables, self._task)
         how = origin.how
         gap = "" if origin.is_known else f"{how} cannot be read"
-        return Value(column.name, place, how if origin.is_known else "", inputs, gap=gap)
+        return Vertex(column.name, place, how if origin.is_known else "", inputs, gap=gap)
 
-    def _read(self, node: PlanNode, read: Read, place: Place, made: dict[Column, Value]) -> Value:
+    def _read(self, node: PlanNode, read: Read, place: Place, made: dict[Column, Vertex]) -> Vertex:
         """Have the dataset's columns fill the component's. The result chooses its rows."""
         tracer, dataset, origins = self._tracer, read.dataset, node.description.origins
-        rows = Value("", place)
+        rows = Vertex("", place)
         if node.description.needs_replacement:
             return rows
         wanted = [
@@ -107,7 +107,7 @@ class FlowTracer:
         take = partial(_take_columns, wanted, read.keys, rows)
         if query := query_of(dataset):
             parameters = {
-                f"?{at}": Value("", place, inputs=[tracer.variable(value.variable)])
+                f"?{at}": Vertex("", place, inputs=[tracer.variable(value.variable)])
                 for at, (_, value) in enumerate(query.parameters)
                 if value.variable
             }
@@ -129,7 +129,7 @@ class FlowTracer:
         return rows
 
     def _write(
-        self, node: PlanNode, write: Write, place: Place, arriving: list[Rows], rows: Value | None
+        self, node: PlanNode, write: Write, place: Place, arriving: list[Rows], rows: Vertex | None
     ) -> None:
         tracer, dataset = self._tracer, write.dataset
         columns = [
@@ -155,12 +155,12 @@ class FlowTracer:
                 tracer.graph.write(place, store.column(name), value, rows)
 
 
-def _values_of(column: Column, arriving: list[Rows]) -> list[Value]:
+def _values_of(column: Column, arriving: list[Rows]) -> list[Vertex]:
     """After a Multicast, one column can come in by several inputs."""
     return list(dict.fromkeys(rows.values[column] for rows in arriving if column in rows.values))
 
 
-def _take_columns(wanted: Columns, keys: Sequence[str], rows: Value, relation: Relation) -> None:
+def _take_columns(wanted: Columns, keys: Sequence[str], rows: Vertex, relation: Relation) -> None:
     unnamed = [value for name, value in relation.columns() or () if not name]
     missing = {name for name, _ in wanted if relation.has(name) is False}
     for name, value in wanted:

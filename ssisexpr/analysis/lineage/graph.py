@@ -1,4 +1,4 @@
-"""Values, each with the values that it is made of. Nothing here holds on to a package."""
+"""The graph of values, each with those that it is made of. Nothing here holds on to a package."""
 
 from __future__ import annotations
 
@@ -27,35 +27,35 @@ class Place(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Value:
-    """A column or a variable at one place. One with no name stands for a choice of rows."""
+class Vertex:
+    """The value of a column or a variable at one place. With no name, it is a choice of rows."""
 
     name: str
     place: Place | None = None
     how: str = ""  # an expression or an operation; empty for a plain copy
-    inputs: list[Value] = field(default_factory=list)
-    conditions: list[Value] = field(default_factory=list)  # they only choose or match its rows
+    inputs: list[Vertex] = field(default_factory=list)
+    conditions: list[Vertex] = field(default_factory=list)  # they only choose or match its rows
     gap: str = ""  # why `inputs` may not be all that it is made of
 
     def __repr__(self) -> str:
         return f"<{self.name or 'rows'} in {self.place}>"
 
-    def copied(self, name: str, place: Place, rows: Value | None) -> Value:
+    def copied(self, name: str, place: Place, rows: Vertex | None) -> Vertex:
         """Its plain copy at a place, in the rows that `rows` chooses."""
-        return Value(name, place, inputs=[self], conditions=[rows] if rows else [])
+        return Vertex(name, place, inputs=[self], conditions=[rows] if rows else [])
 
-    def add_conditions(self, *conditions: Value | None) -> None:
+    def add_conditions(self, *conditions: Vertex | None) -> None:
         self.conditions += filter(None, conditions)
 
 
-def chosen_by(conditions: Iterable[Value | None]) -> Value | None:
+def chosen_by(conditions: Iterable[Vertex | None]) -> Vertex | None:
     """The rows that some values, and some earlier choices, choose."""
     found = list(dict.fromkeys(filter(None, conditions)))
-    return Value("", conditions=found) if len(found) > 1 else next(iter(found), None)
+    return Vertex("", conditions=found) if len(found) > 1 else next(iter(found), None)
 
 
 @dataclass(eq=False)
-class Store:
+class DataStore:
     """A table or a file. A passing one, such as a temporary table, is only on a value's way."""
 
     kind: Literal["table", "file", "other", "passing"]
@@ -69,7 +69,7 @@ class Store:
     is_filled: bool = False  # whether the packages add rows to it
     fields: dict[str, Field] = field(default_factory=dict)  # by name, in lower case
     # Writes whose columns are not known. Each gives what a column of any name would get.
-    open_writes: list[Callable[[str], Value | None]] = field(default_factory=list)
+    open_writes: list[Callable[[str], Vertex | None]] = field(default_factory=list)
 
     def __str__(self) -> str:
         name = f"{self.database}.{self.name}" if self.database else self.name
@@ -82,12 +82,12 @@ class Store:
         return self.fields[key]
 
 
-class Field(Value):
+class Field(Vertex):
     """A column of a store. Its inputs are the writes to it."""
 
     __slots__ = ("store",)
 
-    def __init__(self, name: str, store: Store) -> None:
+    def __init__(self, name: str, store: DataStore) -> None:
         super().__init__(name)
         self.store = store
 
@@ -109,16 +109,16 @@ Access = Literal["reads", "writes"]
 
 class Graph:
     def __init__(self) -> None:
-        self.stores: dict[Hashable, Store] = {}
-        self.touched: defaultdict[Place, dict[tuple[Access, Store], None]] = defaultdict(dict)
+        self.stores: dict[Hashable, DataStore] = {}
+        self.touched: defaultdict[Place, dict[tuple[Access, DataStore], None]] = defaultdict(dict)
         self.unread: dict[tuple[Place, str], None] = {}  # what may write more than we can see
         self._waiting: list[Callable[[], None]] = []
 
-    def touch(self, place: Place, access: Access, store: Store) -> None:
+    def touch(self, place: Place, access: Access, store: DataStore) -> None:
         if store.kind != "passing":
             self.touched[place][access, store] = None
 
-    def write(self, place: Place, target: Field, value: Value, rows: Value | None) -> None:
+    def write(self, place: Place, target: Field, value: Vertex, rows: Vertex | None) -> None:
         target.inputs.append(value.copied(target.name, place, rows))
         self.touch(place, "writes", target.store)
 
@@ -147,13 +147,13 @@ class Graph:
                 for each in store.fields.values():
                     each.gap = f"nothing that can be read fills {store.name}"
 
-    def values(self, starts: Iterable[Value] = ()) -> list[Value]:
+    def values(self, starts: Iterable[Vertex] = ()) -> list[Vertex]:
         """Every column of a store and each of `starts`, with all that is behind them."""
         fields = (each for store in self.stores.values() for each in store.fields.values())
         return reachable([*fields, *starts], lambda value: value.inputs + value.conditions)
 
     def reword(
-        self, starts: Iterable[Value], new_for: Callable[[set[str]], dict[str, str]]
+        self, starts: Iterable[Vertex], new_for: Callable[[set[str]], dict[str, str]]
     ) -> None:
         """Replace the texts that the graph shows. `new_for` gets all, and maps those to change."""
         values = self.values(starts)
@@ -180,17 +180,17 @@ class Graph:
         return [f for store in stores for f in store.fields.values() if f.inputs and f.is_stored]
 
 
-Found = frozenset[Value]
+Found = frozenset[Vertex]
 
 
 class Origins:
     """The first origins and the gaps behind each value. Tables can fill each other in a circle."""
 
-    def __init__(self, behind: Callable[[Value], list[Value]]) -> None:
+    def __init__(self, behind: Callable[[Vertex], list[Vertex]]) -> None:
         self._behind = behind
-        self._found: dict[Value, Found] = {}
+        self._found: dict[Vertex, Found] = {}
 
-    def of(self, values: Iterable[Value]) -> Found:
+    def of(self, values: Iterable[Vertex]) -> Found:
         values = list(values)
         for value in values:
             if value not in self._found:
@@ -198,7 +198,7 @@ class Origins:
                     self._settle(circle)
         return _united(self._found[value] for value in values)
 
-    def _settle(self, circle: list[Value]) -> None:
+    def _settle(self, circle: list[Vertex]) -> None:
         behind = (self._found.get(each) for value in circle for each in self._behind(value))
         own = frozenset(v for v in circle if v.gap or (isinstance(v, Field) and v.is_origin))
         found = _united([own, *filter(None, behind)])
@@ -206,7 +206,7 @@ class Origins:
             found |= {each for each in circle if isinstance(each, Field) and each.is_stored}
         self._found |= dict.fromkeys(circle, found)
 
-    def _circles(self, start: Value) -> Iterator[list[Value]]:
+    def _circles(self, start: Vertex) -> Iterator[list[Vertex]]:
         """Tarjan's strongly connected components, each after those behind it."""
         number, lowest, unsettled = {start: 0}, {start: 0}, [start]
         path = [(start, iter(self._behind(start)), 0)]

@@ -21,7 +21,7 @@ from ...packages.resources.files.windows_paths import folded, path_parts
 from ...packages.variables.store import ConnectionManager, PropertyValue
 from ..outline import Outline
 from .catalogue import Catalogue, Server
-from .graph import Store
+from .graph import DataStore
 
 _NO_PART = DatabaseTable(None, PropertyValue("", ""))
 
@@ -61,12 +61,12 @@ class Naming:
             return Server(book.name, workbook=book)
         return self.server(dataset.connection, task)
 
-    def store(self, dataset: Dataset, task: Task, user: str, *, is_read: bool) -> Store:
+    def store(self, dataset: Dataset, task: Task, user: str, *, is_read: bool) -> DataStore:
         """`user` is the name of the component, which stands for a dataset that has none."""
         catalogue, connection = self._catalogue, dataset.connection
         if isinstance(dataset, Recordset):
-            variables = self._outline.find([dataset.variable], task)
-            return self.rows_in(variables[0]) if variables else Store("passing", dataset.variable)
+            found = self._outline.find([dataset.variable], task)
+            return self.rows_in(found[0]) if found else DataStore("passing", dataset.variable)
         if isinstance(dataset, Cache):
             saved = connection and connection.saved
             key: Hashable = (saved.file, saved.name) if saved else connection and connection.name
@@ -79,22 +79,22 @@ class Naming:
         if isinstance(dataset, File):
             return self._file(dataset, task, is_read=is_read)
         database = self._outline.connection_name(connection.name) if connection else None
-        new = Store("other", user, database)
+        new = DataStore("other", user, database)
         return catalogue.graph.stores.setdefault((self._package.file, task.place, user), new)
 
-    def rows_in(self, variable: DeclaredVariable) -> Store:
+    def rows_in(self, variable: DeclaredVariable) -> DataStore:
         """What an Object variable holds."""
         return self._catalogue.passing(variable, variable.name)
 
-    def _file(self, dataset: File, task: Task, *, is_read: bool) -> Store:
+    def _file(self, dataset: File, task: Task, *, is_read: bool) -> DataStore:
         """Files are told apart by their whole paths. One with none goes by its connection."""
         path = (is_read and self._pattern(dataset.path, task)) or dataset.path
         shown = path.shown.strip().strip('"')
         key: Hashable = folded(path_parts(path.text))
-        new = Store("file", ntpath.basename(shown), location=shown)
+        new = DataStore("file", ntpath.basename(shown), location=shown)
         if not new.name or (path is dataset.path and not dataset.shown_file):
             name = dataset.connection.name if dataset.connection else "(no file)"
-            new = Store("file", self._outline.connection_name(name))
+            new = DataStore("file", self._outline.connection_name(name))
             key = (self._package.project.label(""), name)
         return self._catalogue.graph.stores.setdefault((File, key), new)
 

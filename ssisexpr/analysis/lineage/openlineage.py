@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from ... import __version__
 from ..display import Record
-from .graph import Access, Field, Graph, Store, Value
+from .graph import Access, DataStore, Field, Graph, Vertex
 
 _PRODUCER = f"urn:ssisexpr:{__version__}"
 _SPEC = "https://openlineage.io/spec"
@@ -20,12 +20,12 @@ def events(
     graph: Graph, fields: Sequence[Field], now: dt.datetime | None, *, with_readers: bool
 ) -> list[Record]:
     """The tasks that write `fields`, and `with_readers` every other that touches a dataset."""
-    writes: defaultdict[tuple[str, str], dict[Field, list[Value]]] = defaultdict(dict)
+    writes: defaultdict[tuple[str, str], dict[Field, list[Vertex]]] = defaultdict(dict)
     for field in fields:
         for write in field.inputs:
             assert write.place
             writes[write.place.file, write.place.task].setdefault(field, []).append(write)
-    touched: defaultdict[tuple[str, str], dict[tuple[Access, Store], None]] = defaultdict(dict)
+    touched: defaultdict[tuple[str, str], dict[tuple[Access, DataStore], None]] = defaultdict(dict)
     for place, stores in graph.touched.items():
         if with_readers or (place.file, place.task) in writes:
             touched[place.file, place.task] |= stores
@@ -43,7 +43,7 @@ def events(
     ]
 
 
-def _dataset(store: Store) -> Record:
+def _dataset(store: DataStore) -> Record:
     if store.kind == "file":
         path = (store.location or store.name).replace("\\", "/")
         return {"namespace": "file", "name": f"{path}#{store.sheet}" if store.sheet else path}
@@ -54,7 +54,7 @@ def _dataset(store: Store) -> Record:
     }
 
 
-def _output(store: Store, writes: dict[Field, list[Value]]) -> Record:
+def _output(store: DataStore, writes: dict[Field, list[Vertex]]) -> Record:
     fields = {
         field.name: _field(values) for field, values in writes.items() if field.store is store
     }
@@ -62,7 +62,7 @@ def _output(store: Store, writes: dict[Field, list[Value]]) -> Record:
     return _dataset(store) | ({"facets": {"columnLineage": facet}} if fields else {})
 
 
-def _field(writes: list[Value]) -> Record:
+def _field(writes: list[Vertex]) -> Record:
     """Its inputs are the nearest stored columns. A catalogue joins the tasks up by itself."""
     on_the_way = _behind(writes, conditions=False)
     hows = list(dict.fromkeys(value.how for value in on_the_way if value.how))
@@ -81,7 +81,7 @@ def _field(writes: list[Value]) -> Record:
     return {"inputFields": inputs} | ({"transformationDescription": words} if words else {})
 
 
-def _behind(starts: Iterable[Value], *, conditions: bool) -> dict[Value, None]:
+def _behind(starts: Iterable[Vertex], *, conditions: bool) -> dict[Vertex, None]:
     found = dict.fromkeys(starts)
     stack = list(found)
     while stack:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from .catalogue import Name, Server, SqlContext
-from .graph import ALL, Store, Value, chosen_by
+from .graph import ALL, DataStore, Vertex, chosen_by
 from .parsing import marker_of, spelling
 from .relations import Either, Relation, Selected, Stored, Unknown, any_has, column_among
 
@@ -57,8 +57,8 @@ class FromScope:
     outer: FromScope | None = None
     relations: list[tuple[str, Relation]] = field(default_factory=list)
     common: dict[str, Relation] = field(default_factory=dict)  # the tables of WITH
-    conditions: list[Value | None] = field(default_factory=list)
-    aliases: dict[str, Value] = field(default_factory=dict)  # of the select list, for ORDER BY
+    conditions: list[Vertex | None] = field(default_factory=list)
+    aliases: dict[str, Vertex] = field(default_factory=dict)  # of the select list, for ORDER BY
 
     def outwards(self) -> Iterator[FromScope]:
         scope: FromScope | None = self
@@ -81,13 +81,13 @@ def spelt(name: exp.Expr | None) -> str:
     return prefix + name.name.removeprefix(prefix)
 
 
-def _values_of(relation: Relation) -> list[Value]:
+def _values_of(relation: Relation) -> list[Vertex]:
     columns = relation.columns()
     return [relation.column(ALL)] if columns is None else [value for _, value in columns]
 
 
 class QueryReader(ABC):
-    def __init__(self, context: SqlContext, server: Server, variables: dict[str, Value]) -> None:
+    def __init__(self, context: SqlContext, server: Server, variables: dict[str, Vertex]) -> None:
         self.context, self.server, self.variables = context, server, variables
         self.catalogue, self.graph = context.catalogue, context.catalogue.graph
         self.place = context.place
@@ -101,7 +101,7 @@ class QueryReader(ABC):
     def remote(self, server: str, sql: str) -> Relation:
         """What OPENQUERY gives."""
 
-    def _store(self, name: Name, *, is_new: bool = False) -> Store:
+    def _store(self, name: Name, *, is_new: bool = False) -> DataStore:
         last = name[-1]
         if last.startswith("#"):
             return self.catalogue.temporary_table(last, self.place.file, is_new=is_new)
@@ -154,7 +154,7 @@ class QueryReader(ABC):
 
     def _select(self, node: exp.Select, scope: FromScope) -> Relation:
         self.add_sources(node, scope)
-        items: list[tuple[str, Value] | Relation] = []
+        items: list[tuple[str, Vertex] | Relation] = []
         assigned = []
         for item in node.expressions:
             if isinstance(item, exp.Star):
@@ -192,7 +192,7 @@ class QueryReader(ABC):
             values = [self.value(cell, scope, "") for cell in varying or cells[:1]]
             if len(rows) > 1 and not varying:
                 values[0].how += ", ..."
-            items.append(("", Value("", self.place, inputs=values)))
+            items.append(("", Vertex("", self.place, inputs=values)))
         return Selected(self.graph, self.place, items)
 
     def _united(self, node: exp.Expr, scope: FromScope, alias: exp.Expr | None = None) -> Relation:
@@ -202,10 +202,10 @@ class QueryReader(ABC):
             later.append((node.expression, isinstance(node, exp.Union)))
             node = node.this
         first = self.renamed(self.query(node, scope), alias.alias_column_names if alias else ())
-        rows, columns = Value("", conditions=[first.rows] if first.rows else []), first.columns()
+        rows, columns = Vertex("", conditions=[first.rows] if first.rows else []), first.columns()
         united: Relation = Either(self.place, [first], rows)
         if columns is not None:
-            columns = [(name, Value(name, self.place, inputs=[value])) for name, value in columns]
+            columns = [(name, Vertex(name, self.place, inputs=[value])) for name, value in columns]
             united = Selected(self.graph, self.place, columns, rows)
         if isinstance(alias, exp.CTE):
             scope.common[alias.alias.casefold()] = united
@@ -284,14 +284,14 @@ class QueryReader(ABC):
         """Each takes the place of the relations from `start` on."""
         for pivot in node.args.get("pivots") or ():
             inner = FromScope(scope.outer, scope.relations[start:])
-            items: list[tuple[str, Value] | Relation] = []
+            items: list[tuple[str, Vertex] | Relation] = []
             for labels in pivot.args.get("fields") or ():
                 key, names = labels.this.name, [each.output_name for each in labels.expressions]
                 if pivot.args.get("unpivot"):
-                    items.append((key, Value(key, self.place, "UNPIVOT")))
+                    items.append((key, Vertex(key, self.place, "UNPIVOT")))
                     inputs = [self.column(exp.column(name), inner) for name in names]
                     made = (each.name for each in pivot.expressions)
-                    items += [(name, Value(name, self.place, "UNPIVOT", inputs)) for name in made]
+                    items += [(name, Vertex(name, self.place, "UNPIVOT", inputs)) for name in made]
                 else:
                     scope.conditions.append(self.column(exp.column(key), inner))
                     items += [(n, self.value(pivot.expressions[0], inner, n)) for n in names]
@@ -301,15 +301,15 @@ class QueryReader(ABC):
 
     # Expressions
 
-    def variable(self, name: str) -> Value:
-        return self.variables.setdefault(name.casefold(), Value(name, self.place))
+    def variable(self, name: str) -> Vertex:
+        return self.variables.setdefault(name.casefold(), Vertex(name, self.place))
 
     def choose(self, scope: FromScope, *clauses: exp.Expr | None) -> None:
         for clause in filter(None, clauses):
             value = self._gathered(clause, scope)
             scope.conditions += value.inputs + value.conditions
 
-    def value(self, node: exp.Expr, scope: FromScope, name: str) -> Value:
+    def value(self, node: exp.Expr, scope: FromScope, name: str) -> Vertex:
         if isinstance(node, exp.Column) and node.name.lower() not in _NO_COLUMNS:
             return self.column(node, scope)
         value = self._gathered(node, scope)
@@ -317,8 +317,8 @@ class QueryReader(ABC):
         value.name, value.how = name, "" if is_marker else spelling(node, self.dialect)
         return value
 
-    def _gathered(self, root: exp.Expr, scope: FromScope) -> Value:
-        value = Value("", self.place)
+    def _gathered(self, root: exp.Expr, scope: FromScope) -> Vertex:
+        value = Vertex("", self.place)
         stack = [(root, value.inputs)]
         while stack:
             node, found = stack.pop()
@@ -328,7 +328,7 @@ class QueryReader(ABC):
                     found += [v for _, relation in scope.relations for v in _values_of(relation)]
                 case exp.Literal():
                     if gap := self.context.doubt_of(node.name, is_quoted=node.is_string):
-                        found.append(Value("", self.place, gap=gap))
+                        found.append(Vertex("", self.place, gap=gap))
                 case exp.National():
                     inner = [exp.Literal.string(node.name)]
                 case exp.Column():
@@ -362,7 +362,7 @@ class QueryReader(ABC):
         value.inputs = list(dict.fromkeys(value.inputs))
         return value
 
-    def column(self, node: exp.Column, scope: FromScope) -> Value:
+    def column(self, node: exp.Column, scope: FromScope) -> Vertex:
         name = spelt(node.this)
         if node.table:
             return column_among(self.graph, self.place, self._called(node.table, scope), name)

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from .graph import ALL, Graph, Place, Store, Value
+from .graph import ALL, DataStore, Graph, Place, Vertex
 
-Columns = list[tuple[str, Value]]
+Columns = list[tuple[str, Vertex]]
 
 
 class Relation(ABC):
-    rows: Value | None = None  # what chooses them
+    rows: Vertex | None = None  # what chooses them
     stars = 0  # how many relations are asked for a column that it does not list
 
     def has(self, name: str) -> bool | None:
@@ -21,7 +21,7 @@ class Relation(ABC):
         return None
 
     @abstractmethod
-    def column(self, name: str) -> Value: ...
+    def column(self, name: str) -> Vertex: ...
 
     def columns(self) -> Columns | None:
         """All of them in their order, if they are known."""
@@ -34,7 +34,7 @@ class Relation(ABC):
 
 @dataclass(eq=False)
 class Stored(Relation):
-    store: Store
+    store: DataStore
 
     def has(self, name: str) -> bool | None:
         key, columns = name.casefold(), self.store.columns
@@ -42,7 +42,7 @@ class Stored(Relation):
             return True
         return None if columns is None else any(key == each.casefold() for each in columns)
 
-    def column(self, name: str) -> Value:
+    def column(self, name: str) -> Vertex:
         return self.store.column(name)
 
     def columns(self) -> Columns | None:
@@ -57,10 +57,10 @@ class Unknown(Relation):
     place: Place
     gap: str
     how: str = ""
-    inputs: list[Value] = field(default_factory=list)
+    inputs: list[Vertex] = field(default_factory=list)
 
-    def column(self, name: str) -> Value:
-        return Value(name, self.place, self.how, list(self.inputs), gap=self.gap)
+    def column(self, name: str) -> Vertex:
+        return Vertex(name, self.place, self.how, list(self.inputs), gap=self.gap)
 
 
 class Selected(Relation):
@@ -70,8 +70,8 @@ class Selected(Relation):
         self,
         graph: Graph,
         place: Place,
-        items: Sequence[tuple[str, Value] | Relation],
-        rows: Value | None = None,
+        items: Sequence[tuple[str, Vertex] | Relation],
+        rows: Vertex | None = None,
     ) -> None:
         self._graph, self._place, self._items, self.rows = graph, place, items, rows
         self._stars = [item for item in items if isinstance(item, Relation)]
@@ -82,10 +82,10 @@ class Selected(Relation):
     def has(self, name: str) -> bool | None:
         return name.casefold() in self._by_name or any_has(self._stars, name)
 
-    def column(self, name: str) -> Value:
+    def column(self, name: str) -> Vertex:
         if name == ALL:
             inputs = [star.column(ALL) for star in self._stars]
-            return Value(name, self._place, inputs=inputs + [value for _, value in self._listed])
+            return Vertex(name, self._place, inputs=inputs + [value for _, value in self._listed])
         found = self._by_name.get(name.casefold())
         return found or column_among(self._graph, self._place, self._stars, name)
 
@@ -108,7 +108,7 @@ class Either(Relation):
 
     place: Place
     choices: Sequence[Relation]
-    rows: Value | None = None
+    rows: Vertex | None = None
     gap: str = ""
 
     def __post_init__(self) -> None:
@@ -117,10 +117,10 @@ class Either(Relation):
     def has(self, name: str) -> bool | None:
         return any_has(self.choices, name)
 
-    def column(self, name: str) -> Value:
+    def column(self, name: str) -> Vertex:
         having = [each for each in self.choices if name == ALL or each.has(name) is not False]
         inputs = [each.column(name) for each in having or self.choices[:1]]
-        return Value(name, self.place, inputs=inputs, gap=self.gap)
+        return Vertex(name, self.place, inputs=inputs, gap=self.gap)
 
     def named(self) -> list[str]:
         return self.choices[0].named()
@@ -131,19 +131,19 @@ def any_has(relations: Sequence[Relation], name: str) -> bool | None:
     return True in answers or (None if None in answers else False)
 
 
-def column_among(graph: Graph, place: Place, relations: Sequence[Relation], name: str) -> Value:
+def column_among(graph: Graph, place: Place, relations: Sequence[Relation], name: str) -> Vertex:
     """The column that a bare name means. The SQL is valid only if just one relation has it."""
     if len(relations) == 1:
         return relations[0].column(name)
     having = [relation for relation in relations if relation.has(name)]
     if len(having) == 1:
         return having[0].column(name)
-    value = Value(name, place)
+    value = Vertex(name, place)
     graph.later(partial(_choose, value, relations))
     return value
 
 
-def _choose(value: Value, relations: Sequence[Relation]) -> None:
+def _choose(value: Vertex, relations: Sequence[Relation]) -> None:
     answers = [(relation, relation.has(value.name)) for relation in relations]
     choices = [relation for relation, has in answers if has]
     choices = choices or [relation for relation, has in answers if has is None]

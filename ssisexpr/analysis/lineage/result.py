@@ -18,7 +18,7 @@ from ..outline import reachable
 from ..scan import Paths, ScanOptions, gather
 from . import openlineage, text
 from .building import GraphBuilder
-from .graph import Field, Graph, Origins, Value
+from .graph import Field, Graph, Origins, Vertex
 
 
 def trace_lineage(paths: Paths, **options: Unpack[ScanOptions]) -> Lineage:
@@ -115,7 +115,7 @@ class Lineage:
         }
 
     @cached_property
-    def _users(self) -> tuple[dict[Value, list[Value]], dict[Value, list[Value]]]:
+    def _users(self) -> tuple[dict[Vertex, list[Vertex]], dict[Vertex, list[Vertex]]]:
         """The values that are made of each, and those whose rows it chooses."""
         made, chosen = defaultdict(list), defaultdict(list)
         for value in self._graph.values():
@@ -125,10 +125,10 @@ class Lineage:
                 chosen[each].append(value)
         return dict(made), dict(chosen)
 
-    def _reached(self, starts: Iterable[Value], *, by_conditions: bool = True) -> set[Value]:
+    def _reached(self, starts: Iterable[Vertex], *, by_conditions: bool = True) -> set[Vertex]:
         links = self._users if by_conditions else self._users[:1]
 
-        def users_of(value: Value) -> list[Value]:
+        def users_of(value: Vertex) -> list[Vertex]:
             return [user for users in links for user in users.get(value, ())]
 
         return set(reachable((user for each in starts for user in users_of(each)), users_of))
@@ -138,7 +138,7 @@ class Lineage:
         return text.way_forward(field, self._users[0], sorted(_stored(chosen), key=str))
 
 
-def _stored(values: Iterable[Value]) -> set[Field]:
+def _stored(values: Iterable[Vertex]) -> set[Field]:
     return {value for value in values if isinstance(value, Field) and value.is_stored}
 
 

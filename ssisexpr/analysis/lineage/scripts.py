@@ -16,7 +16,7 @@ from ...sqltext.tokens import FRAGMENTS, Tokens, scan, word_at
 from .catalogue import Module, Name, Server, SqlContext
 from .changes import ChangeReader, fill_by_name, insert, write_unknown
 from .definitions import declare_columns, statements_of
-from .graph import Store, Value, chosen_by
+from .graph import DataStore, Vertex, chosen_by
 from .parsing import (
     CALLS,
     Argument,
@@ -50,7 +50,7 @@ def read_table(context: SqlContext, server: Server, name: Name) -> Relation:
 
 class _ScriptReader(ChangeReader):
     def __init__(
-        self, context: SqlContext, server: Server, variables: dict[str, Value], script: str
+        self, context: SqlContext, server: Server, variables: dict[str, Vertex], script: str
     ) -> None:
         super().__init__(context, server, variables)
         self.script = script
@@ -103,7 +103,7 @@ class _ScriptReader(ChangeReader):
         linked = Server(server, server)  # only its name is known
         return self.result(_ScriptReader(self.context, linked, {}, sql).run_text())
 
-    def _enter(self, module: Module) -> tuple[dict[str, Value], list[Relation]]:
+    def _enter(self, module: Module) -> tuple[dict[str, Vertex], list[Relation]]:
         """A module's variables and results. Its calls from one text are followed as one."""
         if id(module) not in self.context.followed:
             variables, results = self.context.followed[id(module)] = {}, []
@@ -151,7 +151,7 @@ class _ScriptReader(ChangeReader):
         tree = self._parse("SELECT " + text_of(tokens, self.script))
         return self.query(tree, scope) if tree else Unknown(self.place, _UNREADABLE)
 
-    def _expression(self, tokens: Tokens) -> Value:
+    def _expression(self, tokens: Tokens) -> Vertex:
         relation = self._select_list(tokens)
         return next((value for _, value in relation.columns() or ()), relation.column(""))
 
@@ -236,7 +236,7 @@ class _ScriptReader(ChangeReader):
             return rows
         return self._select_list(tokens[select + 1 : start - 1], scope)
 
-    def _target_after(self, tokens: Tokens, verb: int) -> tuple[Store, int]:
+    def _target_after(self, tokens: Tokens, verb: int) -> tuple[DataStore, int]:
         """The table that follows a word such as INSERT, and where its columns may be listed."""
         name, _, after = name_at(tokens, verb + 1 + (word_at(tokens, verb + 1) in ("INTO", "FROM")))
         if word_at(tokens, after) == "WITH":
@@ -294,13 +294,13 @@ class _ScriptReader(ChangeReader):
         return reader.run_text()
 
     def _bind(
-        self, theirs: dict[str, Value], names: Sequence[str], arguments: list[Argument]
+        self, theirs: dict[str, Vertex], names: Sequence[str], arguments: list[Argument]
     ) -> None:
         for position, each in enumerate(arguments):
             if not each.name and position >= len(names):
                 continue
             name = each.name or names[position]
-            parameter = theirs.setdefault(name.casefold(), Value(name, self.place))
+            parameter = theirs.setdefault(name.casefold(), Vertex(name, self.place))
             parameter.inputs.append(self._expression(each.value))
             if each.is_output:
                 self.variable(each.value[0].text).inputs.append(parameter)

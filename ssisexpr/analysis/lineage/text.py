@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from .graph import Field, Value
+from .graph import Field, Vertex
 
 _DEEPEST_INDENT = 40
 
@@ -39,7 +39,9 @@ def way_back(field: Field, record: Mapping[str, Any]) -> list[str]:
     return lines + [f"not complete: {gap}" for gap in record["gaps"]]
 
 
-def way_forward(field: Field, users: Mapping[Value, list[Value]], chosen: list[Field]) -> list[str]:
+def way_forward(
+    field: Field, users: Mapping[Vertex, list[Vertex]], chosen: list[Field]
+) -> list[str]:
     lines = _tree(field, lambda value: users.get(value, []), "→")
     if len(lines) == 1:
         lines.append("  its values are written nowhere")
@@ -48,10 +50,10 @@ def way_forward(field: Field, users: Mapping[Value, list[Value]], chosen: list[F
     return lines
 
 
-def _tree(root: Value, following: Callable[[Value], list[Value]], arrow: str) -> list[str]:
+def _tree(root: Vertex, following: Callable[[Vertex], list[Vertex]], arrow: str) -> list[str]:
     """A plain copy that keeps its name gets no line, unless it writes or reads a stored column."""
     lines, seen = [], set()
-    stack: list[tuple[Value, Value | None, str, int]] = [(root, None, "", 0)]
+    stack: list[tuple[Vertex, Vertex | None, str, int]] = [(root, None, "", 0)]
     while stack:
         value, last, file, depth = stack.pop()  # `last` has the line above, in `file`
         after = list(dict.fromkeys(following(value)))
@@ -66,7 +68,7 @@ def _tree(root: Value, following: Callable[[Value], list[Value]], arrow: str) ->
     return lines
 
 
-def _is_telling(value: Value, last: Value | None, after: list[Value]) -> bool:
+def _is_telling(value: Vertex, last: Vertex | None, after: list[Vertex]) -> bool:
     if last is None or isinstance(value, Field) or value.how or value.gap:
         return True
     if value.place == last.place and value.name in ("", last.name):
@@ -76,7 +78,7 @@ def _is_telling(value: Value, last: Value | None, after: list[Value]) -> bool:
     return is_at_a_store or not after or (is_renamed and bool(value.name))
 
 
-def _step(value: Value, last: Value | None, file: str) -> str:
+def _step(value: Vertex, last: Vertex | None, file: str) -> str:
     words = str(value) if isinstance(value, Field) else value.name
     if value.how:
         words = " = ".join(filter(None, (words, " ".join(value.how.split()))))

@@ -16,7 +16,7 @@ from ..outline import Outline
 from .catalogue import Catalogue, Server, SqlContext
 from .changes import fill_by_name, insert
 from .definitions import learn_definitions
-from .graph import Place, Store, Value
+from .graph import DataStore, Place, Vertex
 from .naming import Naming
 from .relations import Either, Relation, Selected, Stored, Unknown
 from .scripts import follow
@@ -31,33 +31,33 @@ class Tracer:
         self.catalogue, self.graph, self.jobs = catalogue, catalogue.graph, jobs
         self.outline, self.package = outline, outline.package
         self.naming = Naming(catalogue, outline)
-        self._variables: dict[DeclaredVariable, Value] = {}
-        self._computed: list[tuple[ExpressionLocation, Value]] = []  # waiting for their expressions
+        self._variables: dict[DeclaredVariable, Vertex] = {}
+        self._computed: list[tuple[ExpressionLocation, Vertex]] = []  # awaiting their expressions
 
     def place(self, task: Task, component: str = "") -> Place:
         return Place(self.package.file, task.place, component)
 
     # Variables
 
-    def variable(self, variable: DeclaredVariable) -> Value:
+    def variable(self, variable: DeclaredVariable) -> Vertex:
         if variable not in self._variables:
             location = self.package.saved.location(variable)
             task = location.task if location else self.package.saved.root
-            value = self._variables[variable] = Value(variable.name, self.place(task))
+            value = self._variables[variable] = Vertex(variable.name, self.place(task))
             if location and variable not in self.package.analyser.given:
                 self._computed.append((location, value))
         return self._variables[variable]
 
-    def variables(self, names: Iterable[str], task: Task) -> list[Value]:
+    def variables(self, names: Iterable[str], task: Task) -> list[Vertex]:
         return [self.variable(variable) for variable in self.outline.find(names, task)]
 
-    def parameters(self) -> dict[str, Value]:
+    def parameters(self) -> dict[str, Vertex]:
         """Those of the package, by their bare names."""
         declared = self.package.saved.root.variables.values()
         own = (each for each in declared if each.name.startswith("$Package::"))
         return {each.name.partition("::")[2]: self.variable(each) for each in own}
 
-    def assign(self, names: Iterable[str], task: Task, value: Value) -> None:
+    def assign(self, names: Iterable[str], task: Task, value: Vertex) -> None:
         for variable in filter(self.outline.shows_assignments, self.outline.find(names, task)):
             self.variable(variable).inputs.append(value)
 
@@ -75,14 +75,14 @@ class Tracer:
         place = self.place(task)
         for location in described.expressions:
             if target := self.outline.variables.analyse(location).target:
-                self.variable(target).inputs.append(value := Value(target.name, place))
+                self.variable(target).inputs.append(value := Vertex(target.name, place))
                 self._computed.append((location, value))
         for statement in described.statements:
             self._statement(statement, task)
         if described.needs_replacement:
             gap = f'the code of "{task.name}" sets it'
             inputs = self.variables(described.uses, task)
-            self.assign(described.assigns, task, Value("", place, inputs=inputs, gap=gap))
+            self.assign(described.assigns, task, Vertex("", place, inputs=inputs, gap=gap))
         elif task.enumerator:
             self._loop(task, described)
         for source, written in zip(described.reads, described.writes, strict=False):
@@ -93,7 +93,7 @@ class Tracer:
             self.graph.touch(place, "reads", file)
             self.jobs.append(partial(self._copy_file, place, file, names, table))
 
-    def _copy_file(self, place: Place, file: Store, names: list[str], table: Store) -> None:
+    def _copy_file(self, place: Place, file: DataStore, names: list[str], table: DataStore) -> None:
         items = [(name, file.column(name)) for name in names]
         rows = Selected(self.graph, place, items) if items else Stored(file)
         insert(SqlContext(self.catalogue, place), table, (), rows)
@@ -102,7 +102,7 @@ class Tracer:
         assert task.enumerator
         holders = self.outline.find(described.uses, task)
         for at, name in task.enumerator.mappings:
-            value = Value(name, self.place(task), "each item of the loop")
+            value = Vertex(name, self.place(task), "each item of the loop")
             self.assign([name], task, value)
             for holder in holders:
                 self.graph.later(partial(_take_column, value, self.naming.rows_in(holder), at))
@@ -110,7 +110,7 @@ class Tracer:
     def _statement(self, statement: SqlStatement, task: Task) -> None:
         place, parameters = self.place(task), {}
         for marker, name, is_output in statement.parameters:
-            value = parameters[marker.casefold()] = Value(name, place)
+            value = parameters[marker.casefold()] = Vertex(name, place)
             if is_output:
                 self.assign([name], task, value)
             else:
@@ -147,7 +147,7 @@ class Tracer:
         place: Place,
         server: Server,
         sql: PropertyValue,
-        parameters: Mapping[str, Value],
+        parameters: Mapping[str, Vertex],
         take: Callable[[Relation], None] = lambda result: None,
     ) -> None:
         """`take` says what becomes of the result."""
@@ -171,7 +171,7 @@ class Tracer:
 
 
 def _bind_results(
-    bound: list[tuple[str, Value, Store | None]], context: SqlContext, result: Relation
+    bound: list[tuple[str, Vertex, DataStore | None]], context: SqlContext, result: Relation
 ) -> None:
     """Each is a column's name or position, its variable, and for an Object its rows."""
     for column, variable, rows in bound:
@@ -184,11 +184,11 @@ def _bind_results(
         elif len(column) < 6 and int(column) < len(columns):
             value = columns[int(column)][1]
         else:
-            value = Value("", context.place, gap="the order of the result's columns is not known")
+            value = Vertex("", context.place, gap="the order of the result's columns is not known")
         variable.inputs.append(value.copied(variable.name, context.place, result.rows))
 
 
-def _take_column(value: Value, rows: Store, at: int) -> None:
+def _take_column(value: Vertex, rows: DataStore, at: int) -> None:
     if columns := (Stored(rows).columns() or [])[at : at + 1]:
         value.inputs.append(columns[0][1])
     else:

@@ -15,7 +15,7 @@ from ..describe.describer import Describer, PackageRecords, ProjectDescription
 from ..describe.records import filled
 from ..describe.text import constraint_words, short_names
 from ..display import Record, without_secrets
-from ..lineage.graph import Field, Graph, Store, Value
+from ..lineage.graph import DataStore, Field, Graph, Vertex
 from ..outline import Outline, in_order
 from ..scan import Paths, ScanOptions, each_path, gather
 from .drawing import draw, draw_package, plain_size
@@ -112,7 +112,7 @@ def _lineage(graph: Graph, packages: Sequence[Record]) -> Record:
     stores = _numbered(graph.stores.values())
     files_ = _numbered(package["file"] for package in packages)
 
-    def record_of(value: Value) -> Record:
+    def record_of(value: Vertex) -> Record:
         inputs = [number[each] for each in value.inputs]
         conditions = [number[each] for each in value.conditions]
         record = filled({"name": value.name, "how": value.how, "gap": value.gap})
@@ -135,7 +135,7 @@ def _lineage(graph: Graph, packages: Sequence[Record]) -> Record:
     }
 
 
-def _store(store: Store) -> Record:
+def _store(store: DataStore) -> Record:
     short = str(store).removeprefix(f"{store.database}.")
     return {"name": str(store), "short": short, "database": store.database, "kind": store.kind}
 
