@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from collections.abc import Sequence
 
 from sqlglot import exp
 
 from .catalogue import Name, SqlContext
-from .graph import ALL, Field, Store, Value, chosen_by
+from .graph import ALL, DataStore, Field, Vertex, chosen_by
 from .queries import FromScope, QueryReader, common_table, name_of, spelt
 from .relations import Columns, Relation, Selected, Stored, Unknown
 
 
-def fill_by_name(context: SqlContext, store: Store, relation: Relation) -> None:
+def fill_by_name(context: SqlContext, store: DataStore, relation: Relation) -> None:
     """Make a table of a relation, as SELECT INTO does."""
     graph, place = context.catalogue.graph, context.place
     store.is_filled = True
@@ -23,11 +22,10 @@ def fill_by_name(context: SqlContext, store: Store, relation: Relation) -> None:
             graph.write(place, store.column(name), value, relation.rows)
         return
 
-    def write(name: str) -> Value | None:
+    def write(name: str) -> Vertex | None:
         if name != ALL and relation.has(name) is False:
             return None
-        conditions = [*filter(None, [relation.rows])]
-        return Value(name, place, inputs=[relation.column(name)], conditions=conditions)
+        return relation.column(name).copied(name, place, relation.rows)
 
     for name in (ALL, *relation.named()):
         store.column(name)
@@ -35,18 +33,18 @@ def fill_by_name(context: SqlContext, store: Store, relation: Relation) -> None:
     graph.touch(place, "writes", store)
 
 
-def write_unknown(context: SqlContext, store: Store, gap: str, *inputs: Value) -> None:
+def write_unknown(context: SqlContext, store: DataStore, gap: str, *inputs: Vertex) -> None:
     """Record that any column of a table may get a value that cannot be followed."""
     for name in store.columns or [ALL]:
         store.column(name)
     place = context.place
     store.open_writes.append(
-        lambda name: Value(name, place, "", [*inputs] if name == ALL else [], gap=gap)
+        lambda name: Vertex(name, place, "", [*inputs] if name == ALL else [], gap=gap)
     )
     context.catalogue.graph.touch(place, "writes", store)
 
 
-def insert(context: SqlContext, store: Store, names: Sequence[str], relation: Relation) -> None:
+def insert(context: SqlContext, store: DataStore, names: Sequence[str], relation: Relation) -> None:
     """Add a relation's rows to a table, by position."""
     columns, store.is_filled = relation.columns(), True
     names = names or _unlisted_names(store, columns)
@@ -64,7 +62,7 @@ def insert(context: SqlContext, store: Store, names: Sequence[str], relation: Re
         context.catalogue.graph.write(context.place, store.column(name), value, relation.rows)
 
 
-def _unlisted_names(store: Store, columns: Columns | None) -> Sequence[str]:
+def _unlisted_names(store: DataStore, columns: Columns | None) -> Sequence[str]:
     """The columns that an INSERT fills if it names none.
 
     What a package saved of a table does not tell an IDENTITY column, and can be out of date, so
@@ -85,13 +83,11 @@ def _unlisted_names(store: Store, columns: Columns | None) -> Sequence[str]:
 
 
 class ChangeReader(QueryReader):
-    @abstractmethod
-    def target(self, name: Name, *, is_new: bool = False) -> Store:
+    def target(self, name: Name, *, is_new: bool = False) -> DataStore:
         """A table that is written."""
-
-    @abstractmethod
-    def view(self, name: Name) -> Relation | None:
-        """The rows of a view that the packages create."""
+        store = self._store(name, is_new=is_new)
+        self.graph.touch(self.place, "writes", store)
+        return store
 
     def _written(self, name: Name, scope: FromScope) -> Relation:
         """A table, or a view or a table of WITH that stands for one."""
@@ -124,9 +120,10 @@ class ChangeReader(QueryReader):
         if not table.alias and not any(name[:-1]) and (named := scope.named(table.name)):
             return named[0]
         relation = self._written(name, scope)
-        for _, each in scope.relations if not table.alias else ():
-            if isinstance(each, Stored) and getattr(relation, "store", None) is each.store:
-                return each
+        if isinstance(relation, Stored) and not table.alias:
+            for _, each in scope.relations:
+                if isinstance(each, Stored) and each.store is relation.store:
+                    return each
         scope.relations.append(((table.alias or table.name).casefold(), relation))
         scope.conditions.append(relation.rows)
         return relation
@@ -151,7 +148,7 @@ class ChangeReader(QueryReader):
         return target
 
     def _set(
-        self, items: Sequence[exp.Expr], target: Relation, scope: FromScope, rows: Value | None
+        self, items: Sequence[exp.Expr], target: Relation, scope: FromScope, rows: Vertex | None
     ) -> None:
         for item in items:
             left = item.this if isinstance(item, exp.EQ) else None

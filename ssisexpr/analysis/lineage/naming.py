@@ -21,7 +21,7 @@ from ...packages.resources.files.windows_paths import folded, path_parts
 from ...packages.variables.store import ConnectionManager, PropertyValue
 from ..outline import Outline
 from .catalogue import Catalogue, Server
-from .graph import Store
+from .graph import DataStore
 
 _NO_PART = DatabaseTable(None, PropertyValue("", ""))
 
@@ -48,25 +48,25 @@ class Naming:
         database = self._outline.connection_name(database_name(connection))
         server = Server(database, server_name(connection))
         if is_sql_server(connection):
-            return Server(server.database, server.location, ("tsql",))
+            return replace(server, dialects=("tsql",))
         provider = connection.saved.kind if connection.saved else ""
         provider += connection.setting("ConnectionString").text
         if re.search("mysql|mariadb", provider, re.IGNORECASE):  # where "x" is a string
-            return Server(server.database, server.location, ("mysql", *server.dialects))
+            return replace(server, dialects=("mysql", *server.dialects))
         return server
 
-    def server_of(self, dataset: Dataset, task: Task) -> Server:
+    def server_of(self, dataset: Dataset, task: Task, *, is_read: bool = True) -> Server:
         if isinstance(dataset, File):
-            book = self._file(dataset, task, is_read=True)
+            book = self._file(dataset, task, is_read=is_read)
             return Server(book.name, workbook=book)
         return self.server(dataset.connection, task)
 
-    def store(self, dataset: Dataset, task: Task, user: str, *, is_read: bool) -> Store:
+    def store(self, dataset: Dataset, task: Task, user: str, *, is_read: bool) -> DataStore:
         """`user` is the name of the component, which stands for a dataset that has none."""
         catalogue, connection = self._catalogue, dataset.connection
         if isinstance(dataset, Recordset):
-            variables = self._outline.find([dataset.variable], task)
-            return self.rows_in(variables[0]) if variables else Store("passing", dataset.variable)
+            found = self._outline.find([dataset.variable], task)
+            return self.rows_in(found[0]) if found else DataStore("passing", dataset.variable)
         if isinstance(dataset, Cache):
             saved = connection and connection.saved
             key: Hashable = (saved.file, saved.name) if saved else connection and connection.name
@@ -75,42 +75,36 @@ class Naming:
             name = dataset.table
             if name[-1].startswith("#"):
                 return catalogue.temporary_table(name[-1], self._package.file)
-            if isinstance(dataset, Workbook):
-                book = self._file(dataset, task, is_read=is_read)
-                return catalogue.table(Server(book.name, workbook=book), name)
-            return catalogue.table(self.server(connection, task), name)
+            return catalogue.table(self.server_of(dataset, task, is_read=is_read), name)
         if isinstance(dataset, File):
             return self._file(dataset, task, is_read=is_read)
         database = self._outline.connection_name(connection.name) if connection else None
-        new = Store("other", user, database)
-        return catalogue.graph.store((self._package.file, task.place, user), new)
+        new = DataStore("other", user, database)
+        return catalogue.graph.stores.setdefault((self._package.file, task.place, user), new)
 
-    def rows_in(self, variable: DeclaredVariable) -> Store:
+    def rows_in(self, variable: DeclaredVariable) -> DataStore:
         """What an Object variable holds."""
         return self._catalogue.passing(variable, variable.name)
 
-    def _file(self, dataset: File, task: Task, *, is_read: bool) -> Store:
+    def _file(self, dataset: File, task: Task, *, is_read: bool) -> DataStore:
         """Files are told apart by their whole paths. One with none goes by its connection."""
         path = (is_read and self._pattern(dataset.path, task)) or dataset.path
         shown = path.shown.strip().strip('"')
         key: Hashable = folded(path_parts(path.text))
-        new = Store("file", ntpath.basename(shown), location=shown)
+        new = DataStore("file", ntpath.basename(shown), location=shown)
         if not new.name or (path is dataset.path and not dataset.shown_file):
             name = dataset.connection.name if dataset.connection else "(no file)"
-            new = Store("file", self._outline.connection_name(name))
+            new = DataStore("file", self._outline.connection_name(name))
             key = (self._package.project.label(""), name)
-        return self._catalogue.graph.store((File, key), new)
+        return self._catalogue.graph.stores.setdefault((File, key), new)
 
     def _pattern(self, path: PropertyValue, task: Task) -> PropertyValue | None:
         """The files of the loop around a task, if a path is computed from each one's."""
-        for loop in task.outwards() if path.rests_on else ():
+        for loop in task.outwards():
             described = self._outline.steps[loop].description
-            mapped = self._outline.find(described.assigns, loop)
-            for use in described.files if path.rests_on.intersection(mapped) else ():
-                if use.pattern:
-                    pairs = (use.path.text, use.pattern.text), (use.path.shown, use.pattern.shown)
-                    text, shown = (
-                        ntpath.join(folder, name.strip() or "*") for folder, name in pairs
-                    )
+            for use in described.files:
+                if use.pattern and path.rests_on & {*self._outline.find(described.assigns, loop)}:
+                    text = ntpath.join(use.path.text, use.pattern.text.strip() or "*")
+                    shown = ntpath.join(use.path.shown, use.pattern.shown.strip() or "*")
                     return PropertyValue(text, shown)
         return None

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from .catalogue import Name, Server, SqlContext
-from .graph import ALL, Value, chosen_by
+from .graph import ALL, DataStore, Vertex, chosen_by
 from .parsing import marker_of, spelling
-from .relations import Either, Relation, Selected, Unknown, any_has, column_among
+from .relations import Either, Relation, Selected, Stored, Unknown, any_has, column_among
 
 _OPEN_FUNCTIONS = {"string_split", "openjson", "generate_series", "nodes", "unnest"}
 _AFTER_THE_LIST = ("group", "having", "qualify")  # the clauses that may use its aliases
@@ -57,8 +57,8 @@ class FromScope:
     outer: FromScope | None = None
     relations: list[tuple[str, Relation]] = field(default_factory=list)
     common: dict[str, Relation] = field(default_factory=dict)  # the tables of WITH
-    conditions: list[Value | None] = field(default_factory=list)
-    aliases: dict[str, Value] = field(default_factory=dict)  # of the select list, for ORDER BY
+    conditions: list[Vertex | None] = field(default_factory=list)
+    aliases: dict[str, Vertex] = field(default_factory=dict)  # of the select list, for ORDER BY
 
     def outwards(self) -> Iterator[FromScope]:
         scope: FromScope | None = self
@@ -81,29 +81,49 @@ def spelt(name: exp.Expr | None) -> str:
     return prefix + name.name.removeprefix(prefix)
 
 
-def _values_of(relation: Relation) -> list[Value]:
+def _values_of(relation: Relation) -> list[Vertex]:
     columns = relation.columns()
     return [relation.column(ALL)] if columns is None else [value for _, value in columns]
 
 
 class QueryReader(ABC):
-    def __init__(self, context: SqlContext, server: Server, variables: dict[str, Value]) -> None:
+    def __init__(self, context: SqlContext, server: Server, variables: dict[str, Vertex]) -> None:
         self.context, self.server, self.variables = context, server, variables
-        self.graph, self.place = context.catalogue.graph, context.place
+        self.catalogue, self.graph = context.catalogue, context.catalogue.graph
+        self.place = context.place
         self.dialect = "tsql"  # of the statement in hand
 
     @abstractmethod
-    def table(self, name: Name) -> Relation:
-        """A table or a view that is read."""
+    def view(self, name: Name) -> Relation | None:
+        """The rows of a view that the packages create."""
 
     @abstractmethod
     def remote(self, server: str, sql: str) -> Relation:
         """What OPENQUERY gives."""
 
+    def _store(self, name: Name, *, is_new: bool = False) -> DataStore:
+        last = name[-1]
+        if last.startswith("#"):
+            return self.catalogue.temporary_table(last, self.place.file, is_new=is_new)
+        if last.startswith("@"):
+            return self.catalogue.passing((self.variable(last), ""), last, is_new=is_new)
+        return self.catalogue.table(self.server, name)
+
+    def table(self, name: Name) -> Relation:
+        """A table or a view that is read."""
+        if view := self.view(name):
+            return view
+        self.graph.touch(self.place, "reads", store := self._store(name))
+        if self.context.doubt_of(".".join(name)):
+            gap = self.context.gap or f"the name of {store.name} is set while the package runs"
+            return Either(self.place, [Stored(store)], gap=gap)
+        return Stored(store)
+
     def with_common_tables(self, node: exp.Expr, outer: FromScope | None) -> FromScope:
         scope = FromScope(outer)
-        for each in node.args["with_"].expressions if node.args.get("with_") else ():
-            scope.common[each.alias.casefold()] = self._aliased(each.this, each, scope)
+        if clause := node.args.get("with_"):
+            for each in clause.expressions:
+                scope.common[each.alias.casefold()] = self._aliased(each.this, each, scope)
         return scope
 
     def _aliased(self, node: exp.Expr, alias: exp.Expr, scope: FromScope) -> Relation:
@@ -134,13 +154,13 @@ class QueryReader(ABC):
 
     def _select(self, node: exp.Select, scope: FromScope) -> Relation:
         self.add_sources(node, scope)
-        items: list[tuple[str, Value] | Relation] = []
+        items: list[tuple[str, Vertex] | Relation] = []
         assigned = []
         for item in node.expressions:
             if isinstance(item, exp.Star):
                 items += [relation for _, relation in scope.relations]
             elif isinstance(item, exp.Column) and item.is_star:
-                items += scope.named(item.table)[:1] or [self.no_table(item.table)]
+                items.append(self._called(item.table, scope)[0])
             elif isinstance(item, exp.EQ) and isinstance(item.this, exp.Parameter):
                 assigned.append(variable := self.variable("@" + item.this.name))
                 variable.inputs.append(self.value(item.expression, scope, variable.name))
@@ -152,8 +172,8 @@ class QueryReader(ABC):
         clauses = (*_AFTER_THE_LIST, "order") if node.args.get("limit") else _AFTER_THE_LIST
         self.choose(scope, *map(node.args.get, clauses))
         rows = chosen_by(scope.conditions)
-        for variable in assigned if rows else ():
-            variable.conditions += filter(None, [rows])
+        for variable in assigned:
+            variable.add_conditions(rows)
         selected = Selected(self.graph, self.place, items, rows)
         if selected.stars > _MOST_STARS:
             return Unknown(self.place, "the SQL has too many * within one another")
@@ -172,7 +192,7 @@ class QueryReader(ABC):
             values = [self.value(cell, scope, "") for cell in varying or cells[:1]]
             if len(rows) > 1 and not varying:
                 values[0].how += ", ..."
-            items.append(("", Value("", self.place, inputs=values)))
+            items.append(("", Vertex("", self.place, inputs=values)))
         return Selected(self.graph, self.place, items)
 
     def _united(self, node: exp.Expr, scope: FromScope, alias: exp.Expr | None = None) -> Relation:
@@ -182,10 +202,10 @@ class QueryReader(ABC):
             later.append((node.expression, isinstance(node, exp.Union)))
             node = node.this
         first = self.renamed(self.query(node, scope), alias.alias_column_names if alias else ())
-        rows, columns = Value("", conditions=[*filter(None, [first.rows])]), first.columns()
+        rows, columns = Vertex("", conditions=[first.rows] if first.rows else []), first.columns()
         united: Relation = Either(self.place, [first], rows)
         if columns is not None:
-            columns = [(name, Value(name, self.place, inputs=[value])) for name, value in columns]
+            columns = [(name, Vertex(name, self.place, inputs=[value])) for name, value in columns]
             united = Selected(self.graph, self.place, columns, rows)
         if isinstance(alias, exp.CTE):
             scope.common[alias.alias.casefold()] = united
@@ -193,7 +213,7 @@ class QueryReader(ABC):
         for each, adds_rows in reversed(later):
             other = self.query(each, scope)
             theirs = other.columns() or []
-            rows.conditions += filter(None, [other.rows])
+            rows.add_conditions(other.rows)
             if not adds_rows:
                 rows.conditions += [value for _, value in theirs]
             elif isinstance(united, Either):
@@ -239,10 +259,9 @@ class QueryReader(ABC):
             return "", self.renamed(self._values(node, scope), node.alias_column_names)
         if isinstance(inner, exp.Query | exp.Values):
             # Only APPLY sees the tables before it.
-            seen = (
-                scope if isinstance(node, exp.Lateral) else FromScope(scope.outer, [], scope.common)
-            )
-            return "", self._aliased(inner, node, seen)
+            if not isinstance(node, exp.Lateral):
+                scope = FromScope(scope.outer, [], scope.common)
+            return "", self._aliased(inner, node, scope)
         if isinstance(node, exp.Table) and not (inner is None or inner.find(exp.Func)):
             name = name_of(node)
             return node.name, common_table(name, scope) or self.table(name)
@@ -265,14 +284,14 @@ class QueryReader(ABC):
         """Each takes the place of the relations from `start` on."""
         for pivot in node.args.get("pivots") or ():
             inner = FromScope(scope.outer, scope.relations[start:])
-            items: list[tuple[str, Value] | Relation] = []
+            items: list[tuple[str, Vertex] | Relation] = []
             for labels in pivot.args.get("fields") or ():
                 key, names = labels.this.name, [each.output_name for each in labels.expressions]
                 if pivot.args.get("unpivot"):
-                    items.append((key, Value(key, self.place, "UNPIVOT")))
+                    items.append((key, Vertex(key, self.place, "UNPIVOT")))
                     inputs = [self.column(exp.column(name), inner) for name in names]
                     made = (each.name for each in pivot.expressions)
-                    items += [(name, Value(name, self.place, "UNPIVOT", inputs)) for name in made]
+                    items += [(name, Vertex(name, self.place, "UNPIVOT", inputs)) for name in made]
                 else:
                     scope.conditions.append(self.column(exp.column(key), inner))
                     items += [(n, self.value(pivot.expressions[0], inner, n)) for n in names]
@@ -282,15 +301,15 @@ class QueryReader(ABC):
 
     # Expressions
 
-    def variable(self, name: str) -> Value:
-        return self.variables.setdefault(name.casefold(), Value(name, self.place))
+    def variable(self, name: str) -> Vertex:
+        return self.variables.setdefault(name.casefold(), Vertex(name, self.place))
 
     def choose(self, scope: FromScope, *clauses: exp.Expr | None) -> None:
         for clause in filter(None, clauses):
             value = self._gathered(clause, scope)
             scope.conditions += value.inputs + value.conditions
 
-    def value(self, node: exp.Expr, scope: FromScope, name: str) -> Value:
+    def value(self, node: exp.Expr, scope: FromScope, name: str) -> Vertex:
         if isinstance(node, exp.Column) and node.name.lower() not in _NO_COLUMNS:
             return self.column(node, scope)
         value = self._gathered(node, scope)
@@ -298,8 +317,8 @@ class QueryReader(ABC):
         value.name, value.how = name, "" if is_marker else spelling(node, self.dialect)
         return value
 
-    def _gathered(self, root: exp.Expr, scope: FromScope) -> Value:
-        value = Value("", self.place)
+    def _gathered(self, root: exp.Expr, scope: FromScope) -> Vertex:
+        value = Vertex("", self.place)
         stack = [(root, value.inputs)]
         while stack:
             node, found = stack.pop()
@@ -309,7 +328,7 @@ class QueryReader(ABC):
                     found += [v for _, relation in scope.relations for v in _values_of(relation)]
                 case exp.Literal():
                     if gap := self.context.doubt_of(node.name, is_quoted=node.is_string):
-                        found.append(Value("", self.place, gap=gap))
+                        found.append(Vertex("", self.place, gap=gap))
                 case exp.National():
                     inner = [exp.Literal.string(node.name)]
                 case exp.Column():
@@ -320,11 +339,11 @@ class QueryReader(ABC):
                     if not isinstance(node.this, exp.Parameter):  # @@ROWCOUNT and the like
                         found.append(self.variable("@" + node.name))
                     continue
-                case exp.Placeholder():
-                    found += filter(None, [self.variables.get(marker_of(node))])
+                case exp.Placeholder() if marker_of(node) in self.variables:
+                    found.append(self.variables[marker_of(node)])
                 case exp.Query():
                     relation = self.query(node, scope)
-                    value.conditions += filter(None, [relation.rows])
+                    value.add_conditions(relation.rows)
                     if not isinstance(node.parent, exp.Exists):
                         found += _values_of(relation)
                     continue
@@ -343,16 +362,15 @@ class QueryReader(ABC):
         value.inputs = list(dict.fromkeys(value.inputs))
         return value
 
-    def column(self, node: exp.Column, scope: FromScope) -> Value:
+    def column(self, node: exp.Column, scope: FromScope) -> Vertex:
         name = spelt(node.this)
         if node.table:
-            relations = scope.named(node.table) or [self.no_table(node.table)]
-            return column_among(self.graph, self.place, relations, name)
+            return column_among(self.graph, self.place, self._called(node.table, scope), name)
         if alias := scope.aliases.get(name.casefold()):
             return alias
         levels = [[r for _, r in each.relations] for each in scope.outwards() if each.relations]
         nearest = next((level for level in levels if any_has(level, name) is not False), None)
         return column_among(self.graph, self.place, nearest or next(iter(levels), []), name)
 
-    def no_table(self, alias: str) -> Relation:
-        return Unknown(self.place, f"the SQL has no table {alias}")
+    def _called(self, alias: str, scope: FromScope) -> list[Relation]:
+        return scope.named(alias) or [Unknown(self.place, f"the SQL has no table {alias}")]

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -139,14 +139,10 @@ def _spread(grid: dict[int, Point], sizes: Sequence[Size]) -> dict[int, Box]:
     for box in sorted(grid, key=lambda each: grid[each][::-1]):
         rows[grid[box][1]].append(box)
     widths = {box: sizes[box][0] if box < len(sizes) else _BEND_WIDTH for box in grid}
-    neighbours = (pair for row in rows.values() for pair in pairwise(row))
-    scale = max(
-        (
-            ((widths[a] + widths[b]) / 2 + _GAP_ACROSS) / max(grid[b][0] - grid[a][0], 0.25)
-            for a, b in neighbours
-        ),
-        default=0,
-    )
+    scale = 0.0
+    for a, b in (pair for row in rows.values() for pair in pairwise(row)):
+        needed = (widths[a] + widths[b]) / 2 + _GAP_ACROSS
+        scale = max(scale, needed / max(grid[b][0] - grid[a][0], 0.25))
     boxes, top = {}, 0.0
     for row in rows.values():
         height = max((sizes[box][1] for box in row if box < len(sizes)), default=0)
@@ -163,7 +159,11 @@ class SavedLayout:
 
     def __init__(self, package: SavedPackage) -> None:
         self._boxes: dict[str, Box] = {}
-        for text in _drawings(package):
+        root = package.root.xml
+        drawings = [each.text for each in root.all(DTS + "DesignTimeProperties")]
+        for each in root.all(DTS + "PackageVariable"):
+            drawings.append(each.settings().get("PackageVariableValue", ""))
+        for text in drawings:
             with suppress(Error, ValueError, TypeError, KeyError):
                 for element in parse(text.strip().encode(errors="replace"), package.file).walk():
                     self._add(element)
@@ -192,10 +192,3 @@ class SavedLayout:
     def of_component(self, task: Task, component: Component) -> Box | None:
         old = f"{task.settings.get('DTSID', '')}/components/{component.id}".upper()
         return self._boxes.get(component.id) or self._boxes.get(old)
-
-
-def _drawings(package: SavedPackage) -> Iterator[str]:
-    root = package.root.xml
-    yield from (each.text for each in root.all(DTS + "DesignTimeProperties"))
-    for each in root.all(DTS + "PackageVariable"):
-        yield each.settings().get("PackageVariableValue", "")
