@@ -46,12 +46,13 @@ class Diagnostic:
     edit: Edit | None = None  # the change that the hint describes
     retype: tuple[str, str] | None = None  # a text column, and a type for it that would do here
 
-    def render(self, source: str, place: str | None = None) -> str:
+    def render(self, source: str | None, place: str | None = None) -> str:
         """The diagnostic as text, with the part of `source` at fault underlined."""
         lines = [f"{self.severity}[{self.code}]: {self.message}"]
         if place:
             lines.append(f"  in {place}")
-        lines += excerpt(source, self.span, self.label)
+        if source is not None:
+            lines += excerpt(source, self.span, self.label)
         if self.hint:
             lines.append(f"  hint: {self.hint}")
         return _joined(lines)

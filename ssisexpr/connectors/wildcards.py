@@ -101,8 +101,9 @@ class ChainedSource(Source):
                 raise InputError(f"{what} has other offsets", code="type-mismatch")
             return values
         except InputError as error:
-            message = f"{self._first.name} and {self._current.name} differ: {error.message}"
-            raise InputError(message, code=error.code, hint=_UNION_HINT) from None
+            context = f"{self._first.name} and {self._current.name} differ"
+            changed = error.converted(InputError, hint=_UNION_HINT, level=error.level)
+            raise changed.within(context) from None
 
     def place(self, row: int) -> str:
         return self._current.place(row)

@@ -72,7 +72,7 @@ class Translation(str):
         return [*self.assumptions, *markers]
 
 
-class Source(NamedTuple):
+class CheckedExpression(NamedTuple):
     """An expression as a translation needs it. `fold` gives the value of a constant part."""
 
     text: str
@@ -88,13 +88,15 @@ class Source(NamedTuple):
         return set(self.variables) - {n.name for n in post_order(self.tree) if n.op == "variable"}
 
 
-def to_sql(source: Source, dialect: Dialect, *, guarded: bool, parameters: bool) -> Translation:
+def to_sql(
+    source: CheckedExpression, dialect: Dialect, *, guarded: bool, parameters: bool
+) -> Translation:
     writer = Writer(dialect, source.locale or EN_US, source.now, guarded=guarded)
     part = writer.as_value(write(source, writer, parameters=parameters))
     return Translation(part.text, writer.assumptions, writer.parameters)
 
 
-def write(source: Source, writer: Writer, *, parameters: bool = False) -> Fragment:
+def write(source: CheckedExpression, writer: Writer, *, parameters: bool = False) -> Fragment:
     """The SQL of an expression. What it assumes, and whether it can fail, is left in `writer`."""
     _check_depth(source.tree)
     if parameters and source.settled:
@@ -154,7 +156,7 @@ def _case_depth(sql: str) -> int:
 
 
 @contextmanager
-def _marking(source: Source, node: Node) -> Iterator[None]:
+def _marking(source: CheckedExpression, node: Node) -> Iterator[None]:
     """Shows in a refusal the part that it is about."""
     try:
         yield

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from ..checker.explanation import Explanation
-    from ..dialects import Source, Translation
+    from ..connectors.source import Source
+    from ..dialects import Translation
     from ..engine.outcome import Outcome
 
 
@@ -169,7 +170,7 @@ class Expression(engine.RowProgram):
         )
 
     def _for_sql(self) -> Source:
-        from ..dialects import Source
+        from ..connectors.source import Source
 
         settings = self._program.settings
         fold = partial(engine.evaluate_static, settings=settings, source=self.source)

@@ -33,11 +33,12 @@ def _checking_keywords(method: Callable[Arguments, Result]) -> Callable[Argument
 
     @wraps(method)
     def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
-        from .run.keywords import check_keywords
+        from .run.keywords import checked_keywords
 
-        names = inspect.signature(method).parameters
-        check_keywords(method, keywords | dict(zip(names, arguments, strict=False)))
-        return method(*arguments, **keywords)
+        checked_keywords(
+            method, dict(zip(inspect.signature(method).parameters, arguments, strict=False))
+        )
+        return method(*arguments, **checked_keywords(method, keywords))
 
     return checked
 

@@ -13,6 +13,7 @@ _NO_MERE_COMMENT = {
 }
 _SYMBOLS = "()]{}&^:,.-=><%!|+;/*~?"
 _MORE_SYMBOLS = {"mssql": "", "mysql": "@"}  # the other servers have [, @ and #
+_COMMENT = re.compile(r"--[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _INVISIBLE = re.compile("[\x01-\x08\x0e-\x1b\ufeff\u200b]")
 
 
@@ -49,7 +50,7 @@ def _check_comments(between: str, server: str, *, is_last: bool) -> None:
         may_go_on = not is_last and "\r" in unpaired.rpartition("\n")[2]
         if "--" in between and (may_go_on or "\r" in unpaired.rstrip()):
             raise UnreadableError("a comment that may end at a lone carriage return")
-        has_odd_space = bool(_INVISIBLE.search(between))
+        has_odd_space = bool(_INVISIBLE.search(_COMMENT.sub("", between)))
     else:  # only SQL Server takes the likes of a no-break space for a space
         edges = [between[0], between[-1], *(rest[:1] for rest in between.split("--")[1:])]
         has_odd_space = any(edge.isspace() and edge not in " \t\r\n" for edge in edges)

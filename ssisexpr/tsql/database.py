@@ -19,7 +19,7 @@ from ..frames.kinds import as_frame
 from ..timers import after
 from . import types
 from .runtime.calls import Parameters
-from .runtime.state import Server
+from .runtime.state import ServerState
 from .schema import Field, ObjectName, Table
 from .session import Session, Transaction
 from .storage import arrow
@@ -43,7 +43,9 @@ class Database:
         read_only: bool = False,
     ) -> None:
         self.path = None if path is None else Path(path)
-        self._server = Server(open_store(self.path, must_exist=read_only), best_fit, now, read_only)
+        self._server = ServerState(
+            open_store(self.path, must_exist=read_only), best_fit, now, read_only
+        )
         self._sessions: list[Session] = []
         self._transactions: list[Transaction] = []
         self._own = self.session()

@@ -27,7 +27,7 @@ from .runtime import (
 from .runtime.calls import ManyOutcome, Outcome, Parameters
 from .runtime.frame import Frame
 from .runtime.loading import Refusal
-from .runtime.state import Result, Server, SessionState
+from .runtime.state import Result, ServerState, SessionState
 from .runtime.writing import emptied, fields_of
 from .schema import Column, Constraint, Field, ObjectName, Table, Use
 from .scripts import read_script
@@ -43,7 +43,7 @@ from .types import SqlType
 class Transaction:
     """A transaction that several sessions can be enlisted in."""
 
-    def __init__(self, server: Server, journal: Journal | None = None) -> None:
+    def __init__(self, server: ServerState, journal: Journal | None = None) -> None:
         self._server = server
         self.journal = journal or Journal(server.store.new_id())
 
@@ -62,7 +62,7 @@ class Transaction:
 class Session:
     """It has its own present database, options, temporary tables and transaction."""
 
-    def __init__(self, server: Server, database: str) -> None:
+    def __init__(self, server: ServerState, database: str) -> None:
         self._state = SessionState(server, "master")
         self.is_open = True
         with self._frame() as frame:

@@ -13,7 +13,7 @@ from ssisexpr.cli import main
 from ssisexpr.cli.repl.commands import COMMANDS, run_entry
 from ssisexpr.cli.repl.completion import EntryCompleter
 from ssisexpr.cli.repl.editor import Inspector
-from ssisexpr.cli.repl.session import Session
+from ssisexpr.cli.repl.session import ReplSession
 
 PEOPLE = "Name,Unit Cost,Age\nAda ,1.5,36\nBo,2,\n[red]Cy,x,0\n"
 
@@ -175,14 +175,14 @@ def test_nothing_that_an_evaluation_raises_ends_it(raised, said, monkeypatch, ca
     def evaluate(self, source):
         raise raised
 
-    monkeypatch.setattr(Session, "evaluate", evaluate)
-    run_entry(Session(), "1")
+    monkeypatch.setattr(ReplSession, "evaluate", evaluate)
+    run_entry(ReplSession(), "1")
     assert said in capsys.readouterr().err
 
 
 @pytest.fixture
 def session(people):
-    session = Session()
+    session = ReplSession()
     run_entry(session, ".load my people.csv")
     run_entry(session, "@[User::Limit] = 1")
     return session

@@ -395,3 +395,21 @@ def test_no_flow_keeps_its_rows_after_it_has_ended(here):
         finally:
             gc.enable()
     assert held[-1] - held[0] < 10_000
+
+
+@pytest.mark.parametrize("elsewhere", ["--dest=Write=out.csv", "--drop=Write"])
+def test_one_flow_never_reads_the_table_of_another_schema(here, elsewhere):
+    package = shop()
+    flow, named = package.flow(), {"AccessMode": 0, "OpenRowset": "[stg].[Orders]"}
+    table(
+        flow,
+        "Write",
+        flow.source("Read", package.shop, settings=named, **COLUMNS),
+        package.shop,
+        "Orders",
+    )
+    sqlite(ORDERS)
+    flags = "--connection=Shop=sqlite:///shop.db", elsewhere
+    assert (
+        "missing-table" in here.call("run", here.write("P.dtsx", package), *flags, status=1).stderr
+    )

@@ -5,6 +5,7 @@ from dataclasses import FrozenInstanceError
 from pathlib import Path
 from pkgutil import resolve_name
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -203,7 +204,7 @@ def test_an_early_refusal_is_a_json_document_too(here, options):
 @pytest.mark.parametrize(
     ("method", "keywords", "said"),
     [
-        ("run", {"skip_rows": "2"}, "`skip_rows=` takes a whole number, not this str"),
+        ("run", {"skip_rows": "2"}, "`skip_rows=` takes a whole number"),
         ("run", {"append": "no"}, "`append=` takes True or False"),
         ("run", {"excel_mixed": "drop"}, '"error" or "null"'),
         ("run", {"timeout": 5}, "there is no option timeout"),
@@ -219,3 +220,10 @@ def test_a_wrong_keyword_is_a_usage_error(here, package, method, keywords, said)
     loaded = ssisexpr.load_package(here.write("P.dtsx", package))
     with pytest.raises(ssisexpr.UsageError, match=said):
         getattr(loaded, method)(**keywords)
+
+
+def test_a_keyword_takes_an_iterator_and_numpys_numbers(here, package):
+    here.write("a.sql", "CREATE TABLE T (A int)")
+    loaded = ssisexpr.load_package(here.write("P.dtsx", package))
+    done = loaded.execute(init=Path().glob("*.sql"), timeout=np.int64(30), best_fit=np.True_)
+    assert [name.name for name in done.database.tables()] == ["T"]

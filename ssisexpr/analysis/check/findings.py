@@ -56,14 +56,7 @@ class Finding:
     def render(self) -> str:
         found = self.diagnostic
         where = f"{self.file}:{self.line}, {self.place}" if self.place else None
-        if self.source:
-            return found.render(self.source, where)
-        lines = [f"{found.severity}[{found.code}]: {found.message}"]
-        if where:
-            lines.append(f"  in {where}")
-        if found.hint:
-            lines.append(f"  hint: {found.hint}")
-        return "\n".join(lines)
+        return found.render(self.source or None, where)
 
     def to_json(self) -> dict[str, Any]:
         found = self.diagnostic

@@ -17,7 +17,7 @@ _OTHER_DIALECTS = ("tsql", "postgres", "oracle", "mysql", "snowflake")
 
 
 @dataclass(frozen=True)
-class Server:
+class ServerScope:
     """Where a connection's SQL runs."""
 
     database: str
@@ -42,7 +42,7 @@ class Server:
 class Module:
     """A view or a procedure."""
 
-    server: Server
+    server: ServerScope
     script: str
     parameters: tuple[str, ...]  # or a view's columns
     body: Tokens
@@ -56,7 +56,7 @@ class Catalogue:
         self.procedures: defaultdict[Hashable, dict[Name, Module]] = defaultdict(dict)
         self.temporary: dict[Hashable, DataStore] = {}  # the latest of each name
 
-    def table(self, server: Server, name: Name) -> DataStore:
+    def table(self, server: ServerScope, name: Name) -> DataStore:
         if book := server.workbook:
             sheet = name[-1].strip("'").removesuffix("$")
             new = DataStore("file", book.name, sheet=sheet, location=book.location)

@@ -11,7 +11,7 @@ from ...sqltext.batches import cut_batches
 from ...sqltext.names import name_at
 from ...sqltext.statements import comma_list, cut_statements, group_at, module_at, outermost
 from ...sqltext.tokens import Tokens, word_at
-from .catalogue import Catalogue, Module, Server
+from .catalogue import Catalogue, Module, ServerScope
 from .graph import DataStore
 from .parsing import literal_sql
 
@@ -24,7 +24,7 @@ def statements_of(script: str) -> Iterator[list[Tokens]]:
     return (cut_statements(batch.tokens[:-1]) for batch in cut_batches(script))
 
 
-def learn_definitions(catalogue: Catalogue, server: Server, script: str) -> None:
+def learn_definitions(catalogue: Catalogue, server: ServerScope, script: str) -> None:
     """Read them before any other SQL, since one package may use what another creates."""
     lower = script.lower()
     if "create" not in lower and "alter" not in lower:
@@ -58,7 +58,7 @@ def declare_columns(store: DataStore, statement: Tokens, at: int) -> None:
 
 
 def _learn_module(
-    catalogue: Catalogue, server: Server, script: str, statement: Tokens, at: int
+    catalogue: Catalogue, server: ServerScope, script: str, statement: Tokens, at: int
 ) -> None:
     name, _, after = name_at(statement, at + 1)
     body = len(statement)

@@ -20,7 +20,7 @@ from ...packages.resources.datasets.workbook import Workbook, is_workbook
 from ...packages.resources.files.windows_paths import folded, path_parts
 from ...packages.variables.store import ConnectionManager, PropertyValue
 from ..outline import Outline
-from .catalogue import Catalogue, Server
+from .catalogue import Catalogue, ServerScope
 from .graph import DataStore
 
 _NO_PART = DatabaseTable(None, PropertyValue("", ""))
@@ -36,9 +36,9 @@ class Naming:
         self._catalogue, self._outline = catalogue, outline
         self._package = outline.package
 
-    def server(self, connection: ConnectionManager | None, task: Task) -> Server:
+    def server(self, connection: ConnectionManager | None, task: Task) -> ServerScope:
         if connection is None:
-            return Server("(no connection)")
+            return ServerScope("(no connection)")
         if is_workbook(connection):
             return self.server_of(Workbook.of(connection, _NO_PART, {}), task)
         shown = {
@@ -46,7 +46,7 @@ class Naming:
         }
         connection = replace(connection, computed=shown)
         database = self._outline.connection_name(database_name(connection))
-        server = Server(database, server_name(connection))
+        server = ServerScope(database, server_name(connection))
         if is_sql_server(connection):
             return replace(server, dialects=("tsql",))
         provider = connection.saved.kind if connection.saved else ""
@@ -55,10 +55,10 @@ class Naming:
             return replace(server, dialects=("mysql", *server.dialects))
         return server
 
-    def server_of(self, dataset: Dataset, task: Task, *, is_read: bool = True) -> Server:
+    def server_of(self, dataset: Dataset, task: Task, *, is_read: bool = True) -> ServerScope:
         if isinstance(dataset, File):
             book = self._file(dataset, task, is_read=is_read)
-            return Server(book.name, workbook=book)
+            return ServerScope(book.name, workbook=book)
         return self.server(dataset.connection, task)
 
     def store(self, dataset: Dataset, task: Task, user: str, *, is_read: bool) -> DataStore:

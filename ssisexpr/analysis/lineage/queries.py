@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from .catalogue import Name, Server, SqlContext
+from .catalogue import Name, ServerScope, SqlContext
 from .graph import ALL, DataStore, Vertex, chosen_by
 from .parsing import marker_of, spelling
 from .relations import Either, Relation, Selected, Stored, Unknown, any_has, column_among
@@ -87,7 +87,9 @@ def _values_of(relation: Relation) -> list[Vertex]:
 
 
 class QueryReader(ABC):
-    def __init__(self, context: SqlContext, server: Server, variables: dict[str, Vertex]) -> None:
+    def __init__(
+        self, context: SqlContext, server: ServerScope, variables: dict[str, Vertex]
+    ) -> None:
         self.context, self.server, self.variables = context, server, variables
         self.catalogue, self.graph = context.catalogue, context.catalogue.graph
         self.place = context.place

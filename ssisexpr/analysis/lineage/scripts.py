@@ -13,7 +13,7 @@ from ...errors import Error
 from ...sqltext.names import name_at
 from ...sqltext.statements import CHANGES, after_group, comma_list, cut_statements, find, group_at
 from ...sqltext.tokens import FRAGMENTS, Tokens, scan, word_at
-from .catalogue import Module, Name, Server, SqlContext
+from .catalogue import Module, Name, ServerScope, SqlContext
 from .changes import ChangeReader, fill_by_name, insert, write_unknown
 from .definitions import declare_columns, statements_of
 from .graph import DataStore, Vertex, chosen_by
@@ -37,20 +37,20 @@ from .relations import Either, Relation, Unknown
 _UNREADABLE = "the SQL cannot be read"
 
 
-def follow(context: SqlContext, server: Server, script: str) -> Relation:
+def follow(context: SqlContext, server: ServerScope, script: str) -> Relation:
     """Record what a text reads and writes, and give its result."""
     reader = _ScriptReader(context, server, dict(context.parameters), script)
     return reader.result(reader.run_text())
 
 
-def read_table(context: SqlContext, server: Server, name: Name) -> Relation:
+def read_table(context: SqlContext, server: ServerScope, name: Name) -> Relation:
     """The rows of a table, or of a view that the packages create."""
     return _ScriptReader(context, server, {}, "").table(name)
 
 
 class _ScriptReader(ChangeReader):
     def __init__(
-        self, context: SqlContext, server: Server, variables: dict[str, Vertex], script: str
+        self, context: SqlContext, server: ServerScope, variables: dict[str, Vertex], script: str
     ) -> None:
         super().__init__(context, server, variables)
         self.script = script
@@ -100,7 +100,7 @@ class _ScriptReader(ChangeReader):
         return self.result(views) if views else None
 
     def remote(self, server: str, sql: str) -> Relation:
-        linked = Server(server, server)  # only its name is known
+        linked = ServerScope(server, server)  # only its name is known
         return self.result(_ScriptReader(self.context, linked, {}, sql).run_text())
 
     def _enter(self, module: Module) -> tuple[dict[str, Vertex], list[Relation]]:

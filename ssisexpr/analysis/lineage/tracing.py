@@ -13,7 +13,7 @@ from ...packages.variables.package_expression import PackageExpression
 from ...packages.variables.store import PropertyValue
 from ...tsql import read_script
 from ..outline import Outline
-from .catalogue import Catalogue, Server, SqlContext
+from .catalogue import Catalogue, ServerScope, SqlContext
 from .changes import fill_by_name, insert
 from .definitions import learn_definitions
 from .graph import DataStore, Place, Vertex
@@ -145,7 +145,7 @@ class Tracer:
     def send(
         self,
         place: Place,
-        server: Server,
+        server: ServerScope,
         sql: PropertyValue,
         parameters: Mapping[str, Vertex],
         take: Callable[[Relation], None] = lambda result: None,

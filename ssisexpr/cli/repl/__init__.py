@@ -8,12 +8,12 @@ import click
 from ... import __version__
 from .commands import run_entry
 from .entries import continues, is_unfinished
-from .session import Session
+from .session import ReplSession
 
 
 def run_repl() -> None:
     """Reads entries until `.quit` or the end of input. Neither an error nor Ctrl-C ends it."""
-    session = Session()
+    session = ReplSession()
     if sys.stdin.isatty() and sys.stdout.isatty():
         from .editor import typed_entries
 

@@ -18,11 +18,11 @@ from ..messages import say
 from .entries import COMMAND, DIALECT, HELP, RETYPE, ROW_NUMBER
 from .help import OVERVIEW, help_on
 from .screen import styled
-from .session import Session
+from .session import ReplSession
 
 _TERMS_SHOWN = 15
 
-Action = Callable[[Session, str], None]
+Action = Callable[[ReplSession, str], None]
 
 
 class Command(NamedTuple):
@@ -42,7 +42,7 @@ def _command(name: str, arguments: str, summary: str) -> Callable[[Action], Acti
     return declare
 
 
-def run_entry(session: Session, entry: str) -> None:
+def run_entry(session: ReplSession, entry: str) -> None:
     """Carries out `entry` and shows what came of it, which may be an error."""
     if not (entry := entry.strip()):
         return
@@ -67,7 +67,7 @@ def run_entry(session: Session, entry: str) -> None:
         session.screen.say(f"{(time.perf_counter() - started) * 1000:,.2f} ms")
 
 
-def _dispatch(session: Session, entry: str) -> None:
+def _dispatch(session: ReplSession, entry: str) -> None:
     if command := COMMAND.match(entry):
         name = "quit" if command[1].lower() == "exit" else command[1].lower()
         if name not in COMMANDS:
@@ -89,7 +89,7 @@ def _dispatch(session: Session, entry: str) -> None:
             session.evaluate(source)
 
 
-def _or_last(session: Session, source: str) -> str:
+def _or_last(session: ReplSession, source: str) -> str:
     if not (source := source or session.last_source):
         raise UsageError(
             "there is no expression yet", code="empty", hint="type one after the command"
@@ -99,7 +99,7 @@ def _or_last(session: Session, source: str) -> str:
 
 
 @_command("load", "INPUT [OPTIONS]", "Read rows, with the reading options of `ssisexpr derive`")
-def _load(session: Session, arguments: str) -> None:
+def _load(session: ReplSession, arguments: str) -> None:
     from ...connectors.names import counted
     from .rows import LoadedRows, Request
 
@@ -109,7 +109,7 @@ def _load(session: Session, arguments: str) -> None:
 
 
 @_command("columns", "", "List the columns and their types")
-def _columns(session: Session, _: str) -> None:
+def _columns(session: ReplSession, _: str) -> None:
     rows = session.loaded()
     session.screen.show_table(
         ["column", "type", "NULLs"],
@@ -121,7 +121,7 @@ def _columns(session: Session, _: str) -> None:
 
 
 @_command("vars", "", "List the variables")
-def _vars(session: Session, _: str) -> None:
+def _vars(session: ReplSession, _: str) -> None:
     if not session.variables:
         session.screen.say("There are no variables. Set one with @[User::N] = 20")
         return
@@ -131,7 +131,7 @@ def _vars(session: Session, _: str) -> None:
 
 
 @_command("type", "EXPR | COLUMN=TYPE", "Show an expression's type, or read a column as a type")
-def _type(session: Session, argument: str) -> None:
+def _type(session: ReplSession, argument: str) -> None:
     if not (retype := RETYPE.fullmatch(argument)):
         session.screen.say(str(session.compile(_or_last(session, argument)).type))
         return
@@ -141,7 +141,7 @@ def _type(session: Session, argument: str) -> None:
 
 
 @_command("explain", "[row N] [EXPR]", "Show the type and value of every part")
-def _explain(session: Session, argument: str) -> None:
+def _explain(session: ReplSession, argument: str) -> None:
     chosen = ROW_NUMBER.match(argument)
     expression = session.compile(
         _or_last(session, argument[chosen.end() :] if chosen else argument)
@@ -156,12 +156,12 @@ def _explain(session: Session, argument: str) -> None:
 
 
 @_command("format", "[EXPR]", "Lay an expression out")
-def _format(session: Session, argument: str) -> None:
+def _format(session: ReplSession, argument: str) -> None:
     click.echo(format_expression(_or_last(session, argument)))
 
 
 @_command("sql", "DIALECT [guarded] [EXPR]", "Translate for duckdb, postgres, spark or tsql")
-def _sql(session: Session, argument: str) -> None:
+def _sql(session: ReplSession, argument: str) -> None:
     asked = DIALECT.match(argument)
     if asked is None:
         raise UsageError(".sql needs a dialect", code="usage", hint="type .sql duckdb")
@@ -173,7 +173,7 @@ def _sql(session: Session, argument: str) -> None:
 
 
 @_command("verify", "SQL", "Find where DuckDB's SQL differs from the last expression")
-def _verify(session: Session, sql: str) -> None:
+def _verify(session: ReplSession, sql: str) -> None:
     from ...porting.verifying import verify
 
     expression = session.compile(_or_last(session, ""))
@@ -182,7 +182,7 @@ def _verify(session: Session, sql: str) -> None:
 
 
 @_command("locale", "[NAME]", "Show or set the locale, by name or LCID")
-def _locale(session: Session, name: str) -> None:
+def _locale(session: ReplSession, name: str) -> None:
     if (locale := find_locale(name or session.locale or EN_US.name)) is None:
         hint = "give a name such as de-DE, or an LCID such as 1031"
         raise UsageError(f"{show(name)} is not a locale", code="unknown-locale", hint=hint)
@@ -194,7 +194,7 @@ def _locale(session: Session, name: str) -> None:
 
 
 @_command("now", "[ISO | off]", "Show, pin or release the clock that GETDATE() reads")
-def _now(session: Session, text: str) -> None:
+def _now(session: ReplSession, text: str) -> None:
     if text:
         try:
             session.now = None if text.lower() == "off" else dt.datetime.fromisoformat(text)
@@ -208,7 +208,7 @@ def _now(session: Session, text: str) -> None:
 
 
 @_command("terms", "COLUMN | TEXT", "Show the commonest nouns and noun phrases")
-def _terms(session: Session, argument: str) -> None:
+def _terms(session: ReplSession, argument: str) -> None:
     if not argument:
         raise UsageError(".terms needs a column or some text", code="usage")
     from ...connectors import as_text, find_column, require_column
@@ -231,7 +231,7 @@ def _terms(session: Session, argument: str) -> None:
 
 
 @_command("timer", "[on | off]", "Show how long each entry takes")
-def _timer(session: Session, setting: str) -> None:
+def _timer(session: ReplSession, setting: str) -> None:
     if setting.lower() not in ("", "on", "off"):
         raise UsageError("the timer is on or off", code="usage")
     session.is_timed = setting.lower() == "on" if setting else not session.is_timed
@@ -239,7 +239,7 @@ def _timer(session: Session, setting: str) -> None:
 
 
 @_command("help", "[NAME]", "Help on a function or a type; or on `functions` or `types`")
-def _help(session: Session, topic: str) -> None:
+def _help(session: ReplSession, topic: str) -> None:
     if topic and topic.lstrip(".") not in COMMANDS:
         session.screen.say(help_on(topic))
         return
@@ -251,5 +251,5 @@ def _help(session: Session, topic: str) -> None:
 
 
 @_command("quit", "", "Leave; so does Ctrl-D")
-def _quit(session: Session, _: str) -> None:
+def _quit(session: ReplSession, _: str) -> None:
     session.is_over = True

@@ -13,7 +13,7 @@ from ...syntax.lexer import reference
 from .commands import COMMANDS
 from .entries import COMMAND, expression_start, open_call
 from .help import parameter_names
-from .session import Session
+from .session import ReplSession
 
 _STRING = r'"(?:[^"\\]|\\.)*+'
 _BEING_TYPED = re.compile(
@@ -23,7 +23,7 @@ _LONGEST_COMPLETED = 2000
 
 
 class EntryCompleter(Completer):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: ReplSession) -> None:
         self._session = session
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterable[Completion]:

@@ -26,7 +26,7 @@ from ...syntax.lexer import TOKEN, TYPE_NAMES
 from .completion import EntryCompleter
 from .entries import COMMAND, expression_start, is_unfinished, open_call, open_parentheses
 from .help import parameter_names
-from .session import Session
+from .session import ReplSession
 
 PROMPT = "ssis> "
 _STYLE = {
@@ -48,7 +48,7 @@ _KEYWORDS |= dict.fromkeys(TYPE_NAMES, "type")
 _URL_WITH_SECRETS = re.compile(r"://.*[@?]")
 
 
-def typed_entries(session: Session) -> Iterator[str]:
+def typed_entries(session: ReplSession) -> Iterator[str]:
     """The entries that the user types, until Ctrl-D."""
     inspector = Inspector(session)
     editor: PromptSession[str] = PromptSession(
@@ -127,7 +127,7 @@ def _history() -> History:
 class Inspector(Lexer):
     """Looks at the entry as it is typed."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: ReplSession) -> None:
         self._session = session
         self.verdict = lru_cache(maxsize=4)(self._verdict)
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .rows import LoadedRows
 
 
-class Session:
+class ReplSession:
     def __init__(self) -> None:
         self.variables: dict[str, Variable] = {}
         self.locale: str | None = None

@@ -37,7 +37,7 @@ class Effect(IntEnum):
     UNREADABLE = 4
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     """`cause` ends a sentence that starts with "the query"."""
 
     effect: Effect
@@ -81,16 +81,16 @@ _BEFORE_COLUMN = word_set("SELECT , . AS WHERE AND OR ON BY =")
 _BEFORE_TARGET = _CHANGING | word_set("TABLE TRUNCATE VIEW")
 
 
-def judge(sql: str, url: str) -> Verdict:
+def judge(sql: str, url: str) -> Judgement:
     """The most that `sql` can do in the database at `url`, and the first cause of that."""
     server = server_of(url)
     if server not in _KNOWN_SERVERS:
-        return Verdict(Effect.UNREADABLE, "is for a kind of server whose SQL we do not read")
+        return Judgement(Effect.UNREADABLE, "is for a kind of server whose SQL we do not read")
     try:
         tokens = tokenize_strictly(sql, server)
     except UnreadableError as error:
-        return Verdict(Effect.UNREADABLE, f"has {error.cause}")
-    found = [Verdict(Effect.READS)]
+        return Judgement(Effect.UNREADABLE, f"has {error.cause}")
+    found = [Judgement(Effect.READS)]
     found += _tsql_verdicts(sql, tokens) if server == "mssql" else _verdicts(sql, tokens, server)
     found += _reaching_names(tokens, server)
     if max(found).effect == Effect.CHANGES and server in ("mssql", "mysql"):
@@ -98,20 +98,20 @@ def judge(sql: str, url: str) -> Verdict:
     return max(found, key=lambda verdict: verdict.effect)
 
 
-def _changes(word: str) -> Verdict:
-    return Verdict(Effect.CHANGES, f"has {word}, so it does more than read")
+def _changes(word: str) -> Judgement:
+    return Judgement(Effect.CHANGES, f"has {word}, so it does more than read")
 
 
-def _outside(what: str) -> Verdict:
-    return Verdict(Effect.OUTSIDE, f"has {what}, which reaches beyond the database's tables")
+def _outside(what: str) -> Judgement:
+    return Judgement(Effect.OUTSIDE, f"has {what}, which reaches beyond the database's tables")
 
 
-def _unknown(token: Token) -> Verdict:
+def _unknown(token: Token) -> Judgement:
     start = show(token.text) if not token.is_string else "a string"
-    return Verdict(Effect.UNREADABLE, f"has a statement that starts with {start}")
+    return Judgement(Effect.UNREADABLE, f"has a statement that starts with {start}")
 
 
-def _definition(tokens: Tokens, at: int) -> Verdict:
+def _definition(tokens: Tokens, at: int) -> Judgement:
     """Of CREATE, ALTER or DROP."""
     kind = at + 1
     while word_at(tokens, kind) in _MODIFIERS and kind < at + 6:
@@ -120,7 +120,7 @@ def _definition(tokens: Tokens, at: int) -> Verdict:
     return _changes(words) if word_at(tokens, kind) in _TABLE_PARTS else _outside(words)
 
 
-def _tsql_verdicts(sql: str, tokens: Tokens) -> Iterator[Verdict]:
+def _tsql_verdicts(sql: str, tokens: Tokens) -> Iterator[Judgement]:
     for at, token in enumerate(tokens):
         before, word, after = word_at(tokens, at - 1), token.word, word_at(tokens, at + 1)
         starts_batch = at == 0 or (before == "GO" and "\n" in sql[tokens[at - 1].end : token.start])
@@ -128,9 +128,9 @@ def _tsql_verdicts(sql: str, tokens: Tokens) -> Iterator[Verdict]:
         if (starts_batch or before == ";") and word not in _TSQL_STARTS and not is_label:
             # A batch may start with a procedure's bare name, or with ODBC's {call ...}.
             is_call = starts_batch and (token.is_name or word == "{")
-            yield Verdict(Effect.PROCEDURE, "calls a procedure") if is_call else _unknown(token)
+            yield Judgement(Effect.PROCEDURE, "calls a procedure") if is_call else _unknown(token)
         elif word in ("EXEC", "EXECUTE") or (word == "CALL" and before.endswith(("{", "="))):
-            yield Verdict(Effect.PROCEDURE, f"has {word}, which runs a procedure or other SQL")
+            yield Judgement(Effect.PROCEDURE, f"has {word}, which runs a procedure or other SQL")
         elif word in _TSQL_OUTSIDE or (word == "DBCC" and after != "CHECKIDENT"):
             yield _outside(word)
         elif (word, after) in _TSQL_OUTSIDE_PAIRS and word_at(tokens, at + 2) not in (".", "AS"):
@@ -145,24 +145,24 @@ def _tsql_verdicts(sql: str, tokens: Tokens) -> Iterator[Verdict]:
             yield _changes(word)
 
 
-def _verdicts(sql: str, tokens: Tokens, server: str) -> Iterator[Verdict]:
+def _verdicts(sql: str, tokens: Tokens, server: str) -> Iterator[Judgement]:
     """For the servers that end each statement with a semicolon."""
     for statement in filter(None, split_at(tokens, ";")):
         yield _first_word(statement, server)
         yield from _later_words(statement, server)
         for name in _unknown_calls(sql, statement, server):
             cause = f"calls {show(name)}, a function that may do more than read"
-            yield Verdict(Effect.PROCEDURE, cause)
+            yield Judgement(Effect.PROCEDURE, cause)
 
 
-def _first_word(statement: Tokens, server: str) -> Verdict:
+def _first_word(statement: Tokens, server: str) -> Judgement:
     word = statement[0].word
     if word in _QUERIES:
-        return Verdict(Effect.READS)
+        return Judgement(Effect.READS)
     if word in _DEFINING:
         return _definition(statement, 0)
     if word in _CALLS or word == "{":
-        return Verdict(Effect.PROCEDURE, "runs a procedure or other SQL")
+        return Judgement(Effect.PROCEDURE, "runs a procedure or other SQL")
     if word in _OUTSIDE:
         return _outside(word)
     # With more words, BEGIN opens a block of code in MariaDB and Oracle.
@@ -173,7 +173,7 @@ def _first_word(statement: Tokens, server: str) -> Verdict:
     return _unknown(statement[0])
 
 
-def _later_words(statement: Tokens, server: str) -> Iterator[Verdict]:
+def _later_words(statement: Tokens, server: str) -> Iterator[Judgement]:
     defines = statement[0].word in _DEFINING
     for at, token in enumerate(statement):
         before, word, after = word_at(statement, at - 1), token.word, word_at(statement, at + 1)
@@ -192,13 +192,13 @@ def _later_words(statement: Tokens, server: str) -> Iterator[Verdict]:
             yield _changes("a sequence's next value")
 
 
-def _reaching_names(tokens: Tokens, server: str) -> Iterator[Verdict]:
+def _reaching_names(tokens: Tokens, server: str) -> Iterator[Judgement]:
     for name in names(tokens):
         # PostgreSQL also calls f(x) for x.f, with no brackets.
         if _is_outside_function(name.parts[-1]):
             yield _outside(name.parts[-1].upper())
         elif server == "mssql" and len(name.parts) > 3 and _names_a_table(tokens, name.first):
-            yield Verdict(Effect.OUTSIDE, f"names the linked server {show(name.parts[0])}")
+            yield Judgement(Effect.OUTSIDE, f"names the linked server {show(name.parts[0])}")
 
 
 def _names_a_table(tokens: Tokens, at: int) -> bool:
@@ -207,7 +207,7 @@ def _names_a_table(tokens: Tokens, at: int) -> bool:
     return not is_column or word_at(tokens, at - 1) in {"FROM", "JOIN", "USING", *_BEFORE_TARGET}
 
 
-def _other_databases(tokens: Tokens, server: str, url: str) -> Iterator[Verdict]:
+def _other_databases(tokens: Tokens, server: str, url: str) -> Iterator[Judgement]:
     """For a text that changes tables: the other databases on the server that it may change."""
     from .urls import database_in
 
@@ -238,7 +238,7 @@ def _other_databases(tokens: Tokens, server: str, url: str) -> Iterator[Verdict]
         is_table = word_at(tokens, name.first - 1) in ("FROM", "JOIN", "USING") or server == "mssql"
         called = {name.parts[-1].casefold(), alias.parts[0].casefold()}
         if is_used or name.first in targets or (is_table and (changes_any or called & aliases)):
-            yield Verdict(Effect.OUTSIDE, f"may change another database, {show(name.parts[0])}")
+            yield Judgement(Effect.OUTSIDE, f"may change another database, {show(name.parts[0])}")
 
 
 def _targets(tokens: Tokens, server: str) -> dict[int, str]:

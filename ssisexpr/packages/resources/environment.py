@@ -15,7 +15,7 @@ from ..dtsx.model import Task
 from ..variables.loaded_package import LoadedPackage
 from ..variables.store import ConnectionManager, PropertyValue, Variables
 from .databases.servers import Databases
-from .databases.sessions import Session, TableTypes
+from .databases.sessions import DatabaseSession, TableTypes
 from .events import Listener
 from .files.file_system import Access, Files
 
@@ -71,7 +71,7 @@ class Environment:
         """The only way to a file."""
         return self.files.path(saved, access)
 
-    def session(self, connection: ConnectionManager) -> Session:
+    def session(self, connection: ConnectionManager) -> DatabaseSession:
         """The only way to a database."""
         return self.databases.session(connection)
 

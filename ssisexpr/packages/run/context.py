@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...connectors import Notify
 from ...connectors.source import ignore
+from ...errors import UsageError
 from ...jobs.options import refuse_unused
 from ..controlflow.state import RunState
 from ..dataflow.components.base.description import Write
@@ -55,6 +56,8 @@ class RunContext(RunState):
             timeout=options.timeout,
         )
         self.options, self.is_single_flow, self.is_dry = options, is_single_flow, is_dry
+        if not is_single_flow and options.output is not None and os.path.isfile(options.output):
+            raise UsageError(f"{options.output} is a file, and not a folder", code="no-output")
         # For `expect`, the destination that last wrote each file
         self.writers: dict[PathParts, tuple[Write, Environment]] = {}
         database = None if is_dry and (options.init or options.tables) else options.database

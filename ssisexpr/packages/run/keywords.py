@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import inspect
 from collections import abc
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from difflib import get_close_matches
+from numbers import Integral, Real
 from types import SimpleNamespace, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+import numpy as np
 
 from ... import tsql
 from ...errors import UsageError
@@ -18,9 +21,12 @@ from . import options
 _WORDS = {bool: "True or False", int: "a whole number", float: "a number", str: "text"}
 
 
-def check_keywords(method: Callable[..., Any], keywords: Mapping[str, Any]) -> None:
-    """None stands for any keyword's default."""
-    known = inspect.signature(method).parameters
+def checked_keywords(
+    method: Callable[..., Any], given: Mapping[str, Any], *, without: Collection[str] = ()
+) -> dict[str, Any]:
+    """The same, with each iterator read into a tuple. None stands for any keyword's default."""
+    known = {n: p for n, p in inspect.signature(method).parameters.items() if n not in without}
+    keywords = {n: tuple(v) if isinstance(v, abc.Iterator) else v for n, v in given.items()}
     names = vars(options) | {"Listener": Listener, "Literal": Literal}
     for name, value in keywords.items():
         if name not in known:
@@ -35,8 +41,9 @@ def check_keywords(method: Callable[..., Any], keywords: Mapping[str, Any]) -> N
         lazy = {"Database": tsql.Database} if name == "database" else {}
         one = SimpleNamespace(__annotations__={name: known[name].annotation})
         if not _has_type(value, wanted := get_type_hints(one, names, lazy)[name]):
-            message = f"{Option(name)} takes {_in_words(wanted)}, not this {type(value).__name__}"
+            message = f"{Option(name)} takes {_in_words(wanted)}"
             raise UsageError(message, code="bad-option", subject=name)
+    return keywords
 
 
 def _has_type(value: Any, wanted: Any) -> bool:
@@ -46,7 +53,9 @@ def _has_type(value: Any, wanted: Any) -> bool:
     if kind is Literal:
         return value in inner
     if kind in (int, float):
-        return isinstance(value, kind | int) and not isinstance(value, bool)
+        return isinstance(value, Integral if kind is int else Real) and not isinstance(value, bool)
+    if kind is bool:
+        return isinstance(value, bool | np.bool_)
     if kind is abc.Mapping:
         return isinstance(value, kind) and all(_has_type(p, tuple[inner]) for p in value.items())  # type: ignore[valid-type]
     if kind in (abc.Collection, abc.Sequence):

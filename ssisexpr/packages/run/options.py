@@ -95,8 +95,6 @@ class RunOptions:
             raise UsageError(
                 f"{Option('timeout')} takes a number of seconds above 0", code="bad-option"
             )
-        if self.output is not None and os.path.isfile(self.output):
-            raise UsageError(f"{self.output} is a file, and not a folder", code="no-output")
 
     @property
     def inputs(self) -> list[Address]:

@@ -114,9 +114,8 @@ class DestinationOverrides:
         read = [*self._options.inputs, *(Address(str(path)) for path in environment.files.read)]
         if any(_is_same(address, other) for other in read):
             message = f'"{name}" would overwrite {address}, which this run reads'
-            raise UsageError(
-                message, code="overwrites-input", hint=f"give {Option('output')} another folder"
-            )
+            hint = f"give {Option('output')} another folder"
+            raise UsageError(message, code="overwrites-input", hint=hint, subject=name)
         if is_own:
             return write.dataset.create_own(address.location, environment, write.schema)
         outputs = environment.outputs
@@ -131,7 +130,7 @@ class DestinationOverrides:
         if any(_is_same(address, other) for other in self._options.expect.values()):
             message = f'"{name}" would overwrite {address}, which {Option("expect")} compares with'
             hint = f"send its rows elsewhere with {Option('destinations')}"
-            raise UsageError(message, code="overwrites-input", hint=hint)
+            raise UsageError(message, code="overwrites-input", hint=hint, subject=name)
 
 
 class _Tee(Sink):

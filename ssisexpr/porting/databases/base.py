@@ -29,7 +29,7 @@ class SqlFailure(Exception):
         self.has_message = message is not None  # an error that is caught by row loses it
 
 
-class Relation(NamedTuple):
+class SampleRelation(NamedTuple):
     types: Mapping[str, SsisType]
     columns: Mapping[str, Sequence[Any]]  # of Python's values
 
@@ -52,14 +52,16 @@ class Backend(AbstractContextManager["Backend"], ABC):
     caveat: str | None = None
 
     @abstractmethod
-    def load(self, relations: Mapping[str, Relation]) -> None:
+    def load(self, relations: Mapping[str, SampleRelation]) -> None:
         """Makes these its only tables."""
 
     def load_rows(self, types: Mapping[str, SsisType], rows: Sequence[Mapping[str, Any]]) -> None:
         """Makes these the rows on which an expression runs, numbered from 0."""
         columns = {name: [row[name] for row in rows] for name in types}
         numbers = list(range(len(rows)))
-        self.load({TABLE: Relation({NUMBER: PLAIN[T.I4], **types}, {NUMBER: numbers, **columns})})
+        self.load(
+            {TABLE: SampleRelation({NUMBER: PLAIN[T.I4], **types}, {NUMBER: numbers, **columns})}
+        )
 
     @abstractmethod
     def query(self, select: str) -> list[tuple[Any, ...]]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from ... import limits
 from ...dialects import DIALECTS
 from ...dtypes.types import T
-from .base import NUMBER, TABLE, Backend, Relation, SqlFailure, python_rows, too_slow, unboxed
+from .base import NUMBER, TABLE, Backend, SampleRelation, SqlFailure, python_rows, too_slow, unboxed
 
 _ARROW_TYPES = {T.DBTIME: pa.time64("us"), T.DBTIME2: pa.time64("us")}
 
@@ -39,7 +39,7 @@ class DuckDb(Backend):
     def __exit__(self, *exception: object) -> None:
         self._connection.close()
 
-    def load(self, relations: Mapping[str, Relation]) -> None:
+    def load(self, relations: Mapping[str, SampleRelation]) -> None:
         for name, relation in relations.items():
             self._connection.register(TABLE + "_arrow", relation.as_table(_ARROW_TYPES))
             table = self.dialect.quote(name)

@@ -10,7 +10,7 @@ from ...errors import InputError
 from ...sqltext.ambiguity import tokenize_strictly
 from ...sqltext.tokens import word_at
 from ..user_sql import reaches_outside
-from .base import NUMBER, Backend, Relation, SqlFailure, too_slow
+from .base import NUMBER, Backend, SampleRelation, SqlFailure, too_slow
 
 _TIMED_OUT = "57014"
 # Those that reach a file, a sequence, a setting or another session are all marked volatile.
@@ -37,7 +37,7 @@ class Postgres(Backend):
     def __exit__(self, *exception: object) -> None:
         self._database.close()  # which rolls back
 
-    def load(self, relations: Mapping[str, Relation]) -> None:
+    def load(self, relations: Mapping[str, SampleRelation]) -> None:
         try:
             self._driver.execute("ROLLBACK TO empty")
             for name, relation in relations.items():
@@ -47,7 +47,7 @@ class Postgres(Backend):
             message = f"cannot put the rows in a temporary table: {SqlFailure(str(error))}"
             raise InputError(message, code="database") from None
 
-    def _create(self, table: str, relation: Relation) -> None:
+    def _create(self, table: str, relation: SampleRelation) -> None:
         # A name with no quotes is read in lower case, so each column is there under that name too.
         names = relation.types
         sources = {name.lower(): name for name in names} | {name: name for name in names}

@@ -13,7 +13,7 @@ from ...dialects import DIALECTS
 from ...dtypes.types import T
 from ...errors import InputError
 from ...frames.spark import spark_type
-from .base import NUMBER, TABLE, Backend, Relation, SqlFailure, python_rows, unboxed
+from .base import NUMBER, TABLE, Backend, SampleRelation, SqlFailure, python_rows, unboxed
 
 _ARROW_TYPES = {
     T.UI1: pa.int16(),
@@ -52,7 +52,7 @@ class Spark(Backend):
     def __exit__(self, *exception: object) -> None:
         self._undo.close()
 
-    def load(self, relations: Mapping[str, Relation]) -> None:
+    def load(self, relations: Mapping[str, SampleRelation]) -> None:
         self._views.close()
         for name, relation in relations.items():
             table = relation.as_table(_ARROW_TYPES)

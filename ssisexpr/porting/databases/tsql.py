@@ -11,7 +11,7 @@ from ...dtypes import SsisType
 from ...dtypes.times import to_ordinary
 from ...dtypes.types import T
 from ...errors import SqlError
-from .base import Backend, Relation, SqlFailure, python_rows
+from .base import Backend, SampleRelation, SqlFailure, python_rows
 
 # SSIS's own choices would round these values, or refuse some.
 _TYPES = {T.DBTIMESTAMP: "datetime2(3)", T.DATE: "datetime2", T.FILETIME: "datetime2"}
@@ -29,7 +29,7 @@ class Embedded(Backend):
     def __exit__(self, *exception: object) -> None:
         self._database.close()
 
-    def load(self, relations: Mapping[str, Relation]) -> None:
+    def load(self, relations: Mapping[str, SampleRelation]) -> None:
         for name, relation in relations.items():
             table = self.dialect.quote(name)
             self._session.run(f"DROP TABLE IF EXISTS {table}")

@@ -18,13 +18,13 @@ from ...errors import EvaluationError
 from ...expression.built_in import column_reader
 from ...packages.package import Package
 from ...packages.resources.events import Listener
-from ...packages.run.keywords import check_keywords
+from ...packages.run.keywords import checked_keywords
 from ...packages.run.options import RunOptions
 from ...packages.run.single_flow import run_flow
 from ...syntax.display import display
 from ...transforms.multisets import MultisetComparison
 from ..databases import Backend, SqlFailure, open_database
-from ..databases.base import Relation, python_values
+from ..databases.base import SampleRelation, python_values
 from .translating import FlowTranslation, translate_flow
 
 _ROWS_SHOWN = 5
@@ -66,7 +66,7 @@ class _SourceRecorder(Listener):
     def read(self, source: str, rows: pa.Table) -> None:
         self.batches[source].append(rows)
 
-    def relation(self, name: str, types: Mapping[str, SsisType]) -> Relation:
+    def relation(self, name: str, types: Mapping[str, SsisType]) -> SampleRelation:
         """The rows as the flow read them, which is how the SQL is to find them."""
         columns = {
             column: [
@@ -76,7 +76,7 @@ class _SourceRecorder(Listener):
             ]
             for column in types
         }
-        return Relation(types, columns)
+        return SampleRelation(types, columns)
 
 
 def compare_flow(
@@ -90,8 +90,10 @@ def compare_flow(
 
     Nothing is written. PostgreSQL's translation needs its URL as `on`.
     """
-    check_keywords(Package.run, {"sources": sources, **options})
-    return compared(translation, RunOptions.of(sources=sources, **options), on)
+    given = checked_keywords(
+        Package.run, {"sources": sources, **options}, without=("flow", "listener")
+    )
+    return compared(translation, RunOptions.of(**given), on)
 
 
 def compared(translation: FlowTranslation, options: RunOptions, on: Any) -> list[Agreement]:

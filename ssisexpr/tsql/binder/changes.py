@@ -9,7 +9,7 @@ from ..schema import Use
 from ..syntax import statements as s
 from ..syntax import tree
 from . import drafts, plans, queries
-from .context import BindScope, Context, Purpose, Relation
+from .context import BindScope, BoundRelation, Context, Purpose
 from .merge import merge
 from .plans import Change
 from .updates import update_or_delete
@@ -38,7 +38,7 @@ def _insert(node: s.Insert, context: Context) -> Change:
     table, scope = drafts.target_table(context, node.target, Use.INSERT), BindScope(context)
     if not isinstance(node.source, tree.Query):
         columns = drafts.insert_columns(context, table, node.columns, 0)
-        return plans.insertion(context, table, columns, Relation("SELECT 1", ()), node.outputs)
+        return plans.insertion(context, table, columns, BoundRelation("SELECT 1", ()), node.outputs)
     if isinstance(body := node.source.body, tree.Values):
         if len(body.rows) > MAX_VALUES_ROWS:
             raise SqlError(10738, f"An INSERT takes at most {MAX_VALUES_ROWS} rows of VALUES.")

@@ -16,7 +16,7 @@ from ..syntax.texts import parse_expression
 from . import expressions
 from .casts import convert
 from .comparing import comparable, key
-from .context import BindScope, Context, Source
+from .context import BindScope, Context, TableSource
 from .conversion import NO_STYLE
 from .tables import column_values, own_context, scan, source_of
 from .values import TypedSql
@@ -155,5 +155,5 @@ def referring(
 
 
 def _old_key(context: Context, parent: Table, foreign_key: Constraint) -> list[TypedSql]:
-    old = BindScope(context, (Source("", column_values(context, parent, "o")),))
+    old = BindScope(context, (TableSource("", column_values(context, parent, "o")),))
     return _values(old, foreign_key.parent_columns)

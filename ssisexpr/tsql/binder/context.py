@@ -37,7 +37,7 @@ class Named(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Relation:
+class BoundRelation:
     """A query. The `sql` of each column's value is its name in that query.
 
     It may have one more column, `carried`, which is the rowid of each row in `origin`, or the
@@ -62,7 +62,9 @@ class Purpose(NamedTuple):
 class Compiler(Protocol):
     """Queries hold expressions and expressions hold queries, so one is handed to the other."""
 
-    def __call__(self, query: tree.Query, outer: BindScope, purpose: Purpose = ...) -> Relation: ...
+    def __call__(
+        self, query: tree.Query, outer: BindScope, purpose: Purpose = ...
+    ) -> BoundRelation: ...
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Context:
     ]  # a user's scalar function
     home: ObjectName
     options: Mapping[str, str]
-    common_tables: Mapping[str, Callable[[Purpose], Relation]] = field(default_factory=dict)
+    common_tables: Mapping[str, Callable[[Purpose], BoundRelation]] = field(default_factory=dict)
     bound: Mapping[str, TypedSql] = field(default_factory=dict)  # variables that are not slots
     depth: int = 0  # of views and functions
     fires_triggers: bool = True  # which a bulk load does only if it is told to
@@ -100,7 +102,7 @@ class Context:
 
 
 @dataclass(frozen=True)
-class Source:
+class TableSource:
     """A table in a FROM clause. Its values are qualified by its alias in the printed SQL."""
 
     name: str  # its alias, or else its own name, folded
@@ -122,7 +124,7 @@ class Source:
         pairs = zip(reversed(qualifier), reversed(self.full_name), strict=False)
         return all(not given or fold(given) == fold(own) for given, own in pairs)
 
-    def nullable(self) -> Source:
+    def nullable(self) -> TableSource:
         """The source as the outer side of a join sees it."""
         columns = tuple(Named(name, replace(value, nullable=True)) for name, value in self.columns)
         return replace(self, columns=columns)
@@ -148,14 +150,14 @@ class BindScope:
     """The columns that an expression can name."""
 
     context: Context
-    sources: tuple[Source, ...] = ()
+    sources: tuple[TableSource, ...] = ()
     outer: BindScope | None = None
     grouping: Grouping | None = None
     takes_windows: bool = False
     named: list[TypedSql] = field(default_factory=list)  # every column found here so far
     guard: Callable[[], str] | None = None  # a condition on the rows that reach this arm of a CASE
 
-    def inner(self, sources: tuple[Source, ...]) -> BindScope:
+    def inner(self, sources: tuple[TableSource, ...]) -> BindScope:
         return BindScope(self.context, sources, self)
 
     def column(self, parts: tree.Name) -> TypedSql:
@@ -185,7 +187,7 @@ class BindScope:
         sources = self.chosen(parts[:-1])
         return any(fold(name) == fold(parts[-1]) for each in sources for name, _ in each.columns)
 
-    def chosen(self, qualifier: tree.Name) -> list[Source]:
+    def chosen(self, qualifier: tree.Name) -> list[TableSource]:
         if qualifier:
             return [source for source in self.sources if source.answers_to(qualifier)]
         return [source for source in self.sources if not source.needs_qualifier]

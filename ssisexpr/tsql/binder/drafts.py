@@ -15,7 +15,7 @@ from ..syntax.texts import parse_expression
 from ..types import Family
 from . import expressions
 from .casts import convert, finite
-from .context import BindScope, Context, Source
+from .context import BindScope, Context, TableSource
 from .tables import own_context
 from .values import NULL, TypedSql
 
@@ -133,7 +133,7 @@ def new_row(
     return row
 
 
-def old_values(target: Source, table: Table) -> dict[Column, str]:
+def old_values(target: TableSource, table: Table) -> dict[Column, str]:
     """The stored values of the target's row. Those that a view hides are looked up."""
     shown = {value.column: value.sql for _, value in target.columns}
     return {

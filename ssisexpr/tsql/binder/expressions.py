@@ -19,7 +19,7 @@ from . import arithmetic, comparing, values
 from .builtins import AGGREGATES, SCALARS, WINDOWS, Function
 from .builtins.dates import DATE_PARTS
 from .casts import convert, unify
-from .context import BindScope, Grouping, Relation
+from .context import BindScope, BoundRelation, Grouping
 from .conversion import NO_STYLE
 from .values import TypedSql, let
 
@@ -96,7 +96,7 @@ def _value(node: tree.Node, scope: BindScope) -> TypedSql:
     raise SqlError(102, f"{what} stands where a value is expected.", severity=15)
 
 
-def _one_column(query: tree.Query, scope: BindScope) -> Relation:
+def _one_column(query: tree.Query, scope: BindScope) -> BoundRelation:
     relation = scope.context.query(query, scope)
     if len(relation.columns) != 1:
         raise SqlError(116, "A subquery that is not introduced with EXISTS must have one column.")

@@ -11,7 +11,7 @@ from ..schema import Column
 from ..syntax import statements as s
 from ..syntax import tree
 from . import drafts, expressions, plans
-from .context import BindScope, Context, Named, Source
+from .context import BindScope, Context, Named, TableSource
 from .drafts import Draft, old_values
 from .plans import Change
 from .sources import Clause, from_clause
@@ -69,7 +69,7 @@ def merge(node: s.Merge, context: Context) -> Change:
     return plans.finished(draft, node.outputs)
 
 
-def _numbered(using: Clause, alias: str) -> tuple[str, tuple[Source, ...]]:
+def _numbered(using: Clause, alias: str) -> tuple[str, tuple[TableSource, ...]]:
     """The source of a MERGE with its rows numbered, so that they are inserted in order."""
     listed: list[str] = []
     sources = []
@@ -96,7 +96,7 @@ def _chosen(node: s.Merge, case: str, scope: BindScope) -> str:
 
 
 def _merged_row(
-    clause: s.MergeClause, draft: Draft, target: Source, scope: BindScope, number: str
+    clause: s.MergeClause, draft: Draft, target: TableSource, scope: BindScope, number: str
 ) -> dict[Column, str]:
     context, table = scope.context, draft.table
     if clause.action != "INSERT":

@@ -17,11 +17,11 @@ from ..syntax.texts import parse_routine
 from ..types import SqlType
 from . import expressions
 from .casts import convert
-from .context import BindScope, Context, Named, Purpose, Relation
+from .context import BindScope, BoundRelation, Context, Named, Purpose
 from .values import NULL, TypedSql
 
 
-def renamed(relation: Relation, names: Sequence[str], owner: str) -> Relation:
+def renamed(relation: BoundRelation, names: Sequence[str], owner: str) -> BoundRelation:
     """`relation` with the column list of `owner`. Each column must end with a name of its own."""
     if names and len(names) != len(relation.columns):
         raise SqlError(8158, f"{show(owner)} has another number of columns than its column list.")
@@ -44,8 +44,8 @@ def with_common_tables(context: Context, data: s.Data) -> Context:
 
 def _common_table(
     context: Context, table: tree.CommonTable, data: s.Data
-) -> Callable[[Purpose], Relation]:
-    def relation(purpose: Purpose) -> Relation:
+) -> Callable[[Purpose], BoundRelation]:
+    def relation(purpose: Purpose) -> BoundRelation:
         if _refers_to(table.query, table.name):
             return _recursive(context, table, data.max_recursion)
         return renamed(
@@ -60,7 +60,7 @@ def _refers_to(query: tree.Query, name: str) -> bool:
     return any(len(each.name) == 1 and fold(each.name[0]) == fold(name) for each in sources)
 
 
-def _recursive(context: Context, table: tree.CommonTable, most: int) -> Relation:
+def _recursive(context: Context, table: tree.CommonTable, most: int) -> BoundRelation:
     body = table.query.body
     if not isinstance(body, tree.SetOperation) or body.operator != "UNION ALL":
         raise SqlError(252, f"The recursive table {show(table.name)} has no top-level UNION ALL.")
@@ -72,7 +72,7 @@ def _recursive(context: Context, table: tree.CommonTable, most: int) -> Relation
     anchor = renamed(context.query(first, BindScope(context)), table.columns, table.name)
     columns = tuple(Named(name, TypedSql(each.sql, each.type)) for name, each in anchor.columns)
     listed, name = ", ".join(each.sql for _, each in columns), f"w{context.alias()}"
-    so_far = Relation(f"SELECT * FROM {name}", columns, carries=True)
+    so_far = BoundRelation(f"SELECT * FROM {name}", columns, carries=True)
     known = {**context.common_tables, fold(table.name): lambda _: so_far}
     inner = BindScope(replace(context, common_tables=known))
     depth = "carried + 1"
@@ -92,7 +92,7 @@ def _recursive(context: Context, table: tree.CommonTable, most: int) -> Relation
         printed.append(f"SELECT {listed}, {depth} FROM ({relation.sql})")
     start = f"SELECT {listed}, 0 AS carried FROM ({anchor.sql})"
     definition = f"{name} AS ({start} UNION ALL ({' UNION ALL '.join(printed)}))"
-    return Relation(f"WITH RECURSIVE {definition} SELECT {listed} FROM {name}", columns)
+    return BoundRelation(f"WITH RECURSIVE {definition} SELECT {listed} FROM {name}", columns)
 
 
 def _entered(
@@ -138,7 +138,7 @@ def _held(given: TypedSql, of: SqlType) -> TypedSql:
 
 def module_relation(
     context: Context, module: Module, arguments: Sequence[TypedSql | None], purpose: Purpose
-) -> Relation:
+) -> BoundRelation:
     """The rows of a view, or of an inline function."""
     try:
         routine = parse_routine(module.kind, module.text)
@@ -153,7 +153,7 @@ def module_relation(
         raise within(error, str(module.name)) from None
 
 
-def _as_made(relation: Relation, module: Module) -> Relation:
+def _as_made(relation: BoundRelation, module: Module) -> BoundRelation:
     """A view does not gain the columns that its `*` has gained."""
     kept = relation.columns[: len(module.columns)]
     if [fold(name) for name, _ in kept] != [fold(name) for name in module.columns]:

@@ -9,14 +9,14 @@ from ..physical import cast
 from ..schema import fold
 from ..syntax import statements as s
 from ..syntax import tree
-from .context import BindScope, Named, Relation, Source
+from .context import BindScope, BoundRelation, Named, TableSource
 from .drafts import Draft
 from .selects import select_list
 from .tables import column_values
 from .values import TypedSql
 
 
-def output_relation(draft: Draft, output: s.Output, stage: str, extras: list[str]) -> Relation:
+def output_relation(draft: Draft, output: s.Output, stage: str, extras: list[str]) -> BoundRelation:
     """An OUTPUT clause, over the stage. Columns of other tables are added to `extras`."""
     context, sources = draft.scope.context, []
     for name, prefix, lacking in (("inserted", "n", "DELETE"), ("deleted", "o", "INSERT")):
@@ -27,7 +27,7 @@ def output_relation(draft: Draft, output: s.Output, stage: str, extras: list[str
                     Named(label, TypedSql(_unless(lacking, value, draft), value.type))
                     for label, value in columns
                 )
-            sources.append(Source(name, columns, needs_qualifier=True))
+            sources.append(TableSource(name, columns, needs_qualifier=True))
     nodes = list(tree.walk(output.items))
     qualifiers = {
         fold(n.parts[-2]) for n in nodes if isinstance(n, tree.ColumnName) and n.parts[1:]
@@ -42,11 +42,13 @@ def output_relation(draft: Draft, output: s.Output, stage: str, extras: list[str
             extras += [value.sql for _, value in source.columns]
             sources.append(replace(source, columns=tuple(passed), needs_qualifier=not draft.act))
     if draft.act:
-        sources.append(Source("", (Named("$action", TypedSql("act", types.nvarchar(10), False)),)))
+        sources.append(
+            TableSource("", (Named("$action", TypedSql("act", types.nvarchar(10), False)),))
+        )
     named = select_list(output.items, BindScope(context, tuple(sources)))
     listed = ", ".join(f"{value.sql} AS c{at}" for at, (_, value) in enumerate(named))
     results = (Named(n, TypedSql(f"c{at}", v.type, v.nullable)) for at, (n, v) in enumerate(named))
-    return Relation(f"SELECT {listed} FROM {stage}", tuple(results))
+    return BoundRelation(f"SELECT {listed} FROM {stage}", tuple(results))
 
 
 def _unless(action: str, value: TypedSql, draft: Draft) -> str:

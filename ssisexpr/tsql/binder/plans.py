@@ -12,7 +12,7 @@ from ..problems import unsupported
 from ..schema import Column, Module, Table, Use, fold
 from ..syntax import statements as s
 from . import constraints
-from .context import BindScope, Context, Relation
+from .context import BindScope, BoundRelation, Context
 from .drafts import Draft, insert_columns, new_row, old_values, stored, target_table, writable
 from .outputs import output_relation
 from .values import NULL
@@ -36,7 +36,7 @@ class Change:
     updated: tuple[Column, ...]
     stage: str
     checks: tuple[constraints.Check, ...]
-    returned: Relation | None
+    returned: BoundRelation | None
     followers: tuple[Change, ...]  # the changes to other tables that go with it
     empties: bool = False
 
@@ -45,7 +45,7 @@ def insertion(
     context: Context,
     table: Table,
     columns: Sequence[Column],
-    relation: Relation,
+    relation: BoundRelation,
     outputs: Sequence[s.Output] = (),
 ) -> Change:
     alias = context.alias()

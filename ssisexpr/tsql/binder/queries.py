@@ -11,7 +11,7 @@ from ..types import SqlType
 from . import expressions
 from .casts import common_type, convert, finite
 from .comparing import key
-from .context import BindScope, Context, Named, Names, Purpose, Relation
+from .context import BindScope, BoundRelation, Context, Named, Names, Purpose
 from .modules import inline
 from .selects import arranged, distinct, position_in, select
 from .values import TypedSql
@@ -23,7 +23,7 @@ def new_context(names: Names) -> Context:
     return Context(names, query, inline, names.home, names.options)
 
 
-def query(query: tree.Query, outer: BindScope, purpose: Purpose = _NESTED) -> Relation:
+def query(query: tree.Query, outer: BindScope, purpose: Purpose = _NESTED) -> BoundRelation:
     body = query.body
     if isinstance(body, tree.Select):
         return select(query, body, outer, purpose)
@@ -41,7 +41,7 @@ def query(query: tree.Query, outer: BindScope, purpose: Purpose = _NESTED) -> Re
     return arranged(relation, len(relation.columns), order, query, outer, purpose)
 
 
-def _position_of(node: tree.Node, first: tree.Select, relation: Relation) -> int | None:
+def _position_of(node: tree.Node, first: tree.Select, relation: BoundRelation) -> int | None:
     """The column for which the first operand's select list has `node`."""
     written = [item.value for item in first.items]
     if node in written and len(written) == len(relation.columns):
@@ -72,17 +72,17 @@ def _as_columns(row: Sequence[str]) -> str:
     return ", ".join(f"{sql} AS c{at}" for at, sql in enumerate(row))
 
 
-def values(rows: Sequence[Sequence[TypedSql]]) -> Relation:
+def values(rows: Sequence[Sequence[TypedSql]]) -> BoundRelation:
     columns = _columns(rows)
     printed = [_converted(row, columns) for row in rows]
     if len(rows) == 1:
-        return Relation(f"SELECT {_as_columns(printed[0])}", columns)
+        return BoundRelation(f"SELECT {_as_columns(printed[0])}", columns)
     listed = ", ".join(f"({', '.join(row)})" for row in printed)
     names = ", ".join(value.sql for _, value in columns)
-    return Relation(f"SELECT * FROM (VALUES {listed}) v({names})", columns)
+    return BoundRelation(f"SELECT * FROM (VALUES {listed}) v({names})", columns)
 
 
-def _set_operation(node: tree.SetOperation, outer: BindScope) -> Relation:
+def _set_operation(node: tree.SetOperation, outer: BindScope) -> BoundRelation:
     operands = [query(each, outer) for each in node.operands]
     rows = [[value for _, value in each.columns] for each in operands]
     columns = _columns(rows, [name for name, _ in operands[0].columns])
@@ -94,7 +94,7 @@ def _set_operation(node: tree.SetOperation, outer: BindScope) -> Relation:
             operand.sql if is_same else f"SELECT {_as_columns(converted)} FROM ({operand.sql})"
         )
     if node.operator.startswith("UNION"):
-        relation = Relation(_union_all(parts), columns)
+        relation = BoundRelation(_union_all(parts), columns)
         return relation if node.operator == "UNION ALL" else distinct(relation)
     kept, other = outer.context.alias(), outer.context.alias()
     same = " AND ".join(
@@ -106,7 +106,7 @@ def _set_operation(node: tree.SetOperation, outer: BindScope) -> Relation:
     negation = "NOT " if node.operator == "EXCEPT" else ""
     tests = (f"{negation}EXISTS (SELECT 1 FROM ({sql}) {other} WHERE {same})" for sql in parts[1:])
     sql = f"SELECT * FROM ({parts[0]}) {kept} WHERE {' AND '.join(tests)}"
-    return distinct(Relation(sql, columns))
+    return distinct(BoundRelation(sql, columns))
 
 
 def _union_all(parts: Sequence[str]) -> str:
@@ -121,9 +121,9 @@ def result_type(value: TypedSql) -> SqlType:
     return types.INT if value.is_null else value.type
 
 
-def result(relation: Relation) -> Relation:
+def result(relation: BoundRelation) -> BoundRelation:
     """`relation` as it is returned or stored."""
     checked = [finite(value).sql for _, value in relation.columns]
     if checked == [value.sql for _, value in relation.columns]:
         return relation
-    return Relation(f"SELECT {_as_columns(checked)} FROM ({relation.sql})", relation.columns)
+    return BoundRelation(f"SELECT {_as_columns(checked)} FROM ({relation.sql})", relation.columns)

@@ -15,7 +15,7 @@ from ..types import Family
 from . import expressions
 from .casts import convert
 from .comparing import key
-from .context import BindScope, Grouping, Named, Purpose, Relation, Source
+from .context import BindScope, BoundRelation, Grouping, Named, Purpose, TableSource
 from .sources import from_clause
 from .system_views import PARTIAL
 from .values import TypedSql
@@ -24,7 +24,9 @@ Order = list[tuple[TypedSql, bool]]  # a column by its name, and whether it desc
 _CONSTANT_PARTS = (tree.Constant, tree.Unary, tree.Arithmetic)
 
 
-def select(query: tree.Query, node: tree.Select, outer: BindScope, purpose: Purpose) -> Relation:
+def select(
+    query: tree.Query, node: tree.Select, outer: BindScope, purpose: Purpose
+) -> BoundRelation:
     named_before = len(outer.named)
     clause = from_clause(node.sources, outer, purpose.carries)
     rows = outer.inner(clause.sources)
@@ -59,7 +61,7 @@ def select(query: tree.Query, node: tree.Select, outer: BindScope, purpose: Purp
     listed = [f"{sql} AS c{at}" for at, sql in enumerate(printed)]
     listed += [f"{carrier.carried} AS carried"] if carrier else []
     keeps_identity = len(clause.sources) == 1 and not grouping
-    relation = Relation(
+    relation = BoundRelation(
         f"SELECT {', '.join(listed)}{tail}",
         tuple(
             Named(
@@ -82,7 +84,7 @@ def _has_one_row(node: tree.Select, grouping: Grouping | None) -> bool:
     return is_total or not node.sources or node.top == tree.Top(tree.Constant("integer", "1"))
 
 
-def _carrier(sources: Sequence[Source]) -> Source | None:
+def _carrier(sources: Sequence[TableSource]) -> TableSource | None:
     """The recursive table that is joined, or else the one table that is read."""
     recursive = [source for source in sources if source.carried and not source.origin]
     found = recursive or sources
@@ -146,7 +148,7 @@ def _grouped(grouping: Grouping, node: tree.Select, tail: str) -> str:
     return f"SELECT {listed or 'count(*)'}{tail}" + (f" GROUP BY {', '.join(keys)}" if keys else "")
 
 
-def _natural_order(scope: BindScope, sources: Sequence[Source]) -> list[TypedSql]:
+def _natural_order(scope: BindScope, sources: Sequence[TableSource]) -> list[TypedSql]:
     """With no ORDER BY any order is right. This is the likeliest, and is the same on every run."""
     if scope.grouping:
         return [value for value in scope.grouping.groups.values() if _is_sortable(value)]
@@ -195,7 +197,7 @@ def _ordering(node: tree.Node, columns: list[Named], shown: int, scope: BindScop
     return _added(expressions.value(node, scope), columns) if at is None else at
 
 
-def distinct(relation: Relation) -> Relation:
+def distinct(relation: BoundRelation) -> BoundRelation:
     values = [value for _, value in relation.columns]
     keys = [key(value) for value in values]
     listed = ", ".join(
@@ -227,13 +229,13 @@ def counted(node: tree.Node, outer: BindScope, least: int = 0) -> str:
 
 
 def arranged(
-    relation: Relation,
+    relation: BoundRelation,
     shown: int,
     order: Order,
     query: tree.Query,
     outer: BindScope,
     purpose: Purpose,
-) -> Relation:
+) -> BoundRelation:
     """The first `shown` columns of `relation`, sorted and cut as `query` says."""
     body, columns = query.body, relation.columns[:shown]
     top = body.top if isinstance(body, tree.Select) else None

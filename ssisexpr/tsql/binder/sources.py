@@ -13,7 +13,7 @@ from ..schema import Module, ObjectName, Table, Use, fold
 from ..syntax import tree
 from . import expressions, system_views
 from .builtins.declaration import TEXT
-from .context import BindScope, Named, Purpose, Relation, Source
+from .context import BindScope, BoundRelation, Named, Purpose, TableSource
 from .modules import module_relation, renamed
 from .tables import scan, source_of
 from .values import TypedSql
@@ -27,7 +27,7 @@ _JOINS = {
 
 class Clause(NamedTuple):
     sql: str
-    sources: tuple[Source, ...]
+    sources: tuple[TableSource, ...]
 
 
 class Checked(tree.Node):
@@ -40,7 +40,7 @@ def from_clause(nodes: Sequence[tree.Node], outer: BindScope, carries: bool = Fa
     """With `carries`, a view or a derived table passes on the rows of the table beneath it."""
     clauses = [_source(node, outer, Purpose(carries=carries)) for node in nodes]
     sources = tuple(source for clause in clauses for source in clause.sources)
-    seen: dict[str, list[Source]] = {}
+    seen: dict[str, list[TableSource]] = {}
     for source in sources:
         for other in seen.setdefault(source.name, []):
             if source.is_aliased or other.is_aliased or source.full_name == other.full_name:
@@ -49,7 +49,7 @@ def from_clause(nodes: Sequence[tree.Node], outer: BindScope, carries: bool = Fa
     return Clause(", ".join(clause.sql for clause in clauses), sources)
 
 
-def clause_of(relation: Relation, name: str, outer: BindScope) -> Clause:
+def clause_of(relation: BoundRelation, name: str, outer: BindScope) -> Clause:
     if len(relation.sql) > limits.MAX_PRINTED_SQL:
         raise too_complex(f"it takes more than {limits.MAX_PRINTED_SQL:,} characters to write out")
     alias = outer.context.alias()
@@ -82,7 +82,7 @@ def _source(node: tree.Node, outer: BindScope, purpose: Purpose) -> Clause:
 
 def _named(
     name: tree.Name, outer: BindScope, purpose: Purpose
-) -> tuple[Relation, ObjectName | None]:
+) -> tuple[BoundRelation, ObjectName | None]:
     context = outer.context
     if len(name) == 1 and (common_table := context.common_tables.get(fold(name[0]))):
         return common_table(purpose), None
@@ -98,7 +98,7 @@ def _named(
     return module_relation(context, found, [], purpose), found.name
 
 
-def _function(call: tree.Call, outer: BindScope) -> Relation:
+def _function(call: tree.Call, outer: BindScope) -> BoundRelation:
     context = outer.context
     arguments = [
         None if each == tree.Default() else expressions.value(each, outer)
@@ -109,7 +109,7 @@ def _function(call: tree.Call, outer: BindScope) -> Relation:
         if separator.type.length != 1 or str(separator.written).isalpha():
             raise unsupported("STRING_SPLIT at other than one punctuation character")
         column = Named("value", TypedSql("c0", text.type.varying()))
-        return Relation(
+        return BoundRelation(
             f"SELECT unnest(string_split({text.sql}, {separator.sql})) AS c0", (column,)
         )
     if is_built_in_source(call) or system_views.is_system_name(call.name):

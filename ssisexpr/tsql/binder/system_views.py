@@ -25,7 +25,7 @@ from ..schema import (
 from ..syntax import tree
 from ..types import MAX, Family, SqlType
 from .builtins.metadata import objects_in
-from .context import Context, Named, Relation
+from .context import BoundRelation, Context, Named
 from .values import TypedSql
 
 PARTIAL = "a catalogue view"
@@ -53,7 +53,7 @@ def find_view(name: ObjectName) -> tuple[dict[str, SqlType], Reader]:
     return found
 
 
-def relation(context: Context, name: ObjectName) -> Relation:
+def relation(context: Context, name: ObjectName) -> BoundRelation:
     columns, read = find_view(name)
     database = context.names.definitions.get(key_of(name.database))
     if database is None:
@@ -75,7 +75,7 @@ def relation(context: Context, name: ObjectName) -> Relation:
         Named(label, TypedSql(f"c{at}", replace(of, collation=context.collation)))
         for at, (label, of) in enumerate(columns.items())
     )
-    return Relation(sql, tuple(values), partial=PARTIAL)
+    return BoundRelation(sql, tuple(values), partial=PARTIAL)
 
 
 def _row(row: Any, types: list[SqlType]) -> str:

@@ -11,18 +11,18 @@ from ..schema import Column, Table, fold
 from ..syntax.texts import parse_expression
 from . import expressions
 from .casts import convert
-from .context import BindScope, Context, Named, Relation, Source
+from .context import BindScope, BoundRelation, Context, Named, TableSource
 from .values import TypedSql
 
 
-def source_of(relation: Relation, alias: str, name: str) -> Source:
+def source_of(relation: BoundRelation, alias: str, name: str) -> TableSource:
     """`relation` as a source, once it is printed with `alias`."""
     columns = tuple(
         Named(label, replace(value, sql=f"{alias}.{value.sql}", written=None))
         for label, value in relation.columns
     )
     carried = f"{alias}.carried" if relation.carries else ""
-    return Source(fold(name), columns, None, True, carried, relation.origin, relation.partial)
+    return TableSource(fold(name), columns, None, True, carried, relation.origin, relation.partial)
 
 
 def own_context(context: Context, table: Table) -> Context:
@@ -37,7 +37,7 @@ def stored_scope(context: Context, table: Table, prefix: str = "c") -> BindScope
         Named(column.name, TypedSql(f"{prefix}{column.id}", column.type, column.nullable))
         for column in table.stored_columns
     )
-    return BindScope(own_context(context, table), (Source(fold(table.name.name), columns),))
+    return BindScope(own_context(context, table), (TableSource(fold(table.name.name), columns),))
 
 
 def _read(context: Context, table: Table, column: Column, prefix: str) -> str:
@@ -67,11 +67,11 @@ def column_values(context: Context, table: Table, prefix: str = "c") -> tuple[Na
     )
 
 
-def scan(context: Context, table: Table, where: str = "") -> Relation:
+def scan(context: Context, table: Table, where: str = "") -> BoundRelation:
     columns = column_values(context, table)
     pairs = list(zip(table.columns, columns, strict=True))
     listed = ", ".join(f"{named.value.sql} AS {column.storage}" for column, named in pairs)
-    return Relation(
+    return BoundRelation(
         f"SELECT rowid AS carried, {listed} FROM {table.storage}{where and f' WHERE {where}'}",
         tuple(Named(name, replace(value, sql=column.storage)) for column, (name, value) in pairs),
         carries=True,

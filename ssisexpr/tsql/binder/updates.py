@@ -11,14 +11,16 @@ from ..schema import Column, ObjectName, Table, Use, fold
 from ..syntax import statements as s
 from ..syntax import tree
 from . import arithmetic, drafts, expressions, plans
-from .context import BindScope, Context, Source
+from .context import BindScope, Context, TableSource
 from .drafts import Draft, old_values
 from .plans import Change
 from .selects import counted
 from .sources import Clause, from_clause
 
 
-def _target_among(name: tree.Name, sources: Sequence[Source], context: Context) -> Source | None:
+def _target_among(
+    name: tree.Name, sources: Sequence[TableSource], context: Context
+) -> TableSource | None:
     """The source that the target names: by its alias, or as the table that is read once."""
     if found := [source for source in sources if source.answers_to(name)]:
         return found[0]
@@ -31,19 +33,19 @@ def _target_among(name: tree.Name, sources: Sequence[Source], context: Context) 
     return found[0] if found else None
 
 
-def _full_name(source: Source) -> ObjectName | None:
+def _full_name(source: TableSource) -> ObjectName | None:
     is_temporary = source.origin and source.origin.temporary
     return source.origin.name if source.origin and is_temporary else source.full_name
 
 
-def origin(target: Source) -> Table:
+def origin(target: TableSource) -> Table:
     if target.origin is None:
         raise unsupported(f"changing {show(target.name)}, which is not simply one table's rows,")
     return target.origin
 
 
 def assignments(
-    written: Sequence[s.Assignment], target: Source, scope: BindScope
+    written: Sequence[s.Assignment], target: TableSource, scope: BindScope
 ) -> dict[Column, str]:
     table, new = origin(target), {}
     for each in written:

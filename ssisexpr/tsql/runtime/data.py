@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...errors import SqlError, show
 from ..binder import queries
 from ..binder.changes import change
-from ..binder.context import BindScope, Context, Purpose, Relation
+from ..binder.context import BindScope, BoundRelation, Context, Purpose
 from ..binder.modules import with_common_tables
 from ..problems import unsupported
 from ..schema import Table, fold
@@ -25,7 +25,7 @@ def first_select(query: tree.Query) -> tree.Select | None:
     return body if isinstance(body, tree.Select) else None
 
 
-def result_of(data: s.Data, context: Context) -> Relation:
+def result_of(data: s.Data, context: Context) -> BoundRelation:
     assert isinstance(data.body, tree.Query)
     scope = BindScope(with_common_tables(context, data))
     return queries.result(queries.query(data.body, scope, Purpose(is_result=True)))
@@ -61,7 +61,7 @@ def declare_cursor(frame: Frame, statement: s.Statement, node: s.DeclareCursor) 
     if fold(node.name) in cursors:
         raise SqlError(16915, f"A cursor with the name {show(node.name)} already exists.")
 
-    def build(context: Context) -> tuple[Relation, list[Table]]:
+    def build(context: Context) -> tuple[BoundRelation, list[Table]]:
         return result_of(node.query, context), context.reads
 
     relation, reads = frame.plan(statement, build)

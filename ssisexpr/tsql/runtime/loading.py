@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from ...errors import SqlError
 from ..binder import drafts, plans
 from ..binder.casts import convert
-from ..binder.context import Named, Relation
+from ..binder.context import BoundRelation, Named
 from ..binder.values import TypedSql
 from ..physical import cast, failure
 from ..schema import Column, Field, Rule, Table, Use
@@ -55,10 +55,10 @@ def _measured(value: TypedSql, column: pa.ChunkedArray, target: SqlType) -> Type
     return replace(value, type=SqlType(name, longest, collation=target.collation))
 
 
-def relation_of(values: Sequence[TypedSql]) -> Relation:
+def relation_of(values: Sequence[TypedSql]) -> BoundRelation:
     listed = ", ".join(f"{value.sql} AS c{at}" for at, value in enumerate(values))
     columns = (Named("", TypedSql(f"c{at}", v.type, v.nullable)) for at, v in enumerate(values))
-    return Relation(f"SELECT {listed or 1} FROM {INCOMING}", tuple(columns))
+    return BoundRelation(f"SELECT {listed or 1} FROM {INCOMING}", tuple(columns))
 
 
 def in_parts(

@@ -27,7 +27,7 @@ class Result(NamedTuple):
 
 
 @dataclass(eq=False)
-class Server:
+class ServerState:
     store: DatabaseStore
     best_fit: bool = False
     now: dt.datetime | None = None
@@ -59,7 +59,7 @@ _session_ids = count(1)
 
 @dataclass(eq=False)
 class SessionState:
-    server: Server
+    server: ServerState
     database: str
     id: int = field(default_factory=_session_ids.__next__)
     options: dict[str, str] = field(default_factory=FOLLOWED.copy)

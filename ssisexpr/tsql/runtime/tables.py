@@ -10,7 +10,7 @@ from .. import types
 from ..binder import expressions
 from ..binder.casts import as_text, convert
 from ..binder.constraints import children
-from ..binder.context import Relation, database_collation, resolve_type
+from ..binder.context import BoundRelation, database_collation, resolve_type
 from ..binder.queries import result_type
 from ..binder.tables import stored_scope
 from ..physical import cast, from_units
@@ -270,7 +270,7 @@ def _whole(node: tree.Node) -> int:
     raise unsupported("a seed or an increment that is not an integer constant")
 
 
-def make_table(frame: Frame, name: tree.Name, relation: Relation, numbering: Numbering) -> int:
+def make_table(frame: Frame, name: tree.Name, relation: BoundRelation, numbering: Numbering) -> int:
     """The new table keeps types, NULLs and an IDENTITY that is selected once, but no constraint."""
     identities = [v for _, v in relation.columns if v.column and v.column.identity]
     if len(numbering) + (len(identities) == 1) > 1:

@@ -11,7 +11,7 @@ from ...errors import LimitError, SqlError
 from .. import types
 from ..binder import expressions, queries
 from ..binder.casts import convert, finite
-from ..binder.context import BindScope, Context, Purpose, Relation
+from ..binder.context import BindScope, BoundRelation, Context, Purpose
 from ..binder.modules import with_common_tables
 from ..binder.selects import has_aggregate
 from ..binder.values import TypedSql
@@ -127,7 +127,9 @@ def assign_rows(frame: Frame, statement: s.Statement, data: s.Data, query: tree.
     return None
 
 
-def _converted(frame: Frame, names: Sequence[str], relation: Relation) -> tuple[str, list[SqlType]]:
+def _converted(
+    frame: Frame, names: Sequence[str], relation: BoundRelation
+) -> tuple[str, list[SqlType]]:
     pairs = zip(names, relation.columns, strict=True)
     values = [finite(for_variable(frame, name, column.value)) for name, column in pairs]
     listed = ", ".join(value.sql for value in values)

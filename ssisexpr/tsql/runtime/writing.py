@@ -9,7 +9,7 @@ from functools import partial
 from ...errors import SqlError
 from ..binder import queries
 from ..binder.constraints import Check
-from ..binder.context import Relation
+from ..binder.context import BoundRelation
 from ..binder.plans import Change
 from ..physical import IS_NEW_ROW
 from ..schema import Field, Table, Use
@@ -21,11 +21,11 @@ from .state import Result
 _AFTER_NUMBERING = frozenset({515, 547, 2601, 2627, 8152})
 
 
-def fields_of(relation: Relation) -> list[Field]:
+def fields_of(relation: BoundRelation) -> list[Field]:
     return [Field(name, queries.result_type(v), v.nullable) for name, v in relation.columns]
 
 
-def fetch(frame: Frame, relation: Relation) -> Result:
+def fetch(frame: Frame, relation: BoundRelation) -> Result:
     """The rows of a query, in the stored form."""
     return Result(frame.store.engine.table(frame.filled(relation.sql)), fields_of(relation))
 

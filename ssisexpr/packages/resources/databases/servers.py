@@ -22,7 +22,7 @@ from ...variables.store import ConnectionManager
 from .connection_strings import database_name, is_sql_server
 from .embedded_server import EmbeddedServer
 from .embedded_session import CHANGING_USES, EmbeddedSession
-from .sessions import Session, TableName, WritableSession
+from .sessions import DatabaseSession, TableName, WritableSession
 from .staged_session import StagedSession, StagedTables
 from .table_identity import NO_ROUTE, Route, TableUses
 
@@ -139,6 +139,8 @@ class Servers:
 
     def given_name(self, connection: ConnectionManager) -> str | None:
         """The name under which the user gave it a URL."""
+        if self.is_staged:  # a single flow's names have been matched already
+            return connection.name if connection.name in self.urls else None
         by_id = connection.saved and find_column(connection.saved.id, self.urls)
         return find_column(connection.name, self.urls) or by_id or None
 
@@ -331,7 +333,7 @@ class Databases:
     def __post_init__(self) -> None:
         self.staged_tables = StagedTables(self.outputs)
 
-    def session(self, connection: ConnectionManager) -> Session:
+    def session(self, connection: ConnectionManager) -> DatabaseSession:
         servers = self.servers
         if servers.is_staged:
             url = str(servers.target(connection))

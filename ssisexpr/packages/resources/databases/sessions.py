@@ -40,7 +40,7 @@ class TableTypes(NamedTuple):
     is_embedded: bool = False  # or else its text may be of any kind, and may hold any value
 
 
-class Session(ABC):
+class DatabaseSession(ABC):
     @abstractmethod
     def read_table(self, name: TableName) -> Source: ...
 
@@ -88,7 +88,7 @@ class LoadResult:
     outputs: Mapping[int, Sequence[Any]] = field(default_factory=dict)  # by parameter's position
 
 
-class WritableSession(Session):
+class WritableSession(DatabaseSession):
     @abstractmethod
     def execute(self, batch: str, arguments: Sequence[SqlArgument]) -> BatchResult:
         """Arguments beyond the batch's question marks are left out."""

@@ -24,7 +24,7 @@ from ....connectors import (
 from ....connectors.embedded.urls import EmbeddedUrl, is_embedded
 from ....connectors.sql.statements import prepare
 from .embedded_server import table_types
-from .sessions import LoadOptions, Parameters, Session, TableName, TableTypes
+from .sessions import DatabaseSession, LoadOptions, Parameters, TableName, TableTypes
 from .table_identity import Route, TableUses
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class StagedTables:
 
 
 @dataclass(frozen=True)
-class StagedSession(Session):
+class StagedSession(DatabaseSession):
     url: str
     route: Route
     uses: TableUses

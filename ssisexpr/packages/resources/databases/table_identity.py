@@ -53,6 +53,7 @@ class TableUses:
             if (first := self.server(one)) != (second := self.server(other)):
                 self._aliases[first] = second
         self.schemas: dict[tuple[str, str], set[str]] = {}  # by URL and table, in lower case
+        self.planned: list[TableName] = []  # all that a single flow names, wherever its rows go
 
     def server(self, name: str) -> str:
         """What all the names of one server share."""
@@ -86,8 +87,7 @@ class TableUses:
         """A table of a database of the user's, which has its own name in place of the package's."""
         if is_embedded(url):  # it keeps databases and schemas apart
             return
-        database, schema, name = ("", "", *table)[-3:]
-        schema = schema.lower() or "dbo"
+        database, schema, name = ("", "", *table)[-3], _schema(table), table[-1]
         self.schemas.setdefault((url, name.lower()), set()).add(schema)
         if not (origin := database or route.database) or (database and server_of(url) == "mssql"):
             return
@@ -96,7 +96,7 @@ class TableUses:
         if pair and self._tables[key].is_written:
             one, other = (f"{each.database}.{schema}.{name}" for each in pair)
             message = f"{one} and {other} would be one table of your database, and it is written"
-            hint = f"give each database a URL of its own with {Option('connections')}, or use tsql:///FILE"
+            hint = "give each database a URL of its own, or use tsql:///FILE"
             raise UsageError(message, code="two-servers", hint=hint)
 
     def address(
@@ -118,7 +118,9 @@ class TableUses:
         whole, bare = table_address(url, table), table_address(url, table[-1:])
         if server_of(url) != "sqlite" or whole == bare:
             return whole
-        if len(self.schemas[url, table[-1].lower()]) > 1 or has_table(whole) or not has_table(bare):
+        namesakes = (each for each in self.planned if each[-1].lower() == table[-1].lower())
+        schemas = self.schemas[url, table[-1].lower()] | set(map(_schema, namesakes))
+        if len(schemas) > 1 or has_table(whole) or not has_table(bare):
             return whole
         database, name, other = Address(url), ".".join(table[-2:]), table[-1]
         if writes:
@@ -153,3 +155,7 @@ class TableUses:
             uses.routes.setdefault(origin, route)
         first, *others = uses.routes.values()
         return (first, others[0]) if others else None
+
+
+def _schema(table: TableName) -> str:
+    return ("", *table)[-2].lower() or "dbo"

@@ -10,7 +10,7 @@ from ....connectors import Address, Sink, Source
 from ....errors import UsageError
 from ....sqltext.names import name_parts, whole_table
 from ...variables.store import PropertyValue
-from ..databases.sessions import LoadOptions, Session, TableName, TableTypes
+from ..databases.sessions import DatabaseSession, LoadOptions, TableName, TableTypes
 from ..environment import Environment
 from .dataset import Dataset
 
@@ -22,7 +22,7 @@ class DatabaseDataset(Dataset):
             return super().open(environment, given)
         return self.read(self.session(environment, given.location if given else None), environment)
 
-    def session(self, environment: Environment, url: str | None) -> Session:
+    def session(self, environment: Environment, url: str | None) -> DatabaseSession:
         if url:
             return environment.databases.staged(url, environment.given_reading)
         if self.connection is None:
@@ -39,10 +39,10 @@ class DatabaseDataset(Dataset):
         environment.use(self.values[0])
         return self.session(environment, url).column_types(self.table) if self.table else None
 
-    def read(self, session: Session, environment: Environment) -> Source:
+    def read(self, session: DatabaseSession, environment: Environment) -> Source:
         raise NotImplementedError
 
-    def load(self, session: Session, environment: Environment, schema: pa.Schema) -> Sink:
+    def load(self, session: DatabaseSession, environment: Environment, schema: pa.Schema) -> Sink:
         raise NotImplementedError
 
 
@@ -68,10 +68,10 @@ class DatabaseTable(DatabaseDataset):
     def values(self) -> tuple[PropertyValue, ...]:
         return (self.name,)
 
-    def read(self, session: Session, environment: Environment) -> Source:
+    def read(self, session: DatabaseSession, environment: Environment) -> Source:
         return session.read_table(self._used(environment))
 
-    def load(self, session: Session, environment: Environment, schema: pa.Schema) -> Sink:
+    def load(self, session: DatabaseSession, environment: Environment, schema: pa.Schema) -> Sink:
         return session.load(self._used(environment), schema, self.loading)
 
     def create_at(self, address: Address, environment: Environment, schema: pa.Schema) -> Sink:
@@ -106,14 +106,14 @@ class DatabaseQuery(DatabaseDataset):
     def values(self) -> tuple[PropertyValue, ...]:
         return (self.sql, *(value for _, value in self.parameters))
 
-    def read(self, session: Session, environment: Environment) -> Source:
+    def read(self, session: DatabaseSession, environment: Environment) -> Source:
         if not (sql := str(environment.use(self.sql)).strip()):
             raise _unnamed()
         if table := self.table:
             return session.read_table(table)
         return session.query(sql, [(name, environment.use(v)) for name, v in self.parameters])
 
-    def load(self, session: Session, environment: Environment, schema: pa.Schema) -> Sink:
+    def load(self, session: DatabaseSession, environment: Environment, schema: pa.Schema) -> Sink:
         """A destination may name its table by `SELECT * FROM table`."""
         environment.use(self.sql)
         if not (table := self.table):

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from .... import tsql
-from ....connectors import Address
 from ....connectors.sql.statements import prepare
 from ....errors import Error, UnsupportedError, UsageError
 from ....sqltext.batches import batch_texts
@@ -19,12 +18,11 @@ from ...resources.databases.embedded_session import CHANGING_USES
 from ...resources.databases.external_statements import external_statements
 from ...resources.databases.servers import EmbeddedDatabase, EmbeddedRoute
 from ...resources.databases.sessions import TableName
-from ...resources.databases.table_identity import NO_ROUTE, Route, TableUses
+from ...resources.databases.table_identity import Route, TableUses
 from ...resources.datasets.database import DatabaseDataset
 from ...resources.datasets.dataset import Dataset
 from ...variables.store import ConnectionManager, PropertyValue
 from ..context import RunContext
-from ..options import FilePath
 from ..tables.seeding import EmbeddedTable
 from .state import PreflightTask
 
@@ -125,6 +123,8 @@ class SqlPreflight:
     ) -> None:
         target = self._target(checked, connection)
         is_settled = checked.state.is_settled(name) and not name.problem
+        if not table and self._context.is_single_flow:  # its component says what to give
+            return
         if is_settled and not table:
             raise UnsupportedError("it names no table")
         assert connection
@@ -152,7 +152,7 @@ class SqlPreflight:
         target = self._target(checked, connection)
         assert connection
         is_settled = checked.state.is_settled(sql) and not sql.problem
-        if is_settled and not sql.text.strip():
+        if is_settled and not (sql.text.strip() or self._context.is_single_flow):
             raise UnsupportedError("it has no statement")
         if isinstance(target, str):
             if is_settled:
@@ -187,12 +187,6 @@ class SqlPreflight:
                     context.servers.refuse_change(connection)
         if (route := Route.of(connection)) not in self._unsettled:
             self._uses.in_sql(route, url, sql)
-
-    def note_table_at(self, given: FilePath, dataset: Dataset) -> None:
-        """A destination whose table is written in a database that the user gave for it alone."""
-        address = Address.parse(given)
-        if address.kind == "database" and not address.part and dataset.table:
-            self._uses.at_url(NO_ROUTE, address.location, dataset.table, writes=False)
 
     def _follow(
         self,

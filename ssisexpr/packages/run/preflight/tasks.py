@@ -54,6 +54,7 @@ class Preflight:
     def check_flow(self, variables: Variables, plan: Plan, overrides: DestinationOverrides) -> None:
         """A flow that is run by itself, in which the user may give any source or destination."""
         sources = self._context.options.sources
+        self._context.servers.uses.planned = [d.table for d in plan.datasets if d.table]
         for node in plan.nodes:
             name, write = node.component.name, node.description.write
             checked = PreflightTask(PreflightState(variables), plan.task, name)
@@ -77,10 +78,14 @@ class Preflight:
                 hint = f"give {Option('output', FOLDER)}, {ways[-1]} or {Option('drop', [name])}"
                 error = UsageError("its rows have nowhere to go", code="no-output", hint=hint)
                 self._add(name, error)
-            elif write and name in self._context.options.destinations:
-                self.data.sql.note_table_at(self._context.options.destinations[name], write.dataset)
 
     def _add(self, place: str, error: Error) -> None:
+        if (
+            self._context.is_single_flow
+            and not self._context.is_dry
+            and error.code == "two-servers"
+        ):
+            raise error  # nothing that is given for one component would put it right
         self._obstacles[Obstacle.of(place, as_usage_error(self._context.masked(error)))] = None
 
     def _package(self, state: PreflightState, given: Sequence[PropertySetting], depth: int) -> None:
