@@ -117,7 +117,8 @@ class BulkInsert(TaskKind):
             kept = [at for at in kept if at not in unconvertible]
             rest = batch.take(pa.array(kept, pa.int64()))
             refused = session.insert(name, rest, loading, skip_refused=False).refused
-        for at, error in refused.items():
+        if refused:
+            at, error = next(iter(refused.items()))
             raise self._at(start + kept[at], error)
 
     def _at(self, row: int, error: Error, outcome: str = "") -> Error:

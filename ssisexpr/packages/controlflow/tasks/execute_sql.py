@@ -56,8 +56,7 @@ class ExecuteSql(TaskKind):
         result = saved.choice("ResultSetType", "ResultType", _RESULTS)
         if result == "XML":
             saved.refuse("its result is XML")
-        children = saved.task.data.children if saved.task.data and result != "None" else ()
-        bound = [child.plain().get for child in children if child.name == "ResultBinding"]
+        bound = saved.elements("ResultBinding") if result != "None" else []
         workbook = None
         if connection and is_workbook(connection):
             workbook = saved.need(workbook_path(connection))
@@ -71,8 +70,8 @@ class ExecuteSql(TaskKind):
             read_bindings(saved, connection),
             result,
             tuple(
-                (get("ResultName", ""), saved.variable_name(get("DtsVariableName", "")))
-                for get in bound
+                (each.get("ResultName", ""), saved.variable_name(each.get("DtsVariableName", "")))
+                for each in bound
             ),
             saved.choice("TypeConversionMode", None, {1: "Allowed", 0: "None"}) == "Allowed",
             saved.number("TimeOut"),
@@ -84,9 +83,8 @@ class ExecuteSql(TaskKind):
         if self.source.uses or self.source.files:
             settings["SQL from"] = self.source.uses[0] if self.source.uses else self.source.shown
         for each in self.parameters:
-            settings[f"parameter {each.name}"] = (
-                f"to {each.variable}" if each.is_output else each.variable
-            )
+            direction = "to " if each.is_output else ""
+            settings[f"parameter {each.name}"] = direction + each.variable
         if self.result != "None":
             settings["result"] = _RESULT_WORDS[self.result]
         settings |= {f"result {name}": f"to {variable}" for name, variable in self.results}
@@ -137,16 +135,13 @@ class ExecuteSql(TaskKind):
             return TaskOutcome()
         session = environment.session(self.connection)
         arguments = [binding.argument(environment) for binding in self.parameters]
+        provider = self.connection.kind if self.connection else ""
         rows = None
         for batch in batch_texts(text):
             executed = self._send(session, batch, arguments, environment)
             if executed.rows is not None:
                 rows = executed.rows
-                if (
-                    self.result == "Rowset"
-                    and self.connection
-                    and self.connection.kind == "ADO.NET"
-                ):
+                if self.result == "Rowset" and provider == "ADO.NET":
                     keep_later_tables(rows, executed.later_rows, environment)
             for at, value in executed.outputs.items():
                 self._assign(environment, self.parameters[at].variable, value)
@@ -183,10 +178,8 @@ class ExecuteSql(TaskKind):
 
     def _bind(self, rows: pa.Table | None, environment: TaskEnvironment) -> None:
         if rows is None or (self.result == "SingleRow" and not len(rows)):
-            message = (
-                f"it binds a result, but its query gave {'none' if rows is None else 'no row'}"
-            )
-            raise InputError(message, code="no-result")
+            gave = "none" if rows is None else "no row"
+            raise InputError(f"it binds a result, but its query gave {gave}", code="no-result")
         for name, variable in self.results:
             if self.result == "Rowset":
                 if environment.variables.find(variable, environment.task).type:

@@ -16,24 +16,23 @@ from .base.saved import SavedTask
 
 
 class _Operation(NamedTuple):
-    code: int
     words: str
     source: Access
     has_destination: bool = False
     on_folder: bool = False
 
 
-_OPERATIONS = {
-    "CopyFile": _Operation(0, "copy a file", Access.READ, True),
-    "MoveFile": _Operation(1, "move a file", Access.REMOVE, True),
-    "DeleteFile": _Operation(2, "delete a file", Access.REMOVE),
-    "RenameFile": _Operation(3, "rename a file", Access.REMOVE, True),
-    "SetAttributes": _Operation(4, "set a file's attributes", Access.READ),
-    "CreateDirectory": _Operation(5, "create a folder", Access.WRITE, False, True),
-    "CopyDirectory": _Operation(6, "copy a folder", Access.LIST, True, True),
-    "MoveDirectory": _Operation(7, "move a folder", Access.REMOVE, True, True),
-    "DeleteDirectory": _Operation(8, "delete a folder", Access.REMOVE, False, True),
-    "DeleteDirectoryContent": _Operation(9, "empty a folder", Access.REMOVE, False, True),
+_OPERATIONS = {  # in the order of their codes
+    "CopyFile": _Operation("copy a file", Access.READ, True),
+    "MoveFile": _Operation("move a file", Access.REMOVE, True),
+    "DeleteFile": _Operation("delete a file", Access.REMOVE),
+    "RenameFile": _Operation("rename a file", Access.REMOVE, True),
+    "SetAttributes": _Operation("set a file's attributes", Access.READ),
+    "CreateDirectory": _Operation("create a folder", Access.WRITE, False, True),
+    "CopyDirectory": _Operation("copy a folder", Access.LIST, True, True),
+    "MoveDirectory": _Operation("move a folder", Access.REMOVE, True, True),
+    "DeleteDirectory": _Operation("delete a folder", Access.REMOVE, False, True),
+    "DeleteDirectoryContent": _Operation("empty a folder", Access.REMOVE, False, True),
 }
 _FOLDER_USAGES = (2, 3)  # of a file connection's FileUsageType
 
@@ -75,8 +74,7 @@ class FileSystem(TaskKind):
 
     @classmethod
     def read(cls, saved: SavedTask) -> Self:
-        codes = {operation.code: name for name, operation in _OPERATIONS.items()}
-        operation = saved.choice("Operation", "TaskOperationType", codes)
+        operation = saved.choice("Operation", "TaskOperationType", dict(enumerate(_OPERATIONS)))
         source = _PathOperand.read(saved, "Source")
         assert source
         attributes = saved.setting("Attributes", "TaskFileAttributes", "Normal")

@@ -36,10 +36,8 @@ class SendMail(TaskKind):
 
     @classmethod
     def read(cls, saved: SavedTask) -> Self:
-        children = saved.task.data.children if saved.task.data else ()
-        for child in children:
-            if child.name == "Attachments":
-                saved.saved["Attachments"] = child.plain().get("FileName", "")
+        for attachments in saved.elements("Attachments"):
+            saved.saved["Attachments"] = attachments.get("FileName", "")
         listed = saved.need(saved.value("FileAttachments", "Attachments"))
         paths = [path.strip() for path in listed.text.split("|") if path.strip()]
         masker = saved.package.masker

@@ -9,7 +9,7 @@ from typing import Any
 from ....dtypes import SsisType
 from ....dtypes.types import DECIMALS, STRINGS, T
 from ....errors import Error, InputError, UnsupportedError
-from ...dtsx.document import Element, number
+from ...dtsx.document import number
 from ...resources.databases.sessions import SqlArgument
 from ...resources.environment import Environment
 from ...variables.store import ConnectionManager
@@ -88,9 +88,9 @@ class Binding:
 
 def read_bindings(saved: SavedTask, connection: ConnectionManager | None) -> tuple[Binding, ...]:
     """In the order of their markers."""
-    kind, data = connection.kind if connection else "", saved.task.data
-    elements = [e for e in data.children if e.name == "ParameterBinding"] if data else []
-    names = [element.plain().get("ParameterName", "").strip() for element in elements]
+    kind = connection.kind if connection else ""
+    elements = saved.elements("ParameterBinding")
+    names = [element.get("ParameterName", "").strip() for element in elements]
     if connection and not connection.saved and all(name.startswith("@") for name in names):
         kind = "ADO.NET"  # as far as can be told without its file
     # .NET's own OLE DB and ODBC providers keep the question marks.
@@ -102,8 +102,8 @@ def read_bindings(saved: SavedTask, connection: ConnectionManager | None) -> tup
     return tuple(bindings)
 
 
-def _binding(saved: SavedTask, element: Element, kind: str, is_named: bool) -> Binding:
-    get = element.plain().get
+def _binding(saved: SavedTask, element: dict[str, str], kind: str, is_named: bool) -> Binding:
+    get = element.get
     spelling = _TYPES.get(kind, _OLE_DB_TYPES).get(number(get("DataType"), -99))
     return Binding(
         get("ParameterName", "").strip(),

@@ -80,9 +80,8 @@ class TaskDescription:
     files: tuple[FileUse, ...] = ()
     call: PackageCall | None = None
     plan: Plan | None = None  # a data flow's; it has the details of `reads` and `writes`
-    expressions: tuple[
-        ExpressionLocation, ...
-    ] = ()  # that it evaluates, other than property expressions
+    # Those that it evaluates, other than property expressions
+    expressions: tuple[ExpressionLocation, ...] = ()
     uses: tuple[str, ...] = ()  # the variables that its settings name and that it reads
     assigns: tuple[str, ...] = ()
     code: ScriptCode | None = None

@@ -45,6 +45,11 @@ class SavedTask:
         """Read the properties of a part of the task from now on."""
         self.owner, self.saved = owner, dict(saved)
 
+    def elements(self, name: str) -> list[dict[str, str]]:
+        """The attributes of each element of a name in the task's own settings."""
+        children = self.task.data.children if self.task.data else ()
+        return [child.plain() for child in children if child.name == name]
+
     def value(self, name: str, saved_as: str | None = None, default: str = "") -> PropertyValue:
         """A property that a run may not need."""
         self.followed.add((self.owner, name.lower()))
