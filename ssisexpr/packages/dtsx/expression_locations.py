@@ -22,28 +22,22 @@ def find_locations(
     for connection in connections:
         names = ("Connections", connection.name)
         locations += _of_properties(connection.xml, connection, connection.file, root, names)
-    return tuple(
-        sorted(
-            locations, key=lambda location: (0, location.line) if location.file == file else (1, 0)
-        )
-    )
+    own = sorted((each for each in locations if each.file == file), key=lambda each: each.line)
+    return (*own, *(each for each in locations if each.file != file))
 
 
 def _of_task(task: Task, file: str, data: bytes) -> Iterator[ExpressionLocation]:
     def saved_in(
         use: ExpressionKind, xml: Element, owner: Owner, setting: str, *names: str
-    ) -> list[ExpressionLocation]:
-        if not (text := xml.settings().get(setting, "")).strip():
-            return []
-        return [
-            ExpressionLocation(
-                use, text, file, xml.line_of(setting, data), task, names, owner, setting
-            )
-        ]
+    ) -> Iterator[ExpressionLocation]:
+        if (text := xml.settings().get(setting, "")).strip():
+            line = xml.line_of(setting, data)
+            yield ExpressionLocation(use, text, file, line, task, names, owner, setting)
 
     yield from _of_properties(task.xml, task, file, task, ())
-    for setting in _LOOP_SETTINGS.keys() & task.settings.keys():
-        yield from saved_in(_LOOP_SETTINGS[setting], task.xml, task, setting, setting)
+    for setting, use in _LOOP_SETTINGS.items():
+        if setting in task.settings:
+            yield from saved_in(use, task.xml, task, setting, setting)
     for name, variable in task.variables.items():
         assert variable.xml
         if is_true(variable.xml.settings().get("EvaluateAsExpression")):
@@ -88,17 +82,16 @@ def component_property(flow: Flow, name: str) -> tuple[Component, str] | None:
 
 def _of_component(component: Component, task: Task, file: str) -> Iterator[ExpressionLocation]:
     assert task.flow
-    holders: list[tuple[ExpressionKind, FlowObject]] = []
+    parts: list[FlowObject]
     if component.kind == "ConditionalSplit":
-        holders += [(ExpressionKind.CONDITION, output) for output in component.normal_outputs]
+        use, parts = ExpressionKind.CONDITION, list(component.normal_outputs)
     elif component.kind == "DerivedColumn":
-        for port in component.inputs:
-            holders += [
-                (ExpressionKind.COLUMN, column) for column in port.columns if column.writable
-            ]
-        for port in component.normal_outputs:
-            holders += [(ExpressionKind.COLUMN, column) for column in port.columns]
-    for use, part in holders:
+        use = ExpressionKind.COLUMN
+        parts = [column for port in component.inputs for column in port.columns if column.writable]
+        parts += [column for port in component.normal_outputs for column in port.columns]
+    else:
+        return
+    for part in parts:
         stored = part.properties.get("expression", "")
         if not (text := part.properties.get("friendlyexpression", "")).strip():
             text = stored

@@ -108,10 +108,9 @@ def kind_of(component: Component, class_id: str, contact: str) -> str:
     properties = {name for part in parts for name in part.properties}
     title, _, vendor = contact.partition(";")
     if "Microsoft" in vendor or not contact:
-        if told := next(
-            (kind for name, kind in _DISTINCTIVE_PROPERTIES.items() if name in properties), None
-        ):
-            return told
+        for name, told in _DISTINCTIVE_PROPERTIES.items():
+            if name in properties:
+                return told
         if "outputcolumnlineageid" in properties:
             return "Merge" if any(port.is_sorted for port in component.outputs) else "UnionAll"
     if "Microsoft" in vendor and (stock := title.replace(" ", "")):

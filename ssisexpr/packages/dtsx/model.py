@@ -191,9 +191,8 @@ class SavedPackage:
     connections: tuple[Connection, ...]  # its own, then its project's
     configurations: tuple[Configuration, ...]
     project_parameters: Mapping[str, DeclaredVariable] | None  # None where they are not to be had
-    locations: tuple[
-        ExpressionLocation, ...
-    ]  # in the order of the file, then those of the project's connections
+    # In the order of the file, then those of the project's connections
+    locations: tuple[ExpressionLocation, ...]
 
     @cached_property
     def tasks(self) -> tuple[Task, ...]:
