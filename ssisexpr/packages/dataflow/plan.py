@@ -9,7 +9,7 @@ from functools import cached_property
 from ...connectors.names import listed
 from ...errors import CompileError, Error, InputError, UnsupportedError, UsageError
 from ...options import Option
-from ..dtsx.flow_model import Component, FlowObject, Port
+from ..dtsx.flow_model import Component, Flow, FlowObject, Port
 from ..dtsx.kinds import title_of
 from ..dtsx.model import ExpressionKind, SavedPackage, Task
 from ..resources.datasets.dataset import Dataset
@@ -41,14 +41,13 @@ class PlanNode:
     @property
     def blocker(self) -> str | None:
         """Why its flow is not runnable, as words to follow its name."""
-        for error in self.refusals:
+        if self.refusals:
+            error = self.refusals[0]
             is_faulty = isinstance(error, CompileError)
             return ("an expression in it is faulty: " if is_faulty else "") + error.message
-        return (
-            f"its kind, {self.title}, needs a Python replacement"
-            if self.lacks_replacement
-            else None
-        )
+        if self.lacks_replacement:
+            return f"its kind, {self.title}, needs a Python replacement"
+        return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,18 +55,18 @@ class Plan:
     """It holds no run's state, so it can be run again while its variables stay as they are."""
 
     task: Task
+    flow: Flow
     nodes: tuple[PlanNode, ...]  # each after those that feed it
     unreached: tuple[Component, ...]  # they use no column, and no path leads to them from a source
 
     @cached_property
     def leads_to(self) -> Mapping[Port, list[tuple[PlanNode, Port]]]:
         """The inputs that each output feeds."""
-        assert self.task.flow
-        found: dict[Port, list[tuple[PlanNode, Port]]] = {}
+        found: dict[Port, list[tuple[PlanNode, Port]]]
+        found = {output: [] for node in self.nodes for output in node.component.outputs}
         for node in self.nodes:
-            found |= {output: found.get(output, []) for output in node.component.outputs}
             for port in node.inputs:
-                if fed := self.task.flow.feeder(port.id):
+                if fed := self.flow.feeder(port.id):
                     found.setdefault(fed[1], []).append((node, port))
         return found
 
@@ -120,17 +119,17 @@ def plan_flow(
     unreached: dict[Component, None] = {}
     for component in ordered:
         saved = SavedComponent(variables, task, component)
-        feeders = [fed[0] for port in component.inputs if (fed := flow.feeder(port.id))]
+        feeders = [feeder for feeder, _ in flow.feeders(component)]
         if any(position[feeder] >= position[component] for feeder in feeders):
             saved.refuse("its paths run in a circle")
         _check_columns(saved)
         if component.inputs and not saved.refusals and all(f in unreached for f in feeders):
             unreached[component] = None
             continue
-        if not nodes:
+        if not nodes and not saved.package.locale:
             _check_locale(saved)
         nodes.append(_node(saved, bool(has_replacement(f"{task.place}/{component.name}"))))
-    return Plan(task, tuple(nodes), tuple(unreached))
+    return Plan(task, flow, tuple(nodes), tuple(unreached))
 
 
 def _node(saved: SavedComponent, has_replacement: bool) -> PlanNode:
@@ -168,7 +167,7 @@ def _check_columns(saved: SavedComponent) -> None:
 
 def _check_locale(saved: SavedComponent) -> None:
     """The locale is fixed before any expression is compiled, so none may change it."""
-    for location in () if saved.package.locale else saved.package.saved.locations:
+    for location in saved.package.saved.locations:
         is_own = location.owner is location.task or isinstance(location.owner, Component)
         sets_locale = location.use is ExpressionKind.PROPERTY and location.setting == "LocaleID"
         if sets_locale and is_own and location.task in saved.task.outwards():

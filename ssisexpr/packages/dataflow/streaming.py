@@ -110,12 +110,10 @@ class _Streaming:
 
     def _keep_rejects(self) -> None:
         """Finish what only error outputs feed, and commit the files of rows that were set aside."""
-        flow, nodes = self._plan.task.flow, self._plan.nodes
-        assert flow
         rejecting: list[PlanNode] = []
-        for node in nodes:
+        for node in self._plan.nodes:
             known = {each.component for each in rejecting}
-            feeders = [fed for port in node.inputs if (fed := flow.feeder(port.id))]
+            feeders = self._plan.flow.feeders(node.component)
             if feeders and all(port.is_error or owner in known for owner, port in feeders):
                 rejecting.append(node)
         for at, node in enumerate(rejecting):
@@ -135,8 +133,8 @@ class _Streaming:
         """The outputs that feed some nodes, and that each take only a share of their rows."""
         reached, forks = set(nodes), set()
         for node in reversed(self._plan.nodes):
-            for port, targets in ((p, self._plan.leads_to[p]) for p in node.component.outputs):
-                if any(target in reached for target, _ in targets):
+            for port in node.component.outputs:
+                if any(target in reached for target, _ in self._plan.leads_to[port]):
                     reached.add(node)
                     shares = sum(not each.is_error for each in node.component.outputs)
                     if port.is_error or (shares > 1 and not node.description.copies_rows):
@@ -144,9 +142,7 @@ class _Streaming:
         return forks
 
     def _arrived(self, node: PlanNode) -> int:
-        flow = self._plan.task.flow
-        assert flow
-        return sum(self._rows[fed[1]] for port in node.inputs if (fed := flow.feeder(port.id)))
+        return sum(self._rows[output] for _, output in self._plan.flow.feeders(node.component))
 
     def _taken_by(self, node: PlanNode) -> int:
         if not (write := node.description.write) or write.is_idle:
@@ -211,11 +207,10 @@ class _Streaming:
 
     def _check_columns(self, node: PlanNode, port: Port, rows: pa.Table) -> None:
         """An output may claim to carry its input's columns though its kind starts afresh."""
-        assert self._plan.task.flow
         if port not in self._checked:
             self._checked.add(port)
             names = set(rows.column_names)
-            for column in self._plan.task.flow.arriving(port).values():
+            for column in self._plan.flow.arriving(port).values():
                 if key(column) not in names and not column.special:
                     name = node.component.name
                     message = f'no rows bring the column {column.name} to "{name}"'

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ...dtypes import SsisType
@@ -37,6 +37,7 @@ class Column(FlowObject):
     special: int  # 1 for ErrorCode, 2 for ErrorColumn
     writable: bool
     component_name: str
+    number: int = field(default=0, init=False)  # in ErrorColumn; only an output's column has one
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,6 +82,12 @@ class Flow:
     components: tuple[Component, ...]
     paths: Mapping[str, str]  # an input's id: the id of the output that feeds it
 
+    def __post_init__(self) -> None:
+        # The new layout saves no number for a column: SSIS gives one only as it loads a package.
+        for position, (lineage, column) in enumerate(self.columns.items(), 1):
+            is_saved = lineage.isdecimal() and len(lineage) < 10
+            object.__setattr__(column, "number", int(lineage) if is_saved else position)
+
     @cached_property
     def ports(self) -> Mapping[str, tuple[Component, Port]]:
         return {
@@ -99,23 +106,16 @@ class Flow:
             for column in output.columns
         }
 
-    @cached_property
-    def column_numbers(self) -> Mapping[str, int]:
-        """What ErrorColumn holds for each column, by lineage id.
-
-        The new layout saves no number: SSIS gives one only as it loads a package.
-        """
-        return {
-            lineage: int(lineage) if lineage.isdecimal() and len(lineage) < 10 else position
-            for position, lineage in enumerate(self.columns, 1)
-        }
-
     def is_joined(self, output: Port) -> bool:
         """Whether a path leaves an output."""
         return output.id in self.paths.values()
 
     def feeder(self, input_id: str) -> tuple[Component, Port] | None:
         return self.ports.get(self.paths.get(input_id, ""))
+
+    def feeders(self, component: Component) -> list[tuple[Component, Port]]:
+        """The outputs that feed a component, in the order of its inputs, each with its owner."""
+        return [fed for port in component.inputs if (fed := self.feeder(port.id))]
 
     def arriving(self, port: Port) -> dict[str, Column]:
         """The columns of the rows that reach an input, by lineage id."""
@@ -140,8 +140,7 @@ class Flow:
                 elif component not in seen:
                     seen.add(component)
                     stack.append((component, True))
-                    feeders = (self.feeder(port.id) for port in reversed(component.inputs))
-                    stack += [(fed[0], False) for fed in feeders if fed]
+                    stack += [(feeder, False) for feeder, _ in reversed(self.feeders(component))]
         return list(ordered)
 
 

@@ -46,21 +46,20 @@ class Aggregate(ComponentKind):
         return kind
 
     def describe(self) -> Description:
-        measures = [each for measures in self.outputs.values() for each in measures]
-        origins = {}
-        for of_output in self.outputs.values():
+        origins, keys = {}, []
+        for measures in self.outputs.values():
+            groups = [m.source for m in measures if m.source and m.operation == "group_by"]
+            keys += groups
             # With no groups, there is a row even if none came.
-            has_groups = any(each.operation == "group_by" for each in of_output)
-            nulls: Nulls = "as read" if has_groups else "possible"
-            for each in of_output:
+            nulls: Nulls = "as read" if groups else "possible"
+            for each in measures:
                 origins[each.column] = Origin(
                     (each.source,) if each.source else (),
                     how=each.operation.replace("_", " "),
                     nulls="never" if each.operation.startswith("count") else nulls,
                 )
-        groups = (each.source for each in measures if each.operation == "group_by")
-        keys = tuple(dict.fromkeys(filter(None, groups)))
-        return Description(origins, keys, operation=algebra.Aggregate(self.outputs))
+        conditions = tuple(dict.fromkeys(keys))
+        return Description(origins, conditions, operation=algebra.Aggregate(self.outputs))
 
     def start(self, environment: Environment) -> Operator:
         return _AggregateOperator(self)

@@ -12,13 +12,11 @@ import pyarrow as pa
 from ....dtypes.locales import find_locale
 from ....errors import UnsupportedError, show
 from ....expression import compile
-from ...dtsx.flow_model import Column, Port, distinct_names
-from ...resources.environment import Environment
+from ...dtsx.flow_model import Column, distinct_names
 from .base.casts import TEXT, TEXTS, ArrowValues, Preparation, cast
-from .base.conversion_operator import ColumnConversion, ConversionOperator
+from .base.conversion_operator import ColumnConversion, ConversionKind
 from .base.description import Description, Origin, inverted
-from .base.kind import ComponentKind, Operator
-from .base.rows import ErrorOutput, type_of
+from .base.rows import type_of
 from .base.saved import SavedComponent
 
 # MapFlags holds the bits of Windows's LCMapString. They are applied in this order.
@@ -39,11 +37,8 @@ _HALF_WIDTH_KANA = [chr(code) for code in range(0xFF61, 0xFFA0)]
 
 
 @dataclass(frozen=True)
-class CharacterMap(ComponentKind):
-    conversions: Mapping[Column, ColumnConversion]  # by the column that each makes or replaces
+class CharacterMap(ConversionKind):
     operations: Mapping[Column, tuple[str, ...]]
-    output: Port
-    errors: ErrorOutput
 
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
@@ -66,9 +61,9 @@ class CharacterMap(ComponentKind):
                 cast(name, TEXT, type_of(column), "en-US"),
                 part.on_error,
                 part.on_truncation,
-                saved.error_column(column),
+                column.number,
             )
-        return cls(conversions, operations, saved.output, saved.errors())
+        return cls(conversions, saved.output, saved.errors(), operations)
 
     def describe(self) -> Description:
         origins = {
@@ -76,9 +71,6 @@ class CharacterMap(ComponentKind):
             for column, each in self.conversions.items()
         }
         return Description(origins)
-
-    def start(self, environment: Environment) -> Operator:
-        return ConversionOperator(self.conversions, self.output, self.errors)
 
 
 def _operations(saved: SavedComponent, column: Column, flags: int) -> tuple[str, ...]:

@@ -1,28 +1,19 @@
 """Data Conversion: adds copies of columns in other types."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Self
 
-from ...dtsx.flow_model import Column, Port, distinct_names
-from ...resources.environment import Environment
+from ...dtsx.flow_model import distinct_names
 from .base.algebra import Compute
 from .base.casts import converted
-from .base.conversion_operator import ColumnConversion, ConversionOperator
+from .base.conversion_operator import ColumnConversion, ConversionKind
 from .base.description import Description, Origin
-from .base.kind import ComponentKind, Operator
-from .base.rows import ErrorOutput, type_of
+from .base.rows import type_of
 from .base.saved import SavedComponent
 
 _ERROR_CODES = (0xC020907F, 0xC0209080, 0xC0209082)
 
 
-@dataclass(frozen=True)
-class DataConversion(ComponentKind):
-    conversions: Mapping[Column, ColumnConversion]  # by the column that each makes
-    output: Port
-    errors: ErrorOutput
-
+class DataConversion(ConversionKind):
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
         conversions = {}
@@ -39,7 +30,7 @@ class DataConversion(ComponentKind):
                 reader,
                 column.on_error,
                 column.on_truncation,
-                saved.error_column(column),
+                column.number,
                 is_fast,
             )
         return cls(conversions, saved.output, saved.errors(_ERROR_CODES))
@@ -51,6 +42,3 @@ class DataConversion(ComponentKind):
             origins[column] = Origin((each.source,), how=how)
         values = {column: each.value for column, each in self.conversions.items()}
         return Description(origins, operation=Compute(values))
-
-    def start(self, environment: Environment) -> Operator:
-        return ConversionOperator(self.conversions, self.output, self.errors)

@@ -27,7 +27,6 @@ from .base.saved import SavedComponent
 @dataclass(frozen=True)
 class DerivedColumn(ComponentKind):
     formulas: Mapping[Column, Formula]  # by the column that each makes or replaces
-    numbers: Mapping[Column, int]  # for ErrorColumn
     output: Port
     errors: ErrorOutput
 
@@ -40,8 +39,7 @@ class DerivedColumn(ComponentKind):
         if len(formulas) < len(pairs):
             saved.refuse("it has two expressions for one column")
         require_types(formulas)
-        numbers = {column: saved.error_column(column) for column in formulas}
-        return cls(formulas, numbers, saved.output, saved.errors())
+        return cls(formulas, saved.output, saved.errors())
 
     def describe(self) -> Description:
         origins = {
@@ -65,12 +63,13 @@ class _DerivedColumnOperator(Operator):
             name = column.name
             while name in taken:
                 name += " "
-            named[name := self._names.setdefault(key(column), name)] = column
+            name = self._names.setdefault(key(column), name)
+            named[name] = column
             taken.add(name)
         self._keys = inverted(self._names)
         self._derive = transforms.DerivedColumn(
             {name: kind.formulas[column].expression for name, column in named.items()},
-            lineage_ids={name: kind.numbers[column] for name, column in named.items()},
+            lineage_ids={name: column.number for name, column in named.items()},
             **dispositions({name: kind.formulas[column].part for name, column in named.items()}),
         )
 

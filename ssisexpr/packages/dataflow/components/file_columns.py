@@ -42,14 +42,13 @@ class _FileColumn:
     path: Column
     data: Column
     on_error: str
-    number: int  # for ErrorColumn
 
     @classmethod
     def of(cls, saved: SavedComponent, used: Column, data: Column) -> _FileColumn:
         path = saved.arriving(saved.input, used)
         if type_of(path).id not in STRINGS or type_of(data).id not in BLOBS:
             raise UnsupportedError(f"{path.name} is no text, or {data.name} is no BLOB")
-        return cls(path, data, used.on_error, saved.error_column(path))
+        return cls(path, data, used.on_error)
 
 
 class _FailedRows:
@@ -68,7 +67,7 @@ class _FailedRows:
             raise error
         code = _INVALID_NAME if error.code == "bad-path" else self._code
         if column.on_error == "redirect":
-            self._redirected[row] = code, column.number
+            self._redirected[row] = code, column.path.number
         elif column.on_error == "fail":
             raise failed_row(self._rows, row, error, code)
 

@@ -63,13 +63,13 @@ class FlatFileSource(ComponentKind):
         )
 
     def describe(self) -> Description:
-        described = describe_source([self.output])
-        named = [column for column in self.output.port.columns if column.name == self.name_column]
+        described = describe_source([self.output], {})
         origins = dict(described.origins)
-        if not self.keeps_nulls:
-            for column in self.output.port.columns:
+        for column in self.output.port.columns:
+            if column.name == self.name_column:
+                origins[column] = Origin(how="the file's path")
+            elif not self.keeps_nulls:
                 origins[column] = replace(origins[column], nulls="never")
-        origins |= dict.fromkeys(named, Origin(how="the file's path"))
         settings = {"empty fields": "NULL" if self.keeps_nulls else "not NULL"}
         return replace(described, origins=origins, settings=settings)
 

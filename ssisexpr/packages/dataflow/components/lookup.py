@@ -37,7 +37,6 @@ class _ReferenceColumn:
 
     outside: str
     part: Column  # holds its dispositions
-    number: int  # for ErrorColumn
 
 
 @dataclass(frozen=True)
@@ -61,9 +60,7 @@ class Lookup(ComponentKind):
             if saved.setting("CopyFromReferenceColumn", used):
                 parts[saved.arriving(saved.input, used)] = used
         added = {
-            column: _ReferenceColumn(
-                saved.setting("CopyFromReferenceColumn", part), part, saved.error_column(column)
-            )
+            column: _ReferenceColumn(saved.setting("CopyFromReferenceColumn", part), part)
             for column, part in parts.items()
         }
         if not keys:
@@ -102,15 +99,14 @@ class Lookup(ComponentKind):
         added = {c: (each.outside, _stored(c, each.part)) for c, each in self.added.items()}
         by_server = self.cache != "full"
         refuses_duplicates = self.refuses_duplicates and not by_server
+        lookup = algebra.Lookup(self.keys, added, by_server, self.on_no_match, refuses_duplicates)
         return Description(
             origins,
             tuple(self.keys),
             reads=(self.reference,),
             settings=settings,
             catches=self.outputs[1:2] if self.on_no_match == "output" else (),
-            operation=algebra.Lookup(
-                self.keys, added, by_server, self.on_no_match, refuses_duplicates
-            ),
+            operation=lookup,
         )
 
     def start(self, environment: Environment) -> Operator:
@@ -136,7 +132,7 @@ class _LookupOperator(Operator):
     def __init__(self, kind: Lookup, environment: Environment) -> None:
         self._kind, read = kind, kind.reference
         with read.open(environment) as source:
-            self._read = source.name
+            self.reference_name = source.name
             reference = read_whole(source, read.columns, read.name, environment)
         if kind.cache != "full" and any(type_of(column).id in TEXTS for column in kind.keys):
             environment.note(f'"{read.name}" {SERVER_COMPARES}')
@@ -158,7 +154,7 @@ class _LookupOperator(Operator):
         texts = {names[column]: column for column in kind.added if type_of(column).id in TEXTS}
         self._store = transforms.DataConversion(
             {name: cast(name, TEXT, type_of(column), "en-US") for name, column in texts.items()},
-            lineage_ids={name: kind.added[column].number for name, column in texts.items()},
+            lineage_ids={name: column.number for name, column in texts.items()},
             **dispositions({name: kind.added[column].part for name, column in texts.items()}),
         )
 
@@ -177,4 +173,4 @@ class _LookupOperator(Operator):
             yield from kind.errors.rejected(renamed(errors, keys))
 
     def facts(self) -> dict[str, Any]:
-        return {"read": self._read, "matched": self._matched, "unmatched": self._unmatched}
+        return super().facts() | {"matched": self._matched, "unmatched": self._unmatched}

@@ -6,8 +6,16 @@ from typing import Self
 
 from .... import transforms
 from ...resources.environment import Environment
+from .base.algebra import SortKey
 from .base.description import Description
-from .base.inputs import InputMapping, SortKey, SpoolOperator, sort_keys, sorted_by
+from .base.inputs import (
+    InputMapping,
+    SpoolOperator,
+    shown_key,
+    sort_keys,
+    sorted_by,
+    transform_keys,
+)
 from .base.kind import ComponentKind, Operator
 from .base.rows import Emitted
 from .base.saved import SavedComponent
@@ -30,7 +38,7 @@ class Merge(ComponentKind):
     def describe(self) -> Description:
         origins = self.mapping.origins
         keys = tuple(column for each in self.keys for column in origins[each.column].columns)
-        settings = {"sorted by": ", ".join(map(str, self.keys))}
+        settings = {"sorted by": ", ".join(map(shown_key, self.keys))}
         return Description(origins, keys, settings=settings, ordered=tuple(self.mapping.copies))
 
     def start(self, environment: Environment) -> Operator:
@@ -44,6 +52,6 @@ class _MergeOperator(SpoolOperator):
         self._kind = kind
 
     def finish(self) -> Emitted:
-        mapping, merge = self._kind.mapping, transforms.Merge([k.key for k in self._kind.keys])
+        mapping, merge = self._kind.mapping, transforms.Merge(transform_keys(self._kind.keys))
         sides = (map(partial(mapping.apply, port), self.batches(port)) for port in mapping.copies)
         return ((mapping.output, rows) for rows in merge.stream(*sides))

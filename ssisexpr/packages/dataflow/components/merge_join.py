@@ -8,9 +8,9 @@ from ....errors import UnsupportedError
 from ...dtsx.flow_model import Port
 from ...resources.environment import Environment
 from .base import algebra
-from .base.algebra import Key
+from .base.algebra import SortKey
 from .base.description import Description, origins_of
-from .base.inputs import SortKey, SpoolOperator, sort_keys, sorted_by
+from .base.inputs import SpoolOperator, shown_key, sort_keys, sorted_by, transform_keys
 from .base.kind import ComponentKind, Operator
 from .base.rows import ORIGIN, ColumnCopy, Emitted, copied, key, values_of
 from .base.saved import SavedComponent
@@ -37,14 +37,12 @@ class MergeJoin(ComponentKind):
     def read(cls, saved: SavedComponent) -> Self:
         count = saved.number("NumKeyColumns", default=1)
         origins = {c: saved.named_by(c, "InputColumnID") for c in saved.output.columns}
-        left, right = (
-            _JoinInput(
-                port,
-                sort_keys(positioned)[:count],
-                tuple(saved.copy(source, c) for c, (at, source) in origins.items() if at is port),
-            )
-            for port, positioned in [(port, sorted_by(saved, port)) for port in saved.inputs]
-        )
+        sides = []
+        for port in saved.inputs:
+            keys = sort_keys(sorted_by(saved, port))[:count]
+            copies = (saved.copy(source, c) for c, (at, source) in origins.items() if at is port)
+            sides.append(_JoinInput(port, keys, tuple(copies)))
+        left, right = sides
         if not 0 < count == len(left.keys) == len(right.keys):
             raise UnsupportedError(f"its inputs are not both sorted by {count} columns")
         nulls_equal = saved.flag("TreatNullsAsEqual") or not saved.setting("TreatNullsAsEqual")
@@ -55,7 +53,7 @@ class MergeJoin(ComponentKind):
         pairs = list(zip(self.left.keys, self.right.keys, strict=True))
         settings = {
             "join type": self.how,
-            "keys": ", ".join(f"{left.column.name} = {right}" for left, right in pairs),
+            "keys": ", ".join(f"{left.column.name} = {shown_key(right)}" for left, right in pairs),
             "NULL keys": "match" if self.nulls_equal else "do not match",
         }
         keys = tuple(each.column for pair in pairs for each in pair)
@@ -64,7 +62,7 @@ class MergeJoin(ComponentKind):
             self.output,
             self.how,
             self.nulls_equal,
-            {side.port: [Key(*each) for each in side.keys] for side in sides},
+            {side.port: side.keys for side in sides},
             {side.port: values_of(side.copies) for side in sides},
         )
         origins = origins_of(self.left.copies, "possible" if self.how == "full" else "as read")
@@ -94,7 +92,7 @@ class _MergeJoinOperator(SpoolOperator):
         )
         copies = [copy.in_place for copy in kind.left.copies + kind.right.copies]
         join = transforms.MergeJoin(
-            [each.key for each in kind.left.keys],
+            transform_keys(kind.left.keys),
             kind.how,
             right_keys=[key(each.column) for each in kind.right.keys],
             nulls_equal=kind.nulls_equal,

@@ -19,7 +19,7 @@ from ...dtsx.flow_model import Column, Port
 from ...resources.databases.sessions import SqlArgument, WritableSession
 from ...resources.datasets.database import RowCommand
 from ...resources.environment import Environment
-from .base.casts import supplied
+from .base.casts import read_strictly
 from .base.description import Description, Origin, Write
 from .base.destinations import (
     DestinationOperator,
@@ -73,8 +73,7 @@ class OleDbCommand(ComponentKind):
             return _Commanding(self, environment)
         flow = environment.task.flow
         assert flow
-        goes_on = any(map(flow.is_joined, self.outputs))
-        if self.overwritten and goes_on:
+        if self.overwritten and any(map(flow.is_joined, self.outputs)):
             names = listed([column.name for column in self.overwritten])
             hint = f"run the whole package, or replace it with {Option('scripts')}"
             raise UnsupportedError(
@@ -108,8 +107,8 @@ class _Commanding(Operator):
         session = environment.session(kind.command.connection)
         assert isinstance(session, WritableSession)
         self._kind, self._session = kind, session
-        arguments = [argument for _, argument in kind.parameters]
-        self._sql = _by_name(str(environment.use(kind.command.sql)), arguments)
+        self._arguments = [argument for _, argument in kind.parameters]
+        self._sql = _by_name(str(environment.use(kind.command.sql)), self._arguments)
         self._waiting = WaitingRows()
         self._has_run = False
 
@@ -121,18 +120,16 @@ class _Commanding(Operator):
             return
         kind = self._kind
         values = rows.select([key(column) for column, _ in kind.parameters])
-        arguments = [argument for _, argument in kind.parameters]
         sent = self._session.execute_each(
-            self._sql, values, arguments, skip_refused=kind.on_error != "fail"
+            self._sql, values, self._arguments, skip_refused=kind.on_error != "fail"
         )
         self._has_run = True
         if sent.refused and kind.on_error == "fail":
-            [(row, error)] = sent.refused.items()
             named = values.rename_columns([column.name for column, _ in kind.parameters])
-            raise refused_row(rows, row, error, named)
+            raise refused_row(rows, sent.refused, named)
         if sent.refused and kind.on_error == "redirect":
             yield from kind.errors.refused(rows.take(list(sent.refused)), _REFUSED_ROW)
-        elif sent.refused:
+        else:
             self.ignored += len(sent.refused)
         for at, returned in sent.outputs.items():
             rows = _overwritten(rows, kind.parameters[at][0], returned)
@@ -144,13 +141,9 @@ class _Commanding(Operator):
     def has_committed(self) -> bool:
         return self._has_run
 
-    def facts(self) -> dict[str, Any]:
-        return {"rows that failed": self.ignored} if self.ignored else {}
-
 
 def _overwritten(rows: pa.Table, column: Column, returned: Sequence[Any]) -> pa.Table:
     values = as_frame({"value": list(returned)}, exact=True).column("value", exact=True)
-    prepare, reader = supplied("value", values.type, type_of(column), None)
     with tracing(rows):
-        stored = reader.evaluate({"value": prepare(values)})
+        stored = read_strictly(values, type_of(column), None)
     return rows.set_column(rows.column_names.index(key(column)), key(column), stored)

@@ -43,7 +43,6 @@ class Pivot(ComponentKind):
     by_key: Mapping[object, tuple[ColumnCopy, ...]]  # by the value of the pivot key
     ignores_unknown: bool
     on_error: str
-    number: int  # for ErrorColumn
     output: Port
     errors: ErrorOutput
 
@@ -67,7 +66,6 @@ class Pivot(ComponentKind):
             by_key,
             saved.flag("PassThroughUnmatchedPivotKeys"),
             parts[keys[0]].on_error,
-            saved.error_column(keys[0]),
             saved.output,
             saved.errors(),
         )
@@ -106,7 +104,7 @@ class _PivotOperator(Operator):
             passed=named(kind.passed),
             ignore_unknown=kind.ignores_unknown,
             on_error=kind.on_error,
-            lineage_id=kind.number,
+            lineage_id=kind.pivot_key.number,
         ).start()
         every = (copy for copies in (kind.passed, *kind.by_key.values()) for copy in copies)
         self._copies = [copy.in_place for copy in every]

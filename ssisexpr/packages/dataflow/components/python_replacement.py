@@ -19,7 +19,7 @@ from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.environment import Environment
 from ...scripting.replacements import ReplacementContext, call
 from ...variables.store import TaskVariables
-from .base.casts import ArrowValues, supplied
+from .base.casts import ArrowValues, read_strictly
 from .base.description import Description, Origin
 from .base.kind import ComponentKind, Operator
 from .base.rows import ORIGIN, Emitted, empty_table, held, key, type_of
@@ -107,10 +107,9 @@ class _ReplacementOperator(Operator):
         return found
 
     def _converted(self, values: ArrowValues, name: str, column: Column) -> pa.Array:
-        values, locale = decoded(values), self.environment.package.locale
-        prepare, reader = supplied("value", values.type, type_of(column), locale)
+        values = decoded(values)
         try:
-            return whole(reader.evaluate({"value": prepare(values)}))
+            return whole(read_strictly(values, type_of(column), self.environment.package.locale))
         except EvaluationError as error:
             place = f"row {error.row} of what its function returned"
             held_value = {name: values[error.row].as_py()}

@@ -55,9 +55,8 @@ def kind_for(
     component: Component, flow: Flow, *, has_replacement: bool = False
 ) -> type[ComponentKind]:
     """One that is not listed is a source or a destination by its shape, or needs a replacement."""
-    entry = (
-        REPLACEMENT if has_replacement else KINDS.get(component.kind) or _by_shape(component, flow)
-    )
+    own = KINDS.get(component.kind) or _by_shape(component, flow)
+    entry = REPLACEMENT if has_replacement else own
     kind: type[ComponentKind] = resolve_name(f"{__package__}.{entry}")
     return kind
 

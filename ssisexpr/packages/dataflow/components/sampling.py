@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -21,7 +21,7 @@ from .base.saved import SavedComponent
 
 
 @dataclass(frozen=True)
-class _Sample:
+class _Sampling(ComponentKind):
     name: str
     size: int  # a percentage or a number of rows
     seed: int
@@ -29,7 +29,7 @@ class _Sample:
     unselected: Port
 
     @classmethod
-    def read(cls, saved: SavedComponent) -> _Sample:
+    def read(cls, saved: SavedComponent) -> Self:
         outputs = {saved.flag("Selected", output): output for output in saved.outputs}
         if len(outputs) != 2:
             raise UnsupportedError("it does not have one selected and one unselected output")
@@ -43,54 +43,45 @@ class _Sample:
         return np.random.default_rng(abs(self.seed))
 
 
-@dataclass(frozen=True)
-class PercentageSampling(ComponentKind):
+class PercentageSampling(_Sampling):
     """Each row is selected with the same chance."""
 
-    sample: _Sample
-
-    @classmethod
-    def read(cls, saved: SavedComponent) -> Self:
-        return cls(_Sample.read(saved))
-
     def describe(self) -> Description:
-        settings = {"sample": f"{self.sample.size}%", "seed": str(self.sample.seed)}
-        return Description(settings=settings)
+        return Description(settings={"sample": f"{self.size}%", "seed": str(self.seed)})
 
     def start(self, environment: Environment) -> Operator:
-        return _PercentageSamplingOperator(self.sample, environment)
+        return _PercentageSamplingOperator(self, environment)
 
 
 class _PercentageSamplingOperator(Operator):
-    def __init__(self, sample: _Sample, environment: Environment) -> None:
-        self._sample, self._generator = sample, sample.generator(environment)
+    def __init__(self, kind: PercentageSampling, environment: Environment) -> None:
+        self._kind, self._generator = kind, kind.generator(environment)
 
     def push(self, port: Port, rows: pa.Table) -> Emitted:
-        is_selected = 100 * self._generator.random(len(rows)) < self._sample.size
-        yield self._sample.selected, rows.filter(is_selected)
-        yield self._sample.unselected, rows.filter(~is_selected)
+        is_selected = 100 * self._generator.random(len(rows)) < self._kind.size
+        yield self._kind.selected, rows.filter(is_selected)
+        yield self._kind.unselected, rows.filter(~is_selected)
 
 
 @dataclass(frozen=True)
-class RowSampling(ComponentKind):
+class RowSampling(_Sampling):
     """Selects exactly so many rows, or all if there are fewer."""
 
-    sample: _Sample
-    copies: Mapping[Port, tuple[ColumnCopy, ...]]
+    copies: Mapping[Port, tuple[ColumnCopy, ...]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
         copies = {
             port: saved.copies(port.columns, "InputColumnLineageID") for port in saved.outputs
         }
-        return cls(_Sample.read(saved), copies)
+        return replace(super().read(saved), copies=copies)
 
     @property
     def every_copy(self) -> list[ColumnCopy]:
         return [copy for copies in self.copies.values() for copy in copies]
 
     def describe(self) -> Description:
-        settings = {"sample": counted(self.sample.size, "row"), "seed": str(self.sample.seed)}
+        settings = {"sample": counted(self.size, "row"), "seed": str(self.seed)}
         return Description(origins_of(self.every_copy), settings=settings)
 
     def start(self, environment: Environment) -> Operator:
@@ -101,7 +92,7 @@ class _RowSamplingOperator(Operator):
     """The rows wait on disk until their number is known."""
 
     def __init__(self, kind: RowSampling, environment: Environment) -> None:
-        self._kind, self._generator = kind, kind.sample.generator(environment)
+        self._kind, self._generator = kind, kind.generator(environment)
         self._wanted = list(dict.fromkeys(key(copy.source) for copy in kind.every_copy))
         self._spool = Spool()
         self._count = 0
@@ -112,15 +103,15 @@ class _RowSamplingOperator(Operator):
         return ()
 
     def finish(self) -> Emitted:
-        sample, start = self._kind.sample, 0
-        chosen = self._generator.choice(self._count, min(sample.size, self._count), replace=False)
+        kind, start = self._kind, 0
+        chosen = self._generator.choice(self._count, min(kind.size, self._count), replace=False)
         is_chosen = np.zeros(self._count, bool)
         is_chosen[chosen] = True
         for rows in self._spool:
             mask = is_chosen[start : start + len(rows)]
             start += len(rows)
-            for output, kept in ((sample.selected, mask), (sample.unselected, ~mask)):
-                yield output, copied(self._kind.copies[output], rows.filter(kept))
+            for output, kept in ((kind.selected, mask), (kind.unselected, ~mask)):
+                yield output, copied(kind.copies[output], rows.filter(kept))
 
     def close(self) -> None:
         self._spool.close()

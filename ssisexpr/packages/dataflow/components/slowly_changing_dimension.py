@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import pyarrow as pa
 
@@ -100,11 +100,9 @@ class SlowlyChangingDimension(ComponentKind):
         )
 
     def start(self, environment: Environment) -> Operator:
-        return (
-            Operator([self.outputs[_NEW]])
-            if self.all_are_new
-            else _DimensionOperator(self, environment)
-        )
+        if self.all_are_new:
+            return Operator([self.outputs[_NEW]])
+        return _DimensionOperator(self, environment)
 
     def of_role(self, role: str) -> dict[Column, _ComparedColumn]:
         return {column: each for column, each in self.columns.items() if each.role == role}
@@ -134,7 +132,7 @@ class _DimensionOperator(Operator):
     def __init__(self, kind: SlowlyChangingDimension, environment: Environment) -> None:
         self._kind, read = kind, kind.dimension
         with read.open(environment) as source:
-            self._read = source.name
+            self.reference_name = source.name
             dimension = read_whole(source, read.columns, read.name, environment)
         self._names = distinct_names(kind.columns)
         keys, changing, historical, fixed = (
@@ -166,6 +164,3 @@ class _DimensionOperator(Operator):
             routed = self._route(pa.table(compared))
         for output, name in zip(self._kind.outputs, routed, strict=True):
             yield output, rows.take(routed.input_rows(name))
-
-    def facts(self) -> dict[str, Any]:
-        return {"read": self._read}

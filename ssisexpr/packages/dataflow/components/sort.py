@@ -11,10 +11,10 @@ from ....dtypes.locales import find_locale
 from ...dtsx.flow_model import Port
 from ...resources.environment import Environment
 from .base import algebra
-from .base.algebra import Key
+from .base.algebra import SortKey
 from .base.casts import TEXTS
 from .base.description import Description, origins_of
-from .base.inputs import SortKey, sort_keys
+from .base.inputs import shown_key, sort_keys, transform_keys
 from .base.kind import ComponentKind, Operator
 from .base.rows import (
     ORIGIN,
@@ -56,13 +56,13 @@ class Sort(ComponentKind):
 
     def describe(self) -> Description:
         settings = {
-            "sorted by": ", ".join(map(str, self.keys)),
+            "sorted by": ", ".join(map(shown_key, self.keys)),
             "duplicates": "removed" if self.removes_duplicates else "kept",
         }
         keys = tuple(each.column for each in self.keys)
-        by = [Key(*each) for each in self.keys]
-        order = algebra.Sort(self.output, by, self.removes_duplicates, values_of(self.copies))
-        return Description(origins_of(self.copies), keys, settings=settings, operation=order)
+        values = values_of(self.copies)
+        sort = algebra.Sort(self.output, self.keys, self.removes_duplicates, values)
+        return Description(origins_of(self.copies), keys, settings=settings, operation=sort)
 
     def start(self, environment: Environment) -> Operator:
         locale = find_locale(self.locale)
@@ -79,7 +79,7 @@ class Sort(ComponentKind):
 class _SortOperator(Operator):
     def __init__(self, kind: Sort, environment: Environment) -> None:
         self._kind, self._environment = kind, environment
-        keys = [each.key for each in kind.keys]
+        keys = transform_keys(kind.keys)
         self._sorter = transforms.Sort(keys, remove_duplicates=kind.removes_duplicates).start()
         wanted = [each.column for each in kind.keys] + [copy.source for copy in kind.copies]
         empty = empty_table(wanted).drop_columns(ORIGIN)

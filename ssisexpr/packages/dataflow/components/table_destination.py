@@ -41,7 +41,6 @@ class _Mapped(NamedTuple):
     written: WrittenColumn  # in the flow's own type
     name: str  # of its result, in messages
     saved_type: SsisType | None
-    number: int  # for ErrorColumn
 
 
 @dataclass(frozen=True)
@@ -62,8 +61,8 @@ class TableDestination(ComponentKind):
         plain = plain_write(saved, saved_dataset(saved, loading))
         names, is_ole_db = distinct_names(outer for _, outer in pairs), saved.has("OpenRowset")
         mapped = tuple(
-            _Mapped(written, names[outer], outer.type, saved.error_column(column))
-            for written, (column, outer) in zip(plain.columns, pairs, strict=True)
+            _Mapped(written, names[outer], outer.type)
+            for written, (_, outer) in zip(plain.columns, pairs, strict=True)
         )
         mismatches = tuple(
             SavedTypeError(column.name, type_of(column), outer.name, outer.type)
@@ -88,7 +87,7 @@ class TableDestination(ComponentKind):
         """The same, converting each column for a real table, or with None for the saved one."""
         columns, conversions = [], {}
         disposition = "fail" if self.on_error == "fail" else "redirect"
-        for written, name, saved_type, number in self.mapped:
+        for written, name, saved_type in self.mapped:
             source, own = written.column, written.type
             target = sent_type(own, saved_type, table, written.name)
             try:
@@ -100,7 +99,7 @@ class TableDestination(ComponentKind):
             if steps:
                 written = replace(written, type=steps[1].type)
                 conversions[written] = ColumnConversion(
-                    name, source, *steps, disposition, disposition, number
+                    name, source, *steps, disposition, disposition, source.number
                 )
             columns.append(written)
         write = replace(self.write, columns=tuple(columns))
@@ -207,8 +206,7 @@ class _TableDestinationOperator(DestinationOperator):
         mapped = self.mapped(rows)
         refused = self.sink.send(mapped, skip_refused=kind.on_error != "fail").refused
         if refused and kind.on_error == "fail":
-            [(row, error)] = refused.items()
-            raise refused_row(rows, row, error, mapped)
+            raise refused_row(rows, refused, mapped)
         if refused and kind.is_bulk:
             self._note(
                 f'"{kind.write.component.name}" set aside just the rows that its table refused; '
@@ -224,6 +222,3 @@ class _TableDestinationOperator(DestinationOperator):
     @property
     def has_committed(self) -> bool:
         return isinstance(self.sink, TableLoad) and self.sink.has_loaded
-
-    def facts(self) -> dict[str, Any]:
-        return super().facts() | ({"rows that failed": self.ignored} if self.ignored else {})

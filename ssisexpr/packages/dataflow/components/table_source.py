@@ -1,11 +1,10 @@
 """A source of a table, a query or a sheet. A third-party source is read as one too."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from ...resources.datasets.dataset import Dataset
 from ...resources.environment import Environment
-from .base.algebra import Scan
 from .base.description import Description
 from .base.kind import ComponentKind, Operator
 from .base.saved import SavedComponent
@@ -37,8 +36,7 @@ class TableSource(ComponentKind):
 
     def describe(self) -> Description:
         values = {c: value for each in self.outputs for c, value in each.retyped.items()}
-        scan = Scan({output.port: output.read.name for output in self.outputs}, values)
-        return replace(describe_source(self.outputs), operation=scan)
+        return describe_source(self.outputs, values)
 
     def start(self, environment: Environment) -> Operator:
         readers = [OutputReader(o, o.read.open(environment), environment) for o in self.outputs]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -78,9 +78,9 @@ class TermExtraction(ComponentKind):
 class _TermExtractionOperator(Operator):
     def __init__(self, kind: TermExtraction, environment: Environment) -> None:
         self._kind, self._note = kind, environment.note
-        excluded, self._read = (
-            _read_terms(kind.excluded, environment) if kind.excluded else ((), "")
-        )
+        excluded: Sequence[str] | pa.ChunkedArray = ()
+        if kind.excluded:
+            excluded, self.reference_name = _read_terms(kind.excluded, environment)
         self._counter = TermExtractor(
             kind.kind,
             "tfidf" if kind.is_tfidf else "frequency",
@@ -104,9 +104,6 @@ class _TermExtractionOperator(Operator):
                 raise InputError(f"it found {problem}", code="term-too-long")
             self._note(f'"{kind.name}" left out {problem}')
         yield kind.output, without_origin(kept.rename_columns([key(kind.term), key(kind.score)]))
-
-    def facts(self) -> dict[str, Any]:
-        return {"read": self._read} if self._read else {}
 
 
 @dataclass(frozen=True)
@@ -150,7 +147,7 @@ class TermLookup(ComponentKind):
 class _TermLookupOperator(Operator):
     def __init__(self, kind: TermLookup, environment: Environment) -> None:
         self._kind = kind
-        terms, self._read = _read_terms(kind.terms, environment)
+        terms, self.reference_name = _read_terms(kind.terms, environment)
         self._lookup = lookup.TermLookup(terms, kind.is_case_sensitive)
 
     def push(self, port: Port, rows: pa.Table) -> Emitted:
@@ -160,9 +157,6 @@ class _TermLookupOperator(Operator):
             passed = passed.append_column(key(kind.term), found["Term"])
             counts = found["Frequency"].cast("int32")
             yield kind.output, passed.append_column(key(kind.frequency), counts)
-
-    def facts(self) -> dict[str, Any]:
-        return {"read": self._read}
 
 
 def _searched_column(saved: SavedComponent, candidates: Sequence[Column]) -> Column:

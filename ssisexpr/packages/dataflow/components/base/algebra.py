@@ -25,7 +25,7 @@ class ColumnValue(NamedTuple):
 ColumnValues = Mapping[Column, ColumnValue]
 
 
-class Key(NamedTuple):
+class SortKey(NamedTuple):
     column: Column
     descending: bool
     flags: int  # ComparisonFlags
@@ -70,7 +70,7 @@ class MergeJoin(NamedTuple):
     output: Port
     how: str  # "inner", "left" or "full"
     nulls_equal: bool
-    keys: Mapping[Port, Sequence[Key]]  # of the left input, then of the right
+    keys: Mapping[Port, Sequence[SortKey]]  # of the left input, then of the right
     values: Mapping[Port, ColumnValues]
 
 
@@ -89,7 +89,7 @@ class Aggregate(NamedTuple):
 
 class Sort(NamedTuple):
     output: Port
-    keys: Sequence[Key]
+    keys: Sequence[SortKey]
     removes_duplicates: bool
     values: ColumnValues
 

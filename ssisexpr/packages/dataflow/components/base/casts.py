@@ -88,6 +88,12 @@ def supplied(
     return prepare, reader or text_reader(name, wanted, locale, exact=True)
 
 
+def read_strictly(values: ArrowValues, wanted: SsisType, locale: str | int | None) -> ArrowValues:
+    """The values as `supplied` reads them. One that would change raises EvaluationError."""
+    prepare, reader = supplied("value", values.type, wanted, locale)
+    return reader.evaluate({"value": prepare(values)})
+
+
 def _without_noise(floats: ArrowValues, scale: int) -> ArrowValues:
     """SQLite and Excel give 1.1 + 2.2 as a float. What lies past its 15th digit is no digit."""
     scaled = pc.multiply(floats, 10.0**scale)

@@ -8,9 +8,10 @@ import pyarrow as pa
 from .....expression import Expression
 from .....transforms import DataConversion
 from ....dtsx.flow_model import Column, Port
+from ....resources.environment import Environment
 from .algebra import ColumnValue
 from .casts import Preparation, unchanged
-from .kind import Operator
+from .kind import ComponentKind, Operator
 from .rows import Emitted, ErrorOutput, key, renamed, tracing
 
 
@@ -60,15 +61,23 @@ class ColumnConverter:
         return result.output, errors.select([*range(width), *range(errors.num_columns)[-3:]])
 
 
-class ConversionOperator(Operator):
-    """Each conversion makes a new column, or replaces one."""
+@dataclass(frozen=True)
+class ConversionKind(ComponentKind):
+    """A kind of component in which each conversion makes a new column, or replaces one."""
 
-    def __init__(
-        self, conversions: Mapping[Column, ColumnConversion], output: Port, errors: ErrorOutput
-    ) -> None:
-        self._output, self._errors = output, errors
-        self._convert = ColumnConverter(conversions.values())
-        self._keys = {each.name: key(column) for column, each in conversions.items()}
+    conversions: Mapping[Column, ColumnConversion]  # by the column that each makes or replaces
+    output: Port
+    errors: ErrorOutput
+
+    def start(self, environment: Environment) -> Operator:
+        return _ConversionOperator(self)
+
+
+class _ConversionOperator(Operator):
+    def __init__(self, kind: ConversionKind) -> None:
+        self._output, self._errors = kind.output, kind.errors
+        self._convert = ColumnConverter(kind.conversions.values())
+        self._keys = {each.name: key(column) for column, each in kind.conversions.items()}
 
     def push(self, port: Port, rows: pa.Table) -> Emitted:
         replaced = [name for name in self._keys.values() if name in rows.column_names]

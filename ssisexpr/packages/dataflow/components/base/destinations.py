@@ -1,7 +1,7 @@
 """Rows that leave the flow, under their mapped names, and those that wait for a database."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -80,7 +80,8 @@ class DestinationOperator(Operator):
         return super().push(port, rows)
 
     def facts(self) -> dict[str, Any]:
-        return {"wrote": self.sink.name} if self.sink.name else {}
+        wrote = {"wrote": self.sink.name} if self.sink.name else {}
+        return wrote | super().facts()
 
 
 class WaitingRows:
@@ -101,8 +102,9 @@ class WaitingRows:
         return pa.concat_tables(tables) if tables else None
 
 
-def refused_row(rows: pa.Table, row: int, error: Error, sent: pa.Table) -> EvaluationError:
+def refused_row(rows: pa.Table, refused: Mapping[int, Error], sent: pa.Table) -> EvaluationError:
     """The error for a row that a database refused, with the first of the values `sent` for it."""
+    [(row, error)] = refused.items()
     shown = sent.slice(row, 1).select(range(min(_SHOWN_COLUMNS, sent.num_columns)))
     values = {name: shown.column(at)[0].as_py() for at, name in enumerate(shown.column_names)}
     return failed_row(rows, row, error, _DATABASE_ERROR).amended(values=values)

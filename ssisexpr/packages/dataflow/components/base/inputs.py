@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -13,6 +12,7 @@ from .....transforms import Key
 from .....transforms.batches import Spool
 from .....transforms.keys import Comparison, check_flags
 from ....dtsx.flow_model import Column, Port
+from .algebra import SortKey
 from .description import Origin
 from .kind import Operator
 from .rows import (
@@ -28,20 +28,15 @@ from .rows import (
 from .saved import SavedComponent
 
 
-class SortKey(NamedTuple):
-    column: Column
-    descending: bool
-    flags: int  # ComparisonFlags
+def shown_key(of: SortKey) -> str:
+    flags = (each.name or "" for each in Comparison if each & of.flags)
+    comparison = " and ".join(flags).lower().replace("_", " ")
+    words = f"{of.column.name} descending" if of.descending else of.column.name
+    return f"{words} ({comparison})" if comparison else words
 
-    def __str__(self) -> str:
-        flags = (each.name or "" for each in Comparison if each & self.flags)
-        comparison = " and ".join(flags).lower().replace("_", " ")
-        words = f"{self.column.name} descending" if self.descending else self.column.name
-        return f"{words} ({comparison})" if comparison else words
 
-    @property
-    def key(self) -> Key:
-        return Key(key(self.column), self.descending, self.flags)
+def transform_keys(keys: Iterable[SortKey]) -> list[Key]:
+    return [Key(key(each.column), each.descending, each.flags) for each in keys]
 
 
 def sort_keys(positioned: Iterable[tuple[Column, int, int]]) -> tuple[SortKey, ...]:
@@ -86,8 +81,9 @@ class InputMapping:
     @property
     def origins(self) -> dict[Column, Origin]:
         sources: dict[Column, list[Column]] = {column: [] for column in self.output.columns}
-        for copy in (copy for copies in self.copies.values() for copy in copies):
-            sources[copy.target].append(copy.source)
+        for copies in self.copies.values():
+            for copy in copies:
+                sources[copy.target].append(copy.source)
         return {
             column: Origin(tuple(of), nulls="possible" if len(of) < len(self.copies) else "as read")
             for column, of in sources.items()

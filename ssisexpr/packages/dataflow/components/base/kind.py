@@ -19,6 +19,7 @@ class Operator:
     """One run of a component, with all of that run's state. This one passes its rows on."""
 
     ignored = 0  # the rows that its database did not take, and that its disposition ignores
+    reference_name = ""  # of the file or table that it read its reference rows from
 
     def __init__(self, outputs: Sequence[Port] = ()) -> None:
         self._passes_to = outputs
@@ -48,7 +49,8 @@ class Operator:
 
     def facts(self) -> dict[str, Any]:
         """What the report says of this run. `read` and `wrote` name a file or a table."""
-        return {}
+        facts = {"read": self.reference_name, "rows that failed": self.ignored}
+        return {name: value for name, value in facts.items() if value}
 
 
 class ComponentKind(ABC):

@@ -156,10 +156,6 @@ class SavedComponent:
         """How to fill output columns that each name their source in a property."""
         return tuple(self.copy(self.named_by(column, setting)[1], column) for column in columns)
 
-    def error_column(self, column: Column) -> int:
-        """What ErrorColumn holds for a row that fails in `column`."""
-        return self.flow.column_numbers.get(column.lineage, 0)
-
     # Expressions
 
     def formula(self, part: FlowObject) -> Formula:
@@ -169,9 +165,8 @@ class SavedComponent:
         text, masker = None, self.package.masker
         for name in ("Expression", "FriendlyExpression"):
             path = f"{location.names[-1]}.{name}"
-            if (
-                value := self.variables.property_of(self.component, path, location.stored)
-            ).is_computed:
+            value = self.variables.property_of(self.component, path, location.stored)
+            if value.is_computed:
                 self._need(value)
                 text = value.text
         analysis = self.variables.analyse(location, text)

@@ -26,8 +26,8 @@ from ....resources.datasets.dataset import Dataset
 from ....resources.datasets.memory import FrameSource
 from ....resources.environment import Environment
 from ....variables.references import lineages_in
-from .algebra import ColumnValue, Scan
-from .casts import TEXT, TEXTS, ArrowValues, Preparation, cast, converted, supplied
+from .algebra import ColumnValue, ColumnValues, Scan
+from .casts import TEXT, TEXTS, ArrowValues, Preparation, cast, converted, read_strictly, supplied
 from .conversion_operator import ColumnConversion
 from .description import Description, Origin, Read
 from .kind import Operator
@@ -100,7 +100,7 @@ def outputs_in_use(saved: SavedComponent) -> Sequence[Port]:
     return [port for port in saved.outputs if len(saved.outputs) == 1 or saved.flow.is_joined(port)]
 
 
-def describe_source(outputs: Sequence[SourceOutput]) -> Description:
+def describe_source(outputs: Sequence[SourceOutput], retyped: ColumnValues) -> Description:
     origins: dict[Column, Origin] = {}
     for output in outputs:
         port = output.port
@@ -110,7 +110,7 @@ def describe_source(outputs: Sequence[SourceOutput]) -> Description:
         for column in error_columns:
             if not column.special:
                 origins[column] = named.get(column.name, Origin(how="the row that failed"))
-    scan = Scan({output.port: output.read.name for output in outputs}, {})
+    scan = Scan({output.port: output.read.name for output in outputs}, retyped)
     return Description(origins, reads=tuple(output.read for output in outputs), operation=scan)
 
 
@@ -189,9 +189,8 @@ class OutputReader:
         return cut
 
     def rows(self) -> Iterator[tuple[Port, pa.Table]]:
-        flow, source = self.environment.task.flow, self.source
-        assert flow
-        numbers = {name: flow.column_numbers[c.lineage] for name, c in self.columns.items()}
+        source = self.source
+        numbers = {name: column.number for name, column in self.columns.items()}
         convert = DataConversion(self.readers, lineage_ids=numbers, **dispositions(self.columns))
         keys = {name: key(column) for name, column in self.columns.items()}
         outside = {name: self.output.port.outside(c).name for name, c in self.columns.items()}
@@ -291,16 +290,12 @@ def read_typed(
     source: Source, wanted: Mapping[str, SsisType], reader: str, locale: str | int | None
 ) -> pa.Table:
     """Some columns of all the rows, each read strictly as a type."""
-    readers: dict[str, Any] = {}
-    for name, ssis_type in wanted.items():
-        found = column_for([name], source, reader)
-        kind = source.schema.field(found).type
-        readers[name] = (found, *supplied("value", kind, ssis_type, locale))
+    source_names = {name: column_for([name], source, reader) for name in wanted}
     pieces: dict[str, list[pa.Array]] = {name: [] for name in wanted}
     for batch in chain(source.batches(), [pa.RecordBatch.from_pylist([], source.schema)]):
-        for name, (found, prepare, convert) in readers.items():
+        for name, found in source_names.items():
             try:
-                pieces[name].append(whole(convert.evaluate({"value": prepare(batch[found])})))
+                pieces[name].append(whole(read_strictly(batch[found], wanted[name], locale)))
             except EvaluationError as error:
                 values = {found: batch[found][error.row].as_py()}
                 raise error.amended(place=source.place(error.row), values=values, row=-1) from None
