@@ -3,4 +3,4 @@
 from .dialect import DIALECTS, Dialect, find_dialect
 from .walk import CheckedExpression, Translation, to_sql
 
-__all__ = ["DIALECTS", "Dialect", "Source", "Translation", "find_dialect", "to_sql"]
+__all__ = ["DIALECTS", "CheckedExpression", "Dialect", "Translation", "find_dialect", "to_sql"]

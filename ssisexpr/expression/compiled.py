@@ -17,8 +17,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from ..checker.explanation import Explanation
-    from ..connectors.source import Source
-    from ..dialects import Translation
+    from ..dialects import CheckedExpression, Translation
     from ..engine.outcome import Outcome
 
 
@@ -169,12 +168,12 @@ class Expression(engine.RowProgram):
             self._for_sql(), find_dialect(dialect), guarded=guarded, parameters=parameters
         )
 
-    def _for_sql(self) -> Source:
-        from ..connectors.source import Source
+    def _for_sql(self) -> CheckedExpression:
+        from ..dialects import CheckedExpression
 
         settings = self._program.settings
         fold = partial(engine.evaluate_static, settings=settings, source=self.source)
-        return Source(
+        return CheckedExpression(
             self.source, self.checked.tree, fold, settings.locale, settings.now, self.variables
         )
 

@@ -149,6 +149,8 @@ def task_record(outline: Outline, task: Task, into: Iterable[Constraint]) -> Rec
     after = sorted((_constraint_record(package, link) for link in into), key=str)
     of_loop = expressions_of(package, task.enumerator) if task.enumerator else {}
     needs_all = all(link.needs_all for link in into)
+    # These already show what they assign.
+    is_explained = described.statements or described.expressions or task.flow or task.enumerator
     record = {
         "name": task.name,
         "kind": step.title,
@@ -160,7 +162,7 @@ def task_record(outline: Outline, task: Task, into: Iterable[Constraint]) -> Rec
         "needs": len(after) > 1 and ("all" if needs_all else "any"),
         "settings": settings,
         "reads_variables": list(described.uses) if described.needs_replacement else None,
-        "sets_variables": list(described.assigns) if described.needs_replacement else None,
+        "sets_variables": list(described.assigns) if not is_explained else None,
         "sql": "\n".join(statements),
         "code": described.code and described.code.source.strip(),
         "expressions": expressions_of(package, task) | of_loop,

@@ -64,14 +64,14 @@ class FlowTracer:
             self.outputs[output] = Rows(values, rows)
         if described.write and not described.write.is_idle:
             self._write(node, described.write, place, arriving, rows)
-        elif described.needs_replacement:
+        elif described.counts_rows:
+            count = Vertex("", place, "the number of rows", conditions=[rows] if rows else [])
+            self._tracer.assign(described.assigns, self._task, count)
+        else:
             listed = [value for each in arriving for value in each.values.values()]
             gap = f'the code of "{place.component}" sets it'
             value = Vertex("", place, conditions=listed, gap=gap)
             self._tracer.assign(described.assigns, self._task, value)
-        else:
-            count = Vertex("", place, "the number of rows", conditions=[rows] if rows else [])
-            self._tracer.assign(described.assigns, self._task, count)
 
     def _unreadable(
         self, node: PlanNode, place: Place, arriving: list[Rows]

@@ -73,18 +73,22 @@ class Tracer:
     def task(self, task: Task, described: TaskDescription) -> None:
         """Any but a data flow."""
         place = self.place(task)
+        traced: list[str] = []  # the variables whose values can be followed
         for location in described.expressions:
             if target := self.outline.variables.analyse(location).target:
                 self.variable(target).inputs.append(value := Vertex(target.name, place))
                 self._computed.append((location, value))
+                traced.append(target.name)
         for statement in described.statements:
             self._statement(statement, task)
-        if described.needs_replacement:
+            traced += [name for _, name, is_output in statement.parameters if is_output]
+            traced += [name for _, name in statement.results]
+        if task.enumerator and not described.needs_replacement:
+            self._loop(task, described)
+        elif others := [name for name in described.assigns if name not in traced]:
             gap = f'the code of "{task.name}" sets it'
             inputs = self.variables(described.uses, task)
-            self.assign(described.assigns, task, Vertex("", place, inputs=inputs, gap=gap))
-        elif task.enumerator:
-            self._loop(task, described)
+            self.assign(others, task, Vertex("", place, inputs=inputs, gap=gap))
         for source, written in zip(described.reads, described.writes, strict=False):
             file = self.naming.store(source, task, task.name, is_read=True)
             table = self.naming.store(written, task, task.name, is_read=False)

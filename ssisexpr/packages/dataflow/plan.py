@@ -133,7 +133,7 @@ def plan_flow(
 
 
 def _node(saved: SavedComponent, has_replacement: bool) -> PlanNode:
-    kind, description = None, Description()
+    kind, description = None, Description(assigns=saved.possible_assignments)
     try:
         kind = kind_for(saved.component, saved.flow, has_replacement=has_replacement).read(saved)
         description = kind.describe()

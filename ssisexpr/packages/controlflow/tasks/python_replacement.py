@@ -40,13 +40,10 @@ class PythonReplacement(TaskKind):
         shown = {word: saved.value(*names).shown for word, names in _SHOWN.items()}
         uses = [*own("ReadOnlyVariables", "").split(","), own("StandardInputVariable", "")]
         uses += [own(path, "") for flag, path in _PATH_VARIABLES.items() if own(flag) == "True"]
-        elements = saved.task.data.walk() if saved.task.data else ()
-        assigns = [n for e in elements for n in e.plain().get("ReadWriteVariables", "").split(",")]
-        assigns += [own("StandardOutputVariable", ""), own("StandardErrorVariable", "")]
         return cls(
             {word: text for word, text in shown.items() if text},
             saved.known_variables(uses),
-            saved.known_variables(assigns),
+            possible_assignments(saved),
             _code(saved),
         )
 
@@ -66,6 +63,20 @@ class PythonReplacement(TaskKind):
         variables = TaskVariables(environment.variables, task)
         call(function, ReplacementContext(task.name, task.place, variables))
         return TaskOutcome()
+
+
+def possible_assignments(saved: SavedTask) -> tuple[str, ...]:
+    """The variables that a task may set, where its own kind cannot say."""
+    names = [saved.saved.get(f"Standard{stream}Variable", "") for stream in ("Output", "Error")]
+    for element in saved.task.data.walk() if saved.task.data else ():
+        settings = element.plain()
+        names += settings.get("ReadWriteVariables", "").split(",")
+        if (
+            element.name == "ResultBinding"
+            or settings.get("ParameterDirection", "Input") != "Input"
+        ):
+            names.append(settings.get("DtsVariableName", ""))
+    return saved.known_variables(names)
 
 
 def _code(saved: SavedTask) -> ScriptCode | None:

@@ -14,6 +14,7 @@ from .base.controls import ExecutionSettings
 from .base.description import TaskDescription
 from .base.kind import ContainerKind, ExecutableKind
 from .base.saved import SavedTask
+from .python_replacement import possible_assignments
 from .registry import kind_for
 
 # Properties that change no result here, whatever an expression makes them
@@ -65,12 +66,13 @@ def read_step(
     saved = SavedTask(variables, task, has_replacement)
     controls = ExecutionSettings.read(saved)
     is_replaced = task.parent is not None and bool(has_replacement(task.place))
-    kind, description = None, TaskDescription()
+    kind = None
     try:
         kind = kind_for(task, has_replacement=is_replaced).read(saved)
         description = kind.describe()
     except Error as error:
         saved.refusals.append(error)
+        description = TaskDescription(assigns=possible_assignments(saved))
     if kind and not description.needs_replacement:
         _refuse_other_expressions(saved)
     saved.refusals += [v.problem for v in saved.needed if isinstance(v.problem, CompileError)]

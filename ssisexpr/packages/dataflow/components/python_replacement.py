@@ -42,7 +42,6 @@ class PythonReplacement(ComponentKind):
         inputs = {port: tuple(saved.reaching(port)) for port in saved.inputs}
         by_id = {port.id: columns for port, columns in inputs.items()}
         used = [(saved.arriving(port, c), c) for port in saved.inputs for c in port.columns]
-        names = saved.component.properties.get("readwritevariables", "").split(",")
         return cls(
             saved.name,
             f"{saved.task.place}/{saved.name}",
@@ -50,7 +49,7 @@ class PythonReplacement(ComponentKind):
             {output: by_id.get(output.synchronous_with, ()) for output in saved.outputs},
             tuple(column for column, _ in used),
             tuple(column for column, own in used if own.writable),
-            tuple(name.strip() for name in names if name.strip()),
+            saved.possible_assignments,
         )
 
     @property

@@ -30,7 +30,9 @@ class RowCount(ComponentKind):
 
     def describe(self) -> Description:
         settings = {"variable": self.variable}
-        return Description(assigns=(self.variable,), settings=settings, copies_rows=True)
+        return Description(
+            assigns=(self.variable,), counts_rows=True, settings=settings, copies_rows=True
+        )
 
     def start(self, environment: Environment) -> Operator:
         return _RowCountOperator(self, environment)

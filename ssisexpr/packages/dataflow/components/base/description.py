@@ -132,6 +132,7 @@ class Description:
     reads: tuple[Read, ...] = ()
     write: Write | None = None
     assigns: tuple[str, ...] = ()  # variables, when the flow ends
+    counts_rows: bool = False  # whether what it assigns is the number of its rows
     settings: Mapping[str, str] = field(default_factory=dict)  # in users' words, secrets masked
     copies_rows: bool = False  # no row is lost where one of its outputs leads nowhere
     needs_replacement: bool = False

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from .....dtypes import SsisType
 from .....dtypes.arrow import exact_arrow
-from .....errors import Error, EvaluationError, Span, UnsupportedError
+from .....errors import Error, ErrorLevel, EvaluationError, Span, UnsupportedError
 from .....expression import Expression
 from .....faults import Fault
 from ....dtsx.flow_model import Column, FlowObject, Port
@@ -96,7 +96,7 @@ def failed_row(rows: pa.Table, row: int, error: Error, code: int) -> EvaluationE
         row=-1 if origin is None else origin,
         ssis_code=code,
         hint=error.hint,
-    )
+    ).amended(level=ErrorLevel.RUN if error.level is ErrorLevel.RUN else ErrorLevel.ROW)
 
 
 @dataclass(frozen=True)

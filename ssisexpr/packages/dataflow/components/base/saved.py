@@ -78,6 +78,15 @@ class SavedComponent:
         """The value of the variable of a name or an id."""
         return self.variables.named(name.strip(), self.task)
 
+    @property
+    def possible_assignments(self) -> tuple[str, ...]:
+        """The variables that it may set, where its own kind cannot say."""
+        saved = (
+            self.component.properties.get(name, "")
+            for name in ("variablename", "readwritevariables")
+        )
+        return tuple(filter(None, map(str.strip, ",".join(saved).split(","))))
+
     def connection(self, role: str | None = None) -> ConnectionManager | None:
         """The connection manager that it uses in a role, or else its first."""
         uses = [use for use in self.component.connections if use.id or use.name]
