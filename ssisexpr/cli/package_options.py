@@ -52,9 +52,11 @@ loader_options = gathered(
 )
 
 
-def _refuse_passwords(ctx: click.Context, param: click.Parameter, given: Any) -> Any:
+def _check_paths(ctx: click.Context, param: click.Parameter, given: Any) -> Any:
     """A report names each file that cannot be read, and this one would be a password."""
     for path in [given] if isinstance(given, str) else given:
+        if not path:  # as an unset shell variable gives; it would mean the whole current folder
+            raise click.BadParameter("it is empty")
         is_there = os.path.exists(path.partition("#")[0]) or os.path.exists(path)
         if not is_there and without_passwords(path, is_message=True) != path:
             raise click.BadParameter("it names no file, and seems to hold a password")
@@ -62,9 +64,7 @@ def _refuse_passwords(ctx: click.Context, param: click.Parameter, given: Any) ->
 
 
 def packages_argument(name: str, metavar: str, nargs: int = -1) -> Callable[[Command], Command]:
-    return click.argument(
-        name, metavar=metavar, nargs=nargs, required=True, callback=_refuse_passwords
-    )
+    return click.argument(name, metavar=metavar, nargs=nargs, required=True, callback=_check_paths)
 
 
 paths_argument = packages_argument("paths", "PATH...")

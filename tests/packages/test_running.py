@@ -357,3 +357,8 @@ def test_one_flow_can_leave_a_column_unchecked(here, package):
     given = "--expect=Out=" + str(here.write("was.csv", "A,B\n1,9\n"))
     here.run(package, given, In="A,B\n1,2\n", status=1)
     assert "matches" in here.run(package, given, "--unchecked=B", In="A,B\n1,2\n").stdout
+
+
+def test_an_empty_path_does_not_mean_the_current_folder(here, package):
+    here.write("P.dtsx", package)
+    assert "it is empty" in here.call("run", "", "--dry-run", status=2).stderr

@@ -87,14 +87,11 @@ class RunOptions:
             message = f"{Option('best_fit', True)} has no effect on a database that is open"
             raise UsageError(message, code="unused-option", hint="give it to ssisexpr.Database")
         if self.unchecked and not self.expect:
-            raise UsageError(
-                f"{Option('unchecked')} has no effect without {Option('expect')}",
-                code="unused-option",
-            )
+            message = f"{Option('unchecked')} has no effect without {Option('expect')}"
+            raise UsageError(message, code="unused-option")
         if self.timeout is not None and not 0 < self.timeout < 1e9:
-            raise UsageError(
-                f"{Option('timeout')} takes a number of seconds above 0", code="bad-option"
-            )
+            message = f"{Option('timeout')} takes a number of seconds above 0"
+            raise UsageError(message, code="bad-option")
 
     @property
     def inputs(self) -> list[Address]:
@@ -126,7 +123,7 @@ class RunOptions:
         for each in self.init.items() if isinstance(self.init, Mapping) else self.init:
             if isinstance(each, str) and "=" in each and not os.path.exists(each):
                 each = each.partition("=")[::2]
-            database, file = each if isinstance(each, tuple) else ("master", each)
+            database, file = each if isinstance(each, tuple | list) else ("master", each)
             scripts.append((database, Path(file)))
         return scripts
 

@@ -100,12 +100,11 @@ class DataPreflight:
         except Error as error:
             if error.level is not ErrorLevel.RUN:
                 return
-            ways = filter(None, (Option("sources", {read.name: INPUT}), error.option))
-            hint = "give " + ", or ".join(map(str, ways))
-            need = error.converted(UsageError, code="missing-rows", hint=hint)
-            self._add(
-                checked.place, error if error.code in ("two-servers", "unsafe-query") else need
-            )
+            if error.code not in ("two-servers", "unsafe-query"):
+                ways = filter(None, (Option("sources", {read.name: INPUT}), error.option))
+                hint = "give " + ", or ".join(map(str, ways))
+                error = error.converted(UsageError, code="missing-rows", hint=hint)
+            self._add(checked.place, error)
 
     def _statement(self, checked: PreflightTask, statement: SqlStatement) -> None:
         sql = statement.sql
