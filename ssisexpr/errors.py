@@ -108,7 +108,6 @@ class Error(Exception):
     """
 
     level = ErrorLevel.TASK
-    place: str | None = None
 
     def __init__(
         self,

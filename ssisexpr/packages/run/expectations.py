@@ -71,7 +71,7 @@ class Expectations:
         The run leaves those `tables` and `files`, and unless they are complete it may leave more.
         """
         for name, given in self._options.expect.items():
-            if isinstance(given, str | os.PathLike):
+            if is_input(given):
                 address = Address.parse(given)
                 if address.kind != "database" and not os.path.isfile(address.location):
                     message = f"{Option('expect')} names {address}, which does not exist"

@@ -79,5 +79,5 @@ def _in_words(wanted: Any) -> str:
         return f"a mapping by name{values}"
     if kind in (abc.Collection, abc.Sequence):
         return f"a list, whose items are each {_in_words(inner[0])}"
-    nouns = {"PathLike": "a path", "tuple": "a pair", "Callable": "a function"}
+    nouns = {"PathLike": "a path", "tuple": "a pair"}
     return _WORDS.get(kind) or nouns.get(kind.__name__, f"a {kind.__name__}")

@@ -148,8 +148,10 @@ def _caveats(plan: Plan, variables: Variables) -> Iterator[str]:
             yield f'an expression disables "{around.name}", so SSIS would not run this flow'
         if around.kind.endswith("Loop"):
             yield f'the {title_of(around.kind)} "{around.name}" was not run, so the flow ran once'
-    steps = (read_step(Variables(package), each) for each in tasks if variables.used)
-    setters = assigning_tasks(package, steps)
+    setters = {}
+    if variables.used:
+        fresh = Variables(package)
+        setters = assigning_tasks(package, (read_step(fresh, each) for each in tasks))
     for variable in sorted(variables.used, key=lambda variable: variable.name):
         for setter in setters.get(variable, [])[:1]:
             yield (

@@ -19,6 +19,7 @@ from ....connectors.sql.reader import read_database, read_result
 from ....connectors.sql.types import ssis_type_of
 from ....connectors.sql.writer import TableSink
 from ....dtypes import SsisType
+from ....dtypes.promotion import MAX_WSTR_LENGTH
 from ....dtypes.python_times import python_values
 from ....dtypes.types import T
 from ....errors import Error, InputError, LimitError, RowError, UnsupportedError
@@ -321,9 +322,6 @@ def _refuse_outputs(arguments: Sequence[SqlArgument]) -> None:
         raise UnsupportedError("an output parameter is followed only on the embedded database")
 
 
-_LONGEST_UNICODE = 4000
-
-
 def column_types(database: Database, address: Address) -> TableTypes | None:
     if not (table := database.find_table(str(address.part))).exists:
         return None
@@ -331,9 +329,7 @@ def column_types(database: Database, address: Address) -> TableTypes | None:
     for column in database.server.columns(table):
         if isinstance(column.type, sa.String):
             length = column.type.length or 0
-            types[column.name] = SsisType(
-                T.WSTR, length if 0 < length <= _LONGEST_UNICODE else None
-            )
+            types[column.name] = SsisType(T.WSTR, length if 0 < length <= MAX_WSTR_LENGTH else None)
         elif found := ssis_type_of(column.type, database.server.most_second_digits):
             types[column.name] = found
     return TableTypes(types)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -104,7 +103,7 @@ class TableSeeder:
                 return defined.get(find_column(header, defined) or "")
             return Field(header, of) if (of := server.saved_type(name, header)) else None
 
-        if isinstance(given, str | os.PathLike):
+        if is_input(given):
             source = open_table_rows(Address.parse(given), column_of, self._reading, self._note)
         else:
             source = open_rows(given, spelling, self._reading, self._note)

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from .....connectors import find_column
 from .....dtypes import SsisType
+from .....dtypes.promotion import MAX_WSTR_LENGTH
 from .....dtypes.types import STRINGS, TEMPORALS, T
 from .....errors import UnsupportedError
 from .....expression import Expression
@@ -13,7 +14,6 @@ from ....resources.databases.sessions import TableTypes
 from .casts import TEXT, TEXTS, ArrowValues, Preparation, cast, converted
 
 _UNICODE = (T.WSTR, T.NTEXT)
-_LONGEST_UNICODE = 4000
 _DATE_AS_TEXT = SsisType(T.WSTR, 10)
 
 
@@ -81,7 +81,7 @@ def conversion_steps(
         longest = target.length if target.id in STRINGS else None
         if not longest or (own.length or 1 << 30) <= longest:
             return None
-        limit = SsisType(T.WSTR, longest) if longest <= _LONGEST_UNICODE else target
+        limit = SsisType(T.WSTR, longest) if longest <= MAX_WSTR_LENGTH else target
         return partial(_without_surplus_spaces, longest), cast(name, TEXT, limit, "en-US")
     before = TEXT if own.id in TEXTS else own
     after = TEXT if target.id in TEXTS - STRINGS else target
