@@ -41,7 +41,8 @@ def profile():
 
 
 def answer(choice):
-    text, count = re.subn(rf"# (['\"].*{re.escape(choice)}['\"],)", r"\1", PROFILE.read_text())
+    line = rf"# (['\"].*{re.escape(choice)}(?:@\w+)?['\"],)"
+    text, count = re.subn(line, r"\1", PROFILE.read_text())
     assert count == 1
     PROFILE.write_text(text)
 
@@ -165,8 +166,21 @@ def test_a_worksheet_is_taken_without_its_stray_statements(here):
     lines = [BONUS, "INSERT Bonus VALUES (1)", "TRUNCATE TABLE Bonus", "DROP TABLE Bonus", BOX]
     here.write("p/all.txt", "\n".join([*lines, "UPDATE Box SET A = ?", "SELECT * FROM Box", PACK]))
     set_up(here)
-    assert profile()["schema"] == ["Shop=all.txt#without:3-4,6,8"]
+    [entry] = profile()["schema"]
+    assert entry.startswith("Shop=all.txt#without:3-4,6,8@")
     assert loaded(here) == [1]
+
+
+def test_an_edit_that_moves_the_omitted_lines_is_refused(here):
+    step(here, "Pack", PACK)
+    lines = [BOX, BONUS, "INSERT Bonus VALUES (1)", "INSERT Bonus VALUES (2)", "DROP TABLE Bonus"]
+    here.write("p/all.sql", "\n".join(lines))
+    set_up(here)
+    here.write("p/all.sql", "\r\n".join([*lines, "-- The end."]))
+    assert loaded(here) == [1, 2]
+    here.write("p/all.sql", "\n".join(["-- The shop.", *lines[:-1]]))
+    with pytest.raises(ssisexpr.InputError, match="has changed in the lines that are to be left"):
+        ssisexpr.execute(profile="p/ssisexpr.toml")
 
 
 def test_a_statement_that_fails_is_left_out_only_when_asked(here):
@@ -409,7 +423,8 @@ def test_a_script_does_not_do_the_packages_load_beforehand(here):
     step(here, "Pack", PACK)
     lines = [BOX, BONUS, "INSERT Bonus VALUES (1)", "INSERT INTO Box (A) SELECT * FROM Bonus"]
     here.write("p/db.sql", "\n".join(lines))
-    assert questions(here)[0][1] == ["Shop=db.sql#without:4", "Shop=db.sql"]
+    choices = [each.partition("@")[0] for each in questions(here)[0][1]]
+    assert choices == ["Shop=db.sql#without:4", "Shop=db.sql"]
     answer("without:4")
     assert loaded(here) == [1]
 

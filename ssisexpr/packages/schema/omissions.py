@@ -1,14 +1,19 @@
-"""`FILE.sql#without:3,10-14`: a script less some of its lines, with no change to the file."""
+"""`FILE.sql#without:3,10-14@SUM`: a script less some of its lines, with no change to the file.
+
+SUM is a checksum of those lines, so that an edit which moves them cannot leave out others.
+"""
 
 from __future__ import annotations
 
 import os
 import re
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
 from ...errors import InputError
 from ...tsql.deployment.sqlcmd import Script
+from ...tsql.scripts import read_script
 
 Lines = tuple[tuple[int, int], ...]
 """The first and the last line of each range."""
@@ -22,17 +27,32 @@ def split_omissions(path: Path) -> tuple[Path, Lines]:
     file, mark, listed = str(path).rpartition(_MARK)
     if not mark or os.path.exists(path):
         return path, ()
+    listed, has_checksum, checksum = listed.partition("@")
     found = [_RANGE.fullmatch(each) for each in listed.split(",")]
     lines = tuple((int(each[1]), int(each[2] or each[1])) for each in found if each)
     is_script = not os.path.isdir(file) and not file.lower().endswith(".sqlproj")
     if len(lines) < len(found) or any(first > last for first, last in lines) or not is_script:
         message = f"{path} does not name one script and its lines"
         raise InputError(message, code="bad-schema", hint=f"write FILE.sql{_MARK}3,10-14")
+    if has_checksum and checksum != _checksum(Path(file), lines):
+        message = f"{file} has changed in the lines that are to be left out: {listed}"
+        hint = f"run `ssisexpr setup` again, or correct the numbers and remove @{checksum}"
+        raise InputError(message, code="bad-schema", hint=hint)
     return Path(file), lines
 
 
 def with_omissions(file: Path, lines: Lines) -> Path:
-    return file.with_name(f"{file.name}{_MARK}{spelt(lines)}") if lines else file
+    if not lines:
+        return file
+    return file.with_name(f"{file.name}{_MARK}{spelt(lines)}@{_checksum(file, lines)}")
+
+
+def _checksum(file: Path, lines: Lines) -> str:
+    """Line ends do not count, since git may change them."""
+    texts = [line[1] for line in _LINE.finditer(read_script(file))]
+    omitted = (text for first, last in merged(lines) for text in texts[first - 1 : last])
+    checksum = zlib.crc32("\n".join(omitted).encode(errors="replace"))
+    return f"{checksum:08x}"
 
 
 def spelt(lines: Lines) -> str:
