@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ssisexpr import Database, Error, limits
+from ssisexpr import Database, Error, UnsupportedError, limits
 from ssisexpr.packages.schema.sources import read_schema
 
 from .loads import shop
@@ -15,8 +15,8 @@ from .task_builder import sql
 EGG = "CREATE TABLE dbo.Egg (A int)"
 
 
-def project(here, *items, head="", root=""):
-    text = f"{head}<Project {root}><ItemGroup>{''.join(items)}</ItemGroup></Project>"
+def project(here, *items, head="", root="", before=""):
+    text = f"{head}<Project {root}>{before}<ItemGroup>{''.join(items)}</ItemGroup></Project>"
     return here.write("db/Shop.sqlproj", text)
 
 
@@ -75,6 +75,79 @@ def test_a_project_that_leads_out_or_has_a_dtd_is_refused(here, item, head):
     here.write("egg.sql", EGG)
     with pytest.raises(Error, match=r"Shop\.sqlproj"):
         read_schema(project(here, item, head=head))
+
+
+BUILD = '<Build Include="Egg.sql"/>'
+DEBUG = "Condition=\"'$(Configuration)' == 'Debug'\""
+
+
+def properties(**given):
+    inside = "".join(f"<{name}>{value}</{name}>" for name, value in given.items())
+    return f"<PropertyGroup>{inside}</PropertyGroup>"
+
+
+@pytest.mark.parametrize(
+    ("before", "words"),
+    [
+        (f"<ItemGroup {DEBUG}>{BUILD}</ItemGroup>", "Build under a condition"),
+        (f'<ItemGroup><PostDeploy {DEBUG} Include="a.sql"/></ItemGroup>', "under a condition"),
+        (f"<PropertyGroup {DEBUG}><DefaultCollation/></PropertyGroup>", "under a condition"),
+        (f"<Choose><When {DEBUG}><ItemGroup>{BUILD}</ItemGroup></When></Choose>", "a Choose"),
+        ('<Import Project="$(SolutionDir)Shared.props"/>', r"import of .*Shared\.props"),
+        ('<ItemGroup><Build Include="$(Shared)\\*.sql"/></ItemGroup>', "a computed path"),
+        (properties(DefaultSchema="farm"), r"Egg\.sql, line 1: .*DefaultSchema"),
+        (properties(NumericRoundAbort=True), "NUMERIC_ROUNDABORT"),
+        (properties(Containment="Partial", TwoDigitYearCutoff=2030), "TwoDigitYearCutoff"),
+    ],
+)
+def test_a_projects_setting_that_is_not_followed_is_refused(here, before, words):
+    here.write("db/Egg.sql", "CREATE TABLE Egg (A int)")
+    with pytest.raises(UnsupportedError, match=words):
+        eggs(project(here, BUILD, before=before))
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        f"<PropertyGroup {DEBUG}><OutputPath>bin</OutputPath></PropertyGroup>",
+        f'<ItemGroup {DEBUG}><None Include="Debug.publish.xml"/></ItemGroup>',
+        r'<Import Project="$(SQLDBExtensionsRefPath)\Microsoft.Data.Tools.Schema.targets"/>',
+        r'<Import Project="..\packages\Lint.1.0\build\Lint.targets"/>',
+        properties(DefaultSchema="farm", Containment="None", TwoDigitYearCutoff=2030),
+    ],
+)
+def test_a_projects_setting_that_changes_no_row_is_passed_over(here, before):
+    here.write("db/Egg.sql", f"{EGG}\nGO\nCREATE PROC dbo.Lay AS CREATE TABLE #Nest (A int)")
+    assert eggs(project(here, BUILD, before=before)) == []
+
+
+@pytest.mark.parametrize(
+    ("whole", "own", "is_off"),
+    [("True", "", False), ("False", "", True), ("False", "On", False), ("True", "Off", True)],
+)
+def test_a_file_has_its_own_ansi_nulls_or_else_the_projects(here, whole, own, is_off):
+    here.write("db/Egg.sql", f"{EGG}\nGO\nCREATE PROC Lay AS IF NULL = NULL INSERT Egg VALUES (1)")
+    here.write("db/After.sql", "EXEC Lay")
+    build = f'<Build Include="Egg.sql"><AnsiNulls>{own}</AnsiNulls></Build>'
+    file = project(
+        here, build, '<PostDeploy Include="After.sql"/>', before=properties(AnsiNulls=whole)
+    )
+    if is_off:
+        with pytest.raises(UnsupportedError, match="ANSI_NULLS OFF"):
+            eggs(file)
+    else:
+        assert eggs(file) == []
+
+
+def test_a_reference_to_a_project_of_the_same_database_gets_a_note(here):
+    other = "<DatabaseSqlCmdVariable>Farm</DatabaseSqlCmdVariable>"
+    file = project(
+        here,
+        r'<ProjectReference Include="..\Base\Base.sqlproj"/>',
+        f'<ProjectReference Include="Farm.sqlproj">{other}</ProjectReference>',
+    )
+    [note] = read_schema(file)[0].notes
+    assert "../Base/Base.sqlproj" in note
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,7 @@ class Script:
     notes: list[str] = field(default_factory=list)
     project: Path | None = None
     stage: int = 0  # -1 before its project's objects, and 1 after them
+    options: tuple[tuple[str, str], ...] = ()  # the SET options that its project changes
 
     def locate(self, line: int) -> tuple[Path, int]:
         at = bisect_right(self.origins, line, key=lambda origin: origin[0])

@@ -61,7 +61,7 @@ class Step:
 def read_steps(script: Script) -> list[Step]:
     """Nothing runs, and nothing is raised: a batch that cannot be read is a step with an error."""
     steps: list[Step] = []
-    state, run = State(script.database), list[s.Statement]()
+    state, run = State(script.database, options=script.options), list[s.Statement]()
     dependence = Dependence()
     with deep_stack():
         try:

@@ -45,7 +45,9 @@ def deploy(
 ) -> Deployment:
     """All of it happens, or none. With `accepts`, what is changed is recorded and not refused."""
     store, record = server.store, Record.read(server.store)
-    digest = digest_of([(str(s.file), s.database, s.stage, digest_of(s.text)) for s in scripts])
+    digest = digest_of(
+        [(str(s.file), s.database, s.stage, *s.options, digest_of(s.text)) for s in scripts]
+    )
     if record.digest != digest or not _is_intact(store, record):
         steps = [step for script in scripts for step in read_steps(script)]
         create_altered_modules(steps)
