@@ -10,7 +10,7 @@ from itertools import takewhile
 from ...errors import SqlError, show
 from .. import types
 from ..functions.collation import is_known
-from ..physical import cast, failure, slot
+from ..physical import cast, failure, refusal, slot
 from ..problems import unsupported
 from ..schema import fold
 from ..syntax import tree
@@ -208,8 +208,8 @@ def _collate(operand: TypedSql, name: str, scope: BindScope) -> TypedSql:
 def condition(node: tree.Node, scope: BindScope) -> str:
     match node:
         case tree.Comparison(operator, left, right):
-            _check_null_comparison(operator, (left, right), scope)
-            return comparing.compare(operator, value(left, scope), value(right, scope))
+            test = comparing.compare(operator, value(left, scope), value(right, scope))
+            return _under_ansi_nulls(test, operator, (left, right), scope)
         case tree.Logical(operator, operands):
             return f"({f' {operator} '.join([condition(each, scope) for each in operands])})"
         case tree.Not(operand):
@@ -217,8 +217,8 @@ def condition(node: tree.Node, scope: BindScope) -> str:
         case tree.IsNull(operand):
             return f"({value(operand, scope).sql} IS NULL)"
         case tree.InList(operand, items):
-            _check_null_comparison("=", (operand, *items), scope)
-            return _in_list(value(operand, scope), [value(item, scope) for item in items])
+            test = _in_list(value(operand, scope), [value(item, scope) for item in items])
+            return _under_ansi_nulls(test, "=", (operand, *items), scope)
         case tree.Like(operand, pattern, escape):
             escape_text = value(escape, scope) if escape else None
             return comparing.like(value(operand, scope), value(pattern, scope), escape_text)
@@ -239,11 +239,22 @@ def _updated(name: str, scope: BindScope) -> str:
     return slot(f"updated {column.id}")
 
 
-def _check_null_comparison(operator: str, operands: Sequence[tree.Node], scope: BindScope) -> None:
+def _under_ansi_nulls(
+    test: str, operator: str, operands: Sequence[tree.Node], scope: BindScope
+) -> str:
+    """OFF changes only a comparison with NULL or a variable, so that is refused at a NULL."""
     if operator not in ("=", "<>") or scope.context.options["ANSI_NULLS"] == "ON":
-        return
-    if any(each == tree.NULL or isinstance(each, tree.Variable) for each in operands):
-        raise unsupported("comparing with NULL or a variable under SET ANSI_NULLS OFF")
+        return test
+    what = "comparing with NULL under ANSI_NULLS OFF, which a script or a database project sets,"
+    if tree.NULL in operands:
+        raise unsupported(what)
+    variables = [value(each, scope).sql for each in operands if isinstance(each, tree.Variable)]
+    if not variables:
+        return test
+    is_null = " OR ".join(
+        f"({each}) IS NULL" for each in (variables if operator == "=" else [test])
+    )
+    return f"(CASE WHEN {is_null} THEN {refusal(f'{what} is not supported')} ELSE {test} END)"
 
 
 def _in_list(operand: TypedSql, items: list[TypedSql]) -> str:

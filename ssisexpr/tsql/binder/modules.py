@@ -10,6 +10,7 @@ from itertools import count
 
 from ... import limits
 from ...errors import Error, SqlError, UnsupportedError, show
+from ...sqltext import tokens
 from ..functions import callbacks
 from ..physical import failure, is_random
 from ..problems import unsupported, within
@@ -17,6 +18,7 @@ from ..schema import Module, Use, fold
 from ..syntax import statements as s
 from ..syntax import tree
 from ..syntax.definitions import TableSpec
+from ..syntax.options import QUOTED_TEXT
 from ..syntax.texts import parse_routine
 from ..types import SqlType
 from . import expressions
@@ -180,8 +182,15 @@ def module_relation(
         raise within(error, str(module.name)) from None
 
 
+def refuse_quoted_text(module: Module) -> None:
+    may_have_some = "QUOTED_IDENTIFIER" in module.options and '"' in module.text
+    if may_have_some and any(each.kind == "quoted" for each in tokens.scan(module.text, "mssql")):
+        raise unsupported(QUOTED_TEXT)
+
+
 def _routine(module: Module) -> s.Routine:
     try:
+        refuse_quoted_text(module)
         routine = parse_routine(module.kind, module.text)
         check_body(routine)
     except Error as error:

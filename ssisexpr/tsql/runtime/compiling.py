@@ -15,7 +15,7 @@ from .. import types
 from ..binder import system_views
 from ..binder.callbacks import check_body
 from ..binder.context import Purpose
-from ..binder.modules import module_relation
+from ..binder.modules import module_relation, refuse_quoted_text
 from ..binder.targets import shape_of
 from ..binder.values import NULL
 from ..problems import within
@@ -158,6 +158,7 @@ def check_module(frame: Frame, module: Module) -> None:
 
 def module_problems(caller: Frame, module: Module) -> list[Error]:
     try:
+        refuse_quoted_text(module)
         routine = parse_routine(module.kind, module.text)
         with scopes.inner(caller, module) as frame:
             _declare(frame, module, routine)

@@ -12,6 +12,7 @@ from ..problems import placed, unsupported
 from ..schema import Module
 from ..syntax import definitions as ddl
 from ..syntax import statements as s
+from ..syntax.options import QUOTED_TEXT
 from . import table_variables, tables
 from .frame import Frame
 
@@ -66,7 +67,7 @@ def declare_all(frame: Frame, batch: s.Batch) -> None:
     frame.first_line = line = batch.line
     try:
         if batch.has_quoted_names and frame.options["QUOTED_IDENTIFIER"] == "OFF":
-            raise unsupported("text in double quotes, under SET QUOTED_IDENTIFIER OFF,")
+            raise unsupported(QUOTED_TEXT)
         for name, line in batch.undeclared.items():  # noqa: B007
             if name.startswith("?") and name not in frame.types:
                 raise SqlError(137, f"No value was given for the parameter {int(name[1:]) + 1}.")

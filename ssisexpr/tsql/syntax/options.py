@@ -19,6 +19,9 @@ FOLLOWED = {
     "DATEFORMAT": "MDY",
     "ISOLATION": "READ COMMITTED",
 }
+QUOTED_TEXT = (
+    "text in double quotes under QUOTED_IDENTIFIER OFF, which a script or a database project sets,"
+)
 _CHOICES = {"DATEFIRST": tuple("1234567"), "DATEFORMAT": ("MDY", "DMY", "YMD")}
 # These may be set to what they are already.
 _FIXED = {
