@@ -171,16 +171,17 @@ def test_a_worksheet_is_taken_without_its_stray_statements(here):
     assert loaded(here) == [1]
 
 
-def test_an_edit_that_moves_the_omitted_lines_is_refused(here):
+def test_an_edit_that_moves_or_extends_the_omitted_lines_is_refused(here):
     step(here, "Pack", PACK)
     lines = [BOX, BONUS, "INSERT Bonus VALUES (1)", "INSERT Bonus VALUES (2)", "DROP TABLE Bonus"]
     here.write("p/all.sql", "\n".join(lines))
     set_up(here)
     here.write("p/all.sql", "\r\n".join([*lines, "-- The end."]))
     assert loaded(here) == [1, 2]
-    here.write("p/all.sql", "\n".join(["-- The shop.", *lines[:-1]]))
-    with pytest.raises(ssisexpr.InputError, match="has changed in the lines that are to be left"):
-        ssisexpr.execute(profile="p/ssisexpr.toml")
+    for edited in ["-- The shop.", *lines], [*lines, "-- And:", ", Box"]:
+        here.write("p/all.sql", "\n".join(edited))
+        with pytest.raises(ssisexpr.InputError, match="has changed in or beside the lines"):
+            ssisexpr.execute(profile="p/ssisexpr.toml")
 
 
 def test_a_statement_that_fails_is_left_out_only_when_asked(here):

@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import os
 import re
-import zlib
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from pathlib import Path
 
 from ...errors import InputError
+from ...sqltext.tokens import scan
+from ...tsql.deployment.dependence import digest_of, spelling
 from ...tsql.deployment.sqlcmd import Script
 from ...tsql.scripts import read_script
 
@@ -35,8 +37,8 @@ def split_omissions(path: Path) -> tuple[Path, Lines]:
         message = f"{path} does not name one script and its lines"
         raise InputError(message, code="bad-schema", hint=f"write FILE.sql{_MARK}3,10-14")
     if has_checksum and checksum != _checksum(Path(file), lines):
-        message = f"{file} has changed in the lines that are to be left out: {listed}"
-        hint = f"run `ssisexpr setup` again, or correct the numbers and remove @{checksum}"
+        message = f"{file} has changed in or beside the lines that are to be left out: {listed}"
+        hint = f"correct the numbers and remove @{checksum}, or run setup again with a new -o"
         raise InputError(message, code="bad-schema", hint=hint)
     return Path(file), lines
 
@@ -48,11 +50,14 @@ def with_omissions(file: Path, lines: Lines) -> Path:
 
 
 def _checksum(file: Path, lines: Lines) -> str:
-    """Line ends do not count, since git may change them."""
-    texts = [line[1] for line in _LINE.finditer(read_script(file))]
-    omitted = (text for first, last in merged(lines) for text in texts[first - 1 : last])
-    checksum = zlib.crc32("\n".join(omitted).encode(errors="replace"))
-    return f"{checksum:08x}"
+    """It takes in a token on each side, which shows a statement that has grown."""
+    tokens = list(scan(read_script(file), "mssql"))
+    starts = [token.line for token in tokens]
+    found = (
+        tokens[max(bisect_left(starts, first) - 1, 0) : bisect_right(starts, last) + 1]
+        for first, last in merged(lines)
+    )
+    return digest_of(*map(spelling, found))[:8]
 
 
 def spelt(lines: Lines) -> str:
