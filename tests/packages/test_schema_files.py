@@ -53,7 +53,7 @@ def test_a_project_gives_its_files_variables_and_deployment_scripts(here, given)
         here,
         r'<PostDeploy Include="After.sql"/><Build Include="tables\egg.sql"/>',
         '<PreDeploy Include="Before.sql"/>',
-        '<SqlCmdVariable Include="Dozen"><DefaultValue>12</DefaultValue></SqlCmdVariable>',
+        '<SqlCmdVariable Include="Dozen"><DefaultValue>1%32</DefaultValue></SqlCmdVariable>',
     )
     assert eggs(given) == [13]
 
@@ -61,9 +61,9 @@ def test_a_project_gives_its_files_variables_and_deployment_scripts(here, given)
 def test_a_project_in_the_sdks_style_builds_its_folder(here):
     here.write("db/a/Egg.sql", EGG)
     here.write("db/After.sql", "INSERT Egg VALUES (1)")
-    for name in "obj/Copy.sql", "Old.sql":
+    for name in "obj/Copy.sql", "Old.sql", "Trials/One.sql":
         here.write(f"db/{name}", "CREATE TABLE Egg (B int)")
-    items = '<Build Remove="Old.sql"/><PostDeploy Include="After.sql"/>'
+    items = '<Build Remove="Old.sql"/><None Include="Trials/*"/><PostDeploy Include="After.sql"/>'
     assert eggs(project(here, items, root='Sdk="Microsoft.Build.Sql"')) == [1]
 
 
@@ -92,9 +92,12 @@ def properties(**given):
         (f"<ItemGroup {DEBUG}>{BUILD}</ItemGroup>", "Build under a condition"),
         (f'<ItemGroup><PostDeploy {DEBUG} Include="a.sql"/></ItemGroup>', "under a condition"),
         (f"<PropertyGroup {DEBUG}><DefaultCollation/></PropertyGroup>", "under a condition"),
-        (f"<Choose><When {DEBUG}><ItemGroup>{BUILD}</ItemGroup></When></Choose>", "a Choose"),
+        (f"<Choose><When {DEBUG}><ItemGroup>{BUILD}</ItemGroup></When></Choose>", "<Choose>"),
         ('<Import Project="$(SolutionDir)Shared.props"/>', r"import of .*Shared\.props"),
-        ('<ItemGroup><Build Include="$(Shared)\\*.sql"/></ItemGroup>', "a computed path"),
+        ('<ItemGroup><Build Include="$(Shared)\\*.sql"/></ItemGroup>', "computed value of Build"),
+        (r'<Import Project="Packages\Seed.props"/>', r"import of .*Seed\.props"),
+        ("<ItemDefinitionGroup><Build/></ItemDefinitionGroup>", "ItemDefinitionGroup"),
+        (properties(recursivetriggersenabled="$(Deep)"), "computed value of recursive"),
         (properties(DefaultSchema="farm"), r"Egg\.sql, line 1: .*DefaultSchema"),
         (properties(NumericRoundAbort=True), "NUMERIC_ROUNDABORT"),
         (properties(Containment="Partial", TwoDigitYearCutoff=2030), "TwoDigitYearCutoff"),
@@ -110,14 +113,15 @@ def test_a_projects_setting_that_is_not_followed_is_refused(here, before, words)
     "before",
     [
         f"<PropertyGroup {DEBUG}><OutputPath>bin</OutputPath></PropertyGroup>",
-        f'<ItemGroup {DEBUG}><None Include="Debug.publish.xml"/></ItemGroup>',
+        f'<ItemGroup {DEBUG}><None Include="Debug.sql"/></ItemGroup>',
         r'<Import Project="$(SQLDBExtensionsRefPath)\Microsoft.Data.Tools.Schema.targets"/>',
         r'<Import Project="..\packages\Lint.1.0\build\Lint.targets"/>',
         properties(DefaultSchema="farm", Containment="None", TwoDigitYearCutoff=2030),
     ],
 )
 def test_a_projects_setting_that_changes_no_row_is_passed_over(here, before):
-    here.write("db/Egg.sql", f"{EGG}\nGO\nCREATE PROC dbo.Lay AS CREATE TABLE #Nest (A int)")
+    lay = "CREATE PROC dbo.Lay AS CREATE TABLE Nest (A int)"
+    here.write("db/Egg.sql", f"{EGG}\nGRANT CREATE TABLE TO hen\nGO\n{lay}")
     assert eggs(project(here, BUILD, before=before)) == []
 
 
@@ -143,6 +147,7 @@ def test_a_reference_to_a_project_of_the_same_database_gets_a_note(here):
     other = "<DatabaseSqlCmdVariable>Farm</DatabaseSqlCmdVariable>"
     file = project(
         here,
+        '<ProjectReference Include="Clr.csproj" Condition="false"/>',
         r'<ProjectReference Include="..\Base\Base.sqlproj"/>',
         f'<ProjectReference Include="Farm.sqlproj">{other}</ProjectReference>',
     )

@@ -6,16 +6,19 @@ import glob
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
-from ...errors import InputError, RefusalError, UnsupportedError, show
-from ...sqltext.tokens import scan, word_at
+from ...errors import Error, InputError, RefusalError, UnsupportedError, show
+from ...sqltext.batches import cut_batches
+from ...sqltext.statements import cut_statements
+from ...sqltext.tokens import word_at
 from ...tsql import ObjectName
 from ...tsql.deployment.sqlcmd import Script, find_within, read_sqlcmd
-from ..dtsx.document import Element
-from .msbuild import BuildFile, not_followed, read_build_file
+from .msbuild import BuildFile
 
 _STAGES = {"PreDeploy": -1, "Build": 0, "PostDeploy": 1}
 _SET_OPTIONS = {"AnsiNulls": "ANSI_NULLS", "QuotedIdentifier": "QUOTED_IDENTIFIER"}
@@ -26,133 +29,141 @@ _DATABASE_OPTIONS = {
     ("DefaultCursor", "local"): "CURSOR_DEFAULT LOCAL",
     ("NumericRoundAbort", "true"): "NUMERIC_ROUNDABORT ON",
 }
-_OF_A_CONTAINED_DATABASE = {"IsNestedTriggersOn": "true", "TwoDigitYearCutoff": "2049"}
-_WANTED = {
-    *("Name", "DefaultCollation", "DefaultSchema", "Containment", "EnableDefaultSqlItems"),
-    *("SqlCmdVariable", "ProjectReference"),
-    *(name for name, _ in _DATABASE_OPTIONS),
-    *_OF_A_CONTAINED_DATABASE,
-    *_SET_OPTIONS,
-    *_STAGES,
+_OF_A_CONTAINED_DATABASE = {
+    "IsNestedTriggersOn": "true",
+    "TwoDigitYearCutoff": "2049",
+    "DefaultLanguage": "1033",
 }
 _IN_A_SCHEMA = ("TABLE", "VIEW", "PROC", "PROCEDURE", "FUNCTION", "SYNONYM", "SEQUENCE", "TYPE")
 
 
 def read_project(file: Path, database: str | None = None) -> list[Script]:
     """Without `database`, the project's name is the database's."""
-    project = read_build_file(file, _can_change_a_result)
-    settings = project.properties
-    database = database or settings.get("Name") or file.stem
+    project = BuildFile(file)
+    database = database or _name(project)
     variables = {
-        item.attributes.get("Include", ""): value.text
-        for item in project.items
-        for value in item.children
-        if item.name == "SqlCmdVariable" and value.name == "DefaultValue"
+        item.attributes.get("Include", ""): project.metadata(item, "DefaultValue")
+        for item in project.elements("SqlCmdVariable")
+        if any(each.name == "DefaultValue" for each in item.children)
     }
-    creation = Script(file, database, _creation(file, database, settings), stage=-1, project=file)
-    creation.notes += _references(file, database, project)
-    scripts, own_options = [creation], _own_options(file, project)
-    for path, stage in sorted(_files(file, project).items(), key=lambda each: each[1]):
+    creation = Script(file, database, _creation(project, database), stage=-1, project=file)
+    creation.notes += _references(project, database)
+    shared, own = _set_options(project.property), _own_options(project)
+    scripts, default_schema = [creation], project.property("DefaultSchema") or "dbo"
+    for path, stage in sorted(_files(project).items(), key=lambda each: each[1]):
         script = read_sqlcmd(path, database, file.parent, variables)
         script.stage, script.project = stage, file
         if stage == 0:
-            options = _set_options(settings) | own_options[path]
-            script.options = tuple(each for each in options.items() if each[1] == "OFF")
-            _refuse_default_schema(script, settings.get("DefaultSchema") or "dbo")
+            script.options = tuple(o for o in (shared | own[path]).items() if o[1] == "OFF")
+            if default_schema.lower() != "dbo":
+                _require_schemas(script, default_schema)
         scripts.append(script)
     return scripts
 
 
-def _can_change_a_result(element: Element) -> bool:
-    is_script = element.attributes.get("Include", "").lower().endswith(".sql")
-    return element.name in _WANTED or (element.name == "None" and is_script)
+def _name(project: BuildFile) -> str:
+    with suppress(UnsupportedError):  # such as $(MSBuildProjectName)
+        return project.property("Name") or project.file.stem
+    return project.file.stem
 
 
-def _creation(file: Path, database: str, settings: dict[str, str]) -> str:
+def _creation(project: BuildFile, database: str) -> str:
     """The database's settings that can change a result, as T-SQL."""
     name = ObjectName(database).quoted
     lines = [f"CREATE DATABASE {name}"]
-    if collation := settings.get("DefaultCollation"):
+    if collation := project.property("DefaultCollation"):
         if not re.fullmatch(r"\w+", collation):
-            raise InputError(f"{file}: {show(collation)} is no collation", code="bad-schema")
+            message = f"{project.file}: {show(collation)} is no collation"
+            raise InputError(message, code="bad-schema")
         lines[0] += f" COLLATE {collation}"
     for (setting, value), option in _DATABASE_OPTIONS.items():
-        if settings.get(setting, "").lower() == value:
+        if project.property(setting).lower() == value:
             lines.append(f"ALTER DATABASE {name} SET {option}")
-    if settings.get("Containment", "").lower() == "partial":
+    if project.property("Containment").lower() == "partial":
         for setting, usual in _OF_A_CONTAINED_DATABASE.items():
-            if (settings.get(setting) or usual).lower() != usual:
-                message = f"{file}: {setting} {show(settings[setting])} is not supported"
-                raise UnsupportedError(message, code="bad-schema")
+            if (value := project.property(setting) or usual).lower() != usual:
+                raise project.refusal(project.elements(setting)[-1], f"{setting} {show(value)}")
     return "; ".join(lines)
 
 
-def _references(file: Path, database: str, project: BuildFile) -> Iterator[str]:
+def _references(project: BuildFile, database: str) -> Iterator[str]:
     """A reference with no name for its database puts its objects into this one."""
-    for item in project.items:
-        is_apart = any(e.name.startswith("Database") and e.text.strip() for e in item.children)
-        if item.name == "ProjectReference" and not is_apart:
-            named = unquote(item.attributes.get("Include", "")).replace("\\", "/")
-            yield (
-                f"{file} includes the objects of {named}, which exist only if that is "
-                f"given as a schema of {database} too"
-            )
+    for item in project.root.walk():
+        if item.name in ("ProjectReference", "ArtifactReference"):
+            given = {**item.attributes, **{each.name: each.text.strip() for each in item.children}}
+            named = unquote(given.get("Include", "")).replace("\\", "/")
+            is_apart = any(key.startswith("Database") and value for key, value in given.items())
+            if named.lower().endswith((".sqlproj", ".dacpac")) and not is_apart:
+                yield (
+                    f"{project.file} includes the objects of {named}, which exist only if their "
+                    f"scripts are given as a schema of {database} too"
+                )
 
 
-def _set_options(settings: dict[str, str]) -> dict[str, str]:
-    given = ((option, settings.get(name, "").lower()) for name, option in _SET_OPTIONS.items())
+def _set_options(setting: Callable[[str], str]) -> dict[str, str]:
+    given = ((option, setting(name).strip().lower()) for name, option in _SET_OPTIONS.items())
     return {option: _SWITCHES[value] for option, value in given if value in _SWITCHES}
 
 
-def _own_options(file: Path, project: BuildFile) -> defaultdict[Path, dict[str, str]]:
+def _own_options(project: BuildFile) -> defaultdict[Path, dict[str, str]]:
     """The SET options that single files have in place of the project's."""
     found: defaultdict[Path, dict[str, str]] = defaultdict(dict)
-    for item in (each for each in project.items if each.name == "Build"):
-        metadata = {**item.attributes, **{each.name: each.text.strip() for each in item.children}}
-        if options := _set_options(metadata):
-            for path in _matches(file, metadata.get("Include") or metadata.get("Update", "")):
+    for item in project.elements("Build"):
+        if options := _set_options(partial(project.metadata, item)):
+            listed = item.attributes.get("Include") or item.attributes.get("Update", "")
+            for path in _matches(project.file, project.literal(item, listed)):
                 found[path] |= options
     return found
 
 
-def _refuse_default_schema(script: Script, schema: str) -> None:
-    tokens = [] if schema.lower() == "dbo" else list(scan(script.text, "mssql"))
-    for at, token in enumerate(tokens[:-2]):
-        creates = token.word == "CREATE" or (token.word == "ALTER" and tokens[at - 1].word == "OR")
-        name = tokens[at + 2].text
-        is_placed = word_at(tokens, at + 3) == "." or name.startswith("#")
-        if creates and word_at(tokens, at + 1) in _IN_A_SCHEMA and not is_placed:
+def _require_schemas(script: Script, default_schema: str) -> None:
+    try:
+        found = [s for batch in cut_batches(script.text) for s in cut_statements(batch.tokens[:-1])]
+    except Error as error:
+        raise script.placed(error) from None
+    for tokens in found:
+        at = 3 if word_at(tokens, 1) == "OR" else 1
+        creates = word_at(tokens, 0) == "CREATE" and word_at(tokens, at) in _IN_A_SCHEMA
+        if creates and len(tokens) > at + 2 and word_at(tokens, at + 2) != ".":
             raise UnsupportedError(
-                f"{script.place(token.line)}: {show(name)} has no schema, and the project's "
-                f"DefaultSchema, {show(schema)}, is not supported",
+                f"{script.place(tokens[0].line)}: {show(tokens[at + 1].text)} has no schema, and "
+                f"the project's DefaultSchema, {show(default_schema)}, is not supported",
                 code="bad-schema",
                 hint="write the schema before the name",
             )
 
 
-def _files(file: Path, project: BuildFile) -> dict[Path, int]:
-    """Each script with its stage. A project in the SDK's style builds all that it does not name."""
-    stages: dict[Path, int] = {}
-    if project.has_sdk and project.properties.get("EnableDefaultSqlItems", "").lower() != "false":
-        for path in _matches(file, "**/*.sql"):
-            if path.relative_to(file.parent).parts[0].lower() not in ("bin", "obj"):
-                stages[path] = 0
-    for item in project.items:
-        if item.name in _STAGES and re.search(r"[$@]\(", " ".join(item.attributes.values())):
-            raise not_followed(file, item, "a computed path")
-        for path in _matches(file, item.attributes.get("Remove", "") * (item.name == "Build")):
-            if stages.get(path) == 0:
+def _default_files(project: BuildFile) -> Iterator[Path]:
+    """A project in the SDK's style builds all that it does not name."""
+    switches = ("EnableDefaultItems", "EnableDefaultSqlItems")
+    if project.has_sdk and all(project.property(each).lower() != "false" for each in switches):
+        left_out = set(_matches(project.file, project.property("DefaultItemExcludes")))
+        for path in _matches(project.file, "**/*.sql"):
+            top = path.relative_to(project.file.parent).parts[0]
+            if top.lower() not in ("bin", "obj") and path not in left_out:
+                yield path
+
+
+def _files(project: BuildFile) -> dict[Path, int]:
+    """Each script with its stage."""
+    file, stages = project.file, dict.fromkeys(_default_files(project), 0)
+    for item in project.elements(*_STAGES, *(["None"] if stages else [])):
+        if item.name.lower() == "none":
+            with suppress(RefusalError):  # one outside the folder is not built anyway
+                for path in _matches(file, item.attributes.get("Include", "")):
+                    if stages.get(path) == 0:
+                        del stages[path]
+            continue
+        stage = next(at for name, at in _STAGES.items() if name.lower() == item.name.lower())
+        removed, included, excluded = (
+            list(_matches(file, project.literal(item, item.attributes.get(each, ""))))
+            for each in ("Remove", "Include", "Exclude")
+        )
+        for path in removed:
+            if stages.get(path) == stage:
                 del stages[path]
-        if item.name in _STAGES:
-            left_out = set(_matches(file, item.attributes.get("Exclude", "")))
-            found = _matches(file, item.attributes.get("Include", ""))
-            stages |= {path: _STAGES[item.name] for path in found if path not in left_out}
-        elif item.name == "None":
-            named = unquote(item.attributes.get("Include", ""))
-            if (unbuilt := find_within(file.parent, file.parent, named)) and not stages.get(
-                unbuilt
-            ):
-                stages.pop(unbuilt, None)
+        left_out = set(excluded)
+        stages |= {path: stage for path in included if path not in left_out}
     return stages
 
 

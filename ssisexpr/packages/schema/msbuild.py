@@ -1,56 +1,90 @@
-"""Reading an MSBuild project. What only a build could decide is refused."""
+"""Reading an MSBuild project. What only a build could decide is refused when it is asked for."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from urllib.parse import unquote
 
 from ... import limits
 from ...connectors.oserrors import naming_os_errors
 from ...errors import Error, InputError, LimitError, UnsupportedError, show
 from ..dtsx.document import Element, parse
 
-# Microsoft's own imports and those of NuGet packages bring tools, and are taken to add no scripts.
-_TOOLING = re.compile(r"(?i)(?:^|[\\/)])(?:Microsoft\.[^\\/]*$|(?:packages|\.nuget|\.paket)[\\/])")
+# These imports bring tools, and are taken to add no scripts.
+_TOOLING = re.compile(
+    r"""(?ix) ^\$\((?:MSBuildExtensionsPath|NuGetPackageRoot)
+    | (?:^|[\\/)]) (?:Microsoft\.[^\\/]*$ | \.nuget[\\/] | packages[\\/][^\\/]*\d\.\d)"""
+)
+_COMPUTED = re.compile(r"[$@%]\(")
+_GROUPS = ("PropertyGroup", "ItemGroup", "ItemDefinitionGroup")
 
 
-class BuildFile(NamedTuple):
-    properties: dict[str, str]
-    items: list[Element]
-    has_sdk: bool
+class BuildFile:
+    """Names are matched in any letter case."""
 
+    def __init__(self, file: Path) -> None:
+        self.file, self.root = file, _document(file)
+        self.has_sdk = any(
+            each.name == "Sdk" or "Sdk" in each.attributes
+            for each in (self.root, *self.root.children)
+        )
+        # Each property or item, with the group that holds it and the root's child that holds that
+        self._members: defaultdict[str, list[tuple[Element, Element, Element]]] = defaultdict(list)
+        for top in self.root.children:
+            for each in top.walk():
+                if each.name == "Import" and "Sdk" not in each.attributes:
+                    self._check_import(each)
+                for member in each.children if each.name in _GROUPS else ():
+                    self._members[member.name.lower()].append((member, each, top))
 
-def read_build_file(file: Path, is_wanted: Callable[[Element], bool]) -> BuildFile:
-    """It has only the properties and the items that are wanted."""
-    root = _document(file)
-    for each in root.walk():
-        imported = each.attributes.get("Project", "")
-        if each.name == "Import" and not ("Sdk" in each.attributes or _TOOLING.search(imported)):
-            raise not_followed(file, each, f"the import of {show(imported, 200)}")
-    found: dict[str, list[Element]] = {"PropertyGroup": [], "ItemGroup": []}
-    for top in root.children:
-        for group in (each for each in top.walk() if each.name in found):
-            for each in filter(is_wanted, group.children):
-                if group is not top:
-                    raise not_followed(file, each, f"{each.name} inside a {top.name}")
-                if any(part.attributes.get("Condition") for part in (group, *each.walk())):
-                    raise not_followed(file, each, f"{each.name} under a condition")
-                found[group.name].append(each)
-    return BuildFile(
-        {each.name: each.text.strip() for each in found["PropertyGroup"]},
-        found["ItemGroup"],
-        any(each.name == "Sdk" or "Sdk" in each.attributes for each in (root, *root.children)),
-    )
+    def _check_import(self, element: Element) -> None:
+        if not _TOOLING.search(imported := element.attributes.get("Project", "")):
+            raise self.refusal(element, f"the import of {show(imported, 200)}")
 
+    def elements(self, *names: str) -> list[Element]:
+        """The properties or items of some names, in the file's order."""
+        found = (each for name in names for each in self._settled(name))
+        return sorted(found, key=lambda each: each.offset)
 
-def not_followed(file: Path, element: Element, what: str) -> Error:
-    return UnsupportedError(
-        f"{file}, line {element.line}: {what} needs MSBuild, and could change the database",
-        code="bad-schema",
-        hint="give the project's scripts instead, as DATABASE=FOLDER/**/*.sql",
-    )
+    def _settled(self, name: str) -> Iterator[Element]:
+        for member, group, top in self._members[name.lower()]:
+            if group is not top or group.name == "ItemDefinitionGroup":
+                raise self.refusal(member, f"{name} inside <{top.name}>")
+            if group.attributes.get("Condition"):
+                raise self.refusal(member, f"{name} under a condition")
+            self._require_no_condition(member)
+            yield member
+
+    def _require_no_condition(self, element: Element) -> None:
+        if element.attributes.get("Condition"):
+            raise self.refusal(element, f"{element.name} under a condition")
+
+    def property(self, name: str) -> str:
+        """Its last value, or nothing."""
+        found = self.elements(name)
+        return unquote(self.literal(found[-1], found[-1].text.strip())) if found else ""
+
+    def metadata(self, item: Element, name: str) -> str:
+        own = [each for each in item.children if each.name.lower() == name.lower()]
+        for each in own:
+            self._require_no_condition(each)
+        return unquote(self.literal(item, own[-1].text if own else item.attributes.get(name, "")))
+
+    def literal(self, element: Element, text: str) -> str:
+        if _COMPUTED.search(text):
+            raise self.refusal(element, f"the computed value of {element.name}")
+        return text
+
+    def refusal(self, element: Element, what: str) -> Error:
+        return UnsupportedError(
+            f"{self.file}, line {element.line}: {what} is not supported, and could change the "
+            "database",
+            code="bad-schema",
+            hint="write that part out or remove it, in a copy of the project's folder",
+        )
 
 
 def _document(file: Path) -> Element:
