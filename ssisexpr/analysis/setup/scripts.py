@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import Error
-from ...packages.schema.omissions import Lines, merged, with_omissions
+from ...packages.schema.omissions import Lines, merged, with_checked_omissions, with_omissions
 from ...packages.schema.sources import read_schema
 from ...tsql.deployment.contents import Contents
 from ...tsql.deployment.repeats import signature
@@ -65,7 +65,7 @@ class Candidate:
     @property
     def entry(self) -> Entry:
         is_named = self.database != NO_DATABASE
-        path = with_omissions(self.file, self.omitted)
+        path = with_checked_omissions(self.file, self.omitted)
         return Entry(self.database if is_named else "master" if "=" in str(path) else None, path)
 
     @property

@@ -14,13 +14,13 @@ from urllib.parse import unquote
 
 from ...errors import Error, InputError, RefusalError, UnsupportedError, show
 from ...sqltext.batches import cut_batches
-from ...sqltext.statements import cut_statements
+from ...sqltext.statements import cut_statements, module_at
 from ...sqltext.tokens import word_at
 from ...tsql import ObjectName
 from ...tsql.deployment.sqlcmd import Script, find_within, read_sqlcmd
 from .msbuild import BuildFile
 
-_STAGES = {"PreDeploy": -1, "Build": 0, "PostDeploy": 1}
+_STAGES = {"predeploy": -1, "build": 0, "postdeploy": 1}
 _SET_OPTIONS = {"AnsiNulls": "ANSI_NULLS", "QuotedIdentifier": "QUOTED_IDENTIFIER"}
 _SWITCHES = {"true": "ON", "on": "ON", "false": "OFF", "off": "OFF"}
 # A setting with one of its values, and the same as an option of ALTER DATABASE
@@ -122,7 +122,7 @@ def _require_schemas(script: Script, default_schema: str) -> None:
     except Error as error:
         raise script.placed(error) from None
     for tokens in found:
-        at = 3 if word_at(tokens, 1) == "OR" else 1
+        at = module_at(tokens) or 1
         creates = word_at(tokens, 0) == "CREATE" and word_at(tokens, at) in _IN_A_SCHEMA
         if creates and len(tokens) > at + 2 and word_at(tokens, at + 2) != ".":
             raise UnsupportedError(
@@ -154,7 +154,7 @@ def _files(project: BuildFile) -> dict[Path, int]:
                     if stages.get(path) == 0:
                         del stages[path]
             continue
-        stage = next(at for name, at in _STAGES.items() if name.lower() == item.name.lower())
+        stage = _STAGES[item.name.lower()]
         removed, included, excluded = (
             list(_matches(file, project.literal(item, item.attributes.get(each, ""))))
             for each in ("Remove", "Include", "Exclude")

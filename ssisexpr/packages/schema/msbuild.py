@@ -52,14 +52,12 @@ class BuildFile:
     def _settled(self, name: str) -> Iterator[Element]:
         for member, group, top in self._members[name.lower()]:
             if group is not top or group.name == "ItemDefinitionGroup":
-                raise self.refusal(member, f"{name} inside <{top.name}>")
-            if group.attributes.get("Condition"):
-                raise self.refusal(member, f"{name} under a condition")
-            self._require_no_condition(member)
+                raise self.refusal(member, f"{member.name} inside <{top.name}>")
+            self._require_no_condition(member, group)
             yield member
 
-    def _require_no_condition(self, element: Element) -> None:
-        if element.attributes.get("Condition"):
+    def _require_no_condition(self, element: Element, *around: Element) -> None:
+        if any(each.attributes.get("Condition") for each in (element, *around)):
             raise self.refusal(element, f"{element.name} under a condition")
 
     def property(self, name: str) -> str:

@@ -44,9 +44,12 @@ def split_omissions(path: Path) -> tuple[Path, Lines]:
 
 
 def with_omissions(file: Path, lines: Lines) -> Path:
-    if not lines:
-        return file
-    return file.with_name(f"{file.name}{_MARK}{spelt(lines)}@{_checksum(file, lines)}")
+    return file.with_name(f"{file.name}{_MARK}{spelt(lines)}") if lines else file
+
+
+def with_checked_omissions(file: Path, lines: Lines) -> Path:
+    """For a profile, which outlives the file as it is now."""
+    return Path(f"{with_omissions(file, lines)}@{_checksum(file, lines)}") if lines else file
 
 
 def _checksum(file: Path, lines: Lines) -> str:
