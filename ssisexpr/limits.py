@@ -1,4 +1,4 @@
-"""Every limit that the library enforces. docs/guarantees.md explains each."""
+"""Every limit that the library enforces. docs/concepts/guarantees.md explains each."""
 
 MIB = 1 << 20
 

@@ -21,7 +21,7 @@ from ssisexpr import limits
 from tools.reference_tables import brought_up_to_date
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 _BLOCK = re.compile(r"^( *)```(pycon|console)\n(.*?)^\1```", re.DOTALL | re.MULTILINE)
 _COMMAND = re.compile(r"^\$ ((?:.*[\\|]\n)*.*\n(?:> .*\n)*)((?:(?!\$ ).*\n)*)", re.MULTILINE)
@@ -110,5 +110,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_limit_is_listed():
-    listed = re.findall(r"`(MAX_\w+)`", (ROOT / "docs/guarantees.md").read_text(encoding="utf-8"))
+    listed = re.findall(
+        r"`(MAX_\w+)`", (ROOT / "docs/concepts/guarantees.md").read_text(encoding="utf-8")
+    )
     assert set(listed) == {name for name in vars(limits) if name.startswith("MAX_")}

@@ -81,5 +81,5 @@ def brought_up_to_date(page: str) -> str:
 
 
 if __name__ == "__main__":
-    for path in DOCS.glob("*.md"):
+    for path in DOCS.rglob("*.md"):
         path.write_text(brought_up_to_date(path.read_text(encoding="utf-8")), encoding="utf-8")

@@ -1,1 +1,1 @@
-"""Term mining: words, Term Lookup and Term Extraction. docs/term-rules.md has the rules."""
+"""Words, Term Lookup and Term Extraction. docs/reference/term-rules.md has the rules."""

@@ -1,1 +1,1 @@
-"""Builds the model for term mining. docs/tagger.md says how to run these."""
+"""Builds the model for term mining. docs/internals/tagger.md says how to run these."""

@@ -3,8 +3,9 @@
     python -m tools.tagger.quality en_ewt-ud-dev.conllu
 
 Each sentence is extracted alone, and its terms are compared in lower case, as a multiset, with
-those that the rules of docs/terms.md give under the treebank's tags and lemmas. Sentences with an
-address or a word typed in pieces (the tags ADD and GW) are left out, as their parts have no tags.
+those that the rules of docs/reference/term-rules.md give under the treebank's tags and lemmas.
+Sentences with an address or a word typed in pieces (the tags ADD and GW) are left out, as their
+parts have no tags.
 """
 
 import re

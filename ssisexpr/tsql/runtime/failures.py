@@ -1,7 +1,7 @@
 """What an error ends: its statement, its scope, its batch, or its batch and the transaction.
 
-The numbers are SQL Server's. docs/tsql-errors.md says which rules are documented, which were
-observed in transcripts, and which are inferred.
+The numbers are SQL Server's. docs/reference/tsql-errors.md says which rules are documented, which
+were observed in transcripts, and which are inferred.
 """
 
 from __future__ import annotations
