@@ -17,7 +17,9 @@ from pathlib import Path
 import pytest
 
 import ssisexpr
-from ssisexpr import limits
+from ssisexpr import jobs, limits, transforms
+from tools import reference_pages
+from tools.reference_pages.markdown import anchor
 from tools.reference_tables import brought_up_to_date
 
 ROOT = Path(__file__).parents[1]
@@ -84,6 +86,19 @@ def test_generated_parts_are_current(page):
     assert text == brought_up_to_date(text), "run python -m tools.reference_tables"
 
 
+@pytest.mark.parametrize("path", reference_pages.PAGES, ids=lambda path: path.name)
+def test_generated_pages_are_current_and_complete(path):
+    page = reference_pages.PAGES[path]()
+    assert path.read_text(encoding="utf-8") == page.text, "run python -m tools.reference_pages"
+    assert not page.undocumented
+
+
+@pytest.mark.parametrize("module", [ssisexpr, transforms, jobs], ids=lambda module: module.__name__)
+def test_every_exported_name_is_in_the_python_reference(module):
+    page = (ROOT / "docs/reference/python.md").read_text(encoding="utf-8")
+    assert set(module.__all__) <= set(re.findall(r"(?m)^### (\w+)$", page))
+
+
 def test_the_first_job_of_the_readme(tmp_path, monkeypatch):
     """It starts by installing the project, so it cannot be a console block."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
@@ -99,18 +114,17 @@ def test_the_first_job_of_the_readme(tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     def anchors(path):
         headings = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8"))
-        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+        return set(map(anchor, headings))
 
-    for name, anchor in re.findall(
+    for name, fragment in re.findall(
         r"\]\((?!https?:)([\w./-]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")
     ):
         target = page.parent / name if name else page
         assert target.exists(), name
-        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+        assert not fragment or fragment in anchors(target), f"{name}#{fragment}"
 
 
 def test_every_limit_is_listed():
-    listed = re.findall(
-        r"`(MAX_\w+)`", (ROOT / "docs/concepts/guarantees.md").read_text(encoding="utf-8")
-    )
-    assert set(listed) == {name for name in vars(limits) if name.startswith("MAX_")}
+    table = brought_up_to_date("<!-- generated: limits -->\n<!-- end -->")
+    listed = set(re.findall(r"`(\w+)` \|\n", table))
+    assert listed == {name for name in vars(limits) if name.isupper()} - {"MIB"}

@@ -8,6 +8,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ssisexpr import limits
 from ssisexpr.catalogue import DATE_PARTS, SECTIONS, Function
 from ssisexpr.syntax.mistakes import Caution, Finding, Mistake
 from ssisexpr.tsql.binder.builtins.declaration import AGGREGATES, SCALARS, WINDOWS
@@ -15,6 +16,7 @@ from ssisexpr.tsql.binder.system_views import VIEWS
 
 DOCS = Path(__file__).parents[1] / "docs"
 _PART = re.compile(r"(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_LIMIT = re.compile(r"(?m)^((?:#: .*\n)*)([A-Z_]+) = ([^#\n]*)#?(.*)")
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -68,6 +70,22 @@ def _tsql_functions() -> str:
     return "\n".join(f"**{kind}:**\n{_names(functions)}" for kind, functions in kinds.items())
 
 
+def _limits() -> str:
+    """A table for each section of limits.py. A limit's comment says what it bounds."""
+    source = Path(limits.__file__).read_text(encoding="utf-8")
+    _, *sections = re.split(r"\n\n# (.*)\n", source)
+    tables = []
+    for title, section in zip(sections[::2], sections[1::2], strict=True):
+        rows = []
+        for above, name, written, beside in _LIMIT.findall(section):
+            value = getattr(limits, name)
+            size = f"{value >> 30} GiB" if value % (1 << 30) == 0 else f"{value >> 20} MiB"
+            meaning = " ".join(f"{above.replace('#:', '')} {beside}".split())
+            rows.append([meaning, size if "MIB" in written else f"{value:,}", f"`{name}`"])
+        tables.append(f"**{title}**\n\n{_table(['Limit', 'Value', 'Name'], rows)}")
+    return "\n".join(tables)
+
+
 def brought_up_to_date(page: str) -> str:
     parts = {
         "functions": _functions(),
@@ -76,6 +94,7 @@ def brought_up_to_date(page: str) -> str:
         "tsql views": _names(f"{schema}.{name}" for schema, name in VIEWS),
         "errors": _findings(Mistake),
         "warnings": _findings(Caution),
+        "limits": _limits(),
     }
     return _PART.sub(lambda found: found[1] + parts[found[2]] + found[3], page)
 
