@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Literal, NamedTuple, Self, TypeVar
 from unicodedata import combining, east_asian_width
 
+from .dataclass import dataclass
 from .options import Option
 
 Kind = TypeVar("Kind", bound="Error")

@@ -10,6 +10,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "ssisexpr"
 LAYERS = [
+    ["dataclass"],
     ["options"],
     ["errors", "faults", "limits", "signals", "timers", "_native"],
     ["dtypes"],

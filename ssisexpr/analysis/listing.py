@@ -1,8 +1,8 @@
 """Every expression of some packages, with its type and its value."""
 
-from dataclasses import dataclass
 from typing import Unpack
 
+from ..dataclass import dataclass
 from ..errors import CompileError
 from ..packages.dtsx.isolation import UnreadableFile
 from ..packages.variables.loaded_package import LoadedPackage

@@ -1,10 +1,11 @@
 """What the checker is given, what it gives, and what it keeps while it works."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from ..dataclass import dataclass
 from ..dtypes import SsisType, Variable
 from ..dtypes.locales import EN_US, Locale
 from ..dtypes.types import T

@@ -1,9 +1,9 @@
 """An evaluation laid out part by part."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
+from ..dataclass import dataclass
 from ..dtypes.types import SsisType, T
 from ..errors import Span, clip, display_width
 from ..faults import Fault

@@ -35,9 +35,9 @@ LEFT, ROUND ...  as written            a function by its name in capitals. Integ
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
+from ..dataclass import dataclass
 from ..dtypes import SsisType
 from ..errors import Span
 

@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from typing import Any
 import click
 
 from ..connectors import read_text
+from ..dataclass import dataclass
 from ..errors import Error, InputError, UnsupportedError, UsageError
 from ..options import Option
 from ..packages.controlflow.configurations import PropertySetting, read_configuration_file

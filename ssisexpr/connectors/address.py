@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import PurePath
 
+from ..dataclass import dataclass
 from ..errors import UsageError, one_line
 from .formats import DATABASE, FILE_FORMATS, Format, format_of_ending
 

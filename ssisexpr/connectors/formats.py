@@ -1,9 +1,10 @@
 """The table of file formats. To add one, write a module with its source and sink, and a record."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
+
+from ..dataclass import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)

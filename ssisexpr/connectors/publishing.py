@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple, TypeVar
 
 import pyarrow as pa
 
 from .. import tsql
+from ..dataclass import dataclass
 from .address import Address
 from .embedded.urls import EmbeddedUrl, is_embedded
 from .formatting import as_text

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from typing import Literal
 
 import pyarrow as pa
 
+from ..dataclass import dataclass
 from ..errors import InputError, RowError, UsageError, one_line, show
 from .address import Address
 from .names import find_column

@@ -1,8 +1,9 @@
 """Windows' locales: how numbers and dates are written as text."""
 
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+from ..dataclass import dataclass
 
 
 @dataclass(frozen=True)

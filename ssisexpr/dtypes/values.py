@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import datetime as dt
-from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 from uuid import UUID
 
+from ..dataclass import dataclass
 from ..errors import RefusalError, show
 from .seven_digits import SevenDigitDatetime, SevenDigitTime
 from .types import INTEGER_BYTES, UNSIGNED, SsisType, T

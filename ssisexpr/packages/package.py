@@ -6,11 +6,11 @@ import datetime as dt
 import inspect
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeVar
 
+from ..dataclass import dataclass
 from ..errors import Error, UsageError, show
 from .dtsx.build_configurations import configuration_names
 from .dtsx.isolation import UnreadableFile, isolated

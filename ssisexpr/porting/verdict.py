@@ -2,13 +2,13 @@
 
 import datetime as dt
 import math
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
 from uuid import UUID
 
 from ..checker.explanation import Explanation
 from ..connectors.names import counted
+from ..dataclass import dataclass
 from ..dtypes import SsisType
 from ..dtypes.types import T
 from ..errors import EvaluationError, clip

@@ -18,9 +18,9 @@ mistake                            the parts that can be read  what makes its di
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+from ..dataclass import dataclass
 from ..errors import Span
 
 

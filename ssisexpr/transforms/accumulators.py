@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ..dataclass import dataclass
 from ..dtypes import SsisType
 from ..dtypes.arrow import from_arrow
 from ..dtypes.types import FLOATS, NUMBERS, SIGNED, UNSIGNED, T

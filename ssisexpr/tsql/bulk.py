@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import pyarrow as pa
 
+from ..dataclass import dataclass
 from ..errors import Error
 
 CODE_PAGE_NAMES = {"RAW": 1252, "ACP": 1252, "OEM": 437}

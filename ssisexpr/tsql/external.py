@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Protocol
 
 import pyarrow as pa
+
+from ..dataclass import dataclass
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import Enum, StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from ..dataclass import dataclass
 from ..errors import one_line
 from .types import DEFAULT_COLLATION, SqlType
 

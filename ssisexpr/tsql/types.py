@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, IntEnum
 from functools import lru_cache
 
+from ..dataclass import dataclass
 from ..dtypes.types import SsisType, T
 from ..errors import SqlError, UsageError
 from .problems import unsupported

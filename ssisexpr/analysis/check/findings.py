@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
 
 from ... import __version__
 from ...connectors.names import counted
+from ...dataclass import dataclass
 from ...errors import Diagnostic, Span, one_line
 from ...packages.dtsx.isolation import UnreadableFile
 

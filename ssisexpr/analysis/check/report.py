@@ -7,13 +7,14 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
 from ... import tsql
 from ...connectors.names import counted
 from ...connectors.oserrors import naming_os_errors
+from ...dataclass import dataclass
 from ...errors import UsageError
 from ...packages.dtsx.isolation import UnreadableFile
 from ...packages.schema.sources import Schema, read_schema

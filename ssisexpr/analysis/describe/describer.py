@@ -3,10 +3,11 @@
 import ntpath
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from typing import Unpack
 
+from ...dataclass import dataclass
 from ...packages.controlflow.child_packages import member_called
 from ...packages.dtsx.flow_model import Component, Port
 from ...packages.dtsx.isolation import UnreadableFile

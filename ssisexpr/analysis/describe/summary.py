@@ -7,10 +7,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from ... import tsql
+from ...dataclass import dataclass
 from ...errors import Error
 from ...packages.resources.databases.connection_strings import DATABASE_KINDS, server_name
 from ...packages.resources.datasets.workbook import is_workbook

@@ -2,9 +2,10 @@
 
 import difflib
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any, Literal
 
+from ...dataclass import dataclass
 from ...packages.dtsx.flow_model import Component
 from ...packages.dtsx.model import Task
 from ...packages.variables.masking import MASK

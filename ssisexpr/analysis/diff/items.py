@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TypeAlias
 
+from ...dataclass import dataclass
 from ...packages.dtsx.document import Element
 from ...packages.dtsx.model import Owner
 

@@ -3,11 +3,11 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from itertools import groupby
 from pathlib import PurePath
 from typing import Any, Unpack
 
+from ...dataclass import dataclass
 from ...errors import Error, UsageError
 from ...packages.dtsx.isolation import UnreadableFile, isolated
 from ...packages.dtsx.project import Project, find_packages

@@ -6,10 +6,11 @@ import ntpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Literal
 
 from ...connectors.source import ignore
+from ...dataclass import dataclass
 from ...packages.resources.databases.table_identity import TableUses
 from ...packages.resources.datasets.dataset import File
 from ...packages.resources.files.windows_paths import folded, path_parts

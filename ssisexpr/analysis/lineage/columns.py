@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
+from ...dataclass import dataclass
 from ..display import Record
 from .graph import Field, Origins, Vertex
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 
+from ...dataclass import dataclass
 from ...packages.dataflow.components.base.description import Origin, Read, Write
 from ...packages.dataflow.plan import PlanNode
 from ...packages.dtsx.flow_model import Column, Port

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import product
 from typing import Literal, NamedTuple
 
+from ...dataclass import dataclass
 from ..outline import reachable
 
 ALL = "*"  # the name of a dataset's columns, where they are not known one by one

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from sqlglot import exp
 
+from ...dataclass import dataclass
 from .catalogue import Name, ServerScope, SqlContext
 from .graph import ALL, DataStore, Vertex, chosen_by
 from .parsing import marker_of, spelling

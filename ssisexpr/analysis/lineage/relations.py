@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 
+from ...dataclass import dataclass
 from .graph import ALL, DataStore, Graph, Place, Vertex
 
 Columns = list[tuple[str, Vertex]]

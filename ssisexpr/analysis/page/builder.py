@@ -4,11 +4,12 @@ import base64
 import hashlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from importlib.resources import files
 from typing import Any, Unpack
 
+from ...dataclass import dataclass
 from ...packages.dtsx.isolation import UnreadableFile
 from ...packages.schema.sources import Schema, read_schema
 from ...tsql.deployment.sqlcmd import Script

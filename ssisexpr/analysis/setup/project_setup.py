@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from ... import tsql
 from ...connectors.oserrors import naming_os_errors
+from ...dataclass import dataclass
 from ...errors import Error, InputError, UsageError
 from ...options import FILE, Option
 from ...packages.package import Package

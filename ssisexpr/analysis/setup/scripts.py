@@ -6,10 +6,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
 
+from ...dataclass import dataclass
 from ...errors import Error
 from ...packages.schema.omissions import Lines, merged, with_checked_omissions, with_omissions
 from ...packages.schema.sources import read_schema

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from ...connectors import find_column, open_input
 from ...connectors.names import counted
+from ...dataclass import dataclass
 from ...dtypes import SsisType
 from ...dtypes.arrow import from_arrow
 from ...dtypes.python_times import python_values

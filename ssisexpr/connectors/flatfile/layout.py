@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
 from ..._native.delimited import Grammar
+from ...dataclass import dataclass
 from ...dtypes.codepages import UTF8
 
 UTF16 = 1200

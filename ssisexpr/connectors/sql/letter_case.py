@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 
+from ...dataclass import dataclass
 from ...errors import UnsupportedError, show
 from ...sqltext.brackets import bracketed_names, double_quoted, folded
 from ...sqltext.names import DottedName, name_at

@@ -7,12 +7,12 @@ import gc
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 from uuid import uuid4
 
 from ...connectors import Outputs
+from ...dataclass import dataclass
 from ...errors import (
     Error,
     ErrorLevel,

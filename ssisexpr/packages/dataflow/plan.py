@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
 from ...connectors.names import listed
+from ...dataclass import dataclass
 from ...errors import CompileError, Error, InputError, UnsupportedError, UsageError
 from ...options import Option
 from ..dtsx.flow_model import Component, Flow, FlowObject, Port

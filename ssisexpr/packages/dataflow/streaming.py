@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
 from ...connectors import Outputs
+from ...dataclass import dataclass
 from ...errors import Error, ErrorLevel, EvaluationError, UnsupportedError
 from ..dtsx.flow_model import Port
 from ..resources.environment import Environment

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from types import MappingProxyType
 from xml.parsers import expat
 
+from ...dataclass import dataclass
 from ...errors import InputError, LimitError, RefusalError
 from ...limits import MAX_PACKAGE_DEPTH, MAX_PACKAGE_ELEMENTS
 

@@ -2,10 +2,10 @@
 
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from ...dataclass import dataclass
 from ...errors import Error, UsageError
 
 Result = TypeVar("Result")

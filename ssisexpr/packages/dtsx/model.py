@@ -6,10 +6,11 @@ Each part keeps its `xml`, so that a setting which we do not understand is not l
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from functools import cached_property
 
+from ...dataclass import dataclass
 from ...dtypes import SsisType
 from .document import Element, is_true, number
 from .flow_model import Component, ConnectionUse, Flow, FlowObject

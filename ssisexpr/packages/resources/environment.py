@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 from ...connectors import Address, Outputs, ReadOptions, Sink
+from ...dataclass import dataclass
 from ...dtypes import SsisType
 from ..dtsx.flow_model import Component
 from ..dtsx.model import Task

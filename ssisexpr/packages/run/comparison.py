@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 
 from ...connectors import Sink, Source, as_text
 from ...connectors.flatfile.written import WrittenFile
+from ...dataclass import dataclass
 from ...dtypes import SsisType
 from ...dtypes.locales import find_locale
 from ...dtypes.types import FLOATS

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from ...connectors import Address
+from ...dataclass import dataclass
 from ...dtypes import SsisType
 from ...errors import Error, UsageError
 from ..controlflow.configurations import SETTING_FAULTS, PropertySetting

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...connectors import Address, ReadOptions, WriteOptions, find_column
 from ...connectors.names import bad_name
+from ...dataclass import dataclass
 from ...errors import UsageError, show
 from ...options import FOLDER, Option
 from ..schema.sources import FilePath as FilePath

@@ -6,12 +6,13 @@ import re
 import xml.etree.ElementTree as ET
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
 from ...connectors import Outputs
 from ...connectors.names import counted
+from ...dataclass import dataclass
 from ...errors import Error
 from ..controlflow.event_log import counts_of, iso_time
 from ..dtsx.model import Task

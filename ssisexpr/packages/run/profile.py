@@ -8,12 +8,13 @@ import os
 import re
 import tomllib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from ...connectors import Address, read_text
+from ...dataclass import dataclass
 from ...errors import UsageError, show
 from ...expression.settings import Setting
 from ...sqltext.names import name_parts

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
 from ...connectors import Outputs, find_column
 from ...connectors.names import listed
+from ...dataclass import dataclass
 from ...dtypes.locales import find_locale
 from ...dtypes.times import plainest
 from ...errors import Error, InputError, UsageError

@@ -6,8 +6,8 @@ import keyword
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
+from ...dataclass import dataclass
 from ..controlflow.tasks.base.description import ScriptCode
 from ..controlflow.tasks.step import TaskStep
 from ..dataflow.plan import PlanNode

@@ -5,13 +5,13 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ... import tsql
 from ...connectors import find_column
 from ...connectors.names import bad_name
+from ...dataclass import dataclass
 from ...errors import Error, UsageError
 from ...options import Option
 from ...signals import intercepting, uninterrupted

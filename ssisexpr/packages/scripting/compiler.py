@@ -5,10 +5,11 @@ from __future__ import annotations
 import binascii
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from ... import limits
+from ...dataclass import dataclass
 from ...errors import Error, LimitError, UnsupportedError, clip
 from ...options import Option
 from . import toolchain

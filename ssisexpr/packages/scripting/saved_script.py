@@ -5,9 +5,9 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 
+from ...dataclass import dataclass
 from ..dtsx.document import Element
 from ..variables.masking import Masker
 

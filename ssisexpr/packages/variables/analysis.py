@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from ...checker import not_a_condition
 from ...checker.tree import post_order
+from ...dataclass import dataclass
 from ...dtypes import Variable
 from ...errors import (
     CompileError,

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, MutableMapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
+from ...dataclass import dataclass
 from ...errors import Error, EvaluationError, InputError, UnsupportedError
 from ...options import Option
 from ..dtsx.model import Connection, DeclaredVariable, ExpressionLocation, Owner, Task

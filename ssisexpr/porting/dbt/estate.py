@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from typing import NamedTuple
 
 from ...connectors import find_column
 from ...connectors.names import listed
+from ...dataclass import dataclass
 from ...errors import Error
 from ...packages.dataflow.components.base.description import Write
 from ...packages.dataflow.plan import flows_called

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 from typing import Unpack
@@ -14,6 +13,7 @@ from urllib.parse import unquote
 from ...analysis.scan import AnyPath, ScanOptions, loader_for
 from ...connectors import Notify
 from ...connectors.source import ignore
+from ...dataclass import dataclass
 from ...dialects import find_dialect
 from ...dialects.macros import Macros
 from ...errors import UsageError

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from ...analysis.lineage.graph import Place
+from ...dataclass import dataclass
 from ...dialects import Dialect
 from ...dtypes import SsisType
 from ...dtypes.promotion import PLAIN

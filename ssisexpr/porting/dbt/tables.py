@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ntpath
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 from typing import Literal
 
+from ...dataclass import dataclass
 from ...packages.resources.databases.connection_strings import database_name, server_name
 from ...packages.resources.databases.sessions import TableName
 from ...packages.resources.databases.table_identity import TableUses

@@ -6,13 +6,13 @@ import hashlib
 import os
 import textwrap
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
 from ...connectors import Outputs, find_column
 from ...connectors.names import listed
 from ...connectors.oserrors import naming_os_errors
+from ...dataclass import dataclass
 from ...dialects import Translation, find_dialect
 from ...dtypes import SsisType
 from ...errors import Error, UnsupportedError, UsageError

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import count
 from typing import NamedTuple, Protocol
 
+from ...dataclass import dataclass
 from ...errors import SqlError, show
 from .. import types
 from ..functions.routines import Host

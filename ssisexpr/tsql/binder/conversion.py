@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from ...dataclass import dataclass
 from ...errors import Error, SqlError
 from ..physical import failure, quote, storage_type
 from ..problems import unsupported

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from ... import limits
+from ...dataclass import dataclass
 from ...errors import SqlError, show
 from ..physical import IS_NEW_ROW, failure
 from ..schema import Column, Module, Table, fold

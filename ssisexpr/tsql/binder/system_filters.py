@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
+from ...dataclass import dataclass
 from ...sqltext.tokens import word_set
 from ..schema import ObjectName, fold
 from ..syntax import tree

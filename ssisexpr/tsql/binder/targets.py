@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from ...dataclass import dataclass
 from ...errors import SqlError, show
 from ..problems import unsupported
 from ..schema import Column, Module, Rule, Table, Use, fold

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from decimal import Decimal
 from zlib import crc32
 
+from ...dataclass import dataclass
 from ...errors import SqlError
 from .. import types
 from ..functions.numbers import rounded

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
+from ...dataclass import dataclass
 from ...errors import Error, ErrorLevel, InputError, SqlError, UnsupportedError
 from ...sqltext.tokens import mentions
 from ..problems import placing

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 
+from ...dataclass import dataclass
 from ...errors import Error
 from ...sqltext.names import name_at, names
 from ...sqltext.statements import CHANGES, MODULES, cut_statements, find, outermost

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from hashlib import blake2b
 
+from ...dataclass import dataclass
 from ...sqltext.tokens import Token, Tokens, word_at
 from ..schema import fold
 from ..syntax import statements as s

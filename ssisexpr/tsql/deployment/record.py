@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 
+from ...dataclass import dataclass
 from ...sqltext.tokens import scan
 from ..schema import Definition, Key, Module, ObjectName, Rule, Table, fold
 from ..storage.records import SCHEMA_RECORD

@@ -6,10 +6,11 @@ import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from ... import limits
+from ...dataclass import dataclass
 from ...errors import Error, InputError, LimitError, RefusalError, SqlError, show
 from ...sqltext.batches import UnsupportedSqlError
 from ..scripts import read_script

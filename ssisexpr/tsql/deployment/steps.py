@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple
 
+from ...dataclass import dataclass
 from ...errors import Error
 from ...sqltext.batches import RawBatch, cut_batches
 from ...sqltext.statements import cut_statements, find

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from decimal import Decimal
 from functools import cache
 from typing import Any
 
+from ...dataclass import dataclass
 from ..functions.routines import Routine
 from . import terms as t
 from .arithmetic import ARITHMETIC

@@ -9,9 +9,9 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property
 
+from ...dataclass import dataclass
 from ...dtypes.codepages import encoding_table
 from ...errors import show
 from ..physical import from_units, utf16

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import dropwhile
 
+from ...dataclass import dataclass
 from ...errors import SqlError
 from .collation import Rules, rules
 from .routines import routine

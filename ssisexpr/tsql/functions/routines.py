@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any, Protocol
 
+from ...dataclass import dataclass
 from ..schema import Definition, Key, ObjectName
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
+from ...dataclass import dataclass
 from ..binder import constraints, versions
 from ..runtime.frame import Frame
 from ..schema import Column, Constraint, Module, Rule, Table, fold

@@ -6,9 +6,10 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Self
 
+from ...dataclass import dataclass
 from ...errors import Error, SqlError, UnsupportedError
 from ..binder import system_views
 from ..problems import placed, unsupported, within

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from ...dataclass import dataclass
 from ...dtypes.python_times import is_read_from_datetime, python_values
 from ...errors import SqlError, UsageError
 from ...options import Option

@@ -6,10 +6,11 @@ that are still to come as they were, since every kind of cursor then gives the s
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import pyarrow as pa
 
+from ...dataclass import dataclass
 from ...errors import SqlError, show
 from ..problems import unsupported
 from ..schema import Namespace, Table, fold

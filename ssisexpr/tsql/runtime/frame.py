@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import pyarrow as pa
 
+from ...dataclass import dataclass
 from ...errors import SqlError, UsageError, show
 from .. import system_names
 from ..binder.context import Context

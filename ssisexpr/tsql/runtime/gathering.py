@@ -5,8 +5,7 @@ They are checked at once, and stored later with others.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from ...dataclass import dataclass
 from ...errors import Error
 from ..binder import constraints
 from ..binder.constraints import Check

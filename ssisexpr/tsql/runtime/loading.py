@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...dataclass import dataclass
 from ...errors import SqlError
 from ..binder import drafts, plans, targets
 from ..binder.casts import convert

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Protocol
 
+from ...dataclass import dataclass
 from ..evaluator import Inputs, Program, Undecided, compile_query
 from ..physical import slot, storage_type
 from ..schema import Table

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from ...dataclass import dataclass
 from ...errors import SqlError
 from ..binder import constraints, drafts
 from ..binder.casts import convert

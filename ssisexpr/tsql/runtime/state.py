@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import count
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import pyarrow as pa
 
+from ...dataclass import dataclass
 from ...errors import SqlError
 from ..external import ExternalAccess
 from ..schema import Column, Field, Key, Module, ObjectName, Table, Use

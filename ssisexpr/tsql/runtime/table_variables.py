@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import pyarrow as pa
 
+from ...dataclass import dataclass
 from ...errors import SqlError
 from ..schema import ObjectName, Table
 from ..storage.engine import INCOMING

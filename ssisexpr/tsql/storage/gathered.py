@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 import pyarrow as pa
 
+from ...dataclass import dataclass
 from ..physical import cast, literal, storage_type
 from ..schema import Table
 from .engine import INCOMING, Engine

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
+from ...dataclass import dataclass
 from .definitions import ColumnSpec, TableSpec
 from .tree import CommonTable, Item, Name, Node, Query, Top, TypeName
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any, dataclass_transform
+
+from ...dataclass import dataclass
 
 Name = tuple[str, ...]  # its parts as written; the schema of `db..t` is empty
 

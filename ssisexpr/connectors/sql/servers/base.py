@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +12,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 from pyarrow import types
 
+from ....dataclass import dataclass
 from ....dtypes.times import is_exact, is_zoned
 from ....errors import UnsupportedError, UsageError, show
 from ...cells import CHUNK_ROWS

@@ -1,11 +1,11 @@
 """Bulk Insert Task: appends the fields of a text file to a table, by position."""
 
 import re
-from dataclasses import dataclass
 from typing import Self
 
 from ....connectors.flatfile import UTF16
 from ....connectors.names import counted
+from ....dataclass import dataclass
 from ....dtypes.codepages import CODECS
 from ....errors import Error, show
 from ....tsql.bulk import CODE_PAGE_NAMES, load_in_batches

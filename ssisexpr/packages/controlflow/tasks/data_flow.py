@@ -1,9 +1,9 @@
 """Data Flow Task: streams rows from its sources to its destinations."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Self
 
+from ....dataclass import dataclass
 from ...dataflow.plan import Plan, plan_flow
 from ...dataflow.streaming import stream
 from ...dtsx.flow_model import Port

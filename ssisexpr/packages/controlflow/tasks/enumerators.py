@@ -3,11 +3,11 @@
 import ntpath
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 import pyarrow as pa
 
+from ....dataclass import dataclass
 from ....dtypes import SsisType
 from ....dtypes.python_times import python_values
 from ....errors import Error, InputError, show

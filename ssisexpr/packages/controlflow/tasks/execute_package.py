@@ -1,8 +1,8 @@
 """Execute Package Task: runs a child package, which starts afresh each time."""
 
-from dataclasses import dataclass
 from typing import Self
 
+from ....dataclass import dataclass
 from ...variables.store import ConnectionManager
 from .base.description import PackageCall, TaskDescription
 from .base.kind import TaskEnvironment, TaskKind, TaskOutcome

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import subprocess
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from ....connectors.names import counted
+from ....dataclass import dataclass
 from ....dtypes.charsets import decoded_text
 from ....errors import InputError, LimitError, UnsupportedError
 from ...scripting.programs import local_argument, split_arguments

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import pyarrow as pa
 
 from ....connectors import find_column
 from ....connectors.names import counted
+from ....dataclass import dataclass
 from ....dtypes import type_of_value
 from ....dtypes.python_times import python_values
 from ....errors import InputError, LimitError, SqlError, clip, show

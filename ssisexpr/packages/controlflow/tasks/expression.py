@@ -1,8 +1,8 @@
 """Expression Task: evaluates an expression, and usually assigns its value to a variable."""
 
-from dataclasses import dataclass
 from typing import Self
 
+from ....dataclass import dataclass
 from ....errors import ValidationError
 from ...dtsx.model import ExpressionLocation
 from .base.description import TaskDescription

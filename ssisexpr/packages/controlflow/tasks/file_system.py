@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import ntpath
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from ....dataclass import dataclass
 from ....errors import InputError
 from ...dtsx.document import number
 from ...resources.files.file_system import Access, Files

@@ -1,9 +1,9 @@
 """For Loop: repeats its children while an expression holds."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Self
 
+from ....dataclass import dataclass
 from ....errors import ValidationError
 from ...dtsx.model import ExpressionLocation
 from .base.description import TaskDescription

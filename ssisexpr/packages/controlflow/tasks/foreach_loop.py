@@ -1,10 +1,11 @@
 """Foreach Loop: repeats its children for each item, whose columns it copies to variables."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from ....connectors.names import counted
+from ....dataclass import dataclass
 from ....errors import InputError, ValidationError
 from .base.description import TaskDescription
 from .base.kind import ContainerKind, TaskEnvironment

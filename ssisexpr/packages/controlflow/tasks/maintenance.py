@@ -1,8 +1,8 @@
 """The tasks of a maintenance plan that change no row."""
 
-from dataclasses import dataclass
 from typing import Self
 
+from ....dataclass import dataclass
 from ....errors import UnsupportedError
 from ....options import Option
 from ...resources.databases.servers import Servers

@@ -1,9 +1,9 @@
 """A Python replacement for a script, a program, a transfer or any other task."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Self
 
+from ....dataclass import dataclass
 from ....errors import UsageError
 from ....options import Option
 from ...scripting.context import ReplacementContext

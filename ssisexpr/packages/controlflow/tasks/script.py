@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
+from ....dataclass import dataclass
 from ....errors import InputError, UnsupportedError
 from ...scripting.saved_script import SavedScript, listed_variables
 from .base.description import TaskDescription

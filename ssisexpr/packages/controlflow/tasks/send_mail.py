@@ -1,9 +1,10 @@
 """Send Mail Task: writes its message to the output folder, and sends nothing."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
+from ....dataclass import dataclass
 from ....errors import InputError
 from ....tsql.external import Mail
 from ...resources.files import mail

@@ -1,9 +1,9 @@
 """A container that goes through its children once: a sequence, an event handler or the package."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Self
 
+from ....dataclass import dataclass
 from .base.description import TaskDescription
 from .base.kind import ContainerKind, TaskEnvironment
 from .base.saved import SavedTask

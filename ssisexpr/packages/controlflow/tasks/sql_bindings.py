@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from ....dataclass import dataclass
 from ....dtypes import SsisType
 from ....dtypes.types import DECIMALS, STRINGS, T
 from ....errors import Error, InputError, UnsupportedError

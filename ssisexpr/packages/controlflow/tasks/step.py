@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from ....dataclass import dataclass
 from ....errors import CompileError, Error
 from ...dtsx.kinds import title_of
 from ...dtsx.model import DeclaredVariable, Owner, Task

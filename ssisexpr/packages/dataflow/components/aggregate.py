@@ -1,12 +1,12 @@
 """Aggregate: one row for each group. Each output has groups of its own."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Self
 
 import pyarrow as pa
 
 from .... import transforms
+from ....dataclass import dataclass
 from ....errors import Error, RefusalError, ValidationError
 from ....limits import WORKING_BYTES
 from ...dtsx.flow_model import Column, Port, distinct_names

@@ -1,12 +1,12 @@
 """Audit: adds system variables to every row."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
+from ....dataclass import dataclass
 from ....dtypes import Variable
 from ....expression import compile
 from ...dtsx.flow_model import Column, Port

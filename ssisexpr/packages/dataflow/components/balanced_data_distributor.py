@@ -1,11 +1,11 @@
 """Balanced Data Distributor: deals whole batches to its outputs in turn."""
 
-from dataclasses import dataclass
 from itertools import cycle
 from typing import Self
 
 import pyarrow as pa
 
+from ....dataclass import dataclass
 from ...dtsx.flow_model import Port
 from ...resources.environment import Environment
 from .base.description import Description

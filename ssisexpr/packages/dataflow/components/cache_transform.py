@@ -1,12 +1,12 @@
 """Cache Transform: fills a cache for later lookups, and passes its rows on."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
 from ....connectors.names import counted
+from ....dataclass import dataclass
 from ....errors import InputError
 from ....frames.arrow import ArrowFrame
 from ....transforms.key_index import ReferenceIndex

@@ -3,12 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 from typing import Self
 
 import pyarrow as pa
 
+from ....dataclass import dataclass
 from ....dtypes.locales import find_locale
 from ....dtypes.types import STRINGS
 from ....errors import UnsupportedError, ValidationError, show

@@ -1,12 +1,12 @@
 """Conditional Split: each row goes to the first output whose condition holds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Self
 
 import pyarrow as pa
 
 from .... import transforms
+from ....dataclass import dataclass
 from ....errors import ValidationError
 from ...dtsx.flow_model import Port
 from ...resources.environment import Environment

@@ -1,10 +1,10 @@
 """Copy Column: adds a copy of some columns."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import pyarrow as pa
 
+from ....dataclass import dataclass
 from ...dtsx.flow_model import Port
 from ...resources.environment import Environment
 from .base.algebra import Compute

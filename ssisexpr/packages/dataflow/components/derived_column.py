@@ -1,12 +1,12 @@
 """Derived Column: expressions make new columns, or replace the values of others."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Self
 
 import pyarrow as pa
 
 from .... import transforms
+from ....dataclass import dataclass
 from ...dtsx.flow_model import Column, Port
 from ...resources.environment import Environment
 from .base.algebra import Compute

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -15,6 +14,7 @@ import pyarrow as pa
 from ....connectors.names import counted
 from ....connectors.oserrors import naming_os_errors
 from ....connectors.text.encoding import encoded_text
+from ....dataclass import dataclass
 from ....dtypes.arrow import exact_arrow
 from ....dtypes.charsets import decoded_text
 from ....dtypes.types import BLOBS, STRINGS, T

@@ -1,8 +1,9 @@
 """Flat File Destination: rows as text, laid out as a connection manager says."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
+from ....dataclass import dataclass
 from ...resources.datasets.flat_file import TextFile, TextOutput
 from .base.algebra import Store
 from .base.description import Description

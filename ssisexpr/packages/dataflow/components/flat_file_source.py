@@ -1,7 +1,7 @@
 """Flat File Source: the rows of one text file, or of several in turn."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Self
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from ....connectors import Address, Source, as_text, expand_wildcards, open_input
 from ....connectors.flatfile import FlatFile, FlatLayout
+from ....dataclass import dataclass
 from ....dtypes import SsisType
 from ....dtypes.locales import find_locale
 from ....dtypes.types import DATES, NUMBERS, TIMES, T

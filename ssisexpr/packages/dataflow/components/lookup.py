@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import pyarrow as pa
 
 from .... import transforms
 from ....connectors.names import counted
+from ....dataclass import dataclass
 from ....dtypes.arrow import exact_arrow
 from ....dtypes.python_times import python_values
 from ....errors import Error, InputError, UsageError

@@ -1,10 +1,10 @@
 """Merge: the rows of two inputs, in an output that is sorted if they are."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
 from .... import transforms
+from ....dataclass import dataclass
 from ...resources.environment import Environment
 from .base.algebra import SortKey, UnionAll
 from .base.description import Description

@@ -1,9 +1,9 @@
 """Merge Join: joins two sorted inputs on their first sort keys."""
 
-from dataclasses import dataclass
 from typing import Self
 
 from .... import transforms
+from ....dataclass import dataclass
 from ....errors import ValidationError
 from ...dtsx.flow_model import Port
 from ...resources.environment import Environment

@@ -1,8 +1,8 @@
 """Multicast: every row goes to every output."""
 
-from dataclasses import dataclass
 from typing import Self
 
+from ....dataclass import dataclass
 from ...dtsx.flow_model import Port
 from ...resources.environment import Environment
 from .base.algebra import Compute

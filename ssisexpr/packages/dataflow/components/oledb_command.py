@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 import pyarrow as pa
 
 from ....connectors.names import listed
+from ....dataclass import dataclass
 from ....errors import UnsupportedError, ValidationError
 from ....frames.kinds import as_frame
 from ....options import Option

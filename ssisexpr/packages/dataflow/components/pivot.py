@@ -1,13 +1,13 @@
 """Pivot and Unpivot, which turn rows into columns and columns into rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import pyarrow as pa
 
 from .... import transforms
 from ....connectors.names import counted
+from ....dataclass import dataclass
 from ....errors import UnsupportedError, ValidationError, show
 from ...dtsx.flow_model import Column, Port, distinct_names
 from ...resources.environment import Environment

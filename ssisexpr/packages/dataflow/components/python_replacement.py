@@ -1,13 +1,13 @@
 """A Python replacement for a script, a third-party component or any other."""
 
 from collections.abc import Collection, Mapping, Sized
-from dataclasses import dataclass
 from typing import Any, Self
 
 import pyarrow as pa
 
 from ....connectors import find_column
 from ....connectors.names import counted, listed
+from ....dataclass import dataclass
 from ....dtypes.arrow import exact_arrow
 from ....dtypes.times import plainest
 from ....errors import Error, EvaluationError, InputError, UsageError, show

@@ -1,8 +1,8 @@
 """Raw File Source and Destination, which hand rows from one flow to a later one."""
 
-from dataclasses import dataclass
 from typing import Self
 
+from ....dataclass import dataclass
 from ...resources.datasets.raw_file import WRITE_OPTIONS, RawFile
 from ...variables.store import PropertyValue
 from .base.algebra import Store

@@ -1,8 +1,8 @@
 """Recordset Destination: stores its input columns, in their saved order, in an Object."""
 
-from dataclasses import dataclass
 from typing import Self
 
+from ....dataclass import dataclass
 from ...resources.datasets.held import Recordset
 from .base.algebra import Store
 from .base.description import Description

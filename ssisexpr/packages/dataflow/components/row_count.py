@@ -1,10 +1,10 @@
 """Row Count: passes rows on, and assigns their number to a variable when the flow ends."""
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 import pyarrow as pa
 
+from ....dataclass import dataclass
 from ....errors import InputError
 from ...dtsx.flow_model import Port
 from ...resources.environment import Environment

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
 from ....connectors.names import counted
+from ....dataclass import dataclass
 from ....errors import UnsupportedError
 from ....transforms.batches import Spool
 from ...dtsx.flow_model import Port

@@ -1,8 +1,9 @@
 """Script Component. Its own code runs if the user has allowed that, and else rows replace it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
+from ....dataclass import dataclass
 from ...resources.datasets.dataset import Dataset
 from ...resources.environment import Environment
 from ...scripting.environment import ScriptEnvironment

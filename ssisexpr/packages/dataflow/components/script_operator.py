@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from ....dataclass import dataclass
 from ....limits import MIB
 from ...dtsx.document import number
 from ...dtsx.flow_model import Column, Component, Port

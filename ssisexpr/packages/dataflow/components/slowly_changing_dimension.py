@@ -1,13 +1,14 @@
 """Slowly Changing Dimension: routes each row by how it differs from the dimension's current one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import pyarrow as pa
 
 from .... import transforms
 from ....connectors.names import counted
+from ....dataclass import dataclass
 from ....dtypes import SsisType
 from ....dtypes.types import NUMBERS, T
 from ....errors import UnsupportedError

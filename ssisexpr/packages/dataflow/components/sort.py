@@ -1,12 +1,12 @@
 """Sort: all the rows, in the order of some of their columns."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import pyarrow as pa
 
 from .... import transforms
 from ....connectors.names import counted
+from ....dataclass import dataclass
 from ....dtypes.locales import find_locale
 from ...dtsx.flow_model import Port
 from ...resources.environment import Environment

@@ -1,12 +1,13 @@
 """A destination that fills a table or a sheet, whose columns have types of their own."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
 
+from ....dataclass import dataclass
 from ....dtypes import SsisType
 from ....dtypes.types import STRINGS
 from ....errors import CompileError, ValidationError

@@ -1,8 +1,8 @@
 """A source of a table, a query or a sheet. A third-party source is read as one too."""
 
-from dataclasses import dataclass
 from typing import Self
 
+from ....dataclass import dataclass
 from ...resources.datasets.dataset import Dataset
 from ...resources.environment import Environment
 from .base.description import Description

@@ -1,13 +1,14 @@
 """Term Extraction and Term Lookup, which find the terms in a column of text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ....connectors.names import counted
+from ....dataclass import dataclass
 from ....errors import InputError, UnsupportedError, ValidationError
 from ....terms import lookup
 from ....terms.extraction import TermExtractor

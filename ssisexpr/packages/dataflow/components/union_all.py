@@ -1,10 +1,10 @@
 """Union All: the rows of several inputs, in the columns of one output."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import pyarrow as pa
 
+from ....dataclass import dataclass
 from ...dtsx.flow_model import Port
 from ...resources.environment import Environment
 from .base import algebra

@@ -5,12 +5,13 @@ from __future__ import annotations
 import datetime as dt
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property, partial
 from pathlib import Path
 
 from .... import tsql
 from ....connectors import Notify
+from ....dataclass import dataclass
 from ....dtypes import SsisType
 from ....errors import Error, UnsupportedError, UsageError
 from ....options import INPUT, SQL_FILE, Option

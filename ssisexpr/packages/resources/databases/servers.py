@@ -6,7 +6,7 @@ import datetime as dt
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
@@ -15,6 +15,7 @@ from weakref import WeakSet
 from .... import tsql
 from ....connectors import Address, Notify, Outputs, ReadOptions, find_column
 from ....connectors.embedded.urls import EmbeddedUrl, in_database, is_embedded
+from ....dataclass import dataclass
 from ....errors import UsageError
 from ....options import FILE, FOLDER, URL, Option
 from ...dtsx.document import Element, is_true

@@ -5,13 +5,14 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from ....connectors import Sink, Source
+from ....dataclass import dataclass
 from ....dtypes import SsisType
 from ....errors import Error, UnsupportedError
 

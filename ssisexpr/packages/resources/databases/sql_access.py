@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 
 import pyarrow as pa
 
 from ....connectors import Notify, Outputs, ReadOptions
+from ....dataclass import dataclass
 from ....errors import InputError, ResourceError
 from ....tsql.external import DataFile, Mail
 from ..files import mail as messages

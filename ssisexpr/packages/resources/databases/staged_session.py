@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -23,6 +23,7 @@ from ....connectors import (
 )
 from ....connectors.embedded.urls import EmbeddedUrl, is_embedded
 from ....connectors.sql.statements import prepare
+from ....dataclass import dataclass
 from ....sqltext.tokens import server_of
 from .embedded_server import table_types
 from .sessions import DatabaseSession, LoadOptions, Parameters, TableName, TableTypes

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from ....connectors import Address, Notify
 from ....connectors.embedded.urls import is_embedded
 from ....connectors.sql.statements import table_address, with_own_quotes
+from ....dataclass import dataclass
 from ....errors import UsageError
 from ....options import Option
 from ....sqltext.names import names

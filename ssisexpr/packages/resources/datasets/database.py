@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import pyarrow as pa
 
 from ....connectors import Address, Sink, Source
+from ....dataclass import dataclass
 from ....errors import UsageError
 from ....sqltext.names import name_parts, whole_table
 from ...variables.store import PropertyValue

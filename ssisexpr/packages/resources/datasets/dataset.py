@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import ClassVar
 
@@ -10,6 +9,7 @@ import pyarrow as pa
 
 from ....connectors import Address, Sink, Source, open_input
 from ....connectors.flatfile.written import WrittenFile
+from ....dataclass import dataclass
 from ....errors import UnsupportedError, UsageError
 from ...dtsx.project import Project
 from ...variables.analysis import UnknownValueError

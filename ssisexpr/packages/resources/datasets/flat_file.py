@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 
@@ -14,6 +14,7 @@ from ....connectors import Address, Notify, ReadOptions, Sink, Source, find_colu
 from ....connectors.flatfile import UTF16, FlatColumn, FlatFile, FlatLayout, OtherLayoutError
 from ....connectors.flatfile.writer import FlatFileSink, RowWriter
 from ....connectors.flatfile.written import WrittenFile
+from ....dataclass import dataclass
 from ....dtypes import SsisType
 from ....dtypes.codepages import CODECS, DOUBLE_BYTE
 from ....errors import InputError, UnsupportedError

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
 
 import pyarrow as pa
 
 from ....connectors import Address, Sink, Source
+from ....dataclass import dataclass
 from ....errors import InputError
 from ...dtsx.document import number
 from ..environment import Environment

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
@@ -13,6 +12,7 @@ import pyarrow as pa
 
 from ....connectors import Address, Notify, ReadOptions, Sink, Source
 from ....connectors.oserrors import naming_os_errors
+from ....dataclass import dataclass
 from ....errors import InputError, UnsupportedError
 from ....options import Option
 from ...dtsx.project import Project

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pyarrow as pa
 
 from ....connectors import Address, Sink, Source, open_each
 from ....connectors.excel.driver_query import Selection, read_selection
+from ....dataclass import dataclass
 from ....dtypes import SsisType
 from ....errors import UnsupportedError
 from ...dtsx.document import is_true

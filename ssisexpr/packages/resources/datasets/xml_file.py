@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import io
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
 from ....connectors import Address, Source, open_each
 from ....connectors.oserrors import naming_os_errors
 from ....connectors.text.xml_rows import Rowset, XmlRows
+from ....dataclass import dataclass
 from ....dtypes import SsisType
 from ...dtsx.project import Project
 from ...variables.store import PropertyValue

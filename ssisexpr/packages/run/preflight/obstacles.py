@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
+from ....dataclass import dataclass
 from ....errors import CompileError, Error, UnsupportedError, UsageError, ValidationError
 from ....options import Option
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
+from ....dataclass import dataclass
 from ....errors import CompileError, Error
 from ...controlflow.tasks.step import read_step
 from ...dtsx.model import DeclaredVariable, Task

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
+from ....dataclass import dataclass
 from ....tsql import ObjectName, Use
 from ...resources.files.file_system import Access
 

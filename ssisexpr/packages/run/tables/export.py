@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from ....connectors.formats import FILE_FORMATS
 from ....connectors.formatting import as_text
 from ....connectors.oserrors import naming_os_errors
 from ....connectors.text.table_file import TableFileSink
+from ....dataclass import dataclass
 from ....errors import InputError, ResourceError, UsageError
 from ....options import FILE, FOLDER, Option
 from ....signals import uninterrupted

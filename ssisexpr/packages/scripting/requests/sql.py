@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from decimal import Decimal
 from itertools import count
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 
 from .... import limits
+from ....dataclass import dataclass
 from ....dtypes import SsisType, type_of_value
 from ....dtypes.types import T
 from ....errors import Error, InputError, LimitError, SqlError, UnsupportedError

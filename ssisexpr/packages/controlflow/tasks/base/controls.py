@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from .....dataclass import dataclass
 from .saved import SavedTask
 
 _FORCED = {-1: "none", 0: "success", 1: "failure", 2: "completion"}

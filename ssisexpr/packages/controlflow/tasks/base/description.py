@@ -6,9 +6,10 @@ Dry runs, refusals, checks, lineage and pictures read only this.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
+from .....dataclass import dataclass
 from .....dtypes import SsisType
 from ....dataflow.plan import Plan
 from ....dtsx.model import ExpressionLocation

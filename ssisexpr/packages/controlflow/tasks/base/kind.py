@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from .....dataclass import dataclass
 from .....errors import UsageError
 from ....resources.databases.sessions import WritableSession
 from ....scripting.environment import ScriptEnvironment

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 
 from .....connectors import read_text
+from .....dataclass import dataclass
 from .....errors import CompileError, Error, InputError, UnsupportedError, ValidationError, show
 from ....dtsx.document import is_true, number
 from ....dtsx.model import ExpressionLocation, Owner, Task

@@ -1,10 +1,10 @@
 """Converting some columns of the rows in a flow, each under its own dispositions."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 import pyarrow as pa
 
+from .....dataclass import dataclass
 from .....expression import Expression
 from .....transforms import DataConversion
 from ....dtsx.flow_model import Column, Port

@@ -6,12 +6,13 @@ Dry runs, checks, lineage, pictures and translation read only this.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Literal
 
 import pyarrow as pa
 
 from .....connectors import Address, Sink, Source
+from .....dataclass import dataclass
 from .....dtypes import SsisType
 from .....dtypes.arrow import exact_arrow
 from .....expression import Expression

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
+from .....dataclass import dataclass
 from .....errors import Error, EvaluationError
 from .....limits import MIB
 from ....dtsx.flow_model import Column, Port

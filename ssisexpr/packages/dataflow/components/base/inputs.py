@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 
 import pyarrow as pa
 
+from .....dataclass import dataclass
 from .....errors import ValidationError
 from .....transforms import Key
 from .....transforms.batches import Spool

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .....dataclass import dataclass
 from .....dtypes import SsisType
 from .....dtypes.arrow import exact_arrow
 from .....errors import Error, ErrorLevel, EvaluationError, Span, UnsupportedError

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 
 from .....connectors import Address, Source, find_column
 from .....connectors.names import listed
+from .....dataclass import dataclass
 from .....dtypes import SsisType
 from .....dtypes.arrow import exact_arrow
 from .....dtypes.types import DECIMALS
