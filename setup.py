@@ -1,4 +1,4 @@
-"""Builds the extension modules. The metadata is in pyproject.toml.
+"""Builds the extension modules and the parser's tables. The metadata is in pyproject.toml.
 
 SSISEXPR_BUILD takes any of these, separated by commas:
   strict    warnings in csrc/ are errors
@@ -12,6 +12,8 @@ import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
+from lark import Lark
+from lark.parsers.lalr_analysis import Shift
 from setuptools import Extension, setup
 
 SWITCHES = set(filter(None, os.environ.get("SSISEXPR_BUILD", "").split(",")))
@@ -55,6 +57,48 @@ def extension(name: str, sources: list[str], depends: list[str]) -> Extension:
         extra_link_args=link_flags,
     )
 
+
+def write_parser_table(module: str, *grammars: str) -> None:
+    """Writes Lark's LALR table for `grammars` as plain data, so that parsing needs no Lark.
+
+    STATES maps each state's symbols to a state to shift to, or to `~n` to reduce by RULES[n]. A
+    rule is its symbol, its length, the places of the parts that are kept, and the method of the
+    builder that takes them. It has no method if it only passes its one part on.
+    """
+    folder = Path("ssisexpr/syntax")
+    text = "\n".join((folder / name).read_text("utf-8") for name in grammars)
+    lark = Lark(text, parser="lalr", lexer="basic", start="expression")
+    table = lark.parse_interactive("").parser_state.parse_conf
+
+    # Lark's own numbers change from run to run, so states are numbered as they are reached.
+    reached, states = [table.start_state], []
+    for state in reached:
+        states.append(actions := {})
+        for symbol, (action, target) in sorted(table.states[state].items()):
+            if action is Shift and target not in reached:
+                reached.append(target)
+            number = reached.index(target) if action is Shift else ~lark.rules.index(target)
+            actions[str(symbol)] = number
+
+    rules = []
+    for rule in lark.rules:
+        parts = rule.expansion
+        kept = tuple(at for at, part in enumerate(parts) if not (part.is_term and part.filter_out))
+        symbol, passes_on = str(rule.origin.name), rule.options.expand1 and len(kept) == 1
+        method = str(rule.alias or ("" if passes_on else symbol))
+        rules.append((symbol, len(parts), kept, method))
+
+    lines = [
+        f'"""Written by setup.py from {" and ".join(grammars)}."""',
+        f"ACCEPT = {reached.index(table.end_state)}",
+        f"RULES = {rules}",
+        f"STATES = {states}",
+    ]
+    (folder / f"{module}.py").write_text("\n".join(lines) + "\n", "utf-8")
+
+
+write_parser_table("grammar_table", "grammar.lark")
+write_parser_table("foreign_table", "grammar.lark", "foreign.lark")
 
 EXTENSIONS = [
     extension(

@@ -1,14 +1,9 @@
-"""Builds the syntax tree as Lark reduces each rule, so that nothing recurses."""
+"""Builds the syntax tree as the parser reduces each rule, so that nothing recurses."""
 
-import sys
-from collections.abc import Iterable
-from importlib.util import cache_from_source
-from pathlib import Path
+from collections.abc import Container
+from operator import itemgetter
+from types import ModuleType
 from typing import Any
-
-from lark import Lark
-from lark.exceptions import UnexpectedToken
-from lark.lexer import Lexer
 
 from ..errors import Diagnostic, Edit, Span, clip
 from .mistakes import Mistake
@@ -92,49 +87,40 @@ class Builder:
     next_arm = next_argument
 
 
-class _FedByHand(Lexer):
-    """Keeps Lark from building a lexer of its own."""
-
-    def __init__(self, configuration: object) -> None:
-        pass
-
-    def lex(self, *state: Any) -> Any:
-        raise NotImplementedError
-
-
 class Grammar:
-    """An LALR parser for the rules in the named files of this folder."""
+    """An LALR parser. setup.py has Lark work out its `table`, and describes the layout."""
 
-    def __init__(self, builder: Builder, *files: str) -> None:
-        rules = "\n".join((Path(__file__).parent / name).read_text("utf-8") for name in files)
-        # Making the tables is a fifth of a command's start, so they are kept beside the bytecode.
-        tables = Path(cache_from_source(__file__)).with_name("+".join(files) + ".tables")
-        cache = str(tables) if tables.exists() or not sys.dont_write_bytecode else False
-        self._lark = Lark(
-            rules,
-            parser="lalr",
-            lexer=_FedByHand,
-            start="expression",
-            transformer=builder,
-            cache=cache,
-        )
+    def __init__(self, builder: Builder, table: ModuleType) -> None:
+        self._states: list[dict[str, int]] = table.STATES
+        self._accept: int = table.ACCEPT
+        self._rules = [
+            (symbol, size, kept, getattr(builder, method) if method else itemgetter(0))
+            for symbol, size, kept, method in table.RULES
+        ]
 
     def parse(self, tokens: list[Token]) -> Syntax | Diagnostic:
         """The tree of one or more tokens, or the first mistake in their order."""
-        end = tokens[-1].span.end
-        feed: Any = self._lark.parse_interactive().feed_token
-        try:
-            for token in tokens:
-                feed(token)
-            token = Token("$END", "", Span(end, end))
-            tree: Syntax = feed(token)
-        except UnexpectedToken as error:
-            before = [earlier for earlier in tokens if earlier.span.start < token.span.start]
-            return _unexpected(token, before, error.expected)
-        return tree
+        states, rules, end = self._states, self._rules, tokens[-1].span.end
+        stack = [0]
+        values: Parts = []
+        for token in (*tokens, Token("$END", "", Span(end, end))):
+            while (action := states[stack[-1]].get(token.type)) is not None and action < 0:
+                symbol, size, kept, build = rules[~action]
+                first = len(values) - size
+                values[first:] = [build([values[first + at] for at in kept])]
+                stack[first + 1 :] = [states[stack[first]][symbol]]
+            if action is None:
+                break
+            stack.append(action)
+            values.append(token)
+        if token.type == "$END" and stack[-1] == self._accept:
+            tree: Syntax = values[0]
+            return tree
+        before = [earlier for earlier in tokens if earlier.span.start < token.span.start]
+        return _unexpected(token, before, states[stack[-1]])
 
 
-def _unexpected(token: Token, before: list[Token], expected: Iterable[str]) -> Diagnostic:
+def _unexpected(token: Token, before: list[Token], expected: Container[str]) -> Diagnostic:
     shown = clip(token.text, 30)
     if "LITERAL" in expected:
         where = f"after {clip(before[-1].text, 30)}" if before else f"before {shown}"

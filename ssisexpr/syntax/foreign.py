@@ -5,6 +5,7 @@ from functools import cache
 
 from ..errors import Diagnostic, Edit, Span
 from ..limits import MAX_DIAGNOSTICS
+from . import foreign_table
 from .builder import Builder, Grammar, Parts, spanning
 from .foreign_types import ssis_type_for
 from .foreign_words import Retagger
@@ -31,7 +32,7 @@ def read_foreign(lexer: Lexer) -> tuple[Syntax | None, list[Diagnostic]]:
 
 @cache
 def _grammar() -> Grammar:
-    return Grammar(_ForeignBuilder(), "grammar.lark", "foreign.lark")
+    return Grammar(_ForeignBuilder(), foreign_table)
 
 
 class _Form:

@@ -1,16 +1,18 @@
 """From text to a syntax tree."""
 
 import re
-from functools import cache
 
 from ..errors import CompileError, Diagnostic, Span
 from ..limits import MAX_MENDED_CHARACTERS, MAX_NESTING, MAX_SOURCE_CHARACTERS
+from . import grammar_table
 from .builder import Builder, Grammar
 from .lexer import WORD, Lexer
 from .mistakes import Mistake
 from .nodes import Syntax
 
 Reading = tuple[Syntax | None, list[Diagnostic]]
+
+_GRAMMAR = Grammar(Builder(), grammar_table)
 
 _PREFIX = r"[-!~]|\(\s*+[Dd][Tt]_(?:[^()]++|\([^()]*+\))*+\)"
 # Text and bracketed names are matched only to be passed over.
@@ -49,17 +51,12 @@ def read(source: str) -> Reading:
     return reading
 
 
-@cache
-def _grammar() -> Grammar:
-    return Grammar(Builder(), "grammar.lark")
-
-
 def _read_tokens(lexer: Lexer) -> Reading:
     if not lexer.whole:
         return None, lexer.mistakes
     if not lexer.tokens:
         return None, [Mistake.EMPTY.at(Span(0, 0), "the expression is empty")]
-    tree = _grammar().parse(lexer.tokens)
+    tree = _GRAMMAR.parse(lexer.tokens)
     if isinstance(tree, Syntax):
         return tree, lexer.mistakes
     if len(lexer.source) > MAX_MENDED_CHARACTERS:
