@@ -2,7 +2,8 @@
 
 A `pycon` block is a doctest. In a `console` block, each `$ command` is run by bash and followed by
 its standard output, then its standard error. Lines at the REPL's prompts are that command's input.
-`...` matches anything. A page's blocks run in order, in a folder with a copy of examples/.
+`...` matches anything. A block that follows the words "Save this as `NAME`:" is written to that
+file. A page's blocks run in order, in a folder with a copy of examples/.
 """
 
 import doctest
@@ -25,7 +26,9 @@ from tools.reference_tables import brought_up_to_date
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
-_BLOCK = re.compile(r"^( *)```(pycon|console)\n(.*?)^\1```", re.DOTALL | re.MULTILINE)
+_BLOCK = re.compile(
+    r"(?:Save\sthis\sas\s`([^`]+)`:\n\n)?^( *)```(\w+)\n(.*?)^\2```", re.DOTALL | re.MULTILINE
+)
 _COMMAND = re.compile(r"^\$ ((?:.*[\\|]\n)*.*\n(?:> .*\n)*)((?:(?!\$ ).*\n)*)", re.MULTILINE)
 _TYPED = re.compile(r"^(?:ssis>| \.\.\.>) ?(.*\n)", re.MULTILINE)
 
@@ -41,6 +44,7 @@ def run_commands(block):
         pytest.skip("the examples are written for bash")
     prelude = f'python() {{ {shlex.quote(sys.executable)} "$@"; }}\n'
     prelude += 'ssisexpr() { python -m ssisexpr "$@"; }\n'
+    prelude += 'pytest() { PYTEST_ADDOPTS= python -m pytest "$@"; }\n'
     for command, shown in commands:
         typed = "".join(_TYPED.findall(shown))
         done = subprocess.run(
@@ -72,11 +76,13 @@ def test_examples(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
-    for indent, kind, block in _BLOCK.findall(page.read_text(encoding="utf-8")):
+    for file, indent, kind, block in _BLOCK.findall(page.read_text(encoding="utf-8")):
         block = re.sub(f"(?m)^{indent}", "", block)
-        if kind == "pycon":
+        if file:
+            Path(file).write_text(block, encoding="utf-8")
+        elif kind == "pycon":
             run_doctest(block, names, page)
-        else:
+        elif kind == "console":
             run_commands(block)
 
 
@@ -103,14 +109,16 @@ def test_the_first_job_of_the_readme(tmp_path, monkeypatch):
     """It starts by installing the project, so it cannot be a console block."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    pattern = r"```sh\npython -m pip install \. &&\n(.*?)```\s+```text\n(.*?)```"
+    pattern = r"```sh\npython -m pip install -e \. && (.*?)```.*?```text\n(.*?)```"
     job, shown = re.search(pattern, PAGES[0].read_text(encoding="utf-8"), re.DOTALL).groups()
-    run_commands("$ " + job.replace("&&\n", "&& \\\n") + shown)
+    run_commands(f"$ {job}{shown}")
     assert Path("out/tables/Shop.dbo.Sale.csv").read_text(encoding="utf-8").count("\n") == 6
     assert Path("examples/nightly/monday/In/north.csv").exists()
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     def anchors(path):
         headings = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8"))

@@ -19,6 +19,20 @@ jobs:
           python-version: "3.11"
       - run: bash .ci/run
 
+  docs:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - run: python -m pip install ".[docs]"
+      - run: mkdocs build --strict
+      - uses: actions/upload-artifact@v4
+        with:
+          name: site
+          path: build/site
+
   tests:
     strategy:
       fail-fast: false
