@@ -2,7 +2,7 @@ site_name: ssisexpr
 site_description: Test, understand, run or move SSIS packages without Windows or SQL Server.
 site_dir: build/site
 strict: true
-use_directory_urls: false # so that the site also works when opened from disk
+use_directory_urls: false # so that links also work when the site is opened from disk
 
 theme:
   name: material
@@ -13,7 +13,6 @@ theme:
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
   features:
-    - content.code.copy
     - navigation.footer
     - navigation.sections
     - navigation.tabs
@@ -22,8 +21,11 @@ theme:
 
 plugins:
   - search:
-      # Also split `ssisexpr.compile(` and `DT_WSTR,50`, so that a name in code is found.
-      separator: '[\s\-,:=()\[\]"`/]+|\.(?!\d)'
+      # Finds the names in `ssisexpr.compile(` and `DT_WSTR,50`, and `--dry-run` as one word.
+      separator: '[\s,:;=()\[\]"`/]+|\.(?!\d)|(?<![\w-])-+'
+
+hooks:
+  - tools/site_hooks.py
 
 markdown_extensions:
   - pymdownx.highlight

@@ -62,8 +62,8 @@ def _add_command(page: Page, context: click.Context) -> None:
     page.add(*_paragraphs(page.required(command.help, name)))
     if children:
         page.add("\n".join(["| Command | What it does |", "|---|---|", *map(_row, children)]))
-    options = [each for each in command.params if isinstance(each, click.Option)]
-    page.add("\n".join(_option(page, each, context) for each in options if not each.hidden))
+    if options := [p for p in command.params if isinstance(p, click.Option) and not p.hidden]:
+        page.add("Options:", "\n".join(_option(page, each, context) for each in options))
     page.add(*_paragraphs(command.epilog or ""))
     if command is dtexec.dtexec_command:
         page.add(*_dtexec_switches())
