@@ -21,8 +21,8 @@ theme:
 
 plugins:
   - search:
-      # Finds the names in `ssisexpr.compile(` and `DT_WSTR,50`, and `--dry-run` as one word.
-      separator: '[\s,:;=()\[\]"`/]+|\.(?!\d)|(?<![\w-])-+'
+      # Also split `ssisexpr.compile(` and `DT_WSTR,50`, so that a name in code is found.
+      separator: '[\s\-,:;=()\[\]"`/]+|\.(?!\d)'
 
 hooks:
   - tools/site_hooks.py
