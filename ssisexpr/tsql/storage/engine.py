@@ -50,14 +50,18 @@ class Engine:
         self._context = copy_context()  # the caller's, for routines on DuckDB's own threads
         self._incoming: pa.Table | None = None
         self._is_serial = False
-        spill = TemporaryDirectory(prefix="ssisexpr-")  # which only the user can enter
-        try:
-            self._connections = [connect(path, spill.name)]  # one for each level
-        except BaseException:
-            spill.cleanup()
-            raise
+        self._connections: list[duckdb.DuckDBPyConnection] = []  # one for each level
+        self._spill = TemporaryDirectory(prefix="ssisexpr-")  # which only the user can enter
         # One that is left open is closed before Python shuts down, when its threads could not end.
-        self._close = weakref.finalize(self, _close, self._connections, spill)
+        self._close = weakref.finalize(self, _close, self._connections, self._spill)
+        try:
+            self._connect(path)
+        except BaseException:
+            self._close()
+            raise
+
+    def _connect(self, path: Path | None) -> None:
+        self._connections.append(connect(path, self._spill.name))
         for routine in ROUTINES:
             self._connection.create_function(
                 routine.name,
@@ -110,7 +114,7 @@ class Engine:
         It sees what was committed before that query's statement, and has its own TEMP tables.
         """
         waiting = self.host, self._raised, self._context, self._incoming, self.is_executing
-        if self.level + 1 == len(self._connections):
+        if self._connection is self._connections[-1]:
             self._connections.append(self._connections[0].cursor().execute(_QUIET))
         self.level, self._incoming, self.is_executing = self.level + 1, None, False
         try:
@@ -137,6 +141,10 @@ class Engine:
         """The number of rows that a statement changed."""
         found = self.rows(sql)
         return int(found[0][0]) if found else 0
+
+    def define(self, sql: str) -> None:
+        """Runs a statement that reads no rows."""
+        self.rows(sql)
 
     def table(self, sql: str) -> pa.Table:
         self._prepare(sql)

@@ -41,10 +41,11 @@ MOST_ROW_STEPS = 16
 
 
 class DatabaseStore(Atomic):
+    engine_type = Engine
     opened_as: os.stat_result  # of a file that others in this process may share
 
     def __init__(self, path: Path | None) -> None:
-        super().__init__(Engine(path))
+        super().__init__(self.engine_type(path))
         self.is_file = path is not None
         self.users = 1
         self.remove: Callable[[], object] = lambda: None  # deletes the file, if it is a copy
@@ -210,8 +211,10 @@ class DatabaseStore(Atomic):
         """Makes only DuckDB's table. That is all that a table variable has."""
         listed = ", ".join(f"{c.storage} {storage_type(c.type)}" for c in table.stored_columns)
         kind = "TEMP TABLE" if table.temporary else "TABLE"
-        body = f"AS {rows}" if rows else f"({listed})"
-        self.engine.run(f"CREATE OR REPLACE {kind} {table.storage} {body}")
+        if rows:
+            self.engine.run(f"CREATE OR REPLACE {kind} {table.storage} AS {rows}")
+        else:
+            self.engine.define(f"CREATE OR REPLACE {kind} {table.storage} ({listed})")
 
     def clear(self, table: Table) -> None:
         """Leaves a table variable as it was made."""
