@@ -4,15 +4,18 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
+from time import perf_counter
 
 from pyarrow import csv
 
 from .. import data
 from ..harness import OURS, DisagreementError, Result, Settings, Target, multiple, scaled, suite
-from ..processes import flat_memory_suite, peak_megabytes, python
+from ..processes import children_cpu_time, flat_memory_suite, peak_megabytes, python
 from ..workloads import WORKLOADS
 
+NIGHTLY = Path(__file__).parents[2] / "examples/nightly/monday.toml"
 DERIVED = [
     'Renamed = REPLACE(Mentor, "Cole", "Wakefield")',
     "Town = UPPER(TRIM(City))",
@@ -95,11 +98,19 @@ def memory(settings: Settings) -> Iterator[Result]:
             yield Result(name, figures)
 
 
-@suite("ms", Target("every ratio", "at most", 3.0), ratio=multiple)
+@suite("ms", Target("every ratio", "at most", 1.8), ratio=multiple)
 def start_up(settings: Settings) -> Iterator[Result]:
-    """`ssisexpr eval '1 + 1'`, beside a process that only imports Lark"""
-    contestants = {
-        OURS: partial(python, "-m", OURS, "eval", "1 + 1"),
-        "import lark": partial(python, "-c", "import lark"),
-    }
-    yield Result("eval", scaled(replace(settings, cpu_time=False).race(contestants), 1e3))
+    """`eval` beside importing Lark; the README's load, in processor time, beside its imports"""
+    with tempfile.TemporaryDirectory() as folder:
+        outputs = (Path(folder, str(number)) for number in count())
+        workloads = {
+            "eval": (partial(python, "-m", OURS, "eval", "1 + 1"), "lark", perf_counter),
+            "load": (
+                lambda: python("-m", OURS, "exec", "--profile", NIGHTLY, "-o", next(outputs)),
+                "pyarrow.compute, duckdb, sqlglot",
+                children_cpu_time,
+            ),
+        }
+        for name, (ours, libraries, clock) in settings.chosen(workloads):
+            contestants = {OURS: ours, "imports": partial(python, "-c", f"import {libraries}")}
+            yield Result(name, scaled(settings.race(contestants, clock=clock), 1e3))
