@@ -1,7 +1,7 @@
 """SSIS expressions, term mining and data flows, without Windows or SQL Server."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import sys
+from typing import TYPE_CHECKING
 
 from .errors import (
     CompileError,
@@ -15,6 +15,8 @@ from .errors import (
     UnsupportedError,
     UsageError,
 )
+from .lazy import lazy_names
+from .libraries import MissingLibraryFinder
 
 if TYPE_CHECKING:
     from .analysis.check.report import check_packages as check_packages
@@ -46,7 +48,6 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-# Each name loads its module, and that module's libraries, on first use.
 _HOMES = {
     "compile": "expression",
     "evaluate": "expression",
@@ -89,13 +90,8 @@ __all__ = [
     "UsageError",
 ]
 __all__.extend(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)
-    return value
+__getattr__ = lazy_names(__name__, _HOMES)
+sys.meta_path.append(MissingLibraryFinder)
 
 
 def __dir__() -> list[str]:

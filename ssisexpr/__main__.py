@@ -4,9 +4,8 @@ import signal
 import sys
 from contextlib import suppress
 
-from .cli import main
-from .cli.messages import printable
-from .cli.startup import keep_pandas_out
+from .libraries import LIBRARIES, MissingLibraryError
+from .shutdown import skipping_teardown
 from .signals import Handler, Terminated
 
 
@@ -17,11 +16,37 @@ def _fill_closed_streams() -> None:
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
 
 
+def _collect_rarely() -> None:
+    """Imports make many objects and no garbage, so the first collection sets them all aside."""
+
+    def end_start_up(phase: str, info: object) -> None:
+        gc.freeze()
+        gc.set_threshold(100_000)
+        gc.callbacks.remove(end_start_up)
+
+    gc.set_threshold(300_000)
+    gc.callbacks.append(end_start_up)
+
+
 def run() -> None:
     """Run the command line as a process of its own."""
+    _collect_rarely()
+    try:
+        with skipping_teardown():
+            _run_command()
+    except ModuleNotFoundError as error:  # outside a command's own work, as when click is missing
+        if error.name not in LIBRARIES:
+            raise
+        sys.exit(MissingLibraryError(error.name).render())
+
+
+def _run_command() -> None:
+    from .cli import main
+    from .cli.messages import printable
+    from .cli.startup import keep_pandas_out
+
     keep_pandas_out()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that only spin
-    gc.set_threshold(100_000)  # imports make many objects and no garbage
     bytes(30 << 20)  # once glibc has freed so large a block, it keeps smaller ones for reuse
     _fill_closed_streams()
     # Unwind on `kill` as on Ctrl-C, so that no half-written file is left beside an output.

@@ -10,10 +10,10 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "ssisexpr"
 LAYERS = [
-    ["dataclass"],
+    ["dataclass", "lazy"],
     ["options"],
-    ["errors", "faults", "limits", "signals", "timers", "_native"],
-    ["dtypes"],
+    ["errors", "faults", "limits", "shutdown", "signals", "timers", "_native"],
+    ["libraries", "dtypes"],
     ["frames"],
     ["syntax", "catalogue"],
     ["checker"],
@@ -96,7 +96,7 @@ def test_imports_point_down_within_packages(part):
 
 
 def test_the_evaluator_knows_only_printed_sql_and_routines():
-    allowed = ("dataclass", "errors", "tsql.physical", "tsql.functions", "tsql.evaluator")
+    allowed = ("dataclass", "errors", "lazy", "tsql.physical", "tsql.functions", "tsql.evaluator")
     prefixes = tuple(f"ssisexpr.{name}." for name in allowed)
     names = [name for path in PACKAGE.glob("tsql/evaluator/*.py") for name in imported(path)]
     assert names

@@ -15,9 +15,9 @@ Each layer imports only from those before it:
     session, database             what callers use
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from ..lazy import lazy_names
 from .schema import Field as Field
 from .schema import ObjectName as ObjectName
 from .schema import Use as Use
@@ -50,9 +50,4 @@ _HOMES = {
     "Transaction": "session",
     "parse_name": "syntax.texts",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+__getattr__ = lazy_names(__name__, _HOMES)

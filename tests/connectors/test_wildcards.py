@@ -1,5 +1,5 @@
 from pathlib import Path
-from unittest.mock import Mock
+from unittest.mock import MagicMock
 
 import pyarrow as pa
 import pytest
@@ -59,8 +59,8 @@ def test_what_is_no_pattern():
 
 def test_click_is_told_to_expand_nothing(monkeypatch):
     calls = []
-    monkeypatch.setattr("ssisexpr.__main__.main", lambda **options: calls.append(options))
-    for name in ("gc", "os", "signal", "sys"):
-        monkeypatch.setattr(f"ssisexpr.__main__.{name}", Mock())
+    monkeypatch.setattr("ssisexpr.cli.main", lambda **options: calls.append(options))
+    for name in ("gc", "os", "signal", "sys", "skipping_teardown"):
+        monkeypatch.setattr(f"ssisexpr.__main__.{name}", MagicMock())
     run()
     assert calls == [{"windows_expand_args": False}]

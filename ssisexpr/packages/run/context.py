@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 from ...connectors import Address, Notify
 from ...connectors.source import ignore
 from ...errors import Error, UsageError
-from ...jobs.options import refuse_unused
 from ...options import Option
 from ...tsql.deployment.sqlcmd import Script
 from ..controlflow.state import RunState
@@ -202,6 +201,8 @@ class RunContext(RunState):
     def reject_unused_reading(self, *, reads_files: bool) -> None:
         """Refuse an option for reading that nothing would follow."""
         if self.options.inputs or not reads_files:
+            from ...jobs.options import refuse_unused  # it loads every row command
+
             refuse_unused(self.options.reading, self.options.inputs)
 
     def run_init_scripts(self) -> None:

@@ -26,7 +26,7 @@ _MARKS = {"running": "…", "stopped": "■", "failure": "✗", "success": "✓"
 _ASCII_MARKS = {"running": ">", "stopped": "!", "failure": "x", "success": "+"}
 _COUNTED = {"failure": "failed", "disabled": "disabled", "skipped": "skipped", "stopped": "stopped"}
 _LISTED_FILES = 5  # of one folder
-_NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass

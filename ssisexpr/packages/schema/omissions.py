@@ -13,7 +13,6 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...sqltext.tokens import scan
-from ...tsql.deployment.dependence import digest_of, spelling
 from ...tsql.deployment.sqlcmd import Script
 from ...tsql.scripts import read_script
 
@@ -54,6 +53,8 @@ def with_checked_omissions(file: Path, lines: Lines) -> Path:
 
 def _checksum(file: Path, lines: Lines) -> str:
     """It takes in a token on each side, which shows a statement that has grown."""
+    from ...tsql.deployment.dependence import digest_of, spelling  # it loads T-SQL's syntax
+
     tokens = list(scan(read_script(file), "mssql"))
     starts = [token.line for token in tokens]
     found = (

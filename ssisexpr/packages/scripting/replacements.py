@@ -14,6 +14,7 @@ from typing import Any
 
 from ...errors import Error, InputError, ResourceError, UnsupportedError, UsageError, show
 from ...options import Option
+from ...shutdown import keep_teardown
 from ..dtsx.model import SavedPackage
 from ..dtsx.reader import read_package
 from ..variables.loaded_package import LoadedPackage
@@ -97,6 +98,7 @@ def _cause(error: BaseException) -> str:
 
 
 def _from_file(path: str | os.PathLike[str]) -> Any:
+    keep_teardown()
     try:
         names = runpy.run_path(os.fspath(path), run_name="scripts")
     except (Exception, SystemExit) as error:

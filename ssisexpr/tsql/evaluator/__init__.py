@@ -12,7 +12,13 @@ DuckDB's primitives have twins here. It gives DuckDB's answer or none.
     program                                     `compile_query`
 """
 
+from typing import TYPE_CHECKING
+
+from ...lazy import lazy_names
 from .interface import Index, Inputs, Program, Row, Shapes, Undecided
-from .program import compile_query
+
+if TYPE_CHECKING:
+    from .program import compile_query
 
 __all__ = ["Index", "Inputs", "Program", "Row", "Shapes", "Undecided", "compile_query"]
+__getattr__ = lazy_names(__name__, {"compile_query": "program"})

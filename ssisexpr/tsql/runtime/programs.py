@@ -7,7 +7,8 @@ from dataclasses import field
 from typing import Any, Protocol
 
 from ...dataclass import dataclass
-from ..evaluator import Inputs, Program, Undecided, compile_query
+from .. import evaluator
+from ..evaluator import Inputs, Program, Undecided
 from ..physical import slot, storage_type
 from ..schema import Table
 from ..storage.mirrors import is_variable
@@ -76,7 +77,7 @@ class Programs:
                 return None
         if not entry.fits(caller):
             entry = self._entries[sql] = _Entry(is_compiled=True)
-            entry.program = compile_query(sql, _Asking(caller, entry))
+            entry.program = evaluator.compile_query(sql, _Asking(caller, entry))
         try:
             return entry.program(caller) if entry.program else None
         except Undecided:

@@ -9,10 +9,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from ..physical import quote
 from ..schema import Key
-from .store import DatabaseStore
+
+if TYPE_CHECKING:  # EVERY_TARGET is needed where DuckDB is not
+    from .store import DatabaseStore
 
 EVERY_TARGET = ""
 

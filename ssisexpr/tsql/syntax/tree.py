@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import fields
-from typing import Any, dataclass_transform
+from typing import Any, ClassVar, dataclass_transform
 
 from ...dataclass import dataclass
 
@@ -14,6 +14,8 @@ Name = tuple[str, ...]  # its parts as written; the schema of `db..t` is empty
 @dataclass_transform(frozen_default=True)
 class Node:
     """A subclass is a frozen dataclass."""
+
+    __match_args__: ClassVar[tuple[str, ...]]  # the names of its fields
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True)(cls)
@@ -28,7 +30,7 @@ def walk(root: object, into_queries: bool = True) -> Iterator[Node]:
             yield item
             if not into_queries and isinstance(item, Query):
                 continue
-            pending += [getattr(item, field.name) for field in reversed(fields(item))]  # type: ignore[arg-type]
+            pending += [getattr(item, name) for name in reversed(item.__match_args__)]
         elif isinstance(item, tuple):
             pending += reversed(item)
 

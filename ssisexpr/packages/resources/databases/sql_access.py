@@ -13,7 +13,6 @@ from ....connectors import Notify, Outputs, ReadOptions
 from ....dataclass import dataclass
 from ....errors import InputError, ResourceError
 from ....tsql.external import DataFile, Mail
-from ..files import mail as messages
 from ..files.bulk_files import read_fields
 from ..files.file_system import Access, Files
 
@@ -42,10 +41,12 @@ class SqlAccess:
 
     def compose(self, mail: Mail) -> tuple[int, Callable[[], None]]:
         """SQL Server queues a mail with a faulty address too, and fails only to deliver it."""
+        from ..files.mail import compose  # the email package is slow to load
+
         self.files.mail_folder()
         send: Callable[[], None]
         try:
-            send = partial(self._send, messages.compose(mail, self.files, self.now))
+            send = partial(self._send, compose(mail, self.files, self.now))
         except InputError as error:
             if error.code != "bad-mail":
                 raise
@@ -59,11 +60,13 @@ class SqlAccess:
             self._send(message)
 
     def _send(self, message: bytes) -> None:
+        from ..files.mail import write
+
         if self._held is not None:
             self._held.append(message)
             return
         try:
             with Outputs(notify=self.notify) as outputs:
-                messages.write(message, self.files, outputs)
+                write(message, self.files, outputs)
         except InputError as error:  # it is no statement's failure
             raise error.converted(ResourceError) from None

@@ -85,7 +85,7 @@ class Publisher:
         for server in (each for each in self._servers.embedded if each.is_open):
             database, changed = server.database, _changed(server)
             if succeeded and self._url is None:
-                changed &= _published(server)
+                changed &= _published(server) if server in kept else set()
             self._due[server] = self._due.get(server, set()) | changed
             if server in kept:
                 emptied = {(name.key, EVERY_TARGET) for name in database.emptied}
