@@ -43,9 +43,10 @@ def run() -> None:
 def _run_command() -> None:
     from .cli import main
     from .cli.messages import printable
-    from .cli.startup import keep_pandas_out
+    from .cli.startup import defer_compute, keep_pandas_out
 
     keep_pandas_out()
+    defer_compute()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that only spin
     bytes(30 << 20)  # once glibc has freed so large a block, it keeps smaller ones for reuse
     _fill_closed_streams()

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from unittest.mock import MagicMock
 
@@ -60,6 +61,7 @@ def test_what_is_no_pattern():
 def test_click_is_told_to_expand_nothing(monkeypatch):
     calls = []
     monkeypatch.setattr("ssisexpr.cli.main", lambda **options: calls.append(options))
+    monkeypatch.setattr("sys.meta_path", sys.meta_path.copy())
     for name in ("gc", "os", "signal", "sys", "skipping_teardown"):
         monkeypatch.setattr(f"ssisexpr.__main__.{name}", MagicMock())
     run()

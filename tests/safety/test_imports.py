@@ -106,6 +106,11 @@ def test_a_command_loads_only_what_it_uses(command, libraries, unwanted, tmp_pat
     assert loaded & ours(unwanted) == set()
 
 
+def test_pyarrows_functions_load_at_their_first_use(tmp_path):
+    (rows := tmp_path / "in.csv").write_text("Name\nAda\n")
+    assert "pyarrow._compute" not in loaded_by(COMMAND, "derive", rows, "Big = UPPER(Name)")
+
+
 def test_rows_need_no_library():
     assert with_only([], ROW_CALL).stdout == "ISNULL(s)\n"
 
