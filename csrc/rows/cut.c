@@ -1,4 +1,5 @@
-/* One vector pass notes every byte at which a mark may start. Cutting hops between those stops. */
+/* One vector pass notes every byte at which a mark may start. Cutting hops between those stops:
+ * straight from one to the next while a row's fields are simple, and then with every test. */
 #include "rows/cut.h"
 
 typedef struct {
@@ -24,9 +25,10 @@ static void add_first_bytes(SxByteSet *set, SxMarks marks)
             sx_byte_set_add(set, marks.each[k].bytes[0]);
 }
 
-/* The end of the text is a stop too. */
-static void note_stops(const SxGrammar *grammar, const SxCut *cut)
+/* The end of the text is a stop too. Returns the number of LFs. */
+static size_t note_stops(const SxGrammar *grammar, const SxCut *cut)
 {
+    enum { STRETCH = 8192 }; /* stays in the nearest cache while its LFs are counted */
     SxByteSet firsts = {0};
     add_first_bytes(&firsts, grammar->row_ends);
     add_first_bytes(&firsts, (SxMarks){&grammar->quote, 1});
@@ -34,11 +36,23 @@ static void note_stops(const SxGrammar *grammar, const SxCut *cut)
         add_first_bytes(&firsts, (SxMarks){&grammar->fields[k].delimiter, 1});
     const uint8_t *text = cut->text;
     uint8_t *to = cut->stops;
-    size_t left = cut->size;
-    for (; left >= 64; left -= 64, text += 64, to += 8)
-        sx_store64(to, sx_bytes_in(&firsts, text, left));
-    sx_store64(to, sx_bytes_in(&firsts, text, left) | (uint64_t)1 << left);
+    size_t left = cut->size, line_feeds = 0;
+    while (left >= 64) {
+        size_t size = left < STRETCH ? left - left % 64 : STRETCH;
+        for (size_t at = 0; at < size; at += 64, to += 8) {
+            SxVec found[4];
+            sx_candidate_lanes(&firsts, text + at, found);
+            sx_store64(to, sx_vec_bits64(found[0], found[1], found[2], found[3]));
+        }
+        line_feeds += sx_count_byte(text, size, '\n');
+        text += size, left -= size;
+    }
+    uint64_t last = (uint64_t)1 << left;
+    for (size_t at = 0; at < left; at++)
+        last |= (uint64_t)firsts.has[text[at]] << at;
+    sx_store64(to, last);
     sx_store64(to + 8, 0);
+    return line_feeds + sx_count_byte(text, left, '\n');
 }
 
 /* The first stop from `at`, which is at most the text's size. */
@@ -163,14 +177,116 @@ static uint32_t past_blank_row(Text t, uint32_t at)
     }
 }
 
+/* The first `count` fields of each row have no width, and marks of one byte that differ. */
+typedef struct {
+    uint32_t count;
+    int delimiter, quote; /* -1 if absent */
+} SimpleFields;
+
+static int only_byte(SxMark mark) { return mark.size == 1 ? mark.bytes[0] : -1; }
+
+static SimpleFields find_simple_fields(const SxGrammar *grammar, const SxByteSet *row_ends)
+{
+    const SxField *fields = grammar->fields;
+    SimpleFields simple = {0, only_byte(fields[0].delimiter), only_byte(grammar->quote)};
+    if (simple.delimiter >= 0 &&
+        (simple.delimiter == simple.quote || row_ends->has[simple.delimiter]))
+        simple.delimiter = -1;
+    if (grammar->spaced || grammar->quote.size > 1 ||
+        (simple.quote >= 0 && row_ends->has[simple.quote]))
+        return simple;
+    for (; simple.count < grammar->field_count && !fields[simple.count].width; simple.count++)
+        if (simple.count + 1 < grammar->field_count &&
+            (simple.delimiter < 0 || only_byte(fields[simple.count].delimiter) != simple.delimiter))
+            break;
+    return simple;
+}
+
+/* The stops that are still to come in the 64 bytes from `start`. */
+typedef struct {
+    uint64_t bits;
+    size_t start;
+} Window;
+
+/* Fails near the end of the text, so that the byte after a stop can always be read. */
+SX_INLINE bool open_window(Text t, Window *window, size_t start)
+{
+    if (SX_UNLIKELY(start + 64 >= t.size))
+        return false;
+    const uint8_t *from = t.stops + start / 8;
+    *window =
+        (Window){sx_load64(from) >> start % 8 | sx_load64(from + 1) << (8 - start % 8), start};
+    return true;
+}
+
+SX_INLINE bool take_stop(Text t, Window *window, size_t *stop)
+{
+    while (SX_UNLIKELY(!window->bits))
+        if (!open_window(t, window, window->start + 64))
+            return false;
+    *stop = window->start + sx_lowest_bit(window->bits);
+    window->bits &= window->bits - 1;
+    return true;
+}
+
+/* The field at `at`, supposing that it ends at `*stop`: the first that is outside its quotes. */
+SX_INLINE bool guess_field(Text t, Window *window, size_t at, int quote, const SxField *field,
+                           SxCell *cell, size_t *stop)
+{
+    if (!take_stop(t, window, stop))
+        return false;
+    if (t.text[at] != quote || !field->quoted) {
+        *cell = (SxCell){(uint32_t)at, (uint32_t)(*stop - at)};
+        return true;
+    }
+    size_t close;
+    do
+        if (!take_stop(t, window, &close))
+            return false;
+    while (SX_UNLIKELY(t.text[close] != quote));
+    *cell = (SxCell){(uint32_t)at + 1, (uint32_t)(close - at - 1)};
+    return take_stop(t, window, stop) && *stop == close + 1;
+}
+
+/* Cuts the row's fields for as long as each guess is right, and returns how many that was. */
+SX_INLINE uint32_t cut_simple_fields(Text t, SimpleFields simple, SxCut *cut, SxCell *cells,
+                                     End *end)
+{
+    const SxField *fields = t.grammar->fields;
+    size_t last = t.grammar->field_count - 1, at = cut->used, k = 0, stop;
+    Window window;
+    SxCell cell;
+    if (!simple.count || !open_window(t, &window, at))
+        return 0;
+    for (size_t inner = simple.count < last ? simple.count : last; k < inner; k++, at = stop + 1) {
+        if (!guess_field(t, &window, at, simple.quote, &fields[k], &cell, &stop) ||
+            SX_UNLIKELY(t.text[stop] != simple.delimiter))
+            break;
+        cells[k] = cell;
+        cut->bytes[k] += cell.size;
+    }
+    end->next = (uint32_t)at;
+    if (k < last || k == simple.count ||
+        !guess_field(t, &window, at, simple.quote, &fields[k], &cell, &stop))
+        return (uint32_t)k;
+    uint32_t size = row_end_at(t, (uint32_t)stop);
+    if (!size)
+        return (uint32_t)k;
+    cells[k] = cell;
+    cut->bytes[k] += cell.size;
+    *end = (End){(uint32_t)stop, (uint32_t)stop + size, BY_ROW_END};
+    return (uint32_t)k + 1;
+}
+
 /* Adds the row at cut->used, unless it is unfinished or overlong. */
-SX_INLINE bool cut_row(Text t, SxCut *cut)
+SX_INLINE bool cut_row(Text t, SimpleFields simple, SxCut *cut)
 {
     const SxGrammar *grammar = t.grammar;
-    uint32_t count = grammar->field_count, k = 0;
+    uint32_t count = grammar->field_count;
     SxCell *cells = cut->cells + (size_t)cut->rows * (count + 1);
     End end = {cut->used, cut->used, BY_WIDTH};
-    for (; k < count && end.how != BY_ROW_END; k++) {
+    uint32_t k = cut_simple_fields(t, simple, cut, cells, &end);
+    for (; SX_UNLIKELY(k < count) && end.how != BY_ROW_END; k++) {
         uint32_t at = end.next;
         if (SX_UNLIKELY(grammar->spaced) && k && at < t.size && t.text[at] == ' ')
             at++;
@@ -215,7 +331,8 @@ void sx_cut(const SxGrammar *grammar, SxCut *result)
     cut.overlong = false;
     for (uint32_t k = 0; k < own.field_count; k++)
         cut.misquoted[k] = SX_NO_ROW;
-    note_stops(grammar, result);
+    size_t line_feeds = note_stops(grammar, result);
+    SimpleFields simple = find_simple_fields(grammar, &row_ends);
 
     Text t = {&own, cut.text, cut.stops, cut.size, row_ends.has};
     while (cut.used < cut.size && cut.rows < cut.most_rows) {
@@ -223,11 +340,13 @@ void sx_cut(const SxGrammar *grammar, SxCut *result)
         if (past) {
             cut.used = past;
             cut.blank_rows++;
-        } else if (!cut_row(t, &cut)) {
+        } else if (!cut_row(t, simple, &cut)) {
             break;
         }
     }
     cut.bytes[own.field_count] = cut.used;
+    line_feeds -= sx_count_byte(cut.text + cut.used, cut.size - cut.used, '\n');
+    cut.line_feeds = (uint32_t)line_feeds;
     *result = cut;
 }
 
@@ -249,17 +368,20 @@ static uint8_t *copy_undoubled(uint8_t *to, const uint8_t *from, uint32_t size, 
 static void gather_rows(const SxGrammar *grammar, const SxCut *cut, SxGathered column, size_t first,
                         size_t end)
 {
-    const uint8_t *text = cut->text, *text_end = text + cut->size;
+    const uint8_t *text = cut->text;
     const SxCell *cells = cut->cells + column.field;
-    size_t stride = (size_t)grammar->field_count + 1;
+    size_t stride = (size_t)grammar->field_count + 1, text_size = cut->size;
     uint8_t *to = column.text + column.offsets[first];
     for (size_t row = first; row < end; row++) {
         SxCell cell = cells[row * stride];
-        if (SX_UNLIKELY(cell.size & SX_HAS_DOUBLED_QUOTES))
-            to = copy_undoubled(to, text + cell.start, cell.size & ~SX_HAS_DOUBLED_QUOTES,
-                                grammar->quote);
+        const uint8_t *from = text + cell.start;
+        /* The flag for doubled quotes is larger than any text, so it fails this test too. */
+        if (SX_LIKELY((size_t)cell.start + cell.size + SX_COPY_SLACK <= text_size))
+            to = sx_copy_short(to, from, cell.size);
+        else if (cell.size & SX_HAS_DOUBLED_QUOTES)
+            to = copy_undoubled(to, from, cell.size & ~SX_HAS_DOUBLED_QUOTES, grammar->quote);
         else
-            to = sx_copy_short(to, text + cell.start, cell.size, text_end);
+            to = (uint8_t *)memcpy(to, from, cell.size) + cell.size;
         column.offsets[row + 1] = (int32_t)(to - column.text);
     }
 }

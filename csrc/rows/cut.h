@@ -56,7 +56,8 @@ typedef struct {
 
     /* The result. */
     uint32_t rows;
-    uint32_t used; /* the bytes that those rows and the blank ones take up */
+    uint32_t used;       /* the bytes that those rows and the blank ones take up */
+    uint32_t line_feeds; /* in those bytes */
     uint32_t blank_rows;
     uint32_t short_rows; /* their missing fields are empty */
     uint32_t first_short_row;

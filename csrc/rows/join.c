@@ -4,15 +4,30 @@
 enum { FEW_COLUMNS = 48 };
 
 /* The first of `marks` in the column from `at`, or the column's end. */
-static int32_t find_mark(const SxTexts *column, int32_t at, const SxByteSet *marks)
+static size_t find_mark(const SxTexts *column, size_t at, const SxByteSet *marks)
 {
     size_t end = (size_t)column->end;
-    for (size_t from = (size_t)at; from < end; from += 64) {
-        uint64_t bits = sx_bytes_in(marks, column->text + from, end - from);
-        if (bits)
-            return (int32_t)(from + sx_lowest_bit(bits));
+    for (; end - at >= 64; at += 64) {
+        SxVec found[4];
+        sx_candidate_lanes(marks, column->text + at, found);
+        if (!sx_vec_any(sx_vec_or(sx_vec_or(found[0], found[1]), sx_vec_or(found[2], found[3]))))
+            continue;
+        uint64_t bits = sx_vec_bits64(found[0], found[1], found[2], found[3]);
+        for (; bits; bits &= bits - 1)
+            if (marks->has[column->text[at + sx_lowest_bit(bits)]])
+                return at + sx_lowest_bit(bits);
     }
-    return column->end;
+    while (at < end && !marks->has[column->text[at]])
+        at++;
+    return at;
+}
+
+/* A field that ends by `plain_end` needs no quotes, and has slack after it. */
+static void look_ahead(SxTexts *column, int32_t at, const SxByteSet *marks)
+{
+    int32_t roomy_end = column->end - SX_COPY_SLACK;
+    column->next_mark = (int32_t)find_mark(column, (size_t)at, marks);
+    column->plain_end = column->next_mark < roomy_end ? column->next_mark : roomy_end;
 }
 
 static uint8_t *put_quoted(uint8_t *to, const uint8_t *text, size_t size)
@@ -42,13 +57,16 @@ SX_INLINE size_t size_of(const SxTexts *column, size_t row)
 SX_INLINE uint8_t *put_field(uint8_t *to, SxTexts *column, size_t row, uint8_t delimiter,
                              const SxByteSet *marks)
 {
-    int32_t end = column->offsets[row + 1];
-    const uint8_t *text = column->text + column->offsets[row];
-    if (SX_UNLIKELY(column->next_mark < end)) {
-        to = put_quoted(to, text, size_of(column, row));
-        column->next_mark = find_mark(column, end, marks);
+    int32_t start = column->offsets[row], end = column->offsets[row + 1];
+    const uint8_t *text = column->text + start;
+    size_t size = (size_t)(end - start);
+    if (SX_LIKELY(end <= column->plain_end)) {
+        to = sx_copy_short(to, text, size);
+    } else if (column->next_mark < end) {
+        to = put_quoted(to, text, size);
+        look_ahead(column, end, marks);
     } else {
-        to = sx_copy_short(to, text, size_of(column, row), column->text + column->end);
+        to = (uint8_t *)memcpy(to, text, size) + size;
     }
     *to = delimiter;
     return to + 1;
@@ -98,7 +116,7 @@ size_t sx_join(SxTexts *columns, size_t width, size_t rows, uint8_t delimiter,
     const uint8_t *start = to;
     for (SxTexts *column = columns; column < columns + width; column++) {
         column->end = column->offsets[rows];
-        column->next_mark = find_mark(column, column->offsets[0], marks);
+        look_ahead(column, column->offsets[0], marks);
     }
     if (width > FEW_COLUMNS) {
         for (size_t row = 0; row < rows; row += SX_JOIN_BAND) {

@@ -7,11 +7,11 @@
 #define SX_JOIN_BAND 32 /* rows */
 #define SX_JOIN_SLACK (SX_JOIN_BAND * SX_COPY_SLACK)
 
-/* An Arrow string array with no NULL. */
+/* An Arrow string array whose NULLs hold no text. */
 typedef struct {
     const int32_t *offsets;
     const uint8_t *text;
-    int32_t end, next_mark; /* sx_join's own */
+    int32_t end, next_mark, plain_end; /* sx_join's own */
 } SxTexts;
 
 /* Quotes a field that holds one of `marks`, or starts a row that a reader would skip as blank.

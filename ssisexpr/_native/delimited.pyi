@@ -27,6 +27,7 @@ class Cut:
     text: bytes
     rows: int
     used: int  # the bytes that they take up
+    lines: int  # in those bytes, as `count_lines` has it
     is_full: bool  # whether there was no room for more rows
     overlong: bool  # whether the next row goes on after its last field
     blank_rows: int
@@ -49,5 +50,8 @@ class Cut:
 def count_lines(text: bytes, end: int | None = None) -> int:
     """The line ends before `end`. A lone CR counts only where there is no LF."""
 
+def integer_texts(column: pa.Array) -> pa.Array:
+    """An array of int32 or int64, as a string array."""
+
 def join_lines(columns: list[pa.Array], delimiter: int, marks: bytes) -> pa.Buffer:
-    """A line for each row of string arrays with no NULL. A field with one of `marks` is quoted."""
+    """A line for each row of string arrays. NULL is empty, and a field with a mark is quoted."""

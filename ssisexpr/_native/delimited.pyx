@@ -1,7 +1,7 @@
 # cython: boundscheck=False, auto_pickle=False
 """Cutting text into columns, and joining columns into lines. csrc/rows/ gives the contracts."""
 
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uintptr_t
+from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint32_t, uintptr_t
 from libc.string cimport memcmp, memset
 
 import pyarrow as pa
@@ -36,7 +36,7 @@ cdef extern from "rows/cut.h" nogil:
         uint8_t *stops
         uint32_t *bytes
         uint32_t *misquoted
-        uint32_t rows, used, blank_rows, short_rows, first_short_row
+        uint32_t rows, used, line_feeds, blank_rows, short_rows, first_short_row
         bint overlong
     ctypedef struct SxGathered:
         uint32_t field
@@ -55,11 +55,23 @@ cdef extern from "rows/join.h" nogil:
         const uint8_t *text
     size_t sx_join(SxTexts *, size_t width, size_t rows, uint8_t, const SxByteSet *, uint8_t *to)
 
+cdef extern from "rows/integers.h" nogil:
+    enum: SX_INTEGER_SLACK
+    size_t sx_integer_room(size_t width)
+    void sx_write_integers(
+        const uint8_t *values, const uint8_t *validity, size_t width, size_t rows,
+        int32_t *offsets, uint8_t *text,
+    )
+
 
 cdef void *allocate(size_t size, list owner) except NULL:
     """Memory from pyarrow's pool, which lasts as long as its buffer at the end of `owner`."""
     owner.append(pa.allocate_buffer(size))
     return <void *><uintptr_t>owner[-1].address
+
+
+cdef const uint8_t *bytes_of(buffer):
+    return <const uint8_t *><uintptr_t>(0 if buffer is None else buffer.address)
 
 
 cdef SxMark to_mark(bytes spelling, list owner):
@@ -137,6 +149,10 @@ cdef class Cut:
     @property
     def used(self):
         return self.c.used
+
+    @property
+    def lines(self):
+        return self.c.line_feeds or sx_count_byte(self.c.text, self.c.used, b"\r")
 
     @property
     def is_full(self):
@@ -222,6 +238,36 @@ def count_lines(bytes text not None, end=None):
     return count
 
 
+def integer_texts(column):
+    if column.type not in (pa.int32(), pa.int64()):
+        raise ValueError("the column must hold signed integers of 32 or 64 bits")
+    if not isinstance(column, pa.Array) or not 0 < len(column) < INT32_MAX // 32:
+        return column.cast(pa.string())
+    # The result shares the validity bitmap, so its rows start where a byte of that does.
+    cdef size_t before = column.offset % 8, first = column.offset - before
+    cdef size_t width = column.type.byte_width, rows = before + <size_t>len(column)
+    bitmap, data = column.buffers()
+    cdef list buffers = [bitmap.slice(first // 8) if column.null_count else None]
+    cdef const uint8_t *validity = bytes_of(buffers[0])
+    cdef const uint8_t *values = bytes_of(data) + first * width
+    cdef int32_t *offsets = <int32_t *>allocate((rows + 1) * sizeof(int32_t), buffers)
+    cdef uint8_t *text = <uint8_t *>allocate(rows * sx_integer_room(width) + SX_INTEGER_SLACK, buffers)
+    with nogil:
+        sx_write_integers(values, validity, width, rows, offsets, text)
+    return pa.Array.from_buffers(pa.string(), len(column), buffers, column.null_count, before)
+
+
+cdef bint has_text_in_nulls(array):
+    buffers = array.buffers()
+    cdef size_t first = array.offset, end = first + <size_t>len(array), row
+    cdef const uint8_t *validity = bytes_of(buffers[0])
+    cdef const int32_t *offsets = <const int32_t *>bytes_of(buffers[1])
+    for row in range(first, end):
+        if not validity[row // 8] >> row % 8 & 1 and offsets[row] != offsets[row + 1]:
+            return True
+    return False
+
+
 def join_lines(list columns not None, uint8_t delimiter, bytes marks not None):
     cdef size_t width = len(columns), rows = len(columns[0]), room = SX_JOIN_SLACK, size, k
     cdef list owned = []
@@ -232,11 +278,13 @@ def join_lines(list columns not None, uint8_t delimiter, bytes marks not None):
         sx_byte_set_add(&quoted, mark)
     string = pa.string()
     for k, array in enumerate(columns):
-        if array.type != string or array.null_count or <size_t>len(array) != rows or not rows:
-            raise ValueError("the columns must be text of one length, with no NULL")
+        if array.type != string or <size_t>len(array) != rows or not rows:
+            raise ValueError("the columns must be text of one length")
+        if array.null_count and has_text_in_nulls(array):
+            owned.append(array := array.fill_null(""))
         _, offsets, text = array.buffers()
-        table[k].offsets = <const int32_t *><uintptr_t>offsets.address + <size_t>array.offset
-        table[k].text = <const uint8_t *><uintptr_t>text.address if text else <const uint8_t *>""
+        table[k].offsets = <const int32_t *>bytes_of(offsets) + <size_t>array.offset
+        table[k].text = bytes_of(text) if text else <const uint8_t *>""
         room += 2 * <size_t>(table[k].offsets[rows] - table[k].offsets[0]) + 3 * rows
     cdef uint8_t *to = <uint8_t *>allocate(room, owned)
     with nogil:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
+from .._native.delimited import integer_texts
 from ..dtypes.times import is_exact, local_clock, offset_text, time_text
 from ..errors import RowError
 from ..options import Option
@@ -23,6 +24,8 @@ def as_text(column: pa.Array) -> pa.Array:
     kind = column.type
     if kind == pa.string():
         return column
+    if kind in (pa.int32(), pa.int64()):
+        return integer_texts(column)
     if types.is_dictionary(kind):
         return as_text(column.dictionary).take(column.indices)
     if kind == pa.uuid():

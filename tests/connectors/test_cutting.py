@@ -1,5 +1,7 @@
 """The C cutter, on grammars that no one format has."""
 
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -33,6 +35,7 @@ def test_any_grammar_stays_inside_any_text(fields, row_ends, quote, text, flags)
     )
     assert rows == [text[slice(*cut.span(row))] for row in range(cut.rows)]
     assert sum(map(len, rows)) <= cut.used <= len(text)
+    assert cut.lines == count_lines(text, cut.used)
     for row, *cells in zip(rows, *columns, strict=True):
         assert all(cell in row or cell.replace(quote, quote * 2) in row for cell in cells)
 
@@ -55,13 +58,63 @@ def test_fixed_and_quoted_fields_side_by_side(rows, quote):
     assert list(map(list, zip(*columns, strict=True))) == rows
 
 
+def outcome(fields, row_ends, quote, text, switches, spell):
+    """All that a cut says of `text`, with its marks written by `spell`."""
+    fields = [(spell(delimiter), 0, quoted) for delimiter, quoted in fields]
+    cut = Cut(Grammar(fields, row_ends, spell(quote), **switches), spell(text))
+    every = range(len(fields))
+    columns = [each.view("binary").to_pylist() for each in cut.columns([*every, len(fields)])]
+    texts = [[cell.replace(b"\xff", b"") for cell in cells] for cells in columns]
+    counts = cut.lines, cut.blank_rows, cut.short_rows, cut.first_short_row, cut.overlong
+    return texts, counts, [cut.first_misquoted([field]) for field in every]
+
+
+def with_long_marks(text):
+    for mark in (b",", b";", b'"'):
+        text = text.replace(mark, mark + b"\xff")
+    return text
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_marks_of_one_byte_cut_as_longer_ones_do(seed):
+    """Only marks of one byte take the short way through a row."""
+    rng = random.Random(seed)
+    usual = [b"", b"a", b"b" * 20, b"c" * 70, b'"q"', b'""', b'"a,b\n"', b'"' + b"d" * 130 + b'"']
+    odd = [b'"a""b"', b'"a"b', b'a"b', b"\t", b"\0", b"\r", b"\n", b" ", b";", b'"', b","]
+    for _ in range(100):
+        fields = [
+            (rng.choice([b",", b",", b",", b";"]), rng.random() < 0.9)
+            for _ in range(rng.randint(1, 5))
+        ]
+        row_ends = rng.choice([[b"\r\n", b"\n", b"\r"], [b"\r\n"], [b"\n"], [b";\n"], [b"|"]])
+        if b";\n" in row_ends or rng.random() < 0.5:
+            fields = [(b",", quoted) for _, quoted in fields]
+        ends = [delimiter for delimiter, _ in fields[:-1]] + [None]
+        text = b"".join(
+            rng.choice(odd if rng.random() < 0.03 else usual) + (end or rng.choice(row_ends))
+            for end in ends * 30
+        )
+        switches = {"short_rows_end": rng.random() < 0.5, "filler": rng.choice([None, [b" "]])}
+        quote = rng.choice([b'"', b'"', b""])
+        long_ends = [with_long_marks(end) for end in row_ends]
+        assert outcome(fields, row_ends, quote, text, switches, bytes) == outcome(
+            fields, long_ends, quote, text, switches, with_long_marks
+        )
+
+
 @pytest.mark.parametrize(
     ("text", "end", "count"),
-    [(b"\n" * 9000, None, 9000), (b"a\r\n" * 50, 61, 20), (b"a\r" * 50, 999, 50), (b"", None, 0)],
+    [
+        (b"\n" * 40_001, None, 40_001),
+        (b"a\r\n" * 50, 61, 20),
+        (b"a\r" * 50, 999, 50),
+        (b"", None, 0),
+    ],
     ids=["LF", "CRLF", "CR", "none"],
 )
 def test_lines_are_counted(text, end, count):
     assert count_lines(text, end) == count
+    assert Cut(Grammar([(b"", 1, False)], [], b""), text, end).lines == count
 
 
 def test_places_outside_the_cut_are_refused():

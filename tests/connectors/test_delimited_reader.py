@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from ssisexpr import InputError, LimitError
 from ssisexpr.connectors import ReadOptions, open_input
 from ssisexpr.connectors.text import cutting, decoding
+from ssisexpr.connectors.text.dialect import CsvDialect
 from ssisexpr.errors import UsageError
 
 ROWS = [
@@ -255,6 +256,23 @@ def test_first_accent_may_stand_anywhere_in_a_block(encoding, line_end, read, mo
     for size in range(50, 92):
         monkeypatch.setattr(decoding, "BLOCK_BYTES", size)
         assert read(file_of(text.encode(encoding)))["a"].to_pylist()[-2:] == ["€ë", "Zoë"]
+
+
+@pytest.mark.parametrize(
+    "flaw", ["80", "c0af", "c3", "e080af", "eda080", "f08f8080", "f4908080", "f09f98", "ff"]
+)
+@pytest.mark.parametrize("after", [b"", b",2\n" + b"1,2\n" * 9])
+def test_every_flaw_in_utf8_is_refused_with_its_line(flaw, after, read, monkeypatch):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 40)
+    path = file_of(("a,b\n" + "é😀,\uffff\n" * 20).encode() + bytes.fromhex(flaw) + after)
+    with pytest.raises(InputError, match="line 22: the text is not valid utf-8"):
+        read(path)
+
+
+def test_records_go_on_past_the_first_cut():
+    rows = [[f"{row}", "a,b", "c" * (row % 3)] for row in range(3000)]
+    records = CsvDialect(",", '"').records(saved(rows).encode())
+    assert [record.fields for record in records if record.fields] == rows
 
 
 def test_windows_1252_reads_every_byte():

@@ -1,5 +1,6 @@
 import csv
 import datetime as dt
+import random
 from decimal import Decimal
 from pathlib import Path
 from uuid import UUID
@@ -9,7 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ssisexpr._native.delimited import join_lines
 from ssisexpr.connectors import as_text
+from tests.memory_safety import guarded
 
 GUID = "0F8FAD5B-D9CB-469F-A165-70867728950E"
 
@@ -82,3 +85,49 @@ def test_narrow_and_wide_tables_read_back_in_python(cells, width, height, read, 
     with open("out.csv", newline="") as file:
         assert list(csv.reader(file, strict=True))[1:] == rows
     assert read("out.csv") == table
+
+
+@pytest.mark.parametrize("kind", [pa.int32(), pa.int64()])
+@pytest.mark.parametrize("edge", ["start", "end"])
+def test_integers_of_every_length_from_any_slice(kind, edge):
+    limit = 2 ** (kind.bit_width - 1)
+    near = [sign * (10**k - less) for k in range(19) for less in (0, 1) for sign in (1, -1)]
+    values = [None, *(value for value in near if abs(value) < limit), None, limit - 1, -limit]
+    for rows in (values, [-limit] * 20):
+        column = guarded(pa.array(rows, kind), edge)
+        for first in (0, 1, 8, 11, len(rows) - 1, len(rows)):
+            texts = as_text(column[first:])
+            texts.validate(full=True)
+            assert texts.to_pylist() == [None if v is None else str(v) for v in rows[first:]]
+    assert as_text(pa.chunked_array([[1], [-2]], kind)).to_pylist() == ["1", "-2"]
+
+
+@pytest.mark.parametrize("marks", [b'"\r\n\0,', b'"\n,;|\t'])
+@pytest.mark.parametrize("width", [2, 50])
+@pytest.mark.parametrize("edge", ["start", "end"])
+def test_joining_quotes_only_marks_and_stays_inside_its_columns(marks, width, edge):
+    rng = random.Random(width)
+
+    def text():
+        letters = "x" * rng.choice([0, 1, 15, 31, 32, 33, 64, 65, 200])
+        at = rng.randint(0, len(letters))
+        odd = rng.choice('"\r\n\0,;|\t\x01\x0b\x0e') if rng.random() < 0.2 else ""
+        return None if rng.random() < 0.1 else letters[:at] + odd + letters[at:]
+
+    def written(cell):
+        is_marked = set(cell) & set(marks.decode())
+        return '"' + cell.replace('"', '""') + '"' if is_marked else cell
+
+    for count in (1, 2, 40):
+        columns = [["a"] * count] + [[text() for _ in range(count)] for _ in range(width - 1)]
+        arrays = [guarded(pa.array(["skipped,", *rows], pa.string()), edge)[1:] for rows in columns]
+        lines = (
+            ",".join(written(cell or "") for cell in row) for row in zip(*columns, strict=True)
+        )
+        assert join_lines(arrays, ord(","), marks).to_pybytes().decode() == "\n".join(lines) + "\n"
+
+
+def test_text_under_a_null_is_not_written():
+    _, offsets, text = pa.array(["a", "b", "hidden", "c"]).buffers()
+    column = pa.Array.from_buffers(pa.string(), 4, [pa.py_buffer(b"\x0b"), offsets, text])[1:]
+    assert join_lines([pa.array("xyz"), column], ord(","), b"").to_pybytes() == b"x,b\ny,\nz,c\n"

@@ -70,7 +70,7 @@ class Cutter:
         while self.rest:
             cut = Cut(self._grammar, self.rest)
             rows = CutRows(cut, self.line, cut.columns(self._wanted))
-            self.line, self.rest = rows.line_at(cut.used), self.rest[cut.used :]
+            self.line, self.rest = self.line + cut.lines, self.rest[cut.used :]
             yield rows
             if not cut.is_full:
                 break

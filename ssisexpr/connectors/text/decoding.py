@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import codecs
 import os
+import struct
 import sys
 from collections.abc import Iterator
 from typing import BinaryIO, Self
+
+import pyarrow as pa
 
 from ..._native.delimited import count_lines
 from ...dtypes.charsets import (
@@ -107,7 +110,15 @@ class TextFile:
     def _read(self) -> bytes:
         """A block, and the rest of its last line unless that is very long."""
         with naming_os_errors("read", self.name):
-            raw = self._file.read(BLOCK_BYTES) + self._file.readline(BLOCK_BYTES // 2)
+            file = self._file
+            if self._size and file.seekable():  # finding the end first spares a copy of the block
+                start = file.tell()
+                file.seek(start + BLOCK_BYTES)
+                size = BLOCK_BYTES + len(file.readline(BLOCK_BYTES // 2))
+                file.seek(start)
+                raw = file.read(size)
+            else:
+                raw = file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES // 2)
         self._bytes_read += len(raw)
         return raw
 
@@ -149,10 +160,10 @@ class TextFile:
         starts_whole = not decoder.getstate()[0]
         if starts_whole and self.codec in LIKE_ASCII and raw.isascii():
             return raw
+        if starts_whole and self.codec == "utf-8" and _is_utf8(raw):
+            return raw
         try:
-            text = decoder.decode(raw, final=not raw)
-            is_unchanged = self.codec == "utf-8" and starts_whole and not decoder.getstate()[0]
-            return raw if is_unchanged else text.encode()
+            return decoder.decode(raw, final=not raw).encode()
         except UnicodeError as error:
             before = ""
             if isinstance(error, UnicodeDecodeError):
@@ -170,6 +181,16 @@ class TextFile:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _is_utf8(raw: bytes) -> bool:
+    """Arrow tells without making a copy, and while other threads run."""
+    offsets = pa.py_buffer(struct.pack("=2q", 0, len(raw)))
+    try:
+        pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(raw)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def read_text(path: str | os.PathLike[str]) -> str:

@@ -9,6 +9,7 @@ from ..._native.delimited import Cut, Grammar
 TAB_ENDINGS = (".tsv", ".tab")  # of files whose delimiter goes without saying
 
 _LINE_ENDS = (b"\r\n", b"\n", b"\r")
+_FIRST_FIELDS = 4096
 
 
 class Record(NamedTuple):
@@ -46,15 +47,21 @@ class CsvDialect:
         delimiter, quote = self.delimiter.encode(), self.quote.encode()
         # Each field is cut as a row of its own.
         ends = (*_LINE_ENDS, delimiter + b" " if self.spaced else delimiter, delimiter)
-        cut = Cut(Grammar([(b"", 0, True)], ends, quote), text[start:] + b"\n")
-        [fields] = cut.columns([0])
-        spans: list[tuple[int, int]] = []
-        for field in range(cut.rows):
-            spans.append(cut.span(field))
-            if cut.text[spans[-1][1]] in b"\r\n":
-                values = fields[field + 1 - len(spans) : field + 1].to_pylist()
-                yield self._record(cut.text, start, spans, values)
-                spans = []
+        grammar, rest = Grammar([(b"", 0, True)], ends, quote), text[start:] + b"\n"
+        # Callers want only the first records, so more of the text is cut only as they go on.
+        most, done = _FIRST_FIELDS, 0
+        while True:
+            cut = Cut(grammar, rest, most)
+            [fields] = cut.columns([0])
+            spans: list[tuple[int, int]] = []
+            for field in range(done, cut.rows):
+                spans.append(cut.span(field))
+                if rest[spans[-1][1]] in b"\r\n":
+                    yield self._record(rest, start, spans, fields[done : field + 1].to_pylist())
+                    spans, done = [], field + 1
+            if cut.rows < most:
+                return
+            most *= 8
 
     def _record(
         self, text: bytes, offset: int, spans: list[tuple[int, int]], values: list[str]

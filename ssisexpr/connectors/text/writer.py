@@ -83,5 +83,5 @@ class DelimitedSink(Sink):
         return self._lines(columns, self._special)
 
     def _lines(self, columns: list[pa.Array], special: str) -> pa.Buffer:
-        texts = [each.fill_null("") if each.null_count else each for each in map(as_text, columns)]
+        texts = [as_text(column) for column in columns]
         return join_lines(texts, ord(self._delimiter), f'"\r\n\0{special}'.encode())
