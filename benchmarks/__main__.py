@@ -71,6 +71,9 @@ def main(
         if measured["results"]:
             run["suites"][name] = measured
             report.show(console, name, measured, earlier.get(name, {}).get("results", {}))
+            if name in report.DRAWS and (both := report.over_both_draws(run["suites"])):
+                run["both draws"] = both
+                report.show_both_draws(console, both)
             if json_path:
                 json_path.write_text(json.dumps(run, indent=1), "utf-8")
     if not run["suites"]:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 from click.testing import CliRunner
 
+from benchmarks import report
 from benchmarks.__main__ import main
 from benchmarks.harness import DisagreementError, Result, Settings, Target, multiple, suite
 from benchmarks.suites import sweep
@@ -77,12 +78,30 @@ def test_every_peer_gives_our_results(run):
     assert engines == {"ssisexpr", "Polars", "DuckDB", "DataFusion", "pyarrow", "pandas"}
 
 
-def test_every_port_of_an_everyday_expression_gives_our_results(run):
+def test_every_port_of_a_drawn_expression_gives_our_results(run, tmp_path):
     pytest.importorskip("datafusion")
-    suites = run("everyday", "cheap-kinds", "hundred-columns")[1]
-    assert [len(suite["results"]) for suite in suites.values()] == [40, 6, 1]
-    engines = {name.partition(":")[0] for name in suites["everyday"]["results"]["odd"]["figures"]}
-    assert engines == {"ssisexpr", "Polars", "DuckDB", "DataFusion", "pyarrow"}
+    names = "everyday", "held-out", "cheap-kinds", "hundred-columns"
+    text, suites = run(*names, "--chart", "chart.svg")
+    assert [len(suite["results"]) for suite in suites.values()] == [40, 40, 6, 1]
+    drawn = suites["everyday"]["results"] | suites["held-out"]["results"]
+    chart = (tmp_path / "chart.svg").read_text(encoding="utf-8")
+    for workload, result in drawn.items():
+        engines = {name.partition(":")[0] for name in result["figures"]}
+        assert engines == {"ssisexpr", "Polars", "DuckDB", "DataFusion", "pyarrow"}
+        assert f"<!-- {workload} -->" in chart
+    assert len(drawn) == 80
+    assert "everyday and held-out: over 80 workloads" in text
+
+
+def test_both_draws_count_as_one_set():
+    def having(*ratios):
+        return {"results": {at: {"ratio": ratio} for at, ratio in enumerate(ratios)}}
+
+    suites = {"everyday": having(8, 2), "rows": having(0.1)}
+    assert report.over_both_draws(suites) is None
+    assert report.over_both_draws(suites | {"held-out": having(None)}) is None
+    both = report.over_both_draws(suites | {"held-out": having(0.5)})
+    assert both == {"workloads": 3, "geometric mean": pytest.approx(2), "worst": 0.5}
 
 
 def test_a_slow_rival_stops_after_two_rounds():

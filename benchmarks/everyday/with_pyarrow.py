@@ -54,12 +54,12 @@ def good_match(t: Columns) -> pa.Array:
     return pc.if_else(pc.and_kleene(similar, sure), t["Account"], pa.scalar(0, t["Account"].type))
 
 
-def code_table(t: Columns) -> pa.Array:
-    reply = pc.ascii_trim(t["Reply"], " ")
+def decoded(code: pa.Array) -> pa.Array:
+    reply = pc.ascii_trim(code, " ")
     known = pa.array(["-1", "-1", "1", "0"]).take(
         pc.index_in(reply, pa.array([None, "", "Y", "N"]))
     )
-    return pc.coalesce(known, t["Reply"])
+    return pc.coalesce(known, code)
 
 
 def margin(t: Columns) -> pa.Array:
@@ -124,7 +124,7 @@ FORMS: dict[str, Callable[[Columns], pa.Array]] = {
     "unquote": lambda t: pc.replace_substring(t["Quoted"], '"', ""),
     "unequal": lambda t: pc.not_equal(t["Gross"], t["Net"]).cast(pa.int32()),
     "line-total": lambda t: pc.multiply(t["Units"], t["Cost"]),
-    "code-table": code_table,
+    "code-table": lambda t: decoded(t["Reply"]),
     "carrier": lambda t: pc.starts_with(pc.ascii_ltrim(t["Waybill"], " "), "ACME7"),
     "times-twelve": lambda t: pc.multiply(t["Net"], 12.0),
     "integer-text": lambda t: t["Units"].cast(pa.string()),

@@ -50,7 +50,7 @@ def write_orders(path: Path, rows: int, quoting: str = "none") -> Path:
     return path
 
 
-@suite("s", Target("every ratio", "at least", 1.0))
+@suite("s", Target("every ratio", "at least", 1.1))
 def derive(settings: Settings) -> Iterator[Result]:
     """Three derived columns from CSV to CSV, on every core, start-up included"""
     for workload, quoting in settings.chosen({"plain": "none", "quoted": "all_valid"}):

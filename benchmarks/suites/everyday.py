@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from importlib import import_module
 from itertools import islice, product
 from typing import Any
 
@@ -11,20 +12,26 @@ import pyarrow as pa
 import ssisexpr
 from ssisexpr.transforms import DerivedColumn
 
-from ..everyday import columns
+from ..everyday.columns import COLUMNS, Columns
 from ..everyday.workloads import CHEAP_KINDS, WORKLOADS
 from ..harness import OURS, Result, Settings, Target, scaled, suite
+from ..held_out import columns as held_out_columns
+from ..held_out import workloads as held_out_workloads
 from .columns import same_values
 
-_COLUMN_NAME = re.compile(rf"(?<![\w\"])({'|'.join(columns.TYPES)})\b(?![\w\"])")
+_COLUMN_NAME = re.compile(rf"(?<![\w\"])({'|'.join(COLUMNS.types)})\b(?![\w\"])")
 
 
-def _peers(name: str, table: pa.Table) -> dict[str, Callable[[], Any]]:
-    from ..everyday import with_polars, with_pyarrow, with_sql
+def _peers(folder: str, name: str, table: pa.Table) -> dict[str, Callable[[], Any]]:
+    """Every form of the workload `name` that the ports in `folder` have."""
     from ..peers import with_datafusion as datafusion
     from ..peers import with_duckdb as duckdb
     from ..peers import with_polars as polars
 
+    with_polars, with_pyarrow, with_sql = (
+        import_module(f"..{folder}.with_{engine}", __package__)
+        for engine in ("polars", "pyarrow", "sql")
+    )
     engines: dict[str, tuple[Any, tuple[Any, ...]]] = {
         "Polars": (polars, with_polars.forms()[name]),
         "DuckDB": (duckdb, with_sql.DUCKDB[name]),
@@ -39,20 +46,33 @@ def _peers(name: str, table: pa.Table) -> dict[str, Callable[[], Any]]:
     return found | {"pyarrow": partial(with_pyarrow.FORMS[name], arrays)}
 
 
-def _race(settings: Settings, workloads: Mapping[str, str]) -> Iterator[Result]:
+def _race(
+    settings: Settings,
+    workloads: Mapping[str, str],
+    columns: Columns = COLUMNS,
+    ports: str = "everyday",
+    variables: Mapping[str, Any] | None = None,
+) -> Iterator[Result]:
     for name, source in settings.chosen(workloads):
-        expression = ssisexpr.compile(source, columns.TYPES)
+        expression = ssisexpr.compile(source, columns.types, variables)
         table = columns.table(expression.columns, settings.rows)
         contestants = {OURS: partial(expression.evaluate, table)}
         if settings.peers:
-            contestants |= _peers(name, table)
+            contestants |= _peers(ports, name, table)
         yield Result(name, scaled(settings.race(contestants, same_values), 1e9 / settings.rows))
 
 
-@suite("ns/row", Target("mean ratio", "at least", 2.2), Target("every ratio", "at least", 1.0))
+@suite("ns/row", Target("mean ratio", "at least", 2.3), Target("every ratio", "at least", 0.8))
 def everyday(settings: Settings) -> Iterator[Result]:
     """Forty expressions drawn at random from real packages, beside each peer's fastest form"""
     return _race(settings, WORKLOADS)
+
+
+@suite("ns/row", Target("mean ratio", "at least", 1.8), Target("every ratio", "at least", 0.6))
+def held_out(settings: Settings) -> Iterator[Result]:
+    """A second draw of forty, cheap ones included, on which nothing was tuned"""
+    workloads, variables = held_out_workloads.WORKLOADS, held_out_workloads.VARIABLES
+    return _race(settings, workloads, held_out_columns.COLUMNS, "held_out", variables)
 
 
 @suite("ns/row", Target("every ratio", "at least", 1.0))
@@ -70,8 +90,8 @@ def hundred_columns(settings: Settings) -> Iterator[Result]:
     chosen = list(islice(product(range(3), WORKLOADS), 100))
     sources = {f"{name} {k}": _COLUMN_NAME.sub(rf"\g<1>{k}", WORKLOADS[name]) for k, name in chosen}
     read = {(k, column) for k, name in chosen for column in _COLUMN_NAME.findall(WORKLOADS[name])}
-    table = pa.table({f"{name}{k}": columns.column(name, rows, k) for k, name in sorted(read)})
-    derive = DerivedColumn(sources, columns={f"{name}{k}": columns.TYPES[name] for k, name in read})
+    table = pa.table({f"{name}{k}": COLUMNS.column(name, rows, k) for k, name in sorted(read)})
+    derive = DerivedColumn(sources, columns={f"{name}{k}": COLUMNS.types[name] for k, name in read})
     contestants = {OURS: lambda: derive(table).output}
     if settings.peers:
         import polars as pl

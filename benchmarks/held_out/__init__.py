@@ -1,0 +1,1 @@
+"""A second draw of everyday expressions, which nothing was tuned on, and their ports."""
