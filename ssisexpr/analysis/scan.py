@@ -33,7 +33,11 @@ _STEADY_VARIABLES = {
 
 
 class ScanOptions(TypedDict, total=False):
-    """As for `load_package`. `exclude` has patterns of what a folder's scan leaves out."""
+    """The keywords that every function on a folder of packages accepts.
+
+    `variables`, `now`, `locale` and `reveal` mean the same as in `load_package`. `exclude` has glob
+    patterns for the files and folders to skip when a folder is searched.
+    """
 
     variables: Mapping[str, Any] | None
     now: dt.datetime | None

@@ -28,7 +28,12 @@ from .schema_option import schema_option
 @paths_argument
 @format_option("text", "json", "html")
 @report_file_option
-@click.option("--alone", is_flag=True, help="Read no project's files, as git's textconv needs.")
+@click.option(
+    "--alone",
+    is_flag=True,
+    help="Ignore the project's parameter and connection files. Use this in git's textconv, "
+    "because git copies an old version away from those files.",
+)
 @schema_option
 @same_server_option
 @loader_options
@@ -41,10 +46,15 @@ def describe_command(
     same_server: tuple[tuple[str, str], ...],
     loader: Loader,
 ) -> None:
-    """Say what packages do: their tasks, data flows, connections and variables.
+    """Describe what packages do.
 
-    PATH is a .dtsx file, an .ispac archive, or a folder to search. --format html sums them up and
-    draws them in one page, which needs no network.
+    The description lists their tasks, data flows, connections and variables. PATH is a .dtsx file,
+    an .ispac archive, or a folder to search. --format html writes one self-contained web page with
+    a summary, diagrams and lineage. The exit status is 1 if a file cannot be read.
+
+    \b
+    Example:
+      ssisexpr describe examples/nightly --format html -o estate.html
     """
     options = {"alone": alone, "schema": schema, "same_server": same_server, **loader.options}
     with refusal_in_json(form), report_file(output) as write:

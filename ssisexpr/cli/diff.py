@@ -24,10 +24,15 @@ from .reports import echo_json, echo_lines, refusal_in_json
 @format_option("text", "json")
 @loader_options
 def diff_command(old: str, new: str, form: str, loader: Loader) -> None:
-    """Say what changed between two packages, archives or folders.
+    """Show what changed between two versions of packages.
 
-    Layout, ids, version stamps and order in the file do not count. The exit status is 1 if
-    anything changed.
+    OLD and NEW are .dtsx files, .ispac archives or folders. Layout, ids and version stamps are
+    ignored, and so is order in the file where it has no effect. The exit status is 1 if anything
+    changed or could not be compared.
+
+    \b
+    Example:
+      ssisexpr diff release/Load.dtsx work/Load.dtsx
     """
     with refusal_in_json(form):
         difference = diff_packages(old, new, **loader.options)

@@ -30,8 +30,16 @@ _MOST_NOTES = 10
 
 @click.command("lineage")
 @paths_argument
-@click.option("--column", metavar="TABLE.COLUMN", help="Show the way back from one column.")
-@click.option("--impact", metavar="TABLE.COLUMN", help="Show the way forward from one column.")
+@click.option(
+    "--column",
+    metavar="TABLE.COLUMN",
+    help="Trace one column back to its sources, with each expression on the way.",
+)
+@click.option(
+    "--impact",
+    metavar="TABLE.COLUMN",
+    help="Trace one column forward, to the columns that get its value or whose rows it chooses.",
+)
 @format_option("text", "json", "openlineage", "xlsx")
 @report_file_option
 @schema_option
@@ -47,11 +55,17 @@ def lineage_command(
     same_server: tuple[tuple[str, str], ...],
     loader: Loader,
 ) -> None:
-    """Say where each column that packages write comes from.
+    """Trace where each written column comes from.
 
     PATH is a .dtsx file, an .ispac archive, or a folder to search. A value is followed through
-    components, through SQL, and through the tables and files that these packages fill.
-    --format xlsx writes a source-to-target mapping.
+    components, through SQL, and through the tables and files that these packages fill. Without
+    --column or --impact, every written column gets one line. --format xlsx writes a
+    source-to-target mapping, and needs -o. The exit status is 1 if a file cannot be read.
+
+    \b
+    Examples:
+      ssisexpr lineage examples/nightly --column Customer.City
+      ssisexpr lineage examples/nightly --format xlsx -o mapping.xlsx
     """
     if form == "xlsx" and output == "-":
         raise UsageError("a workbook needs a file", code="no-output", option=Option("output", FILE))

@@ -49,33 +49,67 @@ _FOR_A_FLOW = (
 @click.command("translate", short_help="Translate to SQL.", context_settings=TAKES_AN_EXPRESSION)
 @click.argument("source", metavar="[EXPR]", required=False, callback=read_expression)
 @click.option(
-    "--to", "dialect", metavar="DIALECT", required=True, help="duckdb, postgres, spark or tsql."
+    "--to",
+    "dialect",
+    metavar="DIALECT",
+    required=True,
+    help="Write SQL for duckdb, postgres, spark or tsql.",
 )
 @columns_option
-@click.option("--guarded", is_flag=True, help="Also fail on the rows that SSIS fails.")
+@click.option(
+    "--guarded",
+    is_flag=True,
+    help="Make the SQL fail wherever SSIS fails, including on truncation.",
+)
 @click.option(
     "--parameters",
     "as_parameters",
     is_flag=True,
-    help="Write variables as parameters, not as values.",
+    help="Write variables as SQL parameters in place of their values. A variable that only gives "
+    "a cast's length or a date part is refused.",
 )
-@click.option("--package", metavar="PATH", help="A package, or with --dbt a folder of them.")
-@click.option("--flow", metavar="NAME", help="Which data flow, if there are several.")
-@click.option("-o", "--output", metavar="FOLDER", help="Where the SQL or the dbt project goes.")
-@click.option("--drop", metavar="COMPONENT", multiple=True, help="Leave a destination out.")
-@click.option("--dbt", is_flag=True, help="Write all the data flows as one dbt project.")
+@click.option(
+    "--package",
+    metavar="PATH",
+    help="Translate this package or, with --dbt and -o, this folder of packages.",
+)
+@click.option("--flow", metavar="NAME", help="Translate only the data flow with this name.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="FOLDER",
+    help="Write the SQL files or the dbt project to this folder.",
+)
+@click.option("--drop", metavar="COMPONENT", multiple=True, help="Leave out this destination.")
+@click.option(
+    "--dbt",
+    is_flag=True,
+    help="With -o, write all the data flows as one dbt project. Without -o, print one model.",
+)
 @click.option(
     "--same-server",
     type=Pair("A=B", repeats=True),
     multiple=True,
-    help="Two server names that mean one server.",
+    help="Treat server names A and B as one server, in a dbt project.",
 )
-@click.option("--compare", is_flag=True, help="Run the flow and the SQL, and compare their rows.")
-@pairs_option("--source", "sources", "COMPONENT=INPUT", "The rows of a source. Implies --compare.")
-@pairs_option("--connection", "connections", "NAME=URL", "Your database, to read sources from.")
+@click.option(
+    "--compare",
+    is_flag=True,
+    help="Run both the data flow and the SQL, and compare their rows. --source, --connection, "
+    "--path and --on each imply this option.",
+)
+@pairs_option(
+    "--source", "sources", "COMPONENT=INPUT", "Read a source's rows from INPUT for the comparison."
+)
+@pairs_option(
+    "--connection",
+    "connections",
+    "NAME=URL",
+    "Read a connection's sources from this database for the comparison.",
+)
 @path_option
 @schema_option
-@click.option("--on", metavar="URL", help="The PostgreSQL server on which to compare.")
+@click.option("--on", metavar="URL", help="Run the comparison on this PostgreSQL server.")
 @reading_options
 @loader_options
 def translate_command(
@@ -88,9 +122,14 @@ def translate_command(
     loader: Loader,
     **given: Any,
 ) -> None:
-    """Print EXPR as SQL that gives SSIS's values, or write a data flow as one SELECT for each
-    destination, or a folder of packages as a dbt project. What has no exact form in the dialect is
-    refused.
+    """Translate an expression, a data flow or a folder of packages to SQL.
+
+    With EXPR, it prints SQL that gives SSIS's values. With --package, it writes one SELECT for each
+    destination of a data flow. With --package, --dbt and -o, it writes all the data flows as a dbt
+    project. Anything that has no exact equivalent in the dialect is refused.
+
+    The exit status is 1 if a comparison finds a difference or has no rows to compare, or if a dbt
+    project lacks part of a data flow.
 
     \b
     Examples:

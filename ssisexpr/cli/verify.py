@@ -23,14 +23,26 @@ from .reports import echo_lines
 from .row_options import reading_options
 
 
-@click.command("verify", short_help="Check a port to SQL.", context_settings=TAKES_AN_EXPRESSION)
+@click.command(
+    "verify",
+    short_help="Check your SQL against an expression.",
+    context_settings=TAKES_AN_EXPRESSION,
+)
 @expression_argument
-@click.option("--sql", metavar="SQL", required=True, help="One SQL expression, to do as EXPR does.")
+@click.option(
+    "--sql",
+    metavar="SQL",
+    required=True,
+    help="Check this SQL expression, which must read no table.",
+)
 @columns_option
 @click.option(
-    "--on", metavar="WHERE", help="A PostgreSQL URL, spark or tsql. By default, DuckDB in memory."
+    "--on",
+    metavar="WHERE",
+    help="Run the SQL on a postgresql:// URL (which needs psycopg), on a local Spark session "
+    "(spark) or on the embedded database (tsql). The default is DuckDB in memory.",
 )
-@click.option("--rows", metavar="INPUT", help="Your own rows, to try too.")
+@click.option("--rows", metavar="INPUT", help="Also try the rows of this file or table.")
 @reading_options
 @evaluation_options
 def verify_command(
@@ -44,7 +56,10 @@ def verify_command(
     now: dt.datetime | None,
     locale: str | None,
 ) -> None:
-    """Find rows on which SQL gives another answer than EXPR does in SSIS. Exits 1 if it finds any.
+    """Find rows on which your SQL differs from an SSIS expression.
+
+    It runs EXPR and the SQL on up to 2,000 generated edge cases, and shows the simplest row for
+    each kind of difference. The exit status is 1 if there is any difference.
 
     \b
     Example:

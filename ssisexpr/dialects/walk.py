@@ -56,7 +56,12 @@ _IN_STEPS = "compute parts of the expression as columns of their own"
 
 
 class Translation(str):
-    """SQL, with what it assumes. `parameters` gives the marker that stands for each variable."""
+    """A `str` of SQL, with what the SQL assumes.
+
+    `assumptions` lists the conditions on the data under which it gives SSIS's values. `parameters`
+    maps each variable that became a parameter to its marker: `$Limit` in DuckDB, `$1` in
+    PostgreSQL, `:Limit` in Spark and `@Limit` in T-SQL.
+    """
 
     assumptions: list[str]
     parameters: dict[str, str]
@@ -70,7 +75,7 @@ class Translation(str):
 
     @property
     def remarks(self) -> list[str]:
-        """The assumptions and the parameters, in words."""
+        """The assumptions and the parameters as sentences, which the command prints as notes."""
         markers = (f"{marker} is @[{name}]" for name, marker in self.parameters.items())
         return [*self.assumptions, *markers]
 

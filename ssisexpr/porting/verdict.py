@@ -27,15 +27,23 @@ _LONGEST_VALUE = 100
 
 @dataclass(frozen=True)
 class Difference:
-    """The plainest row of a kind. `ssis` and `sql` are the two values, or an exception for one."""
+    """The simplest row that shows one kind of difference.
+
+    - `kind` says whether the values differ or only one side fails.
+    - `row` has the input values.
+    - `ssis` and `sql` are the two results. A side that failed has its exception.
+    - `explanation` shows how SSIS arrives at its result.
+    - `count` is the number of rows that differ in this way, and `own_count` is how many of them you
+      supplied.
+    """
 
     kind: Kind
     row: dict[str, Any]
     ssis: Any
     sql: Any
     explanation: Explanation
-    count: int  # of the rows that differ in this way
-    own_count: int  # of those, how many are the caller's own
+    count: int
+    own_count: int
 
     def __str__(self) -> str:
         own = f", {self.own_count:,} of them yours" if self.own_count else ""
@@ -53,7 +61,14 @@ class Difference:
 
 @dataclass(frozen=True)
 class Verdict:
-    """`rows` were compared, and SSIS gave `values` of them a value other than NULL."""
+    """The result of `verify`. Printing it gives the command's report.
+
+    - `differences` has one entry for each kind of difference, and is empty if none was found.
+    - `rows` is the number of rows that were compared.
+    - `values` is the number of those rows for which SSIS gave a value other than NULL.
+    - `database` names the database that ran the SQL.
+    - `notes` says what limited the comparison.
+    """
 
     differences: list[Difference]
     rows: int

@@ -25,10 +25,17 @@ _EDGE_ROWS = 2000
 
 
 def verify(expression: Expression, sql: str, *, on: Any = None, rows: Any = None) -> Verdict:
-    """Compares an expression with SQL that is meant to do the same, on rows made to find a fault.
+    """Run a compiled expression and your SQL on the same rows, and report where they differ.
 
-    It runs on DuckDB, unless `on` is a PostgreSQL URL, a Spark session, "spark" or "tsql". `rows`
-    is a frame of your own rows, which are tried too.
+    - `sql` is one SQL expression that reads no table.
+    - `on` says where the SQL runs. The default is DuckDB in memory. You can also give a
+      `postgresql://` URL, `"spark"` for a local session, your own `SparkSession`, or `"tsql"` for
+      the embedded database.
+    - `rows` is a frame of your own rows, which are tried as well as up to 2,000 generated edge
+      cases.
+
+    It raises `InputError` if the database cannot run the SQL at all, and `UnsupportedError` if the
+    database has no type for a column.
     """
     require(isinstance(expression, Expression), "verify takes a compiled expression", expression)
     require(isinstance(sql, str), "the SQL must be text", sql)

@@ -35,10 +35,18 @@ _MODULES = Modules(
 
 
 class Database:
-    """A server that speaks T-SQL, in memory or in the file at `path`.
+    """An embedded server that runs T-SQL. Use it as a context manager, or call `close`.
 
-    With `best_fit`, a character that a varchar cannot hold is replaced and not refused. `now` pins
-    GETDATE() and its kin. With `read_only`, the file must exist and nothing changes it.
+    - `path` is the database file, which is created if it is missing. Without it, the server is in
+      memory.
+    - `best_fit` replaces a character that a `varchar` cannot hold, as SQL Server does. By default
+      such a character is refused.
+    - `now` fixes the time for `GETDATE()`, similar functions and the periods of system-versioned
+      tables. `WAITFOR` then takes no time.
+    - `read_only` forbids changes, and needs the file to exist.
+
+    Its methods raise `SqlError` where SQL Server would also reject the SQL, and `UnsupportedError`
+    where we cannot give SQL Server's answer.
     """
 
     def __init__(
@@ -64,7 +72,7 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        """Rolls back what is not committed, and lets go of the file."""
+        """Roll back any open transactions, and release the file."""
         if not self._server.is_open:
             return
         try:
@@ -78,11 +86,19 @@ class Database:
             self._remove()
 
     def execute(self, sql: str | os.PathLike[str], parameters: Parameters = ()) -> None:
-        """Runs a script, given as text or as a file's path."""
+        """Run a script, given as text or as the `Path` of a file.
+
+        The file may be in UTF-8, UTF-16 or Windows-1252. `parameters` is a list for `?` markers, or
+        a mapping for `@name` markers.
+        """
         self._own.run(sql, parameters)
 
     def query(self, sql: str | os.PathLike[str], parameters: Parameters = ()) -> pa.Table:
-        """Runs a script, and gives its first result."""
+        """Run a script as `execute` does, and return its first result as a pyarrow table.
+
+        Decimals keep SQL Server's scale, `money` has four places, and `bit` is Boolean. It raises
+        `UsageError` if the script gives no result.
+        """
         results = self._own.run(sql, parameters).results
         if not results:
             raise UsageError("the SQL ran, but gave no result", code="no-result")
@@ -90,7 +106,11 @@ class Database:
         return pa.table([plainest(column) for column in table.columns], names=table.column_names)
 
     def load(self, name: str, rows: Any) -> None:
-        """Appends a frame of any kind to the columns of its names. It makes a table if need be."""
+        """Append a frame of any kind to the table `name`, as one `INSERT`.
+
+        Columns are matched by name. The table, its schema and its database are created if they are
+        missing.
+        """
         frame = as_frame(rows, exact=True)
         table = pa.table(
             [frame.column(each, exact=True) for each in frame.names], names=frame.names
@@ -103,13 +123,13 @@ class Database:
                 self._own.load(name, table, keep_identity=True)
 
     def session(self, database: str = "master") -> Session:
-        """Another connection, which starts in `database`."""
+        """Open another connection, which starts in `database`."""
         self._sessions = [each for each in self._sessions if each.is_open]
         self._sessions.append(Session(self._server, database))
         return self._sessions[-1]
 
     def transaction(self) -> Transaction:
-        """A transaction for sessions to enlist in."""
+        """Begin a transaction that several sessions can join through `Session.enlist`."""
         self._transactions = [each for each in self._transactions if each.journal.is_open]
         self._transactions.append(Transaction(self._server))
         return self._transactions[-1]
@@ -122,7 +142,7 @@ class Database:
         return self._transactions[0]
 
     def copy(self) -> Database:
-        """The same server in a temporary file, which is deleted when the copy is closed."""
+        """Return a copy of the server in a temporary file, which closing the copy deletes."""
         folder = TemporaryDirectory(prefix="ssisexpr-")
         server = self._server
         copy = Database(Path(folder.name, "copy.db"), best_fit=server.best_fit, now=server.now)
@@ -146,14 +166,16 @@ class Database:
         return (table, store.rewrites.get(table.id)), store.changes[table.id]
 
     def create_database(self, name: str) -> None:
-        """Makes a database, unless it exists."""
+        """Create a database, unless it already exists."""
         self._own.create_schema(ObjectName(name))
 
     def databases(self) -> list[str]:
+        """Return the names of the databases."""
         definitions = self._server.store.definitions
         return [each.name.database for key, each in definitions.items() if len(key) == 1]
 
     def tables(self) -> list[ObjectName]:
+        """Return the full names of all tables except temporary ones, in sorted order."""
         definitions = self._server.store.definitions.values()
         return sorted(
             each.name for each in definitions if isinstance(each, Table) and not each.temporary
@@ -190,7 +212,11 @@ class Database:
 
     @contextmanager
     def deadline(self, seconds: float | None) -> Iterator[None]:
-        """SQL that is running or starts within, once `seconds` have passed, raises LimitError."""
+        """Limit the time that SQL may take inside a `with` block.
+
+        Once `seconds` have passed, any SQL that is running or starts in the block raises
+        `LimitError`. None means no limit. Ctrl-C also interrupts SQL, with or without a deadline.
+        """
         if seconds is None:
             yield
             return

@@ -23,7 +23,10 @@ def key_of(*parts: str) -> Key:
 
 
 class ObjectName(NamedTuple):
-    """A name in full. That of a database has no other parts, and that of a schema no `name`."""
+    """A full name, which prints as `database.schema.name`.
+
+    For a database, `schema` and `name` are empty. For a schema, `name` is empty.
+    """
 
     database: str
     schema: str = ""
@@ -39,7 +42,7 @@ class ObjectName(NamedTuple):
 
     @property
     def quoted(self) -> str:
-        """The name as T-SQL text."""
+        """The name with each part in brackets, ready to use in T-SQL."""
         return ".".join("[" + part.replace("]", "]]") + "]" for part in self if part)
 
     @staticmethod
@@ -64,7 +67,7 @@ class Use(Enum):
 
 
 class Field(NamedTuple):
-    """A column of a result or a table, as a caller sees it."""
+    """A column of a result or a table: its `name`, its SQL `type`, and whether it is `nullable`."""
 
     name: str
     type: SqlType

@@ -50,13 +50,14 @@ from .types import SqlType
 
 
 class Transaction:
-    """A transaction that several sessions can be enlisted in."""
+    """A transaction that several sessions can join. `Database.transaction` begins one."""
 
     def __init__(self, server: ServerState, journal: Journal | None = None) -> None:
         self._server = server
         self.journal = journal or Journal(server.store.new_id())
 
     def commit(self) -> None:
+        """Commit the changes. It raises `SqlError` if the transaction has already ended."""
         if not self.journal.is_open:
             raise SqlError(3902, "The transaction has already been rolled back or committed.")
         with self._server.store.lock:
@@ -64,13 +65,14 @@ class Transaction:
             mail.send_committed(self._server)
 
     def rollback(self) -> None:
+        """Undo the changes. It does nothing if the transaction has already ended."""
         with self._server.store.lock:
             if self.journal.is_open and self._server.is_open:
                 self._server.store.rollback(self.journal)
 
 
 class Session:
-    """It has its own present database, options, temporary tables and transaction."""
+    """A connection, with its own current database, options, temporary tables and transaction."""
 
     def __init__(self, server: ServerState, database: str) -> None:
         self._state = SessionState(server, "master")
@@ -80,10 +82,12 @@ class Session:
 
     @property
     def database(self) -> str:
+        """The name of the current database, which `USE` changes."""
         return self._state.database
 
     @property
     def transaction_count(self) -> int:
+        """The value of `@@TRANCOUNT`."""
         return self._state.transaction_count
 
     @property
@@ -125,7 +129,7 @@ class Session:
                 mail.send_committed(server)
 
     def close(self) -> None:
-        """Rolls back a transaction of its own, and drops its temporary tables."""
+        """Roll back any transaction that this session began, and drop its temporary tables."""
         state = self._state
         if self.is_open and state.server.is_open:
             with state.server.store.lock:
@@ -136,7 +140,10 @@ class Session:
         state.on_missing = None  # a hook may refer to this session
 
     def enlist(self, transaction: Transaction | None) -> None:
-        """Makes what follows a part of `transaction` or, with None, of none."""
+        """Make later statements part of `transaction`, or of no transaction if it is None.
+
+        A session that has begun its own transaction cannot join another.
+        """
         state, journal = self._state, transaction.journal if transaction else None
         if state.journal and not state.is_enlisted:
             if transaction:
@@ -145,7 +152,10 @@ class Session:
             transactions.join(state, journal, is_enlisted=True)
 
     def run(self, sql: str | os.PathLike[str], parameters: Parameters = ()) -> Outcome:
-        """Runs a script. Each of its batches gets all the parameters."""
+        """Run a script as `Database.execute` does, and return everything that it produced.
+
+        Every batch of the script gets all the parameters.
+        """
         if not isinstance(sql, str | os.PathLike):
             raise UsageError(f"{Option('sql')} takes text, or the Path of a file", code="not-sql")
         script = sql if isinstance(sql, str) else read_script(Path(sql))
@@ -173,9 +183,12 @@ class Session:
         outputs: Sequence[int] = (),
         skip_refused: bool = False,
     ) -> ManyOutcome:
-        """Runs `sql` once for each row, in order. The columns are its `?`s, sent as `types`.
+        """Run `sql` once for each row of `rows`, in order. The columns fill its `?` markers.
 
-        Unless `skip_refused`, the first row that fails raises, and the rows before it stand.
+        - `types` gives the SQL type in which each column is sent.
+        - `outputs` gives the positions of the output parameters, counted from 0.
+        - `skip_refused` continues past rows that fail, and lists them in the result. Without it,
+          the first failure raises `SqlError`, and the earlier rows keep their effect.
         """
         with self._frame() as frame:
             return calls.run_many(frame, sql, rows, types, outputs, skip_refused)
@@ -200,13 +213,18 @@ class Session:
         skip_refused: bool = False,
         are_fields: bool = False,
     ) -> list[Refusal]:
-        """Appends rows to the columns of their names: all, or with `skip_refused` all it can.
+        """Append `rows` to the table `name`, matching columns by name.
 
-        Without `keep_nulls` a NULL takes its column's default. Without `keep_identity` an
-        IDENTITY column is numbered whatever the rows hold. With `keep_versions` the rows may bring
-        rowversions and periods. Without `check_constraints`, CHECK and FOREIGN KEY are not checked.
-        With `commit_rows`, each so many rows are one INSERT, and those before a failure stand.
-        Rows that `are_fields` of a text file are taken as BULK INSERT takes them.
+        - `keep_nulls=False` gives a NULL its column's default.
+        - `keep_identity` stores the rows' own `IDENTITY` values. Otherwise they are numbered
+          afresh.
+        - `keep_versions` lets the rows supply `rowversion` and period columns.
+        - `check_constraints=False` skips `CHECK` and `FOREIGN KEY` constraints.
+        - `fire_triggers=False` fires no trigger.
+        - `commit_rows` inserts that many rows at a time, so that batches before a failure are kept.
+        - `skip_refused` loads every row that it can, and returns the rejected ones. Otherwise a
+          rejected row raises `SqlError`.
+        - `are_fields` treats the values as fields of a text file, as `BULK INSERT` does.
         """
         how = loading.Loading(
             keep_nulls,
@@ -267,10 +285,11 @@ class Session:
     def read(
         self, name: str | ObjectName, *, unfilled: bool = False, rows: range | None = None
     ) -> Result:
-        """All of a table or a view, or some `rows` of a table in the order of their insertion.
+        """Return the contents of a table or a view.
 
-        With `unfilled`, a table gives its hidden columns too, but none that cannot be read: one
-        that nothing filled, or whose formula we refuse.
+        `rows` selects a range of a table's rows, in the order in which they were inserted. With
+        `unfilled`, a table also gives its hidden columns, and omits any column that cannot be read
+        because nothing filled it or its formula is unsupported.
         """
         with self._frame() as frame:
             parts = self._parts(name)
@@ -303,12 +322,12 @@ class Session:
         return [c.name for c in found.columns if c.computed] if isinstance(found, Table) else []
 
     def exists(self, name: str | ObjectName) -> bool:
-        """Whether there is a table, a view, a procedure or another object of that name."""
+        """Return whether a table, a view, a procedure or another object has this name."""
         with self._frame() as frame:
             return frame.lookup(self._parts(name), frame.home) is not None
 
     def columns(self, name: str | ObjectName) -> list[Field] | None:
-        """The columns of a table or a view, or None if there is none of that name."""
+        """Return the columns of a table or a view, or None if it does not exist."""
         with self._frame() as frame:
             found = frame.lookup(self._parts(name), frame.home)
         if isinstance(found, Table):
@@ -332,9 +351,10 @@ class Session:
         assumed: bool = False,
         guessed: Collection[str] = (),
     ) -> None:
-        """Makes a table, and its database and schema if need be.
+        """Create a table, and also its database and schema if they are missing.
 
-        A column of numbers that is `guessed` refuses a value that its type might round.
+        `assumed` marks a table whose columns are known only from a package. `guessed` names numeric
+        columns whose types are guesses; they refuse any value that the type might round.
         """
         with self._frame() as frame:
             parts = self._parts(name)
@@ -360,7 +380,7 @@ class Session:
             self.create_table(name, columns, assumed=True)
 
     def create_schema(self, name: ObjectName) -> None:
-        """Makes the database of `name`, and its schema if it has one, unless they exist."""
+        """Create the database of `name`, and its schema if it has one, unless they exist."""
         with self._frame() as frame, self._outside_transaction():
             objects.ensure_schema(frame, name)
 

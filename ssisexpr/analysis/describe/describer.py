@@ -45,7 +45,31 @@ class PackageRecords:
 
 @dataclass
 class ProjectDescription:
-    """`projects` has the parameters and connections that the packages of each folder share."""
+    """The result of `describe_packages`. Its records are those of `describe --format json`.
+
+    - `packages` has a record for each package, with its `file`, `name`, `settings`, `parameters`,
+      `variables`, `connections`, `configurations`, `calls`, `reads`, `writes`, `not_followed` and
+      `tasks`. With a summary, it also has `runnable` and `blockers`. `tasks` is a flat list, in
+      which each task has its `place` (its path in the package) and its `depth`. A data flow has
+      `components`. Empty fields of a task or a component are left out.
+    - `projects` has the parameters and connections that the packages of each folder share.
+    - `unreadable` lists the files that could not be read.
+    - `summary` sums up all the packages, and is None if it was not asked for.
+
+    The summary has these fields:
+
+    - `tasks` and `components` are counts by kind. Containers, event handlers and disabled tasks
+      count too.
+    - `servers` lists each database server that a connection or a linked name gives, once.
+    - `runnable` is the number of packages that `exec --dry-run` calls runnable, with no option
+      except `--schema`.
+    - `blockers` gives the number of packages that each cause stops. A parent package also has its
+      children's causes.
+    - `needs` gives the number of packages that have each kind of need, such as `path` or `table`.
+    - `order` lists the files of the packages that no other package calls, runnable or not, in a
+      suggested running order.
+    - `notes` says where that order is in doubt, and why a schema does not load.
+    """
 
     packages: list[Record] = field(default_factory=list)
     projects: list[Record] = field(default_factory=list)
@@ -53,6 +77,10 @@ class ProjectDescription:
     summary: Record | None = None
 
     def to_json(self) -> Record:
+        """Return what `describe --format json` prints, as a dict.
+
+        Each entry of its `unreadable` has a `file`, a `code` and a `problem`.
+        """
         problems = [
             {"file": each.file, "code": each.error.code, "problem": each.error.message}
             for each in self.unreadable
@@ -61,7 +89,10 @@ class ProjectDescription:
         return found if self.summary is None else {"summary": self.summary, **found}
 
     def to_text(self) -> str:
-        """It depends neither on ids, layout and order in the files, nor on where they are."""
+        """Return the text that `describe` prints.
+
+        It does not depend on ids, layout, order within the files, or where the files are.
+        """
         return description_text(self.packages, self.projects)
 
 
@@ -74,9 +105,15 @@ def describe_packages(
     summary: bool = True,
     **options: Unpack[ScanOptions],
 ) -> ProjectDescription:
-    """Describe the packages at or under `paths`. `alone` reads none of their projects' files.
+    """Describe the packages at or under `paths`, which is one path or several.
 
-    The `summary` takes a dry run of each package, which the text does not need.
+    - `alone` ignores the parameter and connection files of the packages' projects.
+    - `schema` gives the scripts that define the databases, as `--schema` does.
+    - `same_server` has pairs of saved names that mean one server.
+    - `summary=False` skips the summary, and so saves a dry run of each package.
+
+    The other keywords are those of `ScanOptions`. A file that cannot be read is listed in the
+    result's `unreadable`.
     """
     scripts = read_schema(schema)
     with loaded_schema(scripts if summary else ()) as loaded:

@@ -34,21 +34,30 @@ _MOST_LINES_ALIGNED = 2_000
 
 @dataclass(frozen=True)
 class Change:
-    """A value that is None is not set. Values that are equal differ only in a masked secret."""
+    """One difference between two versions of a package or a project.
+
+    - `file` names the package or the project, and `place` is the path of the task that holds the
+      subject.
+    - `subject` names what changed, such as a task, a component or a column, and `kind` says how.
+    - `setting` is the plain name of a changed setting, and `saved_as` is its name in the file.
+    - `old` and `new` are the two values, or None where a value is not set. If they are equal, only
+      a masked secret changed.
+    """
 
     file: str
-    place: str  # the path of the task that holds the subject
+    place: str
     subject: str
     kind: Kind
     setting: str = ""
     old: str | None = None
     new: str | None = None
-    saved_as: str = ""  # the setting's name in the file
+    saved_as: str = ""
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
 
     def to_json(self) -> dict[str, Any]:
+        """Return the fields as a dict, with the printed form of the change as `text`."""
         return asdict(self) | {"text": str(self)}
 
     def lines(self) -> list[str]:

@@ -23,18 +23,24 @@ _OldAndNew = tuple[list[_File], list[_File]]  # a project's old packages, and it
 
 @dataclass(frozen=True)
 class PackageDiff:
-    """It is true if anything changed, or could not be compared."""
+    """The result of `diff_packages`. It is true if anything changed or could not be compared.
+
+    `changes` lists the differences. `internal_errors` lists failures of ssisexpr itself, each of
+    which also appears as a change of the kind `unreadable`.
+    """
 
     changes: list[Change]
-    internal_errors: list[Error]  # each is also a change of the kind "unreadable"
+    internal_errors: list[Error]
 
     def __bool__(self) -> bool:
         return bool(self.changes)
 
     def to_json(self) -> list[dict[str, Any]]:
+        """Return what `diff --format json` prints: a dict for each change."""
         return [change.to_json() for change in self.changes]
 
     def to_text(self) -> str:
+        """Return the text that `diff` prints, with the changes grouped by file and task."""
         lines = []
         for (file, place), changes in groupby(self.changes, lambda each: (each.file, each.place)):
             lines.append(f"{file}, {place}" if place else file)
@@ -43,7 +49,12 @@ class PackageDiff:
 
 
 def diff_packages(old: AnyPath, new: AnyPath, **options: Unpack[ScanOptions]) -> PackageDiff:
-    """What changed, apart from layout, ids, version stamps and order in the files."""
+    """Compare two packages, `.ispac` archives or folders, and return what changed.
+
+    Layout, ids and version stamps are ignored, and so is order in the file where it has no effect.
+    A pair of packages is not parsed if their bytes and their projects' files are equal. The
+    keywords are those of `ScanOptions`.
+    """
     loader = loader_for(options)
     olds, news = _files(old, loader), _files(new, loader)
     if are_files := len(olds) == len(news) == 1 and not any(map(os.path.isdir, (old, new))):

@@ -32,9 +32,11 @@ def trace_lineage(
     same_server: SameServers = (),
     **options: Unpack[ScanOptions],
 ) -> Lineage:
-    """Follow every column through the packages at or under `paths`, and `schema`'s code.
+    """Trace every column through the packages at or under `paths`, which is one path or several.
 
-    `same_server` has pairs of saved names that mean one server.
+    `schema` gives the scripts that define the databases, so that their views and procedures are
+    followed too. `same_server` has pairs of saved names that mean one server. The other keywords
+    are those of `ScanOptions`.
     """
     start = partial(GraphBuilder, read_schema(schema), same_server)
     graph, unreadable = gather(paths, options, start)
@@ -42,7 +44,12 @@ def trace_lineage(
 
 
 class Lineage:
-    """A column is named as `TABLE.COLUMN`, with as much of the schema and database as you like."""
+    """The result of `trace_lineage`. `unreadable` lists the files that could not be read.
+
+    By default, each method covers every written column. Give `column` to cover only that column, or
+    `impact` to cover the columns that it affects, but not both. Write a name as `TABLE.COLUMN`,
+    with the schema and the database in front if you need them. An unknown name raises `UsageError`.
+    """
 
     def __init__(
         self, graph: Graph, unreadable: Sequence[UnreadableFile], now: dt.datetime | None
@@ -52,11 +59,12 @@ class Lineage:
 
     @property
     def not_followed(self) -> list[str]:
-        """The code and the SQL that may write more than is seen, each with its place."""
+        """The scripts and SQL that were not followed and may write more, each with its path."""
         return [f"{place}: {what}" for place, what in self._graph.unread]
 
     @property
     def summary(self) -> str:
+        """One line that counts the written columns, the complete ones and unread procedures."""
         fields = self._graph.written()
         complete = sum(map(self._tracer.is_complete, fields))
         counts = f"{counted(len(fields), 'written column')}, {complete:,} complete"
@@ -66,7 +74,7 @@ class Lineage:
 
     @property
     def hint(self) -> str | None:
-        """How to have the procedures that could not be read followed."""
+        """Advice on how to supply the procedures that could not be read, or None."""
         if self._graph.schema_lacks_database:
             option = Option("schema", [Placeholder("DATABASE=PATH")])
             return f"a script with no USE defines its procedures in master; give {option}"
@@ -76,11 +84,29 @@ class Lineage:
         )
 
     def columns(self, column: str | None = None, *, impact: str | None = None) -> list[Record]:
-        """A record for each column that is written; or for one, or for those that one affects."""
+        """Return a record for each column, as `lineage --format json` prints it.
+
+        - `database` is the connection's `Initial Catalog`, or else the connection's name. It is
+          None for a file.
+        - `server` is a table's server as its connection saved it, or None if the connection names
+          no server.
+        - `dataset` is `schema.table`, with `dbo` by default; or a file's name; or a loop's file
+          pattern. A workbook also has `sheet`.
+        - `column` is the column's name, or `*` for columns that are not known one by one.
+        - `sources` lists the original columns from which the value comes. A constant has none.
+        - `conditions` lists the original columns that only filter, match, order or delete its rows.
+        - `complete` is False if the value may have sources that are not listed, and `gaps` gives
+          each reason.
+        - `written_in` lists the tasks and components that write the column.
+        """
         return [self._tracer.trace(field).record() for field in self._chosen(column, impact)]
 
     def to_text(self, column: str | None = None, *, impact: str | None = None) -> str:
-        """All columns in brief; or the way back from one, or the way forward."""
+        """Return the text that `lineage` prints.
+
+        That is one line for each column, or a tree that leads back from `column` or forward from
+        `impact`.
+        """
         traced = map(self._tracer.trace, self._chosen(column, impact))
         if column is not None:
             lines = map(text.way_back, traced)
@@ -93,14 +119,30 @@ class Lineage:
     def write_xlsx(
         self, path: AnyPath, column: str | None = None, *, impact: str | None = None
     ) -> None:
-        """Write a workbook whose first sheet maps each written column to its sources."""
+        """Write a source-to-target mapping to the workbook at `path`.
+
+        The first sheet has a row for each written column and each of its sources. A constant has
+        one row with no source. Every cell is text, even if it starts with `=`.
+
+        - `Target table`, `Target column`, `Source table` and `Source column` name the two ends.
+        - `Transformation` has the expressions on the way from that source, one on each line, with
+          the constants that they use. It is empty for a plain copy.
+        - `Package` and `Task` say where the target is written.
+        - `Complete` is `yes` or `no`, and `Why not complete` lists the target's gaps.
+        - `By way of` lists the tables in between.
+        - `Target server or path` and `Source server or path` say where the two ends are.
+
+        The second sheet lists the tables and files, with the packages that use them. The third
+        lists the code that was not followed. Packages are named by their paths below the folder
+        that holds them all.
+        """
         written = (field for field in self._chosen(column, impact) if field.inputs)
         write_mapping(path, self._graph, self._tracer, written)
 
     def to_openlineage(
         self, column: str | None = None, *, impact: str | None = None
     ) -> list[Record]:
-        """An OpenLineage JobEvent for each task that reads or writes."""
+        """Return an OpenLineage `JobEvent` for each task that reads or writes data."""
         is_whole = column is None and impact is None
         fields = self._chosen(column, impact)
         return openlineage.events(self._graph, fields, self._now, with_readers=is_whole)

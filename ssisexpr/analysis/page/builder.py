@@ -33,6 +33,11 @@ _SCRIPTS = ("model", "routing", "diagram", "details", "tables", "families", "ove
 
 @dataclass(frozen=True)
 class Page:
+    """The result of `draw_packages`.
+
+    `html` is the whole web page, and `unreadable` lists the files that could not be read.
+    """
+
     html: str
     unreadable: list[UnreadableFile]
 
@@ -45,7 +50,10 @@ def draw_packages(
     same_server: SameServers = (),
     **options: Unpack[ScanOptions],
 ) -> Page:
-    """One self-contained page, which sums up and draws the packages at or under `paths`."""
+    """Make one self-contained web page that sums up and draws the packages at or under `paths`.
+
+    The arguments mean the same as in `describe_packages`.
+    """
     paths, scripts = each_path(paths), read_schema(schema)
     with loaded_schema(scripts) as loaded:
         start = partial(_PageBuilder, scripts, same_server, loaded)

@@ -27,7 +27,7 @@ from .tables import Table, Tables
 
 
 class Need(StrEnum):
-    """What a person must still write."""
+    """What you must still write by hand for something that was not translated."""
 
     FLOW = "a flow"
     TASK = "a task"
@@ -35,7 +35,12 @@ class Need(StrEnum):
 
 
 class Left(NamedTuple):
-    """Something that no model does. A package that cannot be read has no `place`."""
+    """A package, task or data flow that was not translated.
+
+    `file` names the package, and `place` is the task's path in it, or empty for a whole package.
+    `kind` says what it is, `reason` says why it was left out, and `need` says what you must write
+    in its place.
+    """
 
     file: str
     place: str

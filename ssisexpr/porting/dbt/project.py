@@ -36,22 +36,31 @@ from .tables import Tables
 
 @dataclass(frozen=True)
 class DbtProject:
-    """`files` has the text of each file by its path. `left` lists what no model does."""
+    """The result of `translate_project`.
+
+    - `name` is the dbt project's name.
+    - `files` maps the path of each file to its text.
+    - `models` lists the names of the models.
+    - `left` lists the packages, tasks and data flows that were not translated.
+    - `source` is the folder or file that was translated, and `packages` lists the packages in it.
+    """
 
     name: str
     files: Mapping[str, str]
     models: Sequence[str]
     left: Sequence[Left]
-    source: Path  # the folder or the file that was translated
+    source: Path
     packages: Sequence[Path]
 
     def __repr__(self) -> str:
         return f"<DbtProject {self.name}: {len(self.models)} models>"
 
     def write(self, folder: str | os.PathLike[str], notify: Notify = ignore) -> list[Path]:
-        """Writes the files, all or none. It refuses to replace one that a person has edited.
+        """Write the project to `folder`, and return the paths.
 
-        `notify` is told of each earlier file that is removed.
+        Either all the files are written or none is. It will not replace a file that you wrote or
+        edited, or a project made from other packages. `notify` is called with a message for each
+        obsolete file that is removed.
         """
         return write_project(folder, self.source, self.packages, self.files, notify)
 
@@ -68,11 +77,18 @@ def translate_project(
     same_server: Mapping[str, str] | Iterable[tuple[str, str]] = (),
     **options: Unpack[ScanOptions],
 ) -> DbtProject:
-    """The data flows of the packages at or under `path`, as a dbt project.
+    """Translate the data flows of the packages at or under `path` into one dbt project.
 
-    What has no exact form is left out, and listed in the result and in its README. `flow` chooses
-    the data flows of one name, and `drop` leaves destinations out. `same_server` pairs names that
-    mean one server. The other options are those of `translate_flow` and `load_package`.
+    Anything that has no exact equivalent is left out, and is listed in the result's `left` and in
+    the project's README.
+
+    - `dialect`, `drop`, `guarded` and `parameters` mean the same as in `translate_flow`.
+    - `flow` selects only the data flows with that name.
+    - `schema` gives the scripts that define the databases, so that the effects of procedures are
+      known.
+    - `same_server` has pairs of saved names that mean one server.
+
+    The other keywords are those of `ScanOptions`.
     """
     settings = TranslationOptions(find_dialect(dialect), guarded, parameters)
     pairs = same_server.items() if isinstance(same_server, Mapping) else same_server

@@ -34,18 +34,26 @@ _ROWS_SHOWN = 5
 
 
 class Agreement(NamedTuple):
-    """How one destination's rows compare, in any order. The two lists hold the first few."""
+    """How one destination's rows from the data flow compare with those from the SQL, in any order.
+
+    - `destination` is the component's name.
+    - `equal` is the number of rows that both sides give.
+    - `missing` counts the rows that only the flow gives, and `first_missing` has the first few.
+    - `extra` counts the rows that only the SQL gives, and `first_extra` has the first few.
+    - `failure` is the database's error if the query failed, and otherwise None.
+    """
 
     destination: str
     equal: int
-    missing: int  # rows that only the flow gives
-    extra: int  # rows that only the SQL gives
+    missing: int
+    extra: int
     first_missing: list[dict[str, Any]]
     first_extra: list[dict[str, Any]]
-    failure: str | None = None  # the database's error, if the query failed
+    failure: str | None = None
 
     @property
     def differs(self) -> bool:
+        """Whether any row is missing or extra, or the query failed."""
         return bool(self.missing or self.extra or self.failure)
 
     def __str__(self) -> str:
@@ -92,10 +100,14 @@ def compare_flow(
     schema: Schema = (),
     **options: Any,
 ) -> list[Agreement]:
-    """Runs the flow as `package.run` does, with these options, and its SQL on the same rows.
+    """Run a data flow and its translation on the same rows, and compare each destination.
 
-    Nothing is written. PostgreSQL's translation needs its URL as `on`. A source with no rows
-    given reads those that `schema` seeds.
+    Nothing is written to the destinations, and SQL parameters get their variables' present values.
+
+    - `sources` and the other keywords mean the same as in `Package.run`.
+    - `on` is the URL of the server, which a translation to PostgreSQL needs.
+    - `schema` gives the scripts that define the databases. A source with no rows given reads the
+      rows that those scripts insert.
     """
     given = checked_keywords(
         Package.run, {"sources": sources, **options}, without=("flow", "listener")

@@ -34,7 +34,10 @@ from .variables import PackageVariables
 
 @dataclass(frozen=True, eq=False)
 class FlowTranslation(Mapping[str, Translation]):
-    """Maps each destination to its SELECT. `notes` says what those assume and leave out."""
+    """The result of `translate_flow`: a mapping from each destination's name to its SELECT.
+
+    `queries` holds the same mapping, and `notes` says what the SQL assumes and leaves out.
+    """
 
     queries: Mapping[str, Translation]
     notes: list[str]
@@ -57,14 +60,15 @@ class FlowTranslation(Mapping[str, Translation]):
 
     @property
     def relations(self) -> dict[str, dict[str, SsisType]]:
-        """The columns of each source and reference table, with the types that they are to have."""
+        """The relations that you must provide, each with its columns and their SSIS types."""
         return {each.name: dict(each.columns) for each in self.reads.values()}
 
     def write(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Writes FOLDER/DESTINATION.sql for each, all or none.
+        """Write `DESTINATION.sql` in `folder` for each destination, and return the paths.
 
-        A file's last line says where it came from, and one that came from elsewhere is kept. The
-        new file then has a number after its name. It refuses to replace one that was edited.
+        Either all the files are written or none is. A file's last line names its data flow. A file
+        from another flow is kept, and the new file gets a number, as in `DESTINATION_2.sql`. If a
+        file has been edited, it raises `UsageError` rather than replace it.
         """
         paths: dict[str, Path] = {}
         with Outputs() as outputs:
@@ -127,11 +131,18 @@ def translate_flow(
     dbt: bool = False,
     schema: Schema = (),
 ) -> FlowTranslation:
-    """A data flow as SQL, or an UnsupportedError that names each component with no exact form.
+    """Translate a data flow of a loaded package into one SELECT for each destination.
 
-    Each source and reference table is read from one of the result's `relations`; with `dbt`, from
-    the table of that name in dbt's source `ssis`. `drop` leaves destinations out. With a `schema`,
-    the notes name the tables behind each source's views and procedures.
+    - `dialect` is `"duckdb"`, `"postgres"`, `"spark"` or `"tsql"`.
+    - `flow` names the data flow, if the package has several.
+    - `drop` names destinations to leave out.
+    - `guarded` makes the SQL fail wherever SSIS fails, including on truncation.
+    - `parameters` writes variables as SQL parameters in place of their values.
+    - `dbt` makes the SQL read each of the result's `relations` from the dbt source `ssis`.
+    - `schema` gives the scripts that define the databases. The notes then name the tables behind
+      each source's views and procedures.
+
+    It raises an `UnsupportedError` that names each component with no exact equivalent.
     """
     options = TranslationOptions(find_dialect(dialect), guarded, parameters, dbt)
     made = translated(package, flow, options, [drop] if isinstance(drop, str) else drop)

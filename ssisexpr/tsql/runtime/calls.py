@@ -50,18 +50,29 @@ class Parameter(NamedTuple):
 
 @dataclass
 class Outcome:
-    """`outputs` are by position for `?`, and else by name as it was given."""
+    """Everything that a script produced.
+
+    - `results` has its result sets, in order.
+    - `outputs` has the values of the output parameters, by position for `?` and otherwise by name.
+    - `messages` has the text of `PRINT` and other informational messages.
+    - `row_count` is `@@ROWCOUNT` at the end.
+    - `affected` is the total of the rows that its changes reported, as ADO.NET adds them up.
+    """
 
     results: list[Result]
     outputs: dict[int | str, Any]
     messages: list[str]
-    row_count: int  # @@ROWCOUNT at the end
-    affected: int  # the rows that all its changes reported, as ADO.NET adds them up
+    row_count: int
+    affected: int
 
 
 @dataclass
 class ManyOutcome:
-    """`outputs` has each row's value by the parameter's position, or None for a refused row."""
+    """The result of `Session.run_many`.
+
+    `refused` lists the rows that failed. `outputs` maps each output parameter's position to its
+    value for every row, which is None for a row that failed.
+    """
 
     refused: list[Refusal] = field(default_factory=list)
     outputs: dict[int, list[Any]] = field(default_factory=dict)

@@ -29,7 +29,7 @@ _SIFTED = "sifted"
 
 
 class Refusal(NamedTuple):
-    """A row that SQL Server would not take. `row` counts from 0."""
+    """A row that SQL Server would reject: its position `row`, counted from 0, and the `error`."""
 
     row: int
     error: SqlError

@@ -31,7 +31,7 @@ class Held(NamedTuple):
 
 
 class Result(NamedTuple):
-    """One result set."""
+    """One result set. `table` has its rows, and `columns` has their names and SQL types."""
 
     table: pa.Table
     columns: list[Field]
