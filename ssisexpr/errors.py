@@ -25,7 +25,7 @@ class Span(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """Text to put in place of a span."""
+    """A suggested change to an expression: put `text` in place of the characters of `span`."""
 
     span: Span
     text: str
@@ -33,21 +33,32 @@ class Edit(NamedTuple):
 
 @dataclass(frozen=True)
 class Diagnostic:
-    """One mistake or warning in an expression."""
+    """One error or warning about an expression or a package.
+
+    - `code` is a stable name for the kind of problem, and `message` describes this instance of it.
+    - `span` holds the characters at fault, and `label` is shown beside the carets under them.
+    - `hint` says what to try, and `edit` is the change that it describes.
+    - `fix` is the whole expression, corrected. It is given only if it compiles.
+    - `severity` tells errors from warnings.
+    - `ssis_code` is the HRESULT that SSIS gives for the same problem, if it has one.
+    """
 
     code: str
     message: str
     span: Span
     hint: str | None = None
-    label: str | None = None  # stands beside the caret
-    fix: str | None = None  # the whole expression, fixed; given only if it compiles
+    label: str | None = None
+    fix: str | None = None
     severity: Literal["error", "warning"] = "error"
     ssis_code: int | None = None
-    edit: Edit | None = None  # the change that the hint describes
+    edit: Edit | None = None
     retype: tuple[str, str] | None = None  # a text column, and a type for it that would do here
 
     def render(self, source: str | None, place: str | None = None) -> str:
-        """The diagnostic as text, with the part of `source` at fault underlined."""
+        """Returns the diagnostic as text, with the part of `source` that is at fault underlined.
+
+        `place` says where the expression is, such as in which package and task.
+        """
         lines = [f"{self.severity}[{self.code}]: {self.message}"]
         if place:
             lines.append(f"  in {place}")
@@ -100,11 +111,17 @@ class ErrorLevel(Enum):
 
 
 class Error(Exception):
-    """The base of all that the library raises. No code reads `message` or `hint`.
+    """The base class of the library's exceptions.
 
-    `code` is stable. `subject` names the variable, component or file that the message is about, and
-    `place` says where it stands. `option` is what the caller can give to put it right, and `hint`
-    says what to try.
+    - `code` is a stable name for the kind of error. Test this in a program, because the wording of
+      `message` and `hint` may change.
+    - `message` says what went wrong, and `hint` says what to try.
+    - `subject` names the variable, component or file that the message is about.
+    - `place` says where the error occurred, such as a task's path in its package.
+    - `option` is the argument that the caller can give to correct the error.
+
+    All but `code` and `message` may be None. An error that ends the run of a whole package also has
+    `done`, which is the `PackageResult` so far.
     """
 
     level = ErrorLevel.TASK
@@ -136,7 +153,7 @@ class Error(Exception):
         return "\n".join(lines)
 
     def render(self) -> str:
-        """The error as the command line prints it."""
+        """Returns the error as the command line prints it, with its code, place and hint."""
         return f"error[{self.code}]: {self}"
 
     def amended(self, **fields: Any) -> Self:
@@ -167,47 +184,57 @@ class InputError(Error):
 
 
 class UsageError(Error):
-    """The call is wrong, whatever the data holds."""
+    """The call is wrong or lacks something that it needs, whatever the data contains."""
 
     level = ErrorLevel.RUN
 
 
 class RowError(InputError):
-    """A table or a file cannot take one row, though it may take others."""
+    """A table or a file rejected one row, though it may accept others."""
 
     level = ErrorLevel.ROW
 
 
 class RefusalError(InputError):
-    """SSIS would have gone on, but we could not be sure of the same result."""
+    """SSIS would have continued, but ssisexpr cannot be sure of giving the same result."""
 
     level = ErrorLevel.RUN
 
 
 class UnsupportedError(RefusalError):
-    """We cannot give SSIS's or SQL Server's answer. The message names the construct."""
+    """ssisexpr cannot give SSIS's or SQL Server's answer, and refuses to guess.
+
+    The message names the unsupported feature. This error ends a run, and no event handler or
+    failure constraint in the package sees it.
+    """
 
     def __init__(self, message: str, *, code: str = "unsupported", **fields: Any) -> None:
         super().__init__(message, code=code, **fields)
 
 
 class ValidationError(UnsupportedError):
-    """SSIS too would reject this part of a package, so `check` reports it."""
+    """SSIS would also reject this part of a package, so `check` reports it."""
 
 
 class ResourceError(InputError):
-    """The machine or a server is at fault, as with a full disk. The same job may succeed later."""
+    """The machine or a server is at fault, so the same job may succeed later.
+
+    Examples are a full disk, and a file or database that is locked or cannot be opened.
+    """
 
     level = ErrorLevel.RUN
 
 
 class SqlError(InputError):
-    """SQL Server too would refuse the statement.
+    """The embedded database raised an error that SQL Server would also raise.
 
-    `number`, `severity` and `state` are SQL Server's, and `reason` is the message without its
-    place. `results` holds every result set of the call, of which `results_before` came before the
-    error, `outputs` the output parameters, and `messages` what the call printed. `row` is the first
-    row that was refused, from 0, when rows are loaded or a statement is run for many.
+    - `number`, `severity` and `state` are SQL Server's.
+    - `reason` is the message without its location. `line` and `procedure` give the location.
+    - `results` holds every result set of the call. The first `results_before` of them came before
+      the error.
+    - `outputs` holds the output parameters, and `messages` holds what the call printed.
+    - `row` is the index, from 0, of the first rejected row. It is set when rows are loaded, or
+      when a statement is run for many rows.
     """
 
     def __init__(
@@ -237,13 +264,17 @@ class SqlError(InputError):
 
 
 class LimitError(Error):
-    """The job passes one of the limits in `ssisexpr.limits`."""
+    """The job exceeds one of the limits in `ssisexpr.limits`."""
 
     level = ErrorLevel.RUN
 
 
 class CompileError(Error):
-    """The expression is rejected. `place` says where it stands, if anywhere."""
+    """An expression is invalid.
+
+    `source` is its text, and `diagnostics` has a `Diagnostic` for each mistake. `code`, `message`
+    and `hint` are those of the first mistake.
+    """
 
     def __init__(
         self, source: str, diagnostics: Sequence[Diagnostic], place: str | None = None
@@ -267,11 +298,13 @@ class CompileError(Error):
 
 
 class EvaluationError(Error):
-    """A row failed.
+    """An expression or a transformation failed on a row.
 
-    `row` counts from 0, `ssis_code` is SSIS's HRESULT, and `values` holds the row's values of the
-    columns that the failing part reads. `place`, when set, is shown in place of the row number.
-    In a transformation, `target` names the derived column or the split's output that failed.
+    - `row` is the row's index, from 0. If `place` is set, the message shows that instead.
+    - `ssis_code` is the HRESULT that SSIS gives for the failure.
+    - `source` is the expression, and `span` is the part of it that failed.
+    - `values` holds the row's values for the columns which that part reads.
+    - `target` names the derived column or the split's output that failed, in a transformation.
     """
 
     level = ErrorLevel.ROW
@@ -312,7 +345,7 @@ class EvaluationError(Error):
 
 
 class TruncationError(EvaluationError):
-    """A value was shortened, and nothing said to allow that."""
+    """A value would be truncated, and the caller did not choose to ignore truncation."""
 
 
 def show(value: object, most: int = 60) -> str:

@@ -4,10 +4,10 @@ from enum import Enum
 
 
 class Fault(Enum):
-    """A cause of failure. The machine's own are listed by name in csrc/faults.def.
+    """A reason why a row can fail. Those that the C core detects are also in csrc/faults.def.
 
-    `ssis_code` is the HRESULT in SSIS's message. `row_code` is its twin without message
-    arguments, which the ErrorCode column of a redirected row holds.
+    `ssis_code` is the HRESULT in SSIS's error message. `row_code` is the related code that SSIS
+    puts in the ErrorCode column of a redirected row, whose message takes no arguments.
     """
 
     DIVIDE_BY_ZERO = 0xC004707B, 0xC0049030, "the divisor is zero"

@@ -13,6 +13,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -116,14 +117,21 @@ def test_the_first_job_of_the_readme(tmp_path, monkeypatch):
     assert Path("examples/nightly/monday/In/north.csv").exists()
 
 
+def anchors(page):
+    prose = _BLOCK.sub("", page.read_text(encoding="utf-8"))
+    return [anchor(heading) for heading in re.findall(r"(?m)^#+ (.*)", prose)]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_two_headings_share_an_anchor(page):
+    """GitHub and the site would number the second one differently."""
+    assert [name for name, count in Counter(anchors(page)).items() if count > 1] == []
+
+
 @pytest.mark.parametrize(
     "page", [*PAGES, ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"], ids=lambda page: page.name
 )
 def test_links_lead_somewhere(page):
-    def anchors(path):
-        headings = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8"))
-        return set(map(anchor, headings))
-
     for name, fragment in re.findall(
         r"\]\((?!https?:)([\w./-]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")
     ):
@@ -132,7 +140,7 @@ def test_links_lead_somewhere(page):
         assert not fragment or fragment in anchors(target), f"{name}#{fragment}"
 
 
-def test_every_limit_is_listed():
+def test_every_limit_is_listed_with_its_meaning():
     table = brought_up_to_date("<!-- generated: limits -->\n<!-- end -->")
-    listed = set(re.findall(r"`(\w+)` \|\n", table))
+    listed = set(re.findall(r"(?m)^\| [A-Z].*\. \|.*\| `(\w+)` \|$", table))
     assert listed == {name for name in vars(limits) if name.isupper()} - {"MIB"}

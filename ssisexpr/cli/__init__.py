@@ -83,9 +83,16 @@ class _LazyGroup(StrictGroup):
 @click.version_option(__version__, prog_name="ssisexpr")
 @click.pass_context
 def main(ctx: click.Context) -> None:
-    """Test, understand and run SSIS expressions, term mining and packages.
+    """Test, understand, run or move SSIS packages without Windows or SQL Server.
 
-    With no command, start the REPL.
+    With no command, ssisexpr starts the REPL, in which you can try expressions. To see a command's
+    options, give --help after its name.
+
+    \b
+    Examples:
+      ssisexpr eval 'UPPER("it works")'
+      ssisexpr describe FOLDER
+      ssisexpr setup FOLDER
     """
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows would give a pipe its ANSI code page, which lacks most characters.

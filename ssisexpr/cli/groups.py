@@ -1,4 +1,4 @@
-"""A group of commands, none of which lets one argument silently replace another."""
+"""A group of commands in which a repeated option is an error, unless it is meant to repeat."""
 
 from collections import Counter
 
@@ -11,7 +11,7 @@ class NamedValue(click.ParamType):  # type: ignore[type-arg]
     """The type of a repeatable option that sets one named thing each time, as NAME=VALUE does."""
 
     def name_in(self, text: str) -> str | None:
-        """What `text` sets, or None if that may be set again."""
+        """The name that `text` sets, or None if setting it twice is allowed."""
         raise NotImplementedError
 
 
@@ -26,11 +26,11 @@ class StrictGroup(click.Group):
 
 
 def refuse_repeats(ctx: click.Context, args: list[str]) -> None:
-    """Click itself keeps the last value of an option that takes one."""
+    """Fails if an option or a name is given twice. Click would silently keep the last value."""
     try:
         given, _, order = ctx.command.make_parser(ctx).parse_args(list(args))
     except click.UsageError:
-        return  # click reports it when it parses in earnest
+        return  # click reports it when it parses the arguments itself
     for option, count in Counter(order).items():
         if count == 1 or not isinstance(option, click.Option):
             continue

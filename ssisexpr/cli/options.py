@@ -70,7 +70,8 @@ locale_option = click.option(
     "--locale",
     metavar="NAME",
     callback=_check_locale,
-    help="How numbers and dates are written as text: a name such as de-DE, or an LCID.",
+    help="Read and write numbers and dates as text in this locale. Give a name such as de-DE, or "
+    "an LCID such as 1031.",
 )
 
 # Gives `variables: tuple[Setting, ...]`, `now: datetime | None` and `locale: str | None`.
@@ -80,10 +81,14 @@ evaluation_options = option_group(
         "variables",
         type=SettingType(),
         multiple=True,
-        help="Set a variable, as in User::Limit:DT_I4=10. Without a type it is text.",
+        help="Set a variable, as in User::Limit:DT_I4=10. Without a type, it keeps the type that a "
+        "package declares for it, or else is text. Repeat the option for each variable.",
     ),
     click.option(
-        "--now", metavar="ISO", callback=_read_now, help="Pin GETDATE() and GETUTCDATE()."
+        "--now",
+        metavar="ISO",
+        callback=_read_now,
+        help="Fix the time that GETDATE() and GETUTCDATE() return, as in 2024-01-31T09:30:00.",
     ),
     locale_option,
 )
@@ -124,5 +129,6 @@ columns_option = click.option(
     "columns",
     type=_ColumnType(),
     multiple=True,
-    help="Declare a column, as in Qty:DT_I4. Without a type it is text. Repeatable.",
+    help="Declare a column, as in Qty:DT_I4. A column without a type is text. Repeat the option "
+    "for each column.",
 )

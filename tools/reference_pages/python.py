@@ -105,7 +105,10 @@ class _Writer:
                 code = f"{method.name}: {self.annotated(method.module, node.returns)}"
             else:
                 code = self.signature(method.module, node, method.name)
-        self.page.add(f"#### `{title}.{method.name}`", fenced(code, "python"), _markdown(doc or ""))
+        heading = f"`{title}.{method.name}`"
+        if anchor(heading) in map(anchor, _RESULT_TYPES):  # whose entry needs that anchor
+            heading += " (method)"
+        self.page.add(f"#### {heading}", fenced(code, "python"), _markdown(doc or ""))
 
     def members(self, definition: Definition) -> list[_Member]:
         """Its public fields and methods, with those of the bases that have no entry themselves."""
