@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from .transforms import union_all as union_all
     from .tsql import Database as Database
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "compile": "expression",
