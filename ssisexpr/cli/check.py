@@ -19,13 +19,27 @@ from .schema_option import schema_option
 @click.command("check")
 @paths_argument
 @format_option("text", "json", "sarif")
-@click.option("--all", "everything", is_flag=True, help="Also warn of what might truncate.")
-@click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
-@click.option("--ignore", metavar="CODE", multiple=True, help="Leave out the findings of a code.")
+@click.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Also warn about each cast (may-truncate) and destination column "
+    "(narrow-column) that is too short for some possible values. Most of these are "
+    "intentional.",
+)
+@click.option("--strict", is_flag=True, help="Exit with status 1 if there is a warning.")
+@click.option(
+    "--ignore",
+    metavar="CODE",
+    multiple=True,
+    help="Leave out the findings that have this code. You can repeat this option.",
+)
 @click.option(
     "--baseline",
     type=click.Path(exists=True, dir_okay=False),
-    help="Leave out the findings of an earlier check --format json.",
+    help="Leave out the findings that an earlier check wrote with --format json. "
+    "Findings are matched by file name, code, path in the package and message, so "
+    "lines and folders can move.",
 )
 @schema_option
 @loader_options
@@ -41,8 +55,15 @@ def check_command(
 ) -> None:
     """Find what is broken or risky in packages.
 
-    PATH is a .dtsx file, an .ispac archive, or a folder to search. The exit status is 1 if there
-    is an error, or a package that cannot be read.
+    PATH is a .dtsx file, an .ispac archive, or a folder to search. No task is run. The exit status
+    is 1 if there is an error, or a file that cannot be read, such as an encrypted package.
+
+    The text report groups the repeats of a warning, while JSON and SARIF list every finding. In
+    SARIF, a finding inside an archive points at the archive.
+
+    \b
+    Example:
+      ssisexpr check project --schema database --strict
     """
     with refusal_in_json(form):
         report = check_packages(

@@ -217,17 +217,29 @@ def _refuse_resuming(package: LoadedPackage, options: RunOptions, file: str | No
 )
 @click.argument("arguments", metavar="/File PACKAGE [OPTIONS]", nargs=-1, type=click.UNPROCESSED)
 def dtexec_command(arguments: tuple[str, ...]) -> None:
-    """Run a whole package, with the options and exit codes of dtexec.
+    """Run a whole package, with the switches and exit codes of dtexec.
 
-    It follows /File, /Project, /Package, /Set, /Connection, /ConfigFile, /CommandFile, /Validate,
-    /Reporting, /CheckPointing off and /Restart deny, and the catalog's /ISServer, /Parameter and
-    /Envreference. It also takes the options of exec, such as --profile, which say where the
-    package's folders and databases are.
+    It follows /File, /Project, /Package, /Set, /Connection, /ConfigFile, /CommandFile,
+    /CheckPointing off and /Restart deny, and the catalog's /ISServer, /Parameter and /Envreference.
+    /Validate makes the preflight check, runs no task and changes no database. /Reporting N prints
+    no report and no progress, and /Reporting E prints only errors. Switches for msdb, the package
+    store, logging and verifying are refused.
+
+    It also takes the options of exec, such as --profile, which say where the package's folders and
+    databases are.
 
     \b
     Exit status:
-      0 success   1 failure   3 cancelled   4 no such package
-      5 not loadable, or unsupported        6 a bad command line, or something lacking
+      0  The package succeeded.
+      1  The package failed.
+      3  Ctrl-C, SIGTERM or --timeout cancelled the run.
+      4  The package was not found.
+      5  The package cannot be loaded, or is unsupported.
+      6  The command line is wrong or lacks something.
+
+    \b
+    Example:
+      ssisexpr dtexec /File Nightly.dtsx /Reporting E --profile night.toml
     """
     try:
         sys.exit(0 if _run(arguments) else FAILED)

@@ -25,8 +25,17 @@ from .reports import echo_json, echo_lines, plain_text
 def list_command(paths: tuple[str, ...], form: str, loader: Loader) -> None:
     """List every expression in packages.
 
-    PATH is a .dtsx file, an .ispac archive, or a folder to search. An expression that reads no
-    column is shown with its value. Passwords and keys are masked, unless --reveal is given.
+    PATH is a .dtsx file, an .ispac archive, or a folder to search. Each expression is shown with
+    its path in the package, its type and what it reads. An expression that reads no column is also
+    shown with its value. The exit status is 1 if a file cannot be read.
+
+    JSON and CSV have the fields file, line, place (the path in the package), kind, expression,
+    type, columns, variables, value, disabled and problem. JSON adds has_value, because a value can
+    be NULL.
+
+    \b
+    Example:
+      ssisexpr list Project.ispac --format csv > expressions.csv
     """
     listing = list_expressions(paths, **loader.options)
     for file in listing.unreadable:

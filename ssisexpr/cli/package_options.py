@@ -44,13 +44,22 @@ loader_options = gathered(
     click.option(
         "--var-file",
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
-        help="Set variables from a JSON object, or from lines of NAME=VALUE.",
+        help="Set variables from a JSON object, or from a .env file with lines of "
+        "NAME=VALUE. Nothing in a .env file is interpolated, and a path keeps its "
+        "backslashes.",
     ),
     click.option(
-        "--exclude", metavar="GLOB", multiple=True, help="Leave these out of a folder's scan."
+        "--exclude",
+        metavar="GLOB",
+        multiple=True,
+        help="When searching a folder, leave out each file or folder whose path ends with "
+        "this pattern.",
     ),
     click.option(
-        "--reveal", is_flag=True, callback=_reveal, help="Show the package's passwords and keys."
+        "--reveal",
+        is_flag=True,
+        callback=_reveal,
+        help="Show the package's passwords and keys instead of masking them.",
     ),
 )
 
@@ -80,7 +89,13 @@ paths_argument = packages_argument("paths", "PATH...")
 
 
 def format_option(*formats: str) -> Callable[[Command], Command]:
-    return click.option("--format", "form", type=click.Choice(formats), default="text")
+    return click.option(
+        "--format",
+        "form",
+        type=click.Choice(formats),
+        default="text",
+        help="Choose the format of the report. The default is text.",
+    )
 
 
 def pairs_option(flag: str, name: str, spelling: str, text: str) -> Callable[[Command], Command]:
@@ -120,13 +135,13 @@ report_file_option = click.option(
     metavar="FILE",
     default="-",
     callback=_check_report_file,
-    help="Write to a file.",
+    help="Write to this file instead of standard output.",
 )
 same_server_option = click.option(
     "--same-server",
     type=Pair("A=B", repeats=True),
     multiple=True,
-    help="Two server names that mean one server.",
+    help="Treat these two server names as the same server.",
 )
 
 
@@ -141,21 +156,27 @@ scripts_option = click.option(
     metavar="FILE.py",
     type=click.Path(exists=True, dir_okay=False),
     callback=_for_scripts,
-    help="Your Python functions, which replace scripts and third-party code.",
+    help="Load Python replacements for scripts, third-party code or other tasks and "
+    "components. The file defines a mapping called scripts, from names to "
+    "functions.",
 )
 path_option = pairs_option(
-    "--path", "mapped", "SAVED=LOCAL", "Your folder or file, for one that the package names."
+    "--path", "mapped", "SAVED=LOCAL", "Map a folder or file that the package names to a local one."
 )
 # It reaches `ReadOptions` through `reading_options`.
 excel_option = click.option(
     "--excel-mixed",
     type=click.Choice(["error", "null"]),
     default="error",
-    help="What an Excel Source makes of text in a column of numbers. SSIS reads NULL.",
+    help="Choose how an Excel Source reads text in a column of numbers or dates. The "
+    "default is an error, while SSIS reads NULL.",
 )
 connection_option = pairs_option(
-    "--connection", "connections", "NAME=URL", "Your database, for a connection manager."
+    "--connection", "connections", "NAME=URL", "Point a connection manager at your own database."
 )
 trust_option = click.option(
-    "--trust-sql", is_flag=True, help="Send SQL whose effects we cannot see, such as a procedure."
+    "--trust-sql",
+    is_flag=True,
+    help="Send SQL to your database even if its effects cannot be checked, such as a "
+    "procedure call.",
 )

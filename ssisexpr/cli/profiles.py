@@ -23,7 +23,8 @@ profile_options = option_group(
         metavar="FILE.toml",
         type=click.Path(exists=True, dir_okay=False),
         expose_value=False,
-        help="Take options from a file, by their long names. Those given here come first.",
+        help="Read options from a TOML file, under their long names. Options on the command "
+        "line take precedence.",
     ),
     click.option(
         "--environment",

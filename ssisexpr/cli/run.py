@@ -35,14 +35,54 @@ from .run_support import run_options, shared_run_options, show_dry_runs
 
 @click.command("run", cls=ProfiledCommand)
 @packages_argument("packages", "PACKAGE")
-@click.option("--flow", metavar="NAME", help="Which data flow, if there are several.")
-@pairs_option("--source", "sources", "COMPONENT=INPUT", "The rows of a source or reference table.")
-@pairs_option("--dest", "destinations", "COMPONENT=OUTPUT", "Where a destination's rows go.")
+@click.option(
+    "--flow",
+    metavar="NAME",
+    help="Choose the data flow by its name or its path in the package, if there are several.",
+)
+@pairs_option(
+    "--source",
+    "sources",
+    "COMPONENT=INPUT",
+    "Supply the rows of a source, or the reference table of a Lookup, a Slowly "
+    "Changing Dimension or a term component. A name with * or ? reads several files "
+    "in turn. For a source with several outputs, write COMPONENT.OUTPUT.",
+)
+@pairs_option(
+    "--dest",
+    "destinations",
+    "COMPONENT=OUTPUT",
+    "Write a destination's rows here, under their mapped column names. A "
+    "destination that maps no column gets every column.",
+)
 @click.option("--drop", metavar="COMPONENT", multiple=True, help="Discard a destination's rows.")
-@click.option("-o", "--output", metavar="FOLDER", help="Where other destinations go.")
-@click.option("--to", metavar="ENDING", default="csv", help="Their format: csv, xlsx, ssis, ...")
-@pairs_option("--expect", "expect", "COMPONENT=INPUT", "Compare a destination with SSIS's rows.")
-@click.option("--dry-run", is_flag=True, help="Only say what each flow needs, or what stops it.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="FOLDER",
+    help="Write every other destination to a file in this folder, named after the component.",
+)
+@click.option(
+    "--to",
+    metavar="ENDING",
+    default="csv",
+    help="Write the files under --output in this format, such as csv (the default), "
+    "parquet or xlsx. With ssis, a Flat File Destination writes its own file name "
+    "and format.",
+)
+@pairs_option(
+    "--expect",
+    "expect",
+    "COMPONENT=INPUT",
+    "Compare a destination's rows with those that SSIS wrote, and exit with status "
+    "1 if they differ.",
+)
+@click.option(
+    "--dry-run",
+    is_flag=True,
+    help="Run nothing, and report what each flow needs or what stops it. PACKAGE may "
+    "then be several files or folders.",
+)
 @shared_run_options
 @writing_options
 @loader_options
@@ -56,8 +96,13 @@ def run_command(
 ) -> None:
     """Run one data flow of a package.
 
-    Nothing is connected to or written because the package says so: only what you name here, and
-    files read from beside the package. With --dry-run, PACKAGE may be several files or folders.
+    The flow uses only the files and databases that you name here, and files that it reads from
+    beside the package. Its outputs appear together or not at all. INPUT and OUTPUT are each a file,
+    or a database URL with a table.
+
+    The JSON report has succeeded, components, variables, comparisons and notes, or else error. In a
+    dry run, each flow has flow, runnable, blockers, needs, sources, references, destinations,
+    connections and unknown.
 
     \b
     Example:

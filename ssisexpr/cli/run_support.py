@@ -36,7 +36,10 @@ shared_run_options = option_group(
         "--run-scripts", is_flag=True, help="Run the package's own scripts, in a sandbox."
     ),
     click.option(
-        "--unchecked", metavar="COLUMN", multiple=True, help="Do not compare this column."
+        "--unchecked",
+        metavar="COLUMN",
+        multiple=True,
+        help="Leave this column out of --expect, as for an identity or a load time.",
     ),
     format_option("text", "json"),
     profile_options,

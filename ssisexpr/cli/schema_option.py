@@ -6,5 +6,6 @@ schema_option = click.option(
     "--schema",
     metavar="[DATABASE=]PATH",
     multiple=True,
-    help="A .sql file, folder, glob or .sqlproj that defines the databases.",
+    help="Define the databases with a .sql file, folder, glob or .sqlproj. Scripts start "
+    "in DATABASE if you give it. You can repeat this option.",
 )
