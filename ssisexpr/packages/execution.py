@@ -45,11 +45,18 @@ def execute(
     environment: str | int | None = None,
     **options: Any,
 ) -> PackageResult | list[DryRun]:
-    """Run packages in turn on one database, until one fails. They replace those of the `profile`.
+    """Run packages in turn on one embedded server until one fails, and return a `PackageResult`.
 
-    `options` are the keywords of `load_package` and `Package.execute`, with `var_file`, `exclude`,
-    `junit`, `dry_run` and `stubs`. Each replaces the profile's, but `variables`, `paths`, `tables`
-    and `connections` merge by name. A dry run gives what it found in each package.
+    - `packages` is a path or a list of paths. It replaces the profile's packages.
+    - `profile` is a TOML file of options.
+    - `environment` names an environment of the profile, or a build configuration of the project.
+    - `options` are the keywords of `load_package` and `Package.execute`. There are also `var_file`,
+      `exclude`, `junit`, `dry_run` and `stubs`, which work like the options of `ssisexpr exec`. A
+      keyword may be spelt like a profile's key, as in `var=["User::Mode=full"]`.
+
+    Each keyword replaces the profile's value, except that `variables`, `paths`, `tables` and
+    `connections` merge by name. Failures and refusals are reported as by `Package.execute`. With
+    `dry_run=True`, no package runs, and the result is a list with a `DryRun` for each package.
     """
     if not isinstance(profile, str | os.PathLike | None):
         raise UsageError(f"{Option('profile')} takes a path", code="bad-option")

@@ -46,7 +46,11 @@ def _checking_keywords(method: Callable[Arguments, Result]) -> Callable[Argument
 
 
 class Package(LoadedPackage):
-    """A .dtsx file, with its project's parameters and connections. No run changes it."""
+    """A package that `load_package` has read, with its project's parameters and connections.
+
+    `name` is the package's name, and `file` is the path from which it was read. Running a package
+    does not change this object, so you can run it again.
+    """
 
     @_checking_keywords
     def run(
@@ -77,11 +81,34 @@ class Package(LoadedPackage):
         excel_mixed: Literal["error", "null"] = "error",
         listener: Listener | None = None,
     ) -> FlowResult:
-        """Run one data flow, which needs no name if it is the only one. It is all or nothing.
+        """Run one data flow, as `ssisexpr run` does, and return a `FlowResult`.
 
-        `sources`, `destinations`, `drop` and `expect` go by the names of components. A destination
-        that is sent nowhere else is written under `output` with the ending `to`, or without
-        `output` is kept in the result. A table that exists needs `append` or `replace`.
+        The outputs appear together or not at all. Rows that you supply may be a list of
+        dictionaries, a data frame, the path of a file, or a database URL with a table.
+
+        - `flow` is the data flow's name or its path in the package. A package's only flow needs no
+          name.
+        - `sources` maps the names of sources and of components with a reference table to their
+          rows.
+        - `destinations` maps the names of destinations to files or database tables. `drop` names
+          the destinations whose rows are discarded.
+        - `output` is a folder for every other destination, and `to` is the format of its files.
+          Without `output`, those rows are kept in the result.
+        - `append` adds to an existing table, and `replace` replaces its rows.
+        - `paths` maps the folders and files that the package names to local ones.
+        - `connections` maps the names of connection managers to database URLs. `trust_sql` sends
+          SQL even if its effects cannot be checked.
+        - `scripts` maps names to Python replacements, or is the path of a file that defines such a
+          mapping. `run_scripts` runs the package's own scripts in a sandbox.
+        - `expect` maps the names of destinations to the rows that they should receive. `unchecked`
+          names the columns that are not compared.
+        - `delimiter`, `quote`, `encoding`, `skip_rows`, `query` and `excel_mixed` control reading,
+          like the command's options of those names. `nulls` is `--null`, and `header=False` is
+          `--no-header`.
+        - `listener` is an object whose methods are called with progress and notes during the run.
+
+        A flow that fails or is refused raises `Error`. An unknown keyword or a value of the wrong
+        type raises `UsageError`.
         """
         options = _options(locals(), "flow")
         from .run.single_flow import run_flow
@@ -129,13 +156,36 @@ class Package(LoadedPackage):
         excel_mixed: Literal["error", "null"] = "error",
         listener: Listener | None = None,
     ) -> PackageResult:
-        """Run the whole package, as SSIS would. One that fails is a result, not an exception.
+        """Run the whole package, as `ssisexpr exec` does, and return a `PackageResult`.
 
-        `database` keeps the embedded tables, which `schema` defines and `tables` fills. `init` runs
-        after the schema, and `accept_schema` records a changed one as it stands. `set` and
-        `configurations` are dtexec's /Set and /ConfigFile. `run_scripts` runs the package's own
-        scripts in a sandbox, and `program` maps each executable that it starts to one of yours. An
-        error that ends the run has the result so far as `done`.
+        - `database` is a file that keeps the embedded databases between runs, or an open
+          `Database`.
+        - `schema` defines the databases. It is a path, a list of paths, or a mapping from database
+          names to paths. `accept_schema` records a changed schema without running the changes.
+        - `init` names SQL scripts in the same way. They run after the schema, on every run.
+        - `tables` maps the names of embedded tables to the rows that they start with.
+        - `keep_inputs` makes the run a trial, which leaves the mapped folders and `database`
+          unchanged.
+        - `output` is the folder for changed tables, unmapped files and mail. `to` is the tables'
+          format.
+        - `publish` is the URL of a database that receives the changed tables after a success.
+          `replace` lets it replace the rows of existing tables.
+        - `same_server` pairs server names that mean the same server.
+        - `best_fit` replaces any character that a `varchar` column cannot hold.
+        - `skip` names tasks, containers or event handlers to skip.
+        - `set` and `configurations` work like dtexec's `/Set` and `/ConfigFile`.
+        - `env` gives the environment variables that the package sees, as names or as a mapping.
+        - `checkpoints=False` runs a package that saves checkpoints from its start.
+        - `timeout` ends the run after that many seconds.
+        - `log` is a file to which a line of JSON is appended for each event.
+        - `program` maps the executables that the package starts to your own programs.
+        - `expect` maps embedded tables or written files to the rows that they should hold.
+
+        The other keywords, and the forms that rows may take, are the same as for `Package.run`.
+
+        A package that fails does not raise an exception, so check `succeeded`. A refusal raises
+        `Error`. An exception that ends the run, including `KeyboardInterrupt`, has the result so
+        far in its `done` attribute, with the database still open.
         """
         options = _options(locals())
         from .run.whole_package import PackageRun
@@ -280,10 +330,18 @@ def load_package(
     reveal: bool = False,
     environment: str | None = None,
 ) -> Package:
-    """Read a .dtsx file, or the one package of a folder or an archive, or `Name.ispac#Package`.
+    """Read one package, and return it as a `Package`.
 
-    `variables` overrides variables and parameters, as an SSIS environment does. `now` pins the
-    clock, and `locale` replaces the package's own. With `reveal`, no text or message is masked.
-    `environment` names a build configuration of its project, whose values apply first.
+    - `path` is a `.dtsx` file, `Project.ispac#Package.dtsx`, or a folder or archive that holds just
+      one package.
+    - `variables` maps names such as `User::Mode` to values, which override variables and
+      parameters.
+    - `now` pins the clock and `System::StartTime`.
+    - `locale` replaces every locale in the package. It is a name such as `de-DE`, or an LCID.
+    - `reveal` shows passwords and keys instead of masking them.
+    - `environment` names a build configuration of the project. Its values apply before `variables`.
+
+    A file that cannot be read as a package raises `Error`. An unknown variable, locale or
+    environment raises `UsageError`.
     """
     return Loader(variables or {}, now, locale, reveal=reveal, environment=environment).one(path)

@@ -21,7 +21,12 @@ Severity = Literal["error", "warning"]
 
 @dataclass(frozen=True)
 class Finding:
-    """A diagnostic and its location. `source` is empty where no expression is at fault."""
+    """An error or a warning from `check_packages`.
+
+    - `file` and `line` say where it is, and `place` is its path in the package.
+    - `source` is the expression at fault, or empty if the finding is not about an expression.
+    - `diagnostic` has the details, including any hint.
+    """
 
     file: str
     line: int
@@ -39,14 +44,17 @@ class Finding:
 
     @property
     def code(self) -> str:
+        """The code of this kind of finding, such as `null-condition`."""
         return self.diagnostic.code
 
     @property
     def severity(self) -> Severity:
+        """Either `"error"` or `"warning"`."""
         return self.diagnostic.severity
 
     @property
     def message(self) -> str:
+        """A description of what is wrong."""
         return self.diagnostic.message
 
     def as_disabled(self) -> Finding:
@@ -59,12 +67,15 @@ class Finding:
 
     @property
     def where(self) -> str:
+        """The file, line and path in the package, as one string."""
         return f"{self.file}:{self.line}, {self.place}" if self.place else self.file
 
     def render(self) -> str:
+        """Return the finding as the text report shows it."""
         return self.diagnostic.render(self.source or None, self.where if self.place else None)
 
     def to_json(self) -> dict[str, Any]:
+        """Return the finding as the JSON report has it."""
         found = self.diagnostic
         return {
             "severity": found.severity,

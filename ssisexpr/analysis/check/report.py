@@ -33,14 +33,23 @@ SPECULATIVE = ("may-truncate", "narrow-column")  # true of much that is written 
 
 @dataclass(frozen=True)
 class CheckReport:
+    """The result of `check_packages`.
+
+    - `findings` lists the errors and warnings, apart from those ignored or in the baseline.
+    - `passed` is false if there is an error or an unreadable file, or with `strict` any finding.
+    - `packages` counts the packages that were read, and `unreadable` the files that were not.
+    - `accepted` counts the findings that the baseline left out.
+    """
+
     findings: list[Finding]
     passed: bool
-    packages: int  # that were read
+    packages: int
     unreadable: int
-    accepted: int  # the findings that the baseline has
+    accepted: int
 
     @property
     def summary(self) -> str:
+        """The counts in one line, such as `0 errors and 1 warning in 1 package`."""
         errors = sum(finding.severity == "error" for finding in self.findings)
         counts = f"{counted(errors, 'error')} and {counted(len(self.findings) - errors, 'warning')}"
         parts = [f"{counts} in {counted(self.packages, 'package')}"]
@@ -61,11 +70,17 @@ def check_packages(
     schema: Schema = (),
     **options: Unpack[ScanOptions],
 ) -> CheckReport:
-    """Check the packages at or under `paths`. An error or a file that cannot be read fails.
+    """Find what is broken or risky in packages, as `ssisexpr check` does. Return a `CheckReport`.
 
-    `all` adds what only might truncate, and `strict` fails on a warning too. The codes of `ignore`
-    are left out, and so is what an earlier report's JSON, the `baseline`, has. With a `schema`,
-    the packages' SQL is checked against it.
+    - `paths` names one or more packages, archives or folders.
+    - `all` adds warnings about casts and columns that might truncate.
+    - `strict` makes a warning fail the check.
+    - `ignore` lists the codes of findings to leave out.
+    - `baseline` is the JSON report of an earlier check, whose findings are left out.
+    - `schema` names SQL scripts or database projects against which the packages' SQL is checked.
+    - `options` control how the packages are found and loaded.
+
+    A file that cannot be read is reported as a finding, and does not raise an exception.
     """
     accepted = _read_baseline(Path(baseline)) if baseline is not None else Counter()
     ignored = {ignore} if isinstance(ignore, str) else set(ignore)

@@ -14,7 +14,7 @@ MOST_CHOICES = 8
 
 
 class Entry(NamedTuple):
-    """`NAME=PATH`, or just one of the two."""
+    """A value in a profile, written as `NAME=PATH`. Either `name` or `path` may be `None`."""
 
     name: str | None
     path: Path | None = None
@@ -30,7 +30,13 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Question:
-    key: str  # of the profile, under which it is answered
+    """Something that `setup_project` could not decide.
+
+    `text` asks the question, `key` is the profile's key under which you answer it, and `choices`
+    lists the likely answers.
+    """
+
+    key: str
     text: str
     choices: Sequence[Entry] = ()
 

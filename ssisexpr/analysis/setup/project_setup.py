@@ -44,10 +44,16 @@ _MOST_ROUNDS = 4  # of finding files that lead to more files, as a configuration
 
 @dataclass(frozen=True)
 class ProjectSetup:
-    """What `setup_project` wrote."""
+    """The result of `setup_project`.
+
+    - `profile` is the file that was written.
+    - `packages` lists the profile's packages in the order in which they run.
+    - `questions` lists what you still have to decide in the profile.
+    - `notes` has remarks that need no answer.
+    """
 
     profile: Path
-    packages: list[str]  # in the order of running
+    packages: list[str]
     questions: list[Question]
     notes: list[str]
 
@@ -80,10 +86,13 @@ class ProjectSetup:
 def setup_project(
     folder: FilePath, output: FilePath | None = None, *, schema: Schema = ()
 ) -> ProjectSetup:
-    """Write a commented profile for the packages under `folder`, and ask where it cannot know.
+    """Write a profile that runs a project, as `ssisexpr setup` does. Return a `ProjectSetup`.
 
-    `output` is the profile, by default `ssisexpr.toml` in the folder. It is never overwritten.
-    `schema` adds scripts from elsewhere.
+    - `folder` holds the project's packages, SQL scripts and data files.
+    - `output` is the profile to write. The default is `ssisexpr.toml` in `folder`.
+    - `schema` adds SQL scripts or database projects from elsewhere.
+
+    No package is run. If the profile already exists, this raises `UsageError` and leaves it alone.
     """
     profile = Path(folder, PROFILE_NAME) if output is None else Path(output)
     if "\0" in str(profile):

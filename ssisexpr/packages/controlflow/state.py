@@ -37,7 +37,10 @@ _MOST_MESSAGES = 10_000  # that a run's result keeps
 
 
 class Message(NamedTuple):
-    """What a task's SQL or script printed."""
+    """The `text` that a task's SQL or script printed at a certain `time`.
+
+    `package` is the package's file, and `place` is the task's path in the package.
+    """
 
     time: dt.datetime
     package: str

@@ -19,40 +19,56 @@ def local_time() -> dt.datetime:
 
 
 class DestinationRows(NamedTuple):
+    """The row counts of the destination called `name`.
+
+    `written` counts the rows that it wrote. After a failure, that means the rows that the flow had
+    committed, which a surrounding transaction may still roll back. `rejected` counts the rows that
+    went to its error output or were ignored.
+    """
+
     name: str
     written: int
-    rejected: int  # sent to its error output, or ignored
+    rejected: int
 
 
 @dataclass(eq=False, slots=True)
 class TaskRun:
-    """One run of a task or a container.
+    """One run of a task or a container. A task whose constraints were not met has no run.
 
-    `result` is "success", "failure", "disabled" or "skipped". It is "running" until then, and
-    "stopped" if the whole run was refused or interrupted first.
+    - `package` is the file of the package that holds the task.
+    - `parent` is the run of its container, or of the task that called its package.
+    - `result` is `"success"`, `"failure"`, `"disabled"` or `"skipped"`. It is `"running"` until the
+      task ends, and `"stopped"` if the whole run was refused or interrupted first.
+    - `started` is the real time at which it started, and `seconds` is how long it took.
+    - `rows` counts the rows that it wrote, and `passes` counts the passes of a loop.
+    - `error` is the task's own error, with secrets masked.
+    - `destinations` has the row counts of each destination in a data flow.
     """
 
     task: Task
-    package: str = field(repr=False)  # the file of the package that holds it
-    parent: TaskRun | None = field(repr=False)  # its container, or the task that called its package
+    package: str = field(repr=False)
+    parent: TaskRun | None = field(repr=False)
     result: str = "running"
     seconds: float = field(default=0.0, repr=False)
-    rows: int | None = field(default=None, repr=False)  # that it wrote
-    passes: int | None = field(default=None, repr=False)  # of a loop
-    error: Error | None = field(default=None, repr=False)  # its own, with secrets masked
+    rows: int | None = field(default=None, repr=False)
+    passes: int | None = field(default=None, repr=False)
+    error: Error | None = field(default=None, repr=False)
     started: dt.datetime = field(default_factory=local_time, repr=False)
-    destinations: Sequence[DestinationRows] | None = field(default=None, repr=False)  # of a flow
+    destinations: Sequence[DestinationRows] | None = field(default=None, repr=False)
 
     @property
     def name(self) -> str:
+        """The task's name."""
         return self.task.name
 
     @property
     def place(self) -> str:
+        """The task's path in the package, such as `Each file/Stage orders`."""
         return self.task.place
 
     @property
     def kind(self) -> str:
+        """The kind of task, such as `Execute SQL Task`."""
         return title_of(self.task.kind)
 
 

@@ -28,7 +28,11 @@ Spelling = Callable[[pa.RecordBatch], pa.Table]
 
 @dataclass(frozen=True)
 class RowDifference:
-    """A row that only one side has, or a pair of rows that nearly match. Rows count from 1."""
+    """A row that only one side has, or a pair of rows that nearly match.
+
+    `expected_row` and `expected` are the number and values of the expected row. `row` and `got` are
+    those of this run's row. Rows count from 1, and a side that has no row is `None`.
+    """
 
     expected_row: int | None
     expected: Cells | None
@@ -38,15 +42,25 @@ class RowDifference:
 
 @dataclass(frozen=True)
 class RowComparison:
+    """How a run's rows compare with the expected rows.
+
+    - `component` names the destination, table or file, and `against` names the expected rows.
+    - `equal` counts the rows that both sides have.
+    - `missing` counts the rows that were only expected, and `extra` the rows that only this run
+      has.
+    - `first` has the first few differences.
+    """
+
     component: str
     against: str
     equal: int
-    missing: int  # rows that only SSIS wrote
+    missing: int
     extra: int
     first: list[RowDifference]
 
     @property
     def differs(self) -> bool:
+        """Whether any row is missing or extra."""
         return bool(self.missing or self.extra)
 
 

@@ -32,14 +32,21 @@ ROLES = ("source", "reference", "destination")
 
 @dataclass(frozen=True)
 class DryRun:
-    """What the preflight found in a package, or in one of its data flows. It is fit to show."""
+    """What the preflight found in a package or a data flow, with secrets masked.
+
+    - `file` is the package's file.
+    - `obstacles` lists what is unsupported, and what you must still supply.
+    - `flow` describes what a single data flow reads and writes, as JSON values. It is `None` for a
+      whole package.
+    - `failures` lists the SQL that SQL Server would also reject, as `(place, reason)`.
+    """
 
     file: str
     obstacles: list[Obstacle]
     steps: Sequence[tuple[LoadedPackage, TaskStep]] = ()  # of the tasks that may run
-    flow: Mapping[str, Any] | None = None  # what a single flow reads and writes, as JSON values
+    flow: Mapping[str, Any] | None = None
     titles: Mapping[str, str] = field(default_factory=dict)  # the kind of each of its components
-    failures: Sequence[tuple[str, str]] = ()  # where and why SQL Server would reject its SQL
+    failures: Sequence[tuple[str, str]] = ()
     usage: Usage = field(default_factory=Usage, repr=False)
 
     @classmethod
@@ -133,6 +140,7 @@ class DryRun:
 
     @property
     def is_runnable(self) -> bool:
+        """Whether it can run, given its inputs, without a further Python replacement."""
         return not any(found.blocks for found in self.obstacles)
 
     def record(self) -> dict[str, Any]:

@@ -37,11 +37,18 @@ from .preflight.tasks import Preflight
 
 @dataclass(frozen=True, eq=False)
 class FlowResult(Mapping[str, pa.Table]):
-    """What a run did. It maps each destination that was sent nowhere else to its rows."""
+    """The result of running one data flow. Index it by a destination's name to get the rows.
+
+    - `tables` has a pyarrow table for each destination that you did not send elsewhere.
+    - `variables` has the values of the variables after the run. `shown_variables` has the same
+      values with secrets masked.
+    - `comparisons` has the outcome for each entry of `expect`.
+    - `notes` has the remarks that the report shows.
+    """
 
     tables: Mapping[str, pa.Table]
-    variables: Mapping[str, Any]  # after the run
-    shown_variables: Mapping[str, Any]  # the same, with secrets masked
+    variables: Mapping[str, Any]
+    shown_variables: Mapping[str, Any]
     comparisons: tuple[RowComparison, ...]
     notes: tuple[str, ...]
     streamed: FlowRun
@@ -63,7 +70,7 @@ class FlowResult(Mapping[str, pa.Table]):
 
     @property
     def matches(self) -> bool:
-        """Whether every destination under `expect` has just the rows that were expected."""
+        """Whether every destination in `expect` received exactly the expected rows."""
         return not any(found.differs for found in self.comparisons)
 
 

@@ -36,7 +36,10 @@ from .tables.seeding import EmbeddedTable
 
 
 class PackageOutcome(NamedTuple):
-    """`result` is "success", "failure", "stopped" or "not run"."""
+    """How the package in `file` ended, and how many `seconds` it took.
+
+    `result` is `"success"`, `"failure"`, `"stopped"` or `"not run"`.
+    """
 
     file: str
     result: str = "not run"
@@ -45,18 +48,33 @@ class PackageOutcome(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PackageResult:
-    """What a run did. A package that fails is a result, and not an exception."""
+    """The result of running one or more whole packages, whether they succeeded or failed.
 
-    file: str  # of the last package that started, or else the first
-    succeeded: bool  # whether all did
+    - `succeeded` says whether every package succeeded, and `packages` has the outcome of each.
+    - `file` is the last package that started, or the first package if none did.
+    - `variables` has that package's own variables at the end, by names such as `User::Count`.
+      `shown_variables` has the same values with secrets masked.
+    - `tasks` has each run of a task or container, in the order in which they started.
+    - `errors` pairs each error with the path of its task, as `(place, error)`.
+    - `tables` lists the embedded tables that the run changed.
+    - `written` lists the files that it wrote, and `deleted` the files that it deleted or moved
+      away.
+    - `comparisons` has the outcome for each entry of `expect`.
+    - `notes` has the remarks that the report shows.
+    - `messages` has the first 10,000 messages that SQL and scripts printed.
+    - `seconds` is how long the run took.
+    """
+
+    file: str
+    succeeded: bool
     packages: tuple[PackageOutcome, ...]
-    variables: Mapping[str, Any]  # that package's own, at the end
-    shown_variables: Mapping[str, Any]  # the same, with secrets masked
-    tasks: tuple[TaskRun, ...]  # in the order of starting
-    errors: tuple[tuple[str, Error], ...]  # each with the path of its task
-    tables: tuple[ChangedTable, ...]  # the embedded ones that the run changed
+    variables: Mapping[str, Any]
+    shown_variables: Mapping[str, Any]
+    tasks: tuple[TaskRun, ...]
+    errors: tuple[tuple[str, Error], ...]
+    tables: tuple[ChangedTable, ...]
     written: tuple[Path, ...]
-    deleted: tuple[Path, ...]  # or moved away
+    deleted: tuple[Path, ...]
     comparisons: tuple[RowComparison, ...]
     notes: tuple[str, ...]
     messages: tuple[Message, ...]
@@ -68,12 +86,12 @@ class PackageResult:
 
     @property
     def database(self) -> tsql.Database:
-        """The embedded database, still open."""
+        """The embedded database, which is still open. Close it, or use it in a `with` block."""
         return self._server.database
 
     @property
     def matches(self) -> bool:
-        """Whether every table and file under `expect` has just the rows that were expected."""
+        """Whether every table and file in `expect` has exactly the expected rows."""
         return not any(found.differs for found in self.comparisons)
 
 

@@ -29,7 +29,12 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 
 class ReplacementContext:
-    """`name` and `place` are those of the task or component, and `variables` those that it sees."""
+    """The `context` argument of a Python replacement.
+
+    - `name` is the name of the replaced task or component, and `place` is its path in the package.
+    - `variables` maps names such as `User::Count` to the values that the task sees, and you can
+      assign to it. In a child package, it also has the variables of the calling packages.
+    """
 
     def __init__(self, name: str, place: str, environment: Environment) -> None:
         self.name, self.place, self._environment = name, place, environment
@@ -37,7 +42,11 @@ class ReplacementContext:
         self.variables = TaskVariables(environment.variables, environment.task)
 
     def path(self, saved: str, write: bool = False) -> Path:
-        """The local file for a path that the package names, under the run's rules for files."""
+        """Return the local file for `saved`, a path as the package would name it.
+
+        The run's rules for files apply. Give `write=True` for a file that you will write, which
+        also creates its folder.
+        """
         path = self._environment.path(saved, Access.WRITE if write else Access.READ)
         if write:
             with naming_os_errors("write", saved):
@@ -45,7 +54,7 @@ class ReplacementContext:
         return path
 
     def connection(self, name: str) -> ReplacementSession:
-        """The session of the connection manager of that name."""
+        """Return the database session of the connection manager called `name`."""
         environment = self._environment
         if (manager := environment.variables.connection(name)).saved is None:
             names = ", ".join(each.name for each in environment.package.saved.connections)
@@ -61,13 +70,16 @@ class ReplacementContext:
 
 
 class ReplacementSession:
-    """Its methods are those of `ssisexpr.Database`. Under `run`, it can only query."""
+    """A connection manager's database session. In a single data flow, it can only query.
+
+    `parameters` is a list with a value for each `?`, or a mapping with a value for each `@name`.
+    """
 
     def __init__(self, session: DatabaseSession) -> None:
         self._session = session
 
     def query(self, sql: str, parameters: Parameters = ()) -> pa.Table:
-        """Run SQL, and give its first result."""
+        """Run SQL, and return its first result set as a pyarrow table."""
         if isinstance(self._session, WritableSession):
             rows = self._run(sql, parameters)
         else:
@@ -79,10 +91,13 @@ class ReplacementSession:
         return pa.table(list(map(plainest, rows.columns)), names=rows.column_names)
 
     def execute(self, sql: str, parameters: Parameters = ()) -> None:
+        """Run SQL, and discard any rows that it returns."""
         self._run(sql, parameters)
 
     def load(self, name: str, rows: Any) -> None:
-        """Append a frame of any kind to the columns of its names. It makes a table if need be."""
+        """Append a data frame to the table `name`, matching columns by name. A missing table is
+        created.
+        """
         frame, session = as_frame(rows, exact=True), self._writable()
         table = pa.table([frame.column(each, exact=True) for each in frame.names], frame.names)
         session.ensure_table(name_parts(name), table.schema)

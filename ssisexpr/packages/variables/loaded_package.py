@@ -71,11 +71,15 @@ class LoadedPackage:
 
     @property
     def expressions(self) -> list[PackageExpression]:
-        """Every expression in force, in the order of the file, then those of shared connections."""
+        """Every active expression in file order, followed by those of the project's connections."""
         return list(self._listed)
 
     def expression(self, place: str) -> PackageExpression:
-        """The expression at `place`, of which the last parts are enough if they tell it apart."""
+        """Return the expression whose path in the package is `place`.
+
+        The last parts of the path are enough, as in `Rename/Mentor`. If they match no expression or
+        several, this raises `UsageError`.
+        """
         found = [listed for listed in self._listed if listed.place == place] or [
             listed for listed in self._listed if listed.place.endswith(("/" + place, "::" + place))
         ]

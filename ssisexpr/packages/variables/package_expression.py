@@ -12,7 +12,15 @@ from .masking import Masker
 
 
 class PackageExpression:
-    """An expression in force in a package. Call it on a row, as a compiled expression."""
+    """An expression in a package. Call it with a row, which maps column names to values.
+
+    It uses the package's column types, variables and locale. If two columns of a flow share a name,
+    each is also known by its component's name, as in `Data Conversion.City`.
+
+    - `file` and `line` say where it is saved, and `place` is its path in the package.
+    - `kind` says how it is used, such as `derived-column`, `variable` or `property`.
+    - `disabled` says whether its task is disabled.
+    """
 
     def __init__(self, analysis: Analysis, masker: Masker) -> None:
         location = analysis.location
@@ -39,21 +47,23 @@ class PackageExpression:
 
     @property
     def type(self) -> SsisType | None:
-        """The type of its result once stored, or None if it does not compile."""
+        """The type in which its result is stored, or `None` if it does not compile."""
         return self.analysis.expression.type if self.analysis.expression else None
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """The names of the columns that it reads."""
         expression = self.analysis.expression
         return expression.columns if expression else tuple(self.analysis.reads_columns)
 
     @property
     def variables(self) -> tuple[str, ...]:
+        """The names of the variables and parameters that it reads."""
         return (*(variable.name for variable in self.analysis.reads), *self.analysis.absent)
 
     @property
     def compiled(self) -> Expression:
-        """The expression, bound to the package's column types, variables and locale."""
+        """The compiled `Expression`. This raises an `Error` if the expression cannot be used."""
         if problem := self.analysis.problem(self._masker):
             raise problem
         assert self.analysis.expression

@@ -37,15 +37,23 @@ _NEEDS = {
 
 @dataclass(frozen=True)
 class Obstacle:
-    """Its texts are fit to show."""
+    """Something that is unsupported or missing, described with secrets masked.
 
-    kind: str  # UNSUPPORTED, FUNCTION, or what is needed, such as "path" or "table"
-    place: str  # its path, after the name of its package if that is a child
+    - `kind` is `"unsupported"`, `"function"` if a Python replacement is needed, or the kind of
+      thing that is missing, such as `"path"` or `"table"`.
+    - `place` is the path in the package. In a child package, it starts with that package's name.
+    - `reason` says what is wrong, `advice` says how to fix it, and `code` is the error's code.
+    - `is_usage_error` says whether the call is at fault, rather than the package.
+    - `is_invalid` says whether SSIS would also reject the package for this reason.
+    """
+
+    kind: str
+    place: str
     reason: str
     advice: str | None
     is_usage_error: bool
-    code: str = ""  # its error's
-    is_invalid: bool = False  # whether SSIS too would reject the package for it
+    code: str = ""
+    is_invalid: bool = False
 
     @classmethod
     def of(cls, place: str, error: Error) -> Obstacle:

@@ -31,9 +31,15 @@ _PART_ROWS = 1 << 20
 
 
 class ChangedTable(NamedTuple):
+    """An embedded table that a run changed.
+
+    `name` is its full name, and `rows` is the number of rows that it now has. `file` is its copy
+    under the output folder, or `None` if it has none.
+    """
+
     name: str
     rows: int
-    file: Path | None  # where it was written under the output folder
+    file: Path | None
 
 
 @dataclass
