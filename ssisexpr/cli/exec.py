@@ -198,7 +198,7 @@ def exec_command(
 ) -> None:
     """Run whole packages in turn, until one fails.
 
-    The packages' SQL Server connections become databases on the embedded server. The packages
+    The packages' SQL Server connections lead to ssisexpr's embedded T-SQL database. The packages
     change files only in the folders that you map and in the output folder. If you name no PACKAGE,
     the packages of the --profile run.
 

@@ -45,7 +45,7 @@ def execute(
     environment: str | int | None = None,
     **options: Any,
 ) -> PackageResult | list[DryRun]:
-    """Run packages in turn on one embedded server until one fails, and return a `PackageResult`.
+    """Run packages in turn on one database until one fails, and return a `PackageResult`.
 
     - `packages` is a path or a list of paths. It replaces the profile's packages.
     - `profile` is a TOML file of options.
