@@ -21,10 +21,14 @@ _DERIVATION = re.compile(r'\s*(?:\[([^\]]+)\]\s*|([^=<>!"\[\s][^=<>!"]*))=(?!=)(
 @output_option
 @job_options
 def derive_command(address: str, derivations: tuple[str, ...], output: str, **options: Any) -> None:
-    """Add or replace columns, as Derived Column does.
+    """Add or replace columns, as SSIS's Derived Column does.
 
-    Every expression sees the row as it was read. INPUT is a file, book.xlsx#Sheet, URL#table,
-    or - for standard input.
+    Each 'NAME = EXPR' adds a column, or replaces the column with exactly that name. Put NAME in
+    brackets if it contains an equals sign. Every expression sees the row as it was read, so it
+    cannot use another expression's result.
+
+    INPUT is a file, a sheet (book.xlsx#Sheet), a database table (URL#table), or - for standard
+    input.
 
     \b
     Example:

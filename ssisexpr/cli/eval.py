@@ -28,14 +28,26 @@ from .options import (
     "columns",
     type=SettingType(),
     multiple=True,
-    help="Give a column, as in Qty:DT_I4=21. Without a type it is text. Repeatable.",
+    help="Give a column and its value, as in Qty:DT_I4=21. Without a type the value is text, "
+    "and with a type an empty value is NULL. You can repeat this option.",
 )
 @click.option(
-    "--null", "nulls", metavar="TEXT", multiple=True, help="Read this --col value as NULL."
+    "--null",
+    "nulls",
+    metavar="TEXT",
+    multiple=True,
+    help="Read a --col value that equals TEXT as NULL. You can repeat this option.",
 )
 @evaluation_options
-@click.option("--typed", is_flag=True, help="Show the value as the REPL does, with its type.")
-@click.option("--explain", is_flag=True, help="Show the type and value of every part.")
+@click.option(
+    "--typed",
+    is_flag=True,
+    help="Show the value with its type, as the REPL does, so that NULL looks different from "
+    "the text NULL.",
+)
+@click.option(
+    "--explain", is_flag=True, help="Show the type and value of every part of the expression."
+)
 def eval_command(
     source: str,
     columns: tuple[Setting, ...],
@@ -46,7 +58,10 @@ def eval_command(
     typed: bool,
     explain: bool,
 ) -> None:
-    """Print the value of EXPR, or with - of the expression on standard input.
+    """Evaluate the expression EXPR and print its value.
+
+    Give - as EXPR to read the expression from standard input. The exit status is 1 if the
+    expression is invalid or fails on the values that you give.
 
     \b
     Example:

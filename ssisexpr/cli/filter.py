@@ -17,9 +17,13 @@ from .row_options import output_option
 @output_option
 @job_options
 def filter_command(address: str, condition: str, output: str, **options: Any) -> None:
-    """Keep the rows for which EXPR is TRUE. A NULL condition is an error, as in SSIS.
+    """Keep the rows for which the condition EXPR is TRUE.
 
-    INPUT is a file, book.xlsx#Sheet, URL#table, or - for standard input.
+    As in SSIS, a NULL condition is an error. Guard against it with ISNULL, or give --on-error
+    ignore to count it as FALSE.
+
+    INPUT is a file, a sheet (book.xlsx#Sheet), a database table (URL#table), or - for standard
+    input.
 
     \b
     Example:

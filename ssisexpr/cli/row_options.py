@@ -98,28 +98,47 @@ reading_options = gathered(
     "reading",
     _build_reading,
     click.option(
-        "--null", "nulls", metavar="TEXT", multiple=True, help="Read this text as NULL. Repeatable."
+        "--null",
+        "nulls",
+        metavar="TEXT",
+        multiple=True,
+        help="Read a text or number that is written as TEXT as NULL. You can repeat this option.",
     ),
     click.option(
         "--delimiter",
         metavar="TEXT",
-        help="One or more characters, or comma, semicolon, tab, bar, or none for one column.",
+        help="Split fields at this delimiter instead of detecting it. Give one or more characters; "
+        "the word comma, semicolon, tab or bar; or none for a single column.",
     ),
     click.option(
         "--quote",
         metavar="CHAR",
         default='"',
-        help='The character around quoted fields, if not ", or none.',
+        help="Use this text qualifier instead of the double quote. Give none if fields are not "
+        "quoted.",
     ),
-    click.option("--encoding", metavar="NAME", help="An encoding or code page, such as 1250."),
+    click.option(
+        "--encoding",
+        metavar="NAME",
+        help="Read text in this encoding or code page, such as utf-16 or 1250, instead of "
+        "detecting it.",
+    ),
     click.option(
         "--skip-rows",
         metavar="N",
         type=click.IntRange(0, 1_000_000),
-        help="The number of lines or sheet rows above the header.",
+        help="Skip this many lines or sheet rows above the header.",
     ),
-    click.option("--no-header", is_flag=True, help="Name the columns Column 0, Column 1, ..."),
-    click.option("--query", metavar="SQL", help="Read this query's rows from a database URL."),
+    click.option(
+        "--no-header",
+        is_flag=True,
+        help="Read the first row as data, and name the columns Column 0, Column 1 and so on.",
+    ),
+    click.option(
+        "--query",
+        metavar="SQL",
+        help="Read the rows of this query from a database URL that has no #table.",
+    ),
 )
 
 # Gives `writing: WriteOptions`.
@@ -131,13 +150,22 @@ writing_options = gathered(
         "renames",
         type=_Mapping("FROM=TO"),
         multiple=True,
-        help="Write a column under another name. Repeatable.",
+        help="Write a column under another name. You can repeat this option.",
     ),
-    click.option("--omit", "omitted", metavar="COLUMN", multiple=True, help="Leave a column out."),
-    click.option("--append", is_flag=True, help="Add to a table that exists."),
-    click.option("--replace", is_flag=True, help="Empty a table that exists, and refill it."),
     click.option(
-        "--best-fit", is_flag=True, help="In a tsql table, replace what a varchar cannot hold."
+        "--omit",
+        "omitted",
+        metavar="COLUMN",
+        multiple=True,
+        help="Leave a column out of the output. You can repeat this option.",
+    ),
+    click.option("--append", is_flag=True, help="Add the rows to an existing table."),
+    click.option("--replace", is_flag=True, help="Replace the rows of an existing table."),
+    click.option(
+        "--best-fit",
+        is_flag=True,
+        help="In a tsql:/// table, replace each character that a varchar column cannot hold, as "
+        "SQL Server does.",
     ),
 )
 
@@ -151,18 +179,29 @@ fault_options = option_group(
         type=Pair("NAME=TYPE", at_last=True),
         multiple=True,
         callback=_as_mapping,
-        help="Read a column as a type, as in Price=DT_NUMERIC,10,2. Repeatable.",
+        help="Read a column as an SSIS type, as in Price=DT_NUMERIC,10,2. You can repeat this "
+        "option.",
     ),
     click.option(
-        "--on-error", type=_DISPOSITIONS, default="fail", help="What becomes of a row that fails."
+        "--on-error",
+        type=_DISPOSITIONS,
+        default="fail",
+        help="Choose what happens when a row fails: stop the command (fail, the default), continue "
+        "with NULL (ignore), or send the row to --errors (redirect).",
     ),
     click.option(
         "--on-truncation",
         type=_DISPOSITIONS,
         default="fail",
-        help="What becomes of a row with a value that is cut short.",
+        help="Choose what happens when a value is truncated: stop the command (fail, the default), "
+        "keep the shortened value (ignore), or send the row to --errors (redirect).",
     ),
-    click.option("--errors", metavar="OUTPUT", help="Where redirected rows go."),
+    click.option(
+        "--errors",
+        metavar="OUTPUT",
+        help="Write redirected rows to this file, sheet or table, with the extra columns "
+        "ErrorCode, ErrorColumn and ErrorDescription.",
+    ),
 )
 
 output_option = click.option(
@@ -170,5 +209,6 @@ output_option = click.option(
     "--output",
     metavar="OUTPUT",
     default="-",
-    help="A file, book.xlsx#Sheet or URL#table. By default, CSV on standard output.",
+    help="Write to this file, sheet (book.xlsx#Sheet) or table (URL#table). By default, the "
+    "rows go to standard output as CSV.",
 )

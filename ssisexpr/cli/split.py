@@ -20,15 +20,37 @@ from .row_options import Pair
     metavar="NAME EXPR",
     multiple=True,
     required=True,
-    help="An output and its condition. Repeatable; the first that is TRUE takes the row.",
+    help="Define an output and its condition. Repeat this option for each output, in order.",
 )
-@click.option("--default", metavar="NAME", default="Default", help="The output of the other rows.")
 @click.option(
-    "--dest", "given", type=Pair("NAME=OUTPUT"), multiple=True, help="Where one output goes."
+    "--default",
+    metavar="NAME",
+    default="Default",
+    help="Name the output for rows that meet no condition. Without this option it is called "
+    "Default.",
 )
-@click.option("--drop", metavar="NAME", multiple=True, help="Discard an output.")
-@click.option("-o", "--output", metavar="FOLDER", help="Where the other outputs go.")
-@click.option("--to", metavar="ENDING", help="Their format, if not csv: xlsx, ...")
+@click.option(
+    "--dest",
+    "given",
+    type=Pair("NAME=OUTPUT"),
+    multiple=True,
+    help="Send one output to a file, sheet or table, or to standard output with -. You can "
+    "repeat this option.",
+)
+@click.option(
+    "--drop",
+    metavar="NAME",
+    multiple=True,
+    help="Discard an output's rows. You can repeat this option.",
+)
+@click.option(
+    "-o", "--output", metavar="FOLDER", help="Write each remaining output to FOLDER/NAME.csv."
+)
+@click.option(
+    "--to",
+    metavar="ENDING",
+    help="Write the files in FOLDER with this extension instead of csv, such as xlsx or parquet.",
+)
 @job_options
 def split_command(
     address: str,
@@ -36,9 +58,13 @@ def split_command(
     given: tuple[tuple[str, str], ...],
     **options: Any,
 ) -> None:
-    """Send each row to one output, as Conditional Split does.
+    """Send each row to one output, as SSIS's Conditional Split does.
 
-    INPUT is a file, book.xlsx#Sheet, URL#table, or - for standard input.
+    A row goes to the first --case that is TRUE, or else to the default output. Every output must be
+    covered by --dest, --drop or -o, so that no row is lost by accident.
+
+    INPUT is a file, a sheet (book.xlsx#Sheet), a database table (URL#table), or - for standard
+    input.
 
     \b
     Example:

@@ -48,26 +48,50 @@ def _choice(name: str, choices: Any, help: str) -> Decorator:
 def _list_options(name: str, help: str, *, required: bool = False) -> Decorator:
     return option_group(
         click.option(name, metavar="FILE", required=required, help=help),
-        click.option(f"{name}-column", metavar="NAME", help="Its column, if that is not Term."),
-        click.option(f"{name}-encoding", metavar="NAME", help="Its encoding or code page."),
+        click.option(
+            f"{name}-column",
+            metavar="NAME",
+            help="Read the list from this column instead of Term or the only text column.",
+        ),
+        click.option(
+            f"{name}-encoding", metavar="NAME", help="Read the list in this encoding or code page."
+        ),
     )
 
 
 _input_options = option_group(
     click.argument("address", metavar="INPUT"),
-    click.option("--column", metavar="NAME", help="The column of text, if there are several."),
+    click.option(
+        "--column",
+        metavar="NAME",
+        help="Read the texts from this column. You need it only if INPUT has several text columns.",
+    ),
 )
 _job_options = option_group(
-    click.option("--case-sensitive", is_flag=True, help="Tell SQL from Sql."),
+    click.option(
+        "--case-sensitive",
+        is_flag=True,
+        help="Treat SQL and Sql as different terms (IsCaseSensitive). The capital that starts a "
+        "sentence still does not count.",
+    ),
     click.option(
         "--clean",
         is_flag=True,
-        help="Leave out web and mail addresses, HTML, and Markdown's link targets and code.",
+        help="Leave out URLs, email addresses, HTML, and Markdown's link targets and code.",
     ),
     output_option,
-    click.option("--plot", metavar="FILE", help="Draw the leading terms: .png, .svg or .pdf."),
-    _choice("--plot-style", Style, "A word cloud or a bar chart."),
-    click.option("--threads", metavar="N", type=click.IntRange(1), help="By default, every core."),
+    click.option(
+        "--plot",
+        metavar="FILE",
+        help="Draw the top terms in a .png, .svg, .pdf or .jpg file. This needs the plot extra.",
+    ),
+    _choice("--plot-style", Style, "Draw the plot as a word cloud or a bar chart."),
+    click.option(
+        "--threads",
+        metavar="N",
+        type=click.IntRange(1),
+        help="Use N threads instead of every core. The result is the same for any number.",
+    ),
     fault_options,
     locale_option,
     reading_options,
@@ -169,20 +193,28 @@ class _TermsJob:
 
 @click.group("terms", cls=StrictGroup, short_help="Extract terms from texts, or count known ones.")
 def terms_command() -> None:
-    """Term Extraction and Term Lookup."""
+    """Mine terms from texts, as SSIS's Term Extraction and Term Lookup do.
+
+    Use extract to discover the terms in English texts, and lookup to count terms that you already
+    have in a list.
+
+    \b
+    Example:
+      ssisexpr terms extract titles.txt -o terms.csv
+    """
 
 
 @terms_command.command("extract", short_help="Find the nouns and noun phrases of English texts.")
 @_input_options
-@_choice("--kind", Kind, "Nouns, noun phrases, or both.")
-@_choice("--score", Score, "What to rank by.")
+@_choice("--kind", Kind, "Extract nouns, noun phrases or both (WordOrPhrase).")
+@_choice("--score", Score, "Score each term by its frequency or by TFIDF (ScoreType).")
 @click.option(
     "--min-frequency",
     metavar="N",
     type=click.IntRange(0),
     default=2,
     show_default=True,
-    help="Leave out terms that occur less often.",
+    help="Leave out terms that occur fewer than N times (FrequencyThreshold).",
 )
 @click.option(
     "--max-length",
@@ -190,21 +222,26 @@ def terms_command() -> None:
     type=click.IntRange(1),
     default=12,
     show_default=True,
-    help="The most words in a phrase.",
+    help="Leave out phrases of more than N words (MaxLengthOfTerm).",
 )
 @click.option(
     "--nested/--no-nested",
     default=True,
-    help="Whether --kind both also counts the nouns inside phrases, as it does by default.",
+    help="Choose whether --kind both also counts each noun inside a phrase. By default it does.",
 )
 @click.option(
     "--examples",
     metavar="N",
     type=click.IntRange(0, MAX_EXAMPLES),
     default=0,
-    help="Add N columns of texts in which each term occurs.",
+    help="Add N columns, starting with Example1, with the first different texts in which each "
+    "term occurs. Unused columns are NULL. A text over 1,000 bytes is shortened to the "
+    "words around the term, without its markup if you give --clean. The texts are kept in "
+    "a temporary file and tagged a second time.",
 )
-@_list_options("--exclude", "Leave out every term that contains one of these.")
+@_list_options(
+    "--exclude", "Leave out every term that contains a term from this list (OutTermTable)."
+)
 @_job_options
 def extract(
     kind: Kind,
@@ -220,10 +257,13 @@ def extract(
     threads: int | None,
     **options: Any,
 ) -> None:
-    """Write Term and Score for the nouns or noun phrases of English texts, as Term Extraction does.
+    """Find the nouns or noun phrases in English texts, as SSIS's Term Extraction does.
 
-    INPUT and FILE are each a file, book.xlsx#Sheet, URL#table, or - for standard input. A .txt
-    file has one text or term a line.
+    The output has the columns Term and Score, with the highest score first. Where an option matches
+    an SSIS property, that property is named in parentheses.
+
+    INPUT and FILE can each be a file, a sheet (book.xlsx#Sheet), a database table (URL#table), or -
+    for standard input. A .txt file has one text or term on each line.
 
     \b
     Example:
@@ -264,10 +304,19 @@ def extract(
 
 @terms_command.command("lookup", short_help="Count known terms in each row.")
 @_input_options
-@_list_options("--terms", "The terms to look for.", required=True)
-@_choice("--overlap", Overlap, "Which of the terms that overlap in a text are counted.")
-@click.option("--totals", is_flag=True, help="Write one row for each term found.")
-@click.option("--keep-text", is_flag=True, help="Pass the column of text through as well.")
+@_list_options("--terms", "Look for the terms in this list.", required=True)
+@_choice(
+    "--overlap",
+    Overlap,
+    "Where terms overlap in a text, count the leftmost and longest, the leftmost and "
+    "shortest, or all of them.",
+)
+@click.option(
+    "--totals",
+    is_flag=True,
+    help="Write one row for each term found, with the most frequent term first.",
+)
+@click.option("--keep-text", is_flag=True, help="Include the column of text in the output.")
 @_job_options
 def lookup(
     terms: str,
@@ -280,10 +329,13 @@ def lookup(
     threads: int | None,
     **options: Any,
 ) -> None:
-    """Write Term, Frequency, Row (from 0) and the input's other columns, as Term Lookup does.
+    """Count known terms in each row, as SSIS's Term Lookup does.
 
-    INPUT and FILE are each a file, book.xlsx#Sheet, URL#table, or - for standard input. A .txt
-    file has one text or term a line.
+    The output has the columns Term, Frequency and Row, which counts from 0, followed by the input's
+    other columns. An input column with one of those three names gets the suffix _input.
+
+    INPUT and FILE can each be a file, a sheet (book.xlsx#Sheet), a database table (URL#table), or -
+    for standard input. A .txt file has one text or term on each line.
 
     \b
     Example:

@@ -27,11 +27,15 @@ from .row_options import fault_options, output_option, reading_options, writing_
 def union_command(
     inputs: tuple[str, ...], output: str, writing: WriteOptions, **options: Any
 ) -> None:
-    """Append inputs in order, matching their columns by name, as Union All does.
+    """Append inputs in order and match their columns by name, as SSIS's Union All does.
 
-    INPUT is a file, book.xlsx#Sheet, URL#table, or - for standard input. --map FROM=TO renames a
-    column in every input that has it. --map INPUT:FROM=TO takes a column of that one input, in
-    place of its own TO.
+    A column that an input lacks is an error, unless you give --map or --fill. --map FROM=TO renames
+    a column in every input that has it. --map INPUT:FROM=TO applies to that input only, and uses
+    its column FROM in place of its own column TO. Rows that are redirected to --errors hold their
+    values as text.
+
+    INPUT is a file, a sheet (book.xlsx#Sheet), a database table (URL#table), or - for standard
+    input. With a single INPUT, this command converts it to another format.
 
     \b
     Example:

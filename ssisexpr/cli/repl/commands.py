@@ -16,7 +16,7 @@ from ...syntax.lexer import reference
 from ...syntax.printer import format_expression
 from ..messages import say
 from .entries import COMMAND, DIALECT, HELP, RETYPE, ROW_NUMBER
-from .help import OVERVIEW, help_on
+from .help import OVERVIEW, help_line, help_on
 from .screen import styled
 from .session import ReplSession
 
@@ -98,7 +98,12 @@ def _or_last(session: ReplSession, source: str) -> str:
     return source
 
 
-@_command("load", "INPUT [OPTIONS]", "Read rows, with the reading options of `ssisexpr derive`")
+@_command(
+    "load",
+    "INPUT [OPTIONS]",
+    "Read rows into memory, using the current locale. It takes --type and the other reading "
+    "options of `ssisexpr derive`.",
+)
 def _load(session: ReplSession, arguments: str) -> None:
     from ...connectors.names import counted
     from .rows import LoadedRows, Request
@@ -108,7 +113,7 @@ def _load(session: ReplSession, arguments: str) -> None:
     session.screen.say(f"{rows.name}: {size}")
 
 
-@_command("columns", "", "List the columns and their types")
+@_command("columns", "", "List the columns and their types.")
 def _columns(session: ReplSession, _: str) -> None:
     rows = session.loaded()
     session.screen.show_table(
@@ -120,7 +125,7 @@ def _columns(session: ReplSession, _: str) -> None:
     )
 
 
-@_command("vars", "", "List the variables")
+@_command("vars", "", "List the variables and their types.")
 def _vars(session: ReplSession, _: str) -> None:
     if not session.variables:
         session.screen.say("There are no variables. Set one with @[User::N] = 20")
@@ -130,7 +135,12 @@ def _vars(session: ReplSession, _: str) -> None:
     session.screen.show_table(["variable", "type", "value"], rows)
 
 
-@_command("type", "EXPR | COLUMN=TYPE", "Show an expression's type, or read a column as a type")
+@_command(
+    "type",
+    "[EXPR | COLUMN=TYPE]",
+    "Show an expression's type without evaluating it, or reload the rows with a column read as "
+    "TYPE.",
+)
 def _type(session: ReplSession, argument: str) -> None:
     if not (retype := RETYPE.fullmatch(argument)):
         session.screen.say(str(session.compile(_or_last(session, argument)).type))
@@ -140,7 +150,12 @@ def _type(session: ReplSession, argument: str) -> None:
     session.screen.say(f"{reference(retype[1])} is {of}")
 
 
-@_command("explain", "[row N] [EXPR]", "Show the type and value of every part")
+@_command(
+    "explain",
+    "[row N] [EXPR]",
+    "Show the type and value of every part of an expression. By default it uses the first row "
+    "that fails, or else the first row.",
+)
 def _explain(session: ReplSession, argument: str) -> None:
     chosen = ROW_NUMBER.match(argument)
     expression = session.compile(
@@ -155,12 +170,16 @@ def _explain(session: ReplSession, argument: str) -> None:
     session.screen.say(str(expression.explain(row)))
 
 
-@_command("format", "[EXPR]", "Lay an expression out")
+@_command("format", "[EXPR]", "Format an expression so that it is easy to read.")
 def _format(session: ReplSession, argument: str) -> None:
     click.echo(format_expression(_or_last(session, argument)))
 
 
-@_command("sql", "DIALECT [guarded] [EXPR]", "Translate for duckdb, postgres, spark or tsql")
+@_command(
+    "sql",
+    "DIALECT [guarded] [EXPR]",
+    "Translate an expression to SQL for duckdb, postgres, spark or tsql.",
+)
 def _sql(session: ReplSession, argument: str) -> None:
     asked = DIALECT.match(argument)
     if asked is None:
@@ -172,7 +191,11 @@ def _sql(session: ReplSession, argument: str) -> None:
         say(f"note: {remark}")
 
 
-@_command("verify", "SQL", "Find where DuckDB's SQL differs from the last expression")
+@_command(
+    "verify",
+    "SQL",
+    "Look for a loaded or generated row on which this DuckDB SQL differs from the last expression.",
+)
 def _verify(session: ReplSession, sql: str) -> None:
     from ...porting.verifying import verify
 
@@ -181,7 +204,7 @@ def _verify(session: ReplSession, sql: str) -> None:
     session.screen.say(str(verify(expression, sql, rows=rows)))
 
 
-@_command("locale", "[NAME]", "Show or set the locale, by name or LCID")
+@_command("locale", "[NAME]", "Show or set the locale, by name or LCID.")
 def _locale(session: ReplSession, name: str) -> None:
     if (locale := find_locale(name or session.locale or EN_US.name)) is None:
         hint = "give a name such as de-DE, or an LCID such as 1031"
@@ -193,7 +216,9 @@ def _locale(session: ReplSession, name: str) -> None:
     )
 
 
-@_command("now", "[ISO | off]", "Show, pin or release the clock that GETDATE() reads")
+@_command(
+    "now", "[ISO | off]", "Show or set the time that GETDATE() returns; off restarts the clock."
+)
 def _now(session: ReplSession, text: str) -> None:
     if text:
         try:
@@ -207,7 +232,7 @@ def _now(session: ReplSession, text: str) -> None:
     )
 
 
-@_command("terms", "COLUMN | TEXT", "Show the commonest nouns and noun phrases")
+@_command("terms", "COLUMN | TEXT", "Show the most common nouns and noun phrases.")
 def _terms(session: ReplSession, argument: str) -> None:
     if not argument:
         raise UsageError(".terms needs a column or some text", code="usage")
@@ -230,7 +255,7 @@ def _terms(session: ReplSession, argument: str) -> None:
         session.screen.say(f"and {found.num_rows - len(best):,} more")
 
 
-@_command("timer", "[on | off]", "Show how long each entry takes")
+@_command("timer", "[on | off]", "Show how long each entry takes.")
 def _timer(session: ReplSession, setting: str) -> None:
     if setting.lower() not in ("", "on", "off"):
         raise UsageError("the timer is on or off", code="usage")
@@ -238,7 +263,11 @@ def _timer(session: ReplSession, setting: str) -> None:
     session.screen.say(f"The timer is {'on' if session.is_timed else 'off'}")
 
 
-@_command("help", "[NAME]", "Help on a function or a type; or on `functions` or `types`")
+@_command(
+    "help",
+    "[NAME]",
+    "Show help on a command, function or type. The names `functions` and `types` list them all.",
+)
 def _help(session: ReplSession, topic: str) -> None:
     if topic and topic.lstrip(".") not in COMMANDS:
         session.screen.say(help_on(topic))
@@ -247,9 +276,9 @@ def _help(session: ReplSession, topic: str) -> None:
         session.screen.say(OVERVIEW)
     for name, command in COMMANDS.items():
         if topic.lstrip(".") in ("", name):
-            session.screen.say(f"  {f'.{name} {command.arguments}':28}{command.summary}")
+            session.screen.say(help_line(f".{name} {command.arguments}", command.summary))
 
 
-@_command("quit", "", "Leave; so does Ctrl-D")
+@_command("quit", "", "Leave the REPL. Ctrl-D does the same.")
 def _quit(session: ReplSession, _: str) -> None:
     session.is_over = True

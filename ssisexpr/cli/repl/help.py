@@ -10,9 +10,18 @@ from ...errors import UsageError, clip
 from ...syntax.lexer import TYPE_NAMES
 
 OVERVIEW = """\
-  LEFT("gearbox", 4)          Evaluate an expression; an unfinished one goes on to the next line
-  @[User::N] = 20             Set a variable
-  FINDSTRING?                 Show help and examples
+  LEFT("gearbox", 4)             Evaluate an expression.
+  @[User::N] = 20                Set a variable, which takes the value's type.
+  FINDSTRING?                    Show a function's help and examples.
+
+  Enter                          Evaluate, or continue an unfinished expression
+                                 on a new line. An empty line ends the entry.
+  Alt-Enter                      Start a new line.
+  Tab                            Complete a name, a command or a file path.
+  Up, Ctrl-R                     Recall or search earlier entries.
+  Ctrl-C                         Discard the entry, or stop the evaluation.
+
+  A command with an optional EXPR uses the last expression if you leave it out.
 """
 _NULL = """\
 NULL(type)
@@ -25,6 +34,12 @@ def parameter_names(name: str) -> list[str]:
         return list(FUNCTIONS[name].params)
     wanted = PARAMETERS.get(TypeId(name), {}) if name in TYPE_NAMES else {}
     return [parameter.replace("_", " ") for parameter in wanted]
+
+
+def help_line(usage: str, summary: str) -> str:
+    """A command beside its summary, in the columns of OVERVIEW."""
+    lead = f"  {usage:31}"
+    return textwrap.fill(summary, 80, initial_indent=lead, subsequent_indent=" " * len(lead))
 
 
 def help_on(topic: str) -> str:
