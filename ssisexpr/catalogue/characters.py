@@ -48,9 +48,9 @@ _WITH_IOTA_CAPITALS = "".join(letter.title() for letter in _WITH_IOTA)
     ),
 )
 def upper(text: Units) -> Units:
-    """`text` in upper case.
+    """Returns `text` in upper case.
 
-    One character becomes one, so `ß` stays (observed).
+    Each character maps to a single character, so `ß` is unchanged (observed).
     """
     # Title case has the one-to-one capital where the full capital is several letters.
     return "".join(next(c for c in (u.upper(), u.title(), u) if len(c) == 1) for u in text)
@@ -72,9 +72,9 @@ def upper(text: Units) -> Units:
     ),
 )
 def lower(text: Units) -> Units:
-    """`text` in lower case.
+    """Returns `text` in lower case.
 
-    One character becomes one, so `İ` stays (observed).
+    Each character maps to a single character, so `İ` is unchanged (observed).
     """
     return "".join(unit.lower() if len(unit.lower()) == 1 else unit for unit in text)
 
@@ -87,7 +87,7 @@ def lower(text: Units) -> Units:
     sql=Sql(Forms("TRIM({text})", duckdb="TRIM({text}, ' ')", tsql="LTRIM(RTRIM({text}))")),
 )
 def trim(text: Units) -> Units:
-    """`text` without spaces at either end. Tabs and no-break spaces stay."""
+    """Returns `text` without spaces at either end. Tabs and no-break spaces are kept."""
     return text.strip(" ")
 
 
@@ -99,7 +99,7 @@ def trim(text: Units) -> Units:
     sql=Sql(Forms("LTRIM({text})", duckdb="LTRIM({text}, ' ')")),
 )
 def ltrim(text: Units) -> Units:
-    """`text` without leading spaces."""
+    """Returns `text` without leading spaces."""
     return text.lstrip(" ")
 
 
@@ -111,7 +111,7 @@ def ltrim(text: Units) -> Units:
     sql=Sql(Forms("RTRIM({text})", duckdb="RTRIM({text}, ' ')")),
 )
 def rtrim(text: Units) -> Units:
-    """`text` without trailing spaces."""
+    """Returns `text` without trailing spaces."""
     return text.rstrip(" ")
 
 
@@ -139,10 +139,11 @@ def _tokens(text: Units, delimiters: Units) -> list[Units]:
     ),
 )
 def token(text: Units, delimiters: Units, occurrence: int) -> Units:
-    """That token of `text`, split at each character of `delimiters`.
+    """Splits `text` at each character of `delimiters`, and returns token number `occurrence`.
 
-    No token is empty, so an empty field moves the later ones up; past the last token comes `""`;
-    and empty `delimiters` are an error (observed). So is an occurrence below 1 (inferred).
+    Empty tokens are skipped, so an empty field shifts the later tokens (observed). An occurrence
+    past the last token gives `""`, and empty `delimiters` are an error (observed). An occurrence
+    below 1 is also an error (inferred).
     """
     tokens = _tokens(text, delimiters)
     if occurrence < 1:
@@ -164,9 +165,10 @@ def token(text: Units, delimiters: Units, occurrence: int) -> Units:
     ),
 )
 def tokencount(text: Units, delimiters: Units) -> int:
-    """The number of tokens in `text`, split as by TOKEN.
+    """Returns the number of tokens in `text`, which is split as it is by TOKEN.
 
-    `""` gives 1 and NULL gives NULL (observed). Delimiters alone give 0 (inferred).
+    Empty text gives 1 and NULL gives NULL (observed). Text that contains only delimiters gives 0
+    (inferred).
     """
     tokens = _tokens(text, delimiters)
     return len(tokens) if text else 1
@@ -187,7 +189,7 @@ def tokencount(text: Units, delimiters: Units) -> int:
     ),
 )
 def codepoint(text: Units) -> int | None:
-    """The number of the first character of `text`, or NULL if it is empty."""
+    """Returns the Unicode value of the first character of `text`, or NULL if `text` is empty."""
     return ord(text[0]) if text else None
 
 
@@ -202,7 +204,7 @@ def codepoint(text: Units) -> int | None:
     sql=Sql(Forms("HEX({number})", postgres="UPPER(TO_HEX({number}))", tsql=None)),
 )
 def hexadecimal(number: int, *, types: Sequence[SsisType]) -> Units:
-    """`number` in upper-case hexadecimal, with no prefix and no leading zeros.
+    """Returns `number` in upper-case hexadecimal, with no prefix and no leading zeros.
 
     A negative number is written in two's complement, at the width of its type (inferred).
     """

@@ -138,7 +138,7 @@ def _months(day: date) -> int:
     sql=Sql(Forms("LOCALTIMESTAMP", spark="LOCALTIMESTAMP()", tsql="SYSDATETIME()")),
 )
 def getdate(*, now: datetime) -> datetime:
-    """The local date and time, in whole milliseconds."""
+    """Returns the local date and time, in whole milliseconds."""
     return now.replace(microsecond=now.microsecond // 1000 * 1000)
 
 
@@ -157,7 +157,10 @@ def getdate(*, now: datetime) -> datetime:
     ),
 )
 def getutcdate(*, now: datetime) -> datetime:
-    """The date and time in UTC, in whole milliseconds. A pinned clock gives the same as GETDATE."""
+    """Returns the date and time in UTC, in whole milliseconds.
+
+    If you set the clock with `now`, it returns the same value as GETDATE.
+    """
     return getdate(now=now)
 
 
@@ -172,10 +175,10 @@ def getutcdate(*, now: datetime) -> datetime:
     sql=Sql(_PART_FORMS),
 )
 def datepart(part: str, moment: datetime) -> int:
-    """One part of `date`, as a number.
+    """Returns one part of `date` as a number.
 
     The time is first rounded to 1/300 second, and Sunday is weekday 1 (observed). Weeks start on
-    Sunday, and week 1 holds 1 January (inferred).
+    Sunday, and week 1 contains 1 January (inferred).
     """
     moment = _rounded(moment)
     return {
@@ -197,7 +200,7 @@ def datepart(part: str, moment: datetime) -> int:
     "YEAR", params={"date": TEMPORAL}, result=I4, examples={'YEAR((DT_DBDATE)"2024-03-10")': "2024"}
 )
 def year(moment: datetime) -> int:
-    """The year of `date`."""
+    """Returns the year of `date`."""
     return datepart("year", moment)
 
 
@@ -205,7 +208,7 @@ def year(moment: datetime) -> int:
     "MONTH", params={"date": TEMPORAL}, result=I4, examples={'MONTH((DT_DBDATE)"2024-03-10")': "3"}
 )
 def month(moment: datetime) -> int:
-    """The month of `date`, from 1 to 12."""
+    """Returns the month of `date`, from 1 to 12."""
     return datepart("month", moment)
 
 
@@ -213,7 +216,7 @@ def month(moment: datetime) -> int:
     "DAY", params={"date": TEMPORAL}, result=I4, examples={'DAY((DT_DBDATE)"2024-03-10")': "10"}
 )
 def day(moment: datetime) -> int:
-    """The day of the month of `date`."""
+    """Returns the day of the month of `date`."""
     return datepart("day", moment)
 
 
@@ -231,10 +234,11 @@ def day(moment: datetime) -> int:
     ),
 )
 def dateadd(part: str, count: int, moment: datetime) -> datetime:
-    """`date` moved by `count` parts, which may be negative.
+    """Returns `date` plus `count` units of `part`. The count may be negative.
 
-    A step of months stops at the month's last day, and both the time and a count of milliseconds
-    are rounded to 1/300 second (observed). Leaving the years 1 to 9999 is an error (inferred).
+    If the target month is too short, the result is its last day (observed). Both the time and a
+    count of milliseconds are rounded to 1/300 second (observed). A result outside the years 1 to
+    9999 is an error (inferred).
     """
     moment = _rounded(moment)
     if part not in MONTHS_IN:
@@ -255,10 +259,11 @@ def dateadd(part: str, count: int, moment: datetime) -> datetime:
     sql=Sql(_DIFFERENCE_FORMS),
 )
 def datediff(part: str, start: datetime, end: datetime) -> int:
-    """How many boundaries of `part` lie from `start` to `end`; negative if `end` is earlier.
+    """Returns the number of `part` boundaries between `start` and `end`.
 
-    It counts boundaries, not elapsed time: a minute across midnight is one day. Weeks start on
-    Sunday, and times are first rounded to 1/300 second (inferred).
+    The result is negative if `end` is earlier. It counts boundaries instead of elapsed time, so a
+    minute that crosses midnight counts as one day. Weeks start on Sunday, and times are first
+    rounded to 1/300 second (inferred).
     """
 
     def boundaries(moment: datetime) -> int:

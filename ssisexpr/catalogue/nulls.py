@@ -25,7 +25,7 @@ def _replacenull_type(args: Arguments) -> SsisType:
     lazy=True,
 )
 def isnull(value: Callable[[], Any]) -> bool:
-    """Whether `value` is NULL. Empty text is not.
+    """Returns TRUE if `value` is NULL. Empty text is not NULL.
 
     It does not catch an error in `value` (inferred).
     """
@@ -35,15 +35,19 @@ def isnull(value: Callable[[], Any]) -> bool:
 @function(
     "REPLACENULL",
     params={"value": NO_BLOB, "fallback": NO_BLOB},
-    result=Computed("the type of `value`; for text, twice as long plus 2", _replacenull_type),
+    result=Computed(
+        "the type of `value`, but text has twice its length plus 2, or the length of "
+        "`fallback` if that is greater",
+        _replacenull_type,
+    ),
     examples={'REPLACENULL(NULL(DT_WSTR,10), "n/a")': '"n/a"', "REPLACENULL(7, 0)": "7"},
     lazy=True,
     sql=Sql(Forms("COALESCE({value}, {fallback})")),
 )
 def replacenull(value: Callable[[], Any], fallback: Callable[[], Any]) -> Any:
-    """`value`, or if that is NULL, `fallback` cast to the type of `value`.
+    """Returns `value`, or if that is NULL, `fallback` cast to the type of `value`.
 
-    The two may differ in kind, such as text and a number (observed). `fallback` is evaluated only
-    if needed, and as text it is never cut (inferred).
+    The two may have unrelated types, such as text and a number (observed). `fallback` is evaluated
+    only if it is needed, and text in it is never truncated (inferred).
     """
     return fallback() if (found := value()) is None else found

@@ -46,7 +46,7 @@ def _finite(compute: Callable[..., float], *numbers: float) -> float:
     sql=Sql(Forms("ABS({number})")),
 )
 def absolute(number: AnyNumber) -> AnyNumber:
-    """`number` without its sign. The most negative integer of a type overflows."""
+    """Returns the absolute value of `number`. The most negative integer of a type overflows."""
     return abs(number)
 
 
@@ -65,7 +65,7 @@ def absolute(number: AnyNumber) -> AnyNumber:
     ),
 )
 def ceiling(number: Number) -> Number:
-    """The least whole number that is not below `number`. The scale is kept."""
+    """Returns the smallest whole number that is not below `number`. The scale is kept."""
     return _exactly(math.ceil, number)
 
 
@@ -84,7 +84,7 @@ def ceiling(number: Number) -> Number:
     ),
 )
 def floor(number: Number) -> Number:
-    """The greatest whole number that is not above `number`. The scale is kept."""
+    """Returns the largest whole number that is not above `number`. The scale is kept."""
     return _exactly(math.floor, number)
 
 
@@ -112,10 +112,10 @@ def floor(number: Number) -> Number:
     ),
 )
 def round_to(number: Number, places: int) -> Number:
-    """`number` rounded to `places` digits after the point. The scale is kept.
+    """Returns `number` rounded to `places` decimal places. The scale is kept.
 
-    Negative places are an error. A half goes away from zero, and a float is rounded by its exact
-    binary value (inferred).
+    Negative `places` is an error. Halves are rounded away from zero, and a float is rounded by its
+    exact binary value (inferred).
     """
     if places < 0:
         raise RowFault(Fault.NEGATIVE_PLACES)
@@ -146,7 +146,7 @@ def round_to(number: Number, places: int) -> Number:
     ),
 )
 def sign(number: Number) -> int:
-    """-1, 0 or 1, as `number` is negative, zero or positive."""
+    """Returns -1 if `number` is negative, 0 if it is zero, and 1 if it is positive."""
     return (number > 0) - (number < 0)
 
 
@@ -158,7 +158,7 @@ def sign(number: Number) -> int:
     sql=Sql({}),
 )
 def square(number: float) -> float:
-    """`number` times itself."""
+    """Returns `number` multiplied by itself."""
     return _finite(lambda: number * number)
 
 
@@ -170,7 +170,7 @@ def square(number: float) -> float:
     sql=Sql(Forms("SQRT({number})")),
 )
 def sqrt(number: float) -> float:
-    """The square root of `number`. A negative number is an error."""
+    """Returns the square root of `number`. A negative number is an error."""
     if number < 0:
         raise RowFault(Fault.SQRT_DOMAIN)
     return _finite(math.sqrt, number)
@@ -184,7 +184,7 @@ def sqrt(number: float) -> float:
     sql=Sql(Forms("EXP({number})", spark=None)),
 )
 def exp(number: float) -> float:
-    """e to the power of `number`."""
+    """Returns e raised to the power of `number`."""
     return _finite(math.exp, number)
 
 
@@ -196,9 +196,10 @@ def exp(number: float) -> float:
     sql=Sql(Forms("LN({number})", tsql="LOG({number})", spark=None)),
 )
 def ln(number: float) -> float:
-    """The natural logarithm of `number`.
+    """Returns the natural logarithm of `number`.
 
-    Zero or less is an error (inferred: the reference says both NULL and error).
+    Zero or a negative number is an error (inferred, because Microsoft's reference describes both a
+    NULL and an error).
     """
     if number <= 0:
         raise RowFault(Fault.LN_DOMAIN)
@@ -213,9 +214,9 @@ def ln(number: float) -> float:
     sql=Sql(Forms("LOG10({number})", spark=None)),
 )
 def log(number: float) -> float:
-    """The logarithm of `number` to base 10.
+    """Returns the base-10 logarithm of `number`.
 
-    Zero or less is an error (inferred, as for LN).
+    Zero or a negative number is an error (inferred, as for LN).
     """
     if number <= 0:
         raise RowFault(Fault.LOG_DOMAIN)
@@ -230,7 +231,7 @@ def log(number: float) -> float:
     sql=Sql(Forms("POWER({base}, {exponent})", spark=None)),
 )
 def power(base: float, exponent: float) -> float:
-    """`base` to the power of `exponent`, which may be a fraction.
+    """Returns `base` raised to the power of `exponent`, which may be a fraction.
 
     Zero to a negative power is an error, and so is any other undefined result (inferred).
     """

@@ -47,7 +47,10 @@ def _replicate_type(args: Arguments) -> SsisType:
     return wstr(None if whole is None else whole * count)
 
 
-_END_TYPE = Computed("DT_WSTR, as long as a static `count` from 0 up, or else as `text`", _end_type)
+_END_TYPE = Computed(
+    "DT_WSTR of length `count` if that is static and not negative, or else as long as `text`",
+    _end_type,
+)
 
 UNBOUNDED = "CAST({text} AS NVARCHAR(MAX))"  # or T-SQL cuts the result at 4000
 _CHARINDEX = f"CAST(CHARINDEX({{search}}, {{text}} COLLATE {BINARY}) AS INT)"
@@ -67,7 +70,10 @@ _CHARINDEX = f"CAST(CHARINDEX({{search}}, {{text}} COLLATE {BINARY}) AS INT)"
     ),
 )
 def length(text: Units | bytes) -> int:
-    """The number of characters in `text`, trailing spaces included. For a BLOB, its bytes."""
+    """Returns the number of characters in `text`, including trailing spaces.
+
+    For a BLOB, it returns the number of bytes.
+    """
     return len(text)
 
 
@@ -81,7 +87,7 @@ def length(text: Units | bytes) -> int:
     ),
 )
 def left(text: Units, count: int) -> Units:
-    """The first `count` characters of `text`, or all of it if shorter.
+    """Returns the first `count` characters of `text`, or all of it if it is shorter.
 
     A negative count is an error.
     """
@@ -100,7 +106,7 @@ def left(text: Units, count: int) -> Units:
     ),
 )
 def right(text: Units, count: int) -> Units:
-    """The last `count` characters of `text`, or all of it if shorter.
+    """Returns the last `count` characters of `text`, or all of it if it is shorter.
 
     A negative count is an error.
     """
@@ -113,7 +119,8 @@ def right(text: Units, count: int) -> Units:
     "SUBSTRING",
     params={"text": TEXT, "start": INTEGER, "length": INTEGER},
     result=Computed(
-        "DT_WSTR, as long as a static `length`, or else as `text` from a static `start`",
+        "DT_WSTR of length `length` if that is static, or else as long as `text` minus the "
+        "characters before a static `start`",
         _substring_type,
     ),
     examples={'SUBSTRING("harbour", 4, 3)': '"bou"', 'SUBSTRING("harbour", 9, 3)': '""'},
@@ -124,7 +131,7 @@ def right(text: Units, count: int) -> Units:
     ),
 )
 def substring(text: Units, start: int, length: int) -> Units:
-    """Up to `length` characters of `text`, from position `start`.
+    """Returns up to `length` characters of `text`, from position `start`.
 
     A start below 1 or a negative length is an error. A start past the end gives `""` (observed).
     """
@@ -160,9 +167,9 @@ def substring(text: Units, start: int, length: int) -> Units:
     ),
 )
 def findstring(text: Units, search: Units, occurrence: int) -> int:
-    """The position of that occurrence of `search` in `text`, or 0 if there is none.
+    """Returns the position of the given occurrence of `search` in `text`, or 0 if there is none.
 
-    An occurrence below 1 is an error. Letter case matters, and an empty `search` gives 0
+    An occurrence below 1 is an error. The search is case-sensitive, and an empty `search` gives 0
     (observed). Occurrences may overlap (inferred).
     """
     if occurrence < 1:
@@ -184,7 +191,7 @@ def findstring(text: Units, search: Units, occurrence: int) -> int:
     ),
 )
 def replace(text: Units, search: Units, replacement: Units) -> Units:
-    """`text` with each `search` replaced.
+    """Returns `text` with every occurrence of `search` replaced by `replacement`.
 
     Letter case matters, and an empty `search` changes nothing (observed). Matches are taken from
     left to right and do not overlap (inferred).
@@ -195,7 +202,10 @@ def replace(text: Units, search: Units, replacement: Units) -> Units:
 @function(
     "REPLICATE",
     params={"text": TEXT, "count": INTEGER},
-    result=Computed("DT_WSTR, a static `count` times as long as `text`, or 4000", _replicate_type),
+    result=Computed(
+        "DT_WSTR, `count` times as long as `text` if `count` is static, or else of length 4000",
+        _replicate_type,
+    ),
     examples={'REPLICATE("ab", 3)': '"ababab"'},
     sql=Sql(
         Forms("REPEAT({text}, {count})", tsql=f"REPLICATE({UNBOUNDED}, {{count}})"),
@@ -203,7 +213,7 @@ def replace(text: Units, search: Units, replacement: Units) -> Units:
     ),
 )
 def replicate(text: Units, count: int) -> Units:
-    """`text` repeated `count` times.
+    """Returns `text` repeated `count` times.
 
     A negative count is an error.
     """
@@ -226,5 +236,5 @@ def replicate(text: Units, count: int) -> Units:
     ),
 )
 def reverse(text: Units) -> Units:
-    """`text` backwards."""
+    """Returns `text` with its characters in reverse order."""
     return text[::-1]
