@@ -26,7 +26,15 @@ class Evaluated(Protocol):
 
 
 class Part(NamedTuple):
-    """One sub-expression. `note` marks where the NULL, the error or a truncation first arose."""
+    """One subexpression in an `Explanation`.
+
+    - `depth` is its level in the tree, which is 0 for the whole expression.
+    - `span` is its position in the source, and `text` is that source, shortened if it is long.
+    - `type` is its SSIS type.
+    - `status` says whether it gave a value, was skipped or failed.
+    - `value` is its value, or None if it is NULL or gave no value.
+    - `note` is empty unless the NULL, the error or a truncation first arose in this part.
+    """
 
     depth: int
     span: Span
@@ -39,13 +47,16 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """Every sub-expression, each before those that it holds. Printed, it is a tree."""
+    """The type and value of every part of an expression on one row. It prints as a tree.
+
+    `parts` lists the subexpressions, with each one before those that it contains.
+    """
 
     parts: tuple[Part, ...]
 
     @property
     def failed(self) -> bool:
-        """Whether evaluating the row would raise an error."""
+        """True if evaluating the row would raise an error."""
         return any(part.note.startswith(("error", "truncation")) for part in self.parts)
 
     def __str__(self) -> str:

@@ -93,13 +93,16 @@ def is_zoned(arrow_type: pa.DataType) -> bool:
 
 
 def time_key(column: Column) -> pa.Array:
-    """The ticks in UTC of exact times, timestamps or dates. One instant is one key in any zone."""
+    """Returns each row's count of 100 ns ticks since the year 1 in UTC, for sorting or joining.
+
+    `column` holds exact times, timestamps or dates. An instant has the same key in every time zone.
+    """
     values = _whole(column)
     return pa.array(_ticks(values), mask=_nulls(values))
 
 
 def time_offsets(column: Column) -> pa.Array:
-    """Each row's minutes ahead of UTC, which are 0 for a type with no zone."""
+    """Returns each row's offset in minutes ahead of UTC, or 0 if the type has no time zone."""
     values = _whole(column)
     return pa.array(_offsets(values), mask=_nulls(values))
 
@@ -116,13 +119,20 @@ def from_ticks(ticks: Column, ssis_type: SsisType, offsets: Column | None = None
 
 
 def to_exact(column: Column, ssis_type: SsisType | None = None) -> pa.Array:
-    """Timestamps, or exact times of another scale, as exact times. A zone gives the offsets."""
+    """Converts a column of timestamps, or of exact times with another scale, to exact times.
+
+    The column's time zone supplies each row's offset. The result has the type `ssis_type`, which by
+    default is `DT_DBTIMESTAMPOFFSET,7` if there is a time zone and `DT_DBTIMESTAMP2,7` otherwise.
+    """
     widest = SsisType(T.DBTIMESTAMPOFFSET if is_zoned(column.type) else T.DBTIMESTAMP2, scale=7)
     return from_ticks(time_key(column), ssis_type or widest, time_offsets(column))
 
 
 def to_ordinary(column: Column) -> Column:
-    """Exact times as `timestamp[us]`, in UTC and with six digits. Other columns are kept."""
+    """Converts exact times to `timestamp[us]`, which drops the seventh fractional digit.
+
+    Times with offsets are converted to UTC. Any other column is returned unchanged.
+    """
     if not is_exact(column.type):
         return column
     return to_timestamps(column, pa.timestamp("us", "UTC" if column.type.is_zoned else None))
@@ -137,7 +147,10 @@ def to_timestamps(column: Column, target: pa.TimestampType) -> pa.Array:
 
 
 def plainest(column: Column) -> Column:
-    """Exact times as Arrow's own timestamps, if one such type loses nothing of any row."""
+    """Converts exact times to an Arrow timestamp type, if that loses nothing from any row.
+
+    Otherwise it returns the column unchanged.
+    """
     if not is_exact(column.type):
         return column
     needs = TimeNeeds()
@@ -171,7 +184,10 @@ class TimeNeeds:
 
 
 def time_text(column: Column) -> pa.Array:
-    """Exact times as `2024-01-31 09:30:00.25`, by the row's own clock and with any `+05:30`."""
+    """Returns exact times as text that loses nothing, such as `2024-01-31 09:30:00.25`.
+
+    A time with an offset is written as its local time, followed by an offset such as `+05:30`.
+    """
     import pyarrow.compute as pc  # slow to load, and evaluating needs none of it
 
     values = _whole(column)

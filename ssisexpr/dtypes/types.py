@@ -10,6 +10,8 @@ from .codepages import CODE_PAGES
 
 
 class TypeId(StrEnum):
+    """An SSIS data type without its parameters. Each member equals its name in SSIS."""
+
     BOOL = "DT_BOOL"
     I1 = "DT_I1"
     I2 = "DT_I2"
@@ -75,9 +77,11 @@ PARAMETERS: dict[TypeId, dict[str, range | frozenset[int]]] = {
 
 @dataclass(frozen=True, slots=True)
 class SsisType:
-    """A type with its parameters. Those that the type does not take are None.
+    """An SSIS data type with its parameters. It prints as in a cast, such as `DT_NUMERIC,10,2`.
 
-    A DT_WSTR or DT_BYTES with no length is *bare*: no value is too long for it.
+    `id` says which type it is. `length`, `precision`, `scale` and `code_page` are None if the type
+    does not take them. A `DT_WSTR` or `DT_BYTES` may also have no length, and then no value is too
+    long for it.
     """
 
     id: TypeId
@@ -94,7 +98,11 @@ class SsisType:
 
     @staticmethod
     def parse(spelling: str | SsisType) -> SsisType:
-        """The type written as inside a cast. Spaces, brackets and letter case do not matter."""
+        """Returns the type that `spelling` names, written as in a cast.
+
+        Spaces, brackets and letter case do not matter. Raises `UsageError` if the type is unknown
+        or its parameters are wrong.
+        """
         if isinstance(spelling, SsisType):
             return spelling
         name, *texts = "".join(c for c in str(spelling).upper() if c not in " \t()[]").split(",")

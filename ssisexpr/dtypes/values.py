@@ -21,7 +21,11 @@ _NUMPY_NUMBERS = {
 
 @dataclass(frozen=True)
 class Variable:
-    """A variable's value with its type, for where the type taken from the value will not do."""
+    """A variable's value together with its SSIS type, as in `Variable(3, "DT_I2")`.
+
+    Use it in place of a plain value when the type that would be taken from the value is not the
+    variable's type in your package. `type` is written as in a cast.
+    """
 
     value: Any
     type: SsisType | str

@@ -34,9 +34,11 @@ _Piece = str | _Gap | _Child
 
 
 def format_expression(source: str, *, width: int | None = DEFAULT_WIDTH) -> str:
-    """`source` laid out in lines of about `width` characters, or with None on one line.
+    """Returns the expression `source` in a readable layout.
 
-    The meaning is kept, and formatting the result again changes nothing.
+    The lines are about `width` characters long. With `width=None` the result is a single line, for
+    pasting back into SSIS. The meaning is kept, and formatting the result again changes nothing.
+    Raises `CompileError` if the syntax is invalid.
     """
     root = parse(source)
     sizes: dict[Syntax, int] = {}

@@ -25,10 +25,12 @@ from .keys import PIECE_ROWS, Key, check_flags
 
 
 class Aggregation(NamedTuple):
-    """One output column: an operation, the column that it reads, and how it compares text.
+    """One output column of an `Aggregate`.
 
-    The operations are "group_by", "count", "count_all", "count_distinct", "sum", "average",
-    "minimum" and "maximum". `column` defaults to the output column's own name.
+    - `operation` is `"group_by"`, `"count"`, `"count_all"`, `"count_distinct"`, `"sum"`,
+      `"average"`, `"minimum"` or `"maximum"`.
+    - `column` names the input column, which by default has the same name as the output column.
+    - `flags` is the `Comparison` for text.
     """
 
     operation: str
@@ -37,11 +39,13 @@ class Aggregation(NamedTuple):
 
 
 class Aggregate:
-    """Group rows and summarise each group.
+    """Groups rows and summarises each group, as SSIS's Aggregate does.
 
-    `Aggregate({"City": "group_by", "Total": ("sum", "Sales"), "Rows": "count_all"})(frame)` gives
-    one row for each city, in order of first appearance. `types` declares the SSIS types of counts,
-    sums and averages, as a package does. A result that its type cannot hold is an error.
+    - `outputs` maps each output column to an operation, a pair of an operation and an input column,
+      or an `Aggregation`. An example is `{"City": "group_by", "Total": ("sum", "Sales"), "Rows":
+      "count_all"}`.
+    - `types` declares the SSIS types of counts, sums and averages, as a package does. A result that
+      its type cannot hold is an error.
     """
 
     def __init__(
@@ -65,20 +69,25 @@ class Aggregate:
         reject_unknown_names("types", self._types, computed)
 
     def __call__(self, data: Any) -> Any:
+        """Returns one row for each group in `data`, in order of first appearance."""
         groups = Groups(self._outputs, self._types, math.inf)
         groups.add(data)
         return groups.result()
 
     def start(self, memory: int = WORKING_BYTES) -> Groups:
-        """Begin on rows that come in batches. Past about `memory` bytes, they wait on disk."""
+        """Starts an aggregation that takes its rows in batches.
+
+        Once the data exceeds about `memory` bytes, it is spilled to temporary files.
+        """
         return Groups(self._outputs, self._types, memory)
 
 
 class Groups(Blocking):
-    """An aggregation under way: `add` one or more batches, then take the `result` or its `batches`.
+    """An aggregation in progress. Call `add` for each batch, and then `result` or `batches`.
 
-    When memory is full, the rows of further groups are sorted by key, and summed a few groups at a
-    time. If the groups are to be `in_order` of first appearance, they are then sorted again.
+    When memory is full, the rows of any further groups are sorted by key on disk and summarised a
+    few groups at a time. Those groups are then sorted back into order of first appearance. Use the
+    object in a `with` statement to close it automatically.
     """
 
     def __init__(
@@ -99,7 +108,7 @@ class Groups(Blocking):
         self._later_rows = 0
 
     def result(self) -> Any:
-        """One row for each group, as a frame of the first batch's kind."""
+        """Returns one row for each group, as a frame of the same kind as the first batch."""
         first = self._begun()
         if not self._in_memory.is_full:
             return first.like(self._in_memory.result()).native

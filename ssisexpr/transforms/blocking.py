@@ -24,7 +24,7 @@ class Blocking(ABC):
         self._is_over = False
 
     def add(self, data: Any) -> None:
-        """Take in a batch."""
+        """Adds a batch of rows, which can be any kind of frame."""
         self._check_open()
         frame = as_frame(data)
         if self._first is None:
@@ -35,13 +35,16 @@ class Blocking(ABC):
         self._add(table)
 
     def batches(self) -> Iterator[Any]:
-        """The result, as one or more frames of the first batch's kind. It can be had only once."""
+        """Returns the result as one or more frames of the same kind as the first batch.
+
+        You can call it only once, and only after adding at least one batch.
+        """
         first = self._begun()
         self._is_over, self._giving = True, self._tables()
         return (first.like(table).native for table in self._giving)
 
     def close(self) -> None:
-        """Give up the memory and any temporary files. Taking the last batch does so too."""
+        """Releases the memory and any temporary files. Reading the last batch does the same."""
         self._is_over = True
         if self._giving is not None:
             self._giving.close()

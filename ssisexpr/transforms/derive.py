@@ -18,11 +18,18 @@ from .outputs import Routing
 
 
 class DerivedColumn(Formulas):
-    """Add or replace columns. Every expression sees the row as it came in.
+    """Adds or replaces columns, as SSIS's Derived Column does.
 
-    A column takes its expression's type unless `types` declares one, as a package does; the result
-    of an expression given as text is then converted to it, and may be truncated. A call gives
-    `.output` and `.errors`. ErrorColumn is by default the column's position in the output, from 1.
+    - `expressions` maps each column name to its expression. Every expression sees the row as it
+      came in.
+    - `types` declares the SSIS types of those columns, as a package does. The result is converted
+      to the declared type, which can fail or truncate. Without it, a column takes its expression's
+      type.
+    - `options` are described under `FormulaOptions`.
+
+    Calling it with a frame returns `OutputFrames`, with the rows in `output` and the redirected
+    rows in `errors`. By default, `ErrorColumn` is the failing column's position in the output,
+    counted from 1.
     """
 
     def __init__(
@@ -51,10 +58,11 @@ class DerivedColumn(Formulas):
 
 
 class DataConversion(DerivedColumn):
-    """Convert columns as a cast does, with the dispositions and results of DerivedColumn.
+    """Converts columns by the rules of a cast, as SSIS's Data Conversion does.
 
-    `{"Qty": "DT_I4"}` converts a column in place, and `{"Count": ("Qty", "DT_I4")}` into a new
-    one. A compiled Expression may stand for a conversion.
+    `conversions` maps each output column to its conversion. `{"Qty": "DT_I4"}` converts a column in
+    place, and `{"Count": ("Qty", "DT_I4")}` converts it into a new column. A conversion may also be
+    a compiled `Expression`. The options and the result are as for `DerivedColumn`.
     """
 
     def __init__(
@@ -80,12 +88,16 @@ class DataConversion(DerivedColumn):
 
 
 class CopyColumn:
-    """Add copies of columns of any type: `CopyColumn({"Copy of City": "City"})(frame)`."""
+    """Adds copies of columns of any type, as SSIS's Copy Column does.
+
+    `copies` maps each new name to the column to copy, as in `{"Copy of City": "City"}`.
+    """
 
     def __init__(self, copies: Mapping[str, str]) -> None:
         self._copies = dict(copies)
 
     def __call__(self, data: Any) -> Any:
+        """Returns `data` with the copies added. Raises `UsageError` if a new name is taken."""
         frame = as_frame(data)
         if taken := [name for name in self._copies if name in frame.names]:
             raise UsageError(f'there is already a column "{taken[0]}"', code="duplicate-column")

@@ -27,15 +27,23 @@ _CHOICES = ("fail", "output")
 
 
 class SlowlyChangingDimension(RowTransformation):
-    """Compare each row with the current row of `dimension` that has its key, and route it.
+    """Routes each row by how it differs from a dimension, as SSIS's Slowly Changing Dimension does.
 
-    `on` names the business key's columns, and `fixed`, `changing` and `historical` the attributes
-    of each kind; each may map the input's names to the dimension's. Keys compare as in SQL Server,
-    unless `flags` says otherwise, and attributes exactly. Nothing is written, and no column added.
+    - `dimension` is a frame of the dimension's current rows.
+    - `on` names the columns of the business key.
+    - `fixed`, `changing` and `historical` name the attributes of each kind. These three and `on`
+      may instead map the input's column names to the dimension's.
+    - `inferred` names the dimension's Boolean column that marks an inferred member. Give True if
+      inferred members have NULL in every attribute.
+    - `update_history` sends a row that has both changing and historical changes to both outputs.
+    - `on_fixed_change` and `on_new` say what happens to a row with a changed fixed attribute or a
+      new key. `"fail"` raises `EvaluationError`, and `"output"` sends the row to its output.
+    - `flags` is a `Comparison` for text keys, which by default compare as in SQL Server. Attributes
+      always compare exactly.
 
-    `inferred` is the dimension's Boolean column that marks a placeholder row, or True if that is
-    marked by NULL in every attribute. With `update_history`, a row that has both changing and
-    historical changes goes to both outputs. `on_fixed_change` and `on_new` are "fail" or "output".
+    The outputs are `Unchanged`, `New`, `Fixed Attribute`, `Changing Attribute Updates`, `Historical
+    Attribute Inserts` and `Inferred Member Updates`. No column is added to the rows, and nothing is
+    written to the dimension.
     """
 
     outputs = (
@@ -87,7 +95,7 @@ class SlowlyChangingDimension(RowTransformation):
 
     @property
     def repeated_keys(self) -> int:
-        """How many rows of the dimension are passed over, because an earlier one has their key."""
+        """The number of dimension rows that are unused because an earlier row has their key."""
         return self._index.repeats
 
     def route(self, frame: Frame) -> Routing:

@@ -31,7 +31,20 @@ Types: TypeAlias = Mapping[str, SsisType | str]
 
 
 class FormulaOptions(TypedDict, total=False):
-    """The keyword arguments of `Formulas`, for its subclasses to pass on."""
+    """The keyword arguments of `DerivedColumn`, `DataConversion` and `ConditionalSplit`.
+
+    - `on_error` and `on_truncation` are `"fail"` (the default), `"ignore"` or `"redirect"`. Give a
+      single disposition for every expression, or a mapping by name, in which a missing name fails.
+    - `columns` declares the SSIS types of input columns, in place of the types taken from the data.
+      Each column must be in the frame. In a list of dicts, it is enough that an expression reads
+      it.
+    - `variables`, `locale`, `now` and `exact` are as for `compile`.
+    - `threads` is as for `Expression.evaluate`.
+    - `lineage_ids` maps an expression's name to the `ErrorColumn` of the rows that it rejects.
+
+    An expression is either text or a compiled `Expression`. Text is parsed immediately, compiled at
+    the first call, and compiled again only when the types of the columns change.
+    """
 
     on_error: Dispositions
     on_truncation: Dispositions
@@ -45,11 +58,7 @@ class FormulaOptions(TypedDict, total=False):
 
 
 class Formulas(RowTransformation):
-    """Named expressions, as text or already compiled. Text is compiled once for each schema.
-
-    `columns` declares SSIS types in place of those that the data would give. `lineage_ids` gives,
-    by name, the ErrorColumn of a row that an expression rejects. `exact` is as for `compile`.
-    """
+    """Named expressions, as text or already compiled. `FormulaOptions` explains the options."""
 
     noun = "column"  # what a name stands for, in messages
     null_type: SsisType | None = None  # of an expression that is just a column of untyped NULLs
@@ -126,7 +135,7 @@ class Formulas(RowTransformation):
     def _route(self, frame: Frame, expressions: Mapping[str, Expression]) -> Routing: ...
 
     def compiled(self, frame: Frame) -> dict[str, Expression]:
-        """The expressions, compiled for the columns of `frame`."""
+        """Returns the expressions by name, compiled for the columns of `frame`."""
         types = {}
         for read in self._reads:
             if (name := self._aliases.get(read, read)) in frame.names:

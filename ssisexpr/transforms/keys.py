@@ -26,7 +26,10 @@ PIECE_ROWS = 1 << 16  # so many rows' keys stay in the processor's cache
 
 
 class Comparison(IntFlag):
-    """SSIS's ComparisonFlags, which say what differences in text do not count."""
+    """SSIS's comparison flags, which say which differences in text to ignore.
+
+    Combine flags with `|`.
+    """
 
     NONE = 0
     IGNORE_CASE = 0x1
@@ -38,7 +41,11 @@ class Comparison(IntFlag):
 
 
 class Key(NamedTuple):
-    """A column that rows are sorted by."""
+    """A sort key for `Sort`, `Merge` or `MergeJoin`.
+
+    `column` names the column, `descending` reverses the order, and `flags` is the `Comparison` for
+    text.
+    """
 
     column: str
     descending: bool = False

@@ -23,29 +23,35 @@ _MATCHED, _TO_NO_MATCH, _IGNORED = range(3)
 
 
 class Matches(OutputFrames):
-    """A Lookup's outputs, and how many rows found a match, wherever the others were sent."""
+    """The outputs of a `Lookup`, with counts of the rows that did and did not find a match."""
 
     @property
     def matched(self) -> int:
+        """The number of input rows that found a match."""
         return int(np.count_nonzero(self._known_routes() == _MATCHED))
 
     @property
     def unmatched(self) -> int:
+        """The number of input rows that found no match, wherever they were sent."""
         return len(self._known_routes()) - self.matched
 
 
 class Lookup(RowTransformation):
-    """Give each row the columns of the first `reference` row that has its key.
+    """Copies columns from the first reference row with the same key, as SSIS's Lookup does.
 
-    `on` names the key columns, or maps the input's to the reference's. `add` names the reference
-    columns to copy, or maps output names to them; an input column of that name is replaced. By
-    default they are all the reference's other columns, and none may replace one.
-
-    A call gives the outputs "Match" (also `.output`) and "No Match", and `.errors`. `on_no_match`
-    is "fail", "ignore" (on to Match, with NULLs), "redirect" (to the errors) or "output" (to No
-    Match). With `cache="full"` SSIS compares: text exactly, and NULL equal to NULL. With "partial"
-    or "none" SQL Server does: NULL never matches, trailing spaces do not count, and by default
-    neither does case. `flags` overrides how text is compared.
+    - `reference` is the frame to search, which is held in memory.
+    - `on` names the key columns, or maps the input's key columns to the reference's.
+    - `add` names the reference columns to copy, or maps output names to them. They replace any
+      input columns with the same names. By default all the other reference columns are copied, and
+      it is an error if the input already has one of them.
+    - `on_no_match` says what happens to a row with no match. `"fail"` raises `EvaluationError`,
+      `"ignore"` sends it to `Match` with NULLs, `"redirect"` sends it to `errors`, and `"output"`
+      sends it to `No Match`.
+    - `cache` is SSIS's cache mode. With `"full"`, text must match exactly and NULL matches NULL.
+      With `"partial"` or `"none"`, keys compare as in SQL Server: NULL never matches, and case and
+      trailing spaces are ignored.
+    - `flags` is a `Comparison` that overrides how text is compared, for a database with another
+      collation.
     """
 
     outputs = ("Match", "No Match")
@@ -74,11 +80,12 @@ class Lookup(RowTransformation):
         self._added = {name: takeable(frame.column(old)) for name, old in copies}
 
     def __call__(self, data: Any) -> Matches:
+        """Returns the outputs `Match` (also `output`) and `No Match` for the frame `data`."""
         return cast(Matches, super().__call__(data))
 
     @property
     def repeated_keys(self) -> int:
-        """How many rows of the reference are passed over, because an earlier one has their key."""
+        """The number of reference rows that are unused because an earlier row has their key."""
         return self._index.repeats
 
     def route(self, frame: Frame) -> Routing:

@@ -13,10 +13,13 @@ from .union import appended
 
 
 class Merge:
-    """Interleave two frames by `keys`: `Merge("Id")(left, right)`.
+    """Interleaves two sorted frames, as SSIS's Merge does.
 
-    It takes whichever input's next row has the lesser key, the left one in a tie, so the result is
-    sorted if the inputs are. Columns are matched as by `union_all`.
+    - `keys` gives the sort keys, as for `Sort`.
+    - `fill` makes a column NULL in the input that lacks it. Columns are matched as by `union_all`.
+
+    Each step takes whichever input's next row has the smaller key, or the left row in a tie. The
+    result is therefore sorted if the inputs are.
     """
 
     def __init__(self, keys: str | Key | Iterable[str | Key], *, fill: bool = False) -> None:
@@ -24,10 +27,11 @@ class Merge:
         self._fill = fill
 
     def __call__(self, left: Any, right: Any) -> Any:
+        """Returns the rows of `left` and `right`, merged into one frame."""
         return self._merged(SortedPair.of_frames([left, right], self._keys))[0]
 
     def stream(self, left: Iterable[Any], right: Iterable[Any]) -> Iterator[Any]:
-        """The result in batches, from two iterables of one or more batches each."""
+        """Takes two iterables of one or more batches each, and yields the result in batches."""
         pair = SortedPair.of_batches([left, right], self._keys)
         while not pair.is_finished:
             rows, passed = self._merged(pair)

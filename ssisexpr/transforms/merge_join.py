@@ -43,15 +43,16 @@ class _Runs(NamedTuple):
 
 
 class MergeJoin:
-    """Join two frames that are sorted by `keys`: `MergeJoin("Id", "left")(left, right)`.
+    """Joins two sorted frames, as SSIS's Merge Join does.
 
-    `how` is "inner", "left" or "full". `right_keys` names the right input's key columns, if they
-    differ. NULL keys match each other unless `nulls_equal` is false. Rows come in key order, and
-    an input that is not in order is an error.
+    - `keys` gives the keys that the inputs are sorted by, as for `Sort`.
+    - `how` is `"inner"`, `"left"` or `"full"`.
+    - `right_keys` names the right input's key columns, if their names differ.
+    - `nulls_equal` makes NULL keys match each other. It is SSIS's `TreatNullsAsEqual`.
+    - `left_columns` and `right_columns` name the columns to output, or map output names to them. By
+      default all columns are kept, and a second `Id` becomes `Id (1)`.
 
-    `left_columns` and `right_columns` choose the output's columns, as names or as a mapping of
-    output names to the input's. By default all are kept, and a right column whose name is taken
-    gets " (1)" after it.
+    Rows come out in key order. An input that is not sorted is an error.
     """
 
     def __init__(
@@ -74,14 +75,16 @@ class MergeJoin:
         self._columns = left_columns, right_columns
 
     def __call__(self, left: Any, right: Any) -> Any:
+        """Returns the joined rows of `left` and `right` as one frame."""
         pair = SortedPair.of_frames([left, right], self._keys)
         runs = self._runs(pair, *_ready(pair))
         return self._joined([side.frame for side in pair.sides], runs.pairs(0, runs.size))
 
     def stream(self, left: Iterable[Any], right: Iterable[Any]) -> Iterator[Any]:
-        """The result in batches, from two iterables of one or more batches each.
+        """Takes two iterables of one or more batches each, and yields the result in batches.
 
-        Beside a few batches, it holds only the right input's rows of one key.
+        Apart from a few batches, it holds only the right input's rows for one key, however many
+        output rows that key produces.
         """
         pair = SortedPair.of_batches([left, right], self._keys)
         while True:

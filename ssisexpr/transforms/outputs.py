@@ -38,7 +38,10 @@ class UnknownOutputError(UsageError, KeyError):
 
 
 class OutputFrames(Mapping[str, Any]):
-    """A transformation's outputs by name, each a frame of the kind that went in."""
+    """A mapping from the names of a transformation's outputs to their frames.
+
+    Each frame is of the same kind as the input.
+    """
 
     def __init__(
         self,
@@ -66,12 +69,15 @@ class OutputFrames(Mapping[str, Any]):
 
     @property
     def output(self) -> Any:
-        """The first output, which for most transformations is the only one."""
+        """The first output, which is the only output of most transformations."""
         return self[next(iter(self))]
 
     @cached_property
     def errors(self) -> Any:
-        """The redirected rows as they came in, with ErrorCode, ErrorColumn and ErrorDescription."""
+        """The redirected rows, with their input values.
+
+        They have the extra columns `ErrorCode`, `ErrorColumn` and `ErrorDescription`.
+        """
         return self._errors()
 
     def input_rows(self, name: str | None) -> Rows:

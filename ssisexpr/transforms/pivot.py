@@ -30,15 +30,20 @@ _HINTS = {
 
 
 class Pivot:
-    """Turn rows into columns: `Pivot("Shop", "Product", {"tea": {"Tea": "Qty"}})(frame).output`.
+    """Turns rows into columns, as SSIS's Pivot does.
 
-    Rows that follow each other with the same `set_keys` give one row. `columns` gives, for each
-    value of the `pivot_key`, a mapping of output columns to the input's. `passed` names or maps the
-    columns that take the set's first value; by default they are all the others, with the set keys.
-
-    A row fails if its pivot key has no columns, unless `ignore_unknown`, or has come already in its
-    set. `on_error` is "fail", "ignore" (the row's values are left out) or "redirect", which
-    gives `lineage_id` as its ErrorColumn.
+    - `set_keys` names the columns that identify a set. Consecutive rows with the same set keys
+      produce one output row.
+    - `pivot_key` names the column whose value chooses the output columns.
+    - `columns` maps each value of the pivot key to a mapping from output columns to input columns,
+      as in `{"tea": {"Tea": "Qty"}}`.
+    - `passed` names the columns that take the set's first value, or maps output names to them. They
+      come first in the output. By default they are all the columns except the pivot key and the
+      pivoted values.
+    - `ignore_unknown` skips a pivot key value that is not in `columns`, instead of failing its row.
+      A row also fails if its pivot key value has already appeared in its set.
+    - `on_error` is `"fail"`, `"ignore"` or `"redirect"`. An ignored row contributes no values, and
+      a redirected row has `lineage_id` as its `ErrorColumn`.
     """
 
     def __init__(
@@ -64,10 +69,11 @@ class Pivot:
         self._lineage_id = lineage_id
 
     def __call__(self, data: Any) -> OutputFrames:
+        """Pivots the frame `data`, and returns its `output` and `errors`."""
         return self._pivot(as_frame(data), 0, is_last=True)[0]
 
     def start(self) -> Pivoting:
-        """Begin on rows that come in batches."""
+        """Starts a pivot that takes its rows in batches."""
         return Pivoting(self)
 
     def _pivot(self, frame: Frame, held: int, *, is_last: bool) -> tuple[OutputFrames, Rows]:
@@ -117,14 +123,14 @@ class Pivot:
 
 
 class Pivoting:
-    """A pivot under way. It holds the set that the last batch ended with."""
+    """A pivot in progress. It holds only the last set, which the next batch may continue."""
 
     def __init__(self, pivot: Pivot) -> None:
         self._pivot = pivot
         self._held: Frame | None = None
 
     def add(self, data: Any) -> OutputFrames:
-        """The sets that a batch completes, and its redirected rows."""
+        """Takes a batch, and returns the sets that it completes and its redirected rows."""
         frame, held = as_frame(data), 0
         if self._held is not None:
             held, names = len(self._held), self._held.names
@@ -137,7 +143,7 @@ class Pivoting:
         return result
 
     def finish(self) -> OutputFrames:
-        """The last set."""
+        """Returns the last set. Call it after adding at least one batch."""
         if self._held is None:
             raise UsageError("add a batch first, even an empty one", code="no-inputs")
         frame, self._held = self._held, self._held.slice(0, 0)

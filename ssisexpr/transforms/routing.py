@@ -35,7 +35,12 @@ class RowTransformation(ABC):
         return self
 
     def __call__(self, data: Any) -> OutputFrames:
-        """Transform a frame. An EvaluationError's `row` counts from the start of `data`."""
+        """Transforms the frame `data`, and returns the outputs as frames of the same kind.
+
+        Raises `EvaluationError` for the first failing row whose disposition is `"fail"`. The
+        error's `row` counts from the start of `data`, and its `target` names the derived column or
+        the split's output that failed.
+        """
         routes_to = {name: [route] for route, name in enumerate(self.outputs)}
         for route, name in self.extra_routes:
             routes_to[name].append(route)

@@ -20,10 +20,14 @@ from .keys import Key, Mask, as_keys, comparable, differ, sorted_rows
 
 
 class Sort:
-    """Sort a frame: `Sort(["Country", Key("Sales", descending=True)])(frame)`.
+    """Sorts rows, as SSIS's Sort does.
 
-    Text takes SSIS's order, NULL is the least value, and rows with equal keys keep their order.
-    `remove_duplicates` keeps only the first row of each key.
+    - `keys` gives one or more column names or `Key` objects, as in `["Country", Key("Sales",
+      descending=True)]`.
+    - `remove_duplicates` keeps only the first row for each key.
+
+    Text is in SSIS's dictionary order, NULL is the smallest value, and rows with equal keys keep
+    their input order.
     """
 
     def __init__(
@@ -33,21 +37,27 @@ class Sort:
         self._remove_duplicates = remove_duplicates
 
     def __call__(self, data: Any) -> Any:
+        """Returns the sorted rows of `data`, as a frame of the same kind."""
         frame = as_frame(data)
         columns = [frame.column(key.column, exact=True) for key in self._keys]
         order, starts = sorted_rows(columns, self._keys)
         return frame.take(order[starts] if self._remove_duplicates else order).native
 
     def start(self, memory: int = WORKING_BYTES) -> Sorting:
-        """Begin on rows that come in batches. Past about `memory` bytes, they wait on disk."""
+        """Starts a sort that takes its rows in batches.
+
+        Once the data exceeds about `memory` bytes, it is spilled to temporary files.
+        """
         return Sorting(self._keys, self._remove_duplicates, memory)
 
 
 class Sorting(Blocking):
-    """A sort under way: `add` one or more batches, then take the sorted `batches`.
+    """A sort in progress. Call `add` for each batch, and then iterate over `batches()`.
 
-    Of the duplicates removed from the batches given so far, `dropped` is the number, and
-    `differing` the number that are not just like the row that was kept.
+    Two attributes count the duplicates removed from the batches returned so far. `dropped` counts
+    them all. `differing` counts those that were not identical to the row that was kept, which is
+    where SSIS might keep a different row. Use the object in a `with` statement to close it
+    automatically.
     """
 
     def __init__(self, keys: list[Key], remove_duplicates: bool, memory: int) -> None:

@@ -19,10 +19,15 @@ from .outputs import Routing
 
 
 class ConditionalSplit(Formulas):
-    """Send each row to the first output whose condition is TRUE, or else to `default`.
+    """Sends each row to the first output whose condition is TRUE, as SSIS's Conditional Split does.
 
-    A call gives a mapping of output names to frames, with `.errors`. A NULL condition is an error,
-    and an ignored error counts as FALSE. ErrorColumn is by default 0, the whole row.
+    - `cases` maps each output's name to its condition, in order.
+    - `default` names the output for the rows that meet no condition.
+    - `options` are described under `FormulaOptions`.
+
+    Calling it with a frame returns `OutputFrames`, which maps the output names to frames. A NULL
+    condition is an error, and an ignored error counts as FALSE. By default, `ErrorColumn` is 0,
+    which means the whole row.
     """
 
     noun = "output"

@@ -17,11 +17,14 @@ from .arguments import mapping_of
 def union_all(
     frames: Iterable[Any], *, rename: Mapping[str, str] | None = None, fill: bool = False
 ) -> Any:
-    """The rows of all `frames` in order, as a frame of the first one's kind.
+    """Appends `frames` in order and matches their columns by name, as SSIS's Union All does.
 
-    Columns are matched by name, once `rename` has renamed those that it names in any input. A
-    column that an input lacks is an error, unless `fill` makes it NULL there. Types must match, but
-    for layout and width: int32 joins int64, and text never joins a number.
+    - `rename` maps old column names to new names, in every input that has them.
+    - `fill` makes a column NULL in the inputs that lack it.
+
+    Returns a frame of the same kind as the first. Raises `InputError` if an input lacks a column
+    and `fill` is false, or if matched columns have incompatible types. The types may differ only in
+    width and layout, so int32 matches int64, but text never matches a number.
     """
     inputs = list(frames) if isinstance(frames, Iterable) and not _is_one(frames) else []
     if not inputs:

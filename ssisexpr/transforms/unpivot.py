@@ -19,11 +19,16 @@ from .keys import is_null
 
 
 class Unpivot:
-    """Turn columns into rows: `Unpivot("Product", {"tea": {"Qty": "Tea"}, "jam": {"Qty": "Jam"}})`.
+    """Turns columns into rows, as SSIS's Unpivot does.
 
-    `columns` gives, for each value of the new column `pivot_key`, a mapping of output columns to
-    the input's. A row gives one row for each value that has something other than NULL, or else for
-    the first. `passed` names or maps the columns to repeat, by default all the others.
+    - `pivot_key` names the new column that says which input columns a row came from.
+    - `columns` maps each value of the pivot key to a mapping from output columns to input columns,
+      as in `{"tea": {"Qty": "Tea"}, "jam": {"Qty": "Jam"}}`.
+    - `passed` names the columns to repeat in every row, or maps output names to them. They come
+      first in the output. By default they are all the other columns.
+
+    An input row produces a row for each pivot key value whose columns are not all NULL. If there is
+    no such value, it produces one row for the first value.
     """
 
     def __init__(
@@ -43,6 +48,7 @@ class Unpivot:
         self._passed = None if passed is None else names_of("passed", passed)
 
     def __call__(self, data: Any) -> Any:
+        """Returns the unpivoted rows of `data`, as a frame of the same kind."""
         frame = as_frame(data)
         read = {
             old: frame.column(old, exact=True) for names in self._sources for old in names.values()
