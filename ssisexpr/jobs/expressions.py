@@ -6,7 +6,6 @@ import datetime as dt
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ import pyarrow as pa
 from ..connectors import Notify, Outputs, find_column, open_input
 from ..connectors.names import listed
 from ..connectors.source import ignore
+from ..dataclass import dataclass
 from ..errors import CompileError, UsageError, show
 from ..frames.arrow import ArrowFrame
 from ..options import FOLDER, OUTPUT, Option

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import field, fields, replace
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -12,6 +12,7 @@ import pyarrow as pa
 from ..connectors import Address, Notify, Outputs, ReadOptions, Sink, Source, WriteOptions
 from ..connectors.formats import FILE_FORMATS
 from ..connectors.source import ignore
+from ..dataclass import dataclass
 from ..dtypes import SsisType
 from ..dtypes.locales import find_locale
 from ..errors import UsageError, show

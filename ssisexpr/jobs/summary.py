@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from ..connectors import Sink
 from ..connectors.names import counted
+from ..dataclass import dataclass
 
 
 @dataclass(frozen=True)

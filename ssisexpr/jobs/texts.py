@@ -8,10 +8,8 @@ from ..connectors import Address, Notify, ReadOptions, find_column, open_input, 
 from ..connectors.formatting import is_text
 from ..connectors.names import listed
 from ..connectors.source import ignore
-from ..connectors.text.lines import is_lines, open_lines
 from ..errors import InputError, UsageError, show
 from ..options import Option
-from ..terms.texts import read_terms
 from .options import Place, refuse_unused
 
 
@@ -22,6 +20,9 @@ def read_term_list(
 
     That is `column`, or else the one called Term, or else the only one that holds text.
     """
+    from ..connectors.text.lines import is_lines, open_lines
+    from ..terms.texts import read_terms
+
     address, reading = Address.parse(input), ReadOptions(encoding=encoding)
     refuse_unused(reading, [address])
     opener = open_lines if is_lines(address) and column is None else open_input

@@ -1,10 +1,10 @@
 """The grammar of delimited text."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..._native.delimited import Cut, Grammar
+from ...dataclass import dataclass
 
 TAB_ENDINGS = (".tsv", ".tab")  # of files whose delimiter goes without saying
 

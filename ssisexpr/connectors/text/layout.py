@@ -1,10 +1,10 @@
 """Working out the delimiter and the header of a text file from its first lines."""
 
 import re
-from dataclasses import dataclass
 from itertools import islice
 
 from ..._native.delimited import count_lines
+from ...dataclass import dataclass
 from ...errors import RefusalError
 from ...options import Option
 from ..header import could_be_data, find_header, heads_numbers, sample_rows, settle_header

@@ -6,12 +6,12 @@ import base64
 import binascii
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import IO, Any
 from xml.parsers import expat
 
 import pyarrow as pa
 
+from ...dataclass import dataclass
 from ...dtypes import SsisType
 from ...dtypes.types import T
 from ...errors import InputError, LimitError, RefusalError, UnsupportedError
