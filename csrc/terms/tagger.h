@@ -19,6 +19,8 @@
 #define SX_SCALE 32             /* a weight of 1, in log odds */
 #define SX_DOUBT (2 * SX_SCALE) /* a class this close to the best is a rival */
 #define SX_MAX_SENTENCE 256     /* tokens; a longer sentence is tagged in pieces */
+#define SX_MAX_PASSAGE 512      /* words, with the gaps between sentences */
+#define SX_MAX_SENTENCES (SX_MAX_PASSAGE / 3)
 
 /* The first SX_CLASSES are predicted, each by one signed byte of a row of weights. */
 enum {
@@ -31,16 +33,28 @@ enum {
 /* What the tagger sees of a token. Two that are SX_NO_WORD stand on each side of a sentence. */
 typedef struct {
     uint32_t identity;  /* its number in the lexicon; 1 if too rare to have one of its own */
-    uint32_t signature; /* its commonest classes, or else `guess` */
-    uint32_t guess;     /* the signature of its last hyphenated part, or else its flags */
-    uint32_t last_part; /* the identity of that part */
+    uint32_t last_part; /* the identity of its last hyphenated part */
     uint32_t beginning; /* its first three bytes */
     uint32_t ending;    /* its last four, the very last highest */
+    uint16_t signature; /* its commonest classes, or else `guess` */
+    uint16_t guess;     /* the signature of its last part, or else its flags */
     uint16_t flags;     /* what the dictionary says it can be */
     uint8_t capital_rate, shape, marks;
-    uint8_t tag; /* SX_TO_PREDICT at first, unless it is beyond doubt */
+    uint8_t tag;      /* SX_TO_PREDICT at first, unless it is beyond doubt */
+    uint8_t sentence; /* its number in the passage */
     bool is_first;
 } SxWord;
+
+typedef struct {
+    uint16_t start, count, style;
+} SxExtent;
+
+/* Sentences that are tagged together, as one alone is too short to keep the processor busy. */
+typedef struct {
+    SxWord words[SX_MAX_PASSAGE];
+    SxExtent sentences[SX_MAX_SENTENCES];
+    size_t size, sentence_count;
+} SxPassage;
 
 /* What the second look sees of the whole sentence. */
 typedef struct {
@@ -139,10 +153,15 @@ SX_INLINE void sx_look_features(const SxWord *word, SxOutline outline, uint32_t 
 #undef SX_FEATURE
 }
 
+/* Brings rows only as far as the second-level cache, which is quicker for so many. */
 SX_INLINE void sx_fetch_rows(const int8_t *weights, const uint32_t *rows, size_t count)
 {
+#ifdef SX_GNU
     for (size_t k = 0; k < count; k++)
-        SX_PREFETCH(weights + (size_t)rows[k] * SX_CLASSES);
+        __builtin_prefetch(weights + (size_t)rows[k] * SX_CLASSES, 0, 2);
+#else
+    (void)weights, (void)rows, (void)count;
+#endif
 }
 
 /* `rivals` has a bit for each class near the best. A doubt matters if it can change a term. */
@@ -151,55 +170,89 @@ SX_INLINE bool sx_is_in_doubt(uint32_t rivals)
     return ((rivals & (rivals - 1)) != 0) & ((rivals & ((2u << SX_NUMBER) - 1)) != 0);
 }
 
-/* Gives each word its tag. `weights` is SX_ROWS rows of SX_CLASSES bytes.
- *
- * Each step goes over a list of the words that need it, so that it takes no branch by the text, and
- * the rows of one word are on their way to the cache while those of the next are found. The lists
- * are made in loops of their own, or loads would wait to learn where each store goes. */
-SX_INLINE void sx_tag(const int8_t *weights, SxWord *words, size_t count, uint32_t style)
-{
-    uint32_t rows[SX_MAX_SENTENCE][SX_LOOK_FEATURES], rivals[SX_MAX_SENTENCE];
-    int16_t sums[SX_MAX_SENTENCE][SX_CLASSES];
-    uint16_t unknown[SX_MAX_SENTENCE], doubtful[SX_MAX_SENTENCE];
-    size_t unknowns = 0, doubts = 0;
+/* The rows of a word are found this many words before they are added, and come to the cache
+ * meanwhile. It is a power of two. */
+#define SX_AHEAD 16
 
-    for (uint16_t at = 0; at < count; at++) {
-        unknown[unknowns] = at;
-        unknowns += words[at].tag == SX_TO_PREDICT;
+typedef int16_t SxSums[SX_CLASSES];
+
+/* Tags the words in `listed`, and gives their `sums` by place in the passage. Leaves in `listed`
+ * those that are still in doubt, and returns their number. */
+SX_OUT_OF_LINE size_t sx_glance(const int8_t *weights, SxPassage *passage, uint16_t *listed,
+                                size_t count, SxSums *sums)
+{
+    uint32_t rows[SX_AHEAD][SX_GLANCE_FEATURES], rivals[SX_MAX_PASSAGE];
+    for (size_t k = 0; k < count + SX_AHEAD; k++) {
+        uint32_t *turn = rows[k % SX_AHEAD];
+        if (k >= SX_AHEAD) {
+            size_t at = listed[k - SX_AHEAD];
+            memset(sums[at], 0, sizeof sums[at]);
+            sx_add_rows(sums[at], weights, turn, SX_GLANCE_FEATURES);
+            uint8_t tag = sx_greatest(sums[at]);
+            rivals[k - SX_AHEAD] = sx_near_greatest(sums[at], SX_DOUBT);
+            passage->words[at].tag = tag;
+        }
+        if (k < count) {
+            const SxWord *word = passage->words + listed[k];
+            sx_glance_features(word, passage->sentences[word->sentence].style, turn);
+            sx_fetch_rows(weights, turn, SX_GLANCE_FEATURES);
+        }
     }
-    for (size_t k = 0; k < unknowns; k++) {
-        sx_glance_features(words + unknown[k], style, rows[k]);
-        sx_fetch_rows(weights, rows[k], SX_GLANCE_FEATURES);
-    }
-    for (size_t k = 0; k < unknowns; k++) {
-        int16_t *sum = sums[unknown[k]];
-        memset(sum, 0, sizeof sums[0]);
-        sx_add_rows(sum, weights, rows[k], SX_GLANCE_FEATURES);
-        words[unknown[k]].tag = sx_greatest(sum);
-        rivals[k] = sx_near_greatest(sum, SX_DOUBT);
-    }
-    for (size_t k = 0; k < unknowns; k++) {
-        doubtful[doubts] = unknown[k];
+    size_t doubts = 0;
+    for (size_t k = 0; k < count; k++) {
+        listed[doubts] = listed[k];
         doubts += sx_is_in_doubt(rivals[k]);
     }
-    if (!doubts)
-        return;
+    return doubts;
+}
 
-    SxOutline outline = sx_outline(words, count, style);
-    for (size_t k = 0; k < doubts; k++) {
-        sx_look_features(words + doubtful[k], outline, rows[k]);
-        sx_fetch_rows(weights, rows[k], SX_LOOK_FEATURES);
+/* Tags the words in `listed` anew, from left to right. */
+SX_OUT_OF_LINE void sx_look(const int8_t *weights, SxPassage *passage, const uint16_t *listed,
+                            size_t count, SxSums *sums)
+{
+    SxWord *words = passage->words;
+    SxOutline outlines[SX_MAX_SENTENCES];
+    for (size_t k = 0; k < passage->sentence_count; k++) {
+        SxExtent sentence = passage->sentences[k];
+        outlines[k] = sx_outline(words + sentence.start, sentence.count, sentence.style);
     }
+
+    uint32_t rows[SX_AHEAD][SX_LOOK_FEATURES];
     size_t stale = 0; /* before this word, rows were found with a tag that has changed since */
-    for (size_t k = 0; k < doubts; k++) {
-        size_t at = doubtful[k];
-        if (SX_UNLIKELY(at < stale))
-            sx_look_features(words + at, outline, rows[k]);
-        sx_add_rows(sums[at], weights, rows[k], SX_LOOK_FEATURES);
-        uint8_t tag = sx_greatest(sums[at]);
-        stale = tag == words[at].tag ? stale : at + 3;
-        words[at].tag = tag;
+    for (size_t k = 0; k < count + SX_AHEAD; k++) {
+        uint32_t *turn = rows[k % SX_AHEAD];
+        if (k >= SX_AHEAD) {
+            size_t at = listed[k - SX_AHEAD];
+            if (SX_UNLIKELY(at < stale))
+                sx_look_features(words + at, outlines[words[at].sentence], turn);
+            sx_add_rows(sums[at], weights, turn, SX_LOOK_FEATURES);
+            uint8_t tag = sx_greatest(sums[at]);
+            stale = tag == words[at].tag ? stale : at + 3;
+            words[at].tag = tag;
+        }
+        if (k < count) {
+            const SxWord *word = words + listed[k];
+            sx_look_features(word, outlines[word->sentence], turn);
+            sx_fetch_rows(weights, turn, SX_LOOK_FEATURES);
+        }
     }
+}
+
+/* Gives each word its tag. `weights` is SX_ROWS rows of SX_CLASSES bytes.
+ *
+ * Each step goes over a list of the words that need it, so that it takes no branch by the text. The
+ * lists are made in loops of their own, or loads would wait to learn where each store goes. */
+SX_INLINE void sx_tag(const int8_t *weights, SxPassage *passage)
+{
+    SxSums sums[SX_MAX_PASSAGE];
+    uint16_t listed[SX_MAX_PASSAGE];
+    size_t count = 0;
+    for (uint16_t at = 0; at < passage->size; at++) {
+        listed[count] = at;
+        count += passage->words[at].tag == SX_TO_PREDICT;
+    }
+    count = sx_glance(weights, passage, listed, count, sums);
+    sx_look(weights, passage, listed, count, sums);
 }
 
 #endif

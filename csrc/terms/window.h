@@ -46,8 +46,14 @@ SX_INLINE SxVec sx_vec_lower(SxVec v, uint8_t bit)
     return sx_vec_or(v, sx_vec_and(sx_vec_between(v, 'A', 'Z'), sx_vec_splat(bit)));
 }
 
-/* Copies text, in lower case if asked, and returns whether it was ASCII. It may say not even so.
- * Both ends must have room for fifteen bytes more. */
+/* Quicker than memcpy for a word. Both ends must have room for fifteen bytes more. */
+SX_INLINE void sx_copy_padded(uint8_t *to, const uint8_t *text, size_t size)
+{
+    for (size_t at = 0; at < size; at += 16)
+        sx_vec_store(to + at, sx_vec_load(text + sx_scalar(at)));
+}
+
+/* The same, in lower case if asked. Returns true only if the text was ASCII, though not always. */
 SX_INLINE bool sx_copy_ascii(uint8_t *to, const uint8_t *text, size_t size, bool fold_case)
 {
     SxVec seen = sx_vec_splat(0);

@@ -23,6 +23,11 @@ cdef extern from "terms/characters.h" nogil:
     uint32_t write_character "sx_write_character" (uint8_t *to, uint32_t code)
 
 
+cdef extern from "terms/window.h" nogil:
+    void copy_padded "sx_copy_padded" (uint8_t *to, const uint8_t *text, size_t size)
+    bint copy_ascii "sx_copy_ascii" (uint8_t *to, const uint8_t *text, size_t size, bint fold_case)
+
+
 cdef extern from "terms/markup/common.h" nogil:
     const uint8_t AS_NAME "SX_AS_NAME[0]"
     const uint8_t AS_SEAM "SX_AS_SEAM[0]"

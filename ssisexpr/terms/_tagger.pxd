@@ -1,9 +1,8 @@
 cimport cython
 from libc.stdint cimport int8_t, uint8_t, uint16_t, uint32_t
 
-from ._lexicon cimport Lexicon
 from ._scanner cimport Scanner, Token
-from .._native.storage cimport Key
+from ._vocabulary cimport BY_FLAGS, PUNCTUATION, RARE, TO_PREDICT, TOKEN_BATCH, Vocabulary, Word
 
 
 cdef extern from "terms/tagger.h" nogil:
@@ -11,59 +10,55 @@ cdef extern from "terms/tagger.h" nogil:
         ROWS "SX_ROWS"
         CLASSES "SX_CLASSES"
         MAX_SENTENCE "SX_MAX_SENTENCE"
-        NOUN "SX_NOUN"
-        NOUNS "SX_NOUNS"
-        NAME "SX_NAME"
-        NAMES "SX_NAMES"
-        ADJECTIVE "SX_ADJECTIVE"
-        NUMBER "SX_NUMBER"
-        PUNCTUATION "SX_PUNCTUATION"
-        NO_WORD "SX_NO_WORD"
-        TO_PREDICT "SX_TO_PREDICT"
+        MAX_PASSAGE "SX_MAX_PASSAGE"
+        MAX_SENTENCES "SX_MAX_SENTENCES"
 
-    ctypedef struct Word "SxWord":
-        uint32_t identity, signature, guess, last_part, beginning, ending
-        uint16_t flags
-        uint8_t capital_rate, shape, marks, tag
-        bint is_first
+    ctypedef struct Extent "SxExtent":
+        uint16_t start, count, style
 
-    void tag_words "sx_tag" (const int8_t *weights, Word *words, size_t count, uint32_t style)
+    ctypedef struct Passage "SxPassage":
+        Word words[MAX_PASSAGE]
+        Extent sentences[MAX_SENTENCES]
+        size_t size, sentence_count
 
+    void tag_passage "sx_tag" (const int8_t *weights, Passage *passage)
 
-cdef enum:
-    LONGEST_KEY = 48  # the lexicon holds no longer word
-    RARE = 1  # the identity of a word that has none of its own
-    BY_FLAGS = 1 << 10  # plus its flags, the signature of such a word
-
-cdef enum Shape:
-    NO_CASE, LOWER, CAPITALISED, UPPER, ONE_CAPITAL, MIXED
 
 cdef enum Style:
     NORMAL, TITLE, CASELESS
 
 
+# What the counter needs of a token, beside the tagger's Word.
 cdef struct Item:
     Token token
-    uint32_t traits  # from the lexicon
-    uint8_t shape  # as written, whereas the tagger sees none in a CASELESS sentence
+    uint32_t entry  # in the vocabulary
+    uint16_t facts  # the entry's; none in the gap between sentences
     bint opens  # a boundary stands before it
-    Key key  # for the lexicon
-    size_t part  # where the key's last hyphenated part begins
-    uint8_t spelled[LONGEST_KEY + 16]  # the key's text, if not the scanner's
 
 
 @cython.final
 cdef class Sentence:
-    cdef Lexicon lexicon
     cdef Scanner scanner
-    cdef size_t cursor, count
-    cdef Style style
-    cdef Item items[MAX_SENTENCE]
-    cdef Word padded[MAX_SENTENCE + 4]
-    cdef Word *words
+    cdef Vocabulary vocabulary
+    cdef size_t cursor  # the scanner's next token
+    cdef size_t known_start, known_end  # the scanner's tokens whose entries are in `known`
+    cdef uint32_t known[TOKEN_BATCH]
 
-    cdef const Token *peek(self) except? NULL nogil
+    cdef Passage passage
+    cdef Item passage_items[MAX_PASSAGE]
+
+    # The latest sentence, which is a part of those two.
+    cdef Word *words
+    cdef Item *items
+    cdef size_t count
+    cdef Style style
+
     cdef int read(self) except -1 nogil
-    cdef void describe(self, const Token *token, bint repeated) noexcept nogil
-    cdef void look_up_words(self) noexcept nogil
+    cdef int read_passage(self) except -1 nogil
+    cdef int begin_passage(self) except -1 nogil
+    cdef int add_to_passage(self) except -1 nogil
+    cdef const Token *peek(self) except? NULL nogil
+    cdef int look_ahead(self) except -1 nogil
+    cdef int take_words(self) except -1 nogil
+    cdef int take_other(self, bint closing) except -1 nogil
     cdef void settle_style(self) noexcept nogil

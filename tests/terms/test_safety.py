@@ -146,7 +146,7 @@ def test_a_damaged_model_is_refused(damaged):
 
 
 def test_each_allocation_may_fail():
-    texts = [*some_texts(12), " ".join(f"the pump{n}x," for n in range(70))]
+    texts = [*some_texts(12), " ".join(f"the pump{n}x," for n in range(140))]
     terms = [*TERMS, *(f"pump{n}x" for n in range(20))]
     shared = TermLookup(terms, case_sensitive=True)
     column = pa.array(texts).dictionary_encode()
@@ -157,6 +157,7 @@ def test_each_allocation_may_fail():
         lambda: found(terms, ["pump"], case_sensitive=True),
         lambda: shared.lookup(column, threads=1),
         lambda: extract_terms(texts, kind="both", threads=1),
+        lambda: extract_terms(["Wait... for the big Pumps"], "both", 1, threads=1, examples=1),
     ]
     assert all(fail_each_allocation(storage, call) for call in calls)
 
