@@ -35,6 +35,7 @@ cdef class Lexicon:
     cdef Edit singular(
         self, const uint8_t *word, size_t size, const uint8_t *key, size_t key_size, bint guess
     ) noexcept nogil
+    cdef void fetch_plurals(self, const Key *words, size_t count) noexcept nogil
     cdef int list_plurals(self, const uint8_t *key, size_t size, Buffer *edits) except -1 nogil
 
 

@@ -2,12 +2,13 @@
 """The words that the model knows, with their singulars and plurals."""
 
 cimport cython
+from libc.stdint cimport uint64_t
 from libc.string cimport memchr, memcmp, memcpy, strlen
 
 from ._scanner cimport is_connector, utf8_of, write_key
 from .._native.storage cimport (
-    append, append_zeros, contents, insert, open_table, release, release_table, reserve, size_of,
-    text_of,
+    KEY_PREFIX, append, append_zeros, contents, fetch, insert, open_table, prefetch, release,
+    release_table, reserve, size_of, text_of,
 )
 
 
@@ -77,6 +78,29 @@ cdef class Lexicon:
             return edit
         cdef size_t part = last_part(key, key_size)
         return regular_singular(key + part, key_size - part)
+
+    cdef void fetch_plurals(self, const Key *words, size_t count) noexcept nogil:
+        """Starts most of what `list_plurals` will read of some words on its way to the cache."""
+        cdef const Links *links = <const Links *>self.links.data
+        cdef uint8_t plural[KEY_PREFIX]
+        cdef Key key
+        cdef uint32_t id
+        cdef size_t k
+        for k in range(count):
+            fetch(&self.words, words + k)
+            if words[k].size < KEY_PREFIX:
+                memcpy(plural, words[k].text, KEY_PREFIX)
+                plural[words[k].size] = c's'
+                key = key_in(&self.words, plural, words[k].size + 1, 0)
+                fetch(&self.words, &key)
+        for k in range(count):
+            id = find(&self.words, words + k).id
+            prefetch(links + id)
+            prefetch(<const uint64_t *>self.words.ends.data + id)
+        for k in range(count):
+            id = find(&self.words, words + k).id
+            if id:
+                prefetch(text_of(&self.words, id))
 
     cdef int list_plurals(self, const uint8_t *key, size_t size, Buffer *edits) except -1 nogil:
         """Fills `edits` with an Edit for each plural of a word.

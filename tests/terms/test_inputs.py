@@ -1,5 +1,8 @@
 """Every way to hand over texts gives the result of a plain list."""
 
+import subprocess
+import sys
+
 import duckdb
 import numpy as np
 import pandas as pd
@@ -91,3 +94,25 @@ def test_an_endless_input_is_read_only_as_needed(threads):
         pytest.fail("read far ahead")
 
     assert next(TermLookup(TERMS).batches(endless(), threads))["Row"][0].as_py() == 0
+
+
+def test_columns_need_only_pyarrow_and_numpy():
+    program = """
+import sys
+
+class OnlyThose:
+    def find_spec(self, name, path, target=None):
+        known = {"ssisexpr", "pyarrow", "numpy", *sys.stdlib_module_names}
+        if path is None and name not in known and not name.startswith("_"):
+            raise ModuleNotFoundError(name, name=name)
+
+sys.meta_path.insert(0, OnlyThose())
+import pyarrow, ssisexpr
+
+table = pyarrow.table({"Text": ["We saw the pumps.", "We saw a pump."]})
+terms = ssisexpr.extract_terms(table, column="Text", exclude=["valve"], examples=1)
+lookup = ssisexpr.TermLookup(terms)
+print(len(lookup.lookup(table, column="Text")), lookup.totals(table).to_pylist())
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert printed == "2 [{'Term': 'pump', 'Frequency': 2}]\n"

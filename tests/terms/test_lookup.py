@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import ssisexpr
 from ssisexpr import TermLookup, extract_terms, singularize
 from ssisexpr.limits import MAX_TERM_TOKENS
+from ssisexpr.terms.lookup import TOTALS
 
 from . import twin
 from .helpers import found, some_texts
@@ -104,6 +105,25 @@ def test_many_terms_in_a_long_row_come_in_order():
     terms = [f"w{number}x next" for number in range(3000)]
     rows = found(terms, ["", " ".join(terms * 2)])
     assert rows == [[1, term, 2] for term in sorted(terms)]
+
+
+def test_many_terms_that_start_with_one_word():
+    terms = [f"error e{number}x" for number in range(0, 2000, 2)]
+    texts = [f"an error e{number}x" for number in range(2000)]
+    assert found(terms, texts) == [[2 * k, term, 1] for k, term in enumerate(terms)]
+
+
+def test_terms_of_every_length_come_out_as_sound_arrow_text():
+    terms = [letter * size for size in range(1, 50) for letter in "zé"]
+    table = TermLookup(terms).lookup(terms)
+    table.validate(full=True)
+    assert table["Term"].to_pylist() == terms
+    assert TermLookup(terms).totals(["none"]) == TOTALS.empty_table()
+
+
+def test_matches_too_large_for_one_arrow_array_are_refused():
+    with pytest.raises(ssisexpr.LimitError, match="limit of 2 GiB"):
+        TermLookup(["ice" + " " * 2**20 + "cream"]).lookup(["ice cream"] * 2048)
 
 
 @pytest.mark.parametrize("overlap", ["longest", "all"])

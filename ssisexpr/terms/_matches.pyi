@@ -1,0 +1,9 @@
+import numpy as np
+import pyarrow as pa
+
+class Spellings:
+    def __init__(self, terms: list[str]) -> None: ...
+
+class Matches:
+    def columns(self, spellings: Spellings) -> list[pa.Array]: ...
+    def add_to(self, totals: np.ndarray) -> None: ...

@@ -1,0 +1,234 @@
+# cython: boundscheck=False, cdivision=True, auto_pickle=False
+"""The index of reference terms, which is a trie of tokens.
+
+Each edge is a key of one table, whose context is the edge before it. Plurals are edges too, so the
+text needs one probe for a token, and a Bloom filter spares most tokens even that. A term's first
+token chooses a word of the filter. The bits set in it are those of the second token, or else its
+own, so one load tests a token both alone and with the next. A token that starts many terms fills
+its word, so the filter also holds each pair under a sketch of both, for a second test.
+"""
+
+cimport cython
+
+from ._lexicon cimport Edit, append_edited, is_capital
+from ._scanner cimport write_key
+from .._native.storage cimport (
+    append, append_zeros, fetch, insert, key_in, open_table, release, release_table, reserve,
+)
+
+from ..errors import LimitError, show
+from ..limits import MAX_TERM_TOKENS
+
+
+cdef extern from "base/compiler.h" nogil:
+    uint64_t load64 "sx_load64" (const void *source)
+    uint64_t scalar "sx_scalar" (uint64_t value)
+    unsigned lowest_bit "sx_lowest_bit" (uint64_t word)
+
+
+cdef size_t MAX_TOKENS = MAX_TERM_TOKENS
+
+
+@cython.final
+cdef class Trie:
+    """The reference terms, each under its number in `numbers`. Immutable.
+
+    Of terms that read the same, the first stays.
+    """
+
+    def __cinit__(
+        self, list terms, const uint32_t[::1] numbers, bint case_sensitive, Lexicon lexicon not None
+    ):
+        assert len(terms) == len(numbers) < TERM
+        self.case_sensitive, self.term_count = case_sensitive, <size_t>len(terms)
+        open_table(&self.edges, 5 * self.term_count // 2)
+        cdef list scanners = [Scanner(not case_sensitive) for _ in terms[:BATCH]]
+        cdef Py_ssize_t start
+        for start in range(0, len(terms), BATCH):
+            self.add_batch(terms[start : start + BATCH], &numbers[start], scanners, lexicon)
+        self.fill_filter()
+
+    def __dealloc__(self):
+        release_table(&self.edges)
+        release(&self.filter)
+        release(&self.key)
+        release(&self.edits)
+        release(&self.form)
+
+    cdef int add_batch(
+        self, list terms, const uint32_t *numbers, list scanners, Lexicon lexicon
+    ) except -1:
+        """Adding a term waits for a chain of cache misses, so the terms take each step together."""
+        cdef Key *words = self.last_words
+        cdef Key first
+        cdef Scanner scanner
+        cdef const Token *token
+        cdef Py_ssize_t count = len(terms), k
+        for k in range(count):
+            scanner = <Scanner>scanners[k]
+            scanner.begin_with(terms[k])
+            if scanner.count - 1 > MAX_TOKENS:
+                raise LimitError(
+                    f"the term {show(terms[k])} is over the limit of {MAX_TOKENS} words and marks",
+                    code="term-too-long",
+                )
+            token = scanner.tokens
+            first = key_in(&self.edges, scanner.keys.data + token.start, token.key_size, 0)
+            fetch(&self.edges, &first)
+            token = scanner.tokens + scanner.count - 2
+            words[k] = key_in(&lexicon.words, scanner.keys.data + token.start, token.key_size, 0)
+        lexicon.fetch_plurals(words, <size_t>count)
+        for k in range(count):
+            assert numbers[k] < self.term_count
+            self.add(<Scanner>scanners[k], numbers[k] + 1, lexicon)
+        return 0
+
+    cdef int add(self, Scanner scanner, uint32_t term, Lexicon lexicon) except -1:
+        cdef const uint8_t *keys = scanner.keys.data
+        cdef const Token *first = scanner.tokens
+        cdef const Token *last = first + scanner.count - 1
+        cdef const Token *token
+        # Nothing matches across a control character, which is also what ends a row.
+        while first <= last and keys[first.start] < c' ':
+            first += 1
+        while first <= last and keys[last.start] < c' ':
+            last -= 1
+        token = first
+        while token < last and keys[token.start] >= c' ':
+            token += 1
+        if token != last:  # add no edge at all: a walk has room for only `depth` of them
+            return 0
+
+        cdef uint32_t context = 0
+        cdef Slot *edge
+        token = first
+        while token < last:
+            edge = self.edge(context, keys + token.start, token.key_size)
+            edge.value |= CONTINUES
+            token += 1
+            context = context_after(edge.id, token)
+        self.depth = max(self.depth, <size_t>(last - first + 1))
+        edge = self.edge(context, keys + last.start, last.key_size)
+        edge.value = edge.value & CONTINUES | preferred(edge.value & ~CONTINUES, term)
+        if last.flags & WORD:
+            self.add_plurals(context, scanner, last, term, lexicon)
+        return 0
+
+    cdef int add_plurals(
+        self, uint32_t context, Scanner scanner, const Token *token, uint32_t term, Lexicon lexicon
+    ) except -1:
+        cdef const uint8_t *word = scanner.keys.data + token.start
+        cdef const uint8_t *written = scanner.text.data + token.start
+        cdef size_t size = token.key_size, k
+        cdef Slot *edge
+        cdef Edit edit, small_s = Edit(0, <const uint8_t *>"s", 1)
+        cdef int capitals
+        reserve(&self.key, size)
+        lexicon.list_plurals(self.key.data, write_key(self.key.data, word, size, True), &self.edits)
+        if self.case_sensitive and token.size > 1 and is_capital(written[token.size - 1]):
+            append(&self.edits, &small_s, sizeof(Edit))  # IDs, though "ids" may be another word
+        for k in range(self.edits.size // sizeof(Edit)):
+            for capitals in range(1 + is_capital(word[size - 1])):
+                self.form.size = 0
+                edit = (<Edit *>self.edits.data)[k]
+                append_edited(&self.form, word, size, edit, capitals)
+                if not is_in_case(word, self.form.size - edit.size, size, capitals):
+                    continue  # the plural of MAN is not Men
+                edge = self.edge(context, self.form.data, self.form.size)
+                if not edge.value & TERM or edge.value & ACRONYMS:
+                    edge.value = edge.value & CONTINUES | term | INFLECTED
+        if not self.case_sensitive:
+            self.form.size = 0
+            append_edited(&self.form, word, size, small_s, False)
+            edge = self.edge(context, self.form.data, self.form.size)
+            if not edge.value & TERM:
+                edge.value |= term | INFLECTED | ACRONYMS
+        return 0
+
+    cdef Slot *edge(self, uint32_t context, const uint8_t *text, size_t size) except NULL:
+        cdef Key key = key_in(&self.edges, text, size, context)
+        return insert(&self.edges, &key)
+
+    cdef int fill_filter(self) except -1:
+        cdef unsigned bits = 6
+        while (<uint64_t>4 << bits) < self.edges.count:
+            bits += 1
+        self.filter_shift = 64 - bits
+        append_zeros(&self.filter, sizeof(uint64_t) << bits)
+        self.form.size = 0
+        append_zeros(&self.form, (self.edges.count + 1) * sizeof(uint64_t))
+
+        cdef uint64_t *filter = <uint64_t *>self.filter.data
+        # By id: for a first edge, its sketch made odd; for any other, 0.
+        cdef uint64_t *firsts = <uint64_t *>self.form.data
+        cdef uint64_t seed = self.edges.seed[0], sketched
+        cdef const Slot *edge
+        cdef size_t k
+        for k in range(self.edges.mask + 1):
+            edge = self.edges.slots + k
+            if edge.id and not edge.context:
+                sketched = sketch(edge.head, edge.size, seed)
+                firsts[edge.id] = sketched | 1
+                if edge.value & TERM:
+                    filter[sketched >> self.filter_shift] |= bits_of(sketched)
+        for k in range(self.edges.mask + 1):
+            edge = self.edges.slots + k
+            if edge.context and firsts[edge.context // 2]:
+                sketched = sketch(edge.head, edge.size, seed)
+                filter[firsts[edge.context // 2] >> self.filter_shift] |= bits_of(sketched)
+                sketched = paired(firsts[edge.context // 2], sketched)
+                filter[sketched >> self.filter_shift] |= bits_of(sketched)
+        release(&self.form)
+        return 0
+
+
+cdef Sifted sift(Trie trie, const uint8_t *keys, const Token *tokens, size_t count) noexcept nogil:
+    """Puts up to SIFTED_AT_ONCE tokens through the filter. One more must follow them.
+
+    The sketches have a loop of their own, so that more of the filter's loads overlap in the next.
+    """
+    cdef const uint64_t *filter = <const uint64_t *>trie.filter.data
+    cdef unsigned shift = trie.filter_shift
+    cdef uint64_t sketches[SIFTED_AT_ONCE + 1]
+    cdef uint64_t seed = trie.edges.seed[0], singles = 0, pairs = 0, following, absent, both
+    cdef size_t at
+    for at in range(count + 1):
+        sketches[at] = scalar(sketch(load64(keys + tokens[at].start), tokens[at].key_size, seed))
+    cdef uint64_t bits = bits_of(sketches[count])
+    at = count
+    while at:
+        at -= 1
+        following, bits, absent = bits, bits_of(sketches[at]), ~filter[sketches[at] >> shift]
+        singles = 2 * singles + ((bits & absent) == 0)
+        pairs = 2 * pairs + ((following & absent) == 0)
+    cdef uint64_t untested = pairs
+    while untested:
+        at = lowest_bit(untested)
+        untested &= untested - 1
+        both = paired(sketches[at], sketches[at + 1])
+        pairs ^= <uint64_t>((bits_of(both) & ~filter[both >> shift]) != 0) << at
+    return Sifted(singles, pairs)
+
+
+cdef inline uint64_t sketch(uint64_t head, uint32_t size, uint64_t seed) noexcept nogil:
+    """A hash of a token's size and first eight bytes, at half the cost of its key's."""
+    return ((head & ~<uint64_t>0 >> (64 - 8 * min(size, 8u))) ^ size) * (seed | 1)
+
+
+cdef inline uint64_t paired(uint64_t first, uint64_t second) noexcept nogil:
+    """The sketch of two tokens. It ignores the lowest bit of the first."""
+    return 3 * (first | 1) + second
+
+
+cdef inline uint64_t bits_of(uint64_t sketched) noexcept nogil:
+    """The two bits that stand for a token in a word of the filter."""
+    return <uint64_t>1 << (sketched >> 36 & 63) | <uint64_t>1 << (sketched >> 42 & 63)
+
+
+cdef bint is_in_case(const uint8_t *word, size_t start, size_t end, bint capitals) noexcept:
+    """Whether the ASCII letters of a part of `word` are all capitals, or else all small."""
+    cdef size_t k
+    for k in range(start, end):
+        if c'a' <= word[k] | 32 <= c'z' and is_capital(word[k]) != capitals:
+            return False
+    return True
