@@ -350,7 +350,12 @@ def cleaned(bytes text):
 
 
 def tokenize(text):
-    """The words of `text` in order, with their case kept and plurals left as they are."""
+    """Returns the list of the words in `text`, cut as Term Extraction and Term Lookup cut them.
+
+    The words are in order, and keep their letter case and their plurals. Punctuation and endings
+    such as `'s` are dropped, and `A.B.C.` becomes `ABC`. `None` gives an empty list. Raises
+    `UsageError` for any other value that is not a `str`.
+    """
     if text is None:
         return []
     if not isinstance(text, str):

@@ -26,13 +26,35 @@ def extract_terms(
     clean: bool = False,
     examples: int = 0,
 ) -> pa.Table:
-    """Term and Score for the English nouns, noun phrases or both in `texts`, the highest first.
+    """Finds the nouns and noun phrases in English texts, as SSIS's Term Extraction does.
 
-    A term is kept if it occurs `min_frequency` times, has at most `max_length` words, and holds
-    nothing from `exclude`. With kind="both", nested=False counts no noun that is inside a phrase.
-    `column` says which column of a frame holds the texts. A Spark DataFrame gives another.
-    `clean` leaves out addresses, HTML tags and entities, and Markdown's link targets and code.
-    `examples` adds so many columns of texts in which each term occurs.
+    - `texts` holds one text for each row. It can be any iterable of `str` or `None`; an Arrow,
+      Polars or pandas column; an iterable of pyarrow arrays; a table or stream of one column; or
+      a Spark DataFrame. Iterables and streams are read a piece at a time.
+    - `kind` chooses the terms to find: `"noun"`, `"phrase"` or `"both"`. It is SSIS's
+      `WordOrPhrase`.
+    - `score` is `"frequency"`, the number of times that a term occurs, or `"tfidf"`, which is that
+      frequency times ln(rows / rows that hold the term). It is SSIS's `ScoreType`.
+    - `min_frequency` leaves out the terms that occur less often. It is SSIS's `FrequencyThreshold`.
+    - `max_length` is the most words that a phrase may have. It is SSIS's `MaxLengthOfTerm`.
+    - `case_sensitive` counts `SQL` and `Sql` as two terms. It is SSIS's `IsCaseSensitive`.
+    - `exclude` lists words and phrases, in any of the forms of `texts` except Spark's. A term that
+      contains one of them is left out. A table gives its `Term` column. It is SSIS's
+      `OutTermTable`.
+    - `threads` is the most threads to use, and the default is one for each core. The result is the
+      same for any number.
+    - `nested=False`, with `kind="both"`, does not count a noun by itself when it is in a phrase.
+    - `column` names the column that holds the texts, when `texts` is a frame with several columns.
+    - `clean` leaves out web and email addresses, HTML tags and entities, and Markdown's link
+      targets and code.
+    - `examples` adds that many columns of texts in which each term occurs, as
+      `TermExtractor.with_examples` does. All the texts are then kept in memory.
+
+    Returns a pyarrow table with the columns `Term` and `Score`, the highest score first. A Spark
+    DataFrame gives a Spark DataFrame.
+
+    Raises `UsageError` for a wrong argument, `InputError` for a value that is not valid text,
+    `LimitError` for a text over the size limit, and `UnsupportedError` for `examples` on Spark.
     """
     extractor = TermExtractor(
         kind, score, min_frequency, max_length, case_sensitive, exclude, nested=nested, clean=clean

@@ -17,8 +17,6 @@ from .workers import Workers
 
 SCORES = pa.schema({"Term": pa.string(), "Score": pa.float64()})
 
-# Key is the same for every spelling of a term. Term is its spelling in FirstRow, where it first
-# occurs, and Rows is the number of rows that hold it.
 COUNTS = pa.schema(
     {
         "Key": pa.large_string(),
@@ -31,7 +29,12 @@ COUNTS = pa.schema(
 
 
 class TermExtractor:
-    """The settings of `extract_terms`, for work in batches or on many machines. It pickles."""
+    """Term Extraction for texts that arrive in batches or are spread over many machines.
+
+    The arguments mean what they do in `extract_terms`. Call `counter` for each partition of the
+    rows, add the texts to the counters, and pass their counts to `finish`. An extractor can be
+    pickled. Its attribute `min_frequency` holds that argument.
+    """
 
     def __init__(
         self,
@@ -55,16 +58,23 @@ class TermExtractor:
         self._exclusions = Exclusions(listed, case_sensitive)
 
     def counter(self, first_row: int = 0, threads: int | None = None) -> TermCounter:
-        """A counter for the rows from `first_row` on.
+        """Returns a new `TermCounter` for one partition of the rows.
 
-        Partitions need only be in order and apart: `partition << 33` will do for `first_row`.
+        - `first_row` is the number of the partition's first row. Row numbers decide which spelling
+          of a term comes first, so partitions must be numbered in order and must not overlap. Gaps
+          do no harm: `partition << 33` will do.
+        - `threads` is the most threads to use, and the default is one for each core.
         """
         return TermCounter(self, first_row, threads)
 
     def finish(self, counts: pa.Table, rows: int) -> pa.Table:
-        """Term and Score, from the `counts()` of all partitions and the sum of their `rows`.
+        """Merges the counts of all partitions into the scores and spellings of a single run.
 
-        `counts` may be those tables one after another, or already merged by Key in whole or part.
+        - `counts` holds the `counts()` tables of all the counters, concatenated in any order. Some
+          or all of its rows may already be merged by `Key`.
+        - `rows` is the sum of the counters' `rows`, which TFIDF needs.
+
+        Returns a pyarrow table with the columns `Term` and `Score`, the highest score first.
         """
         merged = (
             counts.select(COUNTS.names)
@@ -82,7 +92,18 @@ class TermExtractor:
     def with_examples(
         self, scores: pa.Table, texts: Texts, examples: int, threads: int | None = None
     ) -> pa.Table:
-        """`scores`, with the columns Example1 and on: the first different texts with each term."""
+        """Returns the table `scores` with columns of texts in which each term occurs.
+
+        - `scores` is a pyarrow table with a `Term` column. It may have been collected from Spark.
+        - `texts` holds the texts to search, which need not be those that gave the scores.
+        - `examples` is the number of columns to add. They are named `Example1`, `Example2` and so
+          on.
+        - `threads` is the most threads to use, and the default is one for each core.
+
+        The columns hold the first different texts in which the term is counted, and are NULL where
+        there are too few. A text of over 1,000 bytes is cut to the words around the term. Raises
+        `LimitError` if `examples` is over 100.
+        """
         if not (fields := example_fields(examples)):
             return scores
         keys = [key_of(term, not self._case_sensitive) for term in scores["Term"].to_pylist()]
@@ -113,7 +134,13 @@ class TermExtractor:
 
 
 class TermCounter:
-    """Running counts. Memory grows with the number of different terms, not with the rows."""
+    """The running counts of one partition of the rows. `TermExtractor.counter` makes one.
+
+    Its attribute `rows` is the number of rows added so far, including NULL and empty ones. Memory
+    grows with the number of different terms, not with the number of rows. Only one thread may use
+    a counter at a time. After a call has failed, every later call raises `UsageError`, because the
+    counts are incomplete.
+    """
 
     def __init__(self, extractor: TermExtractor, first_row: int, threads: int | None) -> None:
         self._extractor, self._first_row = extractor, first_row
@@ -121,19 +148,28 @@ class TermCounter:
         self.rows = 0
 
     def add(self, texts: Texts) -> None:
-        """Counts the next rows."""
+        """Counts the next rows. `texts` is as for `extract_terms`, but cannot be on Spark."""
         workers = self._claim()
         for rows in workers.map(_count, pieces(texts, self._first_row + self.rows)):
             self.rows += rows
         self._workers = workers
 
     def scores(self) -> pa.Table:
-        """Term and Score for the rows so far."""
+        """Returns a pyarrow table of `Term` and `Score` for the rows so far, the highest first."""
         counts = self._export(self._extractor.min_frequency)
         return self._extractor._score_terms(counts, self.rows)
 
     def counts(self) -> pa.Table:
-        """Every term so far, before the threshold and the exclusions, in the schema COUNTS."""
+        """Returns a pyarrow table of every term so far, to pass to `TermExtractor.finish`.
+
+        Neither `min_frequency` nor `exclude` has been applied. The table has these columns:
+
+        - `Key` is the same for every spelling of a term.
+        - `Term` is the term as it is spelled where it first occurs.
+        - `FirstRow` is the number of the row where it first occurs.
+        - `Frequency` is the number of times that it occurs.
+        - `Rows` is the number of rows that hold it.
+        """
         return self._export(0)
 
     def _claim(self) -> Workers[Counter]:

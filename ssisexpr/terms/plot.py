@@ -22,7 +22,16 @@ _COLOURS = ("#1b4f72", "#117a65", "#b9520b", "#6c3483", "#2874a6", "#515a5a")
 
 
 class Plot:
-    """A picture to draw later. Making one checks that it can be drawn, before any long work."""
+    """A picture of the leading terms, to be drawn later. It needs the extra `plot`.
+
+    - `path` is the name of the picture's file. Its ending chooses the format, and must be `.png`,
+      `.svg`, `.pdf`, `.jpg` or `.jpeg`. The attribute `path` holds it.
+    - `style` is `"cloud"` for a word cloud of up to 120 terms, or `"bars"` for a bar chart of up to
+      25.
+
+    Raises `UsageError` for any other ending or for a missing library. Make the plot before any long
+    work, so that these errors come first.
+    """
 
     def __init__(self, path: str, style: Style) -> None:
         self.path, self._style = path, style
@@ -36,7 +45,13 @@ class Plot:
                 raise UsageError(f"--plot needs {library}", code="missing-library", hint=hint)
 
     def draw(self, ranked: pa.Table, measure: str, file: BinaryIO) -> None:
-        """`ranked` has terms and their values, the highest first."""
+        """Draws the picture.
+
+        - `ranked` is a pyarrow table of two columns, the terms and their values, with the highest
+          value first. The results of `extract_terms` and `TermLookup.totals` have this form.
+        - `measure` says what the values are, such as `"frequency"`, for the title of a bar chart.
+        - `file` is an open binary file, to which the picture is written.
+        """
         from matplotlib.figure import Figure
 
         leading = ranked.slice(0, _MOST_TERMS[self._style])

@@ -27,7 +27,18 @@ def lookup_on_spark(
     data: DataFrame,
     column: str | None,
 ) -> DataFrame:
-    """The `matches` that `find` gives, then the input's columns other than the text."""
+    """Runs Term Lookup on each partition of a DataFrame. `TermLookup.lookup` calls this.
+
+    - `find` yields the matches in a column of texts, as record batches.
+    - `matches` is the schema of those batches.
+    - `data` is the Spark DataFrame.
+    - `column` names the column of texts, and may be `None` if `data` has only one text column.
+
+    Returns a DataFrame with the columns of `matches`, and then the input's columns other than the
+    text. Numbering the rows takes one pass over `data` at the call. Raises `UsageError` if the
+    column of texts is missing or ambiguous, and `InputError` if another column has the name of one
+    in `matches`.
+    """
     text = _text_position(data, column)
     others = [position for position in range(len(data.columns)) if position != text]
     if clashes := [data.columns[at] for at in others if data.columns[at] in matches.names]:
@@ -54,7 +65,16 @@ def lookup_on_spark(
 
 
 def extract_on_spark(extractor: TermExtractor, data: DataFrame, column: str | None) -> DataFrame:
-    """Count by partition and merge in Spark. Only terms that reach the threshold are collected."""
+    """Runs Term Extraction on a DataFrame. `extract_terms` calls this.
+
+    - `extractor` holds the settings.
+    - `data` is the Spark DataFrame.
+    - `column` names the column of texts, and may be `None` if `data` has only one text column.
+
+    Each partition is counted by itself, and Spark merges the counts. Only the terms that reach
+    `min_frequency` are collected on the driver. Returns a DataFrame with the columns `Term` and
+    `Score`. Raises `UsageError` if the column of texts is missing or ambiguous.
+    """
 
     def count(frames: Iterator[ArrowFrame]) -> Iterator[list[Column]]:
         if (first := next(filter(len, frames), None)) is None:
