@@ -1,5 +1,5 @@
 /* Checks a block of text from outside. One vector pass finds the rows that have a byte outside 01
- * to 7F, and only those are read again. */
+ * to 7F, and only those are read again. Text that is only compared mostly needs less. */
 #include "arrow/column.h"
 #include "vm/text_results.h"
 
@@ -92,8 +92,35 @@ static SxStatus repair_rows(const SxCall *call)
     return SX_OK;
 }
 
+/* Whether the rows can be compared as they lie: none is ended by a U+0000, has a character that the
+ * machine would split, or has so many bytes that its characters must be counted. */
+static bool compares_as_bytes(const SxCall *call)
+{
+    SxRegister *reg = call->out;
+    const uint8_t *bytes = reg->stretch.ptr;
+    uint8_t most = 0; /* of each byte less one, so that 0 is the greatest */
+    size_t len = reg->stretch.len, at = 0;
+    if (reg->reach > call->type->length)
+        return false;
+    SxVec one = sx_vec_splat(1), lanes[4] = {one, one, one, one};
+    for (; at + SX_FETCHED_BYTES <= len; at += SX_FETCHED_BYTES) {
+        sx_fetch_some(&call->frame->ahead);
+        for (size_t k = 0; k < SX_FETCHED_BYTES / 16; k++)
+            lanes[k % 4] =
+                sx_vec_most(lanes[k % 4], sx_vec_subtract(sx_vec_load(bytes + at + 16 * k), one));
+    }
+    for (; at < len; at++)
+        most = SX_MOST(most, (uint8_t)(bytes[at] - 1));
+    SxVec all =
+        sx_vec_most(sx_vec_most(sx_vec_most(lanes[0], lanes[1]), sx_vec_most(lanes[2], lanes[3])),
+                    sx_vec_splat(most));
+    return !sx_vec_any(sx_vec_at_most(sx_vec_splat(0xF0 - 1), all));
+}
+
 SxStatus sx_check_text(const SxCall *call)
 {
+    if (sx_need(call) == SX_NEEDS_COMPARISON && compares_as_bytes(call))
+        return SX_OK;
     find_foreign_rows(call);
     return call->out->ascii || sx_all_foreign(call, call->out, is_plain, NULL) ? SX_OK
                                                                                : repair_rows(call);

@@ -3,7 +3,7 @@
 #define SX_COLUMN_H
 
 #include "arrow/abi.h"
-#include "vm/frame.h"
+#include "vm/kernel.h"
 
 typedef enum {
     SX_LAYOUT_NULL,
@@ -38,6 +38,16 @@ typedef struct {
     bool lends; /* a result may keep its buffers: it is one chunk, which nothing will change */
 } SxColumn;
 
+typedef struct {
+    size_t chunk, first; /* a column's chunk, and the row of the table where it starts */
+    bool loaded;         /* for this block, and with no fault */
+} SxCursor;
+
+SX_INLINE const uint8_t *sx_validity(const struct ArrowArray *array)
+{
+    return array->null_count ? array->buffers[0] : NULL;
+}
+
 /* Arrow only recommends alignment, so values are read through memcpy. */
 SX_INLINE SxDec sx_integer_at(const SxFormat *format, const uint8_t *values, size_t position)
 {
@@ -58,6 +68,13 @@ SX_INLINE SxDec sx_integer_at(const SxFormat *format, const uint8_t *values, siz
 
 /* Fills in the formats. False if `type` cannot be read from such an array. */
 bool sx_describe_column(SxColumn *column, const struct ArrowSchema *schema, const SxType *type);
+
+/* Floats that stand for exact numbers are read all the same, since a NaN may be meant as a NULL. */
+SX_INLINE bool sx_reads_only_nulls(const SxCall *input, const SxColumn *column)
+{
+    return sx_need(input) == SX_NEEDS_NULLS &&
+           (column->values.layout != SX_LAYOUT_FLOAT || input->type->kind == SX_REAL);
+}
 
 /* Loads the frame's rows, from row `first` of a chunk on, for one of its "input" steps. */
 SxStatus sx_load_column(const SxCall *input, const SxColumn *column, const struct ArrowArray *chunk,

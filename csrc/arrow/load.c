@@ -36,8 +36,10 @@ static void load_machine_values(const SxCall *call, const struct ArrowArray *arr
             set_value(call, call->type->kind, row, values[row]);
         if (slots[row] == SX_SLOT_NULL)
             sx_make_null(call, row);
-        else if (slots[row] != SX_SLOT_VALUE)
-            sx_fail(call, row, slots[row] == SX_SLOT_CUT ? SX_TRUNCATION : SX_MISFIT);
+        else if (slots[row] == SX_SLOT_MISFIT)
+            sx_fail(call, row, SX_MISFIT);
+        else if (slots[row] == SX_SLOT_CUT && sx_need(call) != SX_NEEDS_NULLS)
+            sx_fail(call, row, SX_TRUNCATION);
     }
     call->frame->has_surrogates |= call->type->kind == SX_TEXT;
     sx_measure(call);
@@ -113,7 +115,7 @@ SX_INLINE bool resize_integers(const SxCall *call, const uint8_t *values, SxLayo
     int32_t *SX_RESTRICT narrow = SX_RESULT;
     int64_t *SX_RESTRICT wide = SX_RESULT;
     uint64_t distances = 0;
-    SX_EACH_ROW (row) {
+    SX_FOR_ROWS(row, {
         int64_t value = (int64_t)sx_integer_at(&format, values, row).low;
         if (kind == SX_I32)
             narrow[row] = (int32_t)value;
@@ -121,7 +123,9 @@ SX_INLINE bool resize_integers(const SxCall *call, const uint8_t *values, SxLayo
             wide[row] = value;
         if (width == 8)
             distances |= (uint64_t)value - (uint64_t)INT32_MIN;
-    }
+    });
+    if (width < 4)
+        call->out->reach = (uint64_t)1 << 8 * width;
     return distances <= UINT32_MAX;
 }
 
@@ -207,17 +211,12 @@ static void load_fixed(const SxCall *call, const SxFormat *format, const uint8_t
         convert_numbers(call, *format, values, first, positions);
 }
 
-SX_INLINE const uint8_t *validity_of(const struct ArrowArray *array)
-{
-    return array->null_count ? array->buffers[0] : NULL;
-}
-
 /* Finds each row's place in the dictionary. A NULL row gets the first. */
 static SxStatus look_up(const SxCall *call, const SxFormat *indexes, const struct ArrowArray *array,
                         size_t first, size_t *positions)
 {
     const struct ArrowArray *dictionary = array->dictionary;
-    const uint8_t *validity = validity_of(dictionary);
+    const uint8_t *validity = sx_validity(dictionary);
     SX_EACH_ROW (row) {
         uint64_t index = sx_is_null(call->out, row)
                              ? 0
@@ -248,9 +247,9 @@ SxStatus sx_load_column(const SxCall *call, const SxColumn *column, const struct
             sx_make_null(call, row);
         return SX_OK;
     }
-    if (validity_of(chunk)) {
-        reg->read[0] = sx_extent(validity_of(chunk) + first / 8, sx_rows(call) / 8);
-        sx_read_bits(&reg->null, validity_of(chunk), first, sx_rows(call), UINT64_MAX);
+    if (sx_validity(chunk)) {
+        reg->read[0] = sx_extent(sx_validity(chunk) + first / 8, sx_rows(call) / 8);
+        sx_read_bits(&reg->null, sx_validity(chunk), first, sx_rows(call), UINT64_MAX);
         reg->has_null = true;
     }
 
@@ -259,6 +258,10 @@ SxStatus sx_load_column(const SxCall *call, const SxColumn *column, const struct
         if (look_up(call, &column->indexes, chunk, first, positions = places))
             return SX_CORRUPT;
         chunk = chunk->dictionary;
+    }
+    if (sx_reads_only_nulls(call, column)) {
+        reg->reach = 0;
+        return SX_OK;
     }
     if (call->type->kind & SX_VIEW)
         return sx_load_views(call, format, chunk, first, positions);

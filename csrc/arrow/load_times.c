@@ -40,14 +40,16 @@ static void load_exact_times(const SxCall *call, size_t width, const uint8_t *va
 /* Whether every count lies from `least`, which is negative, to `most`. Most columns have nothing
  * before 1970, and need only the first, cheaper pass. */
 #define ALL_BETWEEN(name, Count)                                                                   \
-    static bool name(SxLookahead *ahead, const Count *counts, size_t rows, Count least,            \
-                     Count most)                                                                   \
+    static bool name(const SxCall *call, const Count *counts, Count least, Count most)             \
     {                                                                                              \
+        SxLookahead *ahead = &call->frame->ahead;                                                  \
         Count bits = 0, signs = 0;                                                                 \
-        SX_REDUCE(ahead, Count, bits, SX_OR, row, rows, counts[row]);                              \
-        if (bits <= most)                                                                          \
+        SX_REDUCE(ahead, Count, bits, SX_OR, row, sx_rows(call), counts[row]);                     \
+        if (bits <= most) {                                                                        \
+            call->out->reach = bits;                                                               \
             return true;                                                                           \
-        SX_REDUCE(ahead, Count, signs, SX_OR, row, rows,                                           \
+        }                                                                                          \
+        SX_REDUCE(ahead, Count, signs, SX_OR, row, sx_rows(call),                                  \
                   (counts[row] - least) | (most - counts[row]));                                   \
         return !(signs >> (8 * sizeof signs - 1));                                                 \
     }
@@ -62,11 +64,13 @@ static bool borrow_times(const SxCall *call, const SxFormat *format, const void 
     int64_t least = sx_count_in(form, SX_FIRST_COMPACT_TICK),
             most = sx_count_in(form, SX_END_OF_TIME) - 1;
     if (call->type->kind != SX_TIME || !format->epoch || format->unit != sx_time_unit(form) ||
-        (uintptr_t)values % format->width ||
-        !(form == SX_DAYS ? days_between(&call->frame->ahead, values, sx_rows(call),
-                                         (uint32_t)least, (uint32_t)most)
-                          : microseconds_between(&call->frame->ahead, values, sx_rows(call),
-                                                 (uint64_t)least, (uint64_t)most)))
+        (uintptr_t)values % format->width)
+        return false;
+    if (sx_need(call) == SX_NEEDS_COMPARISON)
+        call->out->unchecked = true;
+    else if (!(form == SX_DAYS
+                   ? days_between(call, values, (uint32_t)least, (uint32_t)most)
+                   : microseconds_between(call, values, (uint64_t)least, (uint64_t)most)))
         return false;
     sx_set_times(call, form, values);
     call->out->column = call->option;

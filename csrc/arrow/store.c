@@ -11,17 +11,19 @@
             to[row] = (Type)(value);                                                               \
     } while (0)
 
-static void store_decimals(SxOutput *output, const SxRegister *reg, size_t first, size_t rows)
+static void store_decimals(SxLookahead *ahead, SxOutput *output, const SxRegister *reg,
+                           size_t first, size_t rows)
 {
     const int64_t *low = reg->data, *high = reg->high;
     int64_t *SX_RESTRICT to = (int64_t *)(void *)output->values + 2 * first;
     bool wide = reg->reach == SX_UNBOUNDED;
-    for (size_t row = 0; row < rows; row++) {
-        int64_t value = low[row];
-        SX_KEEP_SCALAR(value);
-        to[2 * row] = value;
-        to[2 * row + 1] = wide ? high[row] : -(int64_t)((uint64_t)value >> 63);
-    }
+    for (size_t row = 0; row < rows;)
+        for (size_t end = sx_next_run(ahead, row, SX_SLOW_RUN, rows); row < end; row++) {
+            int64_t value = low[row];
+            SX_KEEP_SCALAR(value);
+            to[2 * row] = value;
+            to[2 * row + 1] = wide ? high[row] : -(int64_t)((uint64_t)value >> 63);
+        }
 }
 
 static void store_exact_times(SxOutput *output, const SxRegister *reg, size_t first, size_t rows)
@@ -38,8 +40,8 @@ static void store_exact_times(SxOutput *output, const SxRegister *reg, size_t fi
     }
 }
 
-static void store_fixed(SxOutput *output, SxRegister *reg, const SxType *type, size_t first,
-                        size_t rows)
+static void store_fixed(SxLookahead *ahead, SxOutput *output, SxRegister *reg, const SxType *type,
+                        size_t first, size_t rows)
 {
     if (type->kind == SX_TIME && reg->compact.form && !output->exact_times &&
         output->width == sx_time_width(reg->compact.form)) {
@@ -69,7 +71,7 @@ static void store_fixed(SxOutput *output, SxRegister *reg, const SxType *type, s
     else if (output->width == sx_width(type->kind))
         memcpy(output->values + first * output->width, reg->data, rows * output->width);
     else if (type->kind == SX_DEC)
-        store_decimals(output, reg, first, rows);
+        store_decimals(ahead, output, reg, first, rows);
     else if (type->id == SX_DT_R4)
         STORE(float, real[row]);
     else if (output->width == 4)
@@ -128,7 +130,7 @@ SxStatus sx_store(SxOutput *output, SxFrame *frame, const SxResult *result, cons
         return sx_store_views(&frame->ahead, output, reg, first, rows,
                               type->kind == SX_TEXT && frame->has_surrogates && !reg->ascii);
     if (!status)
-        store_fixed(output, reg, type, first, rows);
+        store_fixed(&frame->ahead, output, reg, type, first, rows);
     return status;
 }
 

@@ -1,5 +1,6 @@
 #include "arrow/task.h"
 
+#include "arrow/circuit.h"
 #include "base/memory.h"
 #include "vm/kernel.h"
 
@@ -8,16 +9,22 @@ enum { WORK_BETWEEN_INTERRUPTS = 8 << 20 }; /* in rows times steps, plus bytes o
 /* Chooses how the task goes through memory, and gives the rows of a block. */
 static size_t choose_pace(SxTask *task)
 {
-    size_t columns = task->program->column_count, steps = task->program->step_count - columns;
+    const SxProgram *program = task->program;
+    size_t columns = 0, steps = program->step_count - program->column_count;
     size_t row_bytes = 0, rows = sx_min(task->block_rows, task->end - task->row);
-    bool has_views = false;
-    for (size_t k = 0; k < columns; k++) {
+    bool has_views = false, is_slow = false;
+    for (size_t k = 0; k < program->step_count; k++)
+        is_slow |= (sx_signatures[program->steps[k].kernel].traits & SX_SLOW) != 0;
+    for (size_t k = 0; k < program->column_count; k++) {
         SxFormat format = task->columns[k].values;
+        if (program->needs[k] == SX_NEEDS_NULLS || !format.width)
+            continue;
+        columns++;
         row_bytes += format.width;
         has_views |= format.layout == SX_LAYOUT_OFFSETS || format.layout == SX_LAYOUT_VIEWS;
     }
     /* The processor keeps up with a few short loops by itself. */
-    task->fetches_ahead = has_views || steps > (columns == 1 ? 4u : 2u);
+    task->fetches_ahead = has_views || is_slow || (columns && steps > (columns == 1 ? 4u : 2u));
     /* Wide rows with little to do wait for the first cache, which smaller blocks overflow less. */
     bool is_wide_and_short = has_views ? steps == 1 : row_bytes >= 16 && steps <= 2;
     return is_wide_and_short ? sx_min(rows, SX_MOST_BLOCK_ROWS / 2) : rows;
@@ -31,15 +38,18 @@ static SxStatus start(SxTask *task)
         task->frame = sx_block_frame(program, choose_pace(task));
     if (!task->frame)
         return SX_NO_MEMORY;
+    task->runs_circuit = program->circuit.exists;
+    for (size_t k = 0; task->runs_circuit && k < program->column_count; k++)
+        task->runs_circuit = sx_can_run_circuit(task->frame->calls + k, task->columns + k);
     task->frame->clock = task->clock;
     task->next_block_rows = task->frame->capacity;
     return SX_OK;
 }
 
 /* Moves each cursor to the chunk that holds the next row. A block never spans two chunks. */
-static size_t rows_in_reach(SxTask *task)
+static size_t rows_in_reach(SxTask *task, size_t most)
 {
-    size_t rows = sx_min(task->next_block_rows, task->end - task->row);
+    size_t rows = sx_min(most, task->end - task->row);
     for (size_t k = 0; k < task->program->column_count; k++) {
         SxCursor *cursor = task->cursors + k;
         size_t end;
@@ -169,13 +179,26 @@ static SxStatus give_result(SxTask *task, size_t number, size_t *work)
                   : sx_store(&sink->output, frame, result, &valid, task->columns, task->row);
 }
 
+/* Gives false if the next rows must run as a block. */
+static bool run_circuit(SxTask *task, size_t *work)
+{
+    size_t rows = rows_in_reach(task, WORK_BETWEEN_INTERRUPTS);
+    rows = sx_run_circuit(task->program, task->columns, task->cursors, &task->sinks->output,
+                          task->row, rows);
+    task->row += rows;
+    *work += rows;
+    return rows;
+}
+
 SxStatus sx_task_advance(SxTask *task)
 {
     SxStatus status = task->frame ? SX_OK : start(task);
     size_t results = task->program->result_count;
     for (size_t work = 0; !status && task->row < task->end && work < WORK_BETWEEN_INTERRUPTS;) {
         SxFrame *frame = task->frame;
-        size_t rows = rows_in_reach(task);
+        if (task->runs_circuit && run_circuit(task, &work))
+            continue;
+        size_t rows = rows_in_reach(task, task->next_block_rows);
         sx_begin_block(frame, rows);
         for (size_t number = 0; !status && number < results; number++)
             status = give_result(task, number, &work);

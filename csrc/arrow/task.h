@@ -9,11 +9,6 @@ typedef struct {
     uint32_t step, fault;
 } SxFailure;
 
-typedef struct {
-    size_t chunk, first; /* a column's chunk, and the row of the table where it starts */
-    bool loaded;         /* for this block, and with no fault */
-} SxCursor;
-
 /* Where one of the program's results goes. */
 typedef struct {
     SxOutput output;
@@ -34,7 +29,7 @@ typedef struct {
     SxFrame *frame;
     SxCursor *cursors;
     size_t next_block_rows;
-    bool fetches_ahead;
+    bool fetches_ahead, runs_circuit;
 } SxTask;
 
 /* Runs for some milliseconds, so that the caller can look for an interrupt. After any status but

@@ -3,8 +3,12 @@
  *
  *     open  (condition  when  arm  then  next)...  arm  else  close
  *
- * and a chain of && or || is  open  (operand  settle  next)...  close. */
+ * and a chain of && or || is  open  (operand  settle  next)...  close.
+ *
+ * A slow arm under a guard (see logic.c) stands twice:  pack  arm  unpack  arm. */
 #include "vm/numbers.h"
+#include "vm/texts.h"
+#include "vm/times.h"
 
 SX_INLINE SxBranch *branch_of(const SxCall *call) { return call->frame->branches + call->option; }
 
@@ -17,8 +21,9 @@ SX_INLINE SxBranch *branch_of(const SxCall *call) { return call->frame->branches
                    sizeof(Type));                                                                  \
     } while (0)
 
-/* Moves the argument's rows to the result. One of `to` and `from` lists the rows on its side. */
-SX_INLINE void move_rows(const SxCall *call, const uint16_t *to, const uint16_t *from)
+/* These two move the argument's rows to the result. One of `to` and `from` lists the rows on its
+ * side. */
+SX_INLINE void move_values(const SxCall *call, const uint16_t *to, const uint16_t *from)
 {
     unsigned kind = call->type->kind;
     SxRegister *source = call->argument[0], *out = call->out;
@@ -36,6 +41,11 @@ SX_INLINE void move_rows(const SxCall *call, const uint16_t *to, const uint16_t 
         SX_EACH_ROW (row)
             sx_highs(call->out)[to ? to[row] : row] =
                 sx_dec_at(call->argument[0], from ? from[row] : row).high;
+}
+
+SX_INLINE void move_nulls(const SxCall *call, const uint16_t *to, const uint16_t *from)
+{
+    SxRegister *source = call->argument[0], *out = call->out;
     if (!source->has_null)
         return;
     out->has_null = true;
@@ -49,17 +59,46 @@ SX_INLINE void move_rows(const SxCall *call, const uint16_t *to, const uint16_t 
     }
 }
 
+/* Dates stay in their compact form. */
+static SxStatus gather_times(const SxCall *call, const uint16_t *from)
+{
+    const SxRegister *source = call->argument[0];
+    size_t width = sx_time_width(sx_form(source));
+    const uint16_t *to = NULL;
+    void *counts = sx_scratch(call, sx_rows(call) * width);
+    if (!counts)
+        return sx_no_room(call);
+    if (width == 4)
+        MOVE(int32_t, counts, source->compact.values);
+    else
+        MOVE(int64_t, counts, source->compact.values);
+    sx_set_times(call, sx_form(source), counts);
+    call->out->unchecked = source->unchecked;
+    return SX_OK;
+}
+
 /* Takes this branch's rows of a value computed just outside it or, with option 1, outside all. */
 static SxStatus gather(const SxCall *call)
 {
     const SxSelection *rows = &call->frame->rows;
     const uint16_t *from = call->option ? rows->origin : rows->place;
-    move_rows(call, NULL, SX_ONE_ROW ? NULL : from);
-    call->out->ascii = call->argument[0]->ascii;
-    call->out->reach = call->argument[0]->reach;
+    SxRegister *source = call->argument[0];
+    SxStatus status = SX_OK;
+    if (call->type->kind == SX_TIME && sx_form(source)) {
+        status = gather_times(call, from);
+    } else if (sx_has_offsets(source)) {
+        SxTexts texts = sx_by_offsets(source);
+        SX_EACH_ROW (row)
+            ((SxText *)SX_RESULT)[row] = sx_text_at(texts, from[row]);
+    } else {
+        move_values(call, NULL, SX_ONE_ROW ? NULL : from);
+    }
+    move_nulls(call, NULL, SX_ONE_ROW ? NULL : from);
+    call->out->ascii = source->ascii;
+    call->out->reach = source->reach;
     if (!SX_ONE_ROW && call->type->kind == SX_TEXT && !call->out->ascii)
-        SX_FIND_ROWS(&call->out->foreign, row, sx_has_row(&call->argument[0]->foreign, from[row]));
-    return SX_OK;
+        SX_FIND_ROWS(&call->out->foreign, row, sx_has_row(&source->foreign, from[row]));
+    return status;
 }
 
 static SxStatus branch_open(const SxCall *call)
@@ -115,7 +154,8 @@ static SxStatus branch_when(const SxCall *call)
 
 static SxStatus finish_arm(const SxCall *call, const SxSelection *selection)
 {
-    move_rows(call, SX_ONE_ROW ? NULL : selection->place, NULL);
+    move_values(call, SX_ONE_ROW ? NULL : selection->place, NULL);
+    move_nulls(call, SX_ONE_ROW ? NULL : selection->place, NULL);
     call->out->ascii &= call->argument[0]->ascii;
     if (call->argument[0]->reach > call->out->reach)
         call->out->reach = call->argument[0]->reach;
@@ -165,4 +205,49 @@ static SxStatus branch_close(const SxCall *call)
     enter(call, branch_of(call)->outer);
     sx_measure(call);
     return SX_OK;
+}
+
+/* Enters the rows that the guard lets in, if at most one in this many; or else jumps. */
+enum { ROWS_A_PACKED_ROW = 5 };
+
+static SxStatus pack_rows(const SxCall *call)
+{
+    if (SX_ONE_ROW || sx_count_rows(sx_live(call)) * ROWS_A_PACKED_ROW > sx_rows(call))
+        return SX_JUMP;
+    SxBranch *branch = branch_of(call);
+    SxRowList live;
+    sx_list_rows(&live, sx_live(call));
+    branch->outer = call->frame->rows;
+    branch->chosen.count = 0;
+    SX_EACH_LISTED (row, live)
+        add_row(&branch->chosen, (uint16_t)row, branch->outer.origin[row], true);
+    return enter(call, branch->chosen);
+}
+
+/* Puts the packed rows' values in their places, blanks the others, and jumps. */
+static SxStatus unpack_rows(const SxCall *call)
+{
+    SxBranch *branch = branch_of(call);
+    SxRegister *out = call->out;
+    unsigned kind = call->type->kind;
+    sx_reset(out);
+    if (kind & SX_VIEW)
+        for (size_t row = 0; row < branch->outer.count; row++)
+            sx_blank(out, kind, row);
+    else if (kind != SX_BOOL)
+        memset(out->data, 0, branch->outer.count * sx_width(kind));
+    if (kind & SX_PAIR)
+        memset(out->high, 0, branch->outer.count * sizeof *out->high);
+    out->ascii = true;
+    out->reach = 0;
+    finish_arm(call, &branch->chosen);
+    if (kind == SX_TEXT && !out->ascii) {
+        SxRowList foreign;
+        sx_list_foreign(call, call->argument[0], &foreign);
+        sx_no_rows(&out->foreign);
+        SX_EACH_LISTED (row, foreign)
+            sx_add_row(&out->foreign, branch->chosen.place[row], true);
+    }
+    enter(call, branch->outer);
+    return SX_JUMP;
 }

@@ -79,8 +79,14 @@ SX_INLINE bool read_days(const SxCall *call, size_t argument, uint32_t *SX_RESTR
         return false;
     }
     Counter counter = counter_of(call, argument, SX_DAY);
-    uint32_t latest = 0;
+    uint32_t latest = (uint32_t)count_at(counter, 0);
+    if (!SX_ONE_ROW && reg->constant) {
+        SX_FOR_ROWS(row, days[row] = latest);
+        return latest >= SX_FIRST_OF_10000;
+    }
     SX_FOR_ROWS(row, days[row] = (uint32_t)count_at(counter, row));
+    if (sx_form(reg) && reg->reach < (SX_END_OF_TIME - SX_UNIX_TICKS - SX_DAY) / 10)
+        return false;
     SX_REDUCE(&call->frame->ahead, uint32_t, latest, SX_MOST, row, sx_rows(call), days[row]);
     return latest >= SX_FIRST_OF_10000;
 }
@@ -90,14 +96,19 @@ static SxStatus split_date(const SxCall *call)
 {
     uint32_t *out = SX_RESULT;
     bool carries = read_days(call, 0, out);
-    if (SX_ONE_ROW)
-        *out = sx_pack_date(sx_date_of(*out));
-    else
+    if (SX_ONE_ROW || call->argument[0]->constant) {
+        uint32_t date = sx_pack_date(sx_date_of(*out));
+        SX_FOR_ROWS(row, out[row] = date);
+    } else {
         sx_pack_dates(out, sx_rows(call));
+    }
     if (SX_UNLIKELY(carries))
         refuse_carry(call, 0);
     return SX_OK;
 }
+
+/* Multiplying by 11/32 divides these few numbers by 3. */
+SX_INLINE uint32_t quarter_of(uint32_t split) { return ((split >> 5 & 15) + 2) * 11 >> 5; }
 
 static SxStatus date_field(const SxCall *call)
 {
@@ -107,7 +118,7 @@ static SxStatus date_field(const SxCall *call)
     unsigned shift = part == PART_YEAR ? 9 : part == PART_DAY ? 0 : 5;
     uint32_t mask = part == PART_YEAR ? 0xFFFF : part == PART_DAY ? 31 : 15;
     if (part == PART_QUARTER)
-        SX_FOR_ROWS(row, out[row] = ((split[row] >> 5 & 15) + 2) * 11 >> 5); /* / 3 */
+        SX_FOR_ROWS(row, out[row] = quarter_of(split[row]));
     else
         SX_FOR_ROWS(row, out[row] = split[row] >> shift & mask);
     call->out->reach = mask;
@@ -240,33 +251,34 @@ static SxStatus date_add(const SxCall *call)
     return SX_OK;
 }
 
+SX_INLINE uint32_t months_in(uint32_t split) { return 12 * (split >> 9) + (split >> 5 & 15); }
+SX_INLINE uint32_t quarters_in(uint32_t split) { return 4 * (split >> 9) + quarter_of(split); }
+
 /* DATEDIFF in years, quarters or months, of two split dates. */
 static SxStatus calendar_difference(const SxCall *call)
 {
     const uint32_t *start = SX_ARGUMENT(0), *end = SX_ARGUMENT(1);
-    int32_t *SX_RESTRICT out = SX_RESULT;
-    SX_EACH_ROW (row) {
-        int32_t years = (int32_t)(end[row] >> 9) - (int32_t)(start[row] >> 9);
-        int32_t from = start[row] >> 5 & 15, to = end[row] >> 5 & 15;
-        out[row] = call->option == PART_YEAR      ? years
-                   : call->option == PART_QUARTER ? 4 * years + (to + 2) / 3 - (from + 2) / 3
-                                                  : 12 * years + to - from;
-    }
+    uint32_t *SX_RESTRICT out = SX_RESULT;
+    if (call->option == PART_YEAR)
+        SX_FOR_ROWS(row, out[row] = (end[row] >> 9) - (start[row] >> 9));
+    else if (call->option == PART_QUARTER)
+        SX_FOR_ROWS(row, out[row] = quarters_in(end[row]) - quarters_in(start[row]));
+    else
+        SX_FOR_ROWS(row, out[row] = months_in(end[row]) - months_in(start[row]));
     return SX_OK;
 }
 
 /* Whole days need no calendar. Weeks start on Sunday. */
 static SxStatus days_between(const SxCall *call)
 {
-    uint32_t start[SX_MOST_ROWS], *SX_RESTRICT out = SX_RESULT;
+    uint32_t start[SX_MOST_ROWS], end[SX_MOST_ROWS], *SX_RESTRICT out = SX_RESULT;
     bool carries = read_days(call, 0, start);
-    carries |= read_days(call, 1, out);
+    carries |= read_days(call, 1, end);
     if (call->option == PART_WEEK)
         SX_EACH_ROW (row)
-            out[row] = (out[row] + 1) / 7 - (start[row] + 1) / 7;
+            out[row] = (end[row] + 1) / 7 - (start[row] + 1) / 7;
     else
-        SX_EACH_ROW (row)
-            out[row] -= start[row];
+        SX_FOR_ROWS(row, out[row] = end[row] - start[row]);
     for (size_t argument = 0; SX_UNLIKELY(carries) && argument < 2; argument++)
         refuse_carry(call, argument);
     return SX_OK;

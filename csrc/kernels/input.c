@@ -14,7 +14,7 @@ SX_NOINLINE static void check_views(const SxCall *call)
         return;
     }
     SxRowList unfit;
-    sx_list_unfit(call, call->out, &unfit);
+    sx_list_unfit(call, call->out, sx_need(call) == SX_NEEDS_VALUES, &unfit);
     SX_EACH_LISTED (row, unfit)
         sx_fail(call, row, SX_MISFIT);
 }
@@ -53,6 +53,8 @@ SX_INLINE SxStatus check_input(const SxCall *call)
     const SxType *type = call->type;
     const SxRegister *reg = call->out;
     bool as_declared = !SX_ONE_ROW && reg->column != SX_NOWHERE; /* Arrow's type is the same */
+    if (sx_need(call) == SX_NEEDS_NULLS)
+        return SX_OK;
     if (type->kind & SX_VIEW) {
         if (type->id == SX_DT_GUID || !sx_surely_fits(call, reg))
             check_views(call);

@@ -59,7 +59,18 @@ REAL_FUNCTION(natural_log, 0, log(a), a <= 0, SX_LN_DOMAIN)
 REAL_FUNCTION(common_log, 0, log10(a), a <= 0, SX_LOG_DOMAIN)
 REAL_FUNCTION(power, 1, pow(a, b), (a == 0 && b < 0) || (a < 0 && floor(b) < b), SX_POWER_DOMAIN)
 
-REAL_KERNEL(real_from_real, double, 0, a, SX_CAST_OVERFLOW)
+REAL_KERNEL(round_to_type, double, 0, a, SX_CAST_OVERFLOW)
+
+/* A block of finite values is a DT_R8 as it stands. */
+static SxStatus real_from_real(const SxCall *call)
+{
+    const double *values = SX_ARGUMENT(0);
+    double sum = 0;
+    if (SX_ONE_ROW || call->type->id == SX_DT_R4)
+        return round_to_type(call);
+    SX_REDUCE(&call->frame->ahead, double, sum, SX_SUM, row, sx_rows(call), values[row]);
+    return sx_is_finite(sum) ? sx_pass_on(call, call->argument[0]) : round_to_type(call);
+}
 
 #define REAL_MAP(name, Result, result)                                                             \
     static SxStatus name(const SxCall *call)                                                       \

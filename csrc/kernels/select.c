@@ -116,14 +116,15 @@ static Words words_of(SxRegister *reg, SxForm form, uint8_t *repeated)
     return (Words){repeated, true};
 }
 
+/* An arm with fewer than `least` rows is written row by row. */
 SX_INLINE void select_words(const SxCall *call, const Arms *arms, uint8_t *to, SxForm form,
-                            size_t width)
+                            size_t width, size_t least)
 {
     uint8_t first_constant[65 * 8], constant[65 * 8];
     size_t rows = sx_rows(call);
     Words rest = words_of(arms->base->reg, form, first_constant);
     EACH_OTHER_ARM (other, arms) {
-        if (other->count * RARE >= rows) {
+        if (other->count >= least) {
             blend(call, to, rest, words_of(other->reg, form, constant), &other->rows, width);
             rest = (Words){to, false};
         }
@@ -131,7 +132,7 @@ SX_INLINE void select_words(const SxCall *call, const Arms *arms, uint8_t *to, S
     if (rest.values != to)
         sx_copy_rows(&call->frame->ahead, to, rest.values, rest.constant ? 0 : width, rows, width);
     EACH_OTHER_ARM (other, arms) {
-        if (other->count * RARE >= rows)
+        if (other->count >= least)
             continue;
         SxRowList list;
         sx_list_rows(&list, &other->rows);
@@ -154,21 +155,51 @@ static SxForm common_form(const Arms *arms)
     return form;
 }
 
+/* Whether the few rows that left the base chose a constant 0 or "", and the base has that there
+ * already. It mostly has where they replace its NULLs, since few producers leave more under one. */
+static bool base_has_every_value(const SxCall *call, const Arms *arms)
+{
+    SxRegister *base = arms->base->reg;
+    unsigned kind = call->type->kind;
+    if (arms->others * RARE > sx_rows(call) || kind & SX_TEMPORAL ||
+        (kind & SX_VIEW && !sx_has_offsets(base)) ||
+        (kind == SX_DEC && base->reach == SX_UNBOUNDED))
+        return false;
+    const uint32_t *narrow = kind & SX_VIEW ? base->compact.values : base->data;
+    const uint8_t *wide = base->data;
+    uint64_t differing = 0;
+    EACH_OTHER_ARM (other, arms) {
+        SxValue value = other->reg->one;
+        if (!other->reg->constant ||
+            (kind & SX_VIEW   ? value.text.len
+             : kind == SX_I32 ? (uint32_t)value.i32
+                              : value.pair.low | (kind == SX_DEC && value.pair.high)))
+            return false;
+        SxRowList list;
+        sx_list_rows(&list, &other->rows);
+        SX_EACH_LISTED (row, list)
+            differing |= kind & SX_VIEW   ? narrow[row + 1] - narrow[row]
+                         : kind == SX_I32 ? narrow[row]
+                                          : sx_load64(wide + 8 * row);
+    }
+    return !differing;
+}
+
 static SxStatus select_numbers(const SxCall *call, const Arms *arms)
 {
     SxRegister *out = call->out;
     unsigned kind = call->type->kind;
     SxForm form = kind == SX_TIME ? common_form(arms) : SX_NO_FORM;
     size_t width = form ? sx_time_width(form) : sx_width(kind);
-    bool is_one_pass = arms->count == 2 && arms->others * RARE >= sx_rows(call);
-    bool is_apart = form || (call->frame->in_output && !is_one_pass);
+    bool in_output = call->frame->in_output, is_apart = form || (in_output && arms->count > 2);
+    size_t least = in_output && !is_apart ? 0 : sx_rows(call) / RARE;
     uint8_t *to = is_apart ? sx_scratch(call, sx_rows(call) * width) : out->data;
     if (!to)
         return sx_no_room(call);
     if (width == 4)
-        select_words(call, arms, to, form, 4);
+        select_words(call, arms, to, form, 4, least);
     else
-        select_words(call, arms, to, form, 8);
+        select_words(call, arms, to, form, 8, least);
     if (form)
         sx_set_times(call, form, to);
     else
@@ -266,7 +297,7 @@ static SxStatus select_arm(const SxCall *call)
             sx_blank(call->out, kind, row);
         return SX_OK;
     }
-    if (!arms.others)
+    if (!arms.others || (kind != SX_BOOL && base_has_every_value(call, &arms)))
         return sx_pass_on(call, arms.base->reg);
     if (kind != SX_BOOL)
         return kind & SX_VIEW ? select_texts(call, &arms) : select_numbers(call, &arms);

@@ -34,6 +34,12 @@ SX_INLINE const void *sx_expanded(SxRegister *reg)
     return sx_values(reg);
 }
 
+/* Of an "input" step. */
+SX_INLINE SxNeed sx_need(const SxCall *input)
+{
+    return (SxNeed)input->frame->program->needs[input->option];
+}
+
 /* NULLs and Booleans, 64 rows at a time. */
 
 SX_INLINE uint64_t sx_nulls(const SxRegister *reg, size_t w)

@@ -16,8 +16,8 @@ enum {
     SX_VARIADIC = 16,   /* takes up to SX_MOST_ARGUMENTS, of its last argument's kind */
     SX_CONTROL = 32,    /* runs with no preparation, and may jump */
     SX_SEES_FORMS = 64, /* takes its arguments in their compact forms, or expands them itself */
-    SX_STREAMS =
-        128, /* mostly writes each result once and in order, so it may write the output array */
+    SX_STREAMS = 128,   /* writes each result once and in order, so may write the output array */
+    SX_SLOW = 256,      /* CHEAP, but takes a nanosecond or more a row, as any other kernel does */
 };
 
 enum { SX_MOST_ARGUMENTS = 15, SX_MOST_BLOCK_ROWS = 1024, SX_NOWHERE = -1 };
@@ -61,16 +61,43 @@ typedef struct {
     int32_t first, body, end;
 } SxResult;
 
+/* How much of a column its expression uses. The loader need not read or check any more. */
+typedef enum {
+    SX_NEEDS_NULLS,
+    SX_NEEDS_COMPARISON, /* the bytes of text that is tested for equality, or the order of dates */
+    SX_NEEDS_VALUES,
+} SxNeed;
+
+enum {
+    SX_MOST_CIRCUIT_BITS = 10, /* of input, for each row */
+    SX_MOST_GATES = 24,
+    SX_MOST_WIRES = 2 + 2 * SX_MOST_CIRCUIT_BITS + SX_MOST_GATES,
+};
+
+typedef struct {
+    uint8_t tested, if_set, if_clear;
+} SxGate;
+
+/* A quicker way to the one result of a program. ssisexpr/engine/circuit.py numbers the wires. */
+typedef struct {
+    bool exists;
+    uint8_t validity, truth;
+    size_t gate_count;
+    SxGate gates[SX_MOST_GATES];
+} SxCircuit;
+
 /* A later result may use what an earlier one computed. A row frame takes a program of one. */
 typedef struct {
     SxStep *steps;
     SxType *types;
     SxConstant *constants;
     SxResult *results;
+    uint8_t *needs; /* an SxNeed for each column */
     size_t step_count, constant_count, result_count, column_count, register_count, branch_depth;
     bool has_surrogates; /* in a constant */
     size_t value_limit, row_limit;
     SxLocale locale;
+    SxCircuit circuit;
 } SxProgram;
 
 #endif

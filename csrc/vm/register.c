@@ -27,16 +27,16 @@ void sx_write_views(SxText *SX_RESTRICT views, const SxCompact *compact)
 void sx_expand_now(SxRegister *reg)
 {
     const SxCompact *compact = &reg->compact;
-    const int64_t *microseconds = compact->values;
+    const uint64_t *microseconds = compact->values;
     const int32_t *days = compact->values;
-    int64_t *SX_RESTRICT ticks = reg->own;
+    uint64_t *SX_RESTRICT ticks = reg->own;
     size_t rows = compact->rows;
     if (compact->form == SX_MICROSECONDS)
         for (size_t row = 0; row < rows; row++)
             ticks[row] = microseconds[row] * 10 + SX_UNIX_EPOCH * SX_DAY;
     else if (compact->form == SX_DAYS)
         for (size_t row = 0; row < rows; row++)
-            ticks[row] = (days[row] + SX_UNIX_EPOCH) * SX_DAY;
+            ticks[row] = ((uint64_t)days[row] + SX_UNIX_EPOCH) * SX_DAY;
     else
         sx_write_views(reg->own, compact);
     reg->unexpanded = false;

@@ -42,10 +42,12 @@ typedef struct {
     bool has_null;
     bool ascii;    /* no text has a byte above 7F */
     bool constant; /* every row is the same */
-    /* No exact number is further from 0 than this, and no text has more bytes. A decimal or zoned
-     * register has its high halves only where this is SX_UNBOUNDED. */
+    /* No exact number is further from 0 than this, and no text has more bytes; SX_MICROSECONDS run
+     * from 0 to this. A decimal or zoned register has its high halves only where this is
+     * SX_UNBOUNDED. */
     uint64_t reach;
 
+    bool unchecked;  /* of dates that are only compared: a compact form may hold any count */
     bool is_input;   /* nothing else is put here, so others may point to its `data` */
     bool unexpanded; /* `data` is yet to be filled from `compact` */
     /* Unless it is SX_NOWHERE, each row that is not NULL is as it stands in this column. */
@@ -69,7 +71,7 @@ typedef struct {
 SX_INLINE void sx_forget_layout(SxRegister *reg)
 {
     reg->data = reg->own;
-    reg->unexpanded = false;
+    reg->unexpanded = reg->unchecked = false;
     reg->column = SX_NOWHERE;
     reg->compact.form = SX_NO_FORM;
     reg->stretch.len = 0;

@@ -3,6 +3,7 @@
 @cython.final
 cdef class Column:
     cdef SxColumn c
+    cdef readonly list chunks
     cdef list capsules  # they keep the chunks alive
     cdef size_t length
     # A list's values, as the one chunk of SX_LAYOUT_VALUES.
@@ -20,7 +21,7 @@ cdef class Column:
     def of_arrow(Type type not None, list chunks, bint lends):
         cdef Column self = Column()
         cdef size_t k
-        self.c.lends = lends
+        self.chunks, self.c.lends = chunks, lends
         self.capsules = [chunk.__arrow_c_array__() for chunk in chunks]
         self.c.chunks = <const ArrowArray **>allocate(len(chunks), sizeof(void *))
         for k, (schema, array) in enumerate(self.capsules):
@@ -59,12 +60,14 @@ cdef class Sink:
     cdef bint keep_truncated
     cdef object grow, interruption
 
-    def __init__(self, *, uintptr_t validity, uintptr_t values, size_t width, bint exact_times,
+    def __init__(self, uintptr_t validity, uintptr_t values, size_t width, bint exact_times,
                  bint keep_truncated, grow):
         self.settings.validity, self.settings.values = <uint8_t *>validity, <uint8_t *>values
         self.settings.width, self.settings.exact_times = width, exact_times
         self.settings.grow, self.settings.owner = grow_data, <void *>self
         self.keep_truncated, self.grow = keep_truncated, grow
+        if grow is not None:
+            memset(self.settings.values, 0, width)  # the first offset
 
 
 cdef cbool grow_data(SxOutput *output, size_t size, size_t row) noexcept with gil:
@@ -86,7 +89,7 @@ cdef class Task:
     cdef size_t sink_count
     cdef public bint cancelled
 
-    def __init__(self, Program program not None, list columns, list sinks, *, size_t first,
+    def __init__(self, Program program not None, list columns, list sinks, size_t first,
                  size_t end, size_t block_rows, bint stop_at_failure, clock):
         cdef Column column
         cdef Sink sink

@@ -15,7 +15,7 @@ cdef extern from "base/values.h" nogil:
     enum:
         SX_TRUNCATION, SX_MISFIT, SX_PADDING
         SX_BOOL, SX_I32, SX_I64, SX_DEC, SX_REAL, SX_TIME, SX_ZONED, SX_TEXT, SX_BYTES
-        SX_INT, SX_EXACT, SX_TEMPORAL
+        SX_INT, SX_EXACT, SX_TEMPORAL, SX_VIEW
     ctypedef enum SxTypeId:
         SX_DT_UI8, SX_DT_GUID, SX_DT_DBDATE
     ctypedef enum SxReading:
@@ -94,7 +94,7 @@ cdef extern from "vm/intake.h" nogil:
 
 cdef extern from "vm/program.h" nogil:
     enum:
-        SX_CHEAP, SX_MAY_FAIL, SX_SPARSE, SX_VARIADIC
+        SX_CHEAP, SX_SLOW, SX_MAY_FAIL, SX_SPARSE, SX_VARIADIC
         SX_MOST_ARGUMENTS, SX_MOST_BLOCK_ROWS, SX_NOWHERE
     ctypedef struct SxSignature:
         const char *operation
@@ -116,15 +116,25 @@ cdef extern from "vm/program.h" nogil:
         SxValue value
     ctypedef struct SxResult:
         int32_t reg, type, first, body, end
+    enum: SX_NEEDS_NULLS, SX_MOST_CIRCUIT_BITS, SX_MOST_GATES
+    ctypedef struct SxGate:
+        uint8_t tested, if_set, if_clear
+    ctypedef struct SxCircuit:
+        cbool exists
+        uint8_t validity, truth
+        size_t gate_count
+        SxGate *gates
     ctypedef struct SxProgram:
         SxStep *steps
         SxType *types
         SxConstant *constants
         SxResult *results
+        uint8_t *needs
         size_t step_count, constant_count, result_count, column_count, register_count, branch_depth
         cbool has_surrogates
         size_t value_limit, row_limit
         SxLocale locale
+        SxCircuit circuit
 
 cdef extern from "vm/frame.h" nogil:
     ctypedef struct SxRegister:

@@ -1,5 +1,5 @@
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 KERNELS: list[tuple[str, int, tuple[int, ...], int]]
@@ -10,10 +10,13 @@ FAULTS: list[str]
 """Names by fault number, from 1."""
 CHEAP: int
 MAY_FAIL: int
+SLOW: int
 SPARSE: int
 VARIADIC: int
 MOST_ARGUMENTS: int
 MOST_BLOCK_ROWS: int
+MOST_CIRCUIT_BITS: int
+MOST_GATES: int
 NOWHERE: int
 
 class TooLarge(Exception):
@@ -24,6 +27,9 @@ class Corrupt(Exception):
 
 class OutputFull(Exception):
     """The result needs 64-bit offsets."""
+
+class ParameterFailed(Exception):
+    """The program of a parameter met a fault or a limit."""
 
 class Misfit(Exception):
     """A constant, or a column's Arrow type, does not fit the declared type."""
@@ -42,8 +48,8 @@ class Type:
 class Program:
     """Steps are (kernel, out, type, arguments, first type, second type, option, target, guard),
     constants (register, type, value), and results (register, type, first step, body, end). `keys`
-    names the columns. `clock` gives local and UTC ticks; `limits` are the bytes of a value and of
-    a row."""
+    names the columns, and `needs` has the SxNeed of each. `clock` gives local and UTC ticks;
+    `limits` are the bytes of a value and of a row."""
 
     def __init__(
         self,
@@ -52,13 +58,19 @@ class Program:
         constants: list[tuple[int, int, Any]],
         steps: list[tuple[int, int, int, list[int], int, int, int, int, int]],
         keys: tuple[str, ...],
+        needs: list[int],
         results: list[tuple[int, int, int, int, int]],
         register_count: int,
         branch_depth: int,
         locale: tuple[str, ...],
         clock: Callable[[], tuple[int, int]] | None,
         limits: tuple[int, int],
+        circuit: tuple[list[tuple[int, int, int]], int, int] | None,
     ) -> None: ...
+    def with_parameters(
+        self, parameters: Sequence[tuple[int, Program]], clock: tuple[int, int]
+    ) -> Program:
+        """A copy in which each numbered constant is the value of a program with no columns."""
 
 class RowCall:
     """Runs a program on one row. A subclass gives `_error`."""
@@ -80,6 +92,8 @@ class RowCall:
         """1 + the fault of each step that ran, and the value of each (step, register, type)."""
 
 class Column:
+    chunks: list[Any]
+
     @staticmethod
     def of_arrow(type: Type, chunks: list[Any], lends: bool) -> Column:
         """With `lends`, a result may share the buffers of its one chunk."""
@@ -91,17 +105,17 @@ class Sink:
     """The buffers at the addresses `validity` and `values`, for one task's rows of one result.
 
     `grow(size, row)` gives the address and size of a larger buffer for text and bytes.
+    A result of fixed width has None.
     """
 
     def __init__(
         self,
-        *,
         validity: int,
         values: int,
         width: int,
         exact_times: bool,
         keep_truncated: bool,
-        grow: Callable[[int, int], tuple[int, int]],
+        grow: Callable[[int, int], tuple[int, int]] | None,
     ) -> None: ...
 
 class Task:
@@ -114,7 +128,6 @@ class Task:
         program: Program,
         columns: list[Column],
         sinks: list[Sink],
-        *,
         first: int,
         end: int,
         block_rows: int,

@@ -14,7 +14,7 @@ from cpython.unicode cimport PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET
 from cpython.unicode cimport PyUnicode_KIND
 from libc.math cimport INFINITY, isinf
 from libc.stdint cimport INT64_MAX, INT64_MIN, SIZE_MAX, UINT64_MAX, uintptr_t
-from libc.string cimport memchr, memcpy
+from libc.string cimport memchr, memcpy, memset
 
 from .csrc cimport *
 
@@ -38,6 +38,10 @@ class Corrupt(Exception):
 
 
 class OutputFull(Exception):
+    pass
+
+
+class ParameterFailed(Exception):
     pass
 
 

@@ -31,8 +31,10 @@ cdef list fault_names():
 KERNELS = signatures()
 TYPES = type_table()
 FAULTS = fault_names()
-CHEAP, MAY_FAIL, SPARSE, VARIADIC = SX_CHEAP, SX_MAY_FAIL, SX_SPARSE, SX_VARIADIC
+CHEAP, SLOW, SPARSE = SX_CHEAP, SX_SLOW, SX_SPARSE
+MAY_FAIL, VARIADIC = SX_MAY_FAIL, SX_VARIADIC
 MOST_ARGUMENTS, MOST_BLOCK_ROWS, NOWHERE = SX_MOST_ARGUMENTS, SX_MOST_BLOCK_ROWS, SX_NOWHERE
+MOST_CIRCUIT_BITS, MOST_GATES = SX_MOST_CIRCUIT_BITS, SX_MOST_GATES
 
 
 cdef SxDec wide_bound(object bound) except *:
@@ -66,15 +68,18 @@ cdef inline int32_t index_below(Py_ssize_t index, size_t count) except -1:
 
 
 @cython.final
+@cython.no_gc_clear  # `original` must last until __dealloc__
 cdef class Program:
     cdef SxProgram c
     cdef SxArena text  # of the constants and the locale
     cdef list types
     cdef tuple keys
     cdef object clock
+    cdef Program original  # if this is a copy, which owns only its constants
 
-    def __init__(self, *, list types, list constants, list steps, tuple keys, list results,
-                 size_t register_count, size_t branch_depth, tuple locale, clock, tuple limits):
+    def __init__(self, *, list types, list constants, list steps, tuple keys, list needs,
+                 list results, size_t register_count, size_t branch_depth, tuple locale, clock,
+                 tuple limits, circuit):
         cdef Type type
         self.types, self.keys, self.clock = types, keys, clock
         self.text.limit = SIZE_MAX // 2
@@ -84,17 +89,65 @@ cdef class Program:
         self.c.types = <SxType *>allocate(len(types), sizeof(SxType))
         for number, type in enumerate(types):
             self.c.types[number] = type.c
+        self.c.needs = <uint8_t *>allocate(len(keys), 1)
+        for number in range(len(keys)):
+            self.c.needs[number] = needs[number]
         self.add_constants(constants)
         self.add_steps(steps)
         self.add_results(results)
         self.add_locale(locale)
+        if circuit is not None:
+            self.add_circuit(circuit[0], circuit[1], circuit[2])
 
     def __dealloc__(self):
-        sx_free(self.c.types)
         sx_free(self.c.constants)
-        sx_free(self.c.steps)
-        sx_free(self.c.results)
         sx_arena_reset(&self.text, 0)
+        if self.original is None:
+            sx_free(self.c.types)
+            sx_free(self.c.needs)
+            sx_free(self.c.steps)
+            sx_free(self.c.results)
+
+    def with_parameters(self, parameters, clock):
+        cdef Program copy = Program.__new__(Program)
+        cdef size_t count = self.c.constant_count
+        cdef SxConstant *constants = <SxConstant *>allocate(count, sizeof(SxConstant))
+        memcpy(constants, self.c.constants, count * sizeof(SxConstant))
+        copy.original, copy.keys, copy.c = self, self.keys, self.c
+        copy.c.constants, copy.text.limit = constants, self.text.limit
+        for number, part in parameters:
+            copy.compute(constants + index_below(number, count), part, SxClock(clock[0], clock[1]))
+        return copy
+
+    cdef int compute(self, SxConstant *constant, Program part, SxClock clock) except -1:
+        cdef unsigned kind = self.c.types[constant.type].kind
+        cdef SxText *text = &constant.value.text
+        cdef SxFrame *frame = sx_row_frame(&part.c)
+        cdef uint8_t *room
+        if not frame:
+            raise MemoryError
+        try:
+            frame.clock = clock
+            status = sx_run_row(frame)
+            if status == SX_NO_MEMORY:
+                raise MemoryError
+            if status or frame.fault[0]:
+                raise ParameterFailed
+            constant.null = frame.registers[part.c.results.reg].has_null
+            constant.value = sx_get_value(frame.registers + part.c.results.reg, kind)
+            if kind & SX_VIEW and not constant.null:
+                if not (room := sx_reserve(&self.text, text.len)):
+                    raise MemoryError
+                memcpy(room, text.ptr, text.len)
+                text[0] = sx_commit_text(&self.text, room + text.len)
+                self.note_surrogates(constant)
+        finally:
+            sx_frame_free(frame)
+
+    cdef void note_surrogates(self, const SxConstant *constant) noexcept:
+        if self.c.types[constant.type].kind == SX_TEXT and not constant.null:
+            if memchr(constant.value.text.ptr, 0xED, constant.value.text.len):
+                self.c.has_surrogates = True
 
     cdef add_constants(self, list constants):
         cdef SxConstant *constant
@@ -109,9 +162,7 @@ cdef class Program:
             if slot == SX_SLOT_MISFIT:
                 raise Misfit(value)
             constant.null = slot == SX_SLOT_NULL
-            if type.kind == SX_TEXT and not constant.null:
-                if memchr(constant.value.text.ptr, 0xED, constant.value.text.len):
-                    self.c.has_surrogates = True
+            self.note_surrogates(constant)
             self.c.constant_count += 1
 
     cdef add_steps(self, list steps):
@@ -145,6 +196,18 @@ cdef class Program:
                 index_below(end, edges),
             )
             self.c.result_count += 1
+
+    cdef add_circuit(self, list gates, validity, truth):
+        cdef SxCircuit *circuit = &self.c.circuit
+        cdef size_t wires = 2 + 2 * index_below(self.c.column_count, SX_MOST_CIRCUIT_BITS + 1)
+        for tested, if_set, if_clear in gates:
+            circuit.gates[index_below(circuit.gate_count, SX_MOST_GATES)] = SxGate(
+                index_below(tested, wires), index_below(if_set, wires), index_below(if_clear, wires)
+            )
+            circuit.gate_count += 1
+            wires += 1
+        circuit.validity, circuit.truth = index_below(validity, wires), index_below(truth, wires)
+        circuit.exists = True
 
     cdef add_locale(self, tuple texts):
         cdef SxLocale *locale = &self.c.locale

@@ -41,7 +41,7 @@ cdef inline int load_row(Program program, SxFrame *frame, object row, LastText *
             if slot != SX_SLOT_CUT:
                 sx_set_null(call.out, call.type.kind)
                 continue
-            if not frame.fault[0]:
+            if not frame.fault[0] and program.c.needs[k] != SX_NEEDS_NULLS:
                 frame.fault[0], frame.fault_step[0] = SX_TRUNCATION, k
         ascii = type(item) is str and PyUnicode_IS_ASCII(item)
         sx_set_value(call.out, call.type.kind, value, ascii)

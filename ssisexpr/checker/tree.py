@@ -54,6 +54,9 @@ class Node:
     name: str = ""
     implicit: bool = False  # a cast that the author did not write
 
+    def with_args(self, args: tuple[Node, ...]) -> Node:
+        return Node(self.op, self.type, self.span, args, self.value, self.name, self.implicit)
+
 
 def post_order(root: Node) -> Iterator[Node]:
     """Every node under `root`, arguments first and left to right, without recursion."""

@@ -1,27 +1,48 @@
 """The buffers that tasks fill for one result, and the Arrow array that they become."""
 
-from functools import cached_property
-from itertools import accumulate, pairwise
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple, Self
 
 import pyarrow as pa
 
 from .._native import machine
+from ..dtypes import SsisType
+from ..dtypes.arrow import exact_arrow, to_arrow
 from ..dtypes.times import is_exact
-from .tables import Values
 from .thread_pool import ThreadPool
 
-LARGE = {pa.string(): pa.large_string(), pa.binary(): pa.large_binary()}
+_LARGE = {pa.string(): pa.large_string(), pa.binary(): pa.large_binary()}
+
+
+class Layout(NamedTuple):
+    """How Arrow holds a result."""
+
+    type: pa.DataType
+    bits: int  # of a value, or of an offset
+    has_data: bool  # a third buffer, which the offsets point into
+    exact_times: bool
+
+    def enlarged(self) -> Self:
+        return self._replace(type=_LARGE[self.type], bits=64)
+
+
+@lru_cache(maxsize=1024)
+def layout_of(result: SsisType, exact: bool) -> Layout:
+    of = exact_arrow(result) if exact else to_arrow(result)
+    if of.num_buffers == 3:
+        return Layout(of, 32 if of in _LARGE else 64, True, False)
+    return Layout(of, of.bit_width, False, is_exact(of))
 
 
 class _Data:
     """A task's text, in pyarrow's pool, which keeps freed pages: fresh ones are slow to touch."""
 
-    def __init__(self, first: int, end: int, spare_rows: int) -> None:
-        self._first, self._rows = first, end - first + spare_rows
+    __slots__ = ("_first", "_rows", "buffer")
 
-    @cached_property
-    def buffer(self) -> pa.Buffer:
-        return pa.allocate_buffer(0, resizable=True)
+    def __init__(self, first: int, rows: int) -> None:
+        self._first, self._rows = first, rows
+        self.buffer = pa.allocate_buffer(0, resizable=True)
 
     def grow(self, size: int, row: int) -> tuple[int, int]:
         """Makes room for what the rows so far suggest, as far as that is a safe guess."""
@@ -31,60 +52,54 @@ class _Data:
 
 
 class ArrayBuilder:
-    """Result number `result` of a program, whose tasks start at the rows in `edges`."""
+    """Result number `result` of a program, whose tasks take the rows in `shares`."""
+
+    __slots__ = ("_data", "_layout", "_result", "_rows", "_validity", "_values", "sinks")
 
     def __init__(
-        self, result: int, of: pa.DataType, edges: list[int], keep_truncated: bool
+        self, result: int, layout: Layout, shares: list[tuple[int, int]], keep_truncated: bool
     ) -> None:
-        self._result, self._type, self._rows = result, of, edges[-1]
-        self._has_data = of.num_buffers == 3
-        bits = (32 if of in LARGE else 64) if self._has_data else of.bit_width
-        self._width = bits // 8
-        self._validity = pa.allocate_buffer((self._rows + 7) // 8)
-        self._values = pa.allocate_buffer(((self._rows + self._has_data) * bits + 7) // 8)
-        if self._has_data:
-            memoryview(self._values).cast("B")[: self._width] = bytes(self._width)
+        _, bits, has_data, exact_times = layout
+        rows = shares[-1][1]
+        self._result, self._layout, self._rows = result, layout, rows
+        self._validity = validity = pa.allocate_buffer((rows + 7) // 8)
+        self._values = values = pa.allocate_buffer(((rows + has_data) * bits + 7) // 8)
+        settings = validity.address, values.address, bits // 8, exact_times, keep_truncated
+        if not has_data:
+            self.sinks = [machine.Sink(*settings, None)] * len(shares)
+            return
         # The first share has room for the others to be copied after it.
-        self._data = [
-            _Data(first, end, 0 if first else self._rows - end) for first, end in pairwise(edges)
-        ]
-        self.sinks = [
-            machine.Sink(
-                validity=self._validity.address,
-                values=self._values.address,
-                width=self._width,
-                exact_times=is_exact(of),
-                keep_truncated=keep_truncated,
-                grow=data.grow,
-            )
-            for data in self._data
-        ]
+        self._data = [_Data(first, end - first if first else rows) for first, end in shares]
+        self.sinks = [machine.Sink(*settings, data.grow) for data in self._data]
 
-    def finish(self, pool: ThreadPool, columns: list[Values]) -> pa.Array:
+    def finish(self, pool: ThreadPool, columns: list[machine.Column]) -> pa.Array:
         """The array, once the pool has run. `columns` are the program's, in its order."""
-        null_count = sum(task.null_count(self._result) for task in pool.tasks)
-        lender, *others = {task.lender(self._result) for task in pool.tasks}
-        if lender is not None and not others:
-            buffers = self._borrowed(columns[lender])
+        result, null_count, lenders = self._result, 0, set()
+        for task in pool.tasks:
+            null_count += task.null_count(result)
+            lenders.add(task.lender(result))
+        if (lender := lenders.pop()) is not None and not lenders:
+            buffers = self._borrowed(columns[lender].chunks[0])
         else:
             for task in pool.tasks:
-                task.stop_borrowing(self._result)
-            buffers = [self._values, self._joined(pool)] if self._has_data else [self._values]
+                task.stop_borrowing(result)
+            has_data = self._layout.has_data
+            buffers = [self._values, self._joined(pool)] if has_data else [self._values]
         validity = self._validity if null_count else None
-        return pa.Array.from_buffers(self._type, self._rows, [validity, *buffers], null_count)
+        of = self._layout.type
+        return pa.Array.from_buffers(of, self._rows, [validity, *buffers], null_count)
 
-    def _borrowed(self, column: Values) -> list[pa.Buffer]:
-        array = column.chunk(0) if isinstance(column, pa.ChunkedArray) else column
-        assert isinstance(array, pa.Array)
+    def _borrowed(self, array: pa.Array) -> list[pa.Buffer]:
         _, values, *data = array.buffers()
-        size = (self._rows + self._has_data) * self._width
-        return [values.slice(array.offset * self._width, size), *data]
+        width = self._layout.bits // 8
+        size = (self._rows + self._layout.has_data) * width
+        return [values.slice(array.offset * width, size), *data]
 
     def _joined(self, pool: ThreadPool) -> pa.Buffer:
         """The first task's text, with the others' copied after it."""
         tasks, first = pool.tasks, self._data[0].buffer
         *bases, size = accumulate((task.data_used(self._result) for task in tasks), initial=0)
-        if size >= 1 << (8 * self._width - 1):
+        if size >= 1 << (self._layout.bits - 1):
             raise machine.OutputFull
         first.resize(size, shrink_to_fit=size < first.size // 2)
 
@@ -92,5 +107,6 @@ class ArrayBuilder:
             for task, base in zip(tasks[1:], bases[1:], strict=True):
                 task.move_data(self._result, first.address, base, part, len(tasks))
 
-        pool.run(move_part)
+        if len(tasks) > 1:
+            pool.run(move_part)
         return first

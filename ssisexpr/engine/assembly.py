@@ -10,6 +10,7 @@ from ..checker.tree import Node
 from ..dtypes import SsisType
 from ..dtypes.locales import EN_US, Locale
 from ..errors import RefusalError, show
+from .circuit import Circuit
 from .kernels import machine_type
 from .registers import allocate
 from .steps import Schedule
@@ -18,6 +19,7 @@ from .steps import Schedule
 class Code(NamedTuple):
     native: machine.Program
     columns: list[tuple[str, SsisType]]  # in the machine's order
+    parameters: list[tuple[int, Node]]  # the constants that each call computes, by number
     nodes: list[Node]  # where each step's fault is reported
     marks: dict[Node, tuple[int, int, int]]  # a traced node's step, register and type
 
@@ -27,6 +29,7 @@ def assemble(
     locale: Locale | None,
     clock: Callable[[], tuple[int, int]] | None,
     value_limit: int | None = None,
+    circuit: Circuit | None = None,
 ) -> Code:
     real = allocate(plan)
     numbers: dict[SsisType, int] = {}
@@ -48,7 +51,11 @@ def assemble(
         )
         for step in plan.steps
     ]
-    constants = [(real[register], number(of), value) for (register, of), value in plan.constants]
+    constants = [
+        (real[register], number(of), None if type(value) is Node else value)
+        for (register, of), value in plan.constants
+    ]
+    parameters = [(k, tree) for k, (_, tree) in enumerate(plan.constants) if type(tree) is Node]
     results = [(real[register], number(of), *edges) for (register, of), edges in plan.results]
     marks = {
         node: (step, real[register], number(of))
@@ -60,7 +67,8 @@ def assemble(
             types=[machine_type(of) for of in numbers],
             constants=constants,
             steps=steps,
-            keys=tuple([sys.intern(name) for name, _ in plan.columns]),
+            keys=tuple([sys.intern(name) for name, _, _ in plan.columns]),
+            needs=[need for _, _, need in plan.columns],
             results=results,
             register_count=max(real.values()) + 1,
             branch_depth=plan.branch_depth,
@@ -70,8 +78,10 @@ def assemble(
             ),
             clock=clock,
             limits=(value_limit or limits.MAX_VALUE_BYTES, value_limit or limits.MAX_ROW_BYTES),
+            circuit=circuit,
         )
     except machine.Misfit as misfit:
         message = f"{show(misfit.args[0])} is not a value of its type"
         raise RefusalError(message, code="misfit") from None
-    return Code(native, list(plan.columns), [step.node for step in plan.steps], marks)
+    columns = [(name, of) for name, of, _ in plan.columns]
+    return Code(native, columns, parameters, [step.node for step in plan.steps], marks)

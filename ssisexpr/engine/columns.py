@@ -1,27 +1,24 @@
 """Runs a program over columns, on one thread or several."""
 
-import datetime as dt
 import os
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from .._native import machine
-from ..dtypes.arrow import exact_arrow, to_arrow
 from ..dtypes.types import SsisType, T
 from ..errors import UsageError
-from .arrays import LARGE, ArrayBuilder
+from .arrays import ArrayBuilder, Layout, layout_of
 from .failures import limit_error
-from .optimiser import optimise
+from .joint import JointProgram
 from .outcome import Outcome
-from .program import JointProgram, Program
+from .program import Program
 from .tables import Inputs, corrupt, machine_column
 from .thread_pool import ThreadPool, shares
 
 _LEAST_BLOCKS_A_THREAD = 8
-_ROWS_WORTH_COMPILING_FOR = 200_000
+_NANOSECONDS, _SEVEN_DIGITS = pa.timestamp("ns"), SsisType(T.DBTIMESTAMP2, scale=7)
 
 
 class Pace(NamedTuple):
@@ -38,21 +35,19 @@ def run(
     stop_at_failure: bool = False,
 ) -> Outcome:
     """With `stop_at_failure`, an outcome that has a failure has no other use than to report it."""
-    if program.reads_clock and inputs.rows >= _ROWS_WORTH_COMPILING_FOR:
-        program = _with_clock_stopped(program)
-    arrow_type = _result_type(program, inputs)
-
-    def attempt(of: pa.DataType) -> Outcome:
-        wanted = [_Wanted(program, of, keep_truncated)]
-        return _evaluate(program, wanted, inputs, pace, stop_at_failure)[0]
-
-    try:
+    if program.for_columns is None:
+        program.for_columns = JointProgram([program])
+    whole, layout = program.for_columns, _result_layout(program, inputs)
+    while True:
         try:
-            return attempt(arrow_type)
+            wanted = [(program, layout, keep_truncated)]
+            return _evaluate(whole, wanted, inputs, pace, stop_at_failure)[0]
+        except machine.ParameterFailed:  # which must fail only the rows that reach it
+            whole = JointProgram([program], hoists=False)
         except machine.OutputFull:
-            return attempt(LARGE[arrow_type])
-    except machine.TooLarge as problem:
-        raise limit_error(problem.args[0]) from None
+            layout = layout.enlarged()
+        except machine.TooLarge as problem:
+            raise limit_error(problem.args[0]) from None
 
 
 def run_jointly(
@@ -60,75 +55,60 @@ def run_jointly(
 ) -> list[Outcome]:
     """The outcome of each part, as `run` gives it."""
     wanted = [
-        _Wanted(part, _result_type(part, inputs), keep)
+        (part, _result_layout(part, inputs), keep)
         for part, keep in zip(joint.parts, keep_truncated, strict=True)
     ]
     try:
         return _evaluate(joint, wanted, inputs, pace, stop_at_failure=False)
-    except (machine.TooLarge, machine.OutputFull):  # the limits are for each part alone
+    except (machine.TooLarge, machine.OutputFull, machine.ParameterFailed):  # of one part alone
         return [run(part, inputs, pace, keep_truncated=keep) for part, _, keep in wanted]
 
 
-def _with_clock_stopped(program: Program) -> Program:
-    """A call reads the clock once, so what depends on it alone is a constant."""
-    if program.settings.now or not program.share:
-        return program
-    settings = program.settings._replace(now=dt.datetime.now().astimezone())
-    return Program(optimise(program.tree, settings), settings, program.source, exact=program.exact)
-
-
-def _result_type(program: Program, inputs: Inputs) -> pa.DataType:
-    if not program.exact:
-        return to_arrow(program.type)
+def _result_layout(program: Program, inputs: Inputs) -> Layout:
     # A DT_DBTIMESTAMP keeps whatever digits its column had.
-    if program.type.id is T.DBTIMESTAMP and any(
-        getattr(inputs.columns[name], "type", None) == pa.timestamp("ns") for name in program.inputs
-    ):
-        return exact_arrow(SsisType(T.DBTIMESTAMP2, scale=7))
-    return exact_arrow(program.type)
-
-
-class _Wanted(NamedTuple):
-    program: Program
-    arrow_type: pa.DataType
-    keep_truncated: bool
+    has_seven_digits = (
+        program.exact
+        and program.type.id is T.DBTIMESTAMP
+        and any(getattr(inputs.columns[n], "type", None) == _NANOSECONDS for n in program.inputs)
+    )
+    return layout_of(_SEVEN_DIGITS if has_seven_digits else program.type, program.exact)
 
 
 def _evaluate(
-    whole: Program | JointProgram,
-    results: list[_Wanted],
+    whole: JointProgram,
+    results: list[tuple[Program, Layout, bool]],
     inputs: Inputs,
     pace: Pace,
     stop_at_failure: bool,
 ) -> list[Outcome]:
-    threads = 1 if pace.threads is None else pace.threads
-    for name, count in (("threads", threads), ("block_size", pace.block_size)):
+    """Each of `results` has a part of `whole`, and whether its truncated rows keep their values."""
+    (threads, block_rows), (rows, table, steady), code = pace, inputs, whole.code
+    if threads is None:
+        threads = os.cpu_count() or 1
+    for name, count in (("threads", threads), ("block_size", block_rows)):
         if not isinstance(count, int) or count < 1:
             raise UsageError(f"{name} must be a whole number from 1 up", code="bad-option")
-    code, block_rows = whole.code, min(pace.block_size, machine.MOST_BLOCK_ROWS)
-    columns = [
-        machine_column(name, inputs.columns[name], of, name in inputs.steady)
-        for name, of in code.columns
-    ]
-    edges = shares(
-        inputs.rows, pace.threads or os.cpu_count() or 1, block_rows * _LEAST_BLOCKS_A_THREAD
-    )
-    arrays = [ArrayBuilder(k, of, edges, keep) for k, (_, of, keep) in enumerate(results)]
+    block_rows = min(block_rows, machine.MOST_BLOCK_ROWS)
     clock = whole.settings.clock() if whole.reads_clock else (0, 0)
+    native = code.native
+    if whole.parameters:
+        native = native.with_parameters(whole.parameters, clock)
+    columns = [machine_column(name, table[name], of, name in steady) for name, of in code.columns]
+    parts = shares(rows, threads, block_rows * _LEAST_BLOCKS_A_THREAD)
+    arrays = [ArrayBuilder(k, layout, parts, keep) for k, (_, layout, keep) in enumerate(results)]
     tasks = [
         machine.Task(
-            code.native,
+            native,
             columns,
             [array.sinks[share] for array in arrays],
-            first=first,
-            end=end,
-            block_rows=block_rows,
-            stop_at_failure=stop_at_failure,
-            clock=clock,
+            first,
+            end,
+            block_rows,
+            stop_at_failure,
+            clock,
         )
-        for share, (first, end) in enumerate(pairwise(edges))
+        for share, (first, end) in enumerate(parts)
     ]
-    read = [inputs.columns[name] for name, _ in code.columns]
     outcomes = []
     with ThreadPool(tasks) as pool:
         try:
@@ -136,9 +116,11 @@ def _evaluate(
         except machine.Corrupt as problem:
             cause = f"an offset or index is out of bounds, at or soon after row {problem.args[0]}"
             raise corrupt("a column", cause) from None
-        for number, (program, of, _) in enumerate(results):
+        for number, (program, layout, _) in enumerate(results):
             failures = b"".join([task.failures(number) for task in tasks])
-            is_cut_short = failures and stop_at_failure
-            values = pa.nulls(0, of) if is_cut_short else arrays[number].finish(pool, read)
-            outcomes.append(Outcome(program, code.nodes, inputs.columns, values, failures))
+            if failures and stop_at_failure:
+                values = pa.nulls(0, layout.type)
+            else:
+                values = arrays[number].finish(pool, columns)
+            outcomes.append(Outcome(program, code.nodes, table, values, failures))
     return outcomes

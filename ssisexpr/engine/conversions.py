@@ -51,6 +51,12 @@ def convert(build: Builder, value: Op, target: SsisType, reading: int = 0) -> Op
     return _to_number(build, value, target)
 
 
+def keeps_ticks(source: SsisType, target: SsisType) -> bool:
+    """Whether `target` holds every date of the type `source` as it is."""
+    is_widest = target.id is T.DBTIMESTAMP2 and target.scale == 7
+    return is_widest and source.id in (T.DBDATE, T.DBTIMESTAMP, T.DBTIMESTAMP2)
+
+
 def as_count(build: Builder, value: Op) -> Op:
     """An integer argument as the DT_I8 that kernels take."""
     if value.type.id is T.UI8:
@@ -110,6 +116,8 @@ def _to_temporal(build: Builder, value: Op, target: SsisType) -> Op:
     if value.type.id not in TEMPORALS:
         days = value if value.type.id in FLOATS else _to_number(build, value, PLAIN[T.R8])
         return convert(build, build.call("cast", PLAIN[T.DATE], days), target)
+    if keeps_ticks(value.type, target):
+        return build.retype(value, target)
     build.reads_clock |= value.type.id in TIMES and target.id in DATES
     return build.call("cast", target, value)
 

@@ -22,6 +22,7 @@ class Kernel(NamedTuple):
     number: int
     cost: int  # of running it for rows that do not need it
     may_fail: bool
+    is_slow: bool  # enough to be worth packing a few rows together for
 
 
 @cache
@@ -37,7 +38,8 @@ def find_kernel(operation: str, result: int, arguments: tuple[int, ...]) -> Kern
             and all(kind & kinds for kind, kinds in zip(arguments, wanted, strict=True))
         ):
             cost = 1 if traits & machine.CHEAP else 10 if traits & machine.SPARSE else 80
-            return Kernel(number, cost, bool(traits & machine.MAY_FAIL))
+            is_slow = traits & machine.SLOW or not traits & (machine.CHEAP | machine.SPARSE)
+            return Kernel(number, cost, bool(traits & machine.MAY_FAIL), bool(is_slow))
     raise NotImplementedError(f"no kernel does {operation} from kinds {arguments} to {result}")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,7 +19,7 @@ _REPEATED = MOST_UNGUARDED_COST + 1  # a part that is written again is mostly co
 
 @dataclass(slots=True, eq=False, repr=False)
 class Op:
-    """A kernel call, or one of "constant", "input", "retype", "case", "and" and "or".
+    """A kernel call, or "constant", "parameter", "input", "retype", "case", "and" or "or".
 
     Operations with one `key` have the same value and faults on every row. `cost` adds up the
     kernels in and under it, as far as it matters.
@@ -27,7 +28,7 @@ class Op:
     name: str
     type: SsisType
     args: tuple[Op, ...]
-    option: Any  # a kernel's option, a constant's value or an input's column
+    option: Any  # a kernel's option, a constant's value, a parameter's tree or an input's column
     node: Node  # where a fault is reported
     key: int
     kernel: Kernel | None = None
@@ -36,16 +37,23 @@ class Op:
     is_speculative: bool = False  # of a branch: whether its arms run on every row
     gives: list[Node] = field(default_factory=list)  # the nodes whose value this is, when traced
 
+    @property
+    def is_uniform(self) -> bool:
+        """Whether the machine knows that every row has the same value."""
+        return self.name in ("constant", "parameter")
+
 
 class Builder:
     """Makes the operations of `node`. Without `share`, no two have one key."""
 
     node: Node
+    needs: Mapping[str, int]  # of the expression that `node` is part of, by column
 
     def __init__(self, share: bool) -> None:
         self._share = share
         self._keys: dict[object, int] = {}
         self._priced: set[int] = set()
+        self.repeated: set[int] = set()  # the keys that several operations have
         self.reads_clock = False
 
     def constant(self, value: Any, of: SsisType) -> Op:
@@ -54,8 +62,13 @@ class Builder:
         key = self._key(("constant", of, type(value), identity))
         return Op("constant", of, (), value, self.node, key)
 
+    def parameter(self, tree: Node) -> Op:
+        """A constant that each call computes from `tree`, before its first row."""
+        return Op("parameter", tree.type, (), tree, self.node, self._key(tree))
+
     def input(self, name: str, of: SsisType) -> Op:
-        return Op("input", of, (), name, self.node, self._key(("input", name, of)))
+        column = name, of, self.needs[name]
+        return Op("input", of, (), column, self.node, self._key(("input", column)))
 
     def call(self, name: str, result: SsisType, *args: Op, option: int = 0) -> Op:
         kernel = find_kernel(name, KIND[result.id], tuple([KIND[arg.type.id] for arg in args]))
@@ -84,8 +97,9 @@ class Builder:
             may_fail |= arg.may_fail
         key = self._key((name, result, option, *[arg.key for arg in args]))
         cost = min(cost, _COSTLY)
-        if key in self._priced and cost < _COSTLY:
-            cost = min(cost, _REPEATED)
+        if key in self._priced:
+            self.repeated.add(key)
+            cost = min(cost, _REPEATED) if cost < _COSTLY else cost
         self._priced.add(key)
         return Op(name, result, args, option, self.node, key, None, cost, may_fail)
 

@@ -30,7 +30,7 @@ def optimise(root: Node, settings: Settings) -> Node:
         static = constants.is_static(node, settings) and all(is_static for _, is_static in args)
         if args and not static:
             new = tuple([constants.fold(arg, settings) if fixed else arg for arg, fixed in args])
-            node = Node(node.op, node.type, node.span, new, node.value, node.name, node.implicit)
+            node = node.with_args(new)
             rewritten = (rewrite(node) for rewrite in rewrites.get(node.op, ()))
             node = next(filter(None, rewritten), node)
         done[first:] = [(node, static)]

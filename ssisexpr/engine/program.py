@@ -1,15 +1,16 @@
 """A typed tree as a program for the machine."""
 
 import datetime as dt
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..checker.tree import Node, post_order
+from ..checker.tree import Node
 from ..dtypes.locales import EN_US, Locale
 from .assembly import assemble
 from .ops import Builder
 from .schedule import schedule
 from .translate import translate
+
+MOST_CONSTANT_BYTES = 1 << 16  # a larger value is left to the rows that reach it
 
 
 class Settings(NamedTuple):
@@ -50,34 +51,12 @@ class Program:
         value_limit: int | None = None,
     ) -> None:
         self.tree, self.source, self.settings, self.type = tree, source, settings, tree.type
-        self.share, self.exact = share, exact
+        self.share, self.exact, self.value_limit = share, exact, value_limit
         build = Builder(share)
-        plan = schedule([(translate(tree, build, traced), columns_read(tree))])
+        plan = schedule([translate(tree, build, traced)])
         self.code = assemble(
             plan, settings.locale, settings.clock if build.reads_clock else None, value_limit
         )
         self.inputs = dict(self.code.columns)
         self.reads_clock = build.reads_clock
-
-
-class JointProgram:
-    """Programs with the same settings as one, which loads each column once and computes once what
-    they have in common. Each result has the values and faults of its own program."""
-
-    def __init__(self, parts: Sequence[Program]) -> None:
-        self.parts, self.settings = parts, parts[0].settings
-        build = Builder(share=all(part.share for part in parts))
-        plan = schedule([(translate(part.tree, build), columns_read(part.tree)) for part in parts])
-        self.code = assemble(
-            plan, self.settings.locale, self.settings.clock if build.reads_clock else None
-        )
-        self.reads_clock = build.reads_clock
-
-
-def columns_read(tree: Node) -> list[Node]:
-    """The first node of each column."""
-    columns: dict[str, Node] = {}
-    for node in post_order(tree):
-        if node.op == "column":
-            columns.setdefault(node.name, node)
-    return list(columns.values())
+        self.for_columns: Any = None  # its JointProgram, which the first call on columns makes

@@ -1,10 +1,11 @@
 """Puts operations in order as steps, with branches and shared values.
 
 A branch whose arms are cheap runs them on every row and then selects (csrc/kernels/select.c); any
-other runs each arm on only its rows (csrc/kernels/branch.c).
+other runs each arm on only its rows (csrc/kernels/branch.c). A slow arm of the first kind is
+scheduled both ways, and each block takes the way that suits how many of its rows need the arm.
 """
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Container, Generator, Iterable, Sequence
 from typing import Any, cast
 
 from .._native.machine import NOWHERE
@@ -23,11 +24,14 @@ _UNDECIDED = {"and": _TRUE | _NULL, "or": _FALSE | _NULL}
 Work = Generator[Op, Value, Value]  # yields the operations that it needs, and is sent their values
 
 
-def schedule(results: Iterable[tuple[Op, list[Node]]]) -> Schedule:
-    """Each result comes with a "column" node for each column that it reads."""
-    scheduler = _Scheduler()
-    for root, columns in results:
-        scheduler.add_result(root, columns)
+def schedule(
+    results: Iterable[tuple[Op, list[Op]]], packs: bool = False, repeated: Container[int] = ()
+) -> Schedule:
+    """Each result comes with an input for each column that it reads. Without `packs`, no arm is
+    scheduled both ways. `repeated` has the keys of the operations that stand in several places."""
+    scheduler = _Scheduler(packs, repeated)
+    for root, inputs in results:
+        scheduler.add_result(root, inputs)
     return scheduler.plan
 
 
@@ -36,27 +40,28 @@ def _needs_guard(ops: Sequence[Op]) -> bool:
 
 
 class _Scheduler:
-    def __init__(self) -> None:
+    def __init__(self, packs: bool, repeated: Container[int]) -> None:
         self.plan = Schedule()
+        self._packs, self._repeated = packs, repeated
         self._registers = 0
         self._guard = NOWHERE
         self._constants: dict[int, Value] = {}
         self._column_numbers: dict[object, int] = {}
         # The values known outside every branch, and then in each branch around this point. A key
-        # is an operation's, or a column's name and type.
+        # is an operation's, or a column's name, type and need.
         self._known: list[dict[object, Value]] = [{}]
         self._fallible: set[int] = set()  # the keys of this result's operations that may fail
         self._earlier: dict[int, tuple[Value, int]] = {}  # those of earlier results, and which
 
-    def add_result(self, root: Op, columns: list[Node]) -> None:
+    def add_result(self, root: Op, inputs: list[Op]) -> None:
         plan, known = self.plan, self._known[0]
         first = len(plan.steps)
-        for node in columns:
-            key = node.name, node.type
+        for op in inputs:
+            key = op.option
             if key not in plan.columns:
                 self._column_numbers[key] = len(plan.columns)
-                plan.columns[key] = known[key] = self._register(node.type)
-            self._step("input", node, known[key], option=self._column_numbers[key])
+                plan.columns[key] = known[key] = self._register(op.type)
+            self._step("input", op.node, known[key], option=self._column_numbers[key])
         body = len(plan.steps)
         value = self._finish(root)
         for fallible in self._fallible:
@@ -81,8 +86,8 @@ class _Scheduler:
         return cast(Value, value)
 
     def _compute(self, op: Op) -> Work:
-        key = (op.option, op.type) if op.name == "input" else op.key
-        if op.name == "constant":
+        key = op.option if op.name == "input" else op.key
+        if op.is_uniform:
             value = self._constant(op)
         elif op.name == "retype":
             value = (yield op.args[0])[0], op.type
@@ -169,12 +174,41 @@ class _Scheduler:
         return skip, len(self._known[-1])
 
     def _guarded(self, arm: Op, condition: Value, states: int) -> Work:
-        if not _needs_guard([arm]):
+        slow = self._slow_work(arm) if self._packs else []
+        # What is computed under a guard cannot be shared with what follows.
+        if not _needs_guard([arm]) and (not slow or any(key in self._repeated for key in slow)):
             return (yield arm)
         jump = self._start_guard(arm.node, condition, states)
-        value = yield arm
+        value = (yield from self._both_ways(arm, jump[0])) if slow else (yield arm)
         self._land(*jump)
         return value
+
+    def _slow_work(self, arm: Op) -> list[int]:
+        """The keys of the slow operations in `arm` whose values are not at hand."""
+        waiting, slow = [arm], []
+        while waiting:
+            op = waiting.pop()
+            if op.key not in self._known[-1] and op.key not in self._known[0]:
+                if op.kernel and op.kernel.is_slow:
+                    slow.append(op.key)
+                waiting += op.args
+        return slow
+
+    def _both_ways(self, arm: Op, guard: Step) -> Work:
+        """`arm` on only the rows that `guard` lets in, if they are few; or else on every row."""
+        depth, live = len(self._known) - 1, self._guard
+        self.plan.branch_depth = max(self.plan.branch_depth, depth + 1)
+        pack = self._step("pack", arm.node, guard.out, option=depth)
+        self._known.append({})
+        self._guard, self._packs = NOWHERE, False
+        packed = yield arm
+        self._known.pop()
+        self._guard, self._packs = live, True
+        unpack = self._step("unpack", arm.node, packed, packed, option=depth)
+        pack.target = len(self.plan.steps)
+        unpack.out = yield arm
+        unpack.target = len(self.plan.steps)
+        return unpack.out
 
     def _select(self, op: Op, out: Value) -> Work:
         values, jumps = [], []

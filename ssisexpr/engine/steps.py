@@ -28,8 +28,8 @@ class Schedule:
     value has been computed."""
 
     steps: list[Step] = field(default_factory=list)
-    columns: dict[tuple[str, SsisType], Value] = field(default_factory=dict)
-    constants: list[tuple[Value, Any]] = field(default_factory=list)
+    columns: dict[tuple[str, SsisType, int], Value] = field(default_factory=dict)
+    constants: list[tuple[Value, Any]] = field(default_factory=list)  # a parameter has its tree
     results: list[tuple[Value, tuple[int, int, int]]] = field(default_factory=list)
     marks: dict[Node, tuple[int, Value]] = field(default_factory=dict)
     branch_depth: int = 0

@@ -19,6 +19,9 @@ from .kernels import machine_type
 
 Values: TypeAlias = pa.Array | pa.ChunkedArray | tuple[Any, ...]
 
+_ARROW_TABLES = pa.Table, pa.RecordBatch
+_BYTES = SsisType(T.BYTES)
+
 
 class Inputs(NamedTuple):
     rows: int
@@ -29,12 +32,18 @@ class Inputs(NamedTuple):
 def read_frame(frame: Frame, sources: Mapping[str, str]) -> Inputs:
     """`sources` gives, for each name to read, the frame's own name for that column."""
     columns = {name: _values(name, frame.values(source)) for name, source in sources.items()}
-    is_arrow = isinstance(frame.native, pa.Table | pa.RecordBatch)
+    is_arrow = isinstance(frame.native, _ARROW_TABLES)
     return Inputs(len(frame), columns, columns if is_arrow else ())
 
 
 def read_table(table: Any, names: Iterable[str]) -> Inputs:
     """The named columns. The others are not converted."""
+    if isinstance(table, _ARROW_TABLES):
+        try:
+            columns = {name: table.column(name) for name in names}
+            return Inputs(table.num_rows, columns, columns)
+        except KeyError:
+            pass  # a frame says whether the name is missing or repeated
     if not isinstance(table, Mapping) or is_result(table):
         return read_frame(as_frame(table), {name: name for name in names})
     for name in names:
@@ -109,14 +118,15 @@ def machine_column(
         values.validate()
     except pa.ArrowInvalid as error:
         raise corrupt(f'column "{clip(name)}"', str(error)) from None
-    if declared.id is T.DBTIMESTAMPOFFSET and getattr(values.type, "tz", None) not in (None, "UTC"):
+    of = values.type
+    if declared.id is T.DBTIMESTAMPOFFSET and getattr(of, "tz", None) not in (None, "UTC"):
         with suppress(InputError):  # the machine fails the rows that do not fit
             values = to_exact(values)
     chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
     try:
-        if declared.id in DATES and from_arrow(values.type) == SsisType(T.BYTES):
+        if declared.id in DATES and type(of) is not pa.TimestampType and from_arrow(of) == _BYTES:
             raise machine.Misfit  # to the machine, they would look like exact times
-        lends = steady and len(chunks) == 1 and not pa.types.is_dictionary(values.type)
+        lends = steady and len(chunks) == 1 and not isinstance(of, pa.DictionaryType)
         return machine.Column.of_arrow(machine_type(declared), chunks, lends)
     except machine.Misfit:
         if (readable := _readable(values.type)) is not None:

@@ -1,16 +1,19 @@
 """Threads that share the rows of a table."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
+from itertools import pairwise
 from typing import Self
 
 from .._native import machine
 
 
-def shares(rows: int, threads: int, least: int) -> list[int]:
-    """Where each thread's rows start, and the end. Threads never share a byte of a bitmap."""
-    count = max(1, min(threads, rows // max(least, 8)))
-    return [*(rows * share // count // 8 * 8 for share in range(count)), rows]
+def shares(rows: int, threads: int, least: int) -> list[tuple[int, int]]:
+    """Where each thread's rows start and end. Threads never share a byte of a bitmap."""
+    count = min(threads, rows // max(least, 8))
+    if count < 2:
+        return [(0, rows)]
+    return list(pairwise([*(rows * share // count // 8 * 8 for share in range(count)), rows]))
 
 
 class ThreadPool:
@@ -21,7 +24,7 @@ class ThreadPool:
 
     def __init__(self, tasks: list[machine.Task]) -> None:
         self.tasks = tasks
-        self._pool = ThreadPoolExecutor(len(tasks) - 1) if len(tasks) > 1 else None
+        self._pool = futures.ThreadPoolExecutor(len(tasks) - 1) if len(tasks) > 1 else None
 
     def __enter__(self) -> Self:
         return self

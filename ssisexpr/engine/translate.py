@@ -10,6 +10,7 @@ from ..dtypes.promotion import PLAIN
 from ..dtypes.types import BLOBS, INTEGERS, TIMES, T
 from .conversions import as_count, as_date_argument, convert
 from .kernels import KIND
+from .needs import columns_read
 from .ops import MOST_SPECULATION, Builder, Op
 
 Rule = Callable[[Builder, Node, list[Op]], Op]
@@ -27,7 +28,14 @@ _COUNTS = {
 }
 
 
-def translate(root: Node, build: Builder, traced: bool = False) -> Op:
+def translate(root: Node, build: Builder, traced: bool = False) -> tuple[Op, list[Op]]:
+    """The operation that gives the value of `root`, and an input for each column that it reads."""
+    uses = columns_read(root)
+    build.needs = {name: use.need for name, use in uses.items()}
+    inputs = []
+    for name, use in uses.items():
+        build.node = use.node
+        inputs.append(build.input(name, use.node.type))
     done: list[Op] = []
     for node in post_order(root):
         first = len(done) - len(node.args)
@@ -37,7 +45,7 @@ def translate(root: Node, build: Builder, traced: bool = False) -> Op:
             op.gives.append(node)
             op.may_fail = True  # so that an arm that is not chosen is skipped
         done[first:] = [op]
-    return done[0]
+    return done[0], inputs
 
 
 def _kernel_of_same_name(build: Builder, node: Node, args: list[Op]) -> Op:
@@ -92,7 +100,7 @@ def _concat(build: Builder, node: Node, args: list[Op]) -> Op:
 def _compare(build: Builder, node: Node, args: list[Op]) -> Op:
     """A constant goes second, where the kernels look for one."""
     symbol = node.value
-    if args[0].name == "constant":
+    if args[0].is_uniform:
         symbol, args = symbol.translate(_MIRRORED), args[::-1]
     is_same = symbol in ("==", "!=") and KIND[args[0].type.id] in (KIND[T.WSTR], KIND[T.BYTES])
     return build.call(
@@ -105,7 +113,7 @@ def _add(build: Builder, node: Node, args: list[Op]) -> Op:
 
 
 def _constant_last(args: list[Op]) -> list[Op]:
-    return args[::-1] if args[0].name == "constant" else args
+    return args[::-1] if args[0].is_uniform else args
 
 
 def _multiply(build: Builder, node: Node, args: list[Op]) -> Op:
@@ -163,6 +171,7 @@ def _date_arithmetic(build: Builder, node: Node, args: list[Op]) -> Op:
 _RULES: dict[str, Rule] = {
     "literal": _constant,
     "variable": _constant,
+    "parameter": lambda build, node, _: build.parameter(node.value),
     "column": lambda build, node, _: build.input(node.name, node.type),
     "cast": lambda build, node, args: convert(build, args[0], node.type, node.value or 0),
     "case": _case,

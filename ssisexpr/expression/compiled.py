@@ -128,11 +128,9 @@ class Expression(engine.RowProgram):
         return self._run(table, threads, block_size, keep_truncated=keep_truncated)
 
     def _run(self, table: Any, threads: int | None, block_size: int, **options: bool) -> Outcome:
-        from ..engine import columns, tables
-
         self._refuse_variables(table)
-        inputs = tables.read_table(table, self._program.inputs)
-        return columns.run(self._program, inputs, columns.Pace(threads, block_size), **options)
+        inputs = engine.read_table(table, self._program.inputs)
+        return engine.run(self._program, inputs, engine.Pace(threads, block_size), **options)
 
     def bind(self, variables: Mapping[str, Any]) -> Expression:
         """The same expression with other values for some variables, typed afresh.

@@ -40,13 +40,11 @@ class ExpressionGroup:
     ) -> dict[str, Outcome]:
         """What each one's `try_evaluate` gives. `aliases` has the frame's name for a column that
         the expressions know by another."""
-        from ..engine import columns, tables
-
         read = (name for expression in self.expressions.values() for name in expression.columns)
-        inputs = tables.read_frame(frame, {name: aliases.get(name, name) for name in read})
+        inputs = engine.read_frame(frame, {name: aliases.get(name, name) for name in read})
         outcomes: dict[str, Outcome] = {}
         for names, joint in self._joints:
             keep = [name in keep_truncated for name in names]
-            found = columns.run_jointly(joint, inputs, columns.Pace(threads), keep)
+            found = engine.run_jointly(joint, inputs, engine.Pace(threads), keep)
             outcomes.update(zip(names, found, strict=True))
         return {name: outcomes[name] for name in self.expressions}

@@ -235,6 +235,27 @@ UNCHECKED = [
     "p / 60 + p / i - ABS(-p)",
     "(DT_CY)i / (DT_CY)small + (DT_R8)p",
     "x == 0 ? 0 : i / x",
+    "i / small + i % small + big / i + big % small",
+    "(i * 1000000) / (small - 50) + tiny / tiny",
+    "i / 8 + i % 8 + tiny / 2 + small % 1073741824",
+    "(DT_R8)(DT_R4)x + (DT_R8)x",
+    *(f'DATEDIFF("{part}", d, (DT_DBDATE)"2020-05-31")' for part in ("yy", "qq", "mm", "dd")),
+    # Rows that replace a value by what it may be already.
+    *(f"REPLACENULL({name}, 0)" for name in ("i", "big", "x", "p", "tiny")),
+    'REPLACENULL(rare, "")',
+    "small == 7 ? 0 : i",
+    "small == 7 ? -0.0E0 : small == 8 ? 0 : x",
+    'small == 7 ? "" : s',
+    # Slow arms that few rows need.
+    "small < 9 && YEAR(d) > 2005 || small > 95 && MONTH(date) == 2",
+    "small > 8 || (d > whole && DAY(d) > 9) || TRIM(s) == flag",
+    'small < 9 ? UPPER(s) + TRIM(latin) : small > 90 ? LEFT(rare, i) : "none"',
+    "LEN(small < 9 ? (i < -30 ? UPPER(s) : RIGHT(s, 4)) : latin) + LEN(s)",
+    'small < 9 ? DATEADD("mm", i, date) : d',
+    "small < 9 ? p / i : small > 90 ? SQRT(x) : 0",
+    "small < 9 ? p / i : p",
+    'small < 9 ? (DT_GUID)("{" + REPLICATE("0", 8) + "-0000-0000-0000-0000000000" + flag + "0}")'
+    " : NULL(DT_GUID)",
     *(f'TOKEN(s, "|", {position})' for position in (0, 1, 2, 3, 4, 40)),
 ]
 

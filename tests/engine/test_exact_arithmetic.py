@@ -122,3 +122,18 @@ def test_tokens_across_vector_edges(delimiters):
     assert column(f'TOKENCOUNT(s, "{delimiters}")', columns, texts, positions) == [
         *map(len, tokens)
     ]
+
+
+@pytest.mark.parametrize(
+    ("of", "bits"), [("DT_I4", 22), ("DT_I4", 23), ("DT_I4", 30), ("DT_I8", 51)]
+)
+def test_quotients_just_short_of_a_whole_number(of, bits):
+    """Blocks of such integers are divided as floats."""
+    rng = random.Random(bits)
+    divisors = [rng.randrange(1, 2 ** rng.randint(1, bits)) for _ in range(4000)]
+    dividends = [max((2**bits - 1) // b * b - rng.randrange(2), 0) for b in divisors]
+    for sign in (1, -1):
+        table = {"a": [sign * a for a in dividends], "b": divisors}
+        for symbol, wanted in (("/", int.__floordiv__), ("%", int.__mod__)):
+            result = ssisexpr.compile(f"a {symbol} b", {"a": of, "b": of}).evaluate(table)
+            assert result.to_pylist() == [sign * x for x in map(wanted, dividends, divisors)]

@@ -109,3 +109,26 @@ def test_a_large_table_reads_the_clock_once():
     times = ssisexpr.compile(source, TYPES).evaluate({"n": pa.repeat(1, 250_000)}).unique()
     assert len(times) == 1
     assert before <= times[0].as_py() <= dt.datetime.now()
+
+
+def test_a_running_clock_is_read_at_each_call_and_compiles_nothing(monkeypatch):
+    source = '(DT_WSTR,4)YEAR(GETDATE()) + "😀" + t + (DT_WSTR,9)(n + DAY(GETDATE()) * 1.5)'
+    expression = ssisexpr.compile(source, TYPES)
+    table = {"t": ["a", None], "n": [1, 2]}
+    expression.evaluate(table)
+    monkeypatch.setattr("ssisexpr.engine.assembly.machine.Program", None)
+    clocks = {y: ssisexpr.engine.Settings(now=dt.datetime(y, 1, 3)).clock() for y in (2031, 2047)}
+    for year, clock in clocks.items():
+        monkeypatch.setattr(ssisexpr.engine.Settings, "clock", lambda _, clock=clock: clock)
+        assert expression.evaluate(table).to_pylist() == [f"{year}😀a5.5", None]
+
+
+def test_a_part_that_reads_the_clock_fails_only_the_rows_that_reach_it():
+    expressions = {
+        "failing": ssisexpr.compile("n > 0 ? (DT_I1)YEAR(GETDATE()) : 5", TYPES),
+        "sound": ssisexpr.compile("n + SIGN(YEAR(GETDATE()))", TYPES),
+    }
+    outcomes = ExpressionGroup(expressions).try_evaluate(as_frame({"n": [0, 1]}), {}, 1, ())
+    assert outcomes["failing"].values.to_pylist() == [5, None]
+    assert outcomes["failing"].error(0).row == 1
+    assert outcomes["sound"].values.to_pylist() == [1, 2]

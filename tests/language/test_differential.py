@@ -86,7 +86,9 @@ def test_every_locale_reads_what_it_writes():
     [("DT_WSTR,1", "😀"), ("DT_BYTES,1", b"ab"), ("DT_DECIMAL,0", Decimal(2**96))],
 )
 def test_a_value_that_breaks_its_type_fails_even_where_no_branch_reads_it(spelling, value):
-    case = Case("TRUE || ISNULL(x)", {"x": SsisType.parse(spelling)}, [{"x": value}, {"x": None}])
+    case = Case(
+        "TRUE || ISNULL(TRUE ? x : x)", {"x": SsisType.parse(spelling)}, [{"x": value}, {"x": None}]
+    )
     assert case.by_reference() == [Failure(Fault.MISFIT, None), True]
     assert disagreements(case) == []
 

@@ -32,9 +32,12 @@ class Failure(Exception):
 def outcome(tree, row, locale=EN_US, now=None):
     """The Python value of `tree` for `row`, None for NULL, or a Failure."""
     run = _Run(locale, now or dt.datetime.now())
+    judged = _read_for_values(tree)
     for node in post_order(tree):
         if node.op == "column":
             run.row[node.name] = from_python(row[node.name], node.type)
+            if node.name not in judged:
+                continue
             if node.type.id in STRINGS and row[node.name]:
                 run.row[node.name], _, rest = run.row[node.name].partition("\0")
                 run.cuts += [node.span] * bool(rest.strip("\0"))
@@ -45,6 +48,13 @@ def outcome(tree, row, locale=EN_US, now=None):
     except Failure as failure:
         return failure
     return Failure(Fault.TRUNCATION, run.cuts[0], value) if run.cuts else value
+
+
+def _read_for_values(tree):
+    """The columns that stand anywhere but directly under ISNULL."""
+    tested = [node.args[0] for node in post_order(tree) if node.op == "ISNULL"]
+    tested = {node.args[0] if node.implicit else node for node in tested}
+    return {node.name for node in post_order(tree) if node.op == "column" and node not in tested}
 
 
 def fold(node, locale=EN_US):

@@ -62,6 +62,15 @@ def test_columns_on_two_threads():
     assert fail_each_allocation(machine, call) > 10
 
 
+def test_columns_with_a_running_clock():
+    source = 'x + LEFT((DT_WSTR,40)GETDATE() + REPLICATE("é", 3000), 2)'
+
+    def call():
+        return contents(ssisexpr.compile(source, COLUMNS).try_evaluate({"x": TEXTS}))
+
+    assert fail_each_allocation(machine, call) > 10
+
+
 def test_explain():
     expression = compiled()
     assert fail_each_allocation(machine, lambda: str(expression.explain({"x": "a", "n": 2}))) > 3

@@ -99,11 +99,19 @@ def test_values_that_are_read_where_they_lie(arrow_type, count):
     some = '"1970-01-05"' if pa.types.is_temporal(arrow_type) else "5"
     sources = [f"REPLACENULL(x, ({of}){some})", f"x > ({of}){some} ? ({of}){some} : x"]
     sources += [
-        'DATEDIFF("dd", x, x) + YEAR(x)' if pa.types.is_temporal(arrow_type) else "x / 3 + x"
+        'DATEDIFF("dd", x, x) + YEAR(x)' if pa.types.is_temporal(arrow_type) else "x / 3 + x",
+        f"REPLACENULL(x, ({of})0)" if of.id in ("DT_I4", "DT_R8") else "x < x",
     ]
     for source in sources:
         expression = ssisexpr.compile(source, {"x": of})
         assert at_both_edges(expression, array) == [outcome_of(expression, array.to_pylist())] * 2
+
+
+@pytest.mark.parametrize("count", [8191, 8192, 8193, 16_384])
+def test_bitmaps_that_are_read_in_strips(count):
+    rows = [None if k % 7 == 0 else k % 3 == 0 for k in range(count)]
+    expression = ssisexpr.compile("!x", {"x": "DT_BOOL"})
+    assert at_both_edges(expression, pa.array(rows)) == [outcome_of(expression, rows)] * 2
 
 
 @pytest.mark.parametrize(
