@@ -24,7 +24,7 @@ SX_INLINE void sx_byte_set_add(SxByteSet *set, uint8_t byte)
     set->has[byte] = true;
 }
 
-/* The lanes of 64 bytes that are in `set`, or are controls below one that is. */
+/* The lanes of 64 bytes that are in `set`, and perhaps others from NUL to CR. */
 SX_INLINE void sx_candidate_lanes(const SxByteSet *set, const uint8_t *text, SxVec found[4])
 {
     SxVec control = sx_vec_splat(set->last_control);

@@ -241,6 +241,7 @@ def count_lines(bytes text not None, end=None):
 def integer_texts(column):
     if column.type not in (pa.int32(), pa.int64()):
         raise ValueError("the column must hold signed integers of 32 or 64 bits")
+    # Arrow takes chunks, and so many rows that their text might outgrow its offsets.
     if not isinstance(column, pa.Array) or not 0 < len(column) < INT32_MAX // 32:
         return column.cast(pa.string())
     # The result shares the validity bitmap, so its rows start where a byte of that does.
@@ -251,7 +252,8 @@ def integer_texts(column):
     cdef const uint8_t *validity = bytes_of(buffers[0])
     cdef const uint8_t *values = bytes_of(data) + first * width
     cdef int32_t *offsets = <int32_t *>allocate((rows + 1) * sizeof(int32_t), buffers)
-    cdef uint8_t *text = <uint8_t *>allocate(rows * sx_integer_room(width) + SX_INTEGER_SLACK, buffers)
+    cdef size_t room = rows * sx_integer_room(width) + SX_INTEGER_SLACK
+    cdef uint8_t *text = <uint8_t *>allocate(room, buffers)
     with nogil:
         sx_write_integers(values, validity, width, rows, offsets, text)
     return pa.Array.from_buffers(pa.string(), len(column), buffers, column.null_count, before)
