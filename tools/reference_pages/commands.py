@@ -30,7 +30,7 @@ def commands_page() -> Page:
     )
     page.add(
         "## The REPL",
-        "`ssisexpr` with no command starts the REPL. It takes entries such as these.",
+        "`ssisexpr` with no command starts the REPL. This is the overview that its `.help` shows.",
         fenced(OVERVIEW),
         "An entry that starts with a dot is one of these commands.",
         "\n".join(entries),
