@@ -17,7 +17,10 @@ _FAILURE = np.dtype([("row", "<i8"), ("step", "<u4"), ("fault", "<u4")])
 
 
 class Outcome:
-    """`values` has one value a row, NULL where the row failed. `errors` lists the failed rows."""
+    """The result of `Expression.try_evaluate`.
+
+    `values` is a pyarrow array with one value for each row, which is NULL where the row failed.
+    """
 
     def __init__(
         self,
@@ -38,7 +41,7 @@ class Outcome:
 
     @property
     def failed(self) -> int:
-        """How many rows failed or were truncated."""
+        """The number of rows that failed or were truncated."""
         return len(self._packed) // _FAILURE.itemsize
 
     @property
@@ -47,7 +50,11 @@ class Outcome:
 
     @cached_property
     def errors(self) -> pa.Table:
-        """Row, ErrorCode, ErrorDescription and Truncation, in row order."""
+        """A table with one row for each failure, in row order.
+
+        `Row` is the input row's number, counted from 0. `ErrorCode` is SSIS's code for the cause,
+        and `ErrorDescription` describes it. `Truncation` is true if the failure was a truncation.
+        """
         failures = self._failures
         causes = failures["step"].astype(np.int64) << 8 | failures["fault"]
         distinct, index = np.unique(causes, return_inverse=True)
@@ -61,7 +68,7 @@ class Outcome:
         return pa.table({"Row": np.ascontiguousarray(failures["row"]), **columns})
 
     def error(self, index: int) -> EvaluationError:
-        """The exception for a row of `errors`."""
+        """Returns the exception for the failure at position `index` in `errors`."""
         row, step, fault = self._failures[index].tolist()
         return fault_error(
             self._program,

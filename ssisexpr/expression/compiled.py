@@ -22,9 +22,11 @@ if TYPE_CHECKING:
 
 
 class Expression(engine.RowProgram):
-    """A compiled expression, made by `compile`. Call it with a row, or `evaluate` a table.
+    """A compiled expression, which `compile` returns.
 
-    It is immutable, safe to share between threads, and picklable.
+    Call it with a row to get one value, or call `evaluate` with a table. A row is a mapping from
+    column names to values, with None for NULL, and a row that fails raises `EvaluationError`. The
+    object is immutable, safe to share between threads, and picklable.
     """
 
     __slots__ = ("__weakref__", "_recipe", "_variable_keys", "checked")
@@ -57,34 +59,37 @@ class Expression(engine.RowProgram):
 
     @property
     def source(self) -> str:
+        """The text of the expression."""
         return self._program.source
 
     @property
     def type(self) -> SsisType:
+        """The SSIS type of the result."""
         return self.checked.tree.type
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """The columns that it reads, in order of first use."""
+        """The names of the columns that the expression reads, in order of first use."""
         return self.checked.columns
 
     @property
     def variables(self) -> tuple[str, ...]:
-        """The variables that it reads, in order of first use."""
+        """The names of the variables that the expression reads, in order of first use."""
         return self.checked.variables
 
     @property
     def warnings(self) -> tuple[Diagnostic, ...]:
-        """What compiles but may go wrong on some rows, such as a cast that may truncate.
+        """The warnings about what may go wrong on some rows, such as a cast that may truncate.
 
-        A DT_BOOL expression is taken for a split's condition, unless it has a `result_type`.
+        A `DT_BOOL` expression is treated as a split's condition, unless it was compiled with a
+        `result_type`.
         """
         is_stored = self._recipe.keywords.get("result_type") is not None
         return find_warnings(self.source, self.checked, condition=not is_stored)
 
     @property
     def cuts(self) -> tuple[Diagnostic, ...]:
-        """The casts that `data_flow=True` has cut without failing."""
+        """The casts that truncate without failing because of `data_flow=True`."""
         return self.checked.cuts
 
     def unread(self, variables: Iterable[str]) -> list[str]:
@@ -93,7 +98,10 @@ class Expression(engine.RowProgram):
         return [name for name in variables if read.isdisjoint((name, f"User::{name}"))]
 
     def explain(self, row: Mapping[str, Any] | None = None) -> Explanation:
-        """The type and value of every part on one row. A row that fails is explained too."""
+        """Returns the type and value of every part of the expression on `row`.
+
+        A row that fails is also explained, instead of raising an error.
+        """
         from ..checker.explanation import explain
 
         self._refuse_variables(row)
@@ -103,10 +111,15 @@ class Expression(engine.RowProgram):
         return explain(self.source, self.checked.tree, steps)
 
     def evaluate(self, table: Any, threads: int | None = 1, block_size: int = 1024) -> pa.Array:
-        """One value for each row of `table`. Raises EvaluationError for the first row that fails.
+        """Returns a pyarrow array with one value for each row of `table`.
 
-        `table` is Arrow data, a data frame, or a mapping of names to lists or arrays.
-        `threads=None` uses every core.
+        - `table` is Arrow data, a data frame, or a mapping from names to lists or NumPy arrays.
+        - `threads` is the number of threads, or None for every core. The GIL is released either
+          way.
+        - `block_size` is the number of rows that the engine processes at a time.
+
+        Text that totals more than 2 GiB is returned as `large_string`. Raises `EvaluationError` for
+        the first row that fails.
         """
         outcome = self._run(table, threads, block_size, stop_at_failure=True)
         if outcome.failed:
@@ -121,9 +134,10 @@ class Expression(engine.RowProgram):
         *,
         keep_truncated: bool = False,
     ) -> Outcome:
-        """As `evaluate`, but a row that fails is NULL in `.values` and listed in `.errors`.
+        """Evaluates `table` as `evaluate` does, but reports failed rows instead of raising.
 
-        With `keep_truncated`, a row that was only truncated has its shortened value.
+        A failed row is NULL in the result's `values` and is listed in its `errors`. With
+        `keep_truncated`, a row that was only truncated keeps its shortened value.
         """
         return self._run(table, threads, block_size, keep_truncated=keep_truncated)
 
@@ -133,9 +147,11 @@ class Expression(engine.RowProgram):
         return engine.run(self._program, inputs, engine.Pace(threads, block_size), **options)
 
     def bind(self, variables: Mapping[str, Any]) -> Expression:
-        """The same expression with other values for some variables, typed afresh.
+        """Returns a new expression in which some variables have other values.
 
-        A variable that was given as a `Variable` keeps its declared type.
+        `variables` maps their names to the new values. Each takes its type from its new value,
+        unless it was declared with a `Variable`. Raises `UsageError` for a name that was not given
+        to `compile`.
         """
         require(isinstance(variables, Mapping), VARIABLES_WANTED, variables)
         merged = dict(self._recipe.keywords.get("variables", {}))
@@ -154,11 +170,15 @@ class Expression(engine.RowProgram):
     def to_sql(
         self, dialect: str, *, guarded: bool = False, parameters: bool = False
     ) -> Translation:
-        """One SQL expression for "duckdb", "postgres", "spark" or "tsql", or an UnsupportedError.
+        """Translates the expression to a single SQL expression.
 
-        It gives SSIS's value wherever SSIS gives one, on the conditions in its `.assumptions`. With
-        `guarded` it also fails where SSIS fails. With `parameters` each variable is a parameter,
-        named in `.parameters`, and not its value.
+        - `dialect` is `"duckdb"`, `"postgres"`, `"spark"` or `"tsql"`.
+        - `guarded` makes the SQL also fail where SSIS fails.
+        - `parameters` writes each variable as a parameter instead of its value. The result's
+          `parameters` names them.
+
+        The SQL gives SSIS's value wherever SSIS gives one, provided that the result's `assumptions`
+        hold. Raises `UnsupportedError` if the expression cannot be translated faithfully.
         """
         from ..dialects import find_dialect, to_sql
 
@@ -181,14 +201,18 @@ class Expression(engine.RowProgram):
         )
 
     def to_polars(self) -> Any:
-        """The expression as a Polars expression, which reads the columns by their names."""
+        """Returns an equivalent Polars expression, which reads the columns by their names."""
         from ..dtypes.arrow import to_arrow
         from ..frames.polars import as_expression
 
         return as_expression(self._ordinary_values, self.columns, to_arrow(self.type))
 
     def to_duckdb(self, connection: Any, name: str) -> None:
-        """Makes it the SQL function `name`, with one argument for each of `columns`, in order."""
+        """Registers the expression as the SQL function `name` on a DuckDB `connection`.
+
+        The function takes one argument for each of `columns`, in that order, and it evaluates a
+        batch of rows at a time.
+        """
         from ..dtypes.arrow import to_arrow
         from ..frames.duckdb import register
 

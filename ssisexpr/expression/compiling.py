@@ -36,16 +36,21 @@ def compile(
     data_flow: bool = False,
     _nulls: frozenset[str] = frozenset(),  # untyped columns that hold only NULL
 ) -> Expression:
-    """Checks an expression and compiles it, or raises CompileError.
+    """Checks the expression `source` and returns it as a compiled `Expression`.
 
-    `columns` maps names to types such as "DT_WSTR,50", or is an Arrow schema or a data frame.
-    `variables` maps names such as "User::Limit" to values or to `Variable`s. `locale` is a name
-    or an LCID. `now` pins GETDATE() and GETUTCDATE(). `result_type` converts the result as storing
-    it in a column of that type does.
+    - `columns` maps column names to SSIS types, written as in a cast, such as `"DT_WSTR,50"`. It
+      can also be an Arrow schema or a data frame.
+    - `variables` maps names such as `"User::Limit"` to values or to `Variable` objects.
+    - `locale` is a Windows locale name or LCID, which casts use for numbers and dates as text.
+    - `now` sets the time that `GETDATE()` and `GETUTCDATE()` return. Without it, the clock is read
+      once for each call.
+    - `result_type` converts the result as storing it in a column of that type would.
+    - `optimise=False` turns off the optimiser, which does not change any result.
+    - `exact` makes results keep the seventh fractional digit of a time and each row's offset.
+    - `data_flow` implies `exact`, and adds a rule of a package's data flow: a cast of text that
+      reads no column truncates without failing. `Expression.cuts` lists those casts.
 
-    With `exact`, results keep each time's seventh digit and offset. `data_flow` adds
-    to that the rule of a package's data flow: a cast of text that reads no column is cut without
-    failing, and listed in `.cuts`.
+    Raises `CompileError` if the expression is invalid, and `UsageError` if an argument is.
     """
     check_arguments(source, variables, locale, now)
     types, given = column_types(columns), dict(variables or {})
@@ -80,9 +85,12 @@ def evaluate(
     locale: str | int = "en-US",
     now: dt.datetime | None = None,
 ) -> Any:
-    """The value of an expression on one row, with the columns' types taken from its values.
+    """Compiles the expression `source` and returns its value on one row.
 
-    A None is a NULL of whichever type its place in the expression needs.
+    `row` maps column names to values, and each column takes its type from its value. None is a NULL
+    of whatever type the expression needs. `variables`, `locale` and `now` are as for `compile`.
+
+    Raises `CompileError` if the expression is invalid, and `EvaluationError` if the row fails.
     """
     check_arguments(source, variables, locale, now)
     if row is not None and not hasattr(row, "keys"):
