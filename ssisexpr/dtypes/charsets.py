@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from contextlib import suppress
 
 from ..errors import InputError, RefusalError, UsageError
 from ..options import Option
@@ -62,15 +61,12 @@ def detected_codec(lines: bytes, *, wide: bool = False) -> str | None:
     But for UTF-16, the first line that is not ASCII decides. A stray byte further on is then an
     error, and does not make all of a UTF-8 file Windows-1252.
     """
-    if not wide:
-        line = next((line for line in lines.splitlines() if not line.isascii()), b"")
-        with suppress(UnicodeDecodeError):  # chardet would load its models only to say the same
-            line.decode("utf-8")
-            return "utf-8"
-        # chardet would take controls, or a first name such as PAR1, for signs of a binary format.
-        lines = b"\n" + line.translate(None, _CONTROLS) + b"\n"
     import chardet
 
+    if not wide:
+        line = next((line for line in lines.splitlines() if not line.isascii()), b"")
+        # chardet would take controls, or a first name such as PAR1, for signs of a binary format.
+        lines = b"\n" + line.translate(None, _CONTROLS) + b"\n"
     candidates = (*LIKE_ASCII, "utf-16-le", "utf-16-be") if wide else LIKE_ASCII
     found = chardet.detect(lines, include_encodings=candidates, max_bytes=len(lines))["encoding"]
     return found and codecs.lookup(found).name
