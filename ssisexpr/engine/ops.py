@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from .._native.machine import MOST_ARGUMENTS
 from ..checker.tree import Node
+from ..dataclass import dataclass
 from ..dtypes import SsisType
 from .kernels import KIND, Kernel, find_kernel
 

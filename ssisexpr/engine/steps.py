@@ -1,10 +1,11 @@
 """Operations in order, each with a virtual register of its own."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from .._native.machine import NOWHERE
 from ..checker.tree import Node
+from ..dataclass import dataclass
 from ..dtypes import SsisType
 
 Value = tuple[int, SsisType]  # a virtual register, and the type of what it holds

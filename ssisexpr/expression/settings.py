@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any, Self
 
+from ..dataclass import dataclass
 from ..dtypes import SsisType, Variable
 from ..errors import EvaluationError, UsageError, show
 from ..options import Option
