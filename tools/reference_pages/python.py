@@ -68,13 +68,12 @@ class _Writer:
         home = self.homes.get(definition)
         is_imported = home == "ssisexpr" or name not in _RESULT_TYPES
         lead = f"from {home} import {name}\n\n" if is_imported else ""
-        members = self.members(definition) if isinstance(node, ast.ClassDef) else []
         if isinstance(node, ast.ClassDef):
-            code = self.declaration(definition, members)
-        else:
-            code = self.signature(module, node, name)
-        # A compiled function's docstring is not in its stub.
-        doc = ast.get_docstring(node) or (not members and _compiled_docstring(definition))
+            members = self.members(definition)
+            code, doc = self.declaration(definition, members), ast.get_docstring(node)
+        else:  # the source of a compiled function is a stub, which has no docstring
+            members = []
+            code, doc = self.signature(module, node, name), inspect.getdoc(definition.value)
         self.page.add(f"### {title}", fenced(lead + code, "python"))
         self.page.add(_markdown(self.page.required(doc, f"{module.name}.{name}")))
         for member in members:
@@ -154,8 +153,10 @@ class _Writer:
         if member.annotation:
             text += f": {self.annotated(module, member.annotation)}"
         has_value = with_default or not member.annotation
-        if has_value and node.value and not isinstance(node.value, ast.Call):
-            text += f" = {module.text(node.value)}"
+        if has_value and node.value:
+            text += (
+                " = ..." if isinstance(node.value, ast.Call) else f" = {module.text(node.value)}"
+            )
         return f"{text}  # {comment}" if (comment := module.comment(node)) else text
 
     def signature(self, module: Module, node: ast.FunctionDef, name: str) -> str:
@@ -212,12 +213,6 @@ def _constructors(definition: Definition) -> list[_Member]:
     classes = _classes(definition) if isinstance(definition.node, ast.ClassDef) else []
     nodes = ((each.module, node) for each in classes for node in each.node.body)
     return [_Member(m, "__init__", node) for m, node in nodes if defined_name(node) == "__init__"]
-
-
-def _compiled_docstring(definition: Definition) -> str | None:
-    return (
-        inspect.getdoc(definition.value) if isinstance(definition.node, ast.FunctionDef) else None
-    )
 
 
 def _markdown(docstring: str) -> str:
