@@ -24,6 +24,11 @@ plugins:
       # Also split `ssisexpr.compile(` and `DT_WSTR,50`, so that a name in code is found.
       separator: '[\s\-,:;=()\[\]"`/]+|\.(?!\d)'
 
+extra_css:
+  - assets/site.css
+extra_javascript:
+  - assets/site.js
+
 hooks:
   - tools/site_hooks.py
 
