@@ -30,20 +30,21 @@ SX_INLINE SxVec sx_vec_is_line_feed(SxVec v) { return sx_vec_is(v, '\n'); }
 SX_INLINE SxVec sx_vec_is_connector(SxVec v) { return sx_vec_is_either(v, '-', '_'); }
 SX_INLINE SxVec sx_vec_is_joiner(SxVec v) { return sx_vec_is_either(v, '.', '\''); }
 
+/* More than ASCII, a tab or a carriage return. Those two differ in one bit. */
 SX_INLINE SxVec sx_vec_is_rare(SxVec v)
 {
-    return sx_vec_or(sx_vec_is_high(v), sx_vec_is_either(v, '\t', '\r'));
+    return sx_vec_or(sx_vec_is_high(v), sx_vec_is(sx_vec_or(v, sx_vec_splat('\t' ^ '\r')), '\r'));
 }
 
-SX_INLINE SxVec sx_vec_may_be_letter(SxVec v)
+SX_INLINE SxVec sx_vec_is_letter(SxVec v)
 {
-    return sx_vec_or(sx_vec_is_high(v), sx_vec_between(sx_vec_or(v, sx_vec_splat(32)), 'a', 'z'));
+    return sx_vec_between(sx_vec_or(v, sx_vec_splat(32)), 'a', 'z');
 }
 
 /* Adds `bit`, which is 32 or 0, to the ASCII capitals. */
 SX_INLINE SxVec sx_vec_lower(SxVec v, uint8_t bit)
 {
-    return sx_vec_or(v, sx_vec_and(sx_vec_between(v, 'A', 'Z'), sx_vec_splat(bit)));
+    return sx_vec_or(v, sx_vec_and(sx_vec_is_letter(v), sx_vec_splat(bit)));
 }
 
 /* Quicker than memcpy for a word. Both ends must have room for fifteen bytes more. */
@@ -77,13 +78,13 @@ SX_INLINE SxWindow sx_cut_window(const uint8_t *text, uint8_t *keys, bool fold_c
     sx_vec_store(keys + 48, sx_vec_lower(d, bit));
 
 #define SX_WHERE(test) sx_vec_bits64(test(a), test(b), test(c), test(d))
-    uint64_t letters = SX_WHERE(sx_vec_may_be_letter);
+    uint64_t unsure = SX_WHERE(sx_vec_is_rare);
+    uint64_t letters = SX_WHERE(sx_vec_is_letter) | unsure; /* a rare byte may be part of one */
     uint64_t alnums = letters | SX_WHERE(sx_vec_is_digit);
     uint64_t spaces = SX_WHERE(sx_vec_is_space);
     uint64_t line_feeds = SX_WHERE(sx_vec_is_line_feed);
     uint64_t connectors = SX_WHERE(sx_vec_is_connector);
     uint64_t joiners = SX_WHERE(sx_vec_is_joiner);
-    uint64_t unsure = SX_WHERE(sx_vec_is_rare);
 #undef SX_WHERE
 
     uint64_t by_letter = connectors & (letters << 1 | letters >> 1);

@@ -19,13 +19,15 @@ cdef struct Index:
     uint64_t seed[2]
 
 
-cdef inline int open_index(Index *index) except -1:
+cdef inline int open_index(Index *index, size_t expected) except -1:
     """Readies a zeroed index, whose `cells` must be released even if this fails."""
     from os import urandom
 
     cdef bytes seed = urandom(sizeof(index.seed))
     memcpy(index.seed, <const char *>seed, sizeof(index.seed))
     index.mask = 255
+    while 2 * expected > index.mask:
+        index.mask = 2 * index.mask + 1
     return empty_index(index)
 
 
@@ -49,9 +51,15 @@ cdef inline uint32_t likely_id(const Index *index, uint32_t hash) noexcept nogil
     return cell.id & -<uint32_t>(cell.hash == hash)
 
 
-cdef inline int fill_cell(Index *index, size_t place, uint32_t hash, uint32_t id) except -1 nogil:
-    """`place` is where a search has ended."""
-    cell_at(index, place)[0] = Cell(hash, id)
+cdef inline void place_cell(Index *index, Cell cell) noexcept nogil:
+    cdef size_t place = cell.hash
+    while cell_at(index, place).id:
+        place += 1
+    cell_at(index, place)[0] = cell
+
+
+cdef inline int add_cell(Index *index, uint32_t hash, uint32_t id) except -1 nogil:
+    place_cell(index, Cell(hash, id))
     index.count += 1
     return double_index(index) if 2 * index.count > index.mask else 0
 
@@ -59,17 +67,14 @@ cdef inline int fill_cell(Index *index, size_t place, uint32_t hash, uint32_t id
 cdef inline int double_index(Index *index) except -1 nogil:
     cdef Index larger = index[0]
     cdef Cell *cells = cell_at(index, 0)
-    cdef size_t count = 0, k, place
+    cdef size_t count = 0, k
     larger.cells, larger.mask = Buffer(NULL, 0, 0), 2 * index.mask + 1
     append_zeros(&larger.cells, 2 * index.cells.size)
     for k in range(index.mask + 1):  # closing the gaps first spares a branch that is pure chance
         cells[count] = cells[k]
         count += cells[k].id != 0
     for k in range(count):
-        place = cells[k].hash
-        while cell_at(&larger, place).id:
-            place += 1
-        cell_at(&larger, place)[0] = cells[k]
+        place_cell(&larger, cells[k])
     release(&index.cells)
     index[0] = larger
     return 0

@@ -6,16 +6,18 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
 
 from ._column cimport Column
+from ._index cimport fetch_cell, likely_id
 from ._lexicon cimport acronym_plural
 from ._matches cimport Match, Matches
 from ._scanner cimport (
     CAPITAL, WORD, Character, Scanner, Token, is_finished, read_character, row_at, write_character,
 )
 from ._trie cimport (
-    ACRONYMS, CONTINUES, SIFTED_AT_ONCE, TERM, Sifted, Trie, context_after, preferred, sift,
+    ACRONYMS, CONTINUES, SIFTED_AT_ONCE, TERM, Edge, Sifted, Trie, context_after, find_edge,
+    key_for, preferred, sift,
 )
 from .._native.storage cimport (
-    Buffer, Key, Slot, Table, append, append_zeros, fetch, find, key_in, release, reserve, unlikely,
+    Buffer, Key, append, append_zeros, prefetch, release, reserve, unlikely,
 )
 
 
@@ -91,14 +93,14 @@ cdef class Matcher:
         cdef Key lowered
         cdef size_t count = self.find_candidates(stop), free = 0, k, at, reach, length
         cdef const uint32_t *endings = <uint32_t *>self.endings.data
-        self.fetch_second_edges(count)
+        self.fetch_edges(count)
         for k in range(count):
             at = candidates[k].at
             if at < free:
                 continue
             reach = self.walk(candidates + k, &candidates[k].key, 0)
             if self.trie.case_sensitive and self.lower_opening(tokens + at):
-                lowered = key_in(&self.trie.edges, self.lowered.data, self.lowered.size, 0)
+                lowered = key_for(self.trie, self.lowered.data, self.lowered.size, 0)
                 reach = self.walk(candidates + k, &lowered, reach)
             if self.overlap == LONGEST:
                 while reach and not endings[reach]:
@@ -124,7 +126,6 @@ cdef class Matcher:
         cdef Candidate *candidate = first
         cdef const Token *tokens
         cdef const uint8_t *keys = self.scanner.keys.data
-        cdef Table edges = self.trie.edges
         cdef Sifted sifted
         cdef uint64_t passed
         cdef size_t base = 0, count, at
@@ -141,28 +142,31 @@ cdef class Matcher:
                 at = lowest_bit(passed)
                 passed &= passed - 1
                 candidate.at, candidate.continues = <uint32_t>(base + at), sifted.pairs >> at & 1
-                candidate.key = key_in(&edges, keys + tokens[at].start, tokens[at].key_size, 0)
-                fetch(&edges, &candidate.key)
+                candidate.key = key_for(self.trie, keys + tokens[at].start, tokens[at].key_size, 0)
+                fetch_cell(&self.trie.index, <uint32_t>candidate.key.hash)
                 candidate += 1
             base += count
         return <size_t>(candidate - first)
 
-    cdef void fetch_second_edges(self, size_t count) noexcept nogil:
+    cdef void fetch_edges(self, size_t count) noexcept nogil:
+        """Starts each candidate's first edge, and the cell of its second, on their way."""
         cdef const Candidate *candidates = <Candidate *>self.candidates.data
+        cdef const Edge *edges = <const Edge *>self.trie.edges.data
         cdef Key key
+        cdef uint32_t id
         cdef size_t k
         for k in range(count):
+            id = likely_id(&self.trie.index, <uint32_t>candidates[k].key.hash)
+            prefetch(edges + id)
+            prefetch(&edges[id].value)
             if candidates[k].continues:
-                key = self.key_after(
-                    find(&self.trie.edges, &candidates[k].key),
-                    self.scanner.tokens + candidates[k].at + 1,
-                )
-                fetch(&self.trie.edges, &key)
+                key = self.key_after(id, self.scanner.tokens + candidates[k].at + 1)
+                fetch_cell(&self.trie.index, <uint32_t>key.hash)
 
-    cdef inline Key key_after(self, const Slot *edge, const Token *token) noexcept nogil:
+    cdef inline Key key_after(self, uint32_t edge, const Token *token) noexcept nogil:
         """The key of the edge that `token` would take from there."""
         cdef const uint8_t *text = self.scanner.keys.data + token.start
-        return key_in(&self.trie.edges, text, token.key_size, context_after(edge.id, token))
+        return key_for(self.trie, text, token.key_size, context_after(edge, token))
 
     cdef int lower_opening(self, const Token *token) except -1 nogil:
         """If a capital opens a sentence here, puts the word in `lowered` without it."""
@@ -185,7 +189,7 @@ cdef class Matcher:
         """
         cdef uint32_t *endings = <uint32_t *>self.endings.data
         cdef const Token *token = self.scanner.tokens + start.at
-        cdef const Slot *edge = find(&self.trie.edges, first)
+        cdef const Edge *edge = find_edge(self.trie, first)
         cdef Key key
         cdef size_t length = 0
         cdef uint32_t ending
@@ -203,8 +207,8 @@ cdef class Matcher:
             if not (start.continues and edge.value & CONTINUES):
                 break
             token += 1  # there is one: no edge is the mark that ends a row
-            key = self.key_after(edge, token)
-            edge = find(&self.trie.edges, &key)
+            key = self.key_after(edge.id, token)
+            edge = find_edge(self.trie, &key)
         return reach
 
     cdef inline int count(self, uint32_t ending, size_t position) except -1 nogil:

@@ -5,7 +5,7 @@ cimport cython
 from libc.stdint cimport UINT32_MAX
 from libc.string cimport memcmp
 
-from ._index cimport Cell, cell_at, fetch_cell, fill_cell, likely_id, open_index
+from ._index cimport Cell, add_cell, cell_at, fetch_cell, likely_id, open_index
 from ._scanner cimport copy_ascii, copy_padded, write_key
 from .._native.storage cimport (
     KEY_PREFIX, append, append_zeros, contents, release, reserve, sx_key,
@@ -26,7 +26,7 @@ cdef class Tally:
 
     def __cinit__(self, bint fold_case):
         self.fold_case = fold_case
-        open_index(&self.index)
+        open_index(&self.index, 0)
         append_zeros(&self.records, UNIT)  # so that nothing starts at 0
         append_zeros(&self.spellings, 1)
 
@@ -120,7 +120,7 @@ cdef class Tally:
         record[0] = Record(0, 0, 0, 0, 0, 0, key_size)
         copy_padded(key_after(record), key, key_size)
         self.records.size += UNIT * units_of(record)
-        fill_cell(&self.index, place, hash, <uint32_t>id)
+        add_cell(&self.index, hash, <uint32_t>id)
         return <uint32_t>id
 
     cdef inline int offer(

@@ -1,7 +1,7 @@
 # cython: boundscheck=False, cdivision=True, auto_pickle=False
 """The index of reference terms, which is a trie of tokens.
 
-Each edge is a key of one table, whose context is the edge before it. Plurals are edges too, so the
+Each edge is a key of one index, whose context is the edge before it. Plurals are edges too, so the
 text needs one probe for a token, and a Bloom filter spares most tokens even that. A term's first
 token chooses a word of the filter. The bits set in it are those of the second token, or else its
 own, so one load tests a token both alone and with the next. A token that starts many terms fills
@@ -9,12 +9,12 @@ its word, so the filter also holds each pair under a sketch of both, for a secon
 """
 
 cimport cython
+from libc.stdint cimport INT32_MAX
 
+from ._index cimport add_cell, fetch_cell, open_index
 from ._lexicon cimport Edit, append_edited, is_capital
 from ._scanner cimport write_key
-from .._native.storage cimport (
-    append, append_zeros, fetch, insert, key_in, open_table, release, release_table, reserve,
-)
+from .._native.storage cimport append, append_zeros, key_in, release, reserve
 
 from ..errors import LimitError, show
 from ..limits import MAX_TERM_TOKENS
@@ -41,7 +41,10 @@ cdef class Trie:
     ):
         assert len(terms) == len(numbers) < TERM
         self.case_sensitive, self.term_count = case_sensitive, <size_t>len(terms)
-        open_table(&self.edges, 5 * self.term_count // 2)
+        cdef size_t expected = 5 * self.term_count // 2
+        open_index(&self.index, expected)
+        reserve(&self.edges, expected * sizeof(Edge))
+        append_zeros(&self.edges, sizeof(Edge))
         cdef list scanners = [Scanner(not case_sensitive) for _ in terms[:BATCH]]
         cdef Py_ssize_t start
         for start in range(0, len(terms), BATCH):
@@ -49,7 +52,9 @@ cdef class Trie:
         self.fill_filter()
 
     def __dealloc__(self):
-        release_table(&self.edges)
+        release(&self.index.cells)
+        release(&self.edges)
+        release(&self.texts)
         release(&self.filter)
         release(&self.key)
         release(&self.edits)
@@ -73,8 +78,8 @@ cdef class Trie:
                     code="term-too-long",
                 )
             token = scanner.tokens
-            first = key_in(&self.edges, scanner.keys.data + token.start, token.key_size, 0)
-            fetch(&self.edges, &first)
+            first = key_for(self, scanner.keys.data + token.start, token.key_size, 0)
+            fetch_cell(&self.index, <uint32_t>first.hash)
             token = scanner.tokens + scanner.count - 2
             words[k] = key_in(&lexicon.words, scanner.keys.data + token.start, token.key_size, 0)
         lexicon.fetch_plurals(words, <size_t>count)
@@ -100,7 +105,7 @@ cdef class Trie:
             return 0
 
         cdef uint32_t context = 0
-        cdef Slot *edge
+        cdef Edge *edge
         token = first
         while token < last:
             edge = self.edge(context, keys + token.start, token.key_size)
@@ -120,7 +125,7 @@ cdef class Trie:
         cdef const uint8_t *word = scanner.keys.data + token.start
         cdef const uint8_t *written = scanner.text.data + token.start
         cdef size_t size = token.key_size, k
-        cdef Slot *edge
+        cdef Edge *edge
         cdef Edit edit, small_s = Edit(0, <const uint8_t *>"s", 1)
         cdef int capitals
         reserve(&self.key, size)
@@ -145,40 +150,45 @@ cdef class Trie:
                 edge.value |= term | INFLECTED | ACRONYMS
         return 0
 
-    cdef Slot *edge(self, uint32_t context, const uint8_t *text, size_t size) except NULL:
-        cdef Key key = key_in(&self.edges, text, size, context)
-        return insert(&self.edges, &key)
+    cdef Edge *edge(self, uint32_t context, const uint8_t *text, size_t size) except NULL:
+        """Adds the edge if it is new, which may move the others."""
+        cdef Key key = key_for(self, text, size, context)
+        cdef Edge *edge = find_edge(self, &key)
+        if edge.id:
+            return edge
+        if self.index.count == INT32_MAX:  # a context holds twice an id
+            raise MemoryError
+        cdef uint32_t id = <uint32_t>self.index.count + 1
+        reserve(&self.edges, sizeof(Edge))
+        self.edges.size += sizeof(Edge)
+        edge = <Edge *>self.edges.data + id
+        edge[0] = Edge(key.head, key.tail, key.size, context, id, 0, self.texts.size)
+        if size > KEY_PREFIX:
+            append(&self.texts, text, size)
+        add_cell(&self.index, <uint32_t>key.hash, id)
+        return edge
 
     cdef int fill_filter(self) except -1:
         cdef unsigned bits = 6
-        while (<uint64_t>4 << bits) < self.edges.count:
+        while (<uint64_t>4 << bits) < self.index.count:
             bits += 1
         self.filter_shift = 64 - bits
         append_zeros(&self.filter, sizeof(uint64_t) << bits)
-        self.form.size = 0
-        append_zeros(&self.form, (self.edges.count + 1) * sizeof(uint64_t))
 
         cdef uint64_t *filter = <uint64_t *>self.filter.data
-        # By id: for a first edge, its sketch made odd; for any other, 0.
-        cdef uint64_t *firsts = <uint64_t *>self.form.data
-        cdef uint64_t seed = self.edges.seed[0], sketched
-        cdef const Slot *edge
-        cdef size_t k
-        for k in range(self.edges.mask + 1):
-            edge = self.edges.slots + k
-            if edge.id and not edge.context:
-                sketched = sketch(edge.head, edge.size, seed)
-                firsts[edge.id] = sketched | 1
-                if edge.value & TERM:
-                    filter[sketched >> self.filter_shift] |= bits_of(sketched)
-        for k in range(self.edges.mask + 1):
-            edge = self.edges.slots + k
-            if edge.context and firsts[edge.context // 2]:
-                sketched = sketch(edge.head, edge.size, seed)
-                filter[firsts[edge.context // 2] >> self.filter_shift] |= bits_of(sketched)
-                sketched = paired(firsts[edge.context // 2], sketched)
-                filter[sketched >> self.filter_shift] |= bits_of(sketched)
-        release(&self.form)
+        cdef const Edge *edges = <const Edge *>self.edges.data
+        cdef const Edge *before
+        cdef uint64_t seed = self.index.seed[0], own, first
+        cdef size_t id
+        for id in range(1, self.index.count + 1):
+            own = sketch(edges[id].head, edges[id].size, seed)
+            before = edges + edges[id].context // 2
+            if not before.id and edges[id].value & TERM:
+                filter[own >> self.filter_shift] |= bits_of(own)
+            elif before.id and not before.context:
+                first = sketch(before.head, before.size, seed)
+                filter[first >> self.filter_shift] |= bits_of(own)
+                filter[paired(first, own) >> self.filter_shift] |= bits_of(paired(first, own))
         return 0
 
 
@@ -190,7 +200,7 @@ cdef Sifted sift(Trie trie, const uint8_t *keys, const Token *tokens, size_t cou
     cdef const uint64_t *filter = <const uint64_t *>trie.filter.data
     cdef unsigned shift = trie.filter_shift
     cdef uint64_t sketches[SIFTED_AT_ONCE + 1]
-    cdef uint64_t seed = trie.edges.seed[0], singles = 0, pairs = 0, following, absent, both
+    cdef uint64_t seed = trie.index.seed[0], singles = 0, pairs = 0, following, absent, both
     cdef size_t at
     for at in range(count + 1):
         sketches[at] = scalar(sketch(load64(keys + tokens[at].start), tokens[at].key_size, seed))
@@ -216,8 +226,7 @@ cdef inline uint64_t sketch(uint64_t head, uint32_t size, uint64_t seed) noexcep
 
 
 cdef inline uint64_t paired(uint64_t first, uint64_t second) noexcept nogil:
-    """The sketch of two tokens. It ignores the lowest bit of the first."""
-    return 3 * (first | 1) + second
+    return 3 * first + second
 
 
 cdef inline uint64_t bits_of(uint64_t sketched) noexcept nogil:

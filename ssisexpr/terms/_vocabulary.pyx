@@ -4,7 +4,7 @@
 cimport cython
 from libc.string cimport memcmp, memcpy, memmove, memset
 
-from ._index cimport Cell, cell_at, empty_index, fetch_cell, fill_cell, likely_id, open_index
+from ._index cimport Cell, add_cell, cell_at, empty_index, fetch_cell, likely_id, open_index
 from ._lexicon cimport Trait, look_up
 from ._scanner cimport (
     AS_NAME, CAPITAL, ENDING, SMALL, WIDE, WORD, Character, is_connector, read_character,
@@ -43,7 +43,7 @@ cdef class Vocabulary:
 
     def __cinit__(self, Lexicon lexicon not None, Scanner scanner not None):
         self.lexicon, self.scanner = lexicon, scanner
-        open_index(&self.index)
+        open_index(&self.index, 0)
 
     def __dealloc__(self):
         release(&self.index.cells)
@@ -115,7 +115,7 @@ cdef class Vocabulary:
             cell = cell_at(&self.index, place)
         cdef uint32_t id = self.add_draft(token, spelling.size > token.size)
         self.entries[id].head, self.entries[id].tail = spelling.head, spelling.tail
-        fill_cell(&self.index, place, hash, id)
+        add_cell(&self.index, hash, id)
         return id
 
     cdef uint32_t add_draft(self, const Token *token, bint repeated) noexcept nogil:
