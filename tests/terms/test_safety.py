@@ -154,10 +154,10 @@ def test_each_allocation_may_fail():
         lambda: tokenize(texts[-1] * 30),
         lambda: singularize("geese"),
         lambda: Lexicon(b"a\n", bytes(4), bytes(4)).singularize("cats"),
-        lambda: found(terms, ["pump"], case_sensitive=True),
+        lambda: found([*terms, "z" * 20], ["pump"], case_sensitive=True),
         lambda: shared.lookup(column, threads=1),
         lambda: extract_terms(texts, kind="both", threads=1),
-        lambda: extract_terms(["Wait... for the big Pumps"], "both", 1, threads=1, examples=1),
+        lambda: extract_terms(["Wait... for the big Pumps"] * 2, "both", threads=1, examples=1),
     ]
     assert all(fail_each_allocation(storage, call) for call in calls)
 
