@@ -235,22 +235,22 @@ SxStatus sx_load_column(const SxCall *call, const SxColumn *column, const struct
 {
     SxRegister *reg = call->out;
     const SxFormat *format = &column->values;
-    sx_reset(reg);
+    bool is_all_null = format->layout == SX_LAYOUT_NULL || chunk->null_count == chunk->length;
+    sx_reset(reg, call->type->kind, !is_all_null && sx_validity(chunk));
     reg->is_input = true;
     first += (size_t)chunk->offset;
     if (format->layout == SX_LAYOUT_VALUES) {
         load_machine_values(call, chunk, first);
         return SX_OK;
     }
-    if (format->layout == SX_LAYOUT_NULL || chunk->null_count == chunk->length) {
+    if (is_all_null) {
         SX_EACH_ROW (row)
             sx_make_null(call, row);
         return SX_OK;
     }
-    if (sx_validity(chunk)) {
+    if (reg->has_null) {
         reg->read[0] = sx_extent(sx_validity(chunk) + first / 8, sx_rows(call) / 8);
         sx_read_bits(&reg->null, sx_validity(chunk), first, sx_rows(call), UINT64_MAX);
-        reg->has_null = true;
     }
 
     size_t places[SX_MOST_BLOCK_ROWS], *positions = NULL;

@@ -13,6 +13,11 @@ static SxStatus make_room(SxOutput *output, uint64_t more, size_t row)
                                                                                 : SX_NO_MEMORY;
 }
 
+SX_INLINE bool surely_has_room(const SxOutput *output, uint64_t more)
+{
+    return output->data_used + more + SX_PADDING <= sx_min(output->data_size, INT32_MAX);
+}
+
 SX_INLINE void set_end(SxOutput *output, size_t row, uint64_t end)
 {
     if (output->width == 4)
@@ -85,6 +90,28 @@ static SxStatus store_evenly(SxOutput *output, const SxCompact *texts, size_t fi
     return SX_OK;
 }
 
+/* For 32-bit offsets, and texts of at most `copied` bytes. */
+SX_INLINE void copy_coded(SxLookahead *ahead, SxOutput *output, const SxCompact *texts, size_t first, size_t rows, size_t copied)
+{
+    const SxText *choices = (const SxText *)texts->base;
+    const uint8_t *codes = texts->values;
+    uint8_t *data = output->data, bytes[SX_MOST_ARGUMENTS][32];
+    uint32_t *ends = (uint32_t *)(void *)output->values + first + 1, lengths[SX_MOST_ARGUMENTS];
+    size_t used = output->data_used;
+    for (size_t k = 0; k < texts->len; k++) {
+        memcpy(bytes[k], choices[k].ptr, copied);
+        lengths[k] = (uint32_t)choices[k].len;
+    }
+    for (size_t row = 0; row < rows;)
+        for (size_t end = sx_next_run(ahead, row, SX_SLOW_RUN, rows); row < end; row++) {
+            size_t code = codes[row];
+            memcpy(data + used, bytes[code], copied);
+            used += lengths[code];
+            ends[row] = (uint32_t)used;
+        }
+    output->data_used = used;
+}
+
 /* Copies each row as `copied` bytes, which none is longer than; or with 0, as it is. */
 SX_INLINE void copy_views(SxLookahead *ahead, SxOutput *output, const SxText *views, size_t first,
                           size_t rows, size_t width, bool rejoin, size_t copied)
@@ -113,7 +140,7 @@ static SxStatus store_one_by_one(SxLookahead *ahead, SxOutput *output, SxRegiste
     sx_expand(reg);
     const SxText *views = reg->data;
     uint64_t size = reg->reach < 1024 ? rows * reg->reach : SX_UNBOUNDED / 2;
-    if (output->data_used + size + SX_PADDING > sx_min(output->data_size, INT32_MAX)) {
+    if (!surely_has_room(output, size)) {
         size = 0;
         for (size_t row = 0; row < rows; row++)
             size += views[row].len;
@@ -142,6 +169,13 @@ SxStatus sx_store_views(SxLookahead *ahead, SxOutput *output, SxRegister *reg, s
         return store_by_offsets(output, texts, first, rows);
     if (texts->form == SX_EVEN && !rejoin && texts->len <= 32 && output->width == 4)
         return store_evenly(output, texts, first, rows);
+    if (texts->form == SX_CODES && !rejoin && reg->reach <= 32 && output->width == 4 && surely_has_room(output, rows * reg->reach)) {
+        if (reg->reach <= 16)
+            copy_coded(ahead, output, texts, first, rows, 16);
+        else
+            copy_coded(ahead, output, texts, first, rows, 32);
+        return SX_OK;
+    }
     return store_one_by_one(ahead, output, reg, first, rows, rejoin);
 }
 

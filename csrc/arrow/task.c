@@ -105,9 +105,10 @@ static SxStatus compute(SxTask *task, const SxResult *result, const SxOutput *ou
     if (status == SX_TOO_LARGE && rows == 1 && frame->fault[0] > SX_TRUNCATION &&
         task->program->result_count == 1) {
         SxRegister *reg = frame->registers + result->reg;
+        unsigned kind = task->program->types[result->type].kind;
         sx_enter_rows(frame, (SxSelection){1, frame->identity, frame->identity});
-        sx_reset(reg);
-        sx_blank(reg, task->program->types[result->type].kind, 0);
+        sx_reset(reg, kind, false);
+        sx_blank(reg, kind, 0);
         return SX_OK;
     }
     return status;
@@ -143,11 +144,10 @@ static SxStatus collect_failures(const SxTask *task, SxSink *sink, SxMask *valid
  * it was last, or in a program of one result from a block further on. */
 static void plan_fetches(const SxTask *task, size_t number)
 {
-    enum { MOST_EXTENTS = 24 };
-    SxExtent extents[MOST_EXTENTS];
+    SxExtent extents[SX_MOST_EXTENTS];
     size_t count = 0, results = task->program->result_count, blocks = results == 1 ? 2 : 1;
     const SxResult *next = task->program->results + (number + 1) % results;
-    for (int32_t step = next->first; step < next->body && count + 3 <= MOST_EXTENTS; step++) {
+    for (int32_t step = next->first; step < next->body && count + 3 <= SX_MOST_EXTENTS; step++) {
         const SxCall *input = task->frame->calls + step;
         bool is_loaded = number + 1 < results && task->cursors[input->option].loaded;
         for (size_t k = 0; k < 3 && !is_loaded; k++) {

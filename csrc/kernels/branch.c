@@ -109,7 +109,7 @@ static SxStatus branch_open(const SxCall *call)
     branch->outer = frame->rows;
     memcpy(branch->pending.place, frame->identity, rows * sizeof(uint16_t));
     memcpy(branch->pending.origin, frame->rows.origin, rows * sizeof(uint16_t));
-    sx_reset(call->out);
+    sx_reset(call->out, call->type->kind, false);
     call->out->ascii = true;
     call->out->reach = call->type->kind & SX_VIEW ? 0 : SX_UNBOUNDED;
     return SX_OK;
@@ -230,7 +230,7 @@ static SxStatus unpack_rows(const SxCall *call)
     SxBranch *branch = branch_of(call);
     SxRegister *out = call->out;
     unsigned kind = call->type->kind;
-    sx_reset(out);
+    sx_reset(out, kind, false);
     if (kind & SX_VIEW)
         for (size_t row = 0; row < branch->outer.count; row++)
             sx_blank(out, kind, row);

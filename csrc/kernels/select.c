@@ -234,6 +234,49 @@ static void place_texts(SxText *SX_RESTRICT views, const Arm *arm)
     }
 }
 
+static bool are_constants(const Arms *arms)
+{
+    for (size_t k = 0; k < arms->count; k++)
+        if (!arms->arm[k].reg->constant)
+            return false;
+    return true;
+}
+
+/* Gives each row the number of its arm, from 1. A row that has none gets 0, for the empty text. */
+static SxStatus select_codes(const SxCall *call, const Arms *arms)
+{
+    static const uint64_t weights[2] = {0x8040201008040201u, 0x8040201008040201u};
+    SxRegister *out = call->out;
+    size_t rows = (sx_rows(call) + 15) / 16 * 16;
+    SxText *texts = sx_scratch(call, (MOST_ARMS + 1) * sizeof *texts + rows);
+    if (!texts)
+        return sx_no_room(call);
+    uint8_t *codes = memset(texts + MOST_ARMS + 1, 0, rows);
+    texts[0] = SX_EMPTY;
+    out->ascii = true;
+    out->reach = 0;
+    for (size_t k = 0; k < arms->count; k++) {
+        const Arm *arm = arms->arm + k;
+        const uint8_t *bits = (const uint8_t *)arm->rows.word;
+        SxVec code = sx_vec_splat((uint8_t)(k + 1));
+        for (size_t row = 0; row < rows; row += 16) {
+            SxVec both = sx_vec_low_halves(sx_vec_splat(bits[row / 8]), sx_vec_splat(bits[row / 8 + 1]));
+            SxVec chosen = sx_vec_has_bit(both, sx_vec_load(weights));
+            sx_vec_store(codes + row, sx_vec_choose(chosen, code, sx_vec_load(codes + row)));
+        }
+        texts[k + 1] = arm->reg->one.text;
+        out->reach = sx_max(out->reach, texts[k + 1].len);
+        if (!arm->reg->ascii) {
+            if (out->ascii)
+                sx_no_rows(&out->foreign);
+            sx_add_rows(&out->foreign, &arm->rows);
+            out->ascii = false;
+        }
+    }
+    sx_set_compact(out, (SxCompact){.form = SX_CODES, .rows = sx_rows(call), .values = codes, .base = (uintptr_t)texts, .len = arms->count + 1});
+    return SX_OK;
+}
+
 /* Where few rows leave a base that has offsets, the result is that base with patches. */
 static SxStatus select_texts(const SxCall *call, const Arms *arms)
 {
@@ -299,6 +342,8 @@ static SxStatus select_arm(const SxCall *call)
     }
     if (!arms.others || (kind != SX_BOOL && base_has_every_value(call, &arms)))
         return sx_pass_on(call, arms.base->reg);
+    if (kind & SX_VIEW && are_constants(&arms))
+        return select_codes(call, &arms);
     if (kind != SX_BOOL)
         return kind & SX_VIEW ? select_texts(call, &arms) : select_numbers(call, &arms);
     select_truths(call, &arms);

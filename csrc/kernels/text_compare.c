@@ -25,14 +25,14 @@ static void read_heads(const SxCall *call, SxRegister *reg, uint32_t *SX_RESTRIC
             heads[row] = head_of(sx_load32((const uint8_t *)compact.base + row * compact.stride),
                                  (uint32_t)compact.len);
     } else if (reg->reach <= LONGEST_IN_HEAD) {
-        const SxText *texts = reg->data;
+        const SxText *texts = sx_expanded(reg);
         SX_EACH_ROW (row) {
             uint32_t head = (sx_load32(texts[row].ptr) & 0xFFFFFF) | (uint32_t)texts[row].len << 24;
             SX_KEEP_SCALAR(head);
             heads[row] = head;
         }
     } else {
-        const SxText *texts = reg->data;
+        const SxText *texts = sx_expanded(reg);
         SX_EACH_ROW (row)
             heads[row] = head_of(sx_load32(texts[row].ptr), (uint32_t)texts[row].len);
     }

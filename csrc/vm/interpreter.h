@@ -44,15 +44,20 @@ static void blank_nulls(const SxCall *call)
 SX_NOINLINE static bool prepare_block(const SxCall *call, unsigned traits)
 {
     SxRegister *out = call->out;
-    sx_reset(out);
+    bool has_null = false;
     for (int32_t k = 0; k < call->argument_count; k++) {
+        SxRegister *argument = call->argument[k];
         if (!(traits & SX_SEES_FORMS))
-            sx_expand(call->argument[k]);
-        if (!(traits & SX_SEES_NULL) && call->argument[k]->has_null) {
-            sx_add_rows(&out->null, &call->argument[k]->null);
-            out->has_null = true;
-        }
+            sx_expand(argument);
+        if (traits & SX_SEES_NULL || !argument->has_null)
+            continue;
+        if (has_null)
+            sx_add_rows(&out->null, &argument->null);
+        else
+            out->null = argument->null;
+        has_null = true;
     }
+    sx_reset(out, call->type->kind, has_null);
     if (traits & SX_SPARSE && call->guard) {
         SX_EACH_WORD (w)
             out->null.word[w] |= ~sx_live(call)->word[w];
@@ -72,7 +77,7 @@ SX_INLINE bool prepare(const SxCall *call, int32_t count, unsigned traits)
         return true;
     if (!SX_ONE_ROW)
         return prepare_block(call, traits);
-    sx_reset(call->out);
+    sx_reset(call->out, SX_NONE, false);
     if (traits & SX_SEES_NULL)
         return true;
     bool any_null = false;

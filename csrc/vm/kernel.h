@@ -151,16 +151,19 @@ SX_INLINE bool sx_mostly_valued(const SxCall *call)
     return 4 * sx_count_rows(&valued) > sx_rows(call);
 }
 
-/* Readies a register for new values. */
-SX_INLINE void sx_reset(SxRegister *reg)
+/* Readies a register for new values of a kind. The caller writes the whole mask of NULLs if it says
+ * that there are some. */
+SX_INLINE void sx_reset(SxRegister *reg, unsigned kind, bool has_null)
 {
     if (!SX_ONE_ROW) {
         sx_forget_layout(reg);
-        if (reg->has_null)
+        if (reg->has_null && !has_null)
             sx_no_rows(&reg->null);
-        sx_all_rows(&reg->foreign);
+        if (kind & SX_VIEW)
+            sx_all_rows(&reg->foreign);
     }
-    reg->has_null = reg->ascii = false;
+    reg->has_null = has_null;
+    reg->ascii = false;
     reg->reach = SX_UNBOUNDED;
 }
 

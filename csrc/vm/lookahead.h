@@ -7,7 +7,7 @@
 
 #include "base/compiler.h"
 
-enum { SX_CACHE_LINE = 64, SX_FETCHED_BYTES = 256, SX_MOST_FETCHES = 256 };
+enum { SX_CACHE_LINE = 64, SX_FETCHED_BYTES = 256, SX_MOST_FETCHES = 256, SX_MOST_EXTENTS = 24 };
 
 /* The rows between two fetches, in a loop that vectorises and in one that does not. */
 enum { SX_RUN = 64, SX_SLOW_RUN = 32 };
@@ -24,18 +24,22 @@ SX_INLINE SxExtent sx_extent(const void *start, size_t size)
 }
 
 typedef struct {
-    size_t next, count;
-    uintptr_t address[SX_MOST_FETCHES];
+    size_t next, count, extent_count;
+    SxExtent extents[SX_MOST_EXTENTS];
+    struct {
+        uint16_t extent, offset;
+    } fetches[SX_MOST_FETCHES];
 } SxLookahead;
 
-/* Takes from each extent in turn, which memory serves faster than one after another. It spoils the
- * list. */
-void sx_plan_fetches(SxLookahead *ahead, SxExtent *extents, size_t count);
+/* Takes from each extent in turn, which memory serves faster than one after another. The last plan
+ * serves again, from the new starts, while the extents keep about their sizes. */
+void sx_plan_fetches(SxLookahead *ahead, const SxExtent *extents, size_t count);
 
 SX_INLINE void sx_fetch_some(SxLookahead *ahead)
 {
     if (ahead->next < ahead->count) {
-        uintptr_t address = ahead->address[ahead->next++];
+        size_t k = ahead->next++;
+        uintptr_t address = ahead->extents[ahead->fetches[k].extent].start + ahead->fetches[k].offset;
         for (size_t at = 0; at < SX_FETCHED_BYTES; at += SX_CACHE_LINE)
             SX_PREFETCH(address + at);
     }

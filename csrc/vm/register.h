@@ -14,6 +14,7 @@ typedef enum {
     SX_NO_FORM,
     SX_OFFSETS, /* texts that follow each other; `values` has a uint32_t offset for each edge */
     SX_EVEN,    /* texts of `len` bytes, each `stride` after the last */
+    SX_CODES,   /* `values` has a uint8_t for each row, which picks one of `len` texts at `base` */
     SX_MICROSECONDS, /* `values` has Arrow's int64_t timestamps, from 1753 to 9999 */
     SX_DAYS,         /* `values` has Arrow's int32_t dates, from 1753 to 9999 */
 } SxForm;
@@ -93,7 +94,7 @@ SX_INLINE void sx_expand(SxRegister *reg)
         sx_expand_now(reg);
 }
 
-/* Writes the texts that SX_OFFSETS or SX_EVEN stands for. */
+/* Writes the texts that SX_OFFSETS, SX_EVEN or SX_CODES stands for. */
 void sx_write_views(SxText *views, const SxCompact *compact);
 
 /* The bytes of the longest text, or more than 2^31 if any offset is less than the one before. */
