@@ -91,7 +91,8 @@ static SxStatus store_evenly(SxOutput *output, const SxCompact *texts, size_t fi
 }
 
 /* For 32-bit offsets, and texts of at most `copied` bytes. */
-SX_INLINE void copy_coded(SxLookahead *ahead, SxOutput *output, const SxCompact *texts, size_t first, size_t rows, size_t copied)
+SX_INLINE void copy_coded(SxLookahead *ahead, SxOutput *output, const SxCompact *texts,
+                          size_t first, size_t rows, size_t copied)
 {
     const SxText *choices = (const SxText *)texts->base;
     const uint8_t *codes = texts->values;
@@ -106,6 +107,7 @@ SX_INLINE void copy_coded(SxLookahead *ahead, SxOutput *output, const SxCompact 
         for (size_t end = sx_next_run(ahead, row, SX_SLOW_RUN, rows); row < end; row++) {
             size_t code = codes[row];
             memcpy(data + used, bytes[code], copied);
+            SX_PREFETCH_TO_WRITE((uintptr_t)data + used + 1024);
             used += lengths[code];
             ends[row] = (uint32_t)used;
         }
@@ -169,7 +171,8 @@ SxStatus sx_store_views(SxLookahead *ahead, SxOutput *output, SxRegister *reg, s
         return store_by_offsets(output, texts, first, rows);
     if (texts->form == SX_EVEN && !rejoin && texts->len <= 32 && output->width == 4)
         return store_evenly(output, texts, first, rows);
-    if (texts->form == SX_CODES && !rejoin && reg->reach <= 32 && output->width == 4 && surely_has_room(output, rows * reg->reach)) {
+    if (texts->form == SX_CODES && !rejoin && reg->reach <= 32 && output->width == 4 &&
+        surely_has_room(output, rows * reg->reach)) {
         if (reg->reach <= 16)
             copy_coded(ahead, output, texts, first, rows, 16);
         else

@@ -260,7 +260,8 @@ static SxStatus select_codes(const SxCall *call, const Arms *arms)
         const uint8_t *bits = (const uint8_t *)arm->rows.word;
         SxVec code = sx_vec_splat((uint8_t)(k + 1));
         for (size_t row = 0; row < rows; row += 16) {
-            SxVec both = sx_vec_low_halves(sx_vec_splat(bits[row / 8]), sx_vec_splat(bits[row / 8 + 1]));
+            SxVec both =
+                sx_vec_low_halves(sx_vec_splat(bits[row / 8]), sx_vec_splat(bits[row / 8 + 1]));
             SxVec chosen = sx_vec_has_bit(both, sx_vec_load(weights));
             sx_vec_store(codes + row, sx_vec_choose(chosen, code, sx_vec_load(codes + row)));
         }
@@ -273,7 +274,11 @@ static SxStatus select_codes(const SxCall *call, const Arms *arms)
             out->ascii = false;
         }
     }
-    sx_set_compact(out, (SxCompact){.form = SX_CODES, .rows = sx_rows(call), .values = codes, .base = (uintptr_t)texts, .len = arms->count + 1});
+    sx_set_compact(out, (SxCompact){.form = SX_CODES,
+                                    .rows = sx_rows(call),
+                                    .values = codes,
+                                    .base = (uintptr_t)texts,
+                                    .len = arms->count + 1});
     return SX_OK;
 }
 

@@ -98,8 +98,8 @@ SX_INLINE SxWindow sx_cut_window(const uint8_t *text, uint8_t *keys, bool fold_c
 
     /* A token is settled when the byte after it is sure. The window's last byte never is. */
     uint64_t settled = (((uint64_t)1 << sx_lowest_bit(unsure | (uint64_t)1 << 63)) - 1) >> 1;
-    SxWindow window = {(words & ~(words << 1)) | marks,
-                       ((words & ~(words >> 1)) | marks) & settled, words, blanks << 1, false};
+    SxWindow window = {(words & ~(words << 1)) | marks, ((words & ~(words >> 1)) | marks) & settled,
+                       words, blanks << 1, false};
     window.stopped = unsure || !window.lasts;
     return window;
 }

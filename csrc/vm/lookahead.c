@@ -14,7 +14,8 @@ void sx_plan_fetches(SxLookahead *SX_RESTRICT ahead, const SxExtent *extents, si
     memcpy(ahead->extents, extents, count * sizeof *extents);
     ahead->extent_count = count;
     size_t planned = 0, before = SIZE_MAX;
-    for (size_t at = 0; planned != before && planned + count <= SX_MOST_FETCHES; at += SX_FETCHED_BYTES) {
+    for (size_t at = 0; planned != before && planned + count <= SX_MOST_FETCHES;
+         at += SX_FETCHED_BYTES) {
         before = planned;
         for (size_t k = 0; k < count; k++) {
             ahead->fetches[planned].extent = (uint16_t)k;

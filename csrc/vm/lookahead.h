@@ -39,7 +39,8 @@ SX_INLINE void sx_fetch_some(SxLookahead *ahead)
 {
     if (ahead->next < ahead->count) {
         size_t k = ahead->next++;
-        uintptr_t address = ahead->extents[ahead->fetches[k].extent].start + ahead->fetches[k].offset;
+        uintptr_t address =
+            ahead->extents[ahead->fetches[k].extent].start + ahead->fetches[k].offset;
         for (size_t at = 0; at < SX_FETCHED_BYTES; at += SX_CACHE_LINE)
             SX_PREFETCH(address + at);
     }

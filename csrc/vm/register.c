@@ -9,7 +9,8 @@ void sx_write_views(SxText *SX_RESTRICT views, const SxCompact *compact)
     size_t rows = compact->rows, len = compact->len, stride = compact->stride;
     if (compact->form == SX_CODES) {
         for (size_t row = 0; row < rows; row++)
-            memcpy(views + row, (const SxText *)base + ((const uint8_t *)compact->values)[row], sizeof *views);
+            memcpy(views + row, (const SxText *)base + ((const uint8_t *)compact->values)[row],
+                   sizeof *views);
         return;
     }
     if (compact->form == SX_EVEN) {
