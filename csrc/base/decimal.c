@@ -30,7 +30,14 @@ SX_INLINE bool multiply_quickly(SxDec *magnitude, uint64_t factor)
 
 SX_INLINE bool append_zeros_quickly(SxDec *magnitude, int zeros)
 {
-    return zeros <= MOST_SMALL_ZEROS && multiply_quickly(magnitude, sx_power_of_ten[zeros]);
+    SxDec product = *magnitude;
+    for (; zeros > MOST_SMALL_ZEROS; zeros -= MOST_SMALL_ZEROS)
+        if (!multiply_quickly(&product, sx_power_of_ten[MOST_SMALL_ZEROS]))
+            return false;
+    if (!multiply_quickly(&product, sx_power_of_ten[zeros]))
+        return false;
+    *magnitude = product;
+    return true;
 }
 
 /* Divides a magnitude, if it has 64 bits or the divisor 32. */

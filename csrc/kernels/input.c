@@ -36,6 +36,24 @@ SX_NOINLINE static void check_times(const SxCall *call)
             sx_fail(call, row, SX_MISFIT);
 }
 
+/* A reach may be nearly twice the greatest value, so a column that uses all its digits comes here. */
+SX_NOINLINE static void check_decimals(const SxCall *call)
+{
+    SxRegister *reg = call->out;
+    const uint64_t *values = SX_RESULT, most = (uint64_t)call->type->most;
+    if (!SX_ONE_ROW && reg->reach >> 62 == 0 && call->type->least < 0) {
+        uint64_t signs = 0;
+        SX_REDUCE(&call->frame->ahead, uint64_t, signs, SX_OR, row, sx_rows(call), (most - values[row]) | (most + values[row]));
+        if (signs <= INT64_MAX) {
+            reg->reach = most;
+            return;
+        }
+    }
+    SX_EACH_ROW (row)
+        if (!sx_dec_fits(sx_dec_at(reg, row), call->type))
+            sx_fail(call, row, SX_MISFIT);
+}
+
 SX_NOINLINE static void check_singles(const SxCall *call)
 {
     double *values = SX_RESULT;
@@ -62,9 +80,7 @@ SX_INLINE SxStatus check_input(const SxCall *call)
         check_times(call);
     } else if (type->kind == SX_DEC) {
         if (!sx_holds(type, reg->reach) && !(as_declared && type->id == SX_DT_UI8))
-            SX_EACH_ROW (row)
-                if (!sx_dec_fits(sx_dec_at(reg, row), type))
-                    sx_fail(call, row, SX_MISFIT);
+            check_decimals(call);
     } else if (type->id == SX_DT_R4) {
         if (!as_declared)
             check_singles(call);

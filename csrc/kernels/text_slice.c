@@ -66,7 +66,7 @@ SX_INLINE SxText part_of(SxText text, Part part, int64_t before, int64_t count, 
 {
     if (part == RIGHT) {
         size_t units = ascii ? text.len : sx_count_units(text);
-        size_t dropped = (uint64_t)count < units ? units - (size_t)count : 0;
+        size_t dropped = units - sx_scalar((uint64_t)count < units ? (uint64_t)count : units);
         return sx_text_from(text, ascii ? dropped : sx_bytes_of_units(text, dropped));
     }
     if (part == MIDDLE)

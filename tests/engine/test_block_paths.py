@@ -79,6 +79,11 @@ COLUMNS = {
         lambda rng: Decimal(rng.randint(-(10**6), 10**6)).scaleb(-2),
         [Decimal(-INT64).scaleb(-2), Decimal(INT64).scaleb(-2), Decimal("9" * 22 + ".99")],
     ),
+    "full": (
+        "DT_NUMERIC,3,1",
+        lambda rng: Decimal(rng.randint(-999, 999)).scaleb(-1),
+        [Decimal("99.9"), Decimal("-99.9")],
+    ),
     "d": ("DT_DBTIMESTAMP", day, ODD_TIMES),
     "whole": ("DT_DBTIMESTAMP2,0", day, [dt.datetime.min, dt.datetime(1752, 12, 31, 23, 59, 59)]),
     "date": (
@@ -145,6 +150,8 @@ REWRITTEN = {
         'RIGHT("0" + (DT_WSTR,2)small, 2)',
         'RIGHT("00000" + (DT_WSTR,9)small, 6)',
         'RIGHT("000" + (DT_WSTR,20)big, 3)',
+        '(DT_STR,4,1252)RIGHT("00" + (DT_STR,2,1250)i, 3)',
+        'RIGHT("0000" + (DT_STR,2,1250)small, 4)',
         '(DT_WSTR,4)YEAR(d) + RIGHT("0" + (DT_WSTR,2)MONTH(d), 2) + (DT_WSTR,2)DAY(d)',
         'RIGHT("0" + (DT_WSTR,2)DAY(d), 2) + "é" + RIGHT("0" + (DT_WSTR,2)small, 2) + "😀" + "."',
         '"#" + RIGHT("000" + (DT_WSTR,4)small, 4)',
@@ -238,6 +245,7 @@ UNCHECKED = [
     "i / small + i % small + big / i + big % small",
     "(i * 1000000) / (small - 50) + tiny / tiny",
     "i / 8 + i % 8 + tiny / 2 + small % 1073741824",
+    "full * full + 1 / (DT_CY)full",
     "(DT_R8)(DT_R4)x + (DT_R8)x",
     *(f'DATEDIFF("{part}", d, (DT_DBDATE)"2020-05-31")' for part in ("yy", "qq", "mm", "dd")),
     # Rows that replace a value by what it may be already.
@@ -246,6 +254,10 @@ UNCHECKED = [
     "small == 7 ? 0 : i",
     "small == 7 ? -0.0E0 : small == 8 ? 0 : x",
     'small == 7 ? "" : s',
+    # Choices among constant texts.
+    'i > 0 ? "é" : i < -9 ? "a constant of over sixteen" : i == 0 ? NULL(DT_WSTR,1) : ""',
+    '(i > 0 ? "ab" : "😀") == flag || LEN(i > 0 ? "日本" : "a") + LEN(UPPER(i < 0 ? "é" : "")) > 1',
+    '(i > 0 ? "Y" : "YES") == "Y" ? (small > 9 ? "' + "long" * 9 + '" : "😀") : s',
     # Slow arms that few rows need.
     "small < 9 && YEAR(d) > 2005 || small > 95 && MONTH(date) == 2",
     "small > 8 || (d > whole && DAY(d) > 9) || TRIM(s) == flag",

@@ -4,6 +4,7 @@ import datetime as dt
 import math
 import random
 import struct
+from decimal import Decimal
 
 import pyarrow as pa
 import pytest
@@ -146,3 +147,10 @@ def test_a_result_shares_its_column_only_where_that_has_the_values(under_nulls):
     )
     assert result.to_pylist() == [(k + 1) * ok for k, ok in enumerate(valid)]
     assert (result.buffers()[1].address == buffers[1].address) == (under_nulls == 0)
+
+
+@pytest.mark.parametrize("odd", ["100.0", "-100.0", "102.3"])
+def test_a_decimal_just_past_its_precision_among_some_that_fill_it(odd):
+    values = pa.array(map(Decimal, [odd, *["99.9", "-99.9"] * 50]), pa.decimal128(4, 1))
+    outcome = ssisexpr.compile("x", {"x": "DT_NUMERIC,3,1"}).try_evaluate({"x": values})
+    assert (outcome.failed, outcome.error(0).row, outcome.error(0).code) == (1, 0, "misfit")

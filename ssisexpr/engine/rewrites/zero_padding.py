@@ -14,6 +14,8 @@ def rewrite(node: Node) -> Node | None:
     zeros, digits = fixed(joined.args[0]), joined.args[1]
     if zeros is None or zeros.strip("0") or len(zeros) < width - 1:
         return None
+    if digits.implicit and digits.args[0].type.id is T.STR:  # every code page has the digits
+        digits = digits.args[0]
     if digits.op != "cast" or digits.args[0].type.id not in INTEGERS - {T.UI8}:
         return None
     # It has the cast's type and span, since the only fault is the cast's truncation.
