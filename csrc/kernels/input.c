@@ -36,14 +36,16 @@ SX_NOINLINE static void check_times(const SxCall *call)
             sx_fail(call, row, SX_MISFIT);
 }
 
-/* A reach may be nearly twice the greatest value, so a column that uses all its digits comes here. */
+/* A reach may be nearly twice the greatest value, so a column that uses all its digits comes here.
+ */
 SX_NOINLINE static void check_decimals(const SxCall *call)
 {
     SxRegister *reg = call->out;
     const uint64_t *values = SX_RESULT, most = (uint64_t)call->type->most;
     if (!SX_ONE_ROW && reg->reach >> 62 == 0 && call->type->least < 0) {
         uint64_t signs = 0;
-        SX_REDUCE(&call->frame->ahead, uint64_t, signs, SX_OR, row, sx_rows(call), (most - values[row]) | (most + values[row]));
+        SX_REDUCE(&call->frame->ahead, uint64_t, signs, SX_OR, row, sx_rows(call),
+                  (most - values[row]) | (most + values[row]));
         if (signs <= INT64_MAX) {
             reg->reach = most;
             return;

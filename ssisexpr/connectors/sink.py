@@ -15,6 +15,8 @@ from .oserrors import naming_os_errors
 
 @dataclass(frozen=True)
 class WriteOptions:
+    """How to write an output. Give it to a function of `jobs` as `writing`."""
+
     if_exists: Literal["fail", "append", "replace"] = "fail"  # for a table
     renames: tuple[tuple[str, str], ...] = ()  # a column's name, and the name it is written under
     locale: str | int | None = None  # for reading text into the typed columns of a table

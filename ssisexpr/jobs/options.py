@@ -26,15 +26,26 @@ Place: TypeAlias = str | os.PathLike[str] | Address
 
 @dataclass(frozen=True)
 class JobOptions:
-    types: Mapping[str, SsisType | str] = field(default_factory=dict)  # to read columns as
-    on_error: str = "fail"  # or "ignore" or "redirect"
+    """The keywords that every function of `jobs` takes, as its `**options`.
+
+    - `types` maps the names of columns to the types in which they are read.
+    - `on_error` and `on_truncation` are "fail", "ignore" or "redirect". Redirected rows are written
+      to `errors`.
+    - `locale` decides how numbers and dates are read and written as text.
+    - `reading` holds the options for the inputs, and `writing` those for the outputs.
+    - `notify` is called with each note about an input.
+    - `progress` is called with the open input after each batch.
+    """
+
+    types: Mapping[str, SsisType | str] = field(default_factory=dict)
+    on_error: str = "fail"
     on_truncation: str = "fail"
-    errors: Place | None = None  # where redirected rows go
+    errors: Place | None = None
     locale: str | int | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
     writing: WriteOptions = field(default_factory=WriteOptions)
-    notify: Notify = ignore  # takes each remark on an input
-    progress: Callable[[Source], None] | None = None  # is called after each batch
+    notify: Notify = ignore
+    progress: Callable[[Source], None] | None = None
 
     @staticmethod
     def of(given: Mapping[str, Any]) -> JobOptions:
