@@ -13,8 +13,8 @@ from ._scanner cimport (
     CAPITAL, WORD, Character, Scanner, Token, is_finished, read_character, row_at, write_character,
 )
 from ._trie cimport (
-    ACRONYMS, CONTINUES, SIFTED_AT_ONCE, TERM, Edge, Sifted, Trie, context_after, find_edge,
-    key_for, preferred, sift,
+    ACRONYMS, CONTINUES, SIFTED_AT_ONCE, TERM, Edge, Filter, Sifted, Trie, context_after, find_edge,
+    key_for, preferred, sift, sketch,
 )
 from .._native.storage cimport (
     Buffer, Key, append, append_zeros, prefetch, release, reserve, unlikely,
@@ -22,6 +22,8 @@ from .._native.storage cimport (
 
 
 cdef extern from "base/compiler.h" nogil:
+    uint64_t load64 "sx_load64" (const void *source)
+    uint64_t scalar "sx_scalar" (uint64_t value)
     unsigned lowest_bit "sx_lowest_bit" (uint64_t word)
 
 
@@ -33,7 +35,8 @@ OVERLAPS = {"longest": LONGEST, "shortest": SHORTEST, "all": ALL}
 
 cdef struct Candidate:  # a token where a term may start
     Key key
-    uint32_t at, continues
+    uint32_t at
+    uint32_t continues  # whether it may be more than this token, as it is written
 
 
 cdef int compare_terms(const void *one, const void *other) noexcept nogil:
@@ -91,6 +94,7 @@ cdef class Matcher:
         cdef const Token *tokens = self.scanner.tokens
         cdef const Candidate *candidates = <Candidate *>self.candidates.data
         cdef Key lowered
+        cdef uint32_t ending
         cdef size_t count = self.find_candidates(stop), free = 0, k, at, reach, length
         cdef const uint32_t *endings = <uint32_t *>self.endings.data
         self.fetch_edges(count)
@@ -98,10 +102,15 @@ cdef class Matcher:
             at = candidates[k].at
             if at < free:
                 continue
-            reach = self.walk(candidates + k, &candidates[k].key, 0)
+            if not candidates[k].continues:  # the commonest case, in which no terms overlap
+                ending = self.ending_at(find_edge(self.trie, &candidates[k].key), tokens + at)
+                if ending:
+                    self.count(ending, tokens[at].start)
+                continue
+            reach = self.walk(tokens + at, &candidates[k].key, 0)
             if self.trie.case_sensitive and self.lower_opening(tokens + at):
                 lowered = key_for(self.trie, self.lowered.data, self.lowered.size, 0)
-                reach = self.walk(candidates + k, &lowered, reach)
+                reach = self.walk(tokens + at, &lowered, reach)
             if self.overlap == LONGEST:
                 while reach and not endings[reach]:
                     reach -= 1
@@ -126,12 +135,18 @@ cdef class Matcher:
         cdef Candidate *candidate = first
         cdef const Token *tokens
         cdef const uint8_t *keys = self.scanner.keys.data
+        cdef Filter filter = self.trie.filter
+        cdef uint64_t sketches[SIFTED_AT_ONCE + 1]
         cdef Sifted sifted
         cdef uint64_t passed
         cdef size_t base = 0, count, at
         while base < stop:
             tokens, count = self.scanner.tokens + base, min(stop - base, <size_t>SIFTED_AT_ONCE)
-            sifted = sift(self.trie, keys, tokens, count)
+            for at in range(count + 1):
+                sketches[at] = scalar(
+                    sketch(&filter, load64(keys + tokens[at].start), tokens[at].key_size)
+                )
+            sifted = sift(&filter, sketches, count)
             if self.trie.case_sensitive:  # an opening word may match without its capital
                 for at in range(count):
                     sifted.pairs |= (
@@ -180,36 +195,37 @@ cdef class Matcher:
         append(&self.lowered, word + first.size, token.key_size - first.size)
         return True
 
-    cdef inline size_t walk(
-        self, const Candidate *start, const Key *first, size_t reach
-    ) noexcept nogil:
+    cdef size_t walk(self, const Token *token, const Key *first, size_t reach) noexcept nogil:
         """Follows the trie from a token, read as `first`, and notes the terms in `endings`.
 
         `reach` is how many of those an earlier walk has filled. Returns how many are filled now.
         """
         cdef uint32_t *endings = <uint32_t *>self.endings.data
-        cdef const Token *token = self.scanner.tokens + start.at
         cdef const Edge *edge = find_edge(self.trie, first)
         cdef Key key
         cdef size_t length = 0
         cdef uint32_t ending
         while edge.id:
             length += 1
-            ending = edge.value & ~CONTINUES
-            if unlikely(ending & ACRONYMS) and not acronym_plural(
-                self.scanner.text.data + token.start, token.size
-            ).dropped:
-                ending = 0
+            ending = self.ending_at(edge, token)
             if length > reach:
                 reach, endings[length] = length, ending
             else:
                 endings[length] = preferred(endings[length], ending)
-            if not (start.continues and edge.value & CONTINUES):
+            if not edge.value & CONTINUES:
                 break
             token += 1  # there is one: no edge is the mark that ends a row
             key = self.key_after(edge.id, token)
             edge = find_edge(self.trie, &key)
         return reach
+
+    cdef inline uint32_t ending_at(self, const Edge *edge, const Token *token) noexcept nogil:
+        """The term that ends when `token` takes `edge`, with its flags, or else 0."""
+        if unlikely(edge.value & ACRONYMS) and not acronym_plural(
+            self.scanner.text.data + token.start, token.size
+        ).dropped:
+            return 0
+        return edge.value & ~CONTINUES
 
     cdef inline int count(self, uint32_t ending, size_t position) except -1 nogil:
         cdef int32_t term = <int32_t>(ending & TERM) - 1

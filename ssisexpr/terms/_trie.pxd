@@ -8,9 +8,25 @@ from ._scanner cimport SPACED, WORD, Scanner, Token
 from .._native.storage cimport KEY_PREFIX, Buffer, Key, sx_key
 
 
+cdef extern from "terms/filter.h" nogil:
+    enum: SIFTED_AT_ONCE "SX_SIFTED_AT_ONCE"
+
+    ctypedef struct Filter "SxFilter":
+        uint64_t *words
+        uint64_t seed
+        unsigned shift
+
+    ctypedef struct Sifted "SxSifted":
+        uint64_t singles, pairs
+
+    uint64_t sketch "sx_sketch" (const Filter *filter, uint64_t head, uint32_t size)
+    void enter_single "sx_enter_single" (Filter *filter, uint64_t only)
+    void enter_pair "sx_enter_pair" (Filter *filter, uint64_t first, uint64_t second)
+    Sifted sift "sx_sift" (const Filter *filter, const uint64_t *sketches, size_t count)
+
+
 cdef enum:
     BATCH = 16  # terms that are added together
-    SIFTED_AT_ONCE = 64
 
 # The value of an edge.
 cdef enum:
@@ -27,19 +43,14 @@ cdef struct Edge:
     size_t text  # where Trie.texts has its token, if that is over KEY_PREFIX bytes
 
 
-cdef struct Sifted:  # a bit for each token where a term may start
-    uint64_t singles  # a term of one token
-    uint64_t pairs  # a longer one
-
-
 @cython.final
 cdef class Trie:
     cdef Index index
     cdef Buffer edges  # of Edge, by id; edge 0 is all zeros, and stands for none
     cdef Buffer texts
-    cdef Buffer filter, key, edits, form
+    cdef Filter filter
+    cdef Buffer filter_words, key, edits, form
     cdef Key last_words[BATCH]  # of the terms being added, for the lexicon
-    cdef unsigned filter_shift
     cdef size_t term_count
     cdef size_t depth  # the most tokens in a term
     cdef bint case_sensitive
@@ -53,9 +64,6 @@ cdef class Trie:
     ) except -1
     cdef Edge *edge(self, uint32_t context, const uint8_t *text, size_t size) except NULL
     cdef int fill_filter(self) except -1
-
-
-cdef Sifted sift(Trie trie, const uint8_t *keys, const Token *tokens, size_t count) noexcept nogil
 
 
 cdef inline Key key_for(

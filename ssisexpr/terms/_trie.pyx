@@ -2,10 +2,7 @@
 """The index of reference terms, which is a trie of tokens.
 
 Each edge is a key of one index, whose context is the edge before it. Plurals are edges too, so the
-text needs one probe for a token, and a Bloom filter spares most tokens even that. A term's first
-token chooses a word of the filter. The bits set in it are those of the second token, or else its
-own, so one load tests a token both alone and with the next. A token that starts many terms fills
-its word, so the filter also holds each pair under a sketch of both, for a second test.
+text needs one probe for a token, and a Bloom filter spares most tokens even that.
 """
 
 cimport cython
@@ -18,12 +15,6 @@ from .._native.storage cimport append, append_zeros, key_in, release, reserve
 
 from ..errors import LimitError, show
 from ..limits import MAX_TERM_TOKENS
-
-
-cdef extern from "base/compiler.h" nogil:
-    uint64_t load64 "sx_load64" (const void *source)
-    uint64_t scalar "sx_scalar" (uint64_t value)
-    unsigned lowest_bit "sx_lowest_bit" (uint64_t word)
 
 
 cdef size_t MAX_TOKENS = MAX_TERM_TOKENS
@@ -55,7 +46,7 @@ cdef class Trie:
         release(&self.index.cells)
         release(&self.edges)
         release(&self.texts)
-        release(&self.filter)
+        release(&self.filter_words)
         release(&self.key)
         release(&self.edits)
         release(&self.form)
@@ -172,66 +163,21 @@ cdef class Trie:
         cdef unsigned bits = 6
         while (<uint64_t>4 << bits) < self.index.count:
             bits += 1
-        self.filter_shift = 64 - bits
-        append_zeros(&self.filter, sizeof(uint64_t) << bits)
+        append_zeros(&self.filter_words, sizeof(uint64_t) << bits)
+        self.filter = Filter(<uint64_t *>self.filter_words.data, self.index.seed[0] | 1, 64 - bits)
 
-        cdef uint64_t *filter = <uint64_t *>self.filter.data
         cdef const Edge *edges = <const Edge *>self.edges.data
         cdef const Edge *before
-        cdef uint64_t seed = self.index.seed[0], own, first
+        cdef uint64_t own
         cdef size_t id
         for id in range(1, self.index.count + 1):
-            own = sketch(edges[id].head, edges[id].size, seed)
+            own = sketch(&self.filter, edges[id].head, edges[id].size)
             before = edges + edges[id].context // 2
             if not before.id and edges[id].value & TERM:
-                filter[own >> self.filter_shift] |= bits_of(own)
+                enter_single(&self.filter, own)
             elif before.id and not before.context:
-                first = sketch(before.head, before.size, seed)
-                filter[first >> self.filter_shift] |= bits_of(own)
-                filter[paired(first, own) >> self.filter_shift] |= bits_of(paired(first, own))
+                enter_pair(&self.filter, sketch(&self.filter, before.head, before.size), own)
         return 0
-
-
-cdef Sifted sift(Trie trie, const uint8_t *keys, const Token *tokens, size_t count) noexcept nogil:
-    """Puts up to SIFTED_AT_ONCE tokens through the filter. One more must follow them.
-
-    The sketches have a loop of their own, so that more of the filter's loads overlap in the next.
-    """
-    cdef const uint64_t *filter = <const uint64_t *>trie.filter.data
-    cdef unsigned shift = trie.filter_shift
-    cdef uint64_t sketches[SIFTED_AT_ONCE + 1]
-    cdef uint64_t seed = trie.index.seed[0], singles = 0, pairs = 0, following, absent, both
-    cdef size_t at
-    for at in range(count + 1):
-        sketches[at] = scalar(sketch(load64(keys + tokens[at].start), tokens[at].key_size, seed))
-    cdef uint64_t bits = bits_of(sketches[count])
-    at = count
-    while at:
-        at -= 1
-        following, bits, absent = bits, bits_of(sketches[at]), ~filter[sketches[at] >> shift]
-        singles = 2 * singles + ((bits & absent) == 0)
-        pairs = 2 * pairs + ((following & absent) == 0)
-    cdef uint64_t untested = pairs
-    while untested:
-        at = lowest_bit(untested)
-        untested &= untested - 1
-        both = paired(sketches[at], sketches[at + 1])
-        pairs ^= <uint64_t>((bits_of(both) & ~filter[both >> shift]) != 0) << at
-    return Sifted(singles, pairs)
-
-
-cdef inline uint64_t sketch(uint64_t head, uint32_t size, uint64_t seed) noexcept nogil:
-    """A hash of a token's size and first eight bytes, at half the cost of its key's."""
-    return ((head & ~<uint64_t>0 >> (64 - 8 * min(size, 8u))) ^ size) * (seed | 1)
-
-
-cdef inline uint64_t paired(uint64_t first, uint64_t second) noexcept nogil:
-    return 3 * first + second
-
-
-cdef inline uint64_t bits_of(uint64_t sketched) noexcept nogil:
-    """The two bits that stand for a token in a word of the filter."""
-    return <uint64_t>1 << (sketched >> 36 & 63) | <uint64_t>1 << (sketched >> 42 & 63)
 
 
 cdef bint is_in_case(const uint8_t *word, size_t start, size_t end, bint capitals) noexcept:
