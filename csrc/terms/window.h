@@ -3,7 +3,7 @@
 #ifndef SX_TERMS_WINDOW_H
 #define SX_TERMS_WINDOW_H
 
-#include "base/simd.h"
+#include "terms/classes.h"
 
 #define SX_WINDOW 64
 
@@ -15,37 +15,6 @@ typedef struct {
     uint64_t spaced; /* the bytes that follow a blank */
     bool stopped;    /* the general rules must take the next token */
 } SxWindow;
-
-SX_INLINE SxVec sx_vec_is(SxVec v, uint8_t byte) { return sx_vec_equal(v, sx_vec_splat(byte)); }
-SX_INLINE SxVec sx_vec_is_high(SxVec v) { return sx_vec_less_signed(v, sx_vec_splat(0)); }
-
-SX_INLINE SxVec sx_vec_is_either(SxVec v, uint8_t one, uint8_t other)
-{
-    return sx_vec_or(sx_vec_is(v, one), sx_vec_is(v, other));
-}
-
-SX_INLINE SxVec sx_vec_is_digit(SxVec v) { return sx_vec_between(v, '0', '9'); }
-SX_INLINE SxVec sx_vec_is_space(SxVec v) { return sx_vec_is(v, ' '); }
-SX_INLINE SxVec sx_vec_is_line_feed(SxVec v) { return sx_vec_is(v, '\n'); }
-SX_INLINE SxVec sx_vec_is_connector(SxVec v) { return sx_vec_is_either(v, '-', '_'); }
-SX_INLINE SxVec sx_vec_is_joiner(SxVec v) { return sx_vec_is_either(v, '.', '\''); }
-
-/* More than ASCII, a tab or a carriage return. Those two differ in one bit. */
-SX_INLINE SxVec sx_vec_is_rare(SxVec v)
-{
-    return sx_vec_or(sx_vec_is_high(v), sx_vec_is(sx_vec_or(v, sx_vec_splat('\t' ^ '\r')), '\r'));
-}
-
-SX_INLINE SxVec sx_vec_is_letter(SxVec v)
-{
-    return sx_vec_between(sx_vec_or(v, sx_vec_splat(32)), 'a', 'z');
-}
-
-/* Adds `bit`, which is 32 or 0, to the ASCII capitals. */
-SX_INLINE SxVec sx_vec_lower(SxVec v, uint8_t bit)
-{
-    return sx_vec_or(v, sx_vec_and(sx_vec_is_letter(v), sx_vec_splat(bit)));
-}
 
 /* Quicker than memcpy for a word. Both ends must have room for fifteen bytes more. */
 SX_INLINE void sx_copy_padded(uint8_t *to, const uint8_t *text, size_t size)
@@ -69,32 +38,17 @@ SX_INLINE bool sx_copy_ascii(uint8_t *to, const uint8_t *text, size_t size, bool
 /* `text` is where a token has just ended. Copies the window to `keys`, in lower case if asked. */
 SX_INLINE SxWindow sx_cut_window(const uint8_t *text, uint8_t *keys, bool fold_case)
 {
-    SxVec a = sx_vec_load(text), b = sx_vec_load(text + 16);
-    SxVec c = sx_vec_load(text + 32), d = sx_vec_load(text + 48);
-    uint8_t bit = fold_case ? 32 : 0;
-    sx_vec_store(keys, sx_vec_lower(a, bit));
-    sx_vec_store(keys + 16, sx_vec_lower(b, bit));
-    sx_vec_store(keys + 32, sx_vec_lower(c, bit));
-    sx_vec_store(keys + 48, sx_vec_lower(d, bit));
-
-#define SX_WHERE(test) sx_vec_bits64(test(a), test(b), test(c), test(d))
-    uint64_t unsure = SX_WHERE(sx_vec_is_rare);
-    uint64_t letters = SX_WHERE(sx_vec_is_letter) | unsure; /* a rare byte may be part of one */
-    uint64_t alnums = letters | SX_WHERE(sx_vec_is_digit);
-    uint64_t spaces = SX_WHERE(sx_vec_is_space);
-    uint64_t line_feeds = SX_WHERE(sx_vec_is_line_feed);
-    uint64_t connectors = SX_WHERE(sx_vec_is_connector);
-    uint64_t joiners = SX_WHERE(sx_vec_is_joiner);
-#undef SX_WHERE
-
-    uint64_t by_letter = connectors & (letters << 1 | letters >> 1);
+    SxClasses is = sx_classify(text);
+    sx_copy_ascii(keys, text, SX_WINDOW, fold_case);
+    uint64_t letters = is.letters, alnums = is.alnums, unsure = is.rare;
+    uint64_t by_letter = is.connectors & (letters << 1 | letters >> 1);
     uint64_t words = alnums | (by_letter & alnums << 1 & alnums >> 1);
-    uint64_t blanks = spaces | line_feeds;
+    uint64_t blanks = is.spaces | is.line_feeds;
     uint64_t marks = ~(words | blanks);
 
-    unsure |= by_letter & ~words;                        /* a connector that may dangle */
-    unsure |= joiners & alnums << 1 & letters >> 1;      /* an acronym or an ending */
-    unsure |= ((line_feeds << 1) + spaces) & line_feeds; /* an empty line */
+    unsure |= by_letter & ~words;                                 /* a connector that may dangle */
+    unsure |= is.joiners & alnums << 1 & letters >> 1;            /* an acronym or an ending */
+    unsure |= ((is.line_feeds << 1) + is.spaces) & is.line_feeds; /* an empty line */
 
     /* A token is settled when the byte after it is sure. The window's last byte never is. */
     uint64_t settled = (((uint64_t)1 << sx_lowest_bit(unsure | (uint64_t)1 << 63)) - 1) >> 1;

@@ -36,7 +36,7 @@ OVERLAPS = {"longest": LONGEST, "shortest": SHORTEST, "all": ALL}
 cdef struct Candidate:  # a token where a term may start
     Key key
     uint32_t at
-    uint32_t continues  # whether it may be more than this token, as it is written
+    uint32_t continues  # whether the term may go on, or lack the token's opening capital
 
 
 cdef int compare_terms(const void *one, const void *other) noexcept nogil:
@@ -102,7 +102,7 @@ cdef class Matcher:
             at = candidates[k].at
             if at < free:
                 continue
-            if not candidates[k].continues:  # the commonest case, in which no terms overlap
+            if not candidates[k].continues:  # the commonest case, which needs no walk
                 ending = self.ending_at(find_edge(self.trie, &candidates[k].key), tokens + at)
                 if ending:
                     self.count(ending, tokens[at].start)

@@ -54,6 +54,14 @@ def test_every_place_in_a_window(tricky):
         assert [t[:3] for t in scan(text, False)] == twin.scan(text)
 
 
+@pytest.mark.parametrize("context", ["a{0}B", "1{0}2", "a.{0}", "1-{0}2", "{0} {0}x"])
+def test_every_ascii_character_in_a_window(context):
+    for code in range(128):
+        text = "go " + context.format(chr(code)) + " end"
+        expected = [(t.text.lower(), t.kind, t.spaced) for t in twin.scan(text)]
+        assert [t[:3] for t in scan(text, True)] == expected
+
+
 def test_a_text_of_many_refills():
     text = "The U.N. read-only café, isn't it?\r\n\r\nYes - 14-19. " * 700
     assert tokenize(text) == twin.tokenize(text)
