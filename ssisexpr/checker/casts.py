@@ -46,7 +46,7 @@ def cast(context: Context, syntax: Syntax, args: list[Node | None]) -> Node | No
         if steps and target.id not in CAST_TARGETS[operand.type.id]:
             mended = steps + Operand.of(context, operand, syntax.args[-1].span).text
             mistake = Mistake.ILLEGAL_CAST.at(
-                syntax.span, mistake.message, "go in two steps", mended
+                syntax.span, mistake.message, "cast in two steps", mended
             )
         context.report(mistake)
     else:
@@ -75,7 +75,7 @@ def refusal(
         return kind.at(span, f"{source.id} cannot be converted to {target.id}", hint)
     if {source.id, target.id} == {T.STR, T.TEXT} and source.code_page != target.code_page:
         message = f"the code pages of {source} and {target} differ"
-        return kind.at(span, message, "use the same in both", ssis_code=_CAST_CODE_PAGES)
+        return kind.at(span, message, "use the same code page in both", ssis_code=_CAST_CODE_PAGES)
     if context.scope.locale is None and depends_on_locale(source.id, target.id):
         text = operand.value if operand.op == "literal" else "?"
         if text is not None and not re.fullmatch(_SAME_IN_EVERY_LOCALE, str(text)):
@@ -122,7 +122,7 @@ def _parameter(
         return None
     integer = node if node.type.id in INTEGERS else converted(widened(node), PLAIN[T.I4])
     if (static := context.statics.of(integer)) is None:
-        hint = "give the most that any row needs" if name == "length" else None
+        hint = "give the greatest length that any row needs" if name == "length" else None
         refuse("varies", "cannot depend on a column or the clock", hint)
     elif static.value is None:
         refuse("type", f"must be an integer, but {static.failure or 'it is NULL'}")

@@ -71,7 +71,9 @@ def _unknown_column(context: Context, syntax: Syntax) -> Diagnostic:
     qualified = [known for known in names if known.endswith(f".{name}")]
     if len(qualified) > 1:
         message = f"{clip(name)} could be {listed(qualified, 'or')}"
-        return Mistake.AMBIGUOUS_COLUMN.at(span, message, "name its source", f"[{qualified[0]}]")
+        return Mistake.AMBIGUOUS_COLUMN.at(
+            span, message, "qualify it with its source component", f"[{qualified[0]}]"
+        )
     numbered = [known for known in names if known.rstrip(digits).lower() == f"{name.lower()}_"]
     edit = None
     if name in context.variables_by_short_name or name in context.scope.variables:
@@ -153,7 +155,7 @@ def _unresolved_variable(context: Context, syntax: Syntax, matches: Iterable[str
     if matches := list(matches):
         message = f"{clip(syntax.text)} could be {listed(matches, 'or')}"
         return Mistake.AMBIGUOUS_VARIABLE.at(
-            span, message, "name its namespace", f"@[{matches[0]}]"
+            span, message, "qualify it with its namespace", f"@[{matches[0]}]"
         )
     short, by_short_name = name.rpartition("::")[2], context.variables_by_short_name
     edit = None

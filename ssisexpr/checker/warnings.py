@@ -146,7 +146,7 @@ class _Review:
             size = f"has at least {least:.0f}"
         hint, edit = "widen the type", None
         if operand.type.id in STRINGS and target.id in STRINGS:
-            hint = "widen the type, or cut on purpose"
+            hint = "widen the type, or truncate the value on purpose"
             edit = Edit(operand.span, f"LEFT({self._text(operand)}, {target.length})")
         elif not node.implicit and target.id in STRINGS and most in PARAMETERS[T.WSTR]["length"]:
             wider = replace(target, length=int(most))

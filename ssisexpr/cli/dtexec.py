@@ -105,7 +105,9 @@ def _with_command_files(options: list[Switch]) -> _Command:
         mapped = command.execs_context().params["mapped"]
         file = command.file(unquoted(option.value or ""), mapped)
         if len(command.files) > _MOST_COMMAND_FILES:
-            raise bad_command(f"the command file {file} names itself, or too many others")
+            raise bad_command(
+                f"the command file {file} includes itself, or too many other command files"
+            )
         words = words_of(read_text(file), str(file))
         remember_passwords(list(map(unquoted, words)))
         at = options.index(option)
@@ -151,11 +153,14 @@ def _refuse_unfollowed(values: Mapping[str, str]) -> None:
         raise bad_command("/maxconcurrent takes a number of tasks, or -1")
     if "warnaserror" in values:
         message = (
-            "/WarnAsError is not followed: the warnings of SSIS's validation cannot be foreseen"
+            "/WarnAsError is not supported, because SSIS's validation warnings cannot be predicted"
         )
-        raise UnsupportedError(message, hint="leave it out; ssisexpr check --strict gives ours")
+        raise UnsupportedError(
+            message,
+            hint="leave it out; to fail on ssisexpr's own warnings, run ssisexpr check --strict",
+        )
     for name in sorted(values.keys() - {*_FOLLOWED.split(), *_IDLE.split()}):
-        raise UnsupportedError(f"/{name} is not followed")
+        raise UnsupportedError(f"/{name} is not supported")
 
 
 def _denies_checkpoints(command: _Command) -> bool:
@@ -189,7 +194,9 @@ def _package_path(command: _Command, mapped: Mapping[str, FilePath]) -> str:
         return f"{file}#{values['package']}" if "package" in values else str(file)
     if not (near := [file] if file else chosen_profile().packages):
         hint = "give /Project, or a --profile that lists the project's packages"
-        raise bad_command("/ISServer names a package, but nothing says where its project is", hint)
+        raise bad_command(
+            "/ISServer names a package, but the location of its project was not given", hint
+        )
     return catalog_package(values["isserver"], near)
 
 

@@ -90,7 +90,7 @@ def _no_option(argument: str, last: Switch | None) -> UsageError:
         )
     if not word:
         rule = "an option starts with /, and a value that holds a space needs quotes"
-        return bad_command(f"{where} is no option of dtexec", rule)
+        return bad_command(f"{where} is not an option of dtexec", rule)
     near = get_close_matches(word[1].lower(), _NAMES, 1)
     hint = f"did you mean /{near[0]}?" if near else None
     if _spelling(word[0]):
@@ -99,7 +99,7 @@ def _no_option(argument: str, last: Switch | None) -> UsageError:
     is_safe = not follows_secret and not word[1].lower().startswith(("p", "de"))
     is_whole = word[0] == argument
     return bad_command(
-        f"{argument if is_safe and is_whole else where} is no option of dtexec", hint
+        f"{argument if is_safe and is_whole else where} is not an option of dtexec", hint
     )
 
 
@@ -143,5 +143,5 @@ def pairs(option: Switch) -> Iterator[tuple[str, str]]:
             yield unquoted(name[0]), whole[1]
             return
         else:
-            message = f"the quotes in the value of /{option.name} do not pair up"
+            message = f"the quotes in the value of /{option.name} are not balanced"
             raise bad_command(message, 'write a quote inside quotes twice, as ""')

@@ -224,7 +224,7 @@ def exec_command(
         if dry_run:
             sys.exit(_dry_run(paths, loader, options, form, stubs_file))
         if stubs_file:
-            message = f"{Option('stubs')} is for a dry run"
+            message = f"{Option('stubs')} works only with a dry run"
             raise UsageError(message, code="dry-run-only", hint=f"add {Option('dry_run', True)}")
         execution = prepared(loader.in_turn(paths), options, junit)
     sys.exit(0 if execute(execution, form=form, junit=junit) else 1)
@@ -238,5 +238,5 @@ def _dry_run(
     if dry_runs.write_stubs():
         note(f"wrote {file}; fill in its functions, and give it as {Option('scripts', file)}")
     elif file:
-        note(f"nothing needs a function, so {file} was not written")
+        note(f"nothing needs a Python replacement, so {file} was not written")
     return status

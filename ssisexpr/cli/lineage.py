@@ -68,7 +68,11 @@ def lineage_command(
       ssisexpr lineage examples/nightly --format xlsx -o mapping.xlsx
     """
     if form == "xlsx" and output == "-":
-        raise UsageError("a workbook needs a file", code="no-output", option=Option("output", FILE))
+        raise UsageError(
+            "an Excel workbook must be written to a file",
+            code="no-output",
+            option=Option("output", FILE),
+        )
     with refusal_in_json(form), report_file("-" if form == "xlsx" else output) as write:
         lineage = trace_lineage(paths, schema=schema, same_server=same_server, **loader.options)
         if form == "xlsx":
@@ -83,7 +87,10 @@ def lineage_command(
     for note in notes[:_MOST_NOTES]:
         say(f"note: not followed: {note}")
     if len(notes) > _MOST_NOTES:
-        say(f"note: {len(notes) - _MOST_NOTES:,} more are not followed; describe lists them all")
+        say(
+            f"note: {len(notes) - _MOST_NOTES:,} more parts are not followed; "
+            "the describe command lists them all"
+        )
     if column is None and impact is None:
         if lineage.hint:
             say(f"note: {lineage.hint}")

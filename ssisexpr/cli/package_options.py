@@ -113,7 +113,7 @@ def pairs_option(flag: str, name: str, spelling: str, text: str) -> Callable[[Co
 def refuse_url(path: str | None) -> None:
     """A URL or a connection string must not become the name of a file."""
     if path and (address := Address.parse(path)).kind == "database" and not os.path.exists(path):
-        message = f"{address} is a URL or a connection string, where a path is wanted"
+        message = f"{address} is a URL or a connection string, but a file path is expected"
         raise UsageError(message, code="bad-path")
 
 
@@ -124,7 +124,10 @@ _PROJECT_ENDINGS = tuple(
 
 def _check_report_file(ctx: click.Context, param: click.Parameter, path: str) -> str:
     if any(each.lower().endswith(_PROJECT_ENDINGS) for each in (path, os.path.realpath(path))):
-        raise UsageError(f"{path} is named as a file of a project", code="bad-option")
+        raise UsageError(
+            f"{path} has the extension of a project file, so a report will not be written to it",
+            code="bad-option",
+        )
     refuse_url(path)
     return path
 

@@ -130,7 +130,7 @@ def _show(
         lines = [line for _, line in tree.lines(can_draw=can_draw)]
         changed = list(package_report.changes(result))
         if changed and not result.succeeded:
-            changed.insert(0, "This work was finished, and stays done:")
+            changed.insert(0, "This work had already finished, and is not rolled back:")
         echo_lines(map(shown, [*lines, "", *changed]))
     if tree:
         for remark in result.notes:

@@ -97,7 +97,7 @@ def _texts(profile: Profile, key: str, saved: Any, option: click.Option) -> list
         or isinstance(saved, bool)
         or (isinstance(saved, list) and not option.multiple)
     ):
-        many = 'an array such as ["NAME=VALUE"]' if option.multiple else "one text or number"
+        many = 'an array such as ["NAME=VALUE"]' if option.multiple else "one string or number"
         wanted = "true or false" if option.is_flag else many
         raise UsageError(f"{profile.file}: {key} takes {wanted}", code="bad-profile")
     return saved if isinstance(saved, list) else [str(saved)]

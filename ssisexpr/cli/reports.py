@@ -73,8 +73,12 @@ def refusal_in_json(form: str) -> Iterator[None]:
 def report_file(path: str) -> Iterator[Callable[[str], object]]:
     """A function that writes a report to a file, or to `-`. A failure leaves the old file."""
     if path.lower().endswith((".xlsx", ".xlsm", ".xlsb", ".xls")):
-        hint = "lineage --format xlsx writes one"
-        raise UsageError(f"{path} is named as a workbook", code="bad-option", hint=hint)
+        hint = "only lineage --format xlsx writes a workbook"
+        raise UsageError(
+            f"{path} has the extension of an Excel workbook, but this report is not one",
+            code="bad-option",
+            hint=hint,
+        )
     with Outputs() as outputs:
         file = outputs.open_file(path)
         yield lambda text: file.write((text and text + "\n").encode(errors="backslashreplace"))

@@ -117,7 +117,7 @@ class _TermsJob:
         self._options = JobOptions.of(options)
         refuse_unused(self._options.reading, [address])
         if plot is None and is_given("plot_style"):
-            raise click.UsageError("--plot-style goes with --plot")
+            raise click.UsageError("--plot-style needs --plot")
         self.writes_lines = is_lines(self._output)
         if self.writes_lines and (is_given("renames") or is_given("omitted")):
             raise click.UsageError("--map and --omit need columns, which a .txt OUTPUT lacks")
@@ -155,7 +155,7 @@ class _TermsJob:
     def open_output(self, schema: pa.Schema) -> Sink:
         address = self._output
         if self.writes_lines:
-            note(f"{address} holds the terms alone; a .csv file would have {schema.names[1]} too")
+            note(f"{address} contains only the terms; a .csv file would have {schema.names[1]} too")
             self._sink: Sink = LinesSink(str(address), self._outputs.open_file(address.location))
         else:
             self._sink = self._outputs.open(address, schema)
@@ -271,7 +271,7 @@ def extract(
     """
     job = _TermsJob(**options)
     if exclude is None and (exclude_column or exclude_encoding):
-        raise click.UsageError("--exclude-column and --exclude-encoding go with --exclude")
+        raise click.UsageError("--exclude-column and --exclude-encoding need --exclude")
     if examples and job.writes_lines:
         raise click.UsageError("--examples needs columns, which a .txt OUTPUT lacks")
     if kind != "both" and is_given("nested"):
@@ -346,7 +346,7 @@ def lookup(
         raise click.UsageError("--totals and --keep-text cannot be given together")
     listed = _read_list(job, terms, terms_column, terms_encoding, "--terms")
     if not listed:
-        raise InputError(f"{Address.parse(terms)} holds no terms", code="no-terms")
+        raise InputError(f"{Address.parse(terms)} contains no terms", code="no-terms")
     reference = TermLookup(listed, case_sensitive, overlap, clean=job.clean)
     with job:
         if totals:

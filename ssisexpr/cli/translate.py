@@ -215,7 +215,11 @@ def _only_package(loader: Loader, path: str, *, is_project: bool) -> Package:
     except UsageError as error:
         if error.code != "many-packages":
             raise
-        more = "a comparison takes one" if is_project else "--dbt -o FOLDER translates them all"
+        more = (
+            "a comparison takes one data flow at a time"
+            if is_project
+            else "--dbt -o FOLDER translates them all"
+        )
         raise error.amended(hint=f"{error.hint}; {more}") from None
 
 
@@ -230,7 +234,7 @@ def _write_project(project: DbtProject, folder: str) -> int:
     readme = os.path.join(folder, "README.md")
     if lacking:
         note(f"it lacks all or part of {counted(len(lacking), 'data flow')}")
-    note(f"{readme} lists the sources to provide, and what is left for a person")
+    note(f"{readme} lists the sources to provide, and the manual work that remains")
     return int(bool(lacking))
 
 
@@ -252,7 +256,7 @@ def _compare(made: FlowTranslation, options: RunOptions, on: str | None) -> int:
     lines = [line for each in agreements for line in str(each).splitlines()]
     differs, has_rows = any(e.differs for e in agreements), any(e.equal for e in agreements)
     if not (differs or has_rows):
-        lines.append("no destination got a row, so nothing was compared")
+        lines.append("no destination received any rows, so nothing was compared")
     echo_lines(map(made.package.masker.message, lines), err=True)
     if held := [name for name, relation in made.reads.items() if relation.subquery]:
         note(made.package.masker.message(f"the comparison did not run the query of {listed(held)}"))

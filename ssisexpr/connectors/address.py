@@ -67,7 +67,10 @@ class Address:
     def refuse_bare_database(self) -> None:
         """Refuse the path of a SQLite file, which needs to be a URL."""
         if found := re.fullmatch(r"(.*\.(?:db|sqlite3?))(#.+)?", self.location, re.IGNORECASE):
-            hint = f"write sqlite:///{found[1]}{found[2] or '#TABLE'}, or tsql:/// for one of ours"
+            hint = (
+                f"write sqlite:///{found[1]}{found[2] or '#TABLE'}, "
+                "or tsql:/// for an embedded database"
+            )
             raise UsageError(f"{self} is a database, which needs a URL", code="bad-url", hint=hint)
 
     def __str__(self) -> str:

@@ -131,11 +131,11 @@ def settle_header(
         raise RefusalError(
             f"{name}: the header may be {unit} {upper}, or {unit} {lower} under a title",
             code="ambiguous-layout",
-            hint=hint or f"give {with_title} for a title, or else {without}",
+            hint=hint or f"give {with_title} if the file has a title, or {without} if it does not",
         )
     notify(
-        f"{name}: {unit} {lower} is taken as the header, under a title; "
-        f"{Option('skip_rows')} says otherwise"
+        f"{name}: {unit} {lower} is taken as the header, "
+        f"under a title; {Option('skip_rows')} chooses a different header"
     )
 
 
@@ -149,7 +149,7 @@ def check_header(header: Row, place: str, notify: Notify) -> None:
     names = [name for name in header if name.strip()]
     if len(set(names)) < len(names):
         hint = (
-            f"give {Option('header', False)} for data, "
+            f"give {Option('header', False)} if it is data, "
             f"or else {Option('skip_rows')} with the number of rows above it"
         )
         raise RefusalError(doubt, code="ambiguous-layout", hint=hint)

@@ -238,7 +238,8 @@ class Outputs:
                     f"and would replace the file {replaced[0]}"
                 ),
                 code="append-to-file",
-                hint="to add rows to a file, give it to union as an INPUT and as the OUTPUT",
+                hint="to add rows to a file, "
+                "pass it to the union command as both an INPUT and the OUTPUT",
             )
 
     def abandon(self) -> None:
@@ -289,7 +290,7 @@ def _table_outputs(embedded: bool, notify: Notify) -> TableOutputs | EmbeddedOut
 def _unknown_format(address: Address) -> UsageError:
     endings = ", ".join(ending for each in FILE_FORMATS for ending in each.written_endings)
     return UsageError(
-        f"cannot write {address}: its ending is not that of a format that can be written",
+        f"cannot write {address}: its extension does not name a format that can be written",
         code="unknown-format",
         hint=f"use {endings}, or a database URL with #table",
     )

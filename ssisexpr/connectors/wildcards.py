@@ -16,7 +16,7 @@ from .address import Address
 from .names import find_column
 from .source import Source
 
-_UNION_HINT = "`ssisexpr union` can make one file of inputs that differ"
+_UNION_HINT = "`ssisexpr union` can combine inputs whose columns differ into one file"
 
 
 def expand_wildcards(address: str | os.PathLike[str] | Address) -> list[Address]:
@@ -98,7 +98,7 @@ class ChainedSource(Source):
             common_type([field.type, column.type], what)  # refuses another kind of type
             values = converted(column, field.type, what)
             if is_zoned(field.type) and time_offsets(values) != time_offsets(column):
-                raise InputError(f"{what} has other offsets", code="type-mismatch")
+                raise InputError(f"{what} has different time zone offsets", code="type-mismatch")
             return values
         except InputError as error:
             context = f"{self._first.name} and {self._current.name} differ"

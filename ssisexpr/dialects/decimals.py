@@ -10,7 +10,7 @@ from .fragments import Bound, Fragment
 from .templates import fill
 from .writer import Writer, exact_number
 
-_TOO_LONG = f"decimal arithmetic that may pass {MAX_PRECISION} digits"
+_TOO_LONG = f"decimal arithmetic that may exceed {MAX_PRECISION} digits"
 _DUCKDB_SHORT_DIGITS = 18  # two such operands give a result no longer, and fail if it does not fit
 _SPARK_NEGATED_DIGITS = 34
 
@@ -65,7 +65,7 @@ def comparable(writer: Writer, a: Fragment, b: Fragment) -> tuple[Fragment, Frag
     if writer.dialect.name == "postgres" or a.type.fraction_digits == b.type.fraction_digits:
         return a, b
     if whole_digits(max(a.size, b.size)) + scale > MAX_PRECISION:
-        writer.refuse(f"a comparison of decimals that may pass {MAX_PRECISION} digits")
+        writer.refuse(f"a comparison of decimals that may exceed {MAX_PRECISION} digits")
     return _tightened(writer, a), _tightened(writer, b)
 
 

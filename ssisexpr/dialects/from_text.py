@@ -135,7 +135,7 @@ def _to_bool(writer: Writer, text: Fragment) -> Fragment:
         listed = ", ".join(writer.string(each).text for each in cases)
         arms.append((fill("{} IN ({})", word, listed), writer.truth(value)))
     writer.catch(writer.negated(chain("OR", [test for test, _ in arms])), None, PLAIN[T.BOOL])
-    failure = writer.failure("the text is not a usual DT_BOOL", PLAIN[T.BOOL])
+    failure = writer.failure("the text is not in a usual form for DT_BOOL", PLAIN[T.BOOL])
     return case([*arms, (fill("{} IS NOT NULL", text), failure)])
 
 
@@ -220,5 +220,5 @@ def _tsql_moment(writer: Writer, text: Fragment) -> Fragment:
     if style := _TSQL_STYLES.get(_order(writer)):
         is_local = _like(writer, text, "9/9/9999%", "9/99/9999%", "99/9/9999%", "99/99/9999%")
         arms.append((is_local, writer.fill(convert, text, style)))
-    failure = writer.failure("the text is not a usual date", moments.STAMP)
+    failure = writer.failure("the text is not in a usual date format", moments.STAMP)
     return case([*arms, (fill("{} IS NOT NULL", text), failure)])

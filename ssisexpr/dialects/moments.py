@@ -202,7 +202,7 @@ def date_add(writer: Writer, node: Node, args: list[Fragment]) -> Fragment:
     unit, (count, part) = node.value, args
     if unit == "millisecond":
         if not isinstance(count.constant, int):
-            writer.refuse("DATEADD of milliseconds that vary")
+            writer.refuse("DATEADD of a number of milliseconds that is not constant")
         seconds, ticks = divmod(to_ticks(count.constant), 300)
         back = seconds < 0  # taken with the ticks, so that no step passes the calendar's end
         result = _moved(writer, "second", seconds + back, _rounded(writer, part, ticks, back))

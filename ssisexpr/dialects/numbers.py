@@ -55,7 +55,7 @@ def whole(writer: Writer, args: Arguments) -> Fragment:
 def round_to(writer: Writer, args: Arguments) -> Fragment:
     number, places = args["number"], args["places"].constant
     if not isinstance(places, int):
-        writer.refuse("ROUND to places that vary")
+        writer.refuse("ROUND to a number of places that is not constant")
     places = max(places, 0)
     if number.type.id not in FLOATS:
         if places >= number.type.fraction_digits:

@@ -54,7 +54,9 @@ def characters(writer: Writer, text: Fragment) -> Fragment:
 def find(writer: Writer, args: Mapping[str, Fragment]) -> Fragment:
     text, search, occurrence = args["text"], args["search"], args["occurrence"].constant
     if not isinstance(occurrence, int) or occurrence > _MOST_OCCURRENCES:
-        writer.refuse(f"FINDSTRING of an occurrence that varies, or is past {_MOST_OCCURRENCES}")
+        writer.refuse(
+            f"FINDSTRING of an occurrence that varies, or is greater than {_MOST_OCCURRENCES}"
+        )
     variant = "first" if search.low > 0 else "first or empty"
     at = writer.form("FINDSTRING", variant, text=text, search=search)
     if occurrence > 1:

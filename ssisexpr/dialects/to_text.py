@@ -66,7 +66,7 @@ def _within_code_page(writer: Writer, text: Fragment, of: SsisType) -> Fragment:
     if of.code_page == codepages.UTF8:
         return text
     if of.code_page in codepages.DOUBLE_BYTE and (writer.guarded or writer.cuts):
-        writer.refuse(f"a guard for the code page {of.code_page}")
+        writer.refuse(f"a run-time check (guard) for the code page {of.code_page}")
     lacking = NULL
     if writer.guarded or writer.cuts:
         others = f"[^{patterns.ranges(set(codepages.encoding_table(of.code_page)) - {chr(0)})}]"

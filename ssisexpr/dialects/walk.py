@@ -108,7 +108,10 @@ def write(source: CheckedExpression, writer: Writer, *, parameters: bool = False
     """The SQL of an expression. What it assumes, and whether it can fail, is left in `writer`."""
     _check_depth(source.tree)
     if parameters and source.settled:
-        writer.refuse(f"a parameter for @[{min(source.settled)}], which settles a type or a part,")
+        writer.refuse(
+            f"a parameter for @[{min(source.settled)}], "
+            "whose value determines a type or a date part,"
+        )
     tree = constants.folded(
         source.tree, source.fold, keeps_variables=parameters, has_clock=source.now is not None
     )
@@ -140,7 +143,7 @@ def write(source: CheckedExpression, writer: Writer, *, parameters: bool = False
             writer.refuse("counting in text with a character past U+FFFF")
     if writer.dialect.is_tsql and _case_depth(writer.as_value(done[0]).text) > _TSQL_CASE_DEPTH:
         with _marking(source, tree):
-            writer.refuse(f"what needs over {_TSQL_CASE_DEPTH} levels of CASE")
+            writer.refuse(f"an expression that needs over {_TSQL_CASE_DEPTH} levels of CASE")
     writer.caught = caught[0] if caught else []
     return done[0]
 

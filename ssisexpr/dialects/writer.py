@@ -48,7 +48,7 @@ class Assumption(StrEnum):
         "it may fail on unusual text that SSIS reads as a date or time, such as text with "
         "a month's name, a year of two digits, or AM or PM"
     )
-    BEST_FIT = "it fails on a character that a code page lacks, where SSIS would put another"
+    BEST_FIT = "it fails on a character that a code page lacks, where SSIS would substitute another"
 
 
 class Catch(NamedTuple):
@@ -135,7 +135,7 @@ class Writer:
         if not self.dialect.can_name(name):
             self.refuse(f"the name {show(name)}")
         if (other := self._columns.setdefault(self.dialect.name_key(name), name)) != name:
-            self.refuse(f"telling the column {show(name)} from {show(other)}")
+            self.refuse(f"distinguishing the column {show(name)} from {show(other)}")
         return Fragment(self.dialect.quote(name))
 
     def parameter(self, variable: str) -> Fragment:
@@ -304,7 +304,7 @@ class Writer:
         if not (is_guarded and failing and any(arg.nulls.causes for arg in others)):
             return part
         if any(arg.constant is None for arg in others):
-            self.refuse("a guard beside a constant NULL")
+            self.refuse("a run-time check (guard) beside a constant NULL")
         if self.dialect.name == "duckdb":  # it stops at a NULL that a CASE gave to every row
             may_stop = any(a.nulls.causes and re.search(f"CASE|{OPEN}", a.text) for a in others)
         else:  # two others may stop at any, but start a sum or a product from the left

@@ -80,7 +80,8 @@ def not_text(place: str) -> InputError:
     return RefusalError(
         f"{place} is not text in UTF-8, UTF-16 or Windows-1252",
         code="encoding",
-        hint=f"a workbook or Parquet file needs its own ending; for text, {encoding_hint()}",
+        hint="a workbook or Parquet file needs the right file extension; "
+        f"for text, {encoding_hint()}",
     )
 
 

@@ -46,7 +46,7 @@ def _ticks_and_offset(moment: dt.datetime | dt.time) -> tuple[int, int]:
     is_odd_offset = shift % _MINUTE or abs(shift) > dt.timedelta(hours=0 if is_clock else 14)
     is_in_range = dt.timedelta() <= since_start <= dt.datetime.max - dt.datetime.min
     if past_it or is_odd_offset or not is_in_range:
-        raise RefusalError(f"SSIS holds no time such as {moment}", code="misfit")
+        raise RefusalError(f"SSIS cannot represent the time {moment}", code="misfit")
     return since_start // _MICROSECOND * 10 + digit, shift // _MINUTE
 
 

@@ -255,7 +255,7 @@ def _ticks(values: pa.Array) -> NDArray[np.int64]:
             if kind.unit == "ns"
             else "a year outside 1 to 9999"
         )
-        raise RefusalError(f"SSIS holds no time with {what}", code="misfit")
+        raise RefusalError(f"SSIS cannot represent a time with {what}", code="misfit")
     return np.asarray(ticks)
 
 

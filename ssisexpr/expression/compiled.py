@@ -160,7 +160,9 @@ class Expression(engine.RowProgram):
             key = name if name in merged else keys[0] if len(keys) == 1 else None
             if key is None:
                 hint = f"its variables are {', '.join(merged)}" if merged else None
-                message = f"the expression was compiled with no one variable {clip(name)}"
+                message = (
+                    f"the expression was not compiled with exactly one variable named {clip(name)}"
+                )
                 raise UsageError(message, code="unknown-variable", hint=hint)
             if isinstance(merged[key], Variable) and not isinstance(value, Variable):
                 value = Variable(value, merged[key].type)

@@ -61,7 +61,7 @@ def converted(column: Column, target: pa.DataType, what: str) -> Column:
             column = column.cast(pa.string())  # pyarrow's direct cast can miss the nearest float
         return column.cast(target)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError, InputError) as error:
-        message = f"no one type holds the values of {what} from every input: {error}"
+        message = f"no single type can hold the values of {what} from every input: {error}"
         raise InputError(message, code="type-mismatch", hint="convert one of them first") from None
 
 

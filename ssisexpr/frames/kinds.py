@@ -52,7 +52,7 @@ def as_frame(data: Any, *, exact: bool = False) -> Frame:
         return RecordsFrame(list(data))
     if is_result(data):
         hint = f"pass its .output, or choose one by name, as in [{show(next(iter(data)))}]"
-        raise UsageError("a transformation's result is no table", code="not-a-table", hint=hint)
+        raise UsageError("a transformation's result is not a table", code="not-a-table", hint=hint)
     hint = "give a pyarrow table, a Polars or pandas DataFrame, or a list of dicts"
     if is_spark(data):
         hint = "use Spark's own operation, or collect this Spark DataFrame with toArrow()"

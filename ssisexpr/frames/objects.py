@@ -65,7 +65,7 @@ def to_array(values: list[Any], name: str, *, exact: bool = False) -> pa.Array:
     except (pa.ArrowException, OverflowError, UnicodeError):
         pass
     held = ", ".join(sorted(kind.__name__ for kind in kinds))
-    message = f'no one type holds the values of column "{name}" ({held})'
+    message = f'no single type can hold the values of column "{name}" ({held})'
     raise RefusalError(message, code="unsupported-type", hint="convert them to one type first")
 
 

@@ -71,7 +71,7 @@ def _advised(
         option = str(Option("types", {aliases.get(column, column).strip(): target}))
         return replace(found, hint=f"give the column a type with {option}, or {found.hint}")
     if found.code == "unknown-column" and source[slice(*found.span)].strip("[]") in names:
-        hint = "every expression sees the row as it was read, without another's result"
+        hint = "every expression sees the input row, and cannot use another expression's result"
         return replace(found, hint=hint, fix=None)
     return found
 
@@ -86,4 +86,4 @@ def _row_hint(error: EvaluationError) -> str:
 
 def redirect_hint(error: EvaluationError) -> str:
     option = "on_truncation" if isinstance(error, TruncationError) else "on_error"
-    return f"set such rows aside with {Option(option, 'redirect')} {Option('errors', FILE)}"
+    return f"redirect such rows with {Option(option, 'redirect')} {Option('errors', FILE)}"

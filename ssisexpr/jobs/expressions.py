@@ -82,8 +82,8 @@ def split(
     if all(name in given or name in drop for name in names) and (output or to):
         message = f"no output is left for {Option('output' if output else 'to')}"
         hint = (
-            "leave it out; "
-            f"it serves the outputs that have no {Option('destinations')} or {Option('drop')}"
+            f"leave it out; it applies only to the outputs that have no {Option('destinations')} "
+            f"or {Option('drop')}"
         )
         raise UsageError(message, code="unused-option", hint=hint)
     places = {
@@ -117,7 +117,7 @@ def _in_folder(name: str, folder: str | Path | None, ending: str) -> Path:
     destination = str(Option("destinations", {name: OUTPUT}))
     if folder is None:
         hint = f"give {Option('output', FOLDER)}, {destination} or {Option('drop', [name])}"
-        raise UsageError(f"the output {show(name)} has nowhere to go", code="no-output", hint=hint)
+        raise UsageError(f"the output {show(name)} has no destination", code="no-output", hint=hint)
     if not name or _NOT_IN_FILE_NAMES.search(name + ending):
         message = f"{show(f'{name}.{ending}')} cannot be the name of a file"
         raise UsageError(message, code="no-output", hint=f"give {destination}")

@@ -72,7 +72,7 @@ class JobOptions:
         redirects = "redirect" in (self.on_error, self.on_truncation)
         if redirects and self.errors is None:
             hint = f"name a file or table for them with {Option('errors')}"
-            message = "redirected rows have nowhere to go"
+            message = "redirected rows have no destination"
             raise UsageError(message, code="no-errors-output", hint=hint)
         if self.errors is not None and not redirects:
             hint = (

@@ -125,7 +125,10 @@ def _hint(error: EvaluationError) -> str:
         return f"give the file's {Option('locale')}, such as en-US, en-GB or de-DE"
     text = str(next(iter(error.values.values()), ""))
     if isinstance(error, TruncationError) and "\0" in text:
-        return f"{Option('on_truncation', 'ignore')} ends it there too; or {redirect_hint(error)}"
+        return (
+            f"{Option('on_truncation', 'ignore')} truncates the text at its NUL character; "
+            f"or {redirect_hint(error)}"
+        )
     if error.code in ("loses-digits", "cast-overflow") or isinstance(error, TruncationError):
         return f"choose a type in {Option('types')} that holds it, or {redirect_hint(error)}"
     if any(map(str.isdigit, text)) or len(text) > 20 or not text.isprintable():

@@ -137,7 +137,9 @@ class _Input:
             if alike is not None and alike != name and find_column(alike, names) == name:
                 names[at] = alike
         in_place = str(Option("mappings", {"INPUT": {"FROM": "TO"}}))
-        refuse_duplicates(names, self.name, f"{in_place} takes one in place of the input's own")
+        refuse_duplicates(
+            names, self.name, f"{in_place} maps a column so that it replaces the input's own"
+        )
         self.columns = {name: column for name, (_, column) in zip(names, pairs, strict=True)}
 
     def typing(self, source: Source) -> TypeReading:

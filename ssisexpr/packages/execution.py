@@ -115,7 +115,7 @@ def _execute(
         dry_runs.write_stubs()
         return found
     if stubs:
-        message = f"{Option('stubs')} is for a dry run"
+        message = f"{Option('stubs')} works only with a dry run"
         raise UsageError(message, code="dry-run-only", hint=f"add {Option('dry_run', True)}")
     return _reported(PackageRun(loader.in_turn(paths_given), given, listener), junit)
 
@@ -154,7 +154,7 @@ class DryRuns:
 
     def __init__(self, loader: Loader, options: RunOptions, stubs: FilePath | None = None) -> None:
         if stubs and os.path.lexists(stubs):
-            message = f"{stubs} exists, and may hold your work"
+            message = f"{stubs} already exists, and may contain your edits"
             hint = "name a new file, and copy what you need from it"
             raise UsageError(message, code="file-exists", hint=hint)
         self._loader, self._options, self._stubs = loader, options, stubs

@@ -35,7 +35,7 @@ _USUAL_CLOCK_TYPES = {_ZONED: "TIMESTAMPTZ", _LOCAL: "TIMESTAMP", _DAY: "DATE"}
 
 
 def not_one_expression(cause: str) -> InputError:
-    hint = "give what stands between SELECT and FROM for one column, without its AS name"
+    hint = "give only the expression for one column of a SELECT list, without an AS alias"
     return InputError(f"the SQL must be one expression, but {cause}", code="bad-sql", hint=hint)
 
 
@@ -59,7 +59,7 @@ def require_one_expression(sql: str, dialect: Dialect) -> None:
         if isinstance(node, exp.Table) and not isinstance(node.this, exp.Func):
             raise reaches_outside(f"the table {node.name}")
         if isinstance(node, exp.AggFunc | exp.Window | exp.Star) and not node.parent_select:
-            raise not_one_expression("it reads other rows or columns than its own")
+            raise not_one_expression("it reads rows or columns outside its own row")
 
 
 def _tokens(sql: str, dialect: Dialect) -> list[Token]:

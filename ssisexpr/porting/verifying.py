@@ -54,22 +54,26 @@ def verify_on(
     now = expression._for_sql().now or dt.datetime.now().replace(microsecond=0)
     stopped = with_clock_at(sql, dialect, now)
     if stopped != sql:
-        notes.append(f"the clock stood at {now} on both sides")
+        notes.append(f"the clock was fixed at {now} on both sides")
     database.check(stopped)
     comparison = _RowComparison(database, expression._at(now), stopped, types)
     edges = edge_rows(comparison.expression, types, most)
     if ours and Assumption.UNITS in ours:
         edges = [row for row in edges if not has_wide_text(row)]
-        notes.append(f"{Assumption.UNITS}; no row that was made for it has one")
+        notes.append(f"{Assumption.UNITS}; no generated row has such a character")
     comparison.compare(edges, are_own=False)
     for batch in typed_rows(expression, types, rows) if rows is not None else ():
         comparison.compare(batch, are_own=True)
     if comparison.untried:
-        cause = "too many fail to tell each apart, or the database refuses to guess at them"
+        cause = (
+            "too many rows fail to test each one separately, "
+            "or the database does not support their values"
+        )
         notes.append(f"{counted(comparison.untried, 'more row')} could not be compared: {cause}")
     if not comparison.values:
         notes.append(
-            f"SSIS gave no row a value, so this shows little; add your own with {Option('rows')}"
+            "the expression gave no value on any row, "
+            f"so this proves little; add your own rows with {Option('rows')}"
         )
     return Verdict(
         comparison.differences(), comparison.rows, comparison.values, dialect.title, notes
@@ -83,7 +87,9 @@ def _column_types(expression: Expression, dialect: Dialect) -> dict[str, SsisTyp
         if dialect.type_name(of) is None:
             raise UnsupportedError(f"{dialect.title} has no type for {show(name)}, a {of}")
         if keys[dialect.name_key(name)] > 1 or not dialect.can_name(name):
-            raise UnsupportedError(f"{dialect.title} cannot give {show(name)} a name of its own")
+            raise UnsupportedError(
+                f"{dialect.title} cannot give {show(name)} a distinct column name"
+            )
     return types
 
 

@@ -30,11 +30,13 @@ def tokenize_strictly(sql: str, server: str) -> list[Token]:
     for at, token in enumerate(tokens):
         spelling = sql[token.start : token.end]
         if token.is_string and has_escapes and _escapes_a_quote(spelling):
-            raise UnreadableError("a backslash before a quote, which servers read in two ways")
+            raise UnreadableError(
+                "a backslash before a quote, which different servers read differently"
+            )
         if token.kind == "bracketed" and server == "sqlite" and "]]" in spelling:
             raise UnreadableError("]] in a name, which SQLite does not read as one ]")
         if _is_ambiguous(tokens, at, sql, server):
-            raise UnreadableError(f"{show(spelling[:20])}, which the server may read otherwise")
+            raise UnreadableError(f"{show(spelling[:20])}, which the server may read differently")
     return [t if t.word.isascii() else t._replace(word=t.word.upper()) for t in tokens]
 
 
@@ -55,7 +57,7 @@ def _check_comments(between: str, server: str, *, is_last: bool) -> None:
         edges = [between[0], between[-1], *(rest[:1] for rest in between.split("--")[1:])]
         has_odd_space = any(edge.isspace() and edge not in " \t\r\n" for edge in edges)
     if has_odd_space:
-        raise UnreadableError("a kind of space that the server does not take for one")
+        raise UnreadableError("a space character that the server does not treat as white space")
 
 
 def _escapes_a_quote(spelling: str) -> bool:

@@ -71,7 +71,7 @@ def cut_batches(script: str) -> Iterator[RawBatch]:
         tokens.append(token)
         if len(tokens) > limits.MAX_BATCH_TOKENS:
             message = f"a batch has more than {limits.MAX_BATCH_TOKENS:,} words and symbols"
-            raise LimitError(message, code="batch-too-long", hint="cut it with GO lines")
+            raise LimitError(message, code="batch-too-long", hint="split it with GO lines")
     tokens.append(Token("end", "", "", len(script), len(script), line))
     yield RawBatch(script, batch_start, batch_line, tokens, 1)
 

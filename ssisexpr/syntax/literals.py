@@ -56,7 +56,7 @@ def read_number(text: str, span: Span) -> Literal | Diagnostic:
         wider = f"{match['whole']}." if match["whole"] else None
         return Mistake.LITERAL_OVERFLOW.at(span, message, wider and "make it a DT_NUMERIC", wider)
     wider = f"{value}L" if value < 2**63 else f"{value}UL"
-    return Mistake.LITERAL_OVERFLOW.at(span, message, "only a suffix widens a number", wider)
+    return Mistake.LITERAL_OVERFLOW.at(span, message, "a larger number needs a suffix", wider)
 
 
 def to_single(number: float) -> float:

@@ -54,5 +54,5 @@ def reject_duplicate_names(names: Iterable[str]) -> None:
 def reject_unknown_names(option: str, given: Collection[str], names: Collection[str]) -> None:
     """Refuse an option that speaks of a column or output that does not exist."""
     if unknown := [name for name in given if name not in names]:
-        message = f"{Option(option)} names {show(unknown[0])}, which is unknown"
+        message = f"{Option(option)} names {show(unknown[0])}, which does not exist"
         raise UsageError(message, code="bad-option", hint=name_hint(unknown[0], [*names]))

@@ -77,5 +77,5 @@ class Blocking(ABC):
 
     def _check_open(self) -> None:
         if self._is_over:
-            message = "this run has given its result, or was closed"
+            message = "this run has already returned its result, or was closed"
             raise UsageError(message, code="finished", hint="begin another with start()")

@@ -153,5 +153,5 @@ def _explained(error: Exception) -> Exception:
     if "Out of Memory" in cause:  # Arrow's stream passes on only the text of DuckDB's error
         message = f"the rows' keys are too large to sort on disk: {cause}"
         return LimitError(message, code="too-large", hint="sort by shorter values")
-    hint = "see that TMPDIR is a folder with room for the rows"
+    hint = "check that TMPDIR is a folder with room for the rows"
     return ResourceError(f"cannot sort the rows on disk: {cause}", code="cannot-write", hint=hint)

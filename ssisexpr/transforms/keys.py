@@ -66,7 +66,9 @@ def as_keys(keys: str | Key | Iterable[str | Key]) -> list[Key]:
 def check_flags(flags: int) -> None:
     if not isinstance(flags, int) or flags & ~sum(Comparison):
         hint = "combine members of Comparison, such as Comparison.IGNORE_CASE"
-        raise UsageError(f"{flags!r} is no set of comparison flags", code="bad-option", hint=hint)
+        raise UsageError(
+            f"{flags!r} is not a set of comparison flags", code="bad-option", hint=hint
+        )
 
 
 def is_text(arrow_type: pa.DataType) -> bool:

@@ -99,7 +99,7 @@ class Lookup(RowTransformation):
         missing = found < 0
         rejects = Rejects(len(frame))
         if self._on_no_match != "output":
-            hint = None if self._by_server else "case and trailing spaces count in a key"
+            hint = None if self._by_server else "case and trailing spaces matter in a key"
             failures = Failures.of_rows(
                 frame, np.flatnonzero(missing), Fault.NO_MATCH, self._on, hint
             )

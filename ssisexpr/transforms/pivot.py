@@ -24,8 +24,8 @@ from .routing import error_rows
 from .union import appended
 
 _HINTS = {
-    Fault.UNKNOWN_PIVOT_KEY: "case and trailing spaces count in a key",
-    Fault.DUPLICATE_PIVOT_KEY: "aggregate the rows first, so that each set has a key once",
+    Fault.UNKNOWN_PIVOT_KEY: "case and trailing spaces matter in a key",
+    Fault.DUPLICATE_PIVOT_KEY: "aggregate the rows first, so that no set repeats a pivot key",
 }
 
 

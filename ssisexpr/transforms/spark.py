@@ -69,7 +69,7 @@ def union_on_spark(inputs: Sequence[DataFrame], mappings: Sequence[Mapping[str, 
         if len({field.dataType.simpleString() for field in fields}) > 1:
             found = common_type([spark.arrow_type(field) for field in fields], f'column "{name}"')
             if pa.types.is_decimal256(found):
-                message = f'no one type holds the values of column "{name}" from every input'
+                message = f'no single type can hold the values of column "{name}" from every input'
                 raise InputError(message, code="type-mismatch", hint="convert one of them first")
             targets[name] = spark.spark_type(found, name)
 

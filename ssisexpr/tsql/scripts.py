@@ -44,7 +44,7 @@ def read_script(path: Path) -> str:
     if max(size, len(raw)) > limits.MAX_SCRIPT_BYTES:
         message = f"{path} is longer than {limits.MAX_SCRIPT_BYTES:,} bytes"
         raise LimitError(
-            message, code="script-too-long", hint="cut it into several files", subject=str(path)
+            message, code="script-too-long", hint="split it into several files", subject=str(path)
         )
     try:
         return decoded_text(raw, None, str(path))

@@ -27,7 +27,7 @@ class Family(Enum):
     DECIMAL = "decimal"
     FLOAT = "float"
     TEMPORAL = "date or time"
-    OPAQUE = "a type whose values we cannot look into"
+    OPAQUE = "a type whose values ssisexpr cannot inspect"
 
 
 class Coercibility(IntEnum):

@@ -73,7 +73,7 @@ def test_parquet_takes_the_plainest_type_that_holds_the_rows(of, texts, stored):
 def test_other_text_in_a_marked_column_is_an_error():
     field = pa.field("At", pa.string(), metadata={"ssisexpr.type": "DT_DBTIMESTAMP2,7"})
     pq.write_table(pa.table([["soon"]], schema=pa.schema([field])), "in.parquet")
-    assert "holds other text" in run("union in.parquet", 1).stderr
+    assert "contains text that is not valid" in run("union in.parquet", 1).stderr
 
 
 def test_a_union_keeps_the_offsets_of_zones_that_differ():
@@ -86,7 +86,7 @@ def test_a_union_keeps_the_offsets_of_zones_that_differ():
         "2024-06-30 20:30:00-03:30",
         "2024-07-01 00:00:00+00:00",
     ]
-    assert "has other offsets" in run("filter '?.parquet' TRUE", 1).stderr
+    assert "has different time zone offsets" in run("filter '?.parquet' TRUE", 1).stderr
 
 
 def test_excel_gets_a_date_where_it_can_hold_one_and_an_offset_as_text():

@@ -67,7 +67,7 @@ def test_text_used_as_a_number_is_advised_type_then_cast():
 
 
 def test_no_expression_sees_the_result_of_another():
-    assert "as it was read" in run("derive in.csv 'a = 1' 'b = a + 1'", 1).stderr
+    assert "sees the input row" in run("derive in.csv 'a = 1' 'b = a + 1'", 1).stderr
 
 
 def test_short_run_that_fails_prints_no_rows():
@@ -161,12 +161,12 @@ def test_split_writes_every_output_even_an_empty_one():
 @pytest.mark.parametrize(
     ("command", "words"),
     [
-        ("split in.csv --case A TRUE --dest A=a.csv", '"Default" has nowhere to go'),
+        ("split in.csv --case A TRUE --dest A=a.csv", '"Default" has no destination'),
         ("split in.csv --case A TRUE --case A FALSE -o out", "named twice"),
         ("split in.csv --case A TRUE --drop B -o out", 'no output "B"'),
         ("split in.csv --case ../A TRUE -o out", "cannot be the name of a file"),
         ("split in.csv --case A TRUE -o out --to pdf", "A.pdf"),
-        ("union in.csv -o folder/", "its ending"),
+        ("union in.csv -o folder/", "its extension"),
         ("union shop.db#t", "sqlite:///shop.db#t"),
         ("filter in.csv TRUE postgresql://u:hush@h/d", "extra argument"),
         ("union 'Server=h;Password=hush#t'", "not a database URL"),
@@ -363,7 +363,11 @@ def test_union_maps_a_column_of_one_input_in_place_of_its_own(call, rows):
     [
         ("a.csv --map b.csv:New=Mentor", 2, "b.csv is mapped, but that is not an input"),
         ("a.csv b.csv --map a.csv:New=Mentor", 1, 'a.csv has no column "New"'),
-        ("a.csv b.csv --map New=Mentor", 1, "--map INPUT:FROM=TO takes one in place"),
+        (
+            "a.csv b.csv --map New=Mentor",
+            1,
+            "--map INPUT:FROM=TO maps a column so that it replaces",
+        ),
         ("b.csv --map b.csv:New=Mentor --map b.csv:Name=Mentor", 1, "is duplicated"),
         ("b.csv --map b.csv:New=Mentor --map ./b.csv:New=Name", 2, "more than once"),
     ],
@@ -382,7 +386,7 @@ def test_a_wrong_mapping_is_explained(call, status, said):
         ("derive in.xlsx A=1 --encoding 1250", "--encoding has no effect on a workbook"),
         ("terms extract in.jsonl --skip-rows 1", "--skip-rows has no effect"),
         ("terms extract in.csv --exclude x.xlsx --exclude-encoding 1250", "--exclude-encoding has"),
-        ("terms extract in.csv --plot-style bars", "goes with --plot"),
+        ("terms extract in.csv --plot-style bars", "needs --plot"),
         ("terms extract in.csv -o out.txt --omit Score", "need columns"),
         ("split in.csv --case A TRUE --drop A --dest Default=- --to xlsx", "left for --to"),
         ("split in.csv --case A TRUE --drop A --dest Default=- -o out", "left for -o"),
@@ -404,7 +408,7 @@ def test_a_value_that_nothing_reads_gets_a_note(call):
     assert [note[-3:] for note in notes] == ['"C"']
 
 
-def test_a_repeated_name_is_not_mended_to_either_column():
+def test_a_repeated_name_is_not_corrected_to_either_column():
     Path("twice.csv").write_text("Name,Name\na,b\n")
     said = run("filter twice.csv 'Name == \"a\"'", 1).stderr
     assert said.endswith("hint: name one of Name_1 and Name_2\n")

@@ -74,21 +74,21 @@ def test_remark_beside_a_value_makes_no_header(read):
 
 
 def test_title_over_one_column(read):
-    with pytest.raises(InputError, match="`skip_rows=3` for a title, or else `skip_rows=1`"):
+    with pytest.raises(InputError, match="`skip_rows=3` if the file has a title, or `skip_rows=1`"):
         read(workbook([], ["Staff list"], [], ["Name"], ["Al"]))
     assert read("in.xlsx", skip_rows=3).to_pydict() == {"Name": ["Al"]}
 
 
 def test_header_of_two_rows_is_refused(read):
     name = workbook(["Who", None, "What"], ["Name", "Town", "Qty"], ["Al", "Ely", 1])
-    with pytest.raises(InputError, match="`skip_rows=1` for a title"):
+    with pytest.raises(InputError, match="`skip_rows=1` if the file has a title"):
         read(name)
     assert read(name, skip_rows=1).column_names == ["Name", "Town", "Qty"]
 
 
 def test_row_of_dates_is_not_taken_for_the_header(read):
     days = [[dt.date(year, month, 1) for month in (1, 2, 3)] for year in (2023, 2024)]
-    with pytest.raises(InputError, match="`skip_rows=1` for a title, or else `skip_rows=0`"):
+    with pytest.raises(InputError, match="`skip_rows=1` if the file has a title, or `skip_rows=0`"):
         read(workbook(["Order id"], *days))
     assert len(read("in.xlsx", skip_rows=0)) == 2
 
@@ -255,7 +255,7 @@ def test_written_cells(read, write):
         pytest.param("😀" * 20_000, "32,767 characters", id="long in UTF-16"),
         (1234567890123456, "15 digits"),
         (Decimal("0.1234567890123456"), "15 digits"),
-        (float("nan"), "no such number"),
+        (float("nan"), "cannot store this number"),
         (dt.date(1899, 12, 30), "before 1900"),
         (pa.scalar(100_000_000, pa.date32()), "after 9999"),
         (dt.datetime(2024, 1, 1, 0, 0, 0, 1), "millisecond"),

@@ -173,7 +173,7 @@ def test_json_passes_through(read, write):
 def test_json_written(write):
     write("out.jsonl", pa.table({"d": [dt.date(2024, 1, 2)], "x": [Decimal("1.50")], "l": [[1]]}))
     assert Path("out.jsonl").read_text() == '{"d": "2024-01-02", "x": 1.50, "l": [1]}\n'
-    with pytest.raises(InputError, match="JSON has no such number"):
+    with pytest.raises(InputError, match="JSON cannot represent this number"):
         write("out.jsonl", pa.table({"f": [float("inf")]}))
 
 

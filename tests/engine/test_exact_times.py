@@ -126,7 +126,7 @@ def test_exact_and_ordinary_columns_meet():
     ordinary = pa.array([dt.datetime(1, 1, 1), None])
     target = common_type([ordinary.type, exact_arrow(PLAIN)], "t")
     assert written(converted(ordinary, target, "t")) == ["0001-01-01 00:00:00", None]
-    with pytest.raises(ssisexpr.InputError, match="no one type"):
+    with pytest.raises(ssisexpr.InputError, match="no single type"):
         converted(pa.array([1], pa.timestamp("ns")), target, "t")
     with pytest.raises(ssisexpr.InputError, match="in one input"):
         common_type([ordinary.type, exact_arrow(ZONED)], "t")

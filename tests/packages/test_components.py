@@ -61,7 +61,7 @@ def test_a_split_follows_its_evaluation_order(here, package):
         flow.destination(name, rows, Who="Name")
     result = here.run(package, In=ROWS + "Di,5\n")
     assert [here.lines(name)[1:] for name in ("Old", "Any", "Bad")] == [["ann"], ["Di"], ["Cy"]]
-    assert "Rest: 1 row, connected to nothing" in result.stderr
+    assert "Rest: 1 row, not connected" in result.stderr
 
 
 def test_multicast_copy_count_and_union(here, package):
@@ -213,7 +213,7 @@ def test_lookup_takes_the_first_match(here, package, fate, settings, expected):
         ({"TreatDuplicateKeysAsError": True}, "1 reference row"),
         (
             {"CacheType": 1, "SqlCommandParam": "select * from T where ? between a and b"},
-            "does not give a key to each marker",
+            "does not map a key to each parameter marker",
         ),
     ],
 )

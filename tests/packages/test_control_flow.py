@@ -253,7 +253,7 @@ def test_a_child_is_found_in_its_archive(here, package):
 
 def test_a_package_that_calls_itself_meets_the_limit(here, package):
     link(package, call(package, "One", "P.dtsx"), call(package, "Two", "P.dtsx"), "completion")
-    with pytest.raises(LimitError, match="call itself"):
+    with pytest.raises(LimitError, match="calls itself"):
         here.execute(package)
 
 

@@ -115,7 +115,8 @@ def test_stubs_run_once_they_are_filled_in(here, package):
     [record] = here.json("exec", package, "--dry-run", "--scripts", "mine.py")
     assert (record["runnable"], [need["kind"] for need in record["needs"]]) == (True, ["table"])
     assert (
-        "may hold your work" in run(here, package, "--dry-run", "--stubs=mine.py", status=2).stderr
+        "may contain your edits"
+        in run(here, package, "--dry-run", "--stubs=mine.py", status=2).stderr
     )
 
 
@@ -172,7 +173,7 @@ def test_a_configuration_beats_set_and_says_so_but_not_var(here, package):
     options = ("--env", r"Where=D:\own.dtsConfig")
     report = here.json("exec", package, *options, "--set", f"{REGION}=set")
     assert report["variables"]["User::Region"] == "configured"
-    assert "beat the value given" in report["notes"][0]
+    assert "overrode the value given" in report["notes"][0]
     assert (
         here.json("exec", package, *options, "--var=Region=x")["variables"]["User::Region"] == "x"
     )
@@ -262,7 +263,7 @@ def test_a_setting_that_nothing_would_read_is_refused(here, package, path, statu
 def test_a_given_file_may_set_what_only_other_packages_have(here, package, command, option):
     settings_file(here, "All.dtsConfig", r"\Package.Connections[Other].ConnectionString", "x")
     result = run(here, package, option, "All.dtsConfig", command=command)
-    assert "which the package lacks" in result.stderr
+    assert "which does not exist in the package" in result.stderr
 
 
 def test_a_connection_with_a_computed_string_takes_its_other_settings(here, package):

@@ -144,9 +144,9 @@ def test_a_rejected_row_is_its_whole_line(here, package):
             {"CodePage": 65001},
             "line 3",
         ),
-        ("x;y;z\r\n1;2;3\r\n", {}, 'has no ","'),
+        ("x;y;z\r\n1;2;3\r\n", {}, 'does not contain ","'),
         ("ABC\n123\n4567\n", {"between": [1, 1, 1]}, "line 3 is longer than its columns"),
-        ("ABC12", {"between": [1, 1, 1]}, "ends in mid-row"),
+        ("ABC12", {"between": [1, 1, 1]}, "ends in the middle of a row"),
         ("A,B,C\r\n", {"HeaderRowsToSkip": 2}, "2 rows to be skipped"),
         ("A,B,C\r\n", {"CodePage": 12345}, "code page 12345"),
     ],
@@ -202,7 +202,7 @@ def test_the_saved_name_stands_in_for_one_that_cannot_be_computed(here):
         connection, DTS + "PropertyExpression", **{DTS + "Name": "ConnectionString"}
     ).text = "@[$Project::In]"
     here.write("Data.txt", "A,B,C\r\n1,2,3\r\n  \r\n")
-    assert "the file last saved" in here.run(package).stderr
+    assert "the file at the last saved path" in here.run(package).stderr
     assert here.lines() == ["A,B,C", "1,2,3"]
 
 
@@ -216,7 +216,10 @@ def test_the_users_encoding_beats_a_byte_order_mark(here):
 
 @pytest.mark.parametrize(
     ("text", "note"),
-    [('"Id","Name"\n"1","Ada"\n', "has no text qualifier"), ("Name,Id\nAda,1\n", "another place")],
+    [
+        ('"Id","Name"\n"1","Ada"\n', "has no text qualifier"),
+        ("Name,Id\nAda,1\n", "a different position"),
+    ],
 )
 def test_a_run_that_fails_still_gives_the_notes_that_explain_it(here, text, note):
     package = Package()

@@ -159,4 +159,4 @@ def test_lines_above_the_names_of_an_expected_file_are_noted(here):
         sources={"In": {"Name": ["a"], "Price": [1]}}, expect={"Out": "old.txt"}
     )
     assert flow.matches
-    assert flow.notes == ("old.txt: skipped 1 line above the names",)
+    assert flow.notes == ("old.txt: skipped 1 line above the header",)

@@ -46,7 +46,7 @@ def test_a_synchronous_function_gives_new_and_changed_columns(here):
 @pytest.mark.parametrize(
     ("result", "said"),
     [
-        ({"IsAdult": [True]}, "given 2 rows and returned 1"),
+        ({"IsAdult": [True]}, "given 2 rows but returned 1"),
         ({"IsAdult": [True, True], "Other": [1, 2]}, 'column "Other"'),
         ({"Name": ["a", "b"]}, 'did not return "IsAdult"'),
         ({"IsAdult": ["yes", "no"]}, "row 0 of what its function returned"),
@@ -76,7 +76,7 @@ def test_an_exception_gives_its_line_and_nothing_is_written(here):
     [
         ("x = (", "SyntaxError"),
         ("x = 1", "does not define scripts"),
-        ("scripts = {'Check': 1}", "no function"),
+        ("scripts = {'Check': 1}", "not a function"),
         ("scripts = {'Chek': print}", 'did you mean "Check"'),
     ],
 )

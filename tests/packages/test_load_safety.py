@@ -92,13 +92,13 @@ def test_two_databases_do_not_share_a_table_of_one_url(here, how):
     sqlite("CREATE TABLE Customer (Id, Name)", "INSERT INTO Customer VALUES (1, 'Ada')")
     urls = [f"--connection={name}=sqlite:///shop.db" for name in ("Live", "Copy")]
     file = here.write("P.dtsx", copying(".", ".", database="Archive"))
-    assert "would be one table" in here.call(*how, file, *urls, status=2).stderr
+    assert "would be the same table" in here.call(*how, file, *urls, status=2).stderr
 
 
 def test_sql_does_not_merge_two_databases_of_one_url(here):
     package = shop()
     sql(package, "Keep", package.shop, "INSERT INTO Archive.dbo.Orders SELECT * FROM Orders")
-    with pytest.raises(UsageError, match="would be one table"):
+    with pytest.raises(UsageError, match="would be the same table"):
         here.execute(package, **SQLITE)
 
 
@@ -120,7 +120,7 @@ def test_embedded_sql_does_not_stand_in_for_a_database_with_a_connection(here, d
     package = shop()
     other = package.connection("Twin", f"Data Source=sql.invalid;Initial Catalog={database}")
     sql(package, "Ask", other, f"SELECT * FROM {name}")
-    with pytest.raises(UsageError, match='puts "Shop"'):
+    with pytest.raises(UsageError, match='maps "Shop"'):
         here.execute(package, **SQLITE)
 
 
@@ -160,7 +160,7 @@ def test_a_flow_that_fails_writes_no_copy_of_the_rows_that_it_was_loading(here):
 
 
 @pytest.mark.parametrize(
-    ("fate", "words"), [("ignore", "ignores failures"), ("redirect", "leads nowhere")]
+    ("fate", "words"), [("ignore", "ignores failures"), ("redirect", "is not connected")]
 )
 def test_rows_that_go_nowhere_are_counted_apart(here, fate, words):
     package = shop()
@@ -350,7 +350,7 @@ def test_an_idle_mapping_and_a_sample_that_stands_in_are_named(here, how):
     sample = here.write("in.csv", ROWS)
     notes = str(here.json(how, package, "-o", "out", "--path", r"C:\Dta=.")["notes"])
     assert "Dta, but the package used no path" in notes
-    assert f"{sample}, beside the package" in notes
+    assert f"{sample}, which is beside the package" in notes
 
 
 def test_the_timeout_covers_the_users_scripts(here):
@@ -375,7 +375,7 @@ def test_a_disable_that_an_earlier_task_decides_gets_a_note(here):
     package.variable("Off", False), package.variable("Trace", "")
     (work := trace(package, "Work")).computed("Disable", "@Off")
     chain(package, package.assignment("Switch", "@Off = TRUE"), work)
-    assert "Disable of Work changed" in here.execute(package).notes[0]
+    assert "Disable property of Work changed" in here.execute(package).notes[0]
 
 
 def test_no_flow_keeps_its_rows_after_it_has_ended(here):

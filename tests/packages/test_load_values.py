@@ -182,7 +182,7 @@ def test_untyped_numbers_sort_as_numbers_and_codes_as_text(here, cells, ordered)
 
 def test_untyped_numbers_with_a_decimal_comma_need_their_locale(here):
     package, file = here.write("P.dtsx", touching()), here.write("t.csv", "A;B\n1.000,5;x\n9;y\n")
-    with pytest.raises(UsageError, match="may be a number or text"):
+    with pytest.raises(UsageError, match="could be a number or text"):
         here.execute(package, tables={"T": file})
     done = ssisexpr.load_package(package, locale="de-DE").execute(tables={"T": file})
     assert column(done.database, "SELECT A FROM T") == [Decimal("1000.5"), Decimal(9)]

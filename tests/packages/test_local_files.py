@@ -62,7 +62,7 @@ def test_a_loop_refuses_names_that_it_would_confuse_before_it_loads_any(here, na
         first.with_name(name).symlink_to("a.csv")
     else:
         inbox(here, name)
-    with pytest.raises(UnsupportedError, match=r"letter case|no Windows path|one file"):
+    with pytest.raises(UnsupportedError, match=r"letter case|no Windows path|the same file"):
         here.execute(file_by_file("MoveFile"), output="out", **DATA)
     assert (len(os.listdir("data/In")), saved()) == (2, [])
 

@@ -33,7 +33,7 @@ def test_one_that_concerns_only_storage_does_nothing_and_says_so(here, kind):
 
 
 def test_it_is_refused_at_once_on_a_database_of_the_users(here):
-    with pytest.raises(Error, match="database of yours") as refusal:
+    with pytest.raises(Error, match="external database") as refusal:
         here.execute(maintaining("Reindex"), **SQLITE)
     assert not refusal.value.done.tasks
 

@@ -233,7 +233,7 @@ def test_a_procedure_that_nothing_defines_is_lacking_and_no_failure(here, packag
 def test_a_script_that_lands_in_master_is_noticed(here, package):
     sql(package, "Empty", package.shop, "TRUNCATE TABLE Product")
     script = here.write("schema.sql", PRODUCTS)
-    with pytest.raises(UsageError, match="master has one of that name"):
+    with pytest.raises(UsageError, match="the master database has an object of that name"):
         here.execute(package, init=[script], database="shop.db")
     assert here.execute(package, init={"Shop": script}, database="shop.db").succeeded
 
@@ -302,5 +302,5 @@ def test_what_a_users_database_would_never_see_is_refused(here, package, given):
     here.write("i.sql", "CREATE TABLE T (n int)")
     here.write("t.csv", "n\n1\n")
     sql(package, "Read", package.shop, "SELECT n FROM T")
-    with pytest.raises(UsageError, match="leads to yours"):
+    with pytest.raises(UsageError, match="is mapped to your own database"):
         here.execute(package, connections={"Shop": "sqlite:///shop.db"}, **given)

@@ -77,7 +77,7 @@ def test_no_input_goes_before_its_rows_are_in_parquet(here):
         ({"replace": True}, "no effect"),
         ({"publish": "shop.db"}, "URL"),
         ({"publish": SQLITE + "#egg"}, "no table"),
-        ({"publish": "tsql:///farm.db", "database": "farm.db"}, "itself works"),
+        ({"publish": "tsql:///farm.db", "database": "farm.db"}, "own working database"),
     ],
 )
 def test_bad_options_are_refused(here, options, words):
@@ -131,7 +131,7 @@ def test_a_history_is_not_replaced_from_a_file_that_never_published_it(here):
     for n in (1, 2):
         night(here, f"INSERT egg VALUES ({n})", database="farm.db")
     for _ in range(2):
-        with pytest.raises(UsageError, match="has never published it") as refusal:
+        with pytest.raises(UsageError, match="has never published that table") as refusal:
             night(here, "INSERT egg VALUES (3)", database="other.db")
         assert not refusal.value.done.tasks
     assert values("egg") == [1, 2]
@@ -143,7 +143,7 @@ def test_publishing_elsewhere_or_in_vain_gives_no_right_to_a_history(here):
         night(here, "INSERT egg VALUES (-1)", database="test.db")
     night(here, "UPDATE egg SET a = 5", "sqlite:///test.sqlite", database="test.db")
     night(here, "INSERT egg VALUES (1)", database="farm.db")
-    with pytest.raises(UsageError, match="has never published it"):
+    with pytest.raises(UsageError, match="has never published that table"):
         night(here, "INSERT egg VALUES (2)", database="test.db")
     assert values("egg") == [1]
 

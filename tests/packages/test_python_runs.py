@@ -124,7 +124,7 @@ def test_a_flow_that_ssis_would_not_validate_is_not_runnable(here, package):
     paths.remove(paths[0])
     [record] = here.json("run", package, "--dry-run")
     assert [each["reason"] for each in record["blockers"]] == [
-        "it uses a column, Age, that no path brings to it",
+        "it uses a column, Age, that no upstream component supplies",
         "its variable, User::Gone, does not exist",
     ]
 
@@ -191,7 +191,8 @@ def test_an_output_that_claims_columns_which_it_does_not_carry_is_refused(here):
     sort.use("Name", NewSortKeyPosition=1)
     flow.destination("Out", sort.output(same_rows=True))
     assert (
-        "no rows bring the column Name" in here.run(package, In="Name,Age\na,1\n", status=1).stderr
+        "no upstream component supplies the column Name"
+        in here.run(package, In="Name,Age\na,1\n", status=1).stderr
     )
 
 

@@ -37,14 +37,14 @@ def test_the_example(here):
     mentors = [row[3] for row in here.rows("Finalists")[1:]]
     assert (len(mentors), mentors.count("Cheryl Wakefield")) == (104, 18)
     *picture, note = result.stderr.splitlines()
-    assert "finalists.csv, beside the package, is read" in note
+    assert "finalists.csv, which is beside the package, is read" in note
     assert picture[1:] == [
         "│ 109 rows",
         "● By mentor (Conditional Split)",
         "├─ Cheryl: 18 rows",
         "│  ● Rename (Derived Column)",
         "│  └─ 18 rows → Rejoin",
-        "├─ Tulisa: 5 rows, connected to nothing",
+        "├─ Tulisa: 5 rows, not connected",
         "└─ Others: 86 rows → Rejoin",
         "",
         "● Rejoin (Union All)",
@@ -68,7 +68,7 @@ def test_unsupported_components_are_refused_by_name(here, package):
     flow.destination("Out", flow.passing("Mine", "ManagedComponentHost", rows, **script))
     message = here.run(package, In=ROWS, status=1).stderr
     assert '"Update": it is a Fuzzy Lookup' in message
-    assert '"Mine": its kind, Script Component, needs a Python replacement' in message
+    assert '"Mine": this Script Component needs a Python replacement' in message
     assert not Path("out").exists()
     (record,) = here.json("run", package, "--dry-run")
     assert not record["runnable"]
@@ -113,7 +113,7 @@ def test_paths_in_a_circle_are_refused(here):
     flow = package.flow()
     rows = flow.passing("B", "RowCount", flow.passing("A", "RowCount", flow.source("In", **PEOPLE)))
     flow.pipeline.find("paths/path").set("startId", rows.id)
-    assert "circle" in here.run(package, In=ROWS, status=1).stderr
+    assert "cycle" in here.run(package, In=ROWS, status=1).stderr
 
 
 @pytest.mark.parametrize("name", ["../up", "..", "/tmp/x", "a\\..\\b", "NUL", "x" * 400])
@@ -323,7 +323,7 @@ def test_a_floats_noise_is_no_digit_of_a_decimal(here, shop, value, result):
     database, flow = package.connection("Db"), package.flow()
     query = {"AccessMode": 2, "SqlCommand": f"select {value} as Sum"}
     flow.destination("Out", flow.source("In", database, settings=query, Sum="DT_NUMERIC,18,2"))
-    assert ("cut Sum" in here.run(package, URL).stderr) == (value == "3.309")
+    assert ("truncated Sum" in here.run(package, URL).stderr) == (value == "3.309")
     assert here.lines() == ["Sum", result]
 
 
@@ -346,7 +346,9 @@ def test_a_dry_run_follows_its_options(here, package):
 
     assert hints() == ["give --source In=INPUT, or --connection Db=URL"]
     assert hints("--source=In=in.csv") == []
-    assert hints("--connection=Db=sqlite:///a.db") == ["read it first; --trust-sql then sends it"]
+    assert hints("--connection=Db=sqlite:///a.db") == [
+        "review the SQL first, then give --trust-sql to send it"
+    ]
     assert hints("--connection=Db=sqlite:///a.db", "--trust-sql") == []
     assert not Path("a.db").exists()
 

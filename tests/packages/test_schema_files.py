@@ -161,7 +161,7 @@ def test_a_reference_to_a_project_of_the_same_database_gets_a_note(here):
         (":r ..\\private.sql", "leads out"),
         (":r {}/private.sql", "leads out"),
         (":r link.sql", "leads out"),
-        (":r all.sql", "circle"),
+        (":r all.sql", "cycle"),
         (":r gone.sql", "no file"),
         ("!! echo", "refused"),
         (":out made", "refused"),
@@ -257,7 +257,7 @@ def test_a_dry_run_judges_the_schema_against_a_copy_of_the_database(here):
     here.write("db.sql", f"{EGG} CREATE TABLE Hen (A int)")
     here.call(*command, "--dry-run")
     here.write("db.sql", "CREATE TABLE dbo.Egg (A date)")
-    assert "differs from the kept one" in here.call(*command, "--dry-run", status=1).output
+    assert "differs from the one kept" in here.call(*command, "--dry-run", status=1).output
     assert Path("shop.db").read_bytes() == before
 
 

@@ -64,7 +64,7 @@ def test_a_dimension_asks_its_database_for_the_current_rows(here, package):
 
 def test_a_dimension_with_two_rows_of_a_key_is_noted(here, package):
     _, said = routed(here, dimension(package), "", Dim=CURRENT + "A,2000-01-01,1,Old\n")
-    assert "passed over 1 other" in said
+    assert "skipped 1 other" in said
 
 
 def test_a_dimension_may_take_every_row_for_new(here, package):

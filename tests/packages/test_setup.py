@@ -180,7 +180,7 @@ def test_an_edit_that_moves_or_extends_the_omitted_lines_is_refused(here):
     assert loaded(here) == [1, 2]
     for edited in ["-- The shop.", *lines], [*lines, "-- And:", ", Box"]:
         here.write("p/all.sql", "\n".join(edited))
-        with pytest.raises(ssisexpr.InputError, match="has changed in or beside the lines"):
+        with pytest.raises(ssisexpr.InputError, match="has changed in or near the lines"):
             ssisexpr.execute(profile="p/ssisexpr.toml")
 
 
@@ -341,7 +341,7 @@ def test_a_package_that_may_be_a_child_is_a_question(here, how):
     else:
         call(parent, "Call", "Child.dtsx").set(Disabled=True)
     here.write("p/Parent.dtsx", parent)
-    assert any("also run by themselves" in t and c == ["Child.dtsx"] for t, c in questions(here))
+    assert any("also run on their own" in t and c == ["Child.dtsx"] for t, c in questions(here))
     assert (profile()["packages"], profile()["schema"]) == (["Parent.dtsx"], ["Shop=box.sql"])
 
 
@@ -461,7 +461,7 @@ def test_one_file_does_not_stand_for_its_missing_sibling(here):
 def test_a_trial_is_not_led_out_by_a_link(here, project, link):
     Path(link).parent.mkdir(exist_ok=True)
     os.symlink(Path.cwd(), link)
-    assert "is a link" in here.call("setup", "p", status=2).stderr
+    assert "is a symbolic link" in here.call("setup", "p", status=2).stderr
 
 
 def test_two_versions_of_one_package_are_a_question(here):

@@ -94,7 +94,7 @@ def test_a_sample_repeats_and_loses_no_row(here, kind, size, least, most):
     assert max(some) > 90_000
     assert sorted(some + first["Rest"]["N"].to_pylist()) == list(range(100_000))
     assert again["Some"] == first["Some"]
-    assert "SSIS takes other rows" in first.notes[0]
+    assert "SSIS would choose different rows" in first.notes[0]
 
 
 def test_the_distributor_deals_only_to_outputs_that_lead_somewhere(here):
@@ -284,7 +284,7 @@ def test_a_cache_keeps_the_first_row_of_each_key_and_passes_all_on(here):
     assert flow["Fill"].to_pydict() == {"Id": [2, None, 1], "Name": list("abd")}
     assert flow["Out"].to_pydict() == rows
     assert not len(run(here, caching(True), {"Id": [], "Name": []})["Fill"])
-    with pytest.raises(ssisexpr.InputError, match="an earlier row has the key of 2 rows"):
+    with pytest.raises(ssisexpr.InputError, match="a duplicate key was found in 2 rows"):
         run(here, caching(True), rows)
 
 
@@ -293,7 +293,7 @@ def test_an_export_whose_data_column_is_gone_is_refused(here):
     writer = flow.component("Export", "Extractor", rows)
     writer.use("Path", FileDataColumnID="#{Package\\Flow\\71:invalid}")
     writer.output()
-    with pytest.raises(ssisexpr.UnsupportedError, match="no path brings"):
+    with pytest.raises(ssisexpr.UnsupportedError, match="no upstream component supplies"):
         run(here, package, {"Path": ["a.txt"]}, output="out")
 
 

@@ -152,7 +152,7 @@ def test_sql_that_we_cannot_see_through_is_refused_before_any_is_sent(here, pack
 def test_once_one_connection_is_given_every_one_that_is_written_needs_one(here, package, url):
     log = sql(package, "Log", server(package, "Audit"), "SELECT 1 AS n INTO Log")
     chain(package, adding(package, 1), log)
-    with pytest.raises(UsageError, match='"Audit" is written'):
+    with pytest.raises(UsageError, match='writes to the connection "Audit"'):
         here.execute(package, connections={"Shop": url})
     done = here.execute(package, connections={"Shop": url, "Audit": "tsql:///audit.db"})
     assert (ids(url), [each.name for each in done.tables]) == ([1], ["Audit.dbo.Log"])

@@ -116,5 +116,5 @@ def test_a_child_joins_a_parent_that_goes_by_its_ancestors_names(here):
 def test_a_column_that_comes_twice_in_a_row_is_refused_if_a_value_would_be_lost(here):
     flow = one_output(here, "<a><v>1</v><v>1</v></a>", "a", v="DT_I4")
     assert flow["Out"].to_pylist() == [{"v": 1}]
-    with pytest.raises(ssisexpr.UnsupportedError, match="line 1: <v> comes twice"):
+    with pytest.raises(ssisexpr.UnsupportedError, match="line 1: <v> appears twice"):
         one_output(here, "<a><v>1</v><v>2</v></a>", "a", v="DT_I4")

@@ -150,7 +150,7 @@ def test_a_child_that_does_not_run_just_once(folder, how):
     project = folder.translate()
     assert "call" in said(project, "sale__old")
     assert "call" not in said(project, "sale__new")
-    assert 'rows of "sale__old" once' in said(project, "sale")
+    assert 'rows of "sale__old" exactly once' in said(project, "sale")
     assert ("a task" in needs(project).values()) == (how != "disabled")
 
 

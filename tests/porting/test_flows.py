@@ -183,7 +183,7 @@ def test_each_cause_of_a_refusal_is_named(package, flow, orders, translate):
     with pytest.raises(ssisexpr.UnsupportedError) as refusal:
         translate()
     for words in (
-        '"Deal": its kind, Balanced Data Distributor',
+        '"Deal": this Balanced Data Distributor',
         '"Early": "Qty": SSIS\'s order of text',
         '"Loosely"',
         '"D"',

@@ -102,7 +102,7 @@ def test_long_chains_translate_or_meet_a_limit():
 def test_parameters_in_each_dialect():
     markers = [to_sql("n > @Limit", each, parameters=True).parameters for each in DIALECTS]
     assert [each["User::Limit"] for each in markers] == ["$Limit", "$1", ":Limit", "@Limit"]
-    with pytest.raises(ssisexpr.UnsupportedError, match="settles a type"):
+    with pytest.raises(ssisexpr.UnsupportedError, match="determines a type"):
         to_sql("(DT_WSTR,@Limit)s", parameters=True)
 
 

@@ -84,7 +84,7 @@ def test_no_difference_is_never_called_equal():
 
 
 def test_it_says_when_no_row_had_a_value():
-    assert "no row a value" in str(verify("n + NULL(DT_I4)", "NULL"))
+    assert "no value on any row" in str(verify("n + NULL(DT_I4)", "NULL"))
 
 
 def test_our_own_translation_is_held_to_what_it_assumes():

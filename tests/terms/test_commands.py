@@ -141,9 +141,9 @@ def test_a_header_that_may_be_a_term_is_pointed_out():
         ("extract in.csv --column Subjekt", 1, 'did you mean "Subject"?'),
         ("extract none.txt", 1, "none.txt"),
         (f"{EXTRACT} --exclude in.csv", 2, "name one with --exclude-column"),
-        (f"{EXTRACT} --exclude-column Term", 2, "go with --exclude"),
+        (f"{EXTRACT} --exclude-column Term", 2, "need --exclude"),
         (f"{EXTRACT} --plot cloud.docx", 2, "cannot draw cloud.docx"),
-        (LOOKUP.replace("terms.txt", "empty.txt"), 1, "empty.txt holds no terms"),
+        (LOOKUP.replace("terms.txt", "empty.txt"), 1, "empty.txt contains no terms"),
         (
             LOOKUP.replace("terms.txt", "latin.txt --terms-encoding utf-8"),
             1,

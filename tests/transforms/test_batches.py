@@ -216,7 +216,7 @@ def test_a_failure_while_duckdb_reads_stays_our_own(folder):
     sorting = Sort("k").start(ON_DISK)
     sorting.add({"k": [-1]})
     sorting.add({"k": pa.array([2**63], pa.uint64())})
-    with pytest.raises(ssisexpr.InputError, match=r"^no one type holds"):
+    with pytest.raises(ssisexpr.InputError, match=r"^no single type can hold"):
         list(sorting.batches())
     assert not list(folder.iterdir())
 

@@ -103,7 +103,7 @@ def test_numbers_match_by_value_as_the_input_type_changes():
 
 
 def test_a_key_is_never_rounded_to_make_it_match():
-    with pytest.raises(ssisexpr.InputError, match="no one type holds"):
+    with pytest.raises(ssisexpr.InputError, match="no single type can hold"):
         Lookup({"k": [2**53 + 1]}, "k")({"k": [float(2**53)]})
 
 

@@ -31,7 +31,7 @@ def test_a_damaged_file_is_called_damaged_and_left_alone(tmp_path):
 
 
 def test_a_file_in_a_missing_folder_is_not_said_to_be_in_use(tmp_path):
-    with pytest.raises(Error, match="cannot be made"):
+    with pytest.raises(Error, match="cannot be created"):
         Database(tmp_path / "could not set lock" / "farm.db")
 
 

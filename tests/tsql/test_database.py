@@ -153,7 +153,7 @@ def test_work_past_a_limit_is_refused(db, sql):
 
 def test_a_long_batch_is_refused(db, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BATCH_TOKENS", 10)
-    with pytest.raises(LimitError, match="cut it with GO"):
+    with pytest.raises(LimitError, match="split it with GO"):
         db.execute("PRINT 'too long' " * 6)
 
 

@@ -106,7 +106,7 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
         with pytest.raises(InputError, match=reason):
             Database(tmp_path / f"{name}.db")
         assert (tmp_path / f"{name}.db").read_bytes() == before
-    with pytest.raises(InputError, match="cannot be made"):
+    with pytest.raises(InputError, match="cannot be created"):
         Database(tmp_path / "no" / "folder.db")
 
 

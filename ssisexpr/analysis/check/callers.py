@@ -27,7 +27,10 @@ def unless_inherited(
     lacking = outline.undeclared(names, task)
     if not lacking or not _inherited(outline.package).issuperset(lacking):
         return finding
-    hint = "a calling package has it, so SSIS can run this package only as its child"
+    hint = (
+        "a calling package defines the variable, "
+        "so SSIS can run this package only as a child of that package"
+    )
     return replace(finding, diagnostic=replace(finding.diagnostic, severity="warning", hint=hint))
 
 

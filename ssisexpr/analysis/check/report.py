@@ -136,7 +136,7 @@ def _read_baseline(path: Path) -> Counter[tuple[str, ...]]:
         records = json.loads(content)
         return Counter(_key(r["file"], r["code"], r["place"] or "", r["message"]) for r in records)
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        message = f"{path} is not the JSON of an earlier check"
+        message = f"{path} is not the JSON report of an earlier check"
         raise UsageError(message, code="bad-baseline") from None
 
 

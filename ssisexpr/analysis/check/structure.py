@@ -16,7 +16,7 @@ from ..outline import Outline, reachable
 from .coverage import cover_every_row
 from .findings import Finding, Severity
 
-NO_PATH_HINT = "SSIS will not run it until its input is connected or mapped again"
+NO_PATH_HINT = "SSIS will not run the component until its input is connected or mapped again"
 
 
 def _finding_at(
@@ -58,7 +58,7 @@ def _missing_connections(outline: Outline) -> Iterator[Finding]:
                 continue
             named.add(name)
             message = f'the connection "{name}" is not among the files'
-            hint = "a project's connection is a .conmgr file beside its packages"
+            hint = "put the project connection manager's .conmgr file beside the packages"
             parts = [component] if component else []
             yield _finding_at(outline, task, "missing-connection", message, hint, *parts)
 
@@ -71,7 +71,7 @@ def _missing_package(outline: Outline, task: Task) -> Iterator[Finding]:
     is_set = any(variable in outline.setters for variable in call.name.rests_on)
     if not is_set and not member_called(outline.package.project, call.name.text):
         message = f"the package {call.name.shown} is not among the files"
-        hint = "a child package is looked for beside its caller"
+        hint = "put the child package in the same folder as the package that calls it"
         yield _finding_at(outline, task, "missing-package", message, hint)
 
 
@@ -115,7 +115,7 @@ def _dropped_rows(outline: Outline, task: Task, node: PlanNode) -> Iterator[Find
         catches = output in described.catches and not cover_every_row(cases)
         if catches or _gets_failures(flow, component, output):
             message = f'the rows that go to "{output.name}" are lost: no path leaves it'
-            hint = "send them to a destination, or to a Row Count if that is meant"
+            hint = "send them to a destination, or to a Row Count if you mean to discard them"
             yield _finding_at(outline, task, "rows-dropped", message, hint, component, output)
 
 

@@ -27,7 +27,7 @@ def width_findings(outline: Outline, database: tsql.Database | None) -> Iterator
                 continue
             place = f"{task.place}/{component.name}"
             for message in _too_short(write, node.inputs[0], _schema_types(write, database)):
-                hint = "widen the column, or cut the value first"
+                hint = "widen the column, or truncate the value first"
                 found = Diagnostic("narrow-column", message, Span(0, 0), hint, severity="warning")
                 yield Finding(outline.package.file, component.line, place, "", found)
 

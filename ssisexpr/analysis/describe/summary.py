@@ -89,7 +89,9 @@ class SummaryBuilder:
                 servers.setdefault(self._identity(name), name)
         order, notes = self._order()
         if problem := self._schema.problem:
-            notes.append(f"The schema does not load, so the dry runs had none: {problem}")
+            notes.append(
+                f"The schema failed to load, so the dry runs were done without it: {problem}"
+            )
         return {
             "tasks": _ranked(self._counts["tasks"]),
             "components": _ranked(self._counts["components"]),

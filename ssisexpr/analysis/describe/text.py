@@ -38,7 +38,7 @@ def _package(package: Record) -> Iterator[str]:
     yield from _settings(package)
     called = {c["package"] + (" (disabled)" if c["disabled"] else "") for c in package["calls"]}
     lists = {"calls": sorted(called), "reads": package["reads"], "writes": package["writes"]}
-    for verb, names in (lists | {"does not show the work of": package["not_followed"]}).items():
+    for verb, names in (lists | {"lineage cannot trace": package["not_followed"]}).items():
         yield from (f"{verb} {name}" for name in names)
     yield from _declarations(package)
     for each in package["configurations"]:
@@ -95,7 +95,7 @@ def _task(task: Record) -> Iterator[str]:
     yield f'{task["kind"]} "{task["name"]}"'
     lines = [constraint_words(link) for link in task.get("after", ())]
     if task.get("needs") == "any":
-        lines.append("one of these is enough")
+        lines.append("any one of these constraints is enough")
     yield from _indented([*lines, *_settings(task), *_declarations(task)])
     for component in task.get("components", ()):
         yield f'  {component["kind"]} "{component["name"]}"'

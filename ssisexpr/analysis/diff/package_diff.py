@@ -166,7 +166,7 @@ def _of_project(
     loaded = [map(loader.if_readable, files) for files in pair]
     sides = [[each for each in files if isinstance(each, Package)] for files in loaded]
     if not all(sides):
-        yield Change(name, "", "Project", "unreadable", new="none of its packages can")
+        yield Change(name, "", "Project", "unreadable", new="none of its packages is readable")
         return
     items = ((project_item([each.saved for each in side]), Version(side)) for side in sides)
     yield from ItemDiffer(name, *items).changes()

@@ -72,7 +72,10 @@ class PackageCalls:
             for name, value in boundary.taken.items():
                 value.inputs += self._variables_called(name, file)
                 if not value.inputs:
-                    value.gap = f"{name} comes from a calling package, and none here gives it"
+                    value.gap = (
+                        f"{name} comes from a calling package, "
+                        "and none of these packages supplies it"
+                    )
             for name, values in boundary.assigned.items():
                 for variable in self._variables_called(name, file):
                     variable.inputs += values

@@ -51,11 +51,11 @@ def insert(context: SqlContext, store: DataStore, names: Sequence[str], relation
     if columns and len(columns) == len(names):
         values = [value for _, value in columns]
     elif names:
-        gap = "columns are inserted by position from a * whose columns are not known"
+        gap = "columns are inserted by position from a SELECT * whose columns are not known"
         unknown = relation if isinstance(relation, Unknown) else Unknown(context.place, gap)
         values = [unknown.column(name) for name in names]
     else:
-        gap = f"an INSERT lists no columns, and the order of those of {store.name} is not known"
+        gap = f"an INSERT has no column list, and the column order of {store.name} is not known"
         write_unknown(context, store, gap, relation.column(ALL))
         return
     for name, value in zip(names, values, strict=True):

@@ -191,7 +191,7 @@ class QueryReader(ABC):
             variable.add_conditions(rows)
         selected = Selected(self.graph, self.place, items, rows)
         if selected.stars > _MOST_STARS:
-            return Unknown(self.place, "the SQL has too many * within one another")
+            return Unknown(self.place, "the SQL has too many nested SELECT * queries")
         return selected
 
     def _values(self, node: exp.Expr, scope: FromScope) -> Relation:
@@ -289,7 +289,7 @@ class QueryReader(ABC):
         if name.lower() == "openquery" and len(arguments) == 2 and arguments[1].is_string:
             return self.remote(arguments[0].name, arguments[1].name)
         if name.lower() in ("openrowset", "opendatasource"):
-            return Unknown(self.place, f"{name.upper()} is not followed")
+            return Unknown(self.place, f"{name.upper()} cannot be traced")
         whole = node.this if isinstance(node.this, exp.Dot) else call
         value = self.value(whole, scope, "")
         gap = "" if name.lower() in _OPEN_FUNCTIONS else f"the function {name} cannot be read"

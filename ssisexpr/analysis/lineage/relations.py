@@ -153,4 +153,4 @@ def _choose(value: Vertex, relations: Sequence[Relation]) -> None:
     elif choices:
         value.gap = f"the SQL does not say which of its tables has {value.name}"
     else:
-        value.gap = f"the SQL gives no column {value.name}"
+        value.gap = f"the SQL returns no column {value.name}"

@@ -77,7 +77,7 @@ class Lineage:
         """Advice on how to supply the procedures that could not be read, or None."""
         if self._graph.schema_lacks_database:
             option = Option("schema", [Placeholder("DATABASE=PATH")])
-            return f"a script with no USE defines its procedures in master; give {option}"
+            return f"a script with no USE statement defines its procedures in master; give {option}"
         option = Option("schema", [Placeholder("[DATABASE=]PATH")])
         return (
             f"give the procedures' scripts with {option}" if self._graph.unread_procedures else None

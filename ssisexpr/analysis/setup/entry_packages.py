@@ -84,11 +84,11 @@ class ProjectPackages:
         idle = self._identities(run.usage.idle_children) - {self._identity(caller.file)}
         for each in entries:
             if self._identity(each.file) in idle:
-                self.doubts[each.file] = f"{name} calls them only from a task that is disabled."
+                self.doubts[each.file] = f"{name} calls them only from a disabled task."
         if run.usage.computed_calls:
             others = [each for each, its in entries.items() if not its.usage.computed_calls]
             for each in [each for each in others if each.project is caller.project] or others:
                 self.doubts[each.file] = (
-                    f'{name} may call them, since "{run.usage.computed_calls[0]}" computes the '
-                    "name of its package."
+                    f'{name} may call them, because "{run.usage.computed_calls[0]}" chooses its '
+                    "child package with an expression."
                 )

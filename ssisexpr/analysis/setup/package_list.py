@@ -29,7 +29,7 @@ class PackageList:
         """`doubts` says why each of some files may be a child, which must not run twice."""
         needs: dict[str, Obstacle] = {}
         asked = self._versions([run for run in runs if run.is_runnable]) | {
-            file: f"Which of these also run by themselves, if any? {why}"
+            file: f"Which of these packages, if any, should also run on their own? {why}"
             for file, why in doubts.items()
         }
         offered = defaultdict[str, list[Entry]](list)
@@ -51,7 +51,7 @@ class PackageList:
         if required:
             self._answers["packages"].notes.append(
                 f"Some parameters of {some(list(map(self._folder.shown, required)))} are marked "
-                "Required. They keep their saved values unless var gives others."
+                "Required. They keep their saved values unless you set them with the var key."
             )
         self._note_shared_tables(listed)
         self._ask_about_rejected_sql(listed)
@@ -64,7 +64,10 @@ class PackageList:
         for run in runs:
             if tables := frozenset(run.usage.named(Use.INSERT)):
                 alike[Path(run.file).name.casefold(), tables].append(run.file)
-        text = "Which {} should run? They fill the same tables. Put it in its place in the list."
+        text = (
+            "Which {} should run? The copies fill the same tables. "
+            "Put the right one in the packages list."
+        )
         return {
             file: text.format(Path(files[0]).name)
             for files in alike.values()
@@ -88,15 +91,18 @@ class PackageList:
         ]
         if 0 < len(waiting) < len(runs):
             self._answers["packages"].notes.append(
-                f"Nothing runs until the needs of {', '.join(waiting)} are met. "
-                "To run the others first, put a # before those in the list."
+                f"Nothing will run until you supply what is missing for {', '.join(waiting)}. "
+                "To run the other packages first, comment those out with # in the list."
             )
 
     def _ask_about_rejected_sql(self, runs: Sequence[DryRun]) -> None:
         found = {why: (run.file, place) for run in runs for place, why in run.failures}
         lines = [f'"{self._folder.shown(file)}: {at}": {why}' for why, (file, at) in found.items()]
         if lines:
-            heading = "Is this the schema that the packages had? SQL Server would reject their SQL:"
+            heading = (
+                "Is this the schema that the packages were written for? "
+                "SQL Server would reject their SQL:"
+            )
             text = "\n".join([heading, *lines[:_MOST_REASONS]])
             self._answers["schema"].questions.append(Question("schema", text))
 
@@ -124,12 +130,15 @@ class PackageList:
             if any(task.script for task in tasks) or any(node.script for node in nodes):
                 reasons.append("To run its own scripts in a sandbox, add: run-scripts = true")
             if any(task.program for task in tasks):
-                reasons.append('To start a program of yours, add: program = ["SAVED.exe=LOCAL"]')
+                reasons.append(
+                    "To run a local program in place of the saved one, "
+                    'add: program = ["SAVED.exe=LOCAL"]'
+                )
             reasons.append('To replace a script with Python, add: scripts = "FILE.py"')
         filled = run.usage.named(Use.INSERT).keys()
         readers = [r for r in runs if r.is_runnable and filled & r.usage.named(Use.READ).keys()]
         if names := [self._folder.shown(each.file) for each in readers]:
-            reasons.append(f"It fills a table that is read by {some(names)}, and comes first.")
+            reasons.append(f"It fills a table that is read by {some(names)}, so it must run first.")
         return reasons
 
     def leave_out(self, file: str, reasons: Sequence[str]) -> None:
@@ -146,7 +155,7 @@ class PackageList:
 
     def _ask_about_needs(self, needs: Sequence[Obstacle]) -> None:
         if undefined := [need.reason for need in needs if need.kind in _UNDEFINED]:
-            text = "\n".join(["Which scripts define the rest?", *undefined])
+            text = "\n".join(["Which SQL scripts define these missing objects?", *undefined])
             question = Question("schema", text, [Entry("DATABASE=FILE.sql")])
             self._answers["schema"].questions.append(question)
         alike = defaultdict[str, list[Obstacle]](list)  # those that one answer meets

@@ -63,7 +63,9 @@ def _share_staging(effects: Sequence[_Effects]) -> list[Doubt]:
         if own[1:] and readers:
             for at in own[1:]:
                 effects[at].fills.discard(key)
-            reason = f"Several empty and refill {'.'.join(key[1:])}, which others read."
+            reason = (
+                f"Several packages empty and refill {'.'.join(key[1:])}, which other packages read."
+            )
             doubts.setdefault(tuple(found := sorted(own + readers)), Doubt(found, reason))
     return list(doubts.values())
 
@@ -85,7 +87,9 @@ def order_packages(usages: Sequence[Usage], parents: Mapping[Key, set[Key]]) -> 
         knots = [*(each for each in knots if each.isdisjoint(joined)), joined]
         first = circle.index(min(circle), 1)
         firm[circle[first]].discard(circle[first - 1])
-    doubts += [Doubt(sorted(each), "Each reads what another fills.") for each in knots]
+    doubts += [
+        Doubt(sorted(each), "Each package reads a table that another one fills.") for each in knots
+    ]
     positions: list[int] = []
     while left := firm.keys() - positions:
         ready = sorted(at for at in left if not firm[at] & left)

@@ -15,11 +15,11 @@ from .answers import Answers, Question
 OUTPUT = "out"
 
 _HEADINGS = {
-    "packages": "These run in turn, and the first failure ends the run.",
-    "schema": "These scripts define or seed what the packages use, as [DATABASE=]PATH.",
-    "path": "Where the saved files and folders are on this machine, as SAVED=LOCAL.",
-    "table": "Rows for the tables that nothing fills, as TABLE=FILE.",
-    "set": "Properties that replace the saved ones.",
+    "packages": "These packages run in order, and the first failure ends the run.",
+    "schema": "These SQL scripts create or fill what the packages use, as [DATABASE=]PATH.",
+    "path": "These map the paths saved in the packages to paths on this machine, as SAVED=LOCAL.",
+    "table": "These files supply rows for the tables that nothing else fills, as TABLE=FILE.",
+    "set": "These property values override the ones saved in the packages.",
 }
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
@@ -32,7 +32,7 @@ def profile_text(answers: Mapping[str, Answers], folder: Path) -> str:
         for line in _lines(text):
             document.add(tomlkit.comment(line))
 
-    say("Run this with: ssisexpr exec --profile FILE. Its paths start from its own folder.")
+    say("Run this with: ssisexpr exec --profile FILE. Paths are relative to this file's folder.")
     say("To answer a QUESTION, remove the # before the line that is right, or write your own.")
     say('Any option of exec is a key here: --same-server A=B is same-server = ["A=B"].')
     for key, found in answers.items():
@@ -44,9 +44,9 @@ def profile_text(answers: Mapping[str, Answers], folder: Path) -> str:
         document.add(key, _array(found, folder))
     document.add(tomlkit.nl())
     say(
-        "The run is a trial: tables and files land under the output folder, and your own files "
-        "stay as they are. To keep the tables from night to night, give --no-keep-inputs and "
-        "--database FILE."
+        "The run is a trial: tables and files are written under the output folder, and your own "
+        "files stay as they are. To keep the tables from night to night, give --no-keep-inputs "
+        "and --database FILE."
     )
     document.add("output", OUTPUT)
     document.add("keep-inputs", True)

@@ -96,13 +96,13 @@ def setup_project(
     """
     profile = Path(folder, PROFILE_NAME) if output is None else Path(output)
     if "\0" in str(profile):
-        raise UsageError("a path cannot hold a NUL", code="bad-path")
+        raise UsageError("a path cannot hold a NUL character", code="bad-path")
     project = ProjectFolder(Path(folder), profile.parent / OUTPUT)
     if os.path.lexists(profile):
-        message = f"{profile} exists, and may hold your work"
+        message = f"{profile} already exists, and may contain your edits"
         raise UsageError(message, code="file-exists", option=Option("output", FILE))
     if link := leading_out(profile.parent / OUTPUT):
-        message = f"{link} is a link, so a trial would write elsewhere"
+        message = f"{link} is a symbolic link, so a trial run would write elsewhere"
         raise UsageError(message, code="bad-path", hint="remove it, or put the profile elsewhere")
     answers = _Setup(project, schema).run()
     text = profile_text(answers, profile.parent)
@@ -133,7 +133,7 @@ class _Setup:
     def run(self) -> dict[str, Answers]:
         found = ProjectPackages(self._folder)
         if not (found.readable or found.unreadable):
-            message = f"{self._folder.root} holds no .dtsx or .ispac file"
+            message = f"{self._folder.root} contains no .dtsx or .ispac file"
             raise InputError(message, code="no-package")
         for each in found.unreadable:
             self._list.leave_out(each.file, [each.error.message])
@@ -204,7 +204,7 @@ class _Setup:
                 ]
                 text = (
                     f"The packages use the database {database}, but the scripts define its "
-                    f"objects in {other}. If the two are one, take all of these lines."
+                    f"objects in {other}. If they are the same database, use all of these lines."
                 )
                 answers.questions.append(Question("set", text, choices))
                 answers.assumed += choices

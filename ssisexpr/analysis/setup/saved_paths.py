@@ -132,7 +132,9 @@ class _Matcher:
 
     def _map(self, saved: str, local: Path) -> None:
         if "=" in saved:
-            self._ask(saved, f"No entry can map {saved}, since it has an equals sign.", [])
+            self._ask(
+                saved, f"The path {saved} cannot be mapped, because it contains an equals sign.", []
+            )
             return
         self._mapped[path_key(saved)] = local
         self._answers.entries.append(Entry(saved, local))
@@ -152,7 +154,9 @@ class _Matcher:
             return
         if len(best) == 1 and (rival := self._rival(saved, best[0])):
             self._ask(
-                saved, f"Where is {saved}? The only file of that name stands for {rival}.", best
+                saved,
+                f"Where is {saved}? The only file of that name is already mapped to {rival}.",
+                best,
             )
         elif len(best) == 1:
             self._map(saved, best[0])
@@ -207,7 +211,7 @@ class _Matcher:
             others = by_likeness(path_parts(saved)[-1], holders)
             text = f"Which folder is {saved}?"
             if use.pattern:
-                text += f" A package lists {use.pattern} in it."
+                text += f" A package looks for {use.pattern} in that folder."
             candidates = full or [*known, *nearby, *best, *others]
             self._ask(saved, text, list(dict.fromkeys(candidates)))
 
@@ -219,7 +223,10 @@ class _Matcher:
             return
         best = self._best(saved, self._folder.files_in)
         if any(each.path in best for each in self._answers.assumed):
-            text = f"A package writes into {saved}. Which folder is that, if not its input?"
+            text = (
+                f"A package writes into {saved}. Which local folder should that be, "
+                "other than its input folder?"
+            )
             self._ask(saved, text, [self._folder.root, *best])
         elif len(best) == 1:
             self._map(saved, best[0])

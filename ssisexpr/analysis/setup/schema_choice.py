@@ -136,11 +136,14 @@ class SchemaChoice:
         twins = self._twins(found[0], name)
         if len(versions) > 1 or len(seeds) > 1 or twins:
             text = (
-                f"Which script defines {name}? They differ. The other entries go with the first; "
-                f"to build on another, give it to setup with {Option('schema')}."
+                f"Which script defines {name}? The scripts differ. The other entries assume the "
+                f"first one; to use another, run setup again and pass it with {Option('schema')}."
             )
             if twins:
-                text = f"In which database does {self._shown(found[0].file)} start? It has no USE."
+                text = (
+                    f"In which database does {self._shown(found[0].file)} start? "
+                    "It has no USE statement."
+                )
             choices = [each.entry for each in found] + twins
             self.answers.questions.append(Question("schema", text, choices[:MOST_CHOICES]))
             self._assumed.append(found[0])
@@ -194,13 +197,17 @@ class SchemaChoice:
         versions = [c for c in found if name.key in c.seeds or name.key in c.altered_modules]
         if versions and (versions[1:] or self._is_in_doubt(versions[0])):
             what = "fill" if name.key in versions[0].seeds else "alter"
-            self._offer(f"Which of these should {what} {name}? Take all that belong.", versions)
+            self._offer(
+                f"Which of these scripts should {what} {name}? Choose all that apply.", versions
+            )
         for each in (each for each in found if each.file not in self._offered):
             has_rows = each.contents.inserts or each.contents.deletes
             if each in versions:
                 self._take_seed(each)
             elif name.key in each.reshaped and has_rows:
-                self._offer(f"Should this run? It alters {name}, but also changes rows.", [each])
+                self._offer(
+                    f"Should this script run? It alters {name}, but also changes rows.", [each]
+                )
             else:
                 self._take(each)
 
@@ -217,7 +224,9 @@ class SchemaChoice:
     def _take_seed(self, seed: Candidate) -> None:
         if twins := [each for each in self.chosen if each.file == seed.file and each.only_seeds]:
             self._assumed += twins
-            text = f"In which database does {self._shown(seed.file)} start? It has no USE."
+            text = (
+                f"In which database does {self._shown(seed.file)} start? It has no USE statement."
+            )
             self._offer(text, [*twins, seed])
         else:
             self._take(seed)
@@ -258,7 +267,8 @@ class SchemaChoice:
                 if each.file not in taken and each.signatures.get(key) not in (None, chosen[key]):
                     rivals[each.file].append(name)
         self.answers.notes += [
-            f"{self._shown(file)} is passed over, though it defines {some(names)} in another way."
+            f"{self._shown(file)} is not used, "
+            f"although it has a different definition of {some(names)}."
             for file, names in rivals.items()
             if file.resolve() not in self._given
         ]
@@ -277,21 +287,21 @@ class SchemaChoice:
     def _ask_about_omissions(self, candidate: Candidate) -> None:
         name = self._shown(candidate.file)
         if why := self._library.failures.get(candidate.file):
-            text = f"May {name} run without the statements that fail? The first is:\n{why}"
+            text = f"Should {name} run without the statements that fail? The first is:\n{why}"
             self.answers.questions.append(Question("schema", text, [candidate.entry]))
             self._assumed.append(candidate)
         elif candidate.loads:
             less = replace(candidate, omitted=merged([*candidate.omitted, *candidate.loads]))
             text = (
                 f"Should {name} run without these lines: {spelt(candidate.loads)}? They fill a "
-                "package's table from what it reads, so its rows might come twice."
+                "table from the same source as a package does, so the rows might be loaded twice."
             )
             self.answers.questions.append(Question("schema", text, [less.entry, candidate.entry]))
             self._assumed.append(candidate)
         elif candidate.omitted:
             self.answers.notes.append(
-                f"Some lines of {name} are left out, since they are a package's SQL or undo what "
-                "the script has set up."
+                f"Some lines of {name} are left out, "
+                "because they repeat a package's SQL or undo what the script has set up."
             )
 
     def _ask_about_failure(self, candidate: Candidate, names: Collection[ObjectName]) -> None:

@@ -19,7 +19,7 @@ _Index = defaultdict[Key, list[Candidate]]
 _MOST_FAILURES = 10  # of the statements of one script
 _MOST_FAILURES_IN_ALL = 30  # since each costs another try of the whole schema
 _PLACE = re.compile(r"(.*?), line (\d+)", re.DOTALL)
-_CONFLICT = "is defined in another way"
+_CONFLICT = "is defined differently"
 
 
 def names_file(message: str, file: Path) -> bool:

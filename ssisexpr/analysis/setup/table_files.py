@@ -73,20 +73,28 @@ def match_tables(folder: ProjectFolder, usage: Usage, schema: Sequence[Candidate
         alike = by_likeness(name.name, fitting)[:MOST_CHOICES]
         choices = [Entry(spelling, file) for file in alike] or [Entry(f"{spelling}=FILE")]
         if own.defined or alike:
-            text = f"Which file has the rows of {name}? It is read, and nothing fills it."
-            text += " With no answer it is empty." if own.defined else " No script defines it."
+            text = (
+                f"Which file has the rows of {name}? "
+                "A package reads this table, but nothing fills it."
+            )
+            text += (
+                " If you give no file, the table is empty."
+                if own.defined
+                else " No script defines it."
+            )
             for file in (file for file in files if _is_named_for(file, name)):
                 if differing := sorted(own.differences(headers.of(file))):
                     text += (
-                        f"\n{folder.shown(file)} has its name, but differs in {some(differing)}."
+                        f"\n{folder.shown(file)} has the table's name, "
+                        f"but differs in the columns {some(differing)}."
                     )
             answers.questions.append(Question("table", text, choices))
         else:
             undefined[name.database] += choices
     for database, choices in undefined.items():
         text = (
-            f"Where are these tables of {database}? They are read, and no script defines them. "
-            "Give a file for each, or add that database's scripts to the schema."
+            f"Where are these tables of {database}? The packages read them, but no script defines "
+            "them. Give a file for each, or add that database's scripts to the schema."
         )
         answers.questions.append(Question("table", text, choices))
     return answers

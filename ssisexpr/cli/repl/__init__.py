@@ -17,7 +17,7 @@ def run_repl() -> None:
     if sys.stdin.isatty() and sys.stdout.isatty():
         from .editor import typed_entries
 
-        click.echo(f"ssisexpr {__version__}. Type an expression, or .help; .quit leaves.")
+        click.echo(f"ssisexpr {__version__}. Type an expression, or .help; .quit exits.")
         entries = typed_entries(session)
     else:
         entries = _piped_entries(click.open_file("-", encoding="utf-8-sig", errors="replace"))

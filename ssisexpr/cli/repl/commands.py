@@ -228,7 +228,7 @@ def _now(session: ReplSession, text: str) -> None:
                 f"{show(text)} is not like 2024-01-31T09:30:00", code="usage"
             ) from None
     session.screen.say(
-        f"The clock stands at {session.now}" if session.now else "The clock is running"
+        f"The clock is fixed at {session.now}" if session.now else "The clock is running"
     )
 
 
@@ -258,7 +258,7 @@ def _terms(session: ReplSession, argument: str) -> None:
 @_command("timer", "[on | off]", "Show how long each entry takes.")
 def _timer(session: ReplSession, setting: str) -> None:
     if setting.lower() not in ("", "on", "off"):
-        raise UsageError("the timer is on or off", code="usage")
+        raise UsageError(".timer takes on or off", code="usage")
     session.is_timed = setting.lower() == "on" if setting else not session.is_timed
     session.screen.say(f"The timer is {'on' if session.is_timed else 'off'}")
 

@@ -40,7 +40,7 @@ ROWS_SHOWN = 10
 @reading_options
 def _request(words: tuple[str, ...], **options: Any) -> Request:
     if options["errors"] or words == ("-",):
-        raise click.UsageError(".load neither reads standard input nor writes errors")
+        raise click.UsageError(".load cannot read standard input or write an errors file")
     return Request(os.path.expanduser(" ".join(words)), JobOptions.of(options))
 
 

@@ -48,7 +48,7 @@ class EmbeddedSource(Source):
     def _query(self, session: Session) -> pa.Table:
         results = session.run(str(self.options.query), self.options.parameters).results
         if not results:
-            raise InputError(f"{self.name} is not one that gives rows", code="database")
+            raise InputError(f"{self.name} does not return rows", code="database")
         return results[0].table
 
     def _batches(self) -> Iterator[pa.RecordBatch]:

@@ -53,8 +53,8 @@ class EmbeddedSink(Sink):
         for name in self.schema.names:
             if (found := find_column(name, list(declared))) is None:
                 hint = (
-                    f"give {Option('omit')} for it, "
-                    f"or {Option('map')} it to one of {listed(list(declared))}"
+                    f"leave it out with {Option('omit')}, "
+                    f"or use {Option('map')} to map it to one of {listed(list(declared))}"
                 )
                 message = f"{self.name} has no column {show(name)}"
                 raise InputError(message, code="unknown-column", hint=hint)
@@ -109,10 +109,10 @@ class EmbeddedSink(Sink):
             if acts and len(self.session.read(child, rows=range(1)).table):
                 raise InputError(
                     f"replacing the rows of {self.name} could change another table: "
-                    f"the key {show(key.name)} of {child} acts on delete",
+                    f"the foreign key {show(key.name)} of {child} has an ON DELETE action",
                     code="replace-reaches",
                     hint=(
-                        "if that is meant, "
+                        "if you intend that, "
                         f"delete the rows yourself and give {Option('append', True)}"
                     ),
                 )

@@ -123,7 +123,9 @@ class _Cells:
         """The driver takes the first row. One further down does if only it has the saved names."""
         sample = list(islice(self._rows(), _TITLE_ROWS))
         if not sample:
-            raise InputError(f"{self._sheet.address} is empty there", code="empty-input")
+            raise InputError(
+                f"{self._sheet.address} is empty in the range that is read", code="empty-input"
+            )
         if not self._options.header:
             self.names = driver_names([""] * len(sample[0][1]))
             return
@@ -133,7 +135,7 @@ class _Cells:
         at = held.index(max(held)) if 2 * held[0] < max(held) else 0
         if at:
             place = f"{self._sheet.address}, row {sample[at][0]}"
-            self._notify(f"{place} has the names; SSIS would not skip what stands above it")
+            self._notify(f"{place} has the column names; SSIS would not skip the rows above it")
         self.names, self._top = headers[at], self._top + at + 1
 
     def position(self, name: str) -> int:

@@ -27,8 +27,9 @@ def read_selection(sql: str) -> Selection:
         text = part if isinstance(part, str) else part.sql("sqlite")
         return UnsupportedError(
             f"its Excel query cannot be run: {clip(text)}",
-            hint="we run only a list of columns from one sheet or range, with IS [NOT] NULL tests; "
-            f"give the query's rows with {Option('sources')}, as a CSV file or as book.xlsx#SHEET",
+            hint="only a list of columns from one sheet or range, with IS [NOT] NULL tests, is "
+            f"supported; give the query's rows with {Option('sources')}, as a CSV file or as "
+            "book.xlsx#SHEET",
         )
 
     def name_of(column: Any) -> str:

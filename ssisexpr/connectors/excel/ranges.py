@@ -47,7 +47,9 @@ def find_range(table: str, path: str, sheets: list[str]) -> tuple[str, Area | No
         if _as_driver(found.name) == _as_driver(range_name) and found.scope in (sheet, None):
             target, _, cells = found.formula.rpartition("!")
             if not (area := _area(cells)):
-                raise UnsupportedError(f"{path}: the name {range_name} is not one range of cells")
+                raise UnsupportedError(
+                    f"{path}: the name {range_name} does not refer to a single range of cells"
+                )
             return _sheet(target.strip("'").replace("''", "'"), path, sheets), area
     choices = [f"{name}$" for name in sheets] + [found.name for found in names]
     message = f"{path} has no sheet or named range {show(table)}"

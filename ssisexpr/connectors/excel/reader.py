@@ -31,7 +31,7 @@ def open_sheet(address: Address, options: ReadOptions, notify: Notify) -> Source
     rows = dropwhile(is_gap, islice(enumerate(sheet.rows(), 1), options.skip_rows, None))
     sample = list(islice(rows, 1 + sample_rows(sheet.width or 1)))
     if not sample:
-        raise InputError(f"{name} is empty: it has not even a header", code="empty-input")
+        raise InputError(f"{name} is empty: it does not even have a header", code="empty-input")
     at = _find_header(sheet, sample, notify) if options.finds_header else 0
     number, cells = sample[at]
     header = _texts(cells) if options.header else [""] * len(cells)
@@ -104,5 +104,8 @@ def _choose_sheet(workbook: CalamineWorkbook, address: Address, notify: Notify) 
             hint=f"name the sheet, as in {wider.address}",
         )
     if len(visible) > 1:
-        notify(f"reading sheet {show(first.name)} of {listed(visible)}; {address}#SHEET names one")
+        notify(
+            f"reading sheet {show(first.name)} of {listed(visible)}; "
+            f"{address}#SHEET chooses another"
+        )
     return first

@@ -51,12 +51,15 @@ def naming_damage(path: str) -> Iterator[None]:
             yield
     except PasswordError:
         message = f"{path} is protected by a password"
-        raise InputError(message, code="corrupt-file", hint="save a copy without one") from None
+        raise InputError(
+            message, code="corrupt-file", hint="save a copy without a password"
+        ) from None
     except _DAMAGE as error:
         raise InputError(
             f"{path} cannot be read as a workbook: {error}",
             code="corrupt-file",
-            hint="it may be damaged, protected by a password, or text under a workbook's ending",
+            hint="it may be damaged, protected by a password, "
+            "or a text file with a workbook's extension",
         ) from None
 
 
@@ -91,7 +94,8 @@ class Sheet:
                 f"{self.address} reaches to cell {cell_name(last_row, last_column)}, past the "
                 f"limit of {MAX_EMPTY_SHEET_CELLS:,} empty cells",
                 code="sheet-too-sparse",
-                hint="delete what strays below or beside the table; Ctrl+End goes there in Excel",
+                hint="delete the stray cells below or beside the table; "
+                "in Excel, Ctrl+End goes to the last one",
             )
 
     def _refuse_repetition(self) -> None:

@@ -197,7 +197,7 @@ def _text(text: str, kind: pa.DataType) -> str:
 
 def _number(text: str, kind: pa.DataType) -> float:
     if not math.isfinite(number := _Exact(text)):
-        raise ValueError("Excel has no such number")
+        raise ValueError("Excel cannot store this number")
     if len(text.replace(".", "").strip("-0")) > MAX_CELL_DIGITS and not types.is_floating(kind):
         raise ValueError(f"Excel keeps only {MAX_CELL_DIGITS} digits of a number")
     return number

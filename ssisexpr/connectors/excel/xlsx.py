@@ -128,4 +128,4 @@ def open_related(archive: ZipFile, workbook: str, ids: list[str]) -> IO[bytes]:
             target = relation.get("Target", "")
             part = target.removeprefix("/") if target.startswith(("/", "xl/")) else f"xl/{target}"
             return archive.open(parts.get(part.casefold(), part))
-    raise KeyError("a sheet has no part")
+    raise KeyError("a sheet's XML part is missing")

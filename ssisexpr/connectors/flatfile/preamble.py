@@ -40,7 +40,9 @@ class Preamble:
         self.row_end = find_row_end(layout, self.head)
         self._grammar = grammar_of(layout, self.row_end, for_header=True)
         if layout.has_header and self.row_end not in self.head and b"\n" in self.head.strip():
-            message = f"{name} has no {show(self.row_end.decode())}, with which its rows should end"
+            message = (
+                f"{name} does not contain the expected row delimiter, {show(self.row_end.decode())}"
+            )
             raise OtherLayoutError(message, code="flat-file")
         if options.skip_rows is None:
             self._skip_titles(layout.title_rows, layout.title_delimiter)
@@ -109,15 +111,16 @@ class Preamble:
         ):
             self._notify(
                 f"{self._name} has quotes, but its connection has no text qualifier, so they are "
-                f"part of the values; {Option('delimiter')} reads it as any other file"
+                f"part of the values; {Option('delimiter')} ignores the connection and reads it "
+                "as an ordinary delimited file"
             )
         if not table or table[0] == names:
             return 0
         if names in table and may_be_lower:
             above = table.index(names)
             self._notify(
-                f"{self._name}: line {self.line + above} is taken as the header, and what is "
-                f"above it as a title; {Option('skip_rows')} names another line"
+                f"{self._name}: line {self.line + above} is taken as the header, "
+                f"and what is above it as a title; {Option('skip_rows')} chooses a different line"
             )
             return above
         header = cut.text[slice(*cut.span(0))]
@@ -126,8 +129,8 @@ class Preamble:
         moved = [n for n, cell in zip(names, table[0], strict=True) if n != cell and n in table[0]]
         if moved:
             self._notify(
-                f"{self._name}: the header has {show(moved[0])} in another place than its "
-                "connection does; columns go by position, as in SSIS"
+                f"{self._name}: the header has {show(moved[0])} in a different position than its "
+                "connection does; columns are matched by position, as in SSIS"
             )
         self._note_surplus_names(header)
         return 0
@@ -143,14 +146,14 @@ class Preamble:
             surplus = cut.columns([len(inner) + 1])[0][0].as_py()
             self._notify(
                 f"{self._name}: the header has more columns than the {len(inner) + 1} of its "
-                f"connection; {show(surplus)} and what is under it stay in column {last.name}"
+                f"connection; {show(surplus)} and the values below it stay in column {last.name}"
             )
 
     def _require_delimiter(self, text: bytes) -> None:
         first, *others = self._layout.columns
         if others and first.delimiter not in text:
             raise OtherLayoutError(
-                f"{self._name}, line {self.line} has no {show(first.delimiter.decode())}, which "
-                "its connection has between columns",
+                f"{self._name}, line {self.line} does not contain "
+                f"{show(first.delimiter.decode())}, the column delimiter of its connection",
                 code="flat-file",
             )

@@ -88,7 +88,7 @@ class FlatFile(Source):
             swallowed = text.partition(b"\n")[2]
             if not is_qualified and swallowed.count(inner[0]) >= inner.count(inner[0]):
                 message = f"{self.place(row)} ends in LF, where other lines end in CRLF"
-                hint = "give the file one kind of line end"
+                hint = "convert the file to one kind of line ending"
                 raise InputError(message, code="flat-file", hint=hint)
 
     def _check_fields(self, rows: CutRows) -> None:
@@ -103,14 +103,20 @@ class FlatFile(Source):
                 try:
                     texts.validate(full=True)
                 except pa.ArrowInvalid:
-                    message = f"{self.name}: column {columns[at].name} cuts a character in two"
-                    hint = "in UTF-8 a width counts bytes"
+                    message = (
+                        f"{self.name}: column {columns[at].name} ends in the middle of a character"
+                    )
+                    hint = "in UTF-8, column widths count bytes"
                     raise InputError(message, code="flat-file", hint=hint) from None
 
     def _refuse_unfinished_row(self, rest: bytes) -> None:
         if rest.strip(b"\r\n"):
             open_quote = self._layout.qualifier and rest.count(self._layout.qualifier) % 2
-            cause = "a text qualifier is never closed" if open_quote else "the file ends in mid-row"
+            cause = (
+                "a text qualifier is never closed"
+                if open_quote
+                else "the file ends in the middle of a row"
+            )
             start = show(rest.lstrip(b"\r\n")[:200].splitlines()[0].decode(errors="ignore"))
             message = f"{self.name}, line {self._cutter.line}: {cause}: {start}"
             raise InputError(message, code="flat-file")

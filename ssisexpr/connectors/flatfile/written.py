@@ -68,7 +68,9 @@ class WrittenFile(Source):
         *top, rest = next(pieces, "").split("\n", header.count("\n") + 1 if header else 0)
         found = "\n".join(line.removesuffix("\r") for line in top)
         if found != header.replace("\r\n", "\n"):
-            self.notify(f"{self.name} starts with {show(found)}, and this run with {show(header)}")
+            self.notify(
+                f"{self.name} has the header {show(found)}, but this run would write {show(header)}"
+            )
         return chain([rest], pieces)
 
     def _read_lines(self, pieces: Iterator[str]) -> Iterator[str]:
@@ -93,9 +95,9 @@ class WrittenFile(Source):
         for above, line in enumerate(islice(self._lines, _TITLE_ROWS)):
             if self._folded(line) == wanted:
                 if above:
-                    self.notify(f"{self.name}: skipped {counted(above, 'line')} above the names")
+                    self.notify(f"{self.name}: skipped {counted(above, 'line')} above the header")
                 return
-        message = f"{self.name} lacks the row of names that its connection would have written"
+        message = f"{self.name} lacks the header row that its connection would have written"
         raise OtherLayoutError(message, code="flat-file")
 
     def _folded(self, names: str) -> str:

@@ -39,8 +39,10 @@ def type_for(name: str, pairs: Iterable[tuple[pa.Array, pa.Array]]) -> pa.DataTy
     if not has_ticks:
         return coarse.type
     if has_nanoseconds or pa.types.is_nested(coarse.type):
-        message = f"{name} has times outside 1677 to 2262, and also times finer than we can keep"
-        raise RefusalError(message, code="misfit", hint="write its times to the microsecond")
+        message = f"{name} has times outside 1677 to 2262, and also times finer than a microsecond"
+        raise RefusalError(
+            message, code="misfit", hint="save the file with its times in microseconds"
+        )
     return to_exact(coarse[:0]).type
 
 

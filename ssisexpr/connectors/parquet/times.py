@@ -74,5 +74,7 @@ def read_times(column: pa.Array, kind: pa.DataType) -> pa.Array:
     reader = text_reader("time", kind.ssis_type, None)
     outcome = reader.try_evaluate({"time": column})
     if outcome.failed:
-        raise ValueError(f"a column that is marked as {kind} holds other text")
+        raise ValueError(
+            f"a column that is marked as {kind} contains text that is not valid for that type"
+        )
     return outcome.values

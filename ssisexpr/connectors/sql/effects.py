@@ -85,7 +85,9 @@ def judge(sql: str, url: str) -> Judgement:
     """The most that `sql` can do in the database at `url`, and the first cause of that."""
     server = server_of(url)
     if server not in _KNOWN_SERVERS:
-        return Judgement(Effect.UNREADABLE, "is for a kind of server whose SQL we do not read")
+        return Judgement(
+            Effect.UNREADABLE, "is for a kind of server whose SQL ssisexpr cannot analyse"
+        )
     try:
         tokens = tokenize_strictly(sql, server)
     except UnreadableError as error:

@@ -158,7 +158,7 @@ class _Resolver:
         """Whether there is any."""
         if len(found := sorted(set(found))) > 1:
             message = f"the name {show(self._spellings[token.text])} could be {listed(found)}"
-            hint = "write its table before it, or the name itself in double quotes"
+            hint = "qualify it with its table, or put the name in double quotes"
             raise UnsupportedError(message, code="cannot-prepare", hint=hint)
         if found and self._was_bracketed(token):
             self._real[token] = found[0]

@@ -99,6 +99,7 @@ def _refuse_reaching_others(sink: TableSink, emptied: Sequence[TableSink]) -> No
                 f"replacing the rows of {sink.name} could change another table: {reach.cause}",
                 code="replace-reaches",
                 hint=(
-                    f"if that is meant, delete the rows yourself and give {Option('append', True)}"
+                    "if you intend that, "
+                    f"delete the rows yourself and give {Option('append', True)}"
                 ),
             )

@@ -88,7 +88,7 @@ def _bind_arguments(
     unplaced = [name for name in names if name.upper() not in written]
     bare = [at for at, name in zip(markers, written, strict=True) if not name]
     if len(bare) != len(unplaced) or not all(name[1:].isidentifier() for name in unplaced):
-        message = f"the procedure is given no parameter {show((unplaced or names)[0])}"
+        message = f"the procedure call has no parameter {show((unplaced or names)[0])}"
         raise InputError(message, code="database")
     for at in range(bare[0], len(tokens)):  # after a name, SQL Server wants every argument named
         if words[at] in (";", "WITH"):

@@ -71,7 +71,7 @@ def read_database(
             result = database.query(select)
         with result:
             if not result.returns_rows:
-                raise InputError(f"{name} is not one that gives rows", code="database")
+                raise InputError(f"{name} does not return rows", code="database")
             return read_result(database, result, name, options, notify, columns)
 
 

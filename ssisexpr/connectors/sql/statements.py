@@ -42,7 +42,7 @@ def prepare(
         return statement
     verdict = judge(statement.text, url)
     if verdict.effect > allowed:
-        hint = f"read it first; {Option('trust_sql', True)} then sends it"
+        hint = f"review the SQL first, then give {Option('trust_sql', True)} to send it"
         raise RefusalError(f"{what} {verdict.cause}", code="unsafe-query", hint=hint)
     return statement
 

@@ -22,7 +22,7 @@ def parse_url(url: str) -> sa.URL:
         hint = "write sqlite:///relative.db or sqlite:////absolute/path.db"
         raise UsageError(f"{mask_url(url)} names no file", code="bad-url", hint=hint)
     if "autocommit" in map(str.lower, parsed.query):
-        message = f"{mask_url(url)} sets autocommit, so a run that fails could not be undone"
+        message = f"{mask_url(url)} sets autocommit, so a run that fails could not be rolled back"
         raise UsageError(message, code="bad-url", hint="leave that setting out")
     return parsed
 

@@ -116,7 +116,9 @@ class ColumnFitter:
         else:
             text = _empty_as_null(pc.utf8_trim_whitespace(as_text(values)))
             wrong = pc.invert(pc.match_substring_regex(text, _PLAIN_NUMBER))
-            refuse(wrong, "it is not a plain number", f"{Option('locale')} reads other spellings")
+            refuse(
+                wrong, "it is not a plain number", f"{Option('locale')} reads other number formats"
+            )
         if scale is not None:
             surplus = pc.match_substring_regex(text, rf"[eE]|\.\d{{{scale}}}0*[1-9]")
             refuse(surplus, f"the column keeps {scale} digits after the point")

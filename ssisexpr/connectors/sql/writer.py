@@ -85,8 +85,8 @@ class TableSink(Sink):
                     f"{self.name} has no column {show(name)}",
                     code="unknown-column",
                     hint=(
-                        f"give {Option('omit')} for it, "
-                        f"or {Option('map')} it to one of {listed(list(declared))}"
+                        f"leave it out with {Option('omit')}, "
+                        f"or use {Option('map')} to map it to one of {listed(list(declared))}"
                     ),
                 )
             names.append(found)

@@ -129,7 +129,7 @@ class TextFile:
         if marked and self.codec in (None, marked):
             if saved and not self.codec and saved != marked:
                 self._notify(
-                    f"{self.name} is read as {marked}, which its first bytes name; "
+                    f"{self.name} is read as {marked}, because of its byte-order mark; "
                     f"{Option('encoding', self._code_page)} reads it as SSIS would"
                 )
             self.codec = marked
@@ -151,7 +151,8 @@ class TextFile:
             raise not_text(self.name)
         if codec == "cp1252":
             self._notify(
-                f"{self.name} is read as Windows-1252; {Option('encoding')} names another code page"
+                f"{self.name} is read as Windows-1252; "
+                f"{Option('encoding')} chooses a different code page"
             )
         return codec
 

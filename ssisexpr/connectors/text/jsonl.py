@@ -107,7 +107,9 @@ class JsonLinesSink(Sink):
         if types.is_floating(kind):
             row = pc.index(pc.is_in(text, pa.array(["nan", "inf", "-inf"])), True).as_py()
             if row >= 0:
-                raise self.cannot_hold(row, name, column[row].as_py(), "JSON has no such number")
+                raise self.cannot_hold(
+                    row, name, column[row].as_py(), "JSON cannot represent this number"
+                )
             # The point tells a reader that the column is not one of integers.
             return pc.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0")
         if types.is_boolean(kind):

@@ -93,8 +93,8 @@ def _guess(
     if layout is None:
         if tables and None not in readings:
             notify(
-                f"{name} is read as one column; if not so, "
-                f"give {Option('delimiter')} and {Option('skip_rows')}"
+                f"{name} is read as one column; "
+                f"if that is wrong, give {Option('delimiter')} and {Option('skip_rows')}"
             )
         return None if None in readings else read("")  # a quote in the first row may be open
     delimiter = layout.dialect.delimiter

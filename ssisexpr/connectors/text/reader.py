@@ -66,7 +66,7 @@ class DelimitedSource(Source):
             if self.options.quote and self.options.quote.encode() in line:
                 raise self._misquoted(_NEVER_CLOSED, number, line)
         below = f" below line {skipped}" if skipped else ""
-        message = f"{self.name} is empty{below}: it has not even a header"
+        message = f"{self.name} is empty{below}: it does not even have a header"
         raise InputError(message, code="empty-input")
 
     def _name_columns(self, layout: Layout, line: int) -> None:
@@ -169,9 +169,9 @@ def _with_literal_separators(options: ReadOptions) -> ReadOptions:
         raise UsageError(f"the quote must be one character, not {show(quote)}", code="bad-quote")
     for role, characters in (("delimiter", delimiter), ("quote", quote)):
         if "\r" in characters or "\n" in characters:
-            raise UsageError(f"the {role} cannot hold a line end", code=f"bad-{role}")
+            raise UsageError(f"the {role} cannot contain a line break", code=f"bad-{role}")
     if quote and quote in delimiter:
-        raise UsageError("the delimiter cannot hold the quote", code="bad-delimiter")
+        raise UsageError("the delimiter cannot contain the quote character", code="bad-delimiter")
     return replace(options, delimiter=options.delimiter and delimiter, quote=quote)
 
 

@@ -134,7 +134,7 @@ class XmlRows(Source):
             first = row.setdefault(element.name, text)
             if first != text:
                 raise UnsupportedError(
-                    f"{self.name}, line {element.line}: <{element.name}> comes twice in one "
+                    f"{self.name}, line {element.line}: <{element.name}> appears twice in one "
                     f"<{self._rowset.path[-1]}>, which has one column for it",
                     hint="one of its values would be lost, so remove it from the document",
                 )
@@ -157,7 +157,7 @@ class XmlRows(Source):
         return row
 
     def _refuse_doctype(self, *_: object) -> None:
-        hint = "SSIS's XML Source refuses one too; delete the <!DOCTYPE ...> declaration"
+        hint = "SSIS's XML Source rejects a DTD too; delete the <!DOCTYPE ...> declaration"
         raise RefusalError(f"{self.name} has a DTD", code="xml-dtd", hint=hint)
 
     def place(self, row: int) -> str:

@@ -40,7 +40,11 @@ class ChildPackages:
             project, member = project if is_beside else Project(path.parent), path.name
         elif member is None:
             message = f"the package {call.name.shown} is not in the project"
-            raise UsageError(message, code="missing-package", hint="put it beside its caller")
+            raise UsageError(
+                message,
+                code="missing-package",
+                hint="put it in the same folder as the package that calls it",
+            )
         elif not call.in_project and not isinstance(project, Archive):
             files.path(name, Access.READ)  # one file cannot stand for two paths
         if (label := project.label(member)) not in self.loaded:

@@ -125,7 +125,9 @@ class Configurator:
             path, _, is_in_file = setting
             target = find_target(self._variables, path)
             if target is None and is_in_file:
-                self._context.note(f"a configuration file sets {path}, which the package lacks")
+                self._context.note(
+                    f"a configuration file sets {path}, which does not exist in the package"
+                )
                 continue
             if target is None:
                 raise self._unknown(path)
@@ -139,7 +141,7 @@ class Configurator:
             saved, (owner, name) = self._variables.package.saved, target
             is_value = isinstance(owner, DeclaredVariable) and name == "value"
             if saved.location(owner) if is_value else saved.property_location(owner, name):
-                self._context.note(f"an expression beat the value given for {path}")
+                self._context.note(f"an expression overrode the value given for {path}")
         # What a task reads can depend on its other settings, so they are all made first.
         for target, setting in self._given.items():
             if not (setting.is_in_file or is_followed(self._variables, target)):
@@ -168,8 +170,11 @@ class Configurator:
             inner = {part.strip().casefold() for part in setting.text.split(";")[1:-1]}
             for other in self._variables.package.saved.connections:
                 if {other.name.casefold(), other.id.casefold()} & (inner - {""}):
-                    message = f'the string given for "{owner.name}" runs on into "{other.name}"'
-                    hint = "give each connection by itself, or put each string in double quotes"
+                    message = (
+                        f'the connection string given for "{owner.name}" also includes the one '
+                        f'for "{other.name}"'
+                    )
+                    hint = "give each connection separately, or put each string in double quotes"
                     raise UsageError(message, code="property-value", hint=hint)
 
     def _configure(self, configuration: Configuration, *, warns: bool) -> None:
@@ -193,18 +198,18 @@ class Configurator:
         elif kind == _TABLE:
             settings = list(self._from_table(source))
         elif kind != _FILE:
-            return warn("was not applied: it is in Windows's registry")
+            return warn("was not applied: it is in the Windows registry")
         elif (file := self._files.path(source, Access.READ)).is_file():
             settings = read_configuration_file(file)
         else:
             return warn(f"was not applied: there is no {source}")
         for path, text, _ in settings:
             if (target := find_target(self._variables, path)) is None:
-                warn(f"sets {path}, which the package lacks")
+                warn(f"sets {path}, which does not exist in the package")
                 continue
             self._set(target, PropertySetting(path, text, is_in_file=True))
             if (given := self._given.get(target)) and given.text != text:
-                warn(f"beat the value given for {given.path}", has_failed=False)
+                warn(f"overrode the value given for {given.path}", has_failed=False)
         return None
 
     def _from_parent(self, name: str, path: str, warn: Callable[[str], None]) -> None:
@@ -216,7 +221,7 @@ class Configurator:
         except KeyError:
             return warn(f"was not applied: no calling package has a variable {name}")
         if (target := find_target(variables, path)) is None:
-            return warn(f"sets {path}, which the package lacks")
+            return warn(f"sets {path}, which does not exist in the package")
         self.from_parent.append(name)
         self._owners.add(target.owner)
         if isinstance(target.owner, DeclaredVariable) and target.property == "value":

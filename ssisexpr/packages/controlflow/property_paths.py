@@ -103,7 +103,9 @@ def set_property(
         if number(text) > 0 and number(text) != owner.locale and not variables.package.locale:
             message = f"a setting changes the LocaleID of {owner.name}"
             raise UnsupportedError(
-                message, hint=f"give {Option('locale', number(text))} for all of it"
+                message,
+                hint=f"give {Option('locale', number(text))} to set the locale "
+                "of the whole package",
             )
     elif not isinstance(owner, DeclaredVariable):
         variables.configure(owner, name, text)
@@ -265,4 +267,4 @@ def _one_of(spellings: dict[str, str], text: str, wanted: str) -> str:
 
 def _wrong(wanted: str) -> InputError:
     """The value is not quoted, since it may be a secret in the wrong place."""
-    return InputError(f"takes {wanted}, and was given something else", code="property-value")
+    return InputError(f"takes {wanted}, but was given a different value", code="property-value")

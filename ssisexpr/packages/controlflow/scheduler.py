@@ -131,8 +131,9 @@ class Scheduler:
         is_skipped = self._context.skips(variables.package, task)
         if self._at_start[variables].get(task, controls.disabled) != controls.disabled:
             self._context.note(
-                f"the Disable of {self._place(frame)} changed during the run, and was read when "
-                "its turn came; SSIS may read it before an earlier task sets its variables"
+                f"the Disable property of {self._place(frame)} changed during the run, and was "
+                "read just before the task would start; SSIS may read it before an earlier task "
+                "sets its variables"
             )
         if task.parent is None or frame.is_handler:
             return "success" if controls.disabled or is_skipped else self._execute(frame)
@@ -200,8 +201,10 @@ class Scheduler:
         context, task, variables = self._context, frame.task, frame.variables
         context.check_time()
         if frame.depth > MAX_RUN_DEPTH:
-            message = f"containers and packages run more than {MAX_RUN_DEPTH} deep in each other"
-            raise LimitError(message, code="run-too-deep", hint="does a package call itself?")
+            message = f"containers and child packages are nested more than {MAX_RUN_DEPTH} deep"
+            raise LimitError(
+                message, code="run-too-deep", hint="check whether a package calls itself"
+            )
         variables.set_system(task, {"ContainerStartTime": self._now()})
         step = read_step(variables, task, context.replacements_of(variables.package).find)
         for refusal in step.refusals:

@@ -193,7 +193,7 @@ class RunState(Listener, ABC):
         else:
             self.note(
                 f"the report keeps only the first {_MOST_MESSAGES:,} messages; "
-                f"{Option('log')} gets them all"
+                f"{Option('log')} records them all"
             )
 
     def read(self, source: str, rows: Any) -> None:

@@ -44,9 +44,9 @@ class PlanNode:
         if self.refusals:
             error = self.refusals[0]
             is_faulty = isinstance(error, CompileError)
-            return ("an expression in it is faulty: " if is_faulty else "") + error.message
+            return ("it has an invalid expression: " if is_faulty else "") + error.message
         if self.lacks_replacement:
-            return f"its kind, {self.title}, needs a Python replacement"
+            return f"this {self.title} needs a Python replacement"
         return None
 
 
@@ -121,7 +121,7 @@ def plan_flow(
         saved = SavedComponent(variables, task, component)
         feeders = [feeder for feeder, _ in flow.feeders(component)]
         if any(position[feeder] >= position[component] for feeder in feeders):
-            saved.reject("its paths run in a circle")
+            saved.reject("its paths form a cycle")
         _check_columns(saved)
         if component.inputs and not saved.refusals and all(f in unreached for f in feeders):
             unreached[component] = None
@@ -162,7 +162,7 @@ def _check_columns(saved: SavedComponent) -> None:
                 saved.refusals.append(error)
     for output in saved.component.outputs:
         if any(saved.flow.columns[made.lineage] is not made for made in output.columns):
-            saved.reject("one of its columns has the lineage id of another")
+            saved.reject("two of its columns have the same lineage ID")
 
 
 def _check_locale(saved: SavedComponent) -> None:

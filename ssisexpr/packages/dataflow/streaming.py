@@ -143,7 +143,7 @@ class _Streaming:
                     self._carry(rejecting[at:], self._operators[node])
                     self._drain(node, rejecting[at + 1 :])
                 except Error as error:
-                    self._environment.note(f"rows that were set aside are lost: {error.message}")
+                    self._environment.note(f"rows that were redirected are lost: {error.message}")
         loaded = self._forks_above(n for n, each in self._operators.items() if each.has_committed)
         for node, outputs in self._files.items():
             is_apart = any(p.is_error or p not in loaded for p in self._forks_above([node]))
@@ -197,7 +197,7 @@ class _Streaming:
             for port in node.component.outputs:
                 is_left_over = port.is_error or port in node.description.catches
                 if is_left_over and self._rows[port] and not leads_to[port]:
-                    what = f'left "{name}" by its output "{port.name}", which leads nowhere'
+                    what = f'left "{name}" by its output "{port.name}", which is not connected'
                     listener.dropped(what, self._rows[port])
 
     def _start(self, node: PlanNode) -> None:
@@ -251,5 +251,5 @@ class _Streaming:
             for column in self._plan.flow.arriving(port).values():
                 if key(column) not in names and not column.special:
                     name = node.component.name
-                    message = f'no rows bring the column {column.name} to "{name}"'
+                    message = f'no upstream component supplies the column {column.name} to "{name}"'
                     raise UnsupportedError(message, subject=name)

@@ -227,7 +227,7 @@ def find_packages(
         yield UnreadableFile(error.filename, InputError(message, code="unreadable"))
     if not found and not refused:
         message = f"{path} holds no .dtsx or .ispac file"
-        hint = "obj and bin are left out of a scan: name such a folder itself"
+        hint = "the obj and bin folders are skipped in a search; to read one, give its path"
         is_built = any(name.lower() in _BUILD_FOLDERS for name in os.listdir(path))
         empty = InputError(message, code="no-package", hint=hint if is_built else None)
         yield UnreadableFile(str(path), empty)

@@ -53,7 +53,7 @@ def catalog_package(catalog_path: str, near: Sequence[str]) -> str:
         message = f"{show(catalog_path, 200)} could be {' or '.join(found.values())}"
         raise UsageError(message, code="many-packages", hint="name its project with /Project")
     if not found:
-        message = f"the project has no package {show(catalog_path, 200)}"
+        message = f"the project has no package named {show(catalog_path, 200)}"
         raise InputError(message, code="no-package")
     return next(iter(found.values()))
 

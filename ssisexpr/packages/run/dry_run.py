@@ -171,7 +171,7 @@ class DryRun:
                 yield f"  {title}:"
                 yield from (f"  {line}" for line in as_lines(found))
         if self.failures:
-            yield "  SQL Server too would reject:"
+            yield "  SQL Server would also reject:"
             yield from (f'    "{place}": {reason}' for place, reason in self.failures)
 
 

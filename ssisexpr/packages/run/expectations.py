@@ -83,7 +83,7 @@ class Expectations:
     @staticmethod
     def _unknown(name: str, tables: list[EmbeddedTable], files: list[str]) -> UsageError:
         names = sorted({str(table) for _, table in tables} | {path_parts(f)[-1] for f in files})
-        problem = "but the run leaves no such embedded table or file"
+        problem = "but the run produced no such embedded table or file"
         return bad_name("expect", name, problem, names, code="unknown-table")
 
     def compare_package(self) -> Iterator[RowComparison]:

@@ -47,7 +47,7 @@ def _branches(run: FlowRun, indent: str, node: PlanNode) -> Iterator[str | tuple
         rows = f"{output.name}: {count}" if is_named else count
         corner, under = ("└", "   ") if at == len(paths) else ("├", "│  ")
         if after is None:
-            yield f"{indent}{corner}─ {rows}, connected to nothing"
+            yield f"{indent}{corner}─ {rows}, not connected"
         elif len(after.inputs) > 1:
             yield f"{indent}{corner}─ {rows} → {after.component.name}"
         elif len(paths) == 1:

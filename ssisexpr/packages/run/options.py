@@ -80,7 +80,9 @@ class RunOptions:
                 given[name] = (given[name],)
         modes: list[Any] = [mode for mode in ("append", "replace") if given.pop(mode, False)]
         if len(modes) > 1:
-            message = f"{Option('append', True)} and {Option('replace', True)} exclude each other"
+            message = (
+                f"{Option('append', True)} and {Option('replace', True)} cannot be given together"
+            )
             raise UsageError(message, code="bad-option")
         reading = {f.name: given.pop(f.name) for f in fields(ReadOptions) if f.name in given}
         if "nulls" in reading:
@@ -89,10 +91,10 @@ class RunOptions:
 
     def __post_init__(self) -> None:
         if self.keep_inputs and self.output is None:
-            message = f"{Option('keep_inputs', True)} needs somewhere for the changes to land"
+            message = f"{Option('keep_inputs', True)} needs an output folder for the changes"
             raise UsageError(message, code="bad-option", option=Option("output", FOLDER))
         if self.best_fit and not isinstance(self.database, str | os.PathLike | None):
-            message = f"{Option('best_fit', True)} has no effect on a database that is open"
+            message = f"{Option('best_fit', True)} has no effect on a database that is already open"
             raise UsageError(message, code="unused-option", hint="give it to ssisexpr.Database")
         if self.accept_schema and not self.schema:
             message = f"{Option('accept_schema', True)} has no effect without {Option('schema')}"
@@ -145,7 +147,7 @@ class RunOptions:
         found = {}
         for name, mark, value in (each.partition("=") for each in self.env):
             if not mark and name not in os.environ:
-                message = f"{Option('env', [name])} names a variable that is not set"
+                message = f"{Option('env', [name])} names an environment variable that is not set"
                 raise UsageError(message, code="bad-option", hint=f"give {name}=VALUE")
             found[name] = value if mark else os.environ[name]
         return found

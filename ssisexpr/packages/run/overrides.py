@@ -177,7 +177,9 @@ def with_flow_names(
         }
 
     if not (ending := given.to.removeprefix(".")).isalnum():
-        raise UsageError(f"{show(given.to)} is not an ending such as xlsx", code="unknown-format")
+        raise UsageError(
+            f"{show(given.to)} is not a file extension such as xlsx", code="unknown-format"
+        )
     readers, sources = [read.name for read in plan.reads], dict(given.sources)
     for node in (node for node in plan.nodes if len(node.component.normal_outputs) > 1):
         # One XML file serves all the outputs of its source.

@@ -84,7 +84,7 @@ class Profile:
         for key in self.keys:
             if key not in known:
                 near = get_close_matches(key, known, 1)
-                message = f"{self.file} sets {show(key)}, which is no option of {command}"
+                message = f"{self.file} sets {show(key)}, which is not an option of {command}"
                 hint = f"did you mean {near[0]}?" if near else None
                 raise UsageError(message, code="bad-profile", hint=hint)
 

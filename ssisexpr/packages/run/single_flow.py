@@ -106,7 +106,10 @@ def _fail(text: str, code: int) -> None:
 def _run(context: RunContext, variables: Variables, plan: Plan) -> FlowResult:
     options, task = context.options, plan.task
     if options.output is None and options.to not in ("csv", "ssis"):
-        hint = f"add {Option('output', FOLDER)}; the ending of any other output tells its format"
+        hint = (
+            f"add {Option('output', FOLDER)}; "
+            "any other output takes its format from its file extension"
+        )
         raise UsageError(
             f"{Option('to')} has no effect without a folder", code="unused-option", hint=hint
         )
@@ -175,7 +178,8 @@ def _caveats(plan: Plan, variables: Variables) -> Iterator[str]:
         for setter in setters.get(variable, [])[:1]:
             yield (
                 f"{variable.name} has its saved value, but SSIS would set it in "
-                f'{title_of(setter.kind)} "{setter.name}"; {Option("variables")} gives another'
+                f'{title_of(setter.kind)} "{setter.name}"; {Option("variables")} sets a different '
+                "value"
             )
     if package.saved.is_configured:
         yield (

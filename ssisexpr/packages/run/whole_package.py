@@ -218,7 +218,7 @@ class PackageRun:
             # One profile serves every package of a project.
             others = (other for each in self.context.packages for _, other in project_of(each))
             if not any(find_column(name, {c.name for c in other.connections}) for other in others):
-                problem = "but the package has none called that"
+                problem = "but the package has nothing with that name"
                 raise bad_name("connections", name, problem, names, code="unknown-component")
 
     def _refuse_unseen_tables(self, preflight: Preflight) -> None:
@@ -231,8 +231,8 @@ class PackageRun:
         for option, database in given:
             if (connection := theirs.get(database.lower())) and database.lower() not in seen:
                 message = (
-                    f"{Option(option)} fills the embedded database {database}, but the connection "
-                    f'"{connection.name}" leads to yours'
+                    f"{Option(option)} fills the embedded database {database}, "
+                    f'but the connection "{connection.name}" is mapped to your own database'
                 )
                 raise UsageError(message, code="unused-option", hint="leave one of them out")
 
@@ -284,8 +284,8 @@ class PackageRun:
         servers = [server for server in context.servers.embedded if server.is_open]
         for name in sorted(name for server in servers for name in server.database.read_unemptied):
             context.note(
-                f"{name} was read though nothing had emptied it, and it holds only this run's "
-                f"rows; {Option('tables')} gives it those that it had before"
+                f"{name} was read without being emptied first, but it holds only this run's rows; "
+                f"use {Option('tables')} to supply the rows that it had before"
             )
         self._tables = context.table_exporter.finish()
         context.files.removals.carry_out()

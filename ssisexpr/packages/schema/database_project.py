@@ -73,7 +73,7 @@ def _creation(project: BuildFile, database: str) -> str:
     lines = [f"CREATE DATABASE {name}"]
     if collation := project.property("DefaultCollation"):
         if not re.fullmatch(r"\w+", collation):
-            message = f"{project.file}: {show(collation)} is no collation"
+            message = f"{project.file}: {show(collation)} is not a collation"
             raise InputError(message, code="bad-schema")
         lines[0] += f" COLLATE {collation}"
     for (setting, value), option in _DATABASE_OPTIONS.items():

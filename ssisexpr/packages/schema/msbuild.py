@@ -81,7 +81,8 @@ class BuildFile:
             f"{self.file}, line {element.line}: {what} is not supported, and could change the "
             "database",
             code="bad-schema",
-            hint="write that part out or remove it, in a copy of the project's folder",
+            hint="in a copy of the project's folder, "
+            "replace that part with its literal value or remove it",
         )
 
 

@@ -36,7 +36,7 @@ def split_omissions(path: Path) -> tuple[Path, Lines]:
         message = f"{path} does not name one script and its lines"
         raise InputError(message, code="bad-schema", hint=f"write FILE.sql{_MARK}3,10-14")
     if has_checksum and checksum != _checksum(Path(file), lines):
-        message = f"{file} has changed in or beside the lines that are to be left out: {listed}"
+        message = f"{file} has changed in or near the lines that are to be left out: {listed}"
         hint = f"correct the numbers and remove @{checksum}, or run setup again with a new -o"
         raise InputError(message, code="bad-schema", hint=hint)
     return Path(file), lines

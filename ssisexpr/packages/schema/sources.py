@@ -87,7 +87,7 @@ def _files(path: Path) -> list[tuple[Path, Path]]:
         for each in found:
             if each.suffix.lower() in BINARY_ENDINGS:
                 refuse_binary(each)
-        raise InputError(f"{path} has no .sql file or database project", code="bad-schema")
+        raise InputError(f"{path} contains no .sql file or database project", code="bad-schema")
     for file in files:
         if not is_within(file, folder):
             raise RefusalError(f"{file} is a link that leads out of {folder}", code="bad-schema")

@@ -156,7 +156,9 @@ def _from_bytes(values: pa.Array, name: str, of: SsisType) -> pa.Array:
         try:
             texts = [None if raw is None else raw.decode(_codec(of)) for raw in values.to_pylist()]
         except UnicodeDecodeError:
-            raise UnsupportedError(f"its script gives {name} bytes that are no {of} text") from None
+            raise UnsupportedError(
+                f"its script gives {name} bytes that are not valid {of} text"
+            ) from None
         return pa.array(texts, exact_arrow(of))
     values = values.cast(exact_arrow(of))
     if of.id is T.STR:
@@ -175,5 +177,7 @@ def _encoded(text: str, of: SsisType) -> bytes:
         return text.encode(_codec(of))
     except UnicodeEncodeError as error:
         sign = show(text[error.start])
-        message = f"{of} cannot hold {sign}, and it is not known what Windows would put for it"
+        message = (
+            f"{of} cannot hold {sign}, and it is not known which character Windows would substitute"
+        )
         raise UnsupportedError(message, code="cannot-hold") from None

@@ -59,7 +59,7 @@ class ScriptCompiler:
 
     def _compile(self, script: SavedScript) -> CompiledScript:
         if script.is_of_2005:
-            raise _refusal("its script is for the engine of SQL Server 2005")
+            raise _refusal("its script is for the script engine of SQL Server 2005")
         why = "is in Visual Basic" if script.files else "has no source"
         if script.sources:
             answer = self._from_source(script)
@@ -67,7 +67,7 @@ class ScriptCompiler:
                 return _accepted(script, answer, None)
             why = f"does not compile here ({_first_error(answer[1], script)})"
         if not script.binary:
-            raise _refusal(f"its script {why}, and the package holds no binary of it")
+            raise _refusal(f"its script {why}, and the package contains no compiled binary")
         try:
             binary = binascii.a2b_base64(script.binary)
         except ValueError:
@@ -102,7 +102,7 @@ class ScriptCompiler:
 
 
 def _refusal(message: str) -> UnsupportedError:
-    hint = f"give a Python function for it in {Option('scripts')}"
+    hint = f"give a Python replacement for it in {Option('scripts')}"
     return UnsupportedError(message, code="unsupported-script", hint=hint)
 
 

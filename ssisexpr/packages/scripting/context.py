@@ -117,7 +117,11 @@ class ReplacementSession:
     def _writable(self) -> WritableSession:
         if not isinstance(self._session, WritableSession):
             hint = "run the whole package, with exec"
-            raise UnsupportedError("its function changes a database by itself", hint=hint)
+            raise UnsupportedError(
+                "its function changes a database, "
+                "which is not allowed when a single data flow is run",
+                hint=hint,
+            )
         return self._session
 
 

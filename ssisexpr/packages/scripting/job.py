@@ -65,7 +65,7 @@ class ScriptJob:
         except StopIteration as stop:
             return stop.value
         self._runner.close()
-        raise UnsupportedError("its script adds rows when no output takes any")
+        raise UnsupportedError("its script adds rows at a point where no output can accept them")
 
     @contextmanager
     def distrusting(self) -> Iterator[None]:

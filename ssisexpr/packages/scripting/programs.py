@@ -64,11 +64,11 @@ class Programs:
             hint = (
                 f"give {option}, a function in {Option('scripts')}, or {Option('skip', ['TASK'])}"
             )
-            message = f"it starts {executable}, which is not mapped to a program of yours"
+            message = f"it starts {executable}, which is not mapped to a local program"
             raise UsageError(message, code="not-supplied", hint=hint)
         if self._is_trial:
             message = f"{Option('keep_inputs', True)} cannot keep {local} from changing your files"
-            hint = f"end the trial, or leave the task out with {Option('skip', ['TASK'])}"
+            hint = f"turn off the trial run, or leave the task out with {Option('skip', ['TASK'])}"
             raise UsageError(message, code="trial-writes", hint=hint)
         return local
 

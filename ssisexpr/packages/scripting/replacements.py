@@ -36,7 +36,9 @@ class Replacements:
             )
         for name, function in given.items():
             if not isinstance(name, str) or not callable(function):
-                raise UsageError(f"the script for {show(name)} is no function", code="bad-scripts")
+                raise UsageError(
+                    f"the script for {show(name)} is not a function", code="bad-scripts"
+                )
         self._replacements = dict(given)
         self._file_name = ""
 

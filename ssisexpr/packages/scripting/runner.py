@@ -67,7 +67,7 @@ class ScriptRunner:
             case [int(sender), str(verb), *arguments] if sender == job:
                 return verb, arguments
             case [int(), str(), *_]:
-                raise UnsupportedError("a script has left a thread running after its turn")
+                raise UnsupportedError("a script left a thread running after it finished")
         raise malformed()
 
     def loading(self, script: CompiledScript) -> list[Any]:

@@ -115,10 +115,13 @@ class Sandbox:
             said = os.read(self._said[0], 4096) if self.is_open else b""
         self.close()
         if isinstance(cause, TimeoutError):
-            return LimitError("its script ran out of time", code="timeout")
+            return LimitError("its script timed out", code="timeout")
         lines = [line.strip("= ") for line in said.decode(errors="replace").splitlines()]
         first = next(filter(None, lines), "it gave no reason")[:200]
-        message = f"the process of its script ended, as when memory or the stack runs out: {first}"
+        message = (
+            "its script's process ended unexpectedly, "
+            f"perhaps because it ran out of memory or stack: {first}"
+        )
         return UnsupportedError(message, code="script-ended", subject=first)
 
 

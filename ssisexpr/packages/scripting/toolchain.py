@@ -59,7 +59,7 @@ def missing_packages() -> list[str]:
 
 def lacks_packages(packages: list[str]) -> UsageError:
     hint = f"on Debian or Ubuntu: apt-get install {' '.join(packages)}"
-    message = "running a script needs Mono and bubblewrap, which are not all installed"
+    message = "running a script needs Mono and bubblewrap, but they are not fully installed"
     return UsageError(message, code="no-sandbox", hint=hint)
 
 

@@ -81,7 +81,7 @@ def unpack(packed: Sequence[Any]) -> Any:
     if name == "Decimal" and len(payload) < 40 and math.isfinite(number := Decimal(payload)):
         return number
     if name == "TimeSpan" and not 0 <= payload < DAY:
-        raise UnsupportedError("its script gives a TimeSpan that is no time of day")
+        raise UnsupportedError("its script gives a TimeSpan that is not a time of day")
     ticks, minutes = payload if name == "DateTimeOffset" else (payload, None)
     zone = None if minutes is None else dt.timezone(minutes * _MINUTE)
     moment = (dt.datetime.min + ticks // 10 * _MICROSECOND).replace(tzinfo=zone)

@@ -22,7 +22,7 @@ _MOST_VALUES = 4_000_000  # each takes far more memory here than it does in the 
 
 
 def malformed() -> UnsupportedError:
-    return UnsupportedError("its script sent a message that makes no sense", code="script-message")
+    return UnsupportedError("its script sent ssisexpr a malformed message", code="script-message")
 
 
 def encode(message: Sequence[Any]) -> bytes:

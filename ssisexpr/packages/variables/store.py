@@ -97,7 +97,11 @@ class Variables:
             return variable
         if not scopes.has_project and name.startswith(("$Project::", "{")):
             error = UnknownValueError(name, NO_PROJECT)
-            raise error if name[0] == "$" else error.amended(hint="put that file there")
+            raise (
+                error
+                if name[0] == "$"
+                else error.amended(hint="put Project.params beside the package")
+            )
         raise InputError(f"there is no variable {name}", code="unknown-variable")
 
     def get(self, variable: DeclaredVariable) -> Any:

@@ -129,5 +129,8 @@ def given_value(variable: DeclaredVariable, given: Any, locale: str | int | None
         reader = text_reader("value", wanted, locale if isinstance(given, str) else "en-US")
         return Variable(reader({"value": text}), wanted)
     except Error as error:
-        message = f"{variable.name} is {wanted.id}, and the value given for it is not"
+        message = (
+            f"{variable.name} is {wanted.id}, "
+            "and the value given for it cannot be converted to that type"
+        )
         raise UsageError(message, code="variable-value", hint=error.hint or error.message) from None

@@ -20,8 +20,8 @@ from .sources import Sources
 _LONGEST_NAME = 100  # bytes
 _LONGEST_ON_POSTGRES = 47  # which leaves room for a number and for dbt's own suffixes
 _UNGUARDED = (
-    "where SSIS would fail a row, such as for text that is too long, the SQL may let it pass; "
-    "ssisexpr's option --guarded writes SQL that fails too"
+    "where SSIS would fail a row, such as for text that is too long, "
+    "the SQL may accept it; ssisexpr's option --guarded writes SQL that fails too"
 )
 
 

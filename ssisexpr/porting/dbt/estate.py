@@ -119,7 +119,7 @@ class FlowReader:
                 continue
             flow, handler = Flow(member, task), _handler_of(task)
             if task not in wanted:
-                reasons = {"it was not asked for": Need.NOTHING}
+                reasons = {"it was not selected": Need.NOTHING}
             elif task not in outline.running and self._only is None:
                 reasons = {"it is disabled": Need.NOTHING}
             elif handler and self._only is None:
@@ -160,7 +160,7 @@ class FlowReader:
         for end in ends:
             name, write = end.component.name, end.description.write
             if find_column(name, self._drop):
-                yield f'"{name}" was not asked for', Need.NOTHING
+                yield f'"{name}" was not selected', Need.NOTHING
             elif not isinstance(found := builder.select_for(end), Select):
                 for node, why in found.items():
                     yield f'"{node.component.name}": {why.splitlines()[0]}', Need.FLOW
@@ -183,7 +183,7 @@ class FlowReader:
             is_an_end = not any(builder.plan.leads_to[port] for port in node.component.outputs)
             if node.description.operation is None and node not in builder.ends and is_an_end:
                 yield (
-                    f'"{node.component.name}": its kind, {node.title}, is not translated',
+                    f'"{node.component.name}": this {node.title} is not translated',
                     Need.FLOW,
                 )
         flow.notes += caveats(variables, builder.plan)

@@ -39,7 +39,7 @@ def write_project(
         origin, *packages = (checksum(os.fsencode(seen_from(made, p))) for p in (source, *files))
         earlier_origin, translated, written = _earlier(made)
         if earlier_origin != origin and not translated <= set(packages):
-            message = f"{made} holds the project of other packages"
+            message = f"{made} already contains a project translated from other packages"
             hint = "translate their folder as one project, or choose another output folder"
             raise UsageError(message, code="output-exists", hint=hint)
         inside = [
@@ -66,5 +66,5 @@ def write_project(
     with naming_os_errors("write", str(made)):
         for file in sorted(found.keys() - sums.keys()):
             (made / file).unlink()
-            notify(f"removed {made / file}, which this translation does not have")
+            notify(f"removed {made / file}, which is no longer part of this translation")
     return [made / file for file in texts]

@@ -20,7 +20,7 @@ from .names import first_few
 from .order import RunOrder
 from .tables import Table
 
-_IN_A_CIRCLE = "it fills that table itself, or helps to, so a ref() would make a circle"
+_IN_A_CIRCLE = "it fills that table itself, or helps to, so a ref() would create a cycle"
 _TOO_EARLY = "it runs before the table is filled"
 
 
@@ -135,7 +135,7 @@ class Links:
             yield f"{first_few(unread)} may change it first, through code that could not be read"
         others = {filler.member for filler in self._fillers(table)} - {flow.member}
         if any(any(self.order.caveats(member)) for member in others):
-            yield "a package that fills it may not run just once"
+            yield "a package that fills it may not run exactly once"
 
     def _link(self, flows: Sequence[Flow]) -> None:
         wanted = []

@@ -77,7 +77,7 @@ class ModelWriter:
         if table.kind == "table" and (rest := [name for name in outside if name not in mapped]):
             yield model.flow.member.hide(f"it does not fill the columns {listed(rest)}")
         if not self._links.is_emptied(table):
-            yield "no task is sure to empty it, so SSIS may add these rows to its earlier ones"
+            yield "no task is certain to empty it, so SSIS may add these rows to its earlier ones"
 
     def notes(self, model: Model) -> list[str]:
         """What a person should check, less what holds for every model."""
@@ -101,11 +101,14 @@ class ModelWriter:
             behind = (each.casefold() for each in (source.behind if source else ()))
             if built := [own for each in behind if (own := self._by_full_name.get(each))]:
                 found.append(
-                    f'"{name}" reads a source that rests on {listed(built)}; '
+                    f'"{name}" reads a source that depends on {listed(built)}; '
                     "rewrite that query or view as a model, so that dbt builds it in turn"
                 )
             if relation.location.is_frozen:
-                found.append(f'"{name}" reads what its parameters name now; no var changes that')
+                found.append(
+                    f'"{name}" reads the data that its parameters name now, '
+                    "and no dbt var changes that"
+                )
         if others := self._links.other_writers(model.table):
             found.append(f"the table is also changed by {first_few(others)}, which no model does")
         return list(
@@ -168,7 +171,10 @@ class ModelWriter:
         if is_replaced or self._links.late_removals(table):
             notes.append("SSIS may empty it between those loads, and then never holds all the rows")
         if unsure := [m.name for m in models if any(self._links.order.caveats(m.flow.member))]:
-            notes.append(f"it has the rows of {listed(unsure)} once, which SSIS may not")
+            notes.append(
+                f"it includes the rows of {listed(unsure)} exactly once, "
+                "but SSIS may not load them exactly once"
+            )
         return notes
 
 

@@ -69,7 +69,7 @@ class FlowBuilder:
         }
         names = [read.name for read in plan.reads]
         if len(set(map(options.dialect.name_key, names))) < len(names):
-            message = f"{options.dialect.title} cannot tell the names {listed(names)} all apart"
+            message = f"{options.dialect.title} cannot distinguish all of the names {listed(names)}"
             raise UnsupportedError(message, code="no-sql-form")
         self.relations = relations_of(plan, variables, options)
         self.ends = [
@@ -162,9 +162,9 @@ class FlowBuilder:
         if node.refusals:
             raise UnsupportedError(node.blocker or "")
         if operation is None:
-            raise UnsupportedError(f"its kind, {node.title}, is not translated")
+            raise UnsupportedError(f"this {node.title} cannot be translated")
         if isinstance(operation, algebra.Store) and any(output.is_error for output in outputs):
-            raise UnsupportedError("only its table can say which rows it refuses")
+            raise UnsupportedError("only the real table can decide which rows it rejects")
         for value in node.needed:
             for name, why in value.unknown.items():
                 hint = str(Option("variables", {name: VALUE}))
@@ -173,7 +173,7 @@ class FlowBuilder:
                 )
         for formula in node.description.formulas:
             if formula.compiled is None:
-                raise UnsupportedError(f"{formula.part.name} rests on a value that is not known")
+                raise UnsupportedError(f"{formula.part.name} depends on a value that is not known")
         self._check_settings(query, node)
         return operation
 
@@ -190,7 +190,7 @@ class FlowBuilder:
             if variables.changes_at(location) and not is_third_party:
                 raise UnsupportedError(f"{said}, which changes from run to run")
             query.expressions.reads_secret |= any(map(variables.store.is_masked, analysis.reads))
-            fate = "ignores" if is_third_party else "has the present value, and ignores"
+            fate = "ignores" if is_third_party else "uses the current value, and ignores"
             query.assume(f'for "{node.component.name}" the SQL {fate} that {said}')
 
 

@@ -38,7 +38,9 @@ def lookup(query: Query, step: FlowStep, operation: algebra.Lookup) -> Cte:
         read.columns[each].id in TEXTS for each in operation.keys.values()
     )
     if by_collation and not query.dialect.is_tsql:
-        query.writer.refuse("leaving text keys to SQL Server's collation, with no full cache,")
+        query.writer.refuse(
+            "comparing text keys by SQL Server's collation, as a Lookup without full cache does,"
+        )
 
     def compared(part: Fragment) -> Fragment:
         return part if operation.by_server else key_of(query, part)

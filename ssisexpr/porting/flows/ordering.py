@@ -71,7 +71,7 @@ def position_name(query: Query, columns: Mapping[str, str]) -> str:
 def require_order(rows: Cte, keys: Iterable[str]) -> None:
     """The first row of a key is known only if SQL has those of one key in the flow's order."""
     if not rows.unsure <= set(keys):
-        message = "the first row of a key depends on an earlier order that SQL cannot make"
+        message = "the first row of a key depends on an earlier order that SQL cannot reproduce"
         raise UnsupportedError(f"{message}, such as SSIS's order of text", code="no-sql-form")
 
 
@@ -89,7 +89,7 @@ def first_of_each(
     table = query.add(f"{title} numbered", query.select(items, query.quote(rows.name)))
     if not are_alike:
         query.assume(
-            f'"{title}" takes the first of the rows that share a key, as the database reads them; '
-            "if they differ, SSIS may take another"
+            f'"{title}" takes the first of the rows that share a key, '
+            "as the database reads them; if they differ, SSIS may take a different one"
         )
     return replace(rows, name=table, helpers=(*rows.helpers, rank)), rank

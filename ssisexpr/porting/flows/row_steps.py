@@ -66,7 +66,7 @@ def where_kept(error_codes: Iterable[Fragment | None]) -> list[str]:
 
 def scan(query: Query, step: FlowStep, operation: Scan) -> Cte:
     if step.output not in operation.outputs:
-        raise UnsupportedError("the rows that it fails to read are in no relation")
+        raise UnsupportedError("the rows that it fails to read are not available to SQL")
     name, names = operation.outputs[step.output], UniqueNames(query.dialect)
     columns, items, codes, read = {}, [], [], []
     is_file = query.relations[name].read.dataset.is_file
@@ -92,10 +92,10 @@ def scan(query: Query, step: FlowStep, operation: Scan) -> Cte:
             columns[column.lineage] = names.new(column.name)
             items.append(query.item(query.writer.as_value(part), columns[column.lineage]))
     if operation.when_empty and any(c.on_error == "redirect" for c in step.output.columns):
-        query.assume(f'"{name}" sets aside the lines that it cannot read, and the SQL expects none')
+        query.assume(f'"{name}" redirects the lines that it cannot read, and the SQL expects none')
     position = names.new("row") if step.keeps_position else None
     if position and step.output.is_sorted:
-        query.assume(f'"{name}" is marked as sorted; if it is not, SSIS may keep other rows')
+        query.assume(f'"{name}" is marked as sorted; if it is not, SSIS may keep different rows')
     if position:
         items.append(query.item(query.writer.fill(POSITION), position))
     table = query.read(name, read, items, *where_kept(codes), in_order=bool(position))

@@ -23,18 +23,18 @@ def store(query: Query, rows: Cte, write: Write, operation: Store) -> str:
             codes.append(code)
         with naming(written.name):
             if keys.count(key) > 1:
-                query.writer.refuse("telling it from another column")
+                query.writer.refuse("distinguishing it from another column")
             items.append(query.item(query.writer.as_value(part), written.name))
     clauses = [f"WHERE {query.quote(rank)} = 1"] if operation.keys else where_kept(codes)
     if any(port.on_error != "fail" for port in component.inputs):
         query.assume(
-            f'"{component.name}" sets aside the rows that its table refuses; '
+            f'"{component.name}" redirects the rows that its table rejects; '
             "the SQL leaves out only those that its columns' types cannot hold"
         )
     source = query.quote(rows.name)
     is_a_model_of_a_table = query.options.in_project and not write.dataset.is_file
     if rows.sort and not rows.order and not is_a_model_of_a_table:
-        query.assume(f'the rows do not come in the order of "{rows.sort}"')
+        query.assume(f'the rows are not sorted in the order of "{rows.sort}"')
     terms = [
         sort_term(query, f"{source}.{query.quote(rows.columns[lineage])}", descends=descends)
         for lineage, descends in rows.order

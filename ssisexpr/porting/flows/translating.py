@@ -172,7 +172,7 @@ def translated(
     notes = list(dict.fromkeys(remark for sql in queries.values() for remark in sql.remarks))
     notes += caveats(variables, plan)
     if unread := [node.component.name for node in plan.nodes if node not in builder.visited]:
-        notes.append(f"no SELECT does the work of {listed(unread)}")
+        notes.append(f"the SQL does not include the work of {listed(unread)}")
     notes = list(map(package.masker.message, notes))
     return FlowTranslation(queries, notes, package, plan, options, builder.relations)
 

@@ -200,14 +200,17 @@ class ValueWriter:
             again = expression
         if settled := [name for name in columns if name in again.variables]:
             hint = Option("variables", {settled[0]: VALUE})
-            message = f"@[{settled[0]}] can change, but settles a type or a part; give {hint}"
+            message = (
+                f"@[{settled[0]}] can change, "
+                f"but its value determines a type or a date part; give {hint}"
+            )
             raise UnsupportedError(message, code="no-sql-form")
         source = again._for_sql()
         return source._replace(tree=_cut(source.tree, known) if in_flow else source.tree), known
 
     def _note_value(self, variable: DeclaredVariable) -> None:
         self.reads_secret |= self._variables.store.is_masked(variable)
-        said = f"@[{variable.name}] is written as its present value"
+        said = f"@[{variable.name}] is written as its current value"
         if task := self._variables.unread_caller(variable):
             said += f', though the package that "{task.name}" calls may set it'
         self.assumptions[said] = None
@@ -242,7 +245,7 @@ class ValueWriter:
         if analysis.expression is None or analysis.diagnostics:
             raise UnsupportedError(f"the expression of @[{variable.name}] has no value")
         if len(self._variables.behind([variable])) > _LONGEST_CHAIN:
-            self._writer.refuse(f"a variable that rests on over {_LONGEST_CHAIN} others")
+            self._writer.refuse(f"a variable that depends on over {_LONGEST_CHAIN} others")
         source, known = self._bound(analysis.expression, analysis.location.task, in_flow=False)
         try:
             part = self._written(source, known=known, guarded=self._options.guarded)[0]

@@ -44,7 +44,9 @@ def writable(table: Table, name: str) -> Column:
     column = table.column(name)
     if column is None:
         if table.assumed:
-            raise unsupported(f"the column {show(name)}, which {table.label} was not saved with,")
+            raise unsupported(
+                f"the column {show(name)}, which the package did not save for {table.label},"
+            )
         raise SqlError(207, f"Invalid column name {show(name)}.")
     if column.computed:
         raise SqlError(271, f"The column {show(name)} is computed, and cannot be modified.")
@@ -106,7 +108,9 @@ def insert_columns(
             columns = [column for column in columns if column.type != ROWVERSION]
     if len(columns) != count:
         if table.assumed and not names:
-            raise unsupported(f"an INSERT with no column list into {table.label}, as it was saved,")
+            raise unsupported(
+                f"an INSERT with no column list into {table.label}, which no script defines,"
+            )
         raise SqlError(213, f"The number of values does not match the columns of {table.label}.")
     if table.identity and (table.identity in columns) != context.names.inserts_identity(table):
         if table.identity in columns:

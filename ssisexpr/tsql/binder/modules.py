@@ -38,7 +38,9 @@ def renamed(relation: BoundRelation, names: Sequence[str], owner: str) -> BoundR
     """`relation` with the column list of `owner`. Each column must end with a name of its own."""
     if names and len(names) != len(relation.columns):
         number = 8158 if len(names) < len(relation.columns) else 8159
-        raise SqlError(number, f"{show(owner)} has another number of columns than its column list.")
+        raise SqlError(
+            number, f"{show(owner)} has a different number of columns from its column list."
+        )
     names = names or [name for name, _ in relation.columns]
     if "" in names:
         at = names.index("") + 1
@@ -215,7 +217,9 @@ def _as_made(relation: BoundRelation, module: Module) -> BoundRelation:
     """A view does not gain the columns that its `*` has gained."""
     kept = relation.columns[: len(module.columns)]
     if [fold(name) for name, _ in kept] != [fold(name) for name in module.columns]:
-        raise unsupported("a view whose * now means other columns", "run sp_refreshview on it")
+        raise unsupported(
+            "a view whose SELECT * now means different columns", "run sp_refreshview on it"
+        )
     if len(kept) in (0, len(relation.columns)):
         return relation
     carried = ["carried"] if relation.carries else []

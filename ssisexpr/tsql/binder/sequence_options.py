@@ -19,7 +19,7 @@ def sequence_of(host: Host, module: Module) -> Sequence:
     options = parse_sequence(module.text)
     of = resolve_type(host, module.name, options.type)[0] if options.type else types.BIGINT
     if isinstance(of, TableSpec) or of.scale or of.family not in (Family.INTEGER, Family.DECIMAL):
-        raise SqlError(11702, f"The sequence {show(module.name.name)} must be of a whole type.")
+        raise SqlError(11702, f"The sequence {show(module.name.name)} must be of an integer type.")
     return _sequence(module.name.name, of, options)
 
 

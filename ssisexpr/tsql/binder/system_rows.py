@@ -28,7 +28,9 @@ _LESS, _GREATER = ("<", "<=", "="), (">", ">=", "=")
 
 
 def _too_many(sure: int) -> str:
-    return refusal(f"a tally of more than {sure:,} of these catalogue rows is not supported")
+    return refusal(
+        f"using more than {sure:,} of these catalogue rows as a tally table is not supported"
+    )
 
 
 def _tables(nodes: Sequence[tree.Node]) -> Iterator[tree.Node]:

@@ -48,7 +48,7 @@ class OpenTally(str):
 
     @staticmethod
     def of(sure: int) -> OpenTally:
-        tally = OpenTally("a tally of catalogue rows")
+        tally = OpenTally("using catalogue rows as a tally table")
         tally.sure = sure
         return tally
 

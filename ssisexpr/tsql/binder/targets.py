@@ -67,7 +67,7 @@ def for_insert(
         return found, columns
     relation = module_relation(replace(context, reads=[]), found, [], Purpose(carries=True))
     if relation.origin is None:
-        raise unsupported(f"inserting into {found.name}, which is not simply one table's rows,")
+        raise unsupported(f"inserting into {found.name}, which does not map directly to one table,")
     context.names.find(tuple(relation.origin.name), Use.INSERT, context.home)
     shown = {fold(label): value.column for label, value in relation.columns}
     names = []

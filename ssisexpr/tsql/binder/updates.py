@@ -40,7 +40,9 @@ def _full_name(source: TableSource) -> ObjectName | None:
 
 def origin(target: TableSource) -> Table:
     if target.origin is None:
-        raise unsupported(f"changing {show(target.name)}, which is not simply one table's rows,")
+        raise unsupported(
+            f"changing {show(target.name)}, which does not map directly to one table,"
+        )
     return target.origin
 
 

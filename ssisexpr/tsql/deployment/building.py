@@ -228,10 +228,10 @@ class Build:
             found = frame.lookup(name, frame.home)
         what = f"the {node.kind.lower()} {'.'.join(name)}"
         if not found and not node.if_exists:
-            self._note(step, statement, f"{what} is not there to drop")
+            self._note(step, statement, f"{what} cannot be dropped, because it does not exist")
         origin = found and self.found.origins.get(found.name.key)
         if origin and origin.step.script is not step.script:
-            self._note(step, statement, f"this drops {what}, which was made at {origin.place}")
+            self._note(step, statement, f"this drops {what}, which was created at {origin.place}")
         return found is not None
 
     def _is_repeated(
@@ -249,7 +249,7 @@ class Build:
         ):
             return False
         if first.signature != signature(node):
-            message = f"{frame.definitions[key].name} is defined in another way at {first.place}"
+            message = f"{frame.definitions[key].name} is defined differently at {first.place}"
             hint = "leave one of the two out of the schema"
             raise InputError(message, code="schema-conflict", hint=hint)
         return True

@@ -103,7 +103,7 @@ def _passed(tokens: Tokens, error: Error) -> tree.Node | None:
     is_named = at < end and tokens[at].is_identifier and word_at(tokens, at + 1) != "PASSWORD"
     name = ".".join(name_at(tokens, at).parts) if is_named else ""
     if words == "security policy":
-        reason = "the embedded server has no logins"
+        reason = "the embedded database has no logins"
     return Unavailable(verb, f"the {words} {name}".strip(), reason)
 
 

@@ -130,8 +130,8 @@ class Replay(Build):
             elif new := [key for key in effect.changed - self._kept if key in frame.definitions]:
                 names = ", ".join(sorted(str(frame.definitions[key].name) for key in new))
                 self.unfilled.append(
-                    f"{step.script.place(statement.line)}: this also changes a kept table, so it "
-                    f"is not run for the new {names}"
+                    f"{step.script.place(statement.line)}: this also changes a table kept from an "
+                    f"earlier run, so it is not run for the new {names}"
                 )
             return
         if not touched and (effect.is_unforeseen or effect.has_failed):
@@ -200,7 +200,9 @@ def rehearse(
     try:
         empty = ServerState(store, server.modules, server.best_fit, server.now)
         rehearsal = Rehearsal(Attempts(empty, store.begin_provisional(), None, lend))
-        reason = LimitError("the schema took longer than the run may", code="timeout")
+        reason = LimitError(
+            "the schema took longer to load than the run's time limit", code="timeout"
+        )
         deadline = (
             after(seconds, lambda: store.engine.interrupt(reason)) if seconds else nullcontext()
         )

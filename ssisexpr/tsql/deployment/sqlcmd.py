@@ -117,7 +117,7 @@ class _Expansion:
                 continue
             place, file = found
             if (real := os.path.realpath(file)) in reading:
-                message = f"{place}: :r leads in a circle, back to {file}"
+                message = f"{place}: the :r includes form a cycle, back to {file}"
                 raise InputError(message, code="sqlcmd-include")
             script.included.append(file)
             if len(script.included) > limits.MAX_SCRIPT_INCLUDES:
@@ -166,7 +166,9 @@ class _Expansion:
                 self._count(len(known))
                 return known
             if is_string and not self._is_sqlcmd:
-                self._script.notes.append(f"{place}: nothing sets {found[0]}, so it stays text")
+                self._script.notes.append(
+                    f"{place}: nothing sets {found[0]}, so it is left as literal text"
+                )
                 return found[0]
             message = f"{place}: nothing sets the sqlcmd variable {found[0]}"
             hint = f"give a script that has `:setvar {found[1]} VALUE` and includes this one by :r"
@@ -181,7 +183,7 @@ class _Expansion:
             return None  # an error always ends the script
         if command not in (":setvar", ":r"):
             message = f"{place}: sqlcmd's {command} is refused"
-            hint = "only :setvar, :r and :on error are followed"
+            hint = "only :setvar, :r and :on error are supported"
             raise RefusalError(message, code="sqlcmd-command", hint=hint)
         if not written:
             raise InputError(f"{place}: {command} lacks a name", code="sqlcmd-command")

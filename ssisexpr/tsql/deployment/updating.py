@@ -128,8 +128,8 @@ def _update(
             and (not made or shape_of(made) != shape_of(each))
         ):
             message = (
-                f"{_place(rehearsal, key)}the new table {each.name} is made by a statement that "
-                "also changes what an earlier run kept"
+                f"{_place(rehearsal, key)}the new table {each.name} is created by a statement "
+                "that also changes what an earlier run kept"
             )
             raise RefusalError(message, code="schema-changed", hint="give it a batch of its own")
     return rehearsal.found, wanted
@@ -153,7 +153,10 @@ def _changes(
             continue
         if shape_of(each) not in (record.shapes.get(label(key)), shape_of(old)):
             kind = getattr(old, "kind", "table").lower()
-            yield f"{_place(rehearsal, key)}the {kind} {each.name} differs from the kept one"
+            yield (
+                f"{_place(rehearsal, key)}the {kind} {each.name} differs from the one "
+                "kept in the database"
+            )
     known = Counter(record.seeds)
     for statement, effect in rehearsal.effects.items():
         tables = sorted(str(kept[key].name) for key in effect.changed if key in kept)
@@ -162,19 +165,19 @@ def _changes(
             known.subtract(digests)
             if any(known[each] < 0 for each in digests):
                 place = effect.step.script.place(statement.line)
-                what = ", ".join(tables) or "what is kept"
+                what = ", ".join(tables) or "the existing tables"
                 yield f"{place}: a new or edited statement would change the rows of {what}"
 
 
 def _refusal(changes: list[str], is_recorded: bool) -> Error:
-    heading = "the schema has changed since the database was made"
+    heading = "the schema has changed since the database was created"
     if not is_recorded:
-        heading = "the database has tables already, and no record of a schema that made them"
+        heading = "the database has tables already, and no record of a schema that created them"
     lines = changes[:_MOST_LISTED]
     if len(changes) > _MOST_LISTED:
         lines.append(f"and {len(changes) - _MOST_LISTED:,} more")
     hint = (
-        f"{Option('accept_schema', True)} records the scripts as they stand without running these, "
-        f"and {Option('init')} can make the change"
+        f"{Option('accept_schema', True)} records the current scripts without running these "
+        f"changes, and {Option('init')} can make the change"
     )
     return RefusalError("\n  ".join([f"{heading}:", *lines]), code="schema-changed", hint=hint)

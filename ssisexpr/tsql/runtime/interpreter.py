@@ -103,7 +103,9 @@ def _fail(frame: Frame, statement: s.Statement, error: SqlError) -> None:
     node = statement.action
     is_silenced = error.number in _SILENCED_BY_ANSI_WARNINGS and not isinstance(node, s.Throw)
     if is_silenced and frame.options["ANSI_WARNINGS"] == "OFF":
-        refusal = unsupported("going on from an overflow or a cut, under ANSI_WARNINGS OFF,")
+        refusal = unsupported(
+            "continuing after an overflow or a truncation, under ANSI_WARNINGS OFF,"
+        )
         raise scopes.place(frame, refusal, statement.line) from None
     is_compiling = frame.failed_to_compile and error.number not in failures.FOUND_IN_RUNNING
     placed = scopes.place(frame, error, statement.line)

@@ -31,7 +31,9 @@ def with_period(table: Table, spec: ddl.TableSpec, is_new: bool) -> Table:
     if table.name.name.startswith("@"):
         raise SqlError(13572, "A table variable cannot have a PERIOD.")
     if table.temporary or table.assumed:
-        raise unsupported(f"a PERIOD in {table.label}, which is temporary or only assumed,")
+        raise unsupported(
+            f"a PERIOD in {table.label}, which is temporary or not defined by any script,"
+        )
     if table.period:
         raise SqlError(13597, f"{table.label} already has a SYSTEM_TIME period.")
     if table.is_history:

@@ -32,7 +32,7 @@ MAX_COLUMNS = 1024  # SQL Server's own limit
 
 def require_countable(name: str, of: SqlType, nullable: bool = False) -> None:
     if nullable or of.scale or of.family not in (Family.INTEGER, Family.DECIMAL):
-        raise SqlError(2749, f"The identity column {show(name)} must be whole and NOT NULL.")
+        raise SqlError(2749, f"The identity column {show(name)} must be an integer and NOT NULL.")
 
 
 def column_type(of: SqlType) -> SqlType:

@@ -67,7 +67,11 @@ def _opened(path: Path | None, config: dict[str, Any]) -> duckdb.DuckDBPyConnect
             message = f"{path} is in use by another process"
             hint = "a database file is open in one process at a time"
             raise ResourceError(message, code="database-in-use", hint=hint) from None
-        reason = "it is damaged, or of a later release" if path.exists() else "it cannot be made"
+        reason = (
+            "it is damaged, or was written by a later release"
+            if path.exists()
+            else "it cannot be created"
+        )
         raise ResourceError(f"cannot open {path}: {reason}", code="database") from None
 
 
@@ -77,4 +81,4 @@ def is_damage(error: Exception) -> bool:
 
 
 def not_ours(path: Path | None) -> Error:
-    return ResourceError(f"{path} is not a database that ssisexpr made", code="not-a-database")
+    return ResourceError(f"{path} is not a database that ssisexpr created", code="not-a-database")

@@ -229,7 +229,9 @@ class Engine:
             error, duckdb.IOException | duckdb.FatalException | duckdb.TransactionException
         ):
             message = "the database's file could not be read or written"
-            return ResourceError(message, code="database", hint="see that its disk has room")
+            return ResourceError(
+                message, code="database", hint="check that its disk has free space"
+            )
         if "expression depth" in text[:100]:
             return too_complex("it nests too deeply")
         return unsupported("the form of this statement")

@@ -88,7 +88,10 @@ class DatabaseStore(Atomic):
             message = f"{path} was written by a later release of ssisexpr"
             raise ResourceError(message, code="database-version", hint="upgrade ssisexpr")
         if version < records.VERSION and path and not os.access(path, os.W_OK):
-            message = f"{path} is of an earlier format, and is protected from being upgraded"
+            message = (
+                f"{path} has an earlier format, "
+                "and cannot be upgraded because it is write-protected"
+            )
             raise ResourceError(message, code="database-version", hint="open it only for reading")
         try:
             with self.atomic():
@@ -394,7 +397,9 @@ class DatabaseStore(Atomic):
     def require_settled(self, table: Table) -> None:
         """A function's connection cannot see what its caller's statement has changed so far."""
         if self.unsettled.get(table.id):
-            raise unsupported(f"a function that reads {table.label} amid a change to it")
+            raise unsupported(
+                f"a function that reads {table.label} while that table is being changed"
+            )
 
     def _label(self, key: Key) -> str:
         return str(self.definitions[key].name) if key in self.definitions else ".".join(key)

@@ -121,4 +121,6 @@ def _mark(written: str, code_page: int) -> bytes:
     try:
         return raw.decode("utf-16-le" if code_page == _UTF16 else CODECS[code_page]).encode()
     except UnicodeDecodeError:
-        raise unsupported(f"the terminator {show(written)}, which is no whole character,") from None
+        raise unsupported(
+            f"the terminator {show(written)}, which is not a whole character,"
+        ) from None

@@ -28,7 +28,7 @@ _CLOSERS = {"(": ")", "CASE": "END", "{": "}"}
 
 def unreadable(token: Token) -> Error:
     where = "at the end of the batch" if token.kind == "end" else f"near {show(token.text)}"
-    message = f"the SQL {where} is mistaken, or has syntax that is not supported"
+    message = f"the SQL {where} has a syntax error, or syntax that is not supported"
     return UnsupportedSqlError(message, token.line)
 
 

@@ -57,7 +57,10 @@ def _schema(cursor: Cursor, start: int) -> tree.Node:
     if cursor.word != "CREATE":
         return ddl.CreateSchema(name)
     if any(token.word != ";" for token in cursor.tokens[:start]):
-        raise unsupported("CREATE SCHEMA with objects in it, late in a batch,", "put GO around it")
+        raise unsupported(
+            "CREATE SCHEMA with objects in it, after other statements in a batch,",
+            "put GO lines before and after it",
+        )
     made, keys, views = [s.Statement(ddl.CreateSchema(name), line)], [], []
     while cursor.word in ("CREATE", "GRANT", "DENY", "REVOKE"):
         start, line = cursor.at, cursor.token.line

@@ -48,7 +48,9 @@ def test_a_key_does_not_reach_its_table(action, url, write):
     if url.startswith("sqlite"):  # which follows no key unless it is told to
         write(f"{url}#t", ONE, if_exists="replace")
     else:
-        with pytest.raises(InputError, match=r"could change another table: the key .*child"):
+        with pytest.raises(
+            InputError, match=r"could change another table: the foreign key .*child"
+        ):
             write(f"{url}#t", ONE, if_exists="replace")
     assert execute(url, "SELECT v FROM child") == [(1,)]
     execute(url, "DELETE FROM child")

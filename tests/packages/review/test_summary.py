@@ -48,7 +48,7 @@ def test_the_order_follows_a_schema(tmp_path):
     found = summary(tmp_path, [("Shop", script)], **packages)
     assert [Path(file).stem for file in found["order"]] == ["B", "A"]
     script.write_text("INSERT Missing VALUES (1)")
-    assert "does not load" in summary(tmp_path, [("Shop", script)])["notes"][0]
+    assert "failed to load" in summary(tmp_path, [("Shop", script)])["notes"][0]
 
 
 def test_it_shows_no_secret(tmp_path):

@@ -68,7 +68,7 @@ def test_it_gets_its_arguments_folder_input_and_only_the_passed_environment(
         *(f"{data}/Work", "fed", False, "full"),
     ]
     assert done.variables["User::Err"] == "oh"
-    assert "unconfined" in done.notes[0]
+    assert "without a sandbox" in done.notes[0]
 
 
 def test_its_exit_code_and_its_timeout_decide_its_result(here, shop):

@@ -117,11 +117,11 @@ def test_the_timeout_ends_an_endless_script_and_leaves_no_process(shop, run):
         ("Main();", "stack"),
         (
             'Call(Real(typeof(File), "SsisExpr.Job"), "Call", "read_file", new object[] { "a" });',
-            "makes no sense",
+            "malformed message",
         ),
         (
             'Call(Real(typeof(File), "SsisExpr.Job"), "Call", "get_variable", new object[] { "User::Hidden", false });',  # noqa: E501
-            "makes no sense",
+            "malformed message",
         ),
     ],
     ids=["memory", "stack", "forged", "unlisted"],

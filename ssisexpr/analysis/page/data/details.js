@@ -145,14 +145,14 @@ function partDetails(part) {
     findingsSection(findingsIn.get(part), part),
     section("Cannot be run", list(part.problems, (problem) => problem)),
     section("Cannot be run", list(part.blockers, ({ place, reason }) => [link(addressOf(partAtPath(part, place)), place), small(reason)])),
-    section(part.needs === "any" ? "Runs, on any one of these" : "Runs", list(part.after, (words) => words)),
+    section(part.needs === "any" ? "Runs when any one of these holds" : "Runs", list(part.after, (words) => words)),
     section("Settings", settingsTable(part.settings, part.expressions)),
     section("SQL", block(part.sql)),
     section("Columns", table(columnRows(part, part.columns, false))),
     section("Mappings", table(columnRows(part, part.mappings, true))),
     isOnlyPassing && section("Columns", list(arrivingValues(part), (value) => traced(value, value.name))),
     section("Columns written", list(writtenBy(part), (value) => traced(value, nameOf(value.to.find(isStored))))),
-    section("Outputs that lead nowhere", list(part.unconnected, (name) => name)),
+    section("Unconnected outputs", list(part.unconnected, (name) => name)),
     section("Reads variables", list(part.reads_variables, (name) => name)),
     section("Sets variables", list(part.sets_variables, (name) => name)),
     section("Code", block(part.code)),
@@ -167,21 +167,21 @@ function partDetails(part) {
 
 function graphDetails(tab) {
   if (tab === "calls") {
-    return [heading("Calls between packages", counted(data.packages.length, "package")), element("p", {}, "An arrow leads from a package to one that it runs. A dashed one is disabled. Click a package to open it.")];
+    return [heading("Calls between packages", counted(data.packages.length, "package")), element("p", {}, "An arrow leads from a package to one that it runs. A dashed arrow is a disabled call. Click a package to open it.")];
   }
   const apart = datasets.filter((store) => !linksFrom.has(store) && !linksTo.has(store));
   return [
     heading("How data moves", counted(datasets.length - apart.length, "linked dataset")),
-    element("p", {}, "An arrow leads from a table or a file to one that gets its values. A dashed one goes through code that cannot be read."),
-    element("p", {}, "Click a table to see only what leads to and from it. Dotted arrows then come from the tables that choose or match its rows."),
-    section("Not drawn, since no values are seen to come or go", list(apart, (store) => link(address({ store }), store.name))),
+    element("p", {}, "An arrow leads from a table or a file to one that gets its values. A dashed arrow goes through code that cannot be read."),
+    element("p", {}, "Click a table to see only its upstream and downstream lineage. Dotted arrows then come from the tables that choose or match its rows."),
+    section("Not drawn, because no data was found to flow in or out", list(apart, (store) => link(address({ store }), store.name))),
   ];
 }
 
 function familyDetails({ name, home, members }) {
   return [
     heading(name, home),
-    element("p", {}, "These are drawn with all that they directly take values from and give values to."),
+    element("p", {}, "These are drawn with their direct sources and destinations."),
     list(members, (store) => link(address({ store }), store.short)),
   ];
 }
@@ -195,7 +195,7 @@ function storeDetails(store) {
   return [
     heading(store.name, store.kind === "other" ? "Dataset" : store.kind === "file" ? "File" : "Table"),
     store.location && element("p", {}, store.kind === "table" ? `On ${store.location}` : store.location),
-    state.view && element("a", { class: "open", href: address({ store }) }, "Show what leads to and from it →"),
+    state.view && element("a", { class: "open", href: address({ store }) }, "Show its upstream and downstream lineage →"),
     section("Written by", users("writes")),
     section("Read by", users("reads")),
     section("Columns", list(store.columns, column)),

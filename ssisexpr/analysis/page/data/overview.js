@@ -112,7 +112,7 @@ function runnableCard() {
   const lacking = Object.entries(needs).map(([kind, count]) => `${NEEDS[kind] || kind} (${counted(count, "package")})`);
   return card(
     "What can run",
-    `${runnable} of ${counted(total, "package")} can run under ssisexpr, without SSIS or SQL Server. A dry run found this, and ran nothing.`,
+    `${runnable} of ${counted(total, "package")} can run under ssisexpr, without SSIS or SQL Server. This comes from a dry run, which runs no task.`,
     runnable < total && grid(["What stops the rest", "Packages"], Object.entries(blockers), cause),
     lacking.length > 0 && element("p", {}, `Before a run, the packages need ${lacking.join("; ")}. `, code("ssisexpr setup FOLDER"), " looks for them."),
     data.unreadable.length > 0 && section("Files that cannot be read", list(data.unreadable, (each) => each.problem)),
@@ -136,13 +136,13 @@ function findingsCard() {
 }
 
 function graphCard(width) {
-  const key = [["source", "Only read"], ["between", "Filled, and fills others"], ["end", "Filled, and fills no other"]];
+  const key = [["source", "Only read"], ["between", "Written, and feeds others"], ["end", "Written, and feeds no other"]];
   const unseen = new Map();
   for (const pack of data.packages) pack.not_followed.forEach((what) => addTo(unseen, what, pack));
   const isGrouped = families.length > 0;
   const help = isGrouped
     ? `The ${linkedStores.length.toLocaleString("en")} tables and files are grouped by database and by how their names start. Click a group to open it. `
-    : "Click a table to see only what leads to and from it. ";
+    : "Click a table to see only its upstream and downstream lineage. ";
   return wide(
     card(
       "How data moves",
@@ -153,8 +153,8 @@ function graphCard(width) {
         element(
           "details",
           {},
-          element("summary", {}, `The graph may lack the work of ${counted(unseen.size, "piece")} of code that cannot be read`),
-          element("p", {}, code("--schema"), " gives the scripts of procedures and views."),
+          element("summary", {}, `The graph may be missing the effects of ${counted(unseen.size, "piece")} of code that cannot be read`),
+          element("p", {}, code("--schema"), " supplies the scripts of procedures and views, so that they can be traced."),
           list([...unseen], ([what, packs]) => [what, " ", element("small", {}, "in ", few(packs, packageLink))]),
         ),
     ),
@@ -181,7 +181,7 @@ function orderCard() {
   return wide(
     card(
       "Order of loading",
-      "A package that fills a table comes before one that reads it. The packages that it calls stand below it.",
+      "A package that fills a table comes before one that reads it. The packages that it calls are listed below it.",
       grid(["", "Package", "Reads", "Writes", "Can run"], rows, draw, 20),
       data.summary.notes.map((note) => element("p", { class: "faint" }, note)),
     ),
@@ -196,7 +196,7 @@ function inventoryCard(title, counts) {
 function serversCard() {
   const draw = (server) => {
     const own = datasets.filter((store) => store.server === server);
-    if (own.length === 0) return [server, element("span", { class: "faint" }, "No table is seen to be used"), "", ""];
+    if (own.length === 0) return [server, element("span", { class: "faint" }, "No table use was found"), "", ""];
     const databases = [...new Set(own.map((store) => store.database))];
     return [server, few(databases, (name) => name, 8), `${own.length}`, `${new Set(own.flatMap((store) => usersOf(store))).size}`];
   };
@@ -204,7 +204,7 @@ function serversCard() {
     (own) => own.length > 1 && own[0].kind === "table",
   );
   const note = twins.length > 0 && [
-    `Tables are told apart by server, and ${counted(twins.length, "name")} ${twins.length === 1 ? "is" : "are"} on more than one. Where two names mean one server, give `,
+    `Tables are told apart by server, and ${counted(twins.length, "name")} ${twins.length === 1 ? "is" : "are"} on more than one. If two names refer to the same server, give `,
     code("--same-server A=B"),
     ".",
   ];
@@ -214,7 +214,7 @@ function serversCard() {
 function datasetsCard(title, kind, headings, cells) {
   const draw = (store) => [storeLink(store, true), cells(store), ...["writes", "reads"].map((access) => few(usersOf(store, access), packageLink, 2))];
   const own = datasets.filter((store) => store.kind === kind).sort((a, b) => usersOf(b).length - usersOf(a).length);
-  return own.length > 0 && wide(card(title, own.length > SHOWN_AT_FIRST + 3 && "Those that most packages use come first.", grid([...headings, "Written by", "Read by"], own, draw)));
+  return own.length > 0 && wide(card(title, own.length > SHOWN_AT_FIRST + 3 && "The most widely used come first.", grid([...headings, "Written by", "Read by"], own, draw)));
 }
 
 function overviewOf(width) {

@@ -42,7 +42,7 @@ function linksAround(store) {
 /** Some links, and `alone` whether linked or not. Small groups share a row of `width`. */
 function drawTables(links, width, alone = []) {
   const stores = new Set([...alone, ...links.flatMap(({ from, to }) => [from, to])]);
-  if (stores.size === 0) return element("p", { class: "faint" }, "No data is seen to move between tables or files.");
+  if (stores.size === 0) return element("p", { class: "faint" }, "No data movement between tables or files was found.");
   const groups = groupsOf([...stores].sort((a, b) => a.name.localeCompare(b.name)), links).map(arranged);
   const widest = Math.max(width, ...groups.map((group) => group.width));
   let [left, top, right, bottom] = [0, 0, 0, 0];

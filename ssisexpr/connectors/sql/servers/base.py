@@ -232,7 +232,7 @@ class Server:
 
     def read_back(self, table: ServerTable, column: Column, values: Sequence[Any]) -> Sequence[Row]:
         """For each value, the ways in which it would be spelt if it were stored and read."""
-        raise UnsupportedError(f"the type of the column {show(column.name)} is not one we know")
+        raise UnsupportedError(f"the type of the column {show(column.name)} is not supported")
 
     def lock(self, table: ServerTable) -> None:
         """Wait for whoever else is replacing the table, and keep them out until we are done."""
@@ -242,7 +242,7 @@ class Server:
 
     def reaches(self, table: ServerTable) -> Iterator[Reach]:
         """Each way in which deleting and inserting rows could change another table."""
-        yield Reach("we cannot see the keys and triggers of this kind of server")
+        yield Reach("ssisexpr cannot inspect the foreign keys and triggers of this kind of server")
 
     def insert_triggers(self, table: ServerTable) -> list[str]:
         """The names of the triggers that adding a row may fire, as far as they can be seen."""

@@ -172,13 +172,16 @@ class SqlServer(Server):
             text = as_text(values)
             day = pc.utf8_slice_codeunits(text, 0, 10)
             is_outside = pc.or_(pc.less(day, first), pc.greater(day, last))
-            refuse(is_outside, f"a {column.declared} lies between {first} and {last}")
+            refuse(is_outside, f"a {column.declared} must be between {first} and {last}")
             if not column.may_round:
                 is_rounded = pc.invert(pc.match_substring_regex(text, ending))
                 refuse(is_rounded, f"a {column.declared} is rounded to {held}")
             return pc.replace_substring(text, " ", "T")  # so that DATEFORMAT has no say
         if column.declared == "tinyint":
-            refuse(pc.or_(pc.less(values, 0), pc.greater(values, 255)), "a tinyint is 0 to 255")
+            refuse(
+                pc.or_(pc.less(values, 0), pc.greater(values, 255)),
+                "a tinyint must be from 0 to 255",
+            )
         if isinstance(column.type, sa.String):
             _refuse_changed_text(column, column.type.length, values)
         # Rows of one VALUES clause take a common type, to which a decimal would be rounded.
@@ -207,7 +210,7 @@ class SqlServer(Server):
             yield Reach(f"its trigger {show(trigger)} may write")
         for key, schema, name in self._about(table, _KEYS):
             child = ServerTable((table.parts[0], schema, name))
-            yield Reach(f"the key {show(key)} of {child} acts on delete", child)
+            yield Reach(f"the foreign key {show(key)} of {child} has an ON DELETE action", child)
 
     def insert_triggers(self, table: ServerTable) -> list[str]:
         return [name for (name,) in self._about(table, _TRIGGERS + " AND e.type_desc = 'INSERT'")]

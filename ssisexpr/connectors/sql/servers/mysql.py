@@ -103,14 +103,15 @@ class MySql(Server):
         for engine, has_transactions in self.ask(_ENGINE, *table.parts * 2):
             if engine and has_transactions != "YES":
                 raise InputError(
-                    f"the table {table} is kept by {engine}, which cannot undo a run that fails",
+                    f"the table {table} uses the storage engine {engine}, "
+                    "which cannot roll back a run that fails",
                     code="no-transactions",
                     hint="convert it with ALTER TABLE ... ENGINE = InnoDB",
                 )
 
     def fitted(self, column: Column, values: pa.Array) -> pa.Array:
         if column.declared.startswith("char("):
-            refuse(pc.ends_with(values, " "), "a CHAR column drops the spaces at its end")
+            refuse(pc.ends_with(values, " "), "a CHAR column drops trailing spaces")
         return values
 
     def read_back(self, table: ServerTable, column: Column, values: Sequence[Any]) -> Sequence[Row]:
@@ -137,7 +138,7 @@ class MySql(Server):
                 yield Reach(f"its trigger {show(trigger)} may write")
         for key, schema, name in self.ask(_KEYS, *table.parts):
             child = ServerTable((schema, name))
-            yield Reach(f"the key {show(key)} of {child} acts on delete", child)
+            yield Reach(f"the foreign key {show(key)} of {child} has an ON DELETE action", child)
 
 
 def _type_of(declared: str, length: int | None) -> SqlType:

@@ -178,7 +178,7 @@ class PostgreSql(Server):
                 yield Reach(f"its trigger {show(trigger)} may write")
         for key, schema, child, hides_rows in self.ask(_KEYS, name):
             other = ServerTable((schema, child))
-            cause = f"the key {show(key)} of {other} acts on delete"
+            cause = f"the foreign key {show(key)} of {other} has an ON DELETE action"
             yield Reach(cause, None if hides_rows else other)
 
     def _insert(self, start: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:

@@ -102,7 +102,7 @@ class BulkInsert(TaskKind):
             lambda rows: session.unconvertible(name, rows, loading),
         )
         if outcome.failure:
-            passed = f"; that passes MaximumErrors, {self.max_errors:,}, so the load stopped"
+            passed = f"; that exceeds MaximumErrors, {self.max_errors:,}, so the load stopped"
             raise self._at(*outcome.failure, passed if outcome.has_too_many_errors else "")
         if skipped := outcome.skipped:
             first, count = min(skipped), counted(len(skipped), "row")

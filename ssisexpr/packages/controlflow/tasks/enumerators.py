@@ -115,7 +115,7 @@ def _item_value(saved: SavedTask, element: Element) -> Any:
     if (type_id := VARIANT_TYPES.get(code)) is None:
         return text
     if (value := saved_value(DeclaredVariable("", SsisType(type_id), text))) is None:
-        saved.refuse(f"its item {show(text)} is no {type_id}")
+        saved.refuse(f"its item {show(text)} is not a valid {type_id}")
     return value and value.value
 
 
@@ -127,7 +127,9 @@ class RowEnumerator(EnumeratorKind):
     @classmethod
     def read(cls, saved: SavedTask, data: Element) -> Self:
         if (mode := saved.choice("Type", "EnumType", _ROW_MODES)) == "EnumerateTables":
-            saved.refuse("it goes through the tables of a data set, and not through rows")
+            saved.refuse(
+                "it enumerates the tables of a data set, and only enumerating rows is supported"
+            )
         variable = saved.variable_name(saved.setting("DataObjectVariable", "VarName"))
         return cls(variable, mode == "EnumerateAllRows")
 

@@ -60,8 +60,8 @@ class ExecuteProcess(TaskKind):
         given, *filled = (name and variables.find(name, environment.task) for name in self.streams)
         line = f"{variables.get(given)}\n" if given else ""
         environment.note(
-            f"{program} ran unconfined, with arguments that the package chose; a shell or an "
-            "interpreter lets the package do all that you can"
+            f"{program} ran without a sandbox, with arguments that the package chose; "
+            "a shell or an interpreter lets the package do all that you can"
         )
         left = environment.seconds_left()
         limits = [each for each in (self.seconds or None, left) if each is not None]
@@ -69,8 +69,8 @@ class ExecuteProcess(TaskKind):
             done = environment.programs.run(command, start_in, line, min(limits, default=None))
         except subprocess.TimeoutExpired:
             if environment.is_late():
-                raise LimitError("its program ran out of time", code="timeout") from None
-            message = f"its program passed its TimeOut of {counted(self.seconds, 'second')}"
+                raise LimitError("its program timed out", code="timeout") from None
+            message = f"its program exceeded its TimeOut of {counted(self.seconds, 'second')}"
             if not self.terminates:
                 raise UnsupportedError(f"{message}, and SSIS would leave it running") from None
             raise InputError(message, code="program-failed") from None
@@ -85,6 +85,9 @@ class ExecuteProcess(TaskKind):
             message = f"its program was killed by signal {-done.exit_code}"
             raise InputError(message, code="program-failed")
         if self.success_code not in (None, done.exit_code):
-            message = f"its program exited with {done.exit_code}, and not with {self.success_code}"
+            message = (
+                f"its program exited with {done.exit_code}, "
+                f"but its success code is {self.success_code}"
+            )
             raise InputError(message, code="program-failed")
         return TaskOutcome()

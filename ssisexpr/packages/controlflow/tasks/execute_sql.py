@@ -171,7 +171,7 @@ class ExecuteSql(TaskKind):
         except LimitError as error:
             if error.code != "timeout" or environment.is_late():
                 raise
-            message = f"it passed its TimeOut of {counted(self.seconds, 'second')}"
+            message = f"it exceeded its TimeOut of {counted(self.seconds, 'second')}"
             raise InputError(message, code="query-timeout") from None
         except InputError as error:
             raise _with_statement(error, batch, self.source, environment) from None
@@ -184,7 +184,9 @@ class ExecuteSql(TaskKind):
         for name, variable in self.results:
             if self.result == "Rowset":
                 if environment.variables.find(variable, environment.task).type:
-                    message = f"{variable} is no Object, so it cannot hold all the rows"
+                    message = (
+                        f"{variable} is not an Object variable, so it cannot hold a full result set"
+                    )
                     raise InputError(message, code="variable-value")
                 self._assign(environment, variable, rows)
                 continue

@@ -79,7 +79,10 @@ class FileSystem(TaskKind):
         assert source
         attributes = saved.setting("Attributes", "TaskFileAttributes", "Normal")
         if operation == "SetAttributes" and ("ReadOnly" in attributes or number(attributes) & 1):
-            saved.refuse("it makes a file read-only, which later tasks would not find it to be")
+            saved.refuse(
+                "it makes a file read-only, "
+                "which is not supported because later tasks would still be able to write it"
+            )
         return cls(
             operation,
             source,

@@ -27,7 +27,7 @@ class ForeachLoop(ContainerKind):
             saved.reject("it has no enumerator")
             return cls(None, mappings)
         if (kind := ENUMERATORS.get(found.data.name)) is None:
-            saved.refuse(f"its enumerator, {found.data.name}, is not one that can be run")
+            saved.refuse(f"its enumerator, {found.data.name}, is not supported")
             return cls(None, mappings)
         settings = {k: v for each in found.data.walk() for k, v in each.plain().items()}
         saved.turn_to(found, settings)

@@ -47,13 +47,13 @@ class StorageMaintenance(TaskKind):
 
     def require_embedded(self, servers: Servers) -> None:
         if self.connection and isinstance(servers.target(self.connection), str):
-            message = f"it {self.work}, which is not done on a database of yours"
+            message = f"it {self.work}, which ssisexpr does not do on an external database"
             raise UnsupportedError(message, hint=f"do that yourself, and give {Option('skip')}")
 
     def start(self, environment: TaskEnvironment) -> TaskOutcome:
         self.require_embedded(environment.databases.servers)
         environment.note(
             f'"{environment.task.place}" did nothing: it {self.work}, '
-            "which the embedded server has no need of"
+            "which the embedded database does not need"
         )
         return TaskOutcome()

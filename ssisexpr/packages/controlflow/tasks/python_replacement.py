@@ -58,7 +58,9 @@ class PythonReplacement(TaskKind):
     def start(self, environment: TaskEnvironment) -> TaskOutcome:
         task = environment.task
         if (function := environment.find_replacement(task.place)) is None:
-            raise UsageError(f"it needs a function in {Option('scripts')}", code="not-supplied")
+            raise UsageError(
+                f"it needs a Python replacement in {Option('scripts')}", code="not-supplied"
+            )
         call(function, ReplacementContext(task.name, task.place, environment))
         return TaskOutcome()
 

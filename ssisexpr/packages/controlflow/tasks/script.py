@@ -67,6 +67,6 @@ class ScriptTask(TaskKind):
         from ...scripting.values import unpack
 
         if packed is None:
-            raise UnsupportedError("its script's ExecutionValue is no single value")
+            raise UnsupportedError("its script's ExecutionValue is not a single value")
         variable = environment.variables.find(self.value_variable, environment.task)
         environment.variables.write(variable, unpack(packed))

@@ -81,7 +81,7 @@ def read_step(
             description, assigns=(*description.assigns, saved.variable_name(named))
         )
         if not is_replaced:
-            saved.refuse("it keeps its ExecutionValue in a variable, which is not followed")
+            saved.refuse("it stores its ExecutionValue in a variable, which is not supported")
     saved.refusals += [v.problem for v in saved.needed if isinstance(v.problem, CompileError)]
     refusals = {error.message: error for error in saved.refusals}
     return TaskStep(
@@ -117,4 +117,4 @@ def _refuse_other_expressions(saved: SavedTask) -> None:
             # A path that names no component is left over from one that was deleted.
             is_idle = name in IDLE_PROPERTIES or name.startswith("[")
             if not is_idle and (owner, name) not in saved.followed:
-                saved.refuse(f"an expression sets its {location.setting}, which is not followed")
+                saved.refuse(f"an expression sets its {location.setting}, which is not supported")

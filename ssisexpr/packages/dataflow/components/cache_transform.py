@@ -64,7 +64,7 @@ class _CacheOperator(DestinationOperator):
         if keys := {name: name for name in self._kind.index}:
             index = ReferenceIndex(frame := ArrowFrame(rows), keys, by_server=False, flags=0)
             if index.repeats and self._kind.refuses_duplicates:
-                message = f"an earlier row has the key of {counted(index.repeats, 'row')}"
+                message = f"a duplicate key was found in {counted(index.repeats, 'row')}"
                 hint = "it has TreatDuplicateKeysAsError"
                 raise InputError(message, code="duplicate-key", hint=hint)
             rows = rows.filter(index.find(frame) == np.arange(len(rows)))

@@ -144,4 +144,6 @@ def _reversed_bytes(text: str) -> str:
     try:
         return text.encode("utf-16-le").decode("utf-16-be")
     except UnicodeError:
-        raise UnsupportedError(f"{show(text)} is no valid text with its bytes reversed") from None
+        raise UnsupportedError(
+            f"{show(text)} is not valid text once its bytes are reversed"
+        ) from None

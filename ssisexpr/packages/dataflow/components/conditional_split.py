@@ -27,9 +27,9 @@ class ConditionalSplit(ComponentKind):
     def read(cls, saved: SavedComponent) -> Self:
         defaults = [output for output in saved.outputs if saved.flag("IsDefaultOut", output)]
         if len(defaults) != 1:
-            raise ValidationError("it has no single default output")
+            raise ValidationError("it does not have exactly one default output")
         if len({output.name for output in saved.outputs}) < len(saved.outputs):
-            saved.reject("two of its outputs have one name")
+            saved.reject("two of its outputs have the same name")
         cases = [output for output in saved.outputs if output not in defaults]
         cases.sort(key=lambda output: saved.number("EvaluationOrder", output))
         return cls({case: saved.formula(case) for case in cases}, defaults[0], saved.errors())

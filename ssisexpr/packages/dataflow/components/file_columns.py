@@ -54,7 +54,7 @@ class _FileColumn:
     def of(cls, saved: SavedComponent, used: Column, data: Column) -> _FileColumn:
         path = saved.arriving(saved.input, used)
         if type_of(path).id not in STRINGS or type_of(data).id not in BLOBS:
-            raise ValidationError(f"{path.name} is no text, or {data.name} is no BLOB")
+            raise ValidationError(f"{path.name} is not text, or {data.name} is not a BLOB")
         return cls(path, data, used.on_error)
 
 
@@ -147,10 +147,12 @@ class _ImportOperator(Operator):
         path, of = self._environment.path(saved or "", Access.READ), type_of(column.data)
         with naming_os_errors("read", str(path)):
             if path.stat().st_size > MAX_VALUE_BYTES:
-                message = f"{path} is larger than a value may be, {MAX_VALUE_BYTES // MIB} MiB"
+                message = (
+                    f"{path} is larger than the limit of {MAX_VALUE_BYTES // MIB} MiB for a value"
+                )
                 raise LimitError(message, code="value-too-large")
             if not path.is_file():
-                raise InputError(f"{path} is not an ordinary file", code="unreadable")
+                raise InputError(f"{path} is not a regular file", code="unreadable")
             content = path.read_bytes()
         if of.id is T.IMAGE:
             return content

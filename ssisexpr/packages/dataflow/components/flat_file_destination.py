@@ -33,7 +33,7 @@ class FlatFileDestination(Destination):
         return cls(replace(write, dataset=output), output)
 
     def describe(self) -> Description:
-        settings = {"an existing file": "is replaced" if self.file.overwrites else "is added to"}
+        settings = {"an existing file": "is replaced" if self.file.overwrites else "is appended to"}
         if header := self.file.header.shown:
             settings["header"] = header
         return Description(write=self.write, settings=settings, operation=Store({}))

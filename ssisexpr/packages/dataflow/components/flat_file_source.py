@@ -149,7 +149,7 @@ class _FileReader(OutputReader):
     def rows(self) -> Iterator[tuple[Port, pa.Table]]:
         yield from super().rows()
         if filled := list(self._filled_in):
-            more = f", and {len(filled) - 3} more alike" if len(filled) > 3 else ""
+            more = f", and {len(filled) - 3} more like it" if len(filled) > 3 else ""
             what = ", an empty ".join(filled[:3]) + more
             name = self.output.read.name
             self.environment.note(f'"{name}" does not retain NULLs, so an empty {what}')

@@ -12,7 +12,7 @@ class FuzzyMatching(PythonReplacement):
     @classmethod
     def read(cls, saved: SavedComponent) -> Self:
         saved.refuse(
-            f"it is a {title_of(saved.component.kind)}, and SSIS's scores are not public",
+            f"it is a {title_of(saved.component.kind)}, and SSIS's scoring algorithm is not public",
             f"a Python function in {Option('scripts')} can replace it",
         )
         return super().read(saved)

@@ -74,7 +74,7 @@ class Lookup(ComponentKind):
             for column, part in parts.items()
         }
         if not keys:
-            saved.reject("it joins on no column")
+            saved.reject("it has no join columns")
         dataset: Dataset
         if saved.number("ConnectionType") == 1:
             dataset, cache = Cache(saved.connection("CacheConnection")), "full"
@@ -150,7 +150,9 @@ def _parameters(saved: SavedComponent, keys: Mapping[Column, str]) -> tuple[Colu
     found = [by_lineage.get(lineage_in(each)) for each in mapped]
     markers = find_markers(saved.setting("SqlCommandParam"), ANY_SERVER)
     if None in found or len(found) != len(markers):
-        saved.refuse("its ParameterMap does not give a key to each marker of its SqlCommandParam")
+        saved.refuse(
+            "its ParameterMap does not map a key to each parameter marker of its SqlCommandParam"
+        )
     return tuple(filter(None, found))
 
 

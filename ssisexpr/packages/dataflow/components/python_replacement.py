@@ -72,7 +72,9 @@ class _ReplacementOperator(Operator):
     def __init__(self, kind: PythonReplacement, environment: Environment) -> None:
         function = environment.find_replacement(kind.place)
         if function is None:
-            raise UsageError(f"it needs a function in {Option('scripts')}", code="not-supplied")
+            raise UsageError(
+                f"it needs a Python replacement in {Option('scripts')}", code="not-supplied"
+            )
         self.kind, self.environment = kind, environment
         self._function = function
         self._context = ReplacementContext(kind.name, kind.place, environment)
@@ -137,8 +139,8 @@ class _SynchronousOperator(_ReplacementOperator):
         result = self.call(self.shown(port, rows))
         frame = _as_frame({} if result is None and not output.columns else result)
         if frame.names and len(frame) != len(rows):
-            problem = f"was given {counted(len(rows), 'row')} and returned {len(frame):,}"
-            hint = "the output is synchronous, so it has the same rows in the same order"
+            problem = f"was given {counted(len(rows), 'row')} but returned {len(frame):,}"
+            hint = "the output is synchronous, so it must have the same rows in the same order"
             raise _bad_result(problem, hint)
         columns = dict(zip(rows.column_names, rows.columns, strict=True))
         changed = self.columns(frame, output, output.columns)
@@ -175,14 +177,14 @@ class _AsynchronousOperator(_ReplacementOperator):
         outputs = {output.name: output for output in self.kind.outputs}
         if len(outputs) <= 1:
             return dict.fromkeys(outputs.values(), result)
-        hint = f"return a mapping by the names of its outputs: {listed(list(outputs))}"
+        hint = f"return a mapping keyed by the names of its outputs: {listed(list(outputs))}"
         if not isinstance(result, Mapping):
-            raise _bad_result("returned no mapping", hint)
+            raise _bad_result("did not return a mapping", hint)
         flow = self.environment.task.flow
         assert flow
         joined = [name for name, output in outputs.items() if flow.is_joined(output)]
         if unknown := [str(name) for name in result if name not in outputs]:
-            raise _bad_result(f"returned {listed(unknown)}, which is no output", hint)
+            raise _bad_result(f"returned {listed(unknown)}, which is not an output", hint)
         if missing := [name for name in joined if name not in result]:
             raise _bad_result(f"returned nothing for {listed(missing)}", hint)
         return {outputs[name]: rows for name, rows in result.items()}

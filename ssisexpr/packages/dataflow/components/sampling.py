@@ -40,7 +40,9 @@ class _Sampling(ComponentKind):
 
     def generator(self, environment: Environment) -> np.random.Generator:
         """A seed of 0 is the clock to SSIS. Here it is a seed like any other, so runs repeat."""
-        environment.note(f'"{self.name}" takes the same sample on every run; SSIS takes other rows')
+        environment.note(
+            f'"{self.name}" takes the same sample on every run; SSIS would choose different rows'
+        )
         return np.random.default_rng(abs(self.seed))
 
 

@@ -155,8 +155,8 @@ class _DimensionOperator(Operator):
             environment.note(f'"{read.name}" {SERVER_COMPARES}')
         if repeats := self._route.repeated_keys:
             environment.note(
-                f'"{read.name}" takes the first current row of each key, and passed over '
-                f"{counted(repeats, 'other')}; it should be given no expired rows"
+                f'"{read.name}" takes the first current row of each key, and skipped '
+                f"{counted(repeats, 'other')}; its reference rows should not include expired rows"
             )
 
     def push(self, port: Port, rows: pa.Table) -> Emitted:

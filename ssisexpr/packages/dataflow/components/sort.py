@@ -70,8 +70,8 @@ class Sort(ComponentKind):
         sorts_text = any(type_of(each.column).id in TEXTS for each in self.keys)
         if sorts_text and language not in _SORT_AS_ENGLISH:
             environment.note(
-                f'"{self.name}" sorted text in the order of English, '
-                "which its locale's alphabet may not share"
+                f'"{self.name}" sorted text in English alphabetical order, '
+                "which may differ from its locale's order"
             )
         return _SortOperator(self, environment)
 
@@ -95,8 +95,8 @@ class _SortOperator(Operator):
             yield self._kind.output, copied(self._kind.copies, without_origin(rows))
         if differing := self._sorter.differing:
             self._environment.note(
-                f'"{self._kind.name}" dropped {counted(differing, "duplicate")} that differed from '
-                "the first row of the key, which it kept; SSIS may keep another"
+                f'"{self._kind.name}" dropped {counted(differing, "duplicate")} that differed '
+                "from the first row of the key, which it kept; SSIS may keep a different row"
             )
 
     def close(self) -> None:

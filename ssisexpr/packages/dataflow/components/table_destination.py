@@ -117,8 +117,8 @@ class TableDestination(ComponentKind):
     def start(self, environment: Environment) -> Operator:
         if self.on_error != "fail" and environment.overrides:
             environment.note(
-                f'"{self.write.component.name}" set aside only rows that its columns\' types '
-                "cannot hold; its real table may refuse others"
+                f'"{self.write.component.name}" redirected only rows that its columns\' types '
+                "cannot hold; the real table may reject others"
             )
         table = self.write.column_types(environment)
         for mismatch in self.mismatches:
@@ -210,8 +210,8 @@ class _TableDestinationOperator(DestinationOperator):
             raise refused_row(rows, refused, mapped)
         if refused and kind.is_bulk:
             self._note(
-                f'"{kind.write.component.name}" set aside just the rows that its table refused; '
-                "SSIS's fast load sets aside the whole batch that holds one"
+                f'"{kind.write.component.name}" redirected only the rows that its table rejected; '
+                "SSIS's fast load redirects the whole batch that contains such a row"
             )
         if refused and kind.on_error == "redirect":
             rejected = rows.select([*self._arriving, ORIGIN]).take(list(refused))

@@ -226,8 +226,8 @@ class EmbeddedServer:
             return UnsupportedError(f"{name} cannot be used: {why}", code="unsupported-sql")
         script = str(Option("init", {name.database: SQL_FILE}))
         if name.database.lower() != "master" and self.holds(name._replace(database="master")):
-            message = f"{name} does not exist, but master has one of that name"
-            hint = f"a script starts in master: give {script}"
+            message = f"{name} does not exist, but the master database has an object of that name"
+            hint = f"a script with no USE statement runs in master; give {script}"
             return UsageError(message, code="missing-table", hint=hint)
         if use is Use.CALL:
             message = f"nothing defines the procedure or function {name}"
@@ -235,7 +235,7 @@ class EmbeddedServer:
         if use in (Use.INSERT, Use.EMPTY) and self.saved_columns(name):
             return None
         if use is Use.READ:
-            message = f"the table {name} is read, but nothing has made it"
+            message = f"the table {name} is read, but nothing has created it"
             hint = f"give {Option('tables', {name: INPUT})}, or {script}"
         else:
             message, hint = f"nothing defines the table {name}", f"give {script}"
@@ -253,7 +253,7 @@ class EmbeddedServer:
         elif error := self.lacks(name, use):
             raise error
         elif use is Use.DROP:
-            self._note(f"{name} is taken to have existed when it was dropped")
+            self._note(f"{name} is assumed to have existed before it was dropped")
             session.assume_table(name, [Field("unknown", SqlType.parse("int"))])
         else:
             session.assume_table(name, self.saved_columns(name))

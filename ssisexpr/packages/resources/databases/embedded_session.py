@@ -81,8 +81,8 @@ class EmbeddedSession(WritableSession):
                 source.withheld[column.name] = UnsupportedError(problem, code="unsupported-sql")
             else:
                 source.withheld[column.name] = UsageError(
-                    f"nothing filled {column.name} in {full_name}, whose saved columns have no "
-                    "defaults or IDENTITY",
+                    f"nothing filled {column.name} in {full_name}, "
+                    "and the package does not record the table's defaults or IDENTITY",
                     code="unfilled-column",
                     hint=f"define the table with {Option('init', {full_name.database: SQL_FILE})}",
                 )

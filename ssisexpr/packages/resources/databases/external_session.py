@@ -110,10 +110,13 @@ class ExternalSession(WritableSession):
                     yield
         except InputError as error:
             if self._is_stopped:
-                raise LimitError("the SQL ran out of time", code="timeout") from None
+                raise LimitError("the SQL timed out", code="timeout") from None
             if isinstance(error, DialectError) and self._server != "mssql":
                 # SSIS's own server may well have run it, so the task has not failed.
-                hint = "SQL is sent as it is written; tsql:///FILE is a database that speaks T-SQL"
+                hint = (
+                    "SQL is sent as it is written; to run T-SQL, "
+                    "use an embedded database, tsql:///FILE"
+                )
                 raise error.converted(UnsupportedError, code="cannot-prepare", hint=hint) from None
             raise
 
@@ -333,7 +336,7 @@ class ExternalSession(WritableSession):
 
 def _refuse_outputs(arguments: Sequence[SqlArgument]) -> None:
     if any(each.is_output for each in arguments):
-        raise UnsupportedError("an output parameter is followed only on the embedded database")
+        raise UnsupportedError("an output parameter is supported only on the embedded database")
 
 
 def column_types(database: Database, address: Address) -> TableTypes | None:

@@ -56,5 +56,8 @@ def _transaction_verb(keys: list[str], server: str) -> str:
         return _VERBS[keys[0]]
     begins = any(word == "BEGIN" and after in _TRANSACTION for word, after in pairwise(keys))
     if server == "mssql" and begins == {"COMMIT", "ROLLBACK"}.isdisjoint(keys):
-        raise UnsupportedError("its batch does other work, and leaves a transaction to another")
+        raise UnsupportedError(
+            "its batch mixes other statements with a transaction that begins or ends "
+            "in a different batch"
+        )
     return ""

@@ -154,7 +154,7 @@ class Servers:
         """Its database, or that database's URL."""
         name, option = self.given_name(connection), Option("connections", {connection.name: URL})
         if self.is_staged and not name:
-            message = f'the connection "{connection.name}" has no database'
+            message = f'no database was given for the connection "{connection.name}"'
             raise UsageError(message, code="missing-database", option=option)
         if name:
             target: EmbeddedDatabase | str = self.urls[name]
@@ -169,7 +169,7 @@ class Servers:
             return EmbeddedDatabase(self.default, database_name(connection))
         if connection.saved is None:
             raise missing_connection(connection, f", or give {option}")
-        message = f'the connection "{connection.name}" is not known to be to SQL Server'
+        message = f'the connection "{connection.name}" is not known to be a SQL Server connection'
         raise UsageError(message, code="missing-database", option=option)
 
     def refuse_change(self, connection: ConnectionManager) -> None:
@@ -182,11 +182,14 @@ class Servers:
                 raise UsageError(message, code="trial-writes", hint=hint)
             return
         if self.urls and not self.is_trial:
-            message = f'the connection "{connection.name}" is written, and has no database of yours'
+            message = (
+                f'the package writes to the connection "{connection.name}", '
+                "but no database was given for it"
+            )
             hint = f"give {Option('connections', {connection.name: URL})}, such as tsql:///FILE"
             raise UsageError(message, code="missing-database", hint=hint)
         if not (self.keeps_tables or self.default.is_kept):
-            message = "the tables that it changes would vanish when the run ends"
+            message = "the tables that it changes would be lost when the run ends"
             hint = (
                 f"give {Option('output', FOLDER)}, {Option('database', FILE)} or {Option('expect')}"
             )
@@ -270,10 +273,11 @@ class _Watch:
 
 def _elsewhere(route: Route, name: tsql.ObjectName, other: Route, *, is_own: bool) -> UsageError:
     message = (
-        f'"{route.connection}" would use an embedded {name}, but the database {name.database} '
-        f'is where {Option("connections")} puts "{other.connection}"'
+        f'"{route.connection}" would use the embedded table {name}, but {Option("connections")} '
+        f'maps "{other.connection}", which uses the same database {name.database}, to a different '
+        "place"
     )
-    hint = "put both databases in one tsql:///FILE, or on one server of yours"
+    hint = "put both databases in one tsql:///FILE, or on one of your servers"
     if is_own:
         hint = f"give {Option('connections', {route.connection: URL})} too"
     return UsageError(message, code="missing-database", hint=hint)

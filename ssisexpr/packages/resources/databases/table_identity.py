@@ -76,10 +76,10 @@ class TableUses:
         same = str(Option("same_server", {one.server or ".": other.server or "."}))
         if self._tables[key].is_written:
             hint = (
-                f"give {same} if they are one server, "
-                f"or else each a URL with {Option('connections')}"
+                f"give {same} if they are the same server, "
+                f"or else give each its own URL with {Option('connections')}"
             )
-            raise UsageError(f"{shared}, which is written", code="two-servers", hint=hint)
+            raise UsageError(f"{shared}, and the run writes to it", code="two-servers", hint=hint)
         self._note(
             f"{shared}, so both read the same rows; {Option('connections')} can keep them apart"
         )
@@ -96,7 +96,10 @@ class TableUses:
         pair = self._meet(key, origin.lower(), route._replace(database=origin), writes)
         if pair and self._tables[key].is_written:
             one, other = (f"{each.database}.{schema}.{name}" for each in pair)
-            message = f"{one} and {other} would be one table of your database, and it is written"
+            message = (
+                f"{one} and {other} would be the same table in your database, "
+                "and the run writes to it"
+            )
             hint = "give each database a URL of its own, or use tsql:///FILE"
             raise UsageError(message, code="two-servers", hint=hint)
 
@@ -125,8 +128,11 @@ class TableUses:
             return whole
         database, name, other = Address(url), ".".join(table[-2:]), table[-1]
         if writes:
-            message = f"{database} has no table {name}, and its {other} may be another table"
-            hint = f'create "{name}", or if they are one: ALTER TABLE "{other}" RENAME TO "{name}"'
+            message = f"{database} has no table {name}, and its {other} may be a different table"
+            hint = (
+                f'create "{name}", or if they are the same table: '
+                f'ALTER TABLE "{other}" RENAME TO "{name}"'
+            )
             raise UsageError(message, code="which-table", hint=hint)
         self._note(f"{database} has no table {name}, so its {other} is read")
         return bare

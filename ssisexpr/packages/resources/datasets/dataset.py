@@ -123,7 +123,9 @@ class File(Dataset):
         problem, project = self.path.problem, environment.package.project
         may_guess = environment.guesses_paths and isinstance(problem, UnknownValueError)
         if may_guess and problem and (found := self.found_beside(project)):
-            environment.note(f"{problem.message}; so {found.name}, the file last saved, is read")
+            environment.note(
+                f"{problem.message}; so the file at the last saved path, {found.name}, is read"
+            )
             return self.path.text
         return str(environment.use(self.path))
 

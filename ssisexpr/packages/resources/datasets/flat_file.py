@@ -109,7 +109,10 @@ def open_laid_out(
             fits = False
         if not fits or address.location == "-":
             raise
-        note(f"{error.message}; so its layout is worked out, and its columns go by name")
+        note(
+            f"{error.message}; so its layout is detected from the file, "
+            "and its columns are matched by name"
+        )
         return None
 
 
@@ -212,7 +215,7 @@ class TextOutput(TextFile):
         except OtherLayoutError as error:
             if address.location == "-":
                 raise
-            environment.note(f"{error.message}; so its layout is worked out")
+            environment.note(f"{error.message}; so its layout is detected from the file")
             return None
         return environment.cleanup.enter_context(file)
 
@@ -232,7 +235,7 @@ class TextOutput(TextFile):
     def _writer(self, environment: Environment) -> RowWriter:
         if (layout := self.layout(environment)) is None:
             raise UnsupportedError(
-                "its connection, which says how the file is laid out, is missing"
+                "its connection manager, which describes the file's layout, is missing"
             )
         known = {column.name for column in layout.columns}
         for name in self.types.keys() - known:

@@ -44,7 +44,9 @@ class RawFile(File):
         if appends := exists and self.write_option == "append":
             with _RawSource(path, mark, environment.note) as earlier:
                 if earlier.schema != schema:
-                    message = f"{self.shown_file} has other columns than those to be appended"
+                    message = (
+                        f"{self.shown_file} has different columns from the rows to be appended"
+                    )
                     raise InputError(message, code="other-columns")
         file = environment.outputs.open_file(path, append=appends)
         return environment.outputs.adopt(_RawSink(str(path), schema, file, mark))

@@ -35,9 +35,11 @@ class Sheets:
                 message = f"filling {self._path} would lose its formats and formulas"
                 raise UnsupportedError(message, hint=hint)
             self._sheets = _headers(self._path)
-            environment.note(f"{saved} keeps the names of its sheets and columns, but no format")
+            environment.note(
+                f"{saved} keeps the names of its sheets and columns, but loses its formatting"
+            )
         if not saved.strip().lower().endswith(".xlsx"):
-            environment.note(f"{saved} is written in the format of .xlsx")
+            environment.note(f"{saved} is written in .xlsx format")
 
     def _find(self, table: str) -> str | None:
         """The driver calls a sheet by its name with `$`, or with `_` for each other sign."""
@@ -93,7 +95,7 @@ def _headers(path: Path) -> dict[str, pa.Table]:
             rows = (row for row in Sheet(workbook, str(path), name).rows() if set(row) != {None})
             header = next(rows, [])
             if next(rows, None) or None in header or len(set(header)) < len(header):
-                hint = "leave its folder unmapped, and a new workbook is written"
-                raise UnsupportedError(f"{path}#{name} holds more than a row of names", hint=hint)
+                hint = "leave its folder unmapped, so that a new workbook is written"
+                raise UnsupportedError(f"{path}#{name} contains more than a header row", hint=hint)
             sheets[name] = pa.table({str(column): pa.nulls(0) for column in header})
     return sheets

@@ -83,7 +83,7 @@ class Workbook(File):
 
     def write_refusal(self) -> UnsupportedError | None:
         if not self._has_header:
-            return UnsupportedError("its workbook has no row of names (HDR=NO)")
+            return UnsupportedError("its workbook has no header row (HDR=NO)")
         if not self._target or self._target.partition("$")[2]:
             return UnsupportedError("it writes to a range of cells or a query, and not to a sheet")
         return None

@@ -38,7 +38,7 @@ def read_fields(
             batches.append(pa.record_batch(rows.columns, schema=schema))
             read += rows.cut.rows
         if cutter.rest.strip(b"\r\n") and not 0 < file.last_row <= read:
-            message = f"{file.path}, line {cutter.line}: the file ends in mid-row"
+            message = f"{file.path}, line {cutter.line}: the file ends in the middle of a row"
             raise InputError(message, code="flat-file")
     fields = pa.Table.from_batches(batches, schema)[
         min(file.first_row - 1, read) : min(file.last_row or read, read)
@@ -54,7 +54,8 @@ def _exact(file: DataFile, count: int, head: bytes) -> tuple[Grammar, bytes]:
         raise UnsupportedError(
             f"{file.path} has lines that end in LF, where BULK INSERT expects CRLF",
             code="flat-file",
-            hint="give the file CRLF line ends, or the statement ROWTERMINATOR = '0x0a'",
+            hint="convert the file to CRLF line endings, "
+            "or give the statement ROWTERMINATOR = '0x0a'",
         )
     ends = [file.field_end] * (count - 1) + [b""]
     fields = [(end, 0, bool(file.quote)) for end in ends]

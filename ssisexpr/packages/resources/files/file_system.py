@@ -177,7 +177,7 @@ class Files:
             if (other := spellings.setdefault(folded_name(name), name)) != name:
                 raise same_but_for_case(folder / other, path)
             if not is_folder and (first := files.setdefault(os.path.realpath(path), path)) != path:
-                message = f"{first} and {path} are one file, whose rows would be read twice"
+                message = f"{first} and {path} are the same file, whose rows would be read twice"
                 raise UnsupportedError(message, code="file-name", hint="remove the link")
             self._meet_input(path)
 
@@ -276,7 +276,7 @@ class Files:
 
     def mail_folder(self) -> Path:
         if self._output is None:
-            message = "its message has nowhere to be written"
+            message = "there is no output folder to write its mail message to"
             raise UsageError(message, code="no-output", option=Option("output", FOLDER))
         return self._output / "mail"
 
@@ -361,7 +361,9 @@ class Files:
             self._protected.refuse(place.mapped, saved, is_removed=access is Access.REMOVE)
         elif access is Access.WRITE and self._output is None:
             hint = f"give {Option('output', FOLDER)}, or {_mapping(saved)}"
-            raise UsageError(f"{saved} has nowhere to be written", code="unmapped-path", hint=hint)
+            raise UsageError(
+                f"there is no local folder to write {saved} to", code="unmapped-path", hint=hint
+            )
         elif access in (Access.LIST, Access.REMOVE) and not self._is_settled(place):
             message = f"{saved} is not mapped, so it cannot be moved or deleted"
             if access is Access.LIST:
@@ -376,9 +378,11 @@ class Files:
                 self._meet_input(place.mapped)
             return found
         if self._overlay.hides(place.key):
-            raise InputError(f"cannot read {place.saved}: it is gone", code="cannot-read")
+            raise InputError(f"cannot read {place.saved}: it no longer exists", code="cannot-read")
         found = self._beside(place)
-        self._note(f"{place.saved} is not mapped, so {found}, beside the package, is read for it")
+        self._note(
+            f"{place.saved} is not mapped, so {found}, which is beside the package, is read instead"
+        )
         return found
 
     def _to_write(self, place: _Place) -> Path:
@@ -431,7 +435,7 @@ class Files:
             raise UsageError(message, code="unmapped-path", option=_mapping(saved))
         first = self._stands_for.setdefault(found, saved)
         if folded(path_parts(first)) != place.key:
-            message = f"{found} cannot stand for both {first} and {saved}"
+            message = f"{found} cannot be used for both {first} and {saved}"
             raise UsageError(message, code="unmapped-path", option=_mapping(saved))
         return found
 

@@ -48,7 +48,9 @@ class LocalPaths:
 
 
 def same_but_for_case(one: object, other: object) -> UnsupportedError:
-    message = f"{one} and {other} differ only in letter case, so to a package they are one file"
+    message = (
+        f"{one} and {other} differ only in letter case, so to a package they are the same file"
+    )
     return UnsupportedError(message, code="file-name", hint="rename one of them")
 
 

@@ -163,7 +163,7 @@ class DataPreflight:
             self._data_file(checked, dataset, is_written=is_written)
         elif isinstance(dataset, Cache):
             if not (is_written or dataset.key in self._caches or self.sql.makes_anything):
-                raise UnsupportedError("its cache is filled by no earlier task")
+                raise UnsupportedError("no earlier task fills its cache")
             self._caches.add(dataset.key)
 
     def _check_values(self, checked: PreflightTask, dataset: Dataset) -> None:
@@ -199,7 +199,7 @@ class DataPreflight:
         self._check_values(checked, file)
         if isinstance(file, RawFile) and not is_written:
             if state.is_settled(path) and not self._may_be_written(path.text):
-                raise UnsupportedError("its raw file is not one that an earlier task writes")
+                raise UnsupportedError("no earlier task writes its raw file")
             return
         if is_written:
             self._file(checked, FileUse(path, Access.WRITE))
@@ -255,7 +255,9 @@ class DataPreflight:
 
 
 def _third_party() -> UsageError:
-    message = "its rows can be reached only by third-party code"
+    message = "its rows can be accessed only by third-party code"
     return UsageError(
-        message, code="not-supplied", hint=f"give a function for it in {Option('scripts')}"
+        message,
+        code="not-supplied",
+        hint=f"give a Python replacement for it in {Option('scripts')}",
     )

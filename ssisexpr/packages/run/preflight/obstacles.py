@@ -60,7 +60,7 @@ class Obstacle:
         kind = FUNCTION if error.code == "not-supplied" else _NEEDS.get(error.code, UNSUPPORTED)
         reason, code = " ".join(error.message.split()), error.code
         if isinstance(error, CompileError):
-            reason, code = f"an expression is faulty: {reason}", FAULTY_EXPRESSION
+            reason, code = f"an expression is invalid: {reason}", FAULTY_EXPRESSION
         is_invalid = isinstance(error, ValidationError | CompileError) or code == "unknown-variable"
         return cls(kind, place, reason, error.hint, isinstance(error, UsageError), code, is_invalid)
 
@@ -88,7 +88,9 @@ def refusal(file: str, obstacles: list[Obstacle]) -> Error:
     """One error for all of them."""
     lines = list(as_lines(obstacles))
     if all(found.is_usage_error for found in obstacles):
-        message = "\n".join([f"{file} needs more than it was given, so nothing was run", *lines])
+        message = "\n".join(
+            [f"{file} needs inputs that were not given, so nothing was run", *lines]
+        )
         return UsageError(message, code="not-supplied")
     hint = None
     if any(found.kind == UNSUPPORTED for found in obstacles):

@@ -16,10 +16,10 @@ from .state import PreflightTask
 
 def lacks_replacement(title: str, *others: Option, has_script: bool = False) -> UsageError:
     """`others` are the options that would serve as well."""
-    ways = [f"give it in {Option('scripts')}", *map(str, others)]
-    message = f"its kind, {title}, needs a Python replacement"
+    ways = [f"give the replacement function in {Option('scripts')}", *map(str, others)]
+    message = f"this {title} needs a Python replacement"
     if has_script:
-        message = f"its kind, {title}, needs {Option('run_scripts', True)} or a Python replacement"
+        message = f"this {title} needs {Option('run_scripts', True)} or a Python replacement"
         ways[0] = f"give {Option('run_scripts', True)}, or a function in {Option('scripts')}"
     return UsageError(message, code="not-supplied", hint=", or ".join(ways))
 

@@ -142,8 +142,8 @@ class SqlPreflight:
         name, database = connection.name, target.database
         if any(connection.setting(each).problem for each in ("ConnectionString", "InitialCatalog")):
             self._context.note(
-                f'the expression of the connection "{name}" has no value yet, so its database is '
-                f"taken to be {database}, as last saved"
+                f'the expression of the connection "{name}" has no value yet, '
+                f"so its database is assumed to be {database}, as last saved"
             )
 
     def check_table(

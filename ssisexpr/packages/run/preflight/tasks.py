@@ -117,7 +117,7 @@ class Preflight:
                 self.data.check_dataset(checked, write.dataset, is_written=True)
             elif write and overrides.has_nowhere(write) and not self._context.is_dry:
                 hint = f"give {Option('output', FOLDER)}, {ways[-1]} or {Option('drop', [name])}"
-                error = UsageError("its rows have nowhere to go", code="no-output", hint=hint)
+                error = UsageError("its rows have no destination", code="no-output", hint=hint)
                 self._add(name, error)
 
     def _add(self, place: str, error: Error) -> None:
@@ -154,7 +154,7 @@ class Preflight:
         root = state.variables.package.saved.root
         self._task(state, root, depth)
         if number(root.settings.get("LoggingMode")) == 1 and root.xml.all(DTS + "LogProvider"):
-            self._context.note("the package's log providers write nothing")
+            self._context.note("the package's log providers are not run, so they write nothing")
 
     def _task(self, state: PreflightState, task: Task, depth: int) -> None:
         context, package = self._context, state.variables.package
@@ -211,13 +211,13 @@ class Preflight:
         task, state = checked.task, checked.state
         ordered = possible_order(task)
         if len(ordered) < len(task.children):
-            self._add(checked.place, ValidationError("its precedence constraints run in a circle"))
+            self._add(checked.place, ValidationError("its precedence constraints form a cycle"))
         for child in ordered:
             self._task(state, child, depth + 1)
         for link in task.constraints:
             location = state.variables.package.saved.location(link)
             if not (link.before and link.after) or (link.test != "outcome" and location is None):
-                problem = f"its constraint {link.name} lacks a task or its expression"
+                problem = f"its constraint {link.name} is missing a task or its expression"
                 self._add(checked.place, ValidationError(problem))
             elif location:
                 self._check_settings(checked, (), [state.variables.outcome(location)])
@@ -229,10 +229,14 @@ class Preflight:
             self._task(state, handler, depth + 1)
             if handler.name == "OnWarning" and any(live):
                 self._context.note(
-                    "OnWarning is raised only by a script, or by a loop that finds no file"
+                    "ssisexpr raises OnWarning only from a script, "
+                    "or from a loop that finds no file"
                 )
         elif any(live) and not self._context.skips(package, handler):
-            problem = f"SSIS raises {handler.name} at times that cannot be followed"
+            problem = (
+                f"the {handler.name} event handler is not supported, "
+                "because ssisexpr cannot tell when SSIS would raise that event"
+            )
             option = Option("skip", [handler.place])
             self._add(state.prefix + handler.place, UnsupportedError(problem, option=option))
 

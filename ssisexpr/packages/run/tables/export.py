@@ -93,7 +93,9 @@ class TableExporter(RowSaver):
     def check(self, saved: str) -> None:
         changed = self._changed()
         if self._folder is None and (lost := [n for server, n in changed if not server.file]):
-            message = f"removing {saved} would leave the rows of {lost[0]} only in memory"
+            message = (
+                f"removing {saved} could lose the rows of {lost[0]}, which exist only in memory"
+            )
             hint = (
                 f"give {Option('database', FILE)} or {Option('output', FOLDER)}, "
                 f"and for a trial {Option('keep_inputs', True)}"
@@ -102,7 +104,7 @@ class TableExporter(RowSaver):
         if self._servers.has_uncommitted:
             self._note(
                 "an input was moved or deleted while the package's transaction was open, "
-                "and a rollback does not bring it back"
+                "and a rollback does not restore it"
             )
 
     def save(self, *, may_wait: bool) -> bool:

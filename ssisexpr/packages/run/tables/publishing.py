@@ -22,8 +22,9 @@ from .seeding import EmbeddedTable
 
 # The hints of these errors name options that only the commands on rows have.
 _HINTS = {
-    "replace-reaches": "publish to another database or schema, or remove what reaches further",
-    "unknown-column": "add the column there, or drop that table so that it is created anew",
+    "replace-reaches": "publish to another database or schema, "
+    "or remove the foreign key or trigger that changes other tables",
+    "unknown-column": "add the column there, or drop that table so that it is created again",
     "cannot-write": None,
 }
 
@@ -97,7 +98,9 @@ class Publisher:
         if self._url is None:
             return
         if self._servers.is_trial:
-            self._note(f"nothing was published, since {Option('keep_inputs', True)} makes a trial")
+            self._note(
+                f"nothing was published, since {Option('keep_inputs', True)} makes this a trial run"
+            )
             return
         due = [(s, name) for s, name in self._servers.tables() if name.key in self._due.get(s, ())]
         try:
@@ -142,7 +145,9 @@ class Publisher:
     def _refuse_own_file(self, url: str) -> None:
         files = [os.path.realpath(each.file) for each in self._servers.embedded if each.file]
         if is_embedded(url) and os.path.realpath(EmbeddedUrl.parse(url).path) in files:
-            message = f"{Option('publish')} names {Address(url)}, in which the run itself works"
+            message = (
+                f"{Option('publish')} names {Address(url)}, which is the run's own working database"
+            )
             raise UsageError(message, code="overwrites-input", hint="give it another file")
 
     def _targets(self, url: str, tables: list[EmbeddedTable]) -> dict[TargetTable, EmbeddedTable]:
@@ -182,10 +187,13 @@ class Publisher:
         for target, (server, name) in targets.items():
             if not target.has_rows or (server, name) in emptied or (server, name.key) in whole:
                 continue
-            lack = "it holds none of an earlier run's"
-            hint = f"give {Option('database', FILE)} on every run, so that it has them all"
+            lack = "the embedded table has no rows from earlier runs"
+            hint = (
+                f"give {Option('database', FILE)} on every run, "
+                "so that the rows are kept between runs"
+            )
             if server.is_kept:
-                lack = f"this {Option('database')} has never published it there"
+                lack = f"this {Option('database')} has never published that table there"
                 hint = "give the file that published those rows, or delete them yourself"
             message = (
                 f"the rows of {target.address} would be lost, since the run does not empty "

@@ -207,8 +207,11 @@ def _refuse_orphans(server: EmbeddedServer, name: ObjectName, given: list[Object
             if child.key not in (each.key for each in given):
                 server.own_session.require_held(child, key)
         except SqlError:
-            message = f"some rows of {child} refer to rows that those given for {name} lack"
+            message = (
+                f"some rows of {child} refer to rows that are missing from those given for {name}"
+            )
             hint = (
-                f"give those rows too, or replace its own with {Option('tables', {child: INPUT})}"
+                "give the missing rows too, "
+                f"or replace the referring table's rows with {Option('tables', {child: INPUT})}"
             )
             raise UsageError(message, code="replace-reaches", hint=hint) from None

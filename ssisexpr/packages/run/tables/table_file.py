@@ -96,10 +96,13 @@ class _TableFile(Source):
 
         if not self._nulls and (is_word := spelt(NULL_WORD)).true_count:
             place, name = self.place(pc.index(is_word, True).as_py()), self.schema.names[at]
-            message = f"{place}: {NULL_WORD} in the column {show(name)} may be no value, or a word"
+            message = (
+                f"{place}: "
+                f"{NULL_WORD} in the column {show(name)} could be a missing value or literal text"
+            )
             hint = (
-                f"give {Option('nulls', [NULL_WORD])} for no value, "
-                f"or {Option('nulls', [''])} to keep the word"
+                f"give {Option('nulls', [NULL_WORD])} to read it as a missing value, "
+                f"or {Option('nulls', [''])} to keep it as text"
             )
             raise UsageError(message, code="ambiguous-null", hint=hint)
         if self._text is None:
@@ -271,6 +274,6 @@ def _any(values: pa.Array, pattern: str) -> bool:
 
 
 def _undecided(name: str, value: str) -> UsageError:
-    message = f"nothing gives the type of {name}, and {show(value)} may be a number or text"
+    message = f"the type of {name} is not known, and {show(value)} could be a number or text"
     hint = f"define the table with {Option('init')}, or give the numbers' {Option('locale')}"
     return UsageError(message, code="untyped-column", hint=hint)

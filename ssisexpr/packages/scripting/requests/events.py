@@ -74,7 +74,10 @@ class EventRequests(Requests):
     @request
     def describe_error(self, code: int) -> str:
         if (text := ERROR_DESCRIPTIONS.get(code % (1 << 32))) is None:
-            message = f"its script asks for SSIS's description of the error {code}, which we lack"
+            message = (
+                f"its script asks for SSIS's description of the error {code}, "
+                "which ssisexpr does not have"
+            )
             raise UnsupportedError(message, code="unsupported-script")
         return text + "\r\n"  # as Windows ends each of its messages
 

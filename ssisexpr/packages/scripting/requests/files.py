@@ -45,7 +45,9 @@ class FileRequests(Requests):
         paths = [each for each in arguments if isinstance(each, str)]
         if error.code == "bad-path":
             return ScriptError("ArgumentException", "The given path's format is not supported.")
-        self.environment.note(f'the script of "{self.environment.task.name}" met: {error.message}')
+        self.environment.note(
+            f'the script of "{self.environment.task.name}" got an error: {error.message}'
+        )
         return _denied(paths[0] if paths else "")
 
     def _kind(self, saved: str, access: Access) -> str | None:
@@ -217,7 +219,7 @@ class FileRequests(Requests):
         top, new_top = ntpath.join(source, ""), ntpath.join(target, "")
         entries = self.list_folder(top, "*", True)
         for path in (path for path, _ in entries if not self._kind(path, Access.REMOVE)):
-            raise UnsupportedError(f"its script moves {path}, which is no file and no folder")
+            raise UnsupportedError(f"its script moves {path}, which is neither a file nor a folder")
         self._files.make_folder(target)
         for path, is_folder in entries:
             if is_folder:

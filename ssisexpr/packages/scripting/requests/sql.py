@@ -115,7 +115,11 @@ class SqlRequests(Requests):
     def _writable(self, handle: int) -> Iterator[WritableSession]:
         if not isinstance(session := self._found(handle).session, WritableSession):
             hint = "run the whole package, with exec"
-            raise UnsupportedError("its script changes a database by itself", hint=hint)
+            raise UnsupportedError(
+                "its script changes a database, "
+                "which is not allowed when a single data flow is run",
+                hint=hint,
+            )
         seconds = self.runner.seconds_left()
         with nullcontext() if seconds is None else session.deadline(seconds):
             yield session

@@ -34,8 +34,8 @@ class SavedTypeError(ValidationError):
     """
 
     def __init__(self, name: str, own: SsisType, column: str, saved: SsisType) -> None:
-        problem = "SSIS converts none between Unicode and non-Unicode text there"
-        super().__init__(f"{name} is {own.id} and its table's column {saved.id}: {problem}")
+        problem = "SSIS does not convert between Unicode and non-Unicode text there"
+        super().__init__(f"{name} is {own.id} but its table's column is {saved.id}: {problem}")
         self.own, self.column = own, column
 
     def stands_for(self, table: TableTypes | None) -> bool:

@@ -134,7 +134,8 @@ class SavedComponent:
         if (column := self._arriving[port].get(used.lineage)) is None:
             name = used.name or self.flow.columns.get(used.lineage, used).name or used.lineage
             raise ValidationError(
-                f"it uses a column, {name}, that no path brings to it", code="unfed-column"
+                f"it uses a column, {name}, that no upstream component supplies",
+                code="unfed-column",
             )
         type_of(column)
         return column
@@ -149,7 +150,9 @@ class SavedComponent:
         for port in self.inputs:
             if wanted in self._arriving[port]:
                 return port, self._arriving[port][wanted]
-        message = f"its column {column.name} comes from a column that no path brings"
+        message = (
+            f"its column {column.name} comes from a column that no upstream component supplies"
+        )
         raise ValidationError(message, code="unmapped-column")
 
     def output_named_by(self, used: Column, setting: str) -> Column | None:

@@ -45,8 +45,8 @@ from .rows import (
 from .saved import SavedComponent
 
 SERVER_COMPARES = (
-    "has the server compare its keys; that is taken to ignore case and trailing spaces, "
-    "as SQL Server does by default"
+    "has the server compare its keys; "
+    "the comparison is assumed to ignore case and trailing spaces, as SQL Server does by default"
 )
 
 
@@ -80,7 +80,9 @@ class SourceOutput:
                 try:
                     steps = converted("value", given, target, self.locale)
                 except CompileError:
-                    values[column] = ColumnValue({"value": outer}, rests_on="no cast that SSIS has")
+                    values[column] = ColumnValue(
+                        {"value": outer}, rests_on="a cast that SSIS does not have"
+                    )
                 else:
                     on_failure = column.on_error, column.on_truncation
                     values[column] = ColumnConversion("value", outer, *steps, *on_failure, 0).value
@@ -184,7 +186,10 @@ class OutputReader:
             texts = prepare(values)
             if not pc.any(pc.match_substring_regex(texts, rf"\.\d{{{places}}}0*[1-9]\d*$")).as_py():
                 return texts
-            note(f'"{read.name}" cut {name} to the {places} decimal places that the package saved')
+            note(
+                f'"{read.name}" truncated {name} to the {places} decimal places '
+                "that the package saved"
+            )
             return pc.replace_substring_regex(texts, rf"(\.\d{{{places}}})\d+$", r"\10")
 
         return cut
