@@ -16,7 +16,10 @@ from .suites import SUITES
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-LISTING = "\b\nSuites:\n" + "\n".join(f"  {name:14}{s.title}" for name, s in SUITES.items())
+NAME_WIDTH = max(map(len, SUITES))
+LISTING = "\b\nSuites:\n" + "\n".join(
+    f"  {name:{NAME_WIDTH}}  {suite.title}" for name, suite in SUITES.items()
+)
 
 
 @click.command(epilog=LISTING, context_settings={"help_option_names": ["-h", "--help"]})
@@ -48,7 +51,7 @@ def main(
     os.environ["POLARS_MAX_THREADS"] = "1"  # read when Polars is first imported
     pa.set_cpu_count(1)
     if sql and not own:
-        raise click.UsageError("--sql goes with --own")
+        raise click.UsageError("--sql needs --own")
     settings = Settings(**options)
     chosen = {name: SUITES[name] for name in names}
     if own:
