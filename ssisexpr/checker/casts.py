@@ -44,9 +44,9 @@ def cast(context: Context, syntax: Syntax, args: list[Node | None]) -> Node | No
     elif mistake := refusal(context, operand, target, syntax.span, Mistake.ILLEGAL_CAST):
         steps = casts_between(operand.type, target)
         if steps and target.id not in CAST_TARGETS[operand.type.id]:
-            mended = steps + Operand.of(context, operand, syntax.args[-1].span).text
+            fixed = steps + Operand.of(context, operand, syntax.args[-1].span).text
             mistake = Mistake.ILLEGAL_CAST.at(
-                syntax.span, mistake.message, "cast in two steps", mended
+                syntax.span, mistake.message, "cast in two steps", fixed
             )
         context.report(mistake)
     else:
@@ -142,13 +142,13 @@ def _wrong_count(context: Context, syntax: Syntax, count: int, operand: Node | N
     names = list(PARAMETERS.get(type_id, {}))
     written = [context.text(parameter.span) for parameter in syntax.args[:count]]
     usual = _usual_parameters(type_id, operand.type if operand else None)
-    mended = ",".join([type_id, *written[: len(names)], *(str(usual[n]) for n in names[count:])])
+    fixed = ",".join([type_id, *written[: len(names)], *(str(usual[n]) for n in names[count:])])
     if type_id is T.DECIMAL and count == 2:  # as in SQL
-        mended = ",".join([T.NUMERIC, *written])
+        fixed = ",".join([T.NUMERIC, *written])
     words = listed(f"a {name.replace('_', ' ')}" for name in names) if names else "no parameters"
     message = f"{type_id} {'needs' if count < len(names) else 'takes'} {words}"
     written_out = Span(syntax.span.start, context.source.index(")", syntax.value.end) + 1)
-    edit = Edit(written_out, f"{'NULL' * (syntax.kind == 'null')}({mended})")
+    edit = Edit(written_out, f"{'NULL' * (syntax.kind == 'null')}({fixed})")
     return Mistake.TYPE_PARAMETERS.at(syntax.value, message, "write", edit)
 
 

@@ -66,7 +66,7 @@ class Context:
         self.variables: dict[str, Node] = {}
 
     def text(self, span: Span) -> str:
-        """The text at `span` for use in a hint, with the mistakes found in it mended."""
+        """The text at `span` for use in a hint, with the mistakes found in it fixed."""
         return edited(self.source, self.mistakes, span)
 
     def report(self, mistake: Diagnostic) -> None:

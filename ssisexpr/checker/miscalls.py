@@ -87,8 +87,8 @@ def diagnose(context: Context, syntax: Syntax, args: list[Node | None]) -> Diagn
         context.retract(syntax.span)
         meant = ssis_type_for(syntax.args[0].text) if len(args) == 1 else None
         hint = "write" if meant else "write one such as NULL(DT_I4) or NULL(DT_WSTR,10)"
-        mended = meant and f"NULL({meant})"
-        return Mistake.UNKNOWN_TYPE.at(syntax.span, "NULL needs an SSIS type", hint, mended)
+        fixed = meant and f"NULL({meant})"
+        return Mistake.UNKNOWN_TYPE.at(syntax.span, "NULL needs an SSIS type", hint, fixed)
     rewritten = _rewritten(context, syntax, args)
     edit = Edit(syntax.span, rewritten) if rewritten else None
     if function := FUNCTIONS.get(name):

@@ -13,7 +13,7 @@ from . import calls, casts, names, operators, untyped
 from .context import Checked, Context, Fold, Scope
 from .tree import Node
 
-_MENDING_ROUNDS = 12
+_FIXING_ROUNDS = 12
 
 
 def check(source: str, scope: Scope, fold: Fold, result_type: SsisType | None = None) -> Checked:
@@ -28,7 +28,7 @@ def check(source: str, scope: Scope, fold: Fold, result_type: SsisType | None = 
     outcome = attempt(source)
     if isinstance(outcome, Checked):
         return outcome
-    fix = _mended(source, outcome, attempt)
+    fix = _fixed(source, outcome, attempt)
     raise CompileError(source, [replace(mistake, fix=fix) for mistake in outcome])
 
 
@@ -85,14 +85,14 @@ def _typed_with_nulls(context: Context, syntax: Syntax, args: list[Node | None])
     return _RULES[syntax.kind](context, syntax, untyped.settled(syntax, args))
 
 
-def _mended(
+def _fixed(
     source: str, mistakes: list[Diagnostic], attempt: Callable[[str], Checked | list[Diagnostic]]
 ) -> str | None:
     """`source` with every hint followed, if that compiles.
 
     One change may hold or uncover another mistake, so this goes in rounds.
     """
-    for _ in range(_MENDING_ROUNDS):
+    for _ in range(_FIXING_ROUNDS):
         if not any(mistake.edit for mistake in mistakes) or len(source) > MAX_MENDED_CHARACTERS:
             return None
         source = edited(source, mistakes).strip()

@@ -113,16 +113,16 @@ class _Review:
         names = [name if name.startswith("#") else reference(name) for name in causes]
         when = f"is NULL when {listed(names, 'or')} is" if names else "can be NULL"
         message = f"the condition {when}, and then the row fails"
-        mended = f"REPLACENULL({self._text(tree)}, FALSE)"
-        return Caution.NULL_CONDITION.at(tree.span, message, "count NULL as FALSE", mended)
+        fixed = f"REPLACENULL({self._text(tree)}, FALSE)"
+        return Caution.NULL_CONDITION.at(tree.span, message, "count NULL as FALSE", fixed)
 
     def _escaped_path(self, node: Node) -> Diagnostic | None:
         text = self._text(node)
         if not _PATH.fullmatch(text) or not (escape := _ESCAPE_IN_A_NAME.match(text)):
             return None
         message = f"{escape[1]} in this path is an escape, not a backslash"
-        mended = double_backslashes(text)
-        return Caution.ESCAPED_PATH.at(node.span, message, "double each backslash", mended)
+        fixed = double_backslashes(text)
+        return Caution.ESCAPED_PATH.at(node.span, message, "double each backslash", fixed)
 
     def _truncation(self, node: Node) -> Diagnostic | None:
         (operand,), target = node.args, node.type
@@ -191,12 +191,12 @@ class _Review:
                 return None
         right = node.args[1].args[0] if node.args[1].implicit else node.args[1]
         text = self._text(right)
-        mended = (
+        fixed = (
             f"{text}.0" if text.isdigit() else f"(DT_R8){Operand(right, right.span, text).tight}"
         )
         message = "dividing two integers drops the fraction"
         hint = "to keep it, divide by"
-        return Caution.INTEGER_DIVISION.at(node.span, message, hint, Edit(right.span, mended))
+        return Caution.INTEGER_DIVISION.at(node.span, message, hint, Edit(right.span, fixed))
 
     def _comparison(self, node: Node) -> Diagnostic | None:
         for value, other in (node.args, node.args[::-1]):

@@ -36,7 +36,7 @@ def _grammar() -> Grammar:
 
 
 class _Form:
-    """A foreign form, whose parts have their own mistakes already mended."""
+    """A foreign form, whose parts have their own mistakes already fixed."""
 
     def __init__(self, source: str, node: Syntax, inner: list[Diagnostic], enclosed: bool) -> None:
         self._span = node.span
@@ -56,8 +56,8 @@ class _Form:
     def infix(self, text: str) -> str:
         return text if self._enclosed else f"({text})"
 
-    def report(self, mistake: Mistake, at: Span, message: str, mended: str) -> Diagnostic:
-        return mistake.at(at, message, "write", Edit(self._span, mended))
+    def report(self, mistake: Mistake, at: Span, message: str, fixed: str) -> Diagnostic:
+        return mistake.at(at, message, "write", Edit(self._span, fixed))
 
 
 def _mistake(span: Span, args: Parts, diagnose: Callable[[_Form], Diagnostic]) -> Syntax:
@@ -71,8 +71,8 @@ class _ForeignBuilder(Builder):
         word, operand = parts
 
         def diagnose(form: _Form) -> Diagnostic:
-            message, mended = "NOT is not an operator", f"!{form.tight[0]}"
-            return form.report(Mistake.FOREIGN_OPERATOR, word.span, message, mended)
+            message, fixed = "NOT is not an operator", f"!{form.tight[0]}"
+            return form.report(Mistake.FOREIGN_OPERATOR, word.span, message, fixed)
 
         return _mistake(spanning(word, operand), [operand], diagnose)
 
@@ -87,8 +87,8 @@ class _ForeignBuilder(Builder):
         value, fallback = parts
 
         def diagnose(form: _Form) -> Diagnostic:
-            message, mended = "?? is not an operator", f"REPLACENULL({', '.join(form.texts)})"
-            return form.report(Mistake.FOREIGN_OPERATOR, spanning(value, fallback), message, mended)
+            message, fixed = "?? is not an operator", f"REPLACENULL({', '.join(form.texts)})"
+            return form.report(Mistake.FOREIGN_OPERATOR, spanning(value, fallback), message, fixed)
 
         return _mistake(spanning(value, fallback), list(parts), diagnose)
 
@@ -96,8 +96,8 @@ class _ForeignBuilder(Builder):
         operand, words = parts
 
         def diagnose(form: _Form) -> Diagnostic:
-            mended = f"{'!' * words.value}ISNULL({form.texts[0]})"
-            return form.report(Mistake.FOREIGN_SYNTAX, words.span, "there is no IS NULL", mended)
+            fixed = f"{'!' * words.value}ISNULL({form.texts[0]})"
+            return form.report(Mistake.FOREIGN_SYNTAX, words.span, "there is no IS NULL", fixed)
 
         return _mistake(spanning(operand, words), [operand], diagnose)
 
@@ -107,8 +107,8 @@ class _ForeignBuilder(Builder):
         def diagnose(form: _Form) -> Diagnostic:
             value, *choices = form.tight
             test, joint = ("!=", " && ") if word.value else ("==", " || ")
-            mended = form.infix(joint.join(f"{value} {test} {choice}" for choice in choices))
-            return form.report(Mistake.FOREIGN_SYNTAX, word.span, "there is no IN", mended)
+            fixed = form.infix(joint.join(f"{value} {test} {choice}" for choice in choices))
+            return form.report(Mistake.FOREIGN_SYNTAX, word.span, "there is no IN", fixed)
 
         return _mistake(spanning(operand, closing), [operand, *items], diagnose)
 
@@ -117,8 +117,8 @@ class _ForeignBuilder(Builder):
 
         def diagnose(form: _Form) -> Diagnostic:
             shape = "{0} < {1} || {0} > {2}" if word.value else "{0} >= {1} && {0} <= {2}"
-            mended = form.infix(shape.format(*form.tight))
-            return form.report(Mistake.FOREIGN_SYNTAX, word.span, "there is no BETWEEN", mended)
+            fixed = form.infix(shape.format(*form.tight))
+            return form.report(Mistake.FOREIGN_SYNTAX, word.span, "there is no BETWEEN", fixed)
 
         return _mistake(spanning(operand, high), [operand, low, high], diagnose)
 
@@ -137,13 +137,13 @@ class _ForeignBuilder(Builder):
                 return Mistake.FOREIGN_SYNTAX.at(word.span, message, hint)
             value, piece, size = form.texts[0], quote(text.strip("%")), len(text.strip("%"))
             test = "!=" if word.value else "=="
-            mended = {
+            fixed = {
                 (True, True): f"FINDSTRING({value}, {piece}, 1) {'==' if word.value else '>'} 0",
                 (True, False): f"RIGHT({value}, {size}) {test} {piece}",
                 (False, True): f"LEFT({value}, {size}) {test} {piece}",
                 (False, False): f"{form.tight[0]} {test} {piece}",
             }[text.startswith("%"), text.endswith("%")]
-            return form.report(Mistake.FOREIGN_SYNTAX, word.span, message, form.infix(mended))
+            return form.report(Mistake.FOREIGN_SYNTAX, word.span, message, form.infix(fixed))
 
         return _mistake(spanning(operand, pattern), [operand, pattern], diagnose)
 
@@ -156,8 +156,8 @@ class _ForeignBuilder(Builder):
             if subject:
                 tests = [f"{form.tight[0]} == {choice}" for choice in form.tight[1 : len(arms) : 2]]
             choices = (f"{test} ? {then} : " for test, then in zip(tests, texts[1::2], strict=True))
-            mended = form.infix("".join(choices) + texts[-1])
-            return form.report(Mistake.FOREIGN_SYNTAX, word.span, "there is no CASE", mended)
+            fixed = form.infix("".join(choices) + texts[-1])
+            return form.report(Mistake.FOREIGN_SYNTAX, word.span, "there is no CASE", fixed)
 
         return _mistake(spanning(word, end), [*subject, *arms, *otherwise], diagnose)
 

@@ -104,8 +104,8 @@ class Retagger:
         elif (count := self._words_of_name()) > 1:
             token = self._take(count, "NAME")
             token.value = token.text
-            message, mended = "a name with a space needs brackets", f"[{token.text}]"
-            self.mistakes.append(Mistake.NAME_SYNTAX.at(token.span, message, "write", mended))
+            message, fixed = "a name with a space needs brackets", f"[{token.text}]"
+            self.mistakes.append(Mistake.NAME_SYNTAX.at(token.span, message, "write", fixed))
         else:
             self._keep()
 

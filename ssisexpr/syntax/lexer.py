@@ -163,19 +163,19 @@ class Lexer:
         self._position = start + len(text)
         span = Span(start, self._position)
         message = "the last backslash escapes the closing quote"
-        mended = double_backslashes(text)
+        fixed = double_backslashes(text)
         self._literal(
-            text, span, Mistake.BAD_ESCAPE.at(span, message, "double each backslash", mended)
+            text, span, Mistake.BAD_ESCAPE.at(span, message, "double each backslash", fixed)
         )
         return True
 
     def _quoted(self, text: str, span: Span) -> None:
         mark, inside = text[-1], text.lstrip("@Nn")[1:-1]
-        mended = quote(inside.replace(mark * 2, mark))
+        fixed = quote(inside.replace(mark * 2, mark))
         messages = {"@": 'there is no @"..." text', '"': 'a quote inside text is written \\"'}
         message = messages.get(text[0], "text needs straight double quotes")
-        self._report(Mistake.QUOTES.at(span, message, "write", mended))
-        literal = read_string(mended, span)
+        self._report(Mistake.QUOTES.at(span, message, "write", fixed))
+        literal = read_string(fixed, span)
         self.tokens.append(
             Token("LITERAL", text, span, None if isinstance(literal, Diagnostic) else literal)
         )
@@ -227,12 +227,12 @@ class Lexer:
             message = f"the invisible character U+{ord(text):04X} has no meaning here"
             self._report(Mistake.STRAY_CHARACTER.at(span, message, "use a plain space", " "))
         elif text == ";":
-            hint, mended = "separate arguments with a comma", ","
+            hint, fixed = "separate arguments with a comma", ","
             if self.source[span.end :].strip():
-                self.tokens.append(Token("_COMMA", mended, span))
+                self.tokens.append(Token("_COMMA", fixed, span))
             else:
-                hint, mended = "leave it out", ""
-            self._report(Mistake.STRAY_CHARACTER.at(span, "; has no meaning here", hint, mended))
+                hint, fixed = "leave it out", ""
+            self._report(Mistake.STRAY_CHARACTER.at(span, "; has no meaning here", hint, fixed))
         else:
             hint = "text goes in double quotes, and an unusual column name in [brackets]"
             message = f"{text} has no meaning here"

@@ -481,7 +481,7 @@ def test_sql_that_the_schema_would_reject_is_a_question(here):
 
 
 def test_a_script_that_never_ends_is_a_question(here, project, monkeypatch):
-    monkeypatch.setattr("ssisexpr.analysis.setup.survey._SECONDS_FOR_SCHEMA", 2)
+    monkeypatch.setattr("ssisexpr.analysis.setup.preflight._SECONDS_FOR_SCHEMA", 2)
     here.write(
         "p/sql/bonus.sql", "DECLARE @a int WHILE @a IS NULL SET @a = NULL INSERT Bonus VALUES (1)"
     )

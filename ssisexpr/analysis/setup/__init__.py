@@ -2,7 +2,7 @@
 
 answers           the entries and the questions of a profile
 folder            the files of a project
-survey            its packages, and dry runs of them
+preflight         its packages, and dry runs of them
 saved_paths       which local file or folder each saved path means
 stray_statements  what in a script is no part of a schema
 scripts           what each SQL script defines and fills

@@ -29,13 +29,13 @@ from .entry_packages import ProjectPackages
 from .folder import ProjectFolder, leading_out
 from .package_list import PackageList
 from .package_order import Ordering, order_packages
+from .preflight import dry_runs
 from .profile_text import OUTPUT, choice_lines, profile_text
 from .saved_paths import match_paths
 from .schema_choice import SchemaChoice
 from .script_library import ScriptLibrary, names_file
 from .scripts import Candidate, read_candidate, starting_database
 from .stray_statements import PackageWork
-from .survey import dry_runs
 from .table_files import match_tables
 
 PROFILE_NAME = "ssisexpr.toml"
@@ -137,13 +137,13 @@ class _Setup:
             raise InputError(message, code="no-package")
         for each in found.unreadable:
             self._list.leave_out(each.file, [each.error.message])
-        packages = found.entries(self._survey(found.readable))
+        packages = found.entries(self._preflight(found.readable))
         if not packages:
             return self._answers
         library = ScriptLibrary(self._folder)
-        runs = self._survey(packages)
+        runs = self._preflight(packages)
         if self._rename_databases(library, _combined(runs)):
-            runs = self._survey(packages)
+            runs = self._preflight(packages)
         packages = [packages[at] for at in self._order(runs).positions]
         runs = self._choose_schema(packages, library, _combined(runs))
         # Procedures, views and foreign keys may show more files, and another order.
@@ -173,7 +173,7 @@ class _Setup:
             set=list(filter(None, settings)),
         )
 
-    def _survey(self, packages: Sequence[Package]) -> list[DryRun]:
+    def _preflight(self, packages: Sequence[Package]) -> list[DryRun]:
         for _ in range(_MOST_ROUNDS):
             runs = dry_runs(packages, self._options())
             self._paths = []

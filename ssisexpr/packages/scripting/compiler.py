@@ -80,10 +80,10 @@ class ScriptCompiler:
         texts = [text for _, text in script.sources]
         while True:
             answer = self._ask("source", script.entry_point, texts, script.compiler_options)
-            mended = _without_unknown_usings(texts, answer[1]) if answer[0] == "errors" else texts
-            if mended == texts:
+            fixed = _without_unknown_usings(texts, answer[1]) if answer[0] == "errors" else texts
+            if fixed == texts:
                 return answer
-            texts = mended
+            texts = fixed
 
     def _ask(self, *command: Any) -> list[Any]:
         if not (self._sandbox and self._sandbox.is_open):

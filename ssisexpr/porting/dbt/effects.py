@@ -14,14 +14,14 @@ from ...sqltext.names import DottedName, name_at
 from ...sqltext.statements import cut_statements
 from ...sqltext.tokens import Tokens, mentions, scan, word_at
 from ..flows.caveats import conditions
-from .estate import Member, Site
+from .estate import Member, PackageTask
 
 KINDS_OF_EFFECT = ("empties", "may empty", "deletes from", "changes")
 _BRANCHES = ("IF", "WHILE", "GOTO", "RETURN", "ROLLBACK")
 
 
 class Effect(NamedTuple):
-    site: Site
+    package_task: PackageTask
     table: str  # with its database
     how: str  # one of KINDS_OF_EFFECT
     server: str = ""  # as `Table.server`
@@ -39,11 +39,13 @@ class Effects:
         self.of_task = defaultdict[Task, list[Effect]](list)
         self.read_at: dict[Place, list[str]] = {}  # the tables behind each component
         tasks = {
-            (member.package.file, member.hide(task.place)): Site(member, task)
+            (member.package.file, member.hide(task.place)): PackageTask(member, task)
             for member in members
             for task in member.variables.outline.running
         }
-        self.unread = defaultdict[Site, list[str]](list)  # what may change more than is known
+        self.unread = defaultdict[PackageTask, list[str]](
+            list
+        )  # what may change more than is known
         for place, what in graph.unread:
             if found := tasks.get(place[:2]):
                 self.unread[found].append(what)
@@ -69,9 +71,9 @@ class Effects:
     def on_temporary(self, name: str) -> list[Effect]:
         """Lineage passes through a temporary table, so these are found by their words."""
         return [
-            Effect(site, name, "changes")
-            for site in self._tasks
-            for sql in _statements(*site)
+            Effect(package_task, name, "changes")
+            for package_task in self._tasks
+            for sql in _statements(*package_task)
             if name.casefold() in sql.casefold()
             and mentions(sql, "INSERT", "UPDATE", "MERGE", "DELETE", "INTO")
         ]
@@ -93,9 +95,9 @@ def _is_destination(member: Member, task: Task, place: Place, store: DataStore) 
     )
 
 
-def _removal(site: Site, store: DataStore) -> str:
+def _removal(package_task: PackageTask, store: DataStore) -> str:
     """What a task that gives a table no values does to it. Only a plain statement is sure."""
-    texts = _statements(*site)
+    texts = _statements(*package_task)
     statements = [each for text in texts for each in cut_statements(tuple(scan(text, "mssql")))]
     own = [each for each in statements if _targets(each, store)]
     if any(each[0].word == "INSERT" for each in own):
@@ -113,7 +115,9 @@ def _removal(site: Site, store: DataStore) -> str:
     is_guard = clearing != {"CREATE"} and all(
         any(token.word == "OBJECT_ID" for token in each) for each in branches
     )
-    is_sure = (is_guard or not branches) and not any(conditions(site.member.variables, site.task))
+    is_sure = (is_guard or not branches) and not any(
+        conditions(package_task.member.variables, package_task.task)
+    )
     return "empties" if is_sure else "may empty"
 
 

@@ -64,7 +64,7 @@ class Member:
         return self.variables.package
 
 
-class Site(NamedTuple):
+class PackageTask(NamedTuple):
     """A task, with its package."""
 
     member: Member
@@ -85,12 +85,12 @@ class Flow:
     notes: list[str] = field(default_factory=list)
 
     @property
-    def site(self) -> Site:
-        return Site(self.member, self.task)
+    def package_task(self) -> PackageTask:
+        return PackageTask(self.member, self.task)
 
     @property
     def title(self) -> str:
-        return f"the data flow {self.site.title}"
+        return f"the data flow {self.package_task.title}"
 
 
 @dataclass(eq=False)

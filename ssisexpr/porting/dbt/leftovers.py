@@ -7,7 +7,7 @@ from ...sqltext.statements import cut_statements
 from ...sqltext.tokens import scan
 from ..flows.caveats import conditions
 from .effects import KINDS_OF_EFFECT, Effects
-from .estate import Left, Member, Need, Site
+from .estate import Left, Member, Need, PackageTask
 from .links import Links
 from .order import RunOrder
 
@@ -23,14 +23,14 @@ def tasks_left(member: Member, effects: Effects, links: Links) -> Iterator[Left]
         elif step.repeats:
             reason = "dbt has no loops, so a model does one pass"
         elif call := step.description.call:
-            reason, need = _call_of(Site(member, task), call.name.shown, links.order)
+            reason, need = _call_of(PackageTask(member, task), call.name.shown, links.order)
         else:
             reason, need = _work_of(member, step, effects, links)
         yield Left(member.file, task.place, step.title, reason, need)
 
 
-def _call_of(site: Site, name: str, order: RunOrder) -> tuple[str, Need]:
-    member, task = site
+def _call_of(package_task: PackageTask, name: str, order: RunOrder) -> tuple[str, Need]:
+    member, task = package_task
     if (child := order.children.get(task)) is None:
         return f"it calls {name or 'a package'}, which is not in this project", Need.TASK
     if member.package.saved.property_locations(task):
@@ -44,7 +44,7 @@ def _call_of(site: Site, name: str, order: RunOrder) -> tuple[str, Need]:
 
 def _work_of(member: Member, step: TaskStep, effects: Effects, links: Links) -> tuple[str, Need]:
     own, described = effects.of_task[step.task], step.description
-    unread = effects.unread.get(Site(member, step.task))
+    unread = effects.unread.get(PackageTask(member, step.task))
     does = [
         f"{how} {', '.join(tables)}"
         for how in KINDS_OF_EFFECT

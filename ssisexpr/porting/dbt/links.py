@@ -15,7 +15,7 @@ from ...dtypes.types import DECIMALS, INTEGERS
 from ...packages.resources.datasets.raw_file import RawFile
 from ..flows.relations import Relation
 from .effects import Effect, Effects
-from .estate import Flow, Model, Site
+from .estate import Flow, Model, PackageTask
 from .names import first_few
 from .order import RunOrder
 from .tables import Table
@@ -81,8 +81,8 @@ class Links:
         effects = self._effects.on_table[table.full_name] if table.kind == "table" else []
         return [each for each in effects if each.how != "changes"]
 
-    def _fillers(self, table: Table) -> list[Site]:
-        return list(dict.fromkeys(model.flow.site for model in self.models[table]))
+    def _fillers(self, table: Table) -> list[PackageTask]:
+        return list(dict.fromkeys(model.flow.package_task for model in self.models[table]))
 
     def is_emptied(self, table: Table) -> bool:
         """Whether it is sure to keep no rows of earlier runs."""
@@ -96,8 +96,8 @@ class Links:
         if effect.how != "empties" or table is None:
             return False
         fillers, precedes = self._fillers(table), self._precedes
-        treats_alike = len({precedes(effect.site, filler) for filler in fillers}) == 1
-        return treats_alike and not any(precedes(filler, effect.site) for filler in fillers)
+        treats_alike = len({precedes(effect.package_task, filler) for filler in fillers}) == 1
+        return treats_alike and not any(precedes(filler, effect.package_task) for filler in fillers)
 
     def _other_writers(self, table: Table) -> list[str]:
         """What else adds to a table or changes it. A DELETE before the load changes no model."""
@@ -105,31 +105,37 @@ class Links:
         effects = self._effects.on_table[table.full_name] if table.kind == "table" else []
         for each in self._effects.on_temporary(table.name) if table.name[:1] == "#" else effects:
             if each.how == "deletes from":
-                is_between = any(self._precedes(filler, each.site) for filler in fillers)
-                if is_between or not any(self._precedes(each.site, filler) for filler in fillers):
-                    found.append(each.site.title)
+                is_between = any(self._precedes(filler, each.package_task) for filler in fillers)
+                if is_between or not any(
+                    self._precedes(each.package_task, filler) for filler in fillers
+                ):
+                    found.append(each.package_task.title)
             elif each.how == "changes":
-                found.append(each.site.title)
+                found.append(each.package_task.title)
         return list(dict.fromkeys(found))
 
-    def _late(self, table: Table) -> list[Site]:
+    def _late(self, table: Table) -> list[PackageTask]:
         """The tasks that may take a model's rows out of its table."""
         fillers, precedes = self._fillers(table), self._precedes
         return [
-            site
-            for site in dict.fromkeys(each.site for each in self._removals(table))
-            if any(precedes(filler, site) or not precedes(site, filler) for filler in fillers)
+            package_task
+            for package_task in dict.fromkeys(each.package_task for each in self._removals(table))
+            if any(
+                precedes(filler, package_task) or not precedes(package_task, filler)
+                for filler in fillers
+            )
         ]
 
     def doubts(self, flow: Flow, table: Table) -> Iterator[str]:
         """Why SSIS may find other rows in a table than a reader gets from its models."""
-        reader, precedes = flow.site, self._precedes
+        reader, precedes = flow.package_task, self._precedes
         if removals := [e.title for e in self.late_removals(table) if not precedes(reader, e)]:
             yield f"{first_few(removals)} may remove rows first"
         unread = [
-            site.title
-            for site in self._effects.unread
-            if precedes(site, reader) or (site.member is flow.member and not precedes(reader, site))
+            package_task.title
+            for package_task in self._effects.unread
+            if precedes(package_task, reader)
+            or (package_task.member is flow.member and not precedes(reader, package_task))
         ]
         if unread and table.kind == "table":
             yield f"{first_few(unread)} may change it first, through code that could not be read"
@@ -170,13 +176,13 @@ class Links:
 
     def _obstacle(self, flow: Flow, relation: Relation, table: Table) -> str:
         models, fillers = self.models[table], self._fillers(table)
-        if flow.site in fillers:
+        if flow.package_task in fillers:
             return _IN_A_CIRCLE
         if not table.can_link:
             return "SSIS writes that file and parses it again, which SQL does not"
-        if any(self._precedes(flow.site, filler) for filler in fillers):
+        if any(self._precedes(flow.package_task, filler) for filler in fillers):
             return _TOO_EARLY
-        if remover := self._remover(flow.site, table):
+        if remover := self._remover(flow.package_task, table):
             return f"{remover.title} first removes rows that a model holds"
         if table.kind == "held" and self.is_overwritten(table):
             return "one load of it replaces the rows of another"
@@ -187,23 +193,29 @@ class Links:
             return f"{others[0]} also changes the table, and is not translated"
         return _lacking(self._dialect, self.columns(table), flow, relation)
 
-    def _remover(self, reader: Site, table: Table) -> Site | None:
+    def _remover(self, reader: PackageTask, table: Table) -> PackageTask | None:
         """A task that takes out some model's rows before the reader runs.
 
         One of the reader's own package also takes out those of a package that runs apart from it.
         """
         precedes = self._precedes
-        for site in (each.site for each in self._removals(table) if precedes(each.site, reader)):
+        for package_task in (
+            each.package_task
+            for each in self._removals(table)
+            if precedes(each.package_task, reader)
+        ):
             for filler in self._fillers(table):
-                is_apart = site.member is reader.member is not filler.member
-                if precedes(filler, site) or (is_apart and not precedes(site, filler)):
-                    return site
+                is_apart = package_task.member is reader.member is not filler.member
+                if precedes(filler, package_task) or (
+                    is_apart and not precedes(package_task, filler)
+                ):
+                    return package_task
         return None
 
     def is_overwritten(self, table: Table) -> bool:
         """Only the first load of a raw file may make it anew, and a cache has only one."""
         return any(
-            not self._precedes(model.flow.site, other.flow.site)
+            not self._precedes(model.flow.package_task, other.flow.package_task)
             for model, other in permutations(self.models[table], 2)
             if not _appends(model)
         )

@@ -10,7 +10,7 @@ from ...analysis.outline import reachable
 from ...packages.controlflow.child_packages import member_called
 from ...packages.dtsx.model import Task
 from ..flows.caveats import conditions, repeats
-from .estate import Member, Site
+from .estate import Member, PackageTask
 from .names import first_few
 
 
@@ -18,7 +18,9 @@ class RunOrder:
     def __init__(self, members: Sequence[Member]) -> None:
         by_file = {member.package.file: member for member in members}
         self.children: dict[Task, Member] = {}  # by the task that calls each
-        self._calls = defaultdict[Member, list[Site]](list)  # to each, with the disabled ones
+        self._calls = defaultdict[Member, list[PackageTask]](
+            list
+        )  # to each, with the disabled ones
         for member in members:
             project = member.package.project
             for task, step in member.variables.outline.steps.items():
@@ -26,22 +28,22 @@ class RunOrder:
                 name = member_called(project, call.name.text) if call else None
                 if name and (child := by_file.get(project.label(name))):
                     self.children[task] = child
-                    self._calls[child].append(Site(member, task))
+                    self._calls[child].append(PackageTask(member, task))
         self._within = cache(self._enclosing)
         self._later = cache(_later)
 
-    def calls_to(self, member: Member) -> list[Site]:
+    def calls_to(self, member: Member) -> list[PackageTask]:
         """Those that are enabled."""
         return [e for e in self._calls[member] if e.task in e.member.variables.outline.running]
 
-    def _enclosing(self, site: Site) -> dict[Member, list[Task]]:
+    def _enclosing(self, package_task: PackageTask) -> dict[Member, list[Task]]:
         """A task and the calls that lead to it, by their packages."""
         found = defaultdict[Member, list[Task]](list)
-        for member, task in reachable([site], lambda each: self.calls_to(each.member)):
+        for member, task in reachable([package_task], lambda each: self.calls_to(each.member)):
             found[member].append(task)
         return dict(found)
 
-    def precedes(self, first: Site, second: Site) -> bool:
+    def precedes(self, first: PackageTask, second: PackageTask) -> bool:
         """Whether one task ends before another starts. Of a child with two calls, both can hold."""
         if first.member is second.member:
             return self._ends_before(first.task, second.task)

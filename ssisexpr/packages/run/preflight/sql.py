@@ -88,7 +88,7 @@ class SqlPreflight:
 
     @property
     def mistakes(self) -> list[tuple[str, Error]]:
-        """The SQL that SQL Server would reject, by its place. A new definition could mend any."""
+        """The SQL that SQL Server would reject, by its place. A new definition could fix any."""
         defines = any(used.use in (Use.CREATE, Use.ALTER, Use.DROP) for used in self._used)
         return [] if defines or self.makes_anything else self._mistakes
 
