@@ -1,5 +1,5 @@
 /* Checks a block of text from outside. One vector pass finds the rows that have a byte outside 01
- * to 7F, and only those are read again. Text that is only compared mostly needs less. */
+ * to 7F, and only those are read again. */
 #include "arrow/column.h"
 #include "vm/text_results.h"
 
@@ -19,8 +19,46 @@ SX_INLINE uint64_t foreign_bytes(const uint8_t *at)
     return sx_vec_bits64(lanes[0], lanes[1], lanes[2], lanes[3]);
 }
 
-/* Sets `foreign`, to every row where so many are foreign that finding which would not pay. */
-static void find_foreign_rows(const SxCall *call)
+/* Whether each foreign character in the strides at `places` has two bytes, of which the first lies
+ * from `low` to `high`. Bytes past the text can only make this give false. */
+SX_INLINE bool has_only_pairs(SxText text, const uint32_t *places, size_t count, uint8_t low,
+                              uint8_t high)
+{
+    SxVec bad = sx_vec_splat(0), first_lead = sx_vec_splat(0xC0), one = sx_vec_splat(1);
+    bool is_cut = text.ptr[text.len - 1] >= 0xC0;
+    for (size_t k = 0; k < count; k++) {
+        const uint8_t *at = text.ptr + places[k];
+        is_cut |= sx_is_continuation(*at) && (!places[k] || at[-1] < 0x80);
+        for (size_t part = 0; part < STRIDE; part += 16) {
+            SxVec bytes = sx_vec_load(at + part);
+            SxVec leads = low == high ? sx_vec_equal(bytes, sx_vec_splat(low))
+                                      : sx_vec_between(bytes, low, high);
+            SxVec continued = sx_vec_less_signed(sx_vec_load(at + part + 1), first_lead);
+            SxVec lead_or_zero =
+                sx_vec_at_most(sx_vec_splat(0xC0 - 1), sx_vec_subtract(bytes, one));
+            bad = sx_vec_or(
+                bad, sx_vec_or(sx_vec_xor(leads, continued), sx_vec_xor(leads, lead_or_zero)));
+        }
+    }
+    return !is_cut && !sx_vec_any(bad);
+}
+
+/* Text that is only compared need not know its foreign rows, if it is sound as a whole. */
+static bool is_sound_as_a_whole(const SxCall *call, const uint32_t *places, size_t count)
+{
+    const SxCodePage *page = &call->type->code_page;
+    SxRegister *reg = call->out;
+    if (sx_need(call) != SX_NEEDS_COMPARISON)
+        return false;
+    if (!page->bytes_of_unit)
+        return reg->mappable = has_only_pairs(reg->stretch, places, count, 0xC2, 0xDF);
+    return reg->mappable =
+               page->has_latin_letters && has_only_pairs(reg->stretch, places, count, 0xC3, 0xC3);
+}
+
+/* Sets `foreign`, to every row where finding which would not pay. Gives true if no row needs to be
+ * read again. */
+static bool find_foreign_rows(const SxCall *call)
 {
     SxRegister *reg = call->out;
     const uint32_t *offsets = reg->compact.values;
@@ -38,13 +76,13 @@ static void find_foreign_rows(const SxCall *call)
         }
     }
     if (count > rows / 2)
-        return;
+        return false;
     uint64_t in_tail = foreign_bytes(stretch.ptr + at) & sx_low_bits(stretch.len - at);
     first[count] = (uint32_t)at;
     count += in_tail != 0;
     reg->ascii = !count;
-    if (!count)
-        return;
+    if (!count || is_sound_as_a_whole(call, first, count))
+        return true;
     for (size_t k = 0; k < count; k++) {
         uint64_t bits = first[k] == at ? in_tail : foreign_bytes(stretch.ptr + first[k]);
         last[k] = offsets[0] + first[k] + sx_highest_bit(bits);
@@ -58,6 +96,7 @@ static void find_foreign_rows(const SxCall *call)
             sx_add_row(&reg->foreign, row, true);
         while (SX_UNLIKELY(offsets[++row] <= last[k]));
     }
+    return false;
 }
 
 static bool is_plain(SxText text, const SxCodePage *unused)
@@ -92,36 +131,9 @@ static SxStatus repair_rows(const SxCall *call)
     return SX_OK;
 }
 
-/* Whether the rows can be compared as they lie: none is ended by a U+0000, has a character that the
- * machine would split, or has so many bytes that its characters must be counted. */
-static bool compares_as_bytes(const SxCall *call)
-{
-    SxRegister *reg = call->out;
-    const uint8_t *bytes = reg->stretch.ptr;
-    uint8_t most = 0; /* of each byte less one, so that 0 is the greatest */
-    size_t len = reg->stretch.len, at = 0;
-    if (reg->reach > call->type->length)
-        return false;
-    SxVec one = sx_vec_splat(1), lanes[4] = {one, one, one, one};
-    for (; at + SX_FETCHED_BYTES <= len; at += SX_FETCHED_BYTES) {
-        sx_fetch_some(&call->frame->ahead);
-        for (size_t k = 0; k < SX_FETCHED_BYTES / 16; k++)
-            lanes[k % 4] =
-                sx_vec_most(lanes[k % 4], sx_vec_subtract(sx_vec_load(bytes + at + 16 * k), one));
-    }
-    for (; at < len; at++)
-        most = SX_MOST(most, (uint8_t)(bytes[at] - 1));
-    SxVec all =
-        sx_vec_most(sx_vec_most(sx_vec_most(lanes[0], lanes[1]), sx_vec_most(lanes[2], lanes[3])),
-                    sx_vec_splat(most));
-    return !sx_vec_any(sx_vec_at_most(sx_vec_splat(0xF0 - 1), all));
-}
-
 SxStatus sx_check_text(const SxCall *call)
 {
-    if (sx_need(call) == SX_NEEDS_COMPARISON && compares_as_bytes(call))
-        return SX_OK;
-    find_foreign_rows(call);
-    return call->out->ascii || sx_all_foreign(call, call->out, is_plain, NULL) ? SX_OK
-                                                                               : repair_rows(call);
+    return find_foreign_rows(call) || sx_all_foreign(call, call->out, is_plain, NULL)
+               ? SX_OK
+               : repair_rows(call);
 }

@@ -73,13 +73,11 @@ static bool load_small_decimals(const SxCall *call, const uint8_t *values)
     uint64_t *SX_RESTRICT out = SX_RESULT, bits = 0, wide = 0;
     SxVec all = sx_vec_splat(0);
     size_t row = 0;
-    for (size_t rows = sx_rows(call); row + 2 <= rows;)
-        for (size_t end = sx_start_run(call, row, SX_SLOW_RUN); row + 2 <= end; row += 2) {
-            SxVec first = sx_vec_load(values + 16 * row),
-                  second = sx_vec_load(values + 16 * row + 16);
-            sx_vec_store(out + row, sx_vec_low_halves(first, second));
-            all = sx_vec_or(all, sx_vec_or(first, second));
-        }
+    for (size_t rows = sx_rows(call); row + 2 <= rows; row += 2) {
+        SxVec first = sx_vec_load(values + 16 * row), second = sx_vec_load(values + 16 * row + 16);
+        sx_vec_store(out + row, sx_vec_low_halves(first, second));
+        all = sx_vec_or(all, sx_vec_or(first, second));
+    }
     uint64_t halves[2];
     sx_vec_store(halves, all);
     bits = halves[0];
@@ -178,6 +176,7 @@ static bool load_numbers_quickly(const SxCall *call, const SxFormat *format, con
     bool is_own = is_own_format(format, type);
     if (format->width == 16) {
         done = type->kind == SX_DEC && load_small_decimals(call, values);
+        reg->wide = done ? values : NULL;
     } else if (format->width != sx_width(type->kind)) {
         done = is_float ? load_singles(call, values)
                         : type->kind & SX_INT && load_integers(call, format, values);

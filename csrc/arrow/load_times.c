@@ -66,7 +66,7 @@ static bool borrow_times(const SxCall *call, const SxFormat *format, const void 
     if (call->type->kind != SX_TIME || !format->epoch || format->unit != sx_time_unit(form) ||
         (uintptr_t)values % format->width)
         return false;
-    if (sx_need(call) == SX_NEEDS_COMPARISON)
+    if (sx_need(call) == SX_NEEDS_COMPARISON && !call->type->least)
         call->out->unchecked = true;
     else if (!(form == SX_DAYS
                    ? days_between(call, values, (uint32_t)least, (uint32_t)most)

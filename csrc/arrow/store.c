@@ -18,7 +18,7 @@ static void store_decimals(SxLookahead *ahead, SxOutput *output, const SxRegiste
     int64_t *SX_RESTRICT to = (int64_t *)(void *)output->values + 2 * first;
     bool wide = reg->reach == SX_UNBOUNDED;
     for (size_t row = 0; row < rows;)
-        for (size_t end = sx_next_run(ahead, row, SX_SLOW_RUN, rows); row < end; row++) {
+        for (size_t end = sx_next_run(ahead, row, SX_FETCHED_BYTES / 16, rows); row < end; row++) {
             int64_t value = low[row];
             SX_KEEP_SCALAR(value);
             to[2 * row] = value;
@@ -70,6 +70,10 @@ static void store_fixed(SxLookahead *ahead, SxOutput *output, SxRegister *reg, c
         return;
     else if (output->width == sx_width(type->kind))
         memcpy(output->values + first * output->width, reg->data, rows * output->width);
+    else if (reg->wide == output->values + first * output->width)
+        return;
+    else if (reg->wide)
+        memcpy(output->values + first * output->width, reg->wide, rows * output->width);
     else if (type->kind == SX_DEC)
         store_decimals(ahead, output, reg, first, rows);
     else if (type->id == SX_DT_R4)

@@ -97,18 +97,19 @@ static SxStatus compute(SxTask *task, const SxResult *result, const SxOutput *ou
     SxStatus status = load_inputs(task, result, &cost_of_step);
     if (status)
         return status;
-    status = sx_run_block(
-        frame, result, sx_place_in_output(output, task->program->types + result->type, task->row));
+    const SxType *type = task->program->types + result->type;
+    if (task->program->result_count == 1 && type->kind == SX_DEC && output->width == 16)
+        frame->wide_place = output->values + 16 * task->row;
+    status = sx_run_block(frame, result, sx_place_in_output(output, type, task->row));
     *work += sx_min(cost_of_step, WORK_BETWEEN_INTERRUPTS) *
              sx_min((size_t)(result->end - result->first) + 1, 256);
     /* What a row does after its error has no bearing on its result. */
     if (status == SX_TOO_LARGE && rows == 1 && frame->fault[0] > SX_TRUNCATION &&
         task->program->result_count == 1) {
         SxRegister *reg = frame->registers + result->reg;
-        unsigned kind = task->program->types[result->type].kind;
         sx_enter_rows(frame, (SxSelection){1, frame->identity, frame->identity});
-        sx_reset(reg, kind, false);
-        sx_blank(reg, kind, 0);
+        sx_reset(reg, type->kind, false);
+        sx_blank(reg, type->kind, 0);
         return SX_OK;
     }
     return status;

@@ -19,7 +19,6 @@ SX_INLINE SxVec sx_vec_and(SxVec a, SxVec b) { return vandq_u8(a, b); }
 SX_INLINE SxVec sx_vec_or(SxVec a, SxVec b) { return vorrq_u8(a, b); }
 SX_INLINE SxVec sx_vec_xor(SxVec a, SxVec b) { return veorq_u8(a, b); }
 SX_INLINE SxVec sx_vec_subtract(SxVec a, SxVec b) { return vsubq_u8(a, b); }
-SX_INLINE SxVec sx_vec_most(SxVec a, SxVec b) { return vmaxq_u8(a, b); }
 SX_INLINE SxVec sx_vec_equal(SxVec a, SxVec b) { return vceqq_u8(a, b); }
 SX_INLINE SxVec sx_vec_at_most(SxVec a, SxVec b) { return vcleq_u8(a, b); }
 
@@ -97,7 +96,6 @@ SX_INLINE SxVec sx_vec_and(SxVec a, SxVec b) { return _mm_and_si128(a, b); }
 SX_INLINE SxVec sx_vec_or(SxVec a, SxVec b) { return _mm_or_si128(a, b); }
 SX_INLINE SxVec sx_vec_xor(SxVec a, SxVec b) { return _mm_xor_si128(a, b); }
 SX_INLINE SxVec sx_vec_subtract(SxVec a, SxVec b) { return _mm_sub_epi8(a, b); }
-SX_INLINE SxVec sx_vec_most(SxVec a, SxVec b) { return _mm_max_epu8(a, b); }
 SX_INLINE SxVec sx_vec_equal(SxVec a, SxVec b) { return _mm_cmpeq_epi8(a, b); }
 SX_INLINE SxVec sx_vec_at_most(SxVec a, SxVec b) { return _mm_cmpeq_epi8(_mm_min_epu8(a, b), a); }
 SX_INLINE SxVec sx_vec_less_signed(SxVec a, SxVec b) { return _mm_cmplt_epi8(a, b); }
@@ -124,7 +122,6 @@ SX_LANEWISE(sx_vec_and, (a & b))
 SX_LANEWISE(sx_vec_or, a | b)
 SX_LANEWISE(sx_vec_xor, a ^ b)
 SX_LANEWISE(sx_vec_subtract, a - b)
-SX_LANEWISE(sx_vec_most, a > b ? a : b)
 SX_LANEWISE(sx_vec_equal, a == b ? 0xFF : 0)
 SX_LANEWISE(sx_vec_at_most, a <= b ? 0xFF : 0)
 SX_LANEWISE(sx_vec_less_signed, (a ^ 0x80) < (b ^ 0x80) ? 0xFF : 0)

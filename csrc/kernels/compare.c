@@ -55,7 +55,7 @@ static SxStatus compare_time(const SxCall *call)
     SxRegister *a = call->argument[0], *b = call->argument[1];
     SxForm form = sx_form(a);
     if (!sx_has_time_form(b, form))
-        return compare_wide(call, sx_ticks(call, a), sx_ticks(call, b), b->constant);
+        return compare_wide(call, sx_expanded(a), sx_expanded(b), b->constant);
     int64_t count = b->constant ? sx_count_in(form, b->one.i64) : 0;
     int32_t day = (int32_t)count;
     if (form == SX_DAYS)

@@ -14,7 +14,7 @@ SX_NOINLINE static void check_views(const SxCall *call)
         return;
     }
     SxRowList unfit;
-    sx_list_unfit(call, call->out, sx_need(call) == SX_NEEDS_VALUES, &unfit);
+    sx_list_unfit(call, call->out, &unfit);
     SX_EACH_LISTED (row, unfit)
         sx_fail(call, row, SX_MISFIT);
 }

@@ -69,7 +69,7 @@ static void select_truths(const SxCall *call, const Arms *arms)
     call->out->truth = truth;
 }
 
-/* An arm's values, of 4 or 8 bytes each. A constant has 64 of them, for every word of rows. */
+/* An arm's values, of 4, 8 or 16 bytes each. A constant has 64 of them, for every word of rows. */
 typedef struct {
     const uint8_t *values;
     bool constant;
@@ -79,15 +79,16 @@ typedef struct {
 SX_INLINE void blend(const SxCall *call, uint8_t *to, Words rest, Words chosen, const SxMask *mask,
                      size_t width)
 {
-    uint8_t weights[64];
+    uint8_t weights[128];
     for (size_t k = 0; k < 8 * width; k++)
         weights[k] = (uint8_t)(1 << k / width);
     size_t rows = sx_rows(call), row = 0;
     for (; row + 64 <= rows; row += 64) {
-        sx_fetch_some(&call->frame->ahead);
         const uint8_t *a = chosen.values + (chosen.constant ? 0 : row * width);
         const uint8_t *b = rest.values + (rest.constant ? 0 : row * width);
         for (size_t eighth = 0; eighth < 8; eighth++) {
+            if (8 * width * eighth % SX_FETCHED_BYTES == 0)
+                sx_fetch_some(&call->frame->ahead);
             SxVec bits = sx_vec_splat(((const uint8_t *)mask->word)[row / 8 + eighth]);
             for (size_t part = 0; part < 8 * width; part += 16) {
                 size_t at = 8 * width * eighth + part;
@@ -183,6 +184,29 @@ static bool base_has_every_value(const SxCall *call, const Arms *arms)
                                           : sx_load64(wide + 8 * row);
     }
     return !differing;
+}
+
+static Words wide_words_of(const SxRegister *reg, SxDec *repeated)
+{
+    for (size_t k = 0; reg->constant && k < 64; k++)
+        repeated[k] = reg->one.pair;
+    return (Words){reg->constant ? (const uint8_t *)repeated : reg->wide, reg->constant};
+}
+
+/* Chooses between two decimals as they lie, straight into the output array, if it can. */
+static bool select_wide(const SxCall *call, const Arms *arms)
+{
+    const Arm *first = arms->arm, *second = first + 1;
+    SxDec repeated[2][64];
+    uint8_t *place = call->frame->wide_place;
+    if (!place || call + 1 != call->frame->calls + call->frame->program->step_count ||
+        arms->count != 2 || !(first->reg->wide || first->reg->constant) ||
+        !(second->reg->wide || second->reg->constant))
+        return false;
+    blend(call, place, wide_words_of(first->reg, repeated[0]),
+          wide_words_of(second->reg, repeated[1]), &second->rows, 16);
+    call->out->wide = place;
+    return true;
 }
 
 static SxStatus select_numbers(const SxCall *call, const Arms *arms)
@@ -347,6 +371,8 @@ static SxStatus select_arm(const SxCall *call)
     }
     if (!arms.others || (kind != SX_BOOL && base_has_every_value(call, &arms)))
         return sx_pass_on(call, arms.base->reg);
+    if (kind == SX_DEC && select_wide(call, &arms))
+        return SX_OK;
     if (kind & SX_VIEW && are_constants(&arms))
         return select_codes(call, &arms);
     if (kind != SX_BOOL)

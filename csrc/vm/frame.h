@@ -50,7 +50,10 @@ struct SxFrame {
     size_t fault_count; /* rows of the block with a fault; the caller clears them */
     uint8_t *fault;
     uint32_t *fault_step;
-    bool in_output;      /* the step writes the output array, which is slow to go over twice */
+    bool in_output; /* the step writes the output array, which is slow to go over twice */
+    /* Where the program's only result is decimals, their place in the output array. Its last step
+     * may fill that and leave its register empty. */
+    uint8_t *wide_place;
     bool has_surrogates; /* some text may hold one */
     SxClock clock;
     SxArena arena;

@@ -189,8 +189,11 @@ SX_INLINE void sx_make_null(const SxCall *call, size_t row)
     out->has_null = true;
     if (!SX_ONE_ROW)
         sx_add_row(&out->null, row, true);
-    if (SX_ONE_ROW || (out->data == out->own && !out->compact.form))
-        sx_blank(out, call->type->kind, row);
+    if (!SX_ONE_ROW && (out->data != out->own || out->compact.form))
+        return;
+    sx_blank(out, call->type->kind, row);
+    out->column = SX_NOWHERE;
+    out->wide = NULL;
 }
 
 /* Records a fault, unless the row is NULL, is only run on speculation, or has one as bad.
@@ -259,6 +262,7 @@ SX_OUT_OF_LINE void sx_take_block(const SxCall *call, const SxRegister *from)
     out->column = from->column;
     out->stretch = from->stretch;
     out->heads = from->heads;
+    out->wide = from->wide;
     out->foreign = from->foreign; /* or its truths */
     if (kind == SX_BOOL)
         return;

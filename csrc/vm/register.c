@@ -30,19 +30,30 @@ void sx_write_views(SxText *SX_RESTRICT views, const SxCompact *compact)
         views[compact->patches.row[k]] = compact->patches.text[k];
 }
 
+/* A count far outside the calendar stays before or after every date. */
+SX_INLINE int64_t ticks_in_order(int64_t count, int64_t unit)
+{
+    int64_t most = SX_END_OF_TIME / unit;
+    return (count > most ? most : count < -most ? -most : count) * unit + SX_UNIX_EPOCH * SX_DAY;
+}
+
 void sx_expand_now(SxRegister *reg)
 {
     const SxCompact *compact = &reg->compact;
-    const uint64_t *microseconds = compact->values;
+    const int64_t *microseconds = compact->values;
     const int32_t *days = compact->values;
-    uint64_t *SX_RESTRICT ticks = reg->own;
+    int64_t *SX_RESTRICT ticks = reg->own;
     size_t rows = compact->rows;
-    if (compact->form == SX_MICROSECONDS)
+    if (reg->unchecked)
+        for (size_t row = 0; row < rows; row++)
+            ticks[row] = compact->form == SX_DAYS ? ticks_in_order(days[row], SX_DAY)
+                                                  : ticks_in_order(microseconds[row], 10);
+    else if (compact->form == SX_MICROSECONDS)
         for (size_t row = 0; row < rows; row++)
             ticks[row] = microseconds[row] * 10 + SX_UNIX_EPOCH * SX_DAY;
     else if (compact->form == SX_DAYS)
         for (size_t row = 0; row < rows; row++)
-            ticks[row] = ((uint64_t)days[row] + SX_UNIX_EPOCH) * SX_DAY;
+            ticks[row] = (days[row] + SX_UNIX_EPOCH) * SX_DAY;
     else
         sx_write_views(reg->own, compact);
     reg->unexpanded = false;

@@ -49,14 +49,16 @@ typedef struct {
     uint64_t reach;
 
     bool unchecked;  /* of dates that are only compared: a compact form may hold any count */
+    bool mappable;   /* of an input: its own code page has every character */
     bool is_input;   /* nothing else is put here, so others may point to its `data` */
     bool unexpanded; /* `data` is yet to be filled from `compact` */
-    /* Unless it is SX_NOWHERE, each row that is not NULL is as it stands in this column. */
+    /* Unless it is SX_NOWHERE, each row, NULL or not, is as it stands in this column. */
     int32_t column;
     void *data; /* `own`, an input's, or an Arrow buffer */
     void *own;
     int64_t *high;
     SxCompact compact;
+    const uint8_t *wide;   /* of decimals: the same values in Arrow's 16 bytes each, or NULL */
     SxText stretch;        /* unless it is empty, holds every text that is not */
     const uint32_t *heads; /* see kernels/text_compare.c; NULL until they are needed */
     SxExtent read[3];      /* of an input: the memory of its validity, its values, and its text */
@@ -72,11 +74,12 @@ typedef struct {
 SX_INLINE void sx_forget_layout(SxRegister *reg)
 {
     reg->data = reg->own;
-    reg->unexpanded = reg->unchecked = false;
+    reg->unexpanded = reg->unchecked = reg->mappable = false;
     reg->column = SX_NOWHERE;
     reg->compact.form = SX_NO_FORM;
     reg->stretch.len = 0;
     reg->heads = NULL;
+    reg->wide = NULL;
 }
 
 SX_INLINE void sx_set_compact(SxRegister *reg, SxCompact compact)

@@ -213,7 +213,7 @@ SX_OUT_OF_LINE SxStatus sx_cut_rows(const SxCall *call)
 {
     const SxType *type = call->type;
     SxRowList unfit;
-    sx_list_unfit(call, call->out, true, &unfit);
+    sx_list_unfit(call, call->out, &unfit);
     SxText *out = unfit.count ? sx_own_views(call) : NULL;
     SX_EACH_LISTED (row, unfit) {
         sx_fail(call, row, SX_TRUNCATION);

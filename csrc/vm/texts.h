@@ -140,21 +140,20 @@ SX_INLINE bool sx_type_holds(const SxType *type, SxText text)
 }
 
 /* Lists the rows of `reg` that the step's type does not hold. No code page takes more bytes than
- * the machine does, so a short row can only lack a character; without `thorough` it passes. */
-SX_OUT_OF_LINE void sx_list_unfit(const SxCall *call, SxRegister *reg, bool thorough,
-                                  SxRowList *unfit)
+ * the machine does, so a short row can only lack a character. */
+SX_OUT_OF_LINE void sx_list_unfit(const SxCall *call, SxRegister *reg, SxRowList *unfit)
 {
     const SxType *type = call->type;
     SxMask suspects;
     if (SX_ONE_ROW) {
-        suspects.word[0] = thorough || reg->one.text.len > type->length;
+        suspects.word[0] = 1;
     } else {
         uint32_t length = (uint32_t)sx_min(type->length, UINT32_MAX);
         sx_no_rows(&suspects);
         if (reg->reach > type->length)
             SX_WITH_TEXTS(texts, reg,
                           SX_FIND_ROWS(&suspects, row, sx_length_at(texts, row) > length));
-        bool holds_all = !thorough || !sx_has_code_page(type) || reg->ascii ||
+        bool holds_all = !sx_has_code_page(type) || reg->ascii || reg->mappable ||
                          (!type->code_page.bytes_of_unit && !call->frame->has_surrogates);
         if (!holds_all && !sx_all_foreign(call, reg, sx_surely_mappable, &type->code_page))
             sx_add_rows(&suspects, &reg->foreign);

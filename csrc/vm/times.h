@@ -36,32 +36,6 @@ SX_INLINE void sx_set_times(const SxCall *call, SxForm form, const void *values)
     sx_set_compact(call->out, (SxCompact){.form = form, .rows = sx_rows(call), .values = values});
 }
 
-/* Fails the step's rows where the counts of an `unchecked` register lie outside the years 1 to
- * 9999, since as ticks they would lose their order. */
-SX_OUT_OF_LINE void sx_check_counts(const SxCall *call, const SxRegister *reg)
-{
-    SxForm form = reg->compact.form;
-    uint64_t least = (uint64_t)sx_count_in(form, 0), span = SX_END_OF_TIME / sx_time_unit(form);
-    const int32_t *days = reg->compact.values;
-    const uint64_t *microseconds = reg->compact.values;
-    SxMask outside;
-    SxRowList rows;
-    if (form == SX_DAYS)
-        SX_FIND_ROWS(&outside, row, (uint32_t)days[row] - (uint32_t)least >= (uint32_t)span);
-    else
-        SX_FIND_ROWS(&outside, row, microseconds[row] - least >= span);
-    sx_list_suspects(call, &rows, &outside);
-    SX_EACH_LISTED (row, rows)
-        sx_fail(call, row, SX_MISFIT);
-}
-
-SX_INLINE const int64_t *sx_ticks(const SxCall *call, SxRegister *reg)
-{
-    if (!SX_ONE_ROW && reg->unchecked)
-        sx_check_counts(call, reg);
-    return sx_expanded(reg);
-}
-
 /* With `bias` added, each word counts units of `unit` ticks since 0001-01-01. */
 typedef struct {
     const uint64_t *words;

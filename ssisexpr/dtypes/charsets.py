@@ -61,10 +61,12 @@ def detected_codec(lines: bytes, *, wide: bool = False) -> str | None:
     But for UTF-16, the first line that is not ASCII decides. A stray byte further on is then an
     error, and does not make all of a UTF-8 file Windows-1252.
     """
+    if not wide and lines.isascii():
+        return "utf-8"
     import chardet
 
     if not wide:
-        line = next((line for line in lines.splitlines() if not line.isascii()), b"")
+        line = next(line for line in lines.splitlines() if not line.isascii())
         # chardet would take controls, or a first name such as PAR1, for signs of a binary format.
         lines = b"\n" + line.translate(None, _CONTROLS) + b"\n"
     candidates = (*LIKE_ASCII, "utf-16-le", "utf-16-be") if wide else LIKE_ASCII

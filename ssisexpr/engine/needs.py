@@ -6,7 +6,6 @@ from typing import NamedTuple
 from ..checker.tree import Node, post_order
 from ..dtypes.types import DATES, STRINGS
 from .conversions import keeps_ticks
-from .rewrites.patterns import fixed
 
 
 class Need(IntEnum):
@@ -51,12 +50,7 @@ def _passes_on(node: Node) -> bool:
 def _need(user: Node, column: Node) -> Need:
     if user.op == "ISNULL":
         return Need.NULLS
-    if user.op != "compare":
-        return Need.VALUES
-    if column.type.id in STRINGS and user.value in ("==", "!="):
-        # Bytes that are not UTF-8 may be the constant's letters in some other encoding.
-        is_foreign = any(
-            isinstance(text := fixed(a), str) and not text.isascii() for a in user.args
-        )
-        return Need.VALUES if is_foreign else Need.COMPARISON
-    return Need.COMPARISON if column.type.id in DATES else Need.VALUES
+    if user.op == "is_blank" or (user.op == "compare" and column.type.id in DATES):
+        return Need.COMPARISON
+    is_equality = user.op == "compare" and user.value in ("==", "!=")
+    return Need.COMPARISON if is_equality and column.type.id in STRINGS else Need.VALUES

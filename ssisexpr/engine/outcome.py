@@ -10,6 +10,7 @@ from ..checker.tree import Node
 from ..errors import EvaluationError
 from ..faults import Fault
 from .failures import describe, fault_error, fault_of
+from .needs import Need
 from .program import Program
 from .tables import Values, value_at
 
@@ -70,10 +71,11 @@ class Outcome:
     def error(self, index: int) -> EvaluationError:
         """Returns the exception for the failure at position `index` in `errors`."""
         row, step, fault = self._failures[index].tolist()
+        needs = self._program.needs
         return fault_error(
             self._program,
             fault_of(fault),
             self._nodes[step],
             row,
-            lambda name: value_at(self._inputs[name], row),
+            lambda name: value_at(self._inputs[name], row, needs[name] != Need.NULLS),
         )

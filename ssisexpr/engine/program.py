@@ -57,6 +57,6 @@ class Program:
         self.code = assemble(
             plan, settings.locale, settings.clock if build.reads_clock else None, value_limit
         )
-        self.inputs = dict(self.code.columns)
+        self.inputs, self.needs = dict(self.code.columns), build.needs
         self.reads_clock = build.reads_clock
         self.for_columns: Any = None  # its JointProgram, which the first call on columns makes

@@ -185,10 +185,11 @@ class _Scheduler:
 
     def _slow_work(self, arm: Op) -> list[int]:
         """The keys of the slow operations in `arm` whose values are not at hand."""
-        waiting, slow = [arm], []
+        waiting, slow, seen = [arm], [], set[int]()
         while waiting:
             op = waiting.pop()
-            if op.key not in self._known[-1] and op.key not in self._known[0]:
+            if not any(op.key in keys for keys in (seen, self._known[-1], self._known[0])):
+                seen.add(op.key)
                 if op.kernel and op.kernel.is_slow:
                     slow.append(op.key)
                 waiting += op.args

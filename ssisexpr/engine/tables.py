@@ -152,10 +152,15 @@ def corrupt(what: str, cause: str) -> InputError:
     return InputError(f"{what} is not valid Arrow data: {cause}", code="corrupt-array")
 
 
-def value_at(values: Values, row: int) -> Any:
-    """One value, for a message."""
+def value_at(values: Values, row: int, was_read: bool) -> Any:
+    """One value, for a message. Unless the machine has read it, it may lie outside its buffer."""
     if isinstance(values, tuple):
         return values[row]
+    if not was_read:
+        try:
+            values.slice(row, 1).validate(full=True)
+        except pa.ArrowException:
+            return "(not valid Arrow data)"
     try:
         return values[row].as_py()
     except UnicodeDecodeError as error:

@@ -254,6 +254,11 @@ UNCHECKED = [
     "small == 7 ? 0 : i",
     "small == 7 ? -0.0E0 : small == 8 ? 0 : x",
     'small == 7 ? "" : s',
+    # Decimals that are chosen as they lie.
+    "i > 0 ? p : (DT_NUMERIC,24,2)-1.5",
+    "REPLACENULL(full, -full)",
+    "i > 0 ? (small > 50 ? full : 1.5) : -2.5",
+    "i > 0 ? full : i < -20 ? NULL(DT_NUMERIC,3,1) : (DT_NUMERIC,3,1)0",
     # Choices among constant texts.
     'i > 0 ? "é" : i < -9 ? "a constant of over sixteen" : i == 0 ? NULL(DT_WSTR,1) : ""',
     '(i > 0 ? "ab" : "😀") == flag || LEN(i > 0 ? "日本" : "a") + LEN(UPPER(i < 0 ? "é" : "")) > 1',

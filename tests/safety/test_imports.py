@@ -82,7 +82,7 @@ def test_the_core_loads_no_library(script, unwanted):
         ("eval 1+1", set(), "connectors frames syntax.foreign transforms"),
         (
             "derive {folder}/in.csv Big=UPPER(Name) -o {folder}/out.csv",
-            ARROW,
+            ARROW | {"chardet"},
             "packages sqltext tsql transforms.aggregate transforms.keys connectors.excel",
         ),
         (
