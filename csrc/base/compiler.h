@@ -24,6 +24,7 @@
 #define SX_UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define SX_PREFETCH(address) __builtin_prefetch((const void *)(address))
 #define SX_PREFETCH_TO_WRITE(address) __builtin_prefetch((const void *)(address), 1)
+#define SX_PREFETCH_TO_L2(address) __builtin_prefetch((const void *)(address), 0, 2)
 #else
 #define SX_INLINE static inline
 #define SX_NOINLINE
@@ -32,6 +33,7 @@
 #define SX_UNLIKELY(x) (x)
 #define SX_PREFETCH(address) ((void)(address))
 #define SX_PREFETCH_TO_WRITE(address) ((void)(address))
+#define SX_PREFETCH_TO_L2(address) ((void)(address))
 #endif
 
 /* Keeps a loop that holds `value` scalar, where GCC's vector form of it is the slower. */

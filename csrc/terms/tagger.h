@@ -156,12 +156,8 @@ SX_INLINE void sx_look_features(const SxWord *word, SxOutline outline, uint32_t 
 /* Brings rows only as far as the second-level cache, which is quicker for so many. */
 SX_INLINE void sx_fetch_rows(const int8_t *weights, const uint32_t *rows, size_t count)
 {
-#ifdef SX_GNU
     for (size_t k = 0; k < count; k++)
-        __builtin_prefetch(weights + (size_t)rows[k] * SX_CLASSES, 0, 2);
-#else
-    (void)weights, (void)rows, (void)count;
-#endif
+        SX_PREFETCH_TO_L2(weights + (size_t)rows[k] * SX_CLASSES);
 }
 
 /* `rivals` has a bit for each class near the best. A doubt matters if it can change a term. */
