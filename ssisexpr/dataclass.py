@@ -44,7 +44,12 @@ def dataclass(
                 cls, frozen=frozen, eq=eq, repr=repr, kw_only=kw_only, slots=True
             )
         cls.__doc__ = cls.__doc__ or cls.__name__  # or a signature would be worked out for it
-        dataclasses.dataclass(cls, init=False, repr=False, eq=False, kw_only=kw_only)
+        # `frozen` compiles two methods, so it is passed on only where a base class demands it.
+        is_derived = dataclasses.is_dataclass(cls)
+        dataclasses.dataclass(
+            cls, init=False, repr=False, eq=False, kw_only=kw_only, frozen=frozen and is_derived
+        )
+        cls.__dataclass_params__.frozen = frozen
         methods: dict[str, Any] = {"__init__": _Deferred(cls, lambda cls: _init(cls, frozen))}
         if repr:
             methods["__repr__"] = _repr

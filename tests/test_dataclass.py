@@ -61,6 +61,8 @@ PROBES = [
     "dataclasses.asdict(dataclasses.replace(Full(name='a'), size=-5))",
     "vars(copy.deepcopy(Full(name='a')))",
     "list(inspect.signature(Full).parameters.values())[:2]",
+    "repr(dataclasses.make_dataclass('U', [('k', int, 0)], bases=(Base,), frozen=True)(name='a'))",
+    "repr(dataclasses.make_dataclass('U', [('k', int, 0)], bases=(Full,))(name='a'))",
 ]
 
 
