@@ -3,6 +3,7 @@
 import sys
 from typing import TYPE_CHECKING
 
+from . import _native  # noqa: F401  (it explains a source folder in which nothing is built)
 from .errors import (
     CompileError,
     Error,
@@ -91,7 +92,8 @@ __all__ = [
 ]
 __all__.extend(_HOMES)
 __getattr__ = lazy_names(__name__, _HOMES)
-sys.meta_path.append(MissingLibraryFinder)
+if MissingLibraryFinder not in sys.meta_path:  # it is there already after a reload
+    sys.meta_path.append(MissingLibraryFinder)
 
 
 def __dir__() -> list[str]:

@@ -177,3 +177,30 @@ def test_a_file_that_the_users_functions_leave_open_is_written(tmp_path):
     scripts.write_text(f"import sys; sys.log = open({str(log)!r}, 'w'); sys.log.write('kept')")
     python(COMMAND, "run", "examples/finalists.dtsx", "--scripts", scripts, "-o", tmp_path / "out")
     assert log.read_text() == "kept"
+
+
+def test_a_file_that_only_the_users_functions_refer_to_is_written(tmp_path):
+    log, scripts = tmp_path / "log.txt", tmp_path / "scripts.py"
+    scripts.write_text(
+        f"log = open({str(log)!r}, 'w')\n"
+        "import atexit; atexit.register(lambda: log.write(' to the end'))\n"
+        "def empty(context): log.write('kept')\n"
+        "scripts = {'Empty staging': empty}"
+    )
+    profile = "examples/nightly/monday.toml"
+    python(COMMAND, "exec", "--profile", profile, "--scripts", scripts, "-o", tmp_path / "out")
+    assert log.read_text() == "kept to the end"
+
+
+def test_a_missing_library_is_named_after_a_reload():
+    script = "import importlib, ssisexpr\nimportlib.reload(ssisexpr)\nssisexpr.DerivedColumn"
+    assert "MissingLibraryError: this needs" in with_only([], script).stderr
+
+
+def test_a_source_folder_with_nothing_built_says_what_to_do(tmp_path):
+    for name in ("__init__.py", "_native/__init__.py"):
+        (copy := tmp_path / "ssisexpr" / name).parent.mkdir(exist_ok=True)
+        copy.write_bytes((ROOT / "ssisexpr" / name).read_bytes())
+    command = [sys.executable, "-S", "-c", "import ssisexpr"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+    assert "start Python in another folder" in done.stderr

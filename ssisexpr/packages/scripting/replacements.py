@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from copy import copy
 from difflib import get_close_matches
+from types import FunctionType
 from typing import Any
 
 from ...errors import Error, InputError, ResourceError, UnsupportedError, UsageError, show
 from ...options import Option
-from ...shutdown import keep_teardown
+from ...shutdown import clear_at_exit, keep_teardown
 from ..dtsx.model import SavedPackage
 from ..dtsx.reader import read_package
 from ..variables.loaded_package import LoadedPackage
@@ -113,7 +114,12 @@ def _from_file(path: str | os.PathLike[str]) -> Any:
     if "scripts" not in names:
         hint = 'end it with scripts = {"Name of a task or component": function}'
         raise UsageError(f"{path} does not define scripts", code="bad-scripts", hint=hint)
-    return names["scripts"]
+    scripts = names["scripts"]
+    for each in (*names.values(), *(scripts.values() if isinstance(scripts, Mapping) else ())):
+        if isinstance(each, FunctionType) and each.__code__.co_filename == os.fspath(path):
+            clear_at_exit(each.__globals__)  # `names` is only a copy of them
+            break
+    return scripts
 
 
 def matches_path(name: str, place: str, file_name: str) -> bool:
