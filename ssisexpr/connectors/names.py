@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
 from ..errors import InputError, UsageError, show
@@ -67,6 +67,15 @@ def is_blank(name: str) -> bool:
 def listed(names: Sequence[str], most: int = 20) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(map(show, names[:most])) + more
+
+
+def numbering_repeats(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """A mapping that loses no pair: a name's second use becomes `name (2)`, and so on."""
+    found, uses = {}, Counter[str]()
+    for name, value in pairs:
+        uses[name] += 1
+        found[name if uses[name] == 1 else f"{name} ({uses[name]})"] = value
+    return found
 
 
 def counted(count: int, noun: str) -> str:

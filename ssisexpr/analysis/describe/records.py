@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from ...connectors.names import numbering_repeats
 from ...packages.dataflow.components.base.description import Description
 from ...packages.dataflow.plan import PlanNode
 from ...packages.dtsx.flow_model import Column, Component, Flow, Port
@@ -141,7 +142,7 @@ def task_record(outline: Outline, task: Task, into: Iterable[Constraint]) -> Rec
     if task.parent is None:
         settings["locale"] = str(task.locale)
     if described.needs_replacement and not described.settings and task.data:
-        saved = {child.name: child.text for child in task.data.children if not child.attributes}
+        saved = numbering_repeats((c.name, c.text) for c in task.data.children if not c.attributes)
         settings |= raw_settings(outline, task, saved | task.data.plain())
     if "connection" in settings:
         settings["connection"] = outline.connection_name(settings["connection"])
@@ -245,14 +246,17 @@ def _dataset_settings(outline: Outline, dataset: Dataset) -> dict[str, str]:
     file = dataset.path.shown if isinstance(dataset, File) and dataset.shown_file else ""
     settings = filled({"connection": connection, "file": file, "table": dataset.shown_table})
     query = query_of(dataset)
-    parameters = dict(query.parameters) if query else {}
+    parameters = query.parameters if query else ()
     for value in dataset.values:
-        if value.variable and not any(value is each for each in parameters.values()):
+        if value.variable and not any(value is each for _, each in parameters):
             settings["named by" if dataset.table or file else "SQL from"] = value.variable.name
-    for marker, value in parameters.items():
-        name = value.variable.name if value.variable else "(missing)"
-        settings[f"parameter {marker.removeprefix('Parameter').removesuffix(':Input')}"] = name
-    return settings
+    return settings | numbering_repeats(
+        (
+            f"parameter {marker.removeprefix('Parameter').removesuffix(':Input')}",
+            value.variable.name if value.variable else "(missing)",
+        )
+        for marker, value in parameters
+    )
 
 
 def _inputs(flow: Flow, component: Component, described: Description) -> Iterator[Record]:

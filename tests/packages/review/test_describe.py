@@ -5,7 +5,9 @@ import pytest
 
 import ssisexpr
 
-from ..builder import Package
+from ..builder import Package, child
+from ..loads import shop
+from ..task_builder import sql
 from ..test_listing import project_params
 from .projects import SECRET, database, orders, shuffled, with_new_ids, with_secrets
 
@@ -171,3 +173,23 @@ def test_real_packages_keep_their_text_under_new_ids(here, outside):
         saved = (outside / "packages" / f"{name}.dtsx").read_text("utf-8")
         texts = {described(here, text) for text in (saved, with_new_ids(saved))}
         assert len(texts) == 1
+
+
+def test_bindings_that_share_a_name_are_all_shown(here):
+    package = shop()
+    for name in "ABC":
+        package.variable(name, "")
+    given = [("NewParameterName", f"User::{name}", 130) for name in "ABC"]
+    task = sql(package, "Audit", package.shop, "SELECT ?, ?, ?", given, {"0": "User::A"})
+    task.data[1].set("ParameterSize", "20")
+    child(task.data, "ResultBinding", ResultName="0", DtsVariableName="User::B")
+    [task] = here.json("describe", package)["packages"][0]["tasks"]
+    assert task["settings"] == {
+        "connection": "Shop",
+        "parameter 0": "User::A",
+        "parameter 1": "User::B, size 20",
+        "parameter 2": "User::C",
+        "result": "the first row",
+        "result 0": "to User::A",
+        "result 0 (2)": "to User::B",
+    }

@@ -10,7 +10,7 @@ from typing import Self
 import pyarrow as pa
 
 from ....connectors import find_column
-from ....connectors.names import counted
+from ....connectors.names import counted, numbering_repeats
 from ....dataclass import dataclass
 from ....dtypes import type_of_value
 from ....dtypes.python_times import python_values
@@ -27,7 +27,7 @@ from .base.description import FileUse, SqlStatement, TaskDescription
 from .base.kind import TaskEnvironment, TaskKind, TaskOutcome
 from .base.saved import SavedTask, SourcedText
 from .sheet_sql import change_sheets, read_sheet_changes
-from .sql_bindings import Binding, read_bindings
+from .sql_bindings import Binding, described_bindings, read_bindings
 
 _SOURCES = {1: "DirectInput", 2: "FileConnection", 3: "Variable"}
 _RESULTS = {1: "None", 2: "SingleRow", 3: "Rowset", 4: "XML"}
@@ -83,12 +83,10 @@ class ExecuteSql(TaskKind):
         settings = {"connection": self.connection.name} if self.connection else {}
         if self.source.uses or self.source.files:
             settings["SQL from"] = self.source.uses[0] if self.source.uses else self.source.shown
-        for each in self.parameters:
-            direction = "to " if each.is_output else ""
-            settings[f"parameter {each.name}"] = direction + each.variable
+        settings |= described_bindings(self.parameters)
         if self.result != "None":
             settings["result"] = _RESULT_WORDS[self.result]
-        settings |= {f"result {name}": f"to {variable}" for name, variable in self.results}
+        settings |= numbering_repeats((f"result {name}", f"to {to}") for name, to in self.results)
         if self.seconds:
             settings["time limit"] = counted(self.seconds, "second")
         sql = self.source.value
@@ -111,6 +109,9 @@ class ExecuteSql(TaskKind):
             files=(*self.source.files, *written),
             uses=(*self.source.uses, *(p.variable for p in self.parameters if not p.is_output)),
             assigns=(*outputs, *(variable for _, variable in self.results)),
+            value_checks=tuple(
+                (each.variable, each.check_size) for each in self.parameters if not each.is_output
+            ),
         )
 
     def _as_sent(self, text: str) -> str:

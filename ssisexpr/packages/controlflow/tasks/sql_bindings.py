@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
+from ....connectors.names import numbering_repeats
 from ....dataclass import dataclass
 from ....dtypes import SsisType
 from ....dtypes.types import DECIMALS, STRINGS, T
 from ....errors import Error, InputError, UnsupportedError
+from ....options import Option
 from ...dtsx.document import number
 from ...resources.databases.sessions import SqlArgument
 from ...resources.environment import Environment
@@ -79,11 +82,36 @@ class Binding:
         except Error:
             message = f"{variable.name} cannot be sent as {self.type.id}, its parameter's type"
             raise InputError(message, code="variable-value") from None
-        if isinstance(value, str) and 0 < self.size < len(value):
-            if not self.is_named:
-                raise UnsupportedError(f"{variable.name} is longer than its ParameterSize")
-            return value[: self.size]
-        return value
+        self.check_size(value)
+        return value[: self.size] if self._exceeds_size(value) else value
+
+    def _exceeds_size(self, value: Any) -> bool:
+        is_text = self.type is not None and self.type.id in STRINGS and isinstance(value, str)
+        return is_text and 0 < self.size < len(value)
+
+    def check_size(self, value: Any) -> None:
+        """ADO.NET cuts a text to its parameter's size. What other providers do is not known."""
+        if self._exceeds_size(value) and not self.is_named:
+            raise UnsupportedError(
+                f"{self.variable} has {len(value):,} characters, but its ParameterSize is "
+                f"{self.size:,}, and it is not known whether SSIS would truncate it",
+                hint="set that ParameterSize to -1 in the task's parameter mapping, "
+                f"or replace the task with a function in {Option('scripts')}",
+            )
+
+
+def described_bindings(bindings: Sequence[Binding]) -> dict[str, str]:
+    """They go by their positions, unless their saved names decide which marker each fills."""
+    has_names = all(each.is_named or each.name.isdecimal() for each in bindings)
+    return numbering_repeats(
+        (
+            f"parameter {each.name if has_names else at}",
+            ("to " if each.is_output else "")
+            + each.variable
+            + (f", size {each.size}" if each.size > 0 else ""),
+        )
+        for at, each in enumerate(bindings)
+    )
 
 
 def read_bindings(saved: SavedTask, connection: ConnectionManager | None) -> tuple[Binding, ...]:

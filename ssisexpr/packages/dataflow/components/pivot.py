@@ -6,7 +6,7 @@ from typing import Self
 import pyarrow as pa
 
 from .... import transforms
-from ....connectors.names import counted
+from ....connectors.names import counted, numbering_repeats
 from ....dataclass import dataclass
 from ....errors import UnsupportedError, ValidationError, show
 from ...dtsx.flow_model import Column, Port, distinct_names
@@ -158,10 +158,10 @@ class Unpivot(ComponentKind):
         }
         origins |= origins_of(self.passed)
         origins[self.key_column] = Origin(how="pivot key")
-        settings = {
-            f"key {show(value)}": ", ".join(f"{c.target.name} = {c.source.name}" for c in copies)
+        settings = numbering_repeats(  # long keys are clipped
+            (f"key {show(value)}", ", ".join(f"{c.target.name} = {c.source.name}" for c in copies))
             for value, copies in self.by_key.items()
-        }
+        )
         layers = zip(self.key_values.to_pylist(), map(values_of, self.by_key.values()), strict=True)
         stack = algebra.Unpivot(self.output, values_of(self.passed), self.key_column, list(layers))
         return Description(origins, settings=settings, operation=stack)

@@ -256,6 +256,8 @@ class Preflight:
         if described.statements:  # a function or a child package may never read what it is given
             values += [variables.named(name, step.task) for name in described.uses]
         self._check_settings(checked, (), values)
+        if self._context.is_dry:  # a run refuses such a value only if it reaches the task
+            self._check_known_values(checked, step)
         for node in described.plan.nodes if described.plan else ():
             inner = checked.of_component(node.component.name)
             self._check_settings(
@@ -267,6 +269,15 @@ class Preflight:
                 self.data.check_component(inner, node)
         if not step.refusals:
             self.data.check_task(checked, described)
+
+    def _check_known_values(self, checked: PreflightTask, step: TaskStep) -> None:
+        for name, check in step.description.value_checks:
+            value = checked.state.variables.named(name, step.task)
+            if checked.state.is_settled(value) and not (value.problem or value.unknown):
+                try:
+                    check(value.value)
+                except Error as error:
+                    self._add(checked.place, error)
 
     def _check_own_code(
         self, checked: PreflightTask, owner: TaskStep | PlanNode, *ways: Option

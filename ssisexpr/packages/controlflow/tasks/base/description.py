@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .....dataclass import dataclass
 from .....dtypes import SsisType
@@ -102,5 +102,7 @@ class TaskDescription:
     script: SavedScript | None = field(default=None, repr=False)
     program: ProgramCall | None = None
     sends_mail: bool = False
+    # Variables, each with a function that raises if the task would refuse that variable's value
+    value_checks: tuple[tuple[str, Callable[[Any], None]], ...] = field(default=(), compare=False)
     # It raises if the task cannot run on the database that stands for its connection.
     check_servers: Callable[[Servers], None] | None = field(default=None, compare=False)
