@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from copy import copy
 from enum import Enum, auto
-from typing import Any, Literal, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar
 from unicodedata import combining, east_asian_width
 
 from .dataclass import dataclass
 from .options import Option
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 Kind = TypeVar("Kind", bound="Error")
 
@@ -125,6 +128,7 @@ class Error(Exception):
     """
 
     level = ErrorLevel.TASK
+    script_line: tuple[Path, int | None] | None = None  # the user's SQL file and line, if at fault
 
     def __init__(
         self,

@@ -486,3 +486,19 @@ def test_a_script_that_never_ends_is_a_question(here, project, monkeypatch):
         "p/sql/bonus.sql", "DECLARE @a int WHILE @a IS NULL SET @a = NULL INSERT Bonus VALUES (1)"
     )
     assert any("bonus.sql" in text and "seconds" in text for text, _ in questions(here))
+
+
+def test_a_question_says_which_side_has_a_differing_column(here):
+    step(here, "Pack", PACK)
+    here.write("p/tables.sql", f"USE Shop\nGO\n{BOX}\n{BONUS}")
+    here.write("p/Bonus.csv", "BonusNumber\n1\n")
+    [question] = set_up(here, status=1)["questions"]
+    assert "has columns that the table lacks (BonusNumber)" in question["text"]
+    assert "lacks columns that the table has (a)" in question["text"]
+    assert "replace FILE with your own" in question["text"]
+
+
+def test_a_choice_that_is_only_a_pattern_says_so(here):
+    step(here, "Pack", "EXEC Pack")
+    [question] = set_up(here, status=1)["questions"]
+    assert "replace DATABASE and FILE.sql with your own" in question["text"]

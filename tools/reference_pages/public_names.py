@@ -19,7 +19,7 @@ TOPICS = {
         connectors.ReadOptions connectors.WriteOptions
     """,
     "Term mining": "extract_terms TermExtractor TermLookup tokenize singularize",
-    "Running packages": "load_package execute setup_project",
+    "Running packages": "load_package execute setup_project packages.resources.events.Listener",
     "Python replacements": """
         packages.scripting.context.ReplacementContext packages.scripting.context.ReplacementSession
     """,
@@ -49,7 +49,7 @@ RESULT_TYPES = """
 
 # The members that only other parts of ssisexpr use. A subclass inherits its base's entry.
 INTERNAL = {
-    "Error": "level amended within converted",
+    "Error": "level script_line amended within converted",
     "CompileError": "render",
     "Expression": "checked unread",
     "Diagnostic": "retype",

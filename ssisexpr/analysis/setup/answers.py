@@ -57,6 +57,11 @@ class Answers:
         return [(name or "master", path) for name, path in found if path]
 
 
+def to_fill_in(*placeholders: str) -> str:
+    """What a question adds when its choices are only patterns."""
+    return f"Before you remove the # below, replace {' and '.join(placeholders)} with your own."
+
+
 def some(names: Sequence[object]) -> str:
     more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
     return ", ".join(map(str, names[:3])) + more

@@ -12,7 +12,7 @@ from ...packages.run.preflight.obstacles import FUNCTION, Obstacle, as_lines
 from ...sqltext.names import name_parts
 from ...tsql import Use
 from ...tsql.schema import Key
-from .answers import Answers, Entry, Question, some
+from .answers import Answers, Entry, Question, some, to_fill_in
 from .folder import ProjectFolder
 
 _MOST_REASONS = 6
@@ -155,7 +155,8 @@ class PackageList:
 
     def _ask_about_needs(self, needs: Sequence[Obstacle]) -> None:
         if undefined := [need.reason for need in needs if need.kind in _UNDEFINED]:
-            text = "\n".join(["Which SQL scripts define these missing objects?", *undefined])
+            asked = "Which SQL scripts define these missing objects?"
+            text = "\n".join([asked, *undefined, to_fill_in("DATABASE", "FILE.sql")])
             question = Question("schema", text, [Entry("DATABASE=FILE.sql")])
             self._answers["schema"].questions.append(question)
         alike = defaultdict[str, list[Obstacle]](list)  # those that one answer meets

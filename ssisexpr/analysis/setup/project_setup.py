@@ -33,7 +33,7 @@ from .preflight import dry_runs
 from .profile_text import OUTPUT, choice_lines, profile_text
 from .saved_paths import match_paths
 from .schema_choice import SchemaChoice
-from .script_library import ScriptLibrary, names_file
+from .script_library import ScriptLibrary
 from .scripts import Candidate, read_candidate, starting_database
 from .stray_statements import PackageWork
 from .table_files import match_tables
@@ -231,9 +231,9 @@ class _Setup:
             try:
                 return dry_runs(packages, self._options())
             except Error as error:
-                if not (culprit := _culprit(error.message, choice.chosen[len(given) :])):
+                if not (culprit := _culprit(error, choice.chosen[len(given) :])):
                     raise
-                library.note_failure(culprit, error.message)
+                library.note_failure(culprit, error)
 
     def _order(self, runs: Sequence[DryRun]) -> Ordering:
         parents = defaultdict[Key, set[Key]](set)
@@ -249,13 +249,8 @@ def _files_read(script: Candidate) -> list[PathUse]:
     return [PathUse(file, Access.READ) for file in files]
 
 
-def _culprit(message: str, scripts: Sequence[Candidate]) -> Candidate | None:
-    """The script that an error names first."""
-    places: dict[Candidate, tuple[int, int]] = {}
-    for each in scripts:
-        files = [each.file.parent] if each.is_project else [each.file, *each.included]
-        found = [(message.find(name), -len(name)) for name in map(str, files) if name in message]
-        if found:
-            places[each] = min(found)
-    masked = (each for each in scripts if names_file(message, each.file))
-    return min(places, key=places.__getitem__, default=next(masked, None))
+def _culprit(error: Error, scripts: Sequence[Candidate]) -> Candidate | None:
+    """The script in which an error occurred, or else the project or script that includes it."""
+    file, _ = error.script_line or (None, None)
+    holders = [each for each in scripts if file in (*each.parts, *each.included)]
+    return min(holders, key=lambda each: each.file != file, default=None)

@@ -17,7 +17,7 @@ from ...packages.resources.files.windows_paths import (
     path_parts,
 )
 from ...packages.run.preflight.usage import PathUse
-from .answers import MOST_CHOICES, Answers, Entry, Question
+from .answers import MOST_CHOICES, Answers, Entry, Question, to_fill_in
 from .folder import ProjectFolder, by_likeness
 
 _NOT_DATA = {".dtsx", ".dtproj", ".params", ".conmgr", ".database", ".user", ".sln", ".md", ".png"}
@@ -143,8 +143,9 @@ class _Matcher:
         self._mapped[path_key(saved)] = None
         choices = [Entry(saved, path) for path in candidates[:MOST_CHOICES]]
         self._answers.assumed += choices[:1]
-        blank = Entry(f"{saved}=PATH")
-        self._answers.questions.append(Question("path", text, choices or [blank]))
+        if not choices:
+            text, choices = f"{text}\n{to_fill_in('PATH')}", [Entry(f"{saved}=PATH")]
+        self._answers.questions.append(Question("path", text, choices))
         self._answers.subjects.append(saved)
 
     def _match_file(self, use: PathUse) -> None:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...errors import Error
 from ...packages.schema.omissions import merged
 from ...tsql import ObjectName
 from ...tsql.deployment.contents import Names
@@ -18,15 +18,6 @@ from .stray_statements import PackageWork
 _Index = defaultdict[Key, list[Candidate]]
 _MOST_FAILURES = 10  # of the statements of one script
 _MOST_FAILURES_IN_ALL = 30  # since each costs another try of the whole schema
-_PLACE = re.compile(r"(.*?), line (\d+)", re.DOTALL)
-_CONFLICT = "is defined differently"
-
-
-def names_file(message: str, file: Path) -> bool:
-    """Whether an error starts with a file's name, part of which may be masked as a secret."""
-    place = _PLACE.match(message)
-    pattern = ".+".join(map(re.escape, place[1].split("***"))) if place else ""
-    return bool(re.fullmatch(pattern, str(file), re.DOTALL))
 
 
 class ScriptLibrary:
@@ -53,7 +44,7 @@ class ScriptLibrary:
             self.position[each.file] = len(self.candidates)
             self.candidates.append(each)
             if each.error and (each.is_project or each.included):
-                self.note_failure(each, each.error.message)
+                self.note_failure(each, each.error)
             for key in each.contents.defines:
                 self._definers[key].append(each)
             for key in {*each.seeds, *each.contents.alters, *each.triggered, *each.altered_modules}:
@@ -93,21 +84,20 @@ class ScriptLibrary:
             found = read_candidate(file, database, merged(self._failing[file]), self.work)
             self._versions[key] = found
             if found.error and file not in self.unusable:
-                self.note_failure(found, found.error.message)
+                self.note_failure(found, found.error)
         return self._versions[key]
 
-    def note_failure(self, script: Candidate, message: str) -> None:
+    def note_failure(self, script: Candidate, error: Error) -> None:
         """From now on it comes without the statement that an error names, or else not at all."""
         file = script.file
-        self.failures.setdefault(file, message)
-        place = _PLACE.match(message)
-        is_own = names_file(message, file)
-        lines = script.lines.around(int(place[2])) if is_own and place and script.lines else None
+        self.failures.setdefault(file, error.message)
+        at_fault, line = error.script_line or (None, None)
+        lines = script.lines.around(line) if at_fault == file and line and script.lines else None
         has_room = (
             len(self._failing[file]) < _MOST_FAILURES
             and sum(map(len, self._failing.values())) < _MOST_FAILURES_IN_ALL
         )
-        if lines and has_room and _CONFLICT not in message:
+        if lines and has_room and error.code != "schema-conflict":
             self._failing[file].append(lines)
             self._versions = {key: each for key, each in self._versions.items() if key[0] != file}
         else:

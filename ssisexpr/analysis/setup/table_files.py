@@ -14,7 +14,7 @@ from ...errors import Error
 from ...packages.run.preflight.usage import Usage
 from ...tsql import ObjectName, Use
 from ...tsql.schema import Key, fold
-from .answers import MOST_CHOICES, Answers, Entry, Question, some
+from .answers import MOST_CHOICES, Answers, Entry, Question, some, to_fill_in
 from .folder import ProjectFolder, by_likeness
 from .scripts import Candidate
 
@@ -83,11 +83,10 @@ def match_tables(folder: ProjectFolder, usage: Usage, schema: Sequence[Candidate
                 else " No script defines it."
             )
             for file in (file for file in files if _is_named_for(file, name)):
-                if differing := sorted(own.differences(headers.of(file))):
-                    text += (
-                        f"\n{folder.shown(file)} has the table's name, "
-                        f"but differs in the columns {some(differing)}."
-                    )
+                if differences := own.differences(headers.as_written(file)):
+                    text += f"\n{folder.shown(file)} has the table's name, but {differences}."
+            if not alike:
+                text += f"\n{to_fill_in('FILE')}"
             answers.questions.append(Question("table", text, choices))
         else:
             undefined[name.database] += choices
@@ -95,6 +94,7 @@ def match_tables(folder: ProjectFolder, usage: Usage, schema: Sequence[Candidate
         text = (
             f"Where are these tables of {database}? The packages read them, but no script defines "
             "them. Give a file for each, or add that database's scripts to the schema."
+            f"\n{to_fill_in('FILE')}"
         )
         answers.questions.append(Question("table", text, choices))
     return answers
@@ -133,9 +133,14 @@ class _Columns(NamedTuple):
         names = set(header)
         return bool(names) and self.used - self.optional <= names <= (self.defined or names)
 
-    def differences(self, header: Collection[str]) -> set[str]:
-        lacking = (self.defined | self.used) - self.optional - set(header)
-        return lacking | (set(header) - self.defined if self.defined else set())
+    def differences(self, header: Collection[str]) -> str:
+        """How a file's columns differ from these, as the end of a sentence."""
+        found = []
+        if extra := [name for name in header if self.defined and fold(name) not in self.defined]:
+            found.append(f"has columns that the table lacks ({some(extra)})")
+        if lacking := (self.defined | self.used) - self.optional - set(map(fold, header)):
+            found.append(f"lacks columns that the table has ({some(sorted(lacking))})")
+        return " and ".join(found)
 
     def match(self, file: Path, header: Collection[str]) -> bool:
         """Any text has a first line, so a .txt file needs some known column."""
@@ -156,11 +161,14 @@ class _Headers:
         self._known: dict[Path, list[str]] = {}
 
     def of(self, file: Path) -> list[str]:
+        return list(map(fold, self.as_written(file)))
+
+    def as_written(self, file: Path) -> list[str]:
         """No names if it cannot be read as a table."""
         if file not in self._known:
             try:
                 with open_input(file, ReadOptions(), ignore) as source:
-                    self._known[file] = [fold(name) for name in source.schema.names]
+                    self._known[file] = source.schema.names
             except Error:
                 self._known[file] = []
         return self._known[file]

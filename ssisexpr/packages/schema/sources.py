@@ -10,6 +10,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from ...errors import InputError, RefusalError
+from ...options import Option
 from ...tsql.deployment.sqlcmd import Script, is_within, read_sqlcmd
 from ...tsql.scripts import BINARY_ENDINGS, refuse_binary
 from .database_project import read_project
@@ -54,6 +55,8 @@ def read_schema(schema: Schema) -> list[Script]:
             try:
                 if key not in scripts:
                     scripts[key] = read_sqlcmd(file, database or "master", folder)
+                if file != path:
+                    scripts[key].hint = _hint_for_stray_script()
                 if omitted:
                     omit(scripts[key], omitted)
             except InputError as error:  # its variables may be set by a script that includes it
@@ -63,6 +66,13 @@ def read_schema(schema: Schema) -> list[Script]:
         if key not in included:
             raise problem
     return [each for key, each in scripts.items() if key not in included]
+
+
+def _hint_for_stray_script() -> str:
+    return (
+        f"if the packages do not need this script, name the others one by one in {Option('schema')}"
+        ", or run ssisexpr setup, which chooses the scripts that they need"
+    )
 
 
 def _identity(file: Path, database: str) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ... import limits
 from ...dataclass import dataclass
-from ...errors import Error, InputError, LimitError, RefusalError, SqlError, show
+from ...errors import Error, InputError, LimitError, RefusalError, SqlError, UnsupportedError, show
 from ...sqltext.batches import UnsupportedSqlError
 from ..scripts import read_script
 
@@ -42,6 +42,7 @@ class Script:
     project: Path | None = None
     stage: int = 0  # -1 before its project's objects, and 1 after them
     options: tuple[tuple[str, str], ...] = ()  # the SET options that its project changes
+    hint: str | None = None  # for a statement that fails and has no hint of its own
 
     def locate(self, line: int) -> tuple[Path, int]:
         at = bisect_right(self.origins, line, key=lambda origin: origin[0])
@@ -53,12 +54,15 @@ class Script:
 
     def placed(self, error: Error, line: int | None = None) -> Error:
         """`error` with its file. `line` serves for one that has no line of this script."""
+        if isinstance(error, SqlError | UnsupportedError):
+            error = error.amended(hint=error.hint or self.hint)
         if isinstance(error, SqlError | UnsupportedSqlError) and error.line and not error.procedure:
             number = f" (error {error.number})" if isinstance(error, SqlError) else ""
-            return error.amended(message=f"{self.place(error.line)}: {error.reason}{number}")
+            message = f"{self.place(error.line)}: {error.reason}{number}"
+            return error.amended(message=message, script_line=self.locate(error.line))
         if line:
-            return error.within(self.place(line))
-        return error.amended(message=f"{self.file}, {error.message}")
+            return error.within(self.place(line)).amended(script_line=self.locate(line))
+        return error.amended(message=f"{self.file}, {error.message}", script_line=(self.file, None))
 
 
 def read_sqlcmd(
