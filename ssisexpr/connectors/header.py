@@ -139,6 +139,10 @@ def settle_header(
     )
 
 
+class MissingHeaderError(RefusalError):
+    """A file's first row seems to be data."""
+
+
 def check_header(header: Row, place: str, notify: Notify) -> None:
     """A first row with numbers may be data, in a file with no header. With repeats too, it is."""
     numbers = (cell for cell in header if _kind(cell) == "0")
@@ -152,5 +156,5 @@ def check_header(header: Row, place: str, notify: Notify) -> None:
             f"give {Option('header', False)} if it is data, "
             f"or else {Option('skip_rows')} with the number of rows above it"
         )
-        raise RefusalError(doubt, code="ambiguous-layout", hint=hint)
+        raise MissingHeaderError(doubt, code="ambiguous-layout", hint=hint)
     notify(f"{doubt}; {Option('header', False)} reads it as a row")

@@ -49,6 +49,8 @@ class RowComparison:
     - `missing` counts the rows that were only expected, and `extra` the rows that only this run
       has.
     - `first` has the first few differences.
+    - `has_nulls` is false if the expected rows cannot tell NULL from empty text, as in a CSV file.
+      A NULL of this run then counts as empty text.
     """
 
     component: str
@@ -57,6 +59,7 @@ class RowComparison:
     missing: int
     extra: int
     first: list[RowDifference]
+    has_nulls: bool = True
 
     @property
     def differs(self) -> bool:
@@ -79,7 +82,7 @@ class Expectation(Sink):
         as_written: WrittenFile | None = None,  # our rows are first written as this file's were
     ) -> None:
         super().__init__(name, schema)
-        self._expected, self._as_written = expected, as_written
+        self._expected, self._as_written, self._has_nulls = expected, as_written, has_nulls
         columns = {n: (column_for([n], expected, name), of) for n, of in types.items()}
         self._spell_expected = _spelling(expected.schema, columns, locales[1], has_nulls=has_nulls)
         own = {n: (n, of) for n, of in types.items()}
@@ -98,7 +101,13 @@ class Expectation(Sink):
         equal, missing, extra = self._rows.result(_CANDIDATES)
         first = _differences(missing, extra)
         return RowComparison(
-            self.name, self._expected.name, equal, missing.total, extra.total, first
+            self.name,
+            self._expected.name,
+            equal,
+            missing.total,
+            extra.total,
+            first,
+            self._has_nulls,
         )
 
     def close(self) -> None:

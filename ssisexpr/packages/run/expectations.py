@@ -9,16 +9,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...connectors import Address, Source, find_column
-from ...connectors.names import bad_name, listed
+from ...connectors.header import MissingHeaderError
+from ...connectors.names import bad_name, counted, listed
 from ...dtypes import SsisType
-from ...errors import InputError, UsageError, show
+from ...errors import InputError, UsageError
 from ...options import Option
 from ..dataflow.components.base.casts import TEXT
 from ..dataflow.components.base.description import Write
 from ..resources.datasets.memory import FrameSource
 from ..resources.environment import Environment
 from ..resources.files.windows_paths import folded, path_parts
-from .comparison import Expectation, RowComparison
+from .comparison import Expectation, RowComparison, RowDifference
 from .context import RunContext
 from .options import GivenRows, is_input
 from .tables.seeding import EmbeddedTable, only_table, open_rows
@@ -60,7 +61,7 @@ class Expectations:
         return expectation
 
     def compare_flow(self) -> Iterator[RowComparison]:
-        yield from (expectation.compare() for expectation in self._of_destinations)
+        yield from map(self._outcome, self._of_destinations)
         self._note_unused()
 
     def reject_unknown_names(
@@ -143,23 +144,54 @@ class Expectations:
         has_nulls: bool,
     ) -> RowComparison:
         """A whole table or file, so each side must have every column of the other."""
-        names = expected.schema.names
-        for column in self._checked(dict.fromkeys([*types, *names], TEXT)):
-            if not (find_column(column, types) and find_column(column, names)):
-                message = f"only one of {name} and {expected.name} has a column {show(column)}"
-                hint = f"{Option('unchecked', [column])} leaves it out"
-                raise InputError(message, code="unknown-column", hint=hint)
+        self._require_same_columns(name, list(types), expected)
         checked = self._checked(types)
         expectation = Expectation(name, own.schema, expected, checked, locales, has_nulls=has_nulls)
         with closing(expectation):
             for batch in own.batches():
                 expectation.write(batch)
-            return expectation.compare()
+            return self._outcome(expectation)
+
+    def _require_same_columns(self, name: str, own: list[str], expected: Source) -> None:
+        given = expected.schema.names
+        checked = self._checked(dict.fromkeys([*own, *given], TEXT))
+        lacking = [column for column in checked if not find_column(column, given)]
+        extra = [column for column in checked if not find_column(column, own)]
+        if not (lacking or extra):
+            return
+        if not any(find_column(column, given) for column in own):
+            message = f"{expected.name} has none of the columns of {name}, which are {listed(own)}"
+            raise InputError(message, code="unknown-column", hint=self._header_hint())
+        sides = ((expected.name, lacking, name), (name, extra, expected.name))
+        message = ", and ".join(
+            f"{side} lacks {counted(len(columns), 'column')} of {other}: {listed(columns)}"
+            for side, columns, other in sides
+            if columns
+        )
+        hint = f"leave each out of the comparison, as in {Option('unchecked', lacking or extra)}"
+        raise InputError(message, code="unknown-column", hint=hint)
+
+    def _header_hint(self) -> str:
+        hint = "expected rows are matched by column name, so start them with a row of the names"
+        has_header = self._options.reading.header
+        return hint if has_header else f"{hint}, and leave out {Option('header', False)}"
+
+    def _outcome(self, expectation: Expectation) -> RowComparison:
+        found = expectation.compare()
+        if any(map(_spells_out_null, found.first)):
+            self._context.note(
+                f'{found.against} has the text "NULL"; '
+                f"if that stands for NULL, give {Option('nulls', ['NULL'])}"
+            )
+        return found
 
     def _open(
         self, given: GivenRows, name: str, cleanup: ExitStack, wanted: list[str] | None = None
     ) -> Source:
-        source = open_rows(given, name, self._options.reading, self._context.note, wanted)
+        try:
+            source = open_rows(given, name, self._options.reading, self._context.note, wanted)
+        except MissingHeaderError as error:
+            raise error.amended(hint=self._header_hint()) from None
         return cleanup.enter_context(source)
 
     def _checked(self, types: dict[str, SsisType]) -> dict[str, SsisType]:
@@ -171,6 +203,12 @@ class Expectations:
     def _note_unused(self) -> None:
         if unused := sorted(set(self._options.unchecked) - self._unchecked):
             self._context.note(f"nothing that was compared has a column {listed(unused)}")
+
+
+def _spells_out_null(difference: RowDifference) -> bool:
+    """Whether an expected cell is NULL as SSMS exports it, and the run has no such text there."""
+    expected, got = difference.expected or {}, difference.got or {}
+    return any(value == "NULL" and not got.get(column) for column, value in expected.items())
 
 
 def _has_nulls(given: GivenRows) -> bool:

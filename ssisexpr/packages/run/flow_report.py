@@ -83,6 +83,7 @@ def component_records(run: FlowRun) -> list[dict[str, Any]]:
 
 def comparison_record(comparison: RowComparison, masker: Masker) -> dict[str, Any]:
     record = asdict(comparison)
+    del record["has_nulls"]
     for cells in (found[side] for found in record["first"] for side in ("expected", "got")):
         for name, value in (cells or {}).items():
             cells[name] = value and masker.text(value)
@@ -92,6 +93,9 @@ def comparison_record(comparison: RowComparison, masker: Masker) -> dict[str, An
 def differences(comparison: RowComparison, masker: Masker) -> Iterator[str]:
     def cell(value: str | None) -> str:
         return show(value and masker.text(value))
+
+    def got(value: str | None) -> str:
+        return cell(value) if value or comparison.has_nulls else 'NULL or ""'
 
     def whole(cells: Cells) -> str:
         return ", ".join(f"{name}={cell(value)}" for name, value in cells.items())
@@ -111,7 +115,7 @@ def differences(comparison: RowComparison, masker: Masker) -> Iterator[str]:
             yield f"  expected row {which}, row {found.row} of this run:"
             for column, value in found.expected.items():
                 if value != found.got[column]:
-                    yield f"    {column}: expected {cell(value)}, got {cell(found.got[column])}"
+                    yield f"    {column}: expected {cell(value)}, got {got(found.got[column])}"
         elif found.expected:
             yield f"  expected row {found.expected_row} is missing: {whole(found.expected)}"
         elif found.got:
