@@ -62,6 +62,11 @@ def _requirement(library: str) -> str:
     return library
 
 
+def extra_hint(extra: str) -> str:
+    """How to install one of the optional features."""
+    return f'install the {extra} extra from your clone of ssisexpr: pip install -e ".[{extra}]"'
+
+
 class MissingLibraryFinder:
     """Stands last in `sys.meta_path`, so Python asks it only for a module that was not found.
 

@@ -11,6 +11,7 @@ from .package_options import (
     format_option,
     loader_options,
     paths_argument,
+    refuse_text_as,
     report_file_option,
     same_server_option,
 )
@@ -56,6 +57,7 @@ def describe_command(
     Example:
       ssisexpr describe examples/nightly --format html -o estate.html
     """
+    refuse_text_as(output, "html", "json")
     options = {"alone": alone, "schema": schema, "same_server": same_server, **loader.options}
     with refusal_in_json(form), report_file(output) as write:
         if form == "html":

@@ -1,6 +1,8 @@
 """A group of commands in which a repeated option is an error, unless it is meant to repeat."""
 
+import re
 from collections import Counter
+from collections.abc import Iterable
 
 import click
 
@@ -25,12 +27,25 @@ class StrictGroup(click.Group):
         return name, command, rest
 
 
+def refuse_unknown_options(ctx: click.Context, arguments: Iterable[object]) -> None:
+    """Call it when there are too many arguments. Until then, `--name` may be an expression."""
+    for argument in arguments:
+        if found := re.fullmatch(r"(--[a-z][a-z-]*)(=.*)?", str(argument)):
+            raise click.NoSuchOption(found[1], ctx=ctx)
+
+
+def _arguments(ctx: click.Context) -> list[str]:
+    return [each.name or "" for each in ctx.command.params if isinstance(each, click.Argument)]
+
+
 def refuse_repeats(ctx: click.Context, args: list[str]) -> None:
     """Fails if an option or a name is given twice. Click would silently keep the last value."""
     try:
-        given, _, order = ctx.command.make_parser(ctx).parse_args(list(args))
+        given, extra, order = ctx.command.make_parser(ctx).parse_args(list(args))
     except click.UsageError:
         return  # click reports it when it parses the arguments itself
+    if extra and ctx.ignore_unknown_options:
+        refuse_unknown_options(ctx, [*(given.get(name) for name in _arguments(ctx)), *extra])
     for option, count in Counter(order).items():
         if count == 1 or not isinstance(option, click.Option):
             continue

@@ -13,6 +13,7 @@ from .package_options import (
     format_option,
     loader_options,
     paths_argument,
+    refuse_text_as,
     report_file_option,
     same_server_option,
 )
@@ -67,6 +68,7 @@ def lineage_command(
       ssisexpr lineage examples/nightly --column Customer.City
       ssisexpr lineage examples/nightly --format xlsx -o mapping.xlsx
     """
+    refuse_text_as(output, "json", "xlsx")
     if form == "xlsx" and output == "-":
         raise UsageError(
             "an Excel workbook must be written to a file",

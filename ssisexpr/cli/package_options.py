@@ -13,9 +13,10 @@ from ..connectors import Address
 from ..connectors.variable_file import read_variable_file
 from ..errors import UsageError
 from ..expression.settings import read_variables
+from ..options import Option
 from ..packages.package import Loader
 from .messages import REVEALS
-from .options import Command, evaluation_options
+from .options import Command, evaluation_options, is_given
 from .passwords import has_passwords, without_passwords
 from .profiles import chosen_profile
 from .row_options import Pair, gathered
@@ -130,6 +131,15 @@ def _check_report_file(ctx: click.Context, param: click.Parameter, path: str) ->
         )
     refuse_url(path)
     return path
+
+
+def refuse_text_as(output: str, *formats: str) -> None:
+    """A file whose ending names one of `formats` does not get plain text unless that was chosen."""
+    ending = os.path.splitext(output)[1].lower().removeprefix(".")
+    wanted = "html" if ending == "htm" else ending
+    if wanted in formats and not is_given("form"):
+        message = f"{output} would get plain text, which is the default format"
+        raise UsageError(message, code="bad-option", option=Option("format", wanted))
 
 
 report_file_option = click.option(

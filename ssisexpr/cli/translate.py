@@ -15,6 +15,7 @@ from ..expression import compile
 from ..jobs.options import refuse_unused
 from ..packages.package import Loader, Package
 from .feedback import note
+from .groups import refuse_unknown_options
 from .options import (
     TAKES_AN_EXPRESSION,
     columns_option,
@@ -138,6 +139,7 @@ def translate_command(
       ssisexpr translate --package Warehouse --to duckdb --dbt -o warehouse_dbt
     """
     if (source is None) == (package is None):
+        refuse_unknown_options(click.get_current_context(), [source])
         raise click.UsageError("give either EXPR or --package")
     if source is None:
         if columns:

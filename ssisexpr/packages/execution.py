@@ -145,6 +145,11 @@ def packages_to_run(given: Packages, profile: Profile) -> list[str]:
         raise UsageError(f"{Option('packages')} takes the paths of packages", code="bad-option")
     if not (paths or profile.packages):
         hint = f"name one, or give {Option('profile', FILE)} with packages in it"
+        if profile.file:
+            hint = (
+                f"{profile.file} lists none under packages; "
+                "answer any QUESTION that setup left there, or name a package"
+            )
         raise UsageError("there is no package to run", code="no-package", hint=hint)
     return [os.fspath(each) for each in paths or profile.packages]
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO, Literal
 import pyarrow as pa
 
 from ..errors import UsageError
+from ..libraries import extra_hint
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,7 +42,7 @@ class Plot:
             raise UsageError(f"cannot draw {path}", code="unknown-format", hint=hint)
         for library in ("matplotlib", "wordcloud") if style == "cloud" else ("matplotlib",):
             if find_spec(library) is None:
-                hint = "install ssisexpr with its extra: ssisexpr[plot]"
+                hint = extra_hint("plot")
                 raise UsageError(f"--plot needs {library}", code="missing-library", hint=hint)
 
     def draw(self, ranked: pa.Table, measure: str, file: BinaryIO) -> None:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._native.keys import KeyTable
+from ..dtypes.types import STRINGS
 from ..errors import UsageError, show
 from ..frames.arrow import ArrowFrame, decoded, large_type
 from ..frames.base import Column, Frame, Rows
@@ -38,6 +39,9 @@ class ReferenceIndex:
         self._keys = [Key(name, flags=flags) for name in on]
         self._columns = [reference.column(name, exact=True) for name in on.values()]
         self._by_server = by_server
+        has_text = any((of := reference.type(name)) and of.id in STRINGS for name in on.values())
+        is_exact = has_text and not by_server
+        self.no_match_hint = "case and trailing spaces matter in a key" if is_exact else None
         self._built: tuple[list[pa.DataType], KeyTable, Rows] | None = None
 
     def __getstate__(self) -> dict[str, Any]:

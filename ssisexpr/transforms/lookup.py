@@ -70,9 +70,9 @@ class Lookup(RowTransformation):
     ) -> None:
         choices = ("fail", "ignore", "redirect", "output")
         self._on_no_match = one_of("on_no_match", on_no_match, choices)
-        self._by_server = one_of("cache", cache, ("full", "partial", "none")) != "full"
+        by_server = one_of("cache", cache, ("full", "partial", "none")) != "full"
         self._on, frame = names_of("on", on), as_frame(reference)
-        self._index = ReferenceIndex(frame, self._on, by_server=self._by_server, flags=flags)
+        self._index = ReferenceIndex(frame, self._on, by_server=by_server, flags=flags)
         self._may_replace = add is not None
         if add is None:
             add = [name for name in frame.names if name not in self._on.values()]
@@ -99,7 +99,7 @@ class Lookup(RowTransformation):
         missing = found < 0
         rejects = Rejects(len(frame))
         if self._on_no_match != "output":
-            hint = None if self._by_server else "case and trailing spaces matter in a key"
+            hint = self._index.no_match_hint
             failures = Failures.of_rows(
                 frame, np.flatnonzero(missing), Fault.NO_MATCH, self._on, hint
             )

@@ -23,10 +23,7 @@ from .outputs import OutputFrames
 from .routing import error_rows
 from .union import appended
 
-_HINTS = {
-    Fault.UNKNOWN_PIVOT_KEY: "case and trailing spaces matter in a key",
-    Fault.DUPLICATE_PIVOT_KEY: "aggregate the rows first, so that no set repeats a pivot key",
-}
+_REPEATED_KEY_HINT = "aggregate the rows first, so that no set repeats a pivot key"
 
 
 class Pivot:
@@ -100,11 +97,12 @@ class Pivot:
 
     def _rejects(self, frame: Frame, unknown: Rows, repeats: Rows) -> Rejects:
         rejects, shown = Rejects(len(frame)), [*(k.column for k in self._set_keys), self._pivot_key]
-        for rows, fault in (
-            (unknown[:0] if self._ignore_unknown else unknown, Fault.UNKNOWN_PIVOT_KEY),
-            (repeats, Fault.DUPLICATE_PIVOT_KEY),
+        unknown = unknown[:0] if self._ignore_unknown else unknown
+        for rows, fault, hint in (
+            (unknown, Fault.UNKNOWN_PIVOT_KEY, self._index.no_match_hint),
+            (repeats, Fault.DUPLICATE_PIVOT_KEY, _REPEATED_KEY_HINT),
         ):
-            failures = Failures.of_rows(frame, rows, fault, shown, _HINTS[fault])
+            failures = Failures.of_rows(frame, rows, fault, shown, hint)
             rejects.add(failures, self._on_error, "", self._lineage_id)
         rejects.raise_fatal()
         return rejects

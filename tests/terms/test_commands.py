@@ -162,7 +162,7 @@ def test_a_wrong_call_is_explained_and_writes_nothing(command, status, message):
 
 def test_a_missing_library_is_named_before_the_work(monkeypatch):
     monkeypatch.setattr(plot, "find_spec", lambda name: None)
-    assert "ssisexpr[plot]" in run("extract none.txt --plot a.png", status=2).stderr
+    assert 'pip install -e ".[plot]"' in run("extract none.txt --plot a.png", status=2).stderr
 
 
 def test_a_bar_chart_shows_terms_as_text():

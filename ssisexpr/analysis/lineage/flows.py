@@ -91,7 +91,7 @@ class FlowTracer:
         inputs = [value for each in origin.columns for value in _values_of(each, arriving)]
         inputs += self._tracer.variables(origin.variables, self._task)
         how = origin.how
-        gap = "" if origin.is_known else f"{how} cannot be read"
+        gap = "" if origin.is_known else f"{how} is not followed"
         return Vertex(column.name, place, how if origin.is_known else "", inputs, gap=gap)
 
     def _read(self, node: PlanNode, read: Read, place: Place, made: dict[Column, Vertex]) -> Vertex:

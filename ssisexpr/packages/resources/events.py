@@ -73,28 +73,31 @@ class TaskRun:
 
 
 class Listener:
-    """Hears of a run's events. This one does nothing with them."""
+    """Receives the events of a run, when you pass it as `listener`.
+
+    Its methods do nothing, so subclass it and override the ones that you need.
+    """
 
     def note(self, remark: str) -> None:
-        """Something that the user should know, though it is no error. Its secrets are masked."""
+        """Called with each note, which is a remark and not an error. Secrets are masked."""
 
     def read(self, source: str, rows: Any) -> None:
-        """An Arrow table of a source's or a reference's next rows, typed as they were read."""
+        """Called with the next rows of a source or a reference table, as an Arrow table."""
 
     def progress(self, source: str, rows: int, fraction: float | None) -> None:
-        """More rows were read. `fraction` is None where the size of the whole is not known."""
+        """Called when more rows were read. `fraction` is None if the total is not known."""
 
     def dropped(self, what: str, rows: int) -> None:
-        """The package has let rows go that reach no destination. `what` follows their number."""
+        """Called with a number of rows that reach no destination. `what` describes them."""
 
     def message(self, text: str) -> None:
-        """What the running task's SQL or script has printed."""
+        """Called with each message that the running task's SQL or script prints."""
 
     def wrote(self, destinations: Sequence[DestinationRows]) -> None:
-        """The running data flow has ended. If it failed, only the rows that stay are counted."""
+        """Called when a data flow ends. If it failed, only the rows that stay are counted."""
 
     def started(self, run: TaskRun) -> None:
-        """A task or a container of a whole package has had its turn come."""
+        """Called when a task or a container starts, in the run of a whole package."""
 
     def ended(self, run: TaskRun) -> None:
-        """It has its result."""
+        """Called when a task or a container ends, and `run` has its result."""

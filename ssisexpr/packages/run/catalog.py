@@ -51,7 +51,8 @@ def catalog_package(catalog_path: str, near: Sequence[str]) -> str:
             found.setdefault(os.path.realpath(label := project.label(member)), label)
     if len(found) > 1:
         message = f"{show(catalog_path, 200)} could be {' or '.join(found.values())}"
-        raise UsageError(message, code="many-packages", hint="name its project with /Project")
+        hint = "add /Project with the folder or the .ispac file that holds the one you mean"
+        raise UsageError(message, code="many-packages", hint=hint)
     if not found:
         message = f"the project has no package named {show(catalog_path, 200)}"
         raise InputError(message, code="no-package")

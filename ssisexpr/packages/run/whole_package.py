@@ -59,7 +59,9 @@ class PackageResult:
     - `tables` lists the embedded tables that the run changed.
     - `written` lists the files that it wrote, and `deleted` the files that it deleted or moved
       away.
-    - `comparisons` has the outcome for each entry of `expect`.
+    - `database` is the embedded database, which you can query and must close.
+    - `comparisons` has the outcome for each entry of `expect`, and `matches` says whether none of
+      them found a difference.
     - `notes` has the remarks that the report shows.
     - `messages` has the first 10,000 messages that SQL and scripts printed.
     - `seconds` is how long the run took.

@@ -5,6 +5,7 @@ from typing import Any
 from ...connectors import mask_url
 from ...dialects import Dialect
 from ...errors import RefusalError, UsageError
+from ...libraries import extra_hint
 from ...options import Option
 from .base import Backend, SqlFailure
 
@@ -44,7 +45,7 @@ def _opened(on: Any) -> Backend:
         try:
             from .spark import Spark
         except ImportError:
-            hint = 'pip install "ssisexpr[spark]"'
+            hint = extra_hint("spark")
             raise RefusalError(
                 "PySpark is not installed", code="missing-driver", hint=hint
             ) from None

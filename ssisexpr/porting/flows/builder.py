@@ -164,7 +164,9 @@ class FlowBuilder:
         if operation is None:
             raise UnsupportedError(f"this {node.title} cannot be translated")
         if isinstance(operation, algebra.Store) and any(output.is_error for output in outputs):
-            raise UnsupportedError("only the real table can decide which rows it rejects")
+            raise UnsupportedError(
+                "its error output is connected, and SQL cannot tell which rows its table rejects"
+            )
         for value in node.needed:
             for name, why in value.unknown.items():
                 hint = str(Option("variables", {name: VALUE}))

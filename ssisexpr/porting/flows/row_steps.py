@@ -66,7 +66,9 @@ def where_kept(error_codes: Iterable[Fragment | None]) -> list[str]:
 
 def scan(query: Query, step: FlowStep, operation: Scan) -> Cte:
     if step.output not in operation.outputs:
-        raise UnsupportedError("the rows that it fails to read are not available to SQL")
+        raise UnsupportedError(
+            "its error output is connected, and SQL cannot produce the rows that it fails to read"
+        )
     name, names = operation.outputs[step.output], UniqueNames(query.dialect)
     columns, items, codes, read = {}, [], [], []
     is_file = query.relations[name].read.dataset.is_file

@@ -64,7 +64,7 @@ def stored(value: TypedSql, table: Table, column: Column) -> str:
     label = f"column {show(column.name)} of {table.label}"
     if column.guessed and column.type.family is not Family.FLOAT and _may_round(value, column):
         message = f"the type of {label} was inferred as {column.type}, which could round this value"
-        raise UnsupportedError(message, hint=f"define the table with {Option('init')}")
+        raise UnsupportedError(message, hint=f"define the table with {Option('schema')}")
     value = convert(finite(value), column.type, column=label)
     sql = value.sql
     if column.trims and value.family is Family.TEXT:

@@ -55,7 +55,7 @@ def _read(context: Context, table: Table, column: Column, prefix: str) -> str:
             return cast(refusal(f"{label} cannot be computed: {error.message}"), column.type)
     if column.unfilled:
         reason = "nothing filled it, and no script says what default or IDENTITY it has"
-        advice = f"give the table's CREATE TABLE with {Option('init', [FILE])}"
+        advice = f"give the table's CREATE TABLE with {Option('schema', [FILE])}"
         return f"coalesce({stored}, {refusal(f'{label} cannot be read: {reason}; {advice}')})"
     return stored
 

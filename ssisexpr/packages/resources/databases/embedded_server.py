@@ -224,14 +224,15 @@ class EmbeddedServer:
             return None
         if why := self._unavailable.get(name.key):
             return UnsupportedError(f"{name} cannot be used: {why}", code="unsupported-sql")
-        script = str(Option("init", {name.database: SQL_FILE}))
+        script, init = (Option(each, {name.database: SQL_FILE}) for each in ("schema", "init"))
         if name.database.lower() != "master" and self.holds(name._replace(database="master")):
             message = f"{name} does not exist, but the master database has an object of that name"
-            hint = f"a script with no USE statement runs in master; give {script}"
+            hint = f"a script with no USE statement runs in master; give {script} or {init}"
             return UsageError(message, code="missing-table", hint=hint)
         if use is Use.CALL:
             message = f"nothing defines the procedure or function {name}"
-            return UsageError(message, code="missing-procedure", hint=f"give {script}")
+            hint = f"give {script}, or {Option('init')} for a script that must run every time"
+            return UsageError(message, code="missing-procedure", hint=hint)
         if use in (Use.INSERT, Use.EMPTY) and self.saved_columns(name):
             return None
         if use is Use.READ:

@@ -80,11 +80,12 @@ class EmbeddedSession(WritableSession):
                 problem = f"the formula of {column.name} in {full_name} is not supported"
                 source.withheld[column.name] = UnsupportedError(problem, code="unsupported-sql")
             else:
+                script = Option("schema", {full_name.database: SQL_FILE})
                 source.withheld[column.name] = UsageError(
                     f"nothing filled {column.name} in {full_name}, "
                     "and the package does not record the table's defaults or IDENTITY",
                     code="unfilled-column",
-                    hint=f"define the table with {Option('init', {full_name.database: SQL_FILE})}",
+                    hint=f"define the table with {script}",
                 )
         return source
 

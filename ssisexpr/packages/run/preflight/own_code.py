@@ -21,7 +21,8 @@ def lacks_replacement(title: str, *others: Option, has_script: bool = False) -> 
     if has_script:
         message = f"this {title} needs {Option('run_scripts', True)} or a Python replacement"
         ways[0] = f"give {Option('run_scripts', True)}, or a function in {Option('scripts')}"
-    return UsageError(message, code="not-supplied", hint=", or ".join(ways))
+    hint = f"{', or '.join(ways)}; ssisexpr exec --dry-run --stubs FILE.py drafts the functions"
+    return UsageError(message, code="not-supplied", hint=hint)
 
 
 class OwnCodePreflight:

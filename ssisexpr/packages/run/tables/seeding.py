@@ -159,7 +159,7 @@ class TableSeeder:
             more = f", and {len(kinds) - 5:,} more" if len(kinds) > 5 else ""
             self._note(
                 f"the package saved no type for some columns of {table}, so "
-                f"{', '.join(kinds[:5])}{more}; {Option('init')} can define the table"
+                f"{', '.join(kinds[:5])}{more}; {Option('schema')} can define the table"
             )
         return rows, [inferred.get(column.name, column) for column in columns]
 

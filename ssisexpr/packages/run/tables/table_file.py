@@ -138,7 +138,7 @@ class _TableFile(Source):
             message = f"{place} looks like a row of units, since it has {unit} above numbers"
             hint = (
                 f"delete that row; if it is data, give {Option('nulls')} for it, "
-                f"or its types with {Option('init')}"
+                f"or its types with {Option('schema')}"
             )
             raise InputError(message, code="not-data", hint=hint)
 
@@ -275,5 +275,5 @@ def _any(values: pa.Array, pattern: str) -> bool:
 
 def _undecided(name: str, value: str) -> UsageError:
     message = f"the type of {name} is not known, and {show(value)} could be a number or text"
-    hint = f"define the table with {Option('init')}, or give the numbers' {Option('locale')}"
+    hint = f"define the table with {Option('schema')}, or give the numbers' {Option('locale')}"
     return UsageError(message, code="untyped-column", hint=hint)
