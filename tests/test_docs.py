@@ -20,6 +20,7 @@ import pytest
 
 import ssisexpr
 from ssisexpr import jobs, limits, transforms
+from ssisexpr.faults import Fault
 from tools import reference_pages
 from tools.reference_pages.markdown import anchor
 from tools.reference_tables import brought_up_to_date
@@ -144,3 +145,14 @@ def test_every_limit_is_listed_with_its_meaning():
     table = brought_up_to_date("<!-- generated: limits -->\n<!-- end -->")
     listed = set(re.findall(r"(?m)^\| [A-Z].*\. \|.*\| `(\w+)` \|$", table))
     assert listed == {name for name in vars(limits) if name.isupper()} - {"MIB"}
+
+
+def test_every_listed_error_code_of_a_run_exists():
+    page = (ROOT / "docs/reference/diagnostics.md").read_text(encoding="utf-8")
+    section = page.partition("\n## Errors in a run\n")[2].partition("\n## ")[0]
+    cells = re.findall(r"(?m)^\| (`.*?`) \|", section)
+    listed = set(re.findall(r"`([a-z-]+)`", " ".join(cells)))
+    source = "\n".join(path.read_text("utf-8") for path in (ROOT / "ssisexpr").rglob("*.py"))
+    raised = set(re.findall(r'code(?:=|: str = )"([a-z-]+)"', source))
+    assert listed
+    assert listed <= raised | {fault.code for fault in Fault}
