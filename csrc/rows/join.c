@@ -53,6 +53,18 @@ SX_INLINE size_t size_of(const SxTexts *column, size_t row)
     return (size_t)(column->offsets[row + 1] - column->offsets[row]);
 }
 
+SX_INLINE bool is_null(const SxTexts *column, size_t row)
+{
+    size_t bit = column->first + row;
+    return column->validity && !(column->validity[bit / 8] >> bit % 8 & 1);
+}
+
+/* Whether a reader could take the text for NULL, or a row of such texts for a blank line. */
+SX_INLINE bool looks_null(const uint8_t *text, size_t size)
+{
+    return is_blank(text, text + size, ' ') || (size == 4 && memcmp(text, "NULL", 4) == 0);
+}
+
 /* With its delimiter. A column's rows must come in order. */
 SX_INLINE uint8_t *put_field(uint8_t *to, SxTexts *column, size_t row, uint8_t delimiter,
                              const SxByteSet *marks)
@@ -60,11 +72,14 @@ SX_INLINE uint8_t *put_field(uint8_t *to, SxTexts *column, size_t row, uint8_t d
     int32_t start = column->offsets[row], end = column->offsets[row + 1];
     const uint8_t *text = column->text + start;
     size_t size = (size_t)(end - start);
-    if (SX_LIKELY(end <= column->plain_end)) {
+    bool is_told = column->tells_null && looks_null(text, size) && !is_null(column, row);
+    if (SX_LIKELY(end <= column->plain_end && !is_told)) {
         to = sx_copy_short(to, text, size);
     } else if (column->next_mark < end) {
         to = put_quoted(to, text, size);
         look_ahead(column, end, marks);
+    } else if (is_told) {
+        to = put_quoted(to, text, size);
     } else {
         to = (uint8_t *)memcpy(to, text, size) + size;
     }
@@ -73,14 +88,21 @@ SX_INLINE uint8_t *put_field(uint8_t *to, SxTexts *column, size_t row, uint8_t d
 }
 
 /* Ends the line whose fields are from `line` to `to`. */
-SX_INLINE uint8_t *end_line(uint8_t *line, uint8_t *to, const SxTexts *first, size_t row,
-                            uint8_t delimiter)
+SX_INLINE uint8_t *end_line(uint8_t *line, uint8_t *to, const SxTexts *first, size_t width,
+                            size_t row, uint8_t delimiter)
 {
     if (SX_UNLIKELY(is_blank(line, to, delimiter))) {
         size_t size = size_of(first, row);
         memmove(line + size + 2, line + size, (size_t)(to - line) - size);
         put_quoted(line, first->text + first->offsets[row], size);
         to += 2;
+        bool all_null = first->tells_null;
+        for (size_t k = 0; k < width; k++)
+            all_null &= is_null(first + k, row);
+        if (all_null) {
+            to[-1] = '\r';
+            to++;
+        }
     }
     to[-1] = '\n';
     return to;
@@ -105,7 +127,7 @@ static uint8_t *put_band(uint8_t *to, SxTexts *columns, size_t width, size_t fir
     for (size_t row = 0; row < rows; row++) {
         size_t size = (size_t)(ends[row] - starts[row]);
         memmove(to, starts[row], size);
-        to = end_line(to, to + size, columns, first + row, delimiter);
+        to = end_line(to, to + size, columns, width, first + row, delimiter);
     }
     return to;
 }
@@ -128,7 +150,7 @@ size_t sx_join(SxTexts *columns, size_t width, size_t rows, uint8_t delimiter,
             uint8_t *line = to;
             for (size_t k = 0; k < width; k++)
                 to = put_field(to, &columns[k], row, delimiter, marks);
-            to = end_line(line, to, columns, row, delimiter);
+            to = end_line(line, to, columns, width, row, delimiter);
         }
     }
     return (size_t)(to - start);

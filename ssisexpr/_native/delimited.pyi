@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import pyarrow as pa
 
@@ -53,5 +53,10 @@ def count_lines(text: bytes, end: int | None = None) -> int:
 def integer_texts(column: pa.Array) -> pa.Array:
     """An array of int32 or int64, as a string array."""
 
-def join_lines(columns: list[pa.Array], delimiter: int, marks: bytes) -> pa.Buffer:
-    """A line for each row of string arrays. NULL is empty, and a field with a mark is quoted."""
+def join_lines(
+    columns: list[pa.Array], delimiter: int, marks: bytes, tell_null: Container[int] = ()
+) -> pa.Buffer:
+    """A line for each row of string arrays. NULL is empty, and a field with a mark is quoted.
+
+    In the columns numbered in `tell_null`, so is text that could be taken for NULL.
+    """

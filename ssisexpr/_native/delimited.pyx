@@ -51,6 +51,9 @@ cdef extern from "rows/cut.h" nogil:
 cdef extern from "rows/join.h" nogil:
     enum: SX_JOIN_SLACK
     ctypedef struct SxTexts:
+        const uint8_t *validity
+        size_t first
+        bint tells_null
         const int32_t *offsets
         const uint8_t *text
     size_t sx_join(SxTexts *, size_t width, size_t rows, uint8_t, const SxByteSet *, uint8_t *to)
@@ -270,8 +273,8 @@ cdef bint has_text_in_nulls(array):
     return False
 
 
-def join_lines(list columns not None, uint8_t delimiter, bytes marks not None):
-    cdef size_t width = len(columns), rows = len(columns[0]), room = SX_JOIN_SLACK, size, k
+def join_lines(list columns not None, uint8_t delimiter, bytes marks not None, tell_null=()):
+    cdef size_t width = len(columns), rows = len(columns[0]), room = SX_JOIN_SLACK + rows, size, k
     cdef list owned = []
     cdef SxTexts *table = <SxTexts *>allocate(width * sizeof(SxTexts), owned)
     cdef SxByteSet quoted
@@ -282,6 +285,8 @@ def join_lines(list columns not None, uint8_t delimiter, bytes marks not None):
     for k, array in enumerate(columns):
         if array.type != string or <size_t>len(array) != rows or not rows:
             raise ValueError("the columns must be text of one length")
+        table[k].validity = bytes_of(array.buffers()[0]) if array.null_count else NULL
+        table[k].first, table[k].tells_null = array.offset, k in tell_null
         if array.null_count and has_text_in_nulls(array):
             owned.append(array := array.fill_null(""))
         _, offsets, text = array.buffers()

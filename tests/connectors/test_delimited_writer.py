@@ -131,3 +131,13 @@ def test_text_under_a_null_is_not_written():
     _, offsets, text = pa.array(["a", "b", "hidden", "c"]).buffers()
     column = pa.Array.from_buffers(pa.string(), 4, [pa.py_buffer(b"\x0b"), offsets, text])[1:]
     assert join_lines([pa.array("xyz"), column], ord(","), b"").to_pybytes() == b"x,b\ny,\nz,c\n"
+
+
+@pytest.mark.parametrize("others", [0, 1, 50])
+def test_a_table_tells_null_from_text_that_looks_like_it(others):
+    written = {"": '""', " \t": '" \t"', "NULL": '"NULL"', "null": "null", " a": " a", "a,": '"a,"'}
+    first = guarded(pa.array(["skipped", *written, None]))[1:]
+    columns = [first, *[pa.nulls(len(first), pa.string())] * others]
+    lines = [field + "," * others for field in [*written.values(), '""']]
+    joined = join_lines(columns, ord(","), b'",', range(len(columns)))
+    assert joined.to_pybytes().decode() == "\n".join(lines) + "\r\n"

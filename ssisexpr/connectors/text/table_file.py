@@ -1,6 +1,6 @@
 """CSV that holds a database's table, and so tells NULL from text.
 
-NULL is an empty field. Empty text and the word NULL are quoted. A row of nothing but NULLs
+NULL is an empty field. Blank text and the word NULL are quoted. A row of nothing but NULLs
 starts with `""` so that no reader skips it as blank, and it alone ends with CRLF.
 """
 
@@ -11,16 +11,13 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..._native.delimited import join_lines
 from ..address import Address
-from ..formatting import as_text, is_text
+from ..formatting import is_text
 from ..source import Notify, ReadOptions
 from .reader import DelimitedSource
 from .writer import DelimitedSink
 
 NULL_WORD = "NULL"
-# Two bytes that UTF-8 never has. One makes a field be quoted, and the other ends a row of NULLs.
-_QUOTE, _NULL_ROW = b"\xff", b"\xfe"
 
 
 class TableFileSink(DelimitedSink):
@@ -30,29 +27,8 @@ class TableFileSink(DelimitedSink):
             self._held.clear()
 
     def _rows(self, columns: list[pa.Array]) -> pa.Buffer:
-        fields = [_marked(column) for column in columns]
-        is_null = columns[0].is_null()
-        for column in columns[1:]:
-            is_null = pc.and_(is_null, column.is_null())
-        if is_null.true_count and is_text(columns[0].type):
-            fields[0] = pc.if_else(is_null, _QUOTE, fields[0])
-            fields[-1] = pc.if_else(is_null, _NULL_ROW, fields[-1])
-        needs_quotes = f'"\r\n\0{self._special}'.encode() + _QUOTE
-        lines = join_lines([each.view(pa.string()) for each in fields], ord(","), needs_quotes)
-        null_row_end = b"\r" if len(columns) > 1 else b'""\r'
-        return pa.py_buffer(
-            lines.to_pybytes().replace(_QUOTE, b"").replace(_NULL_ROW, null_row_end)
-        )
-
-
-def _marked(column: pa.Array) -> pa.Array:
-    text = as_text(column).cast(pa.binary())
-    if not is_text(column.type):
-        return text.fill_null(b"")
-    # Blanks are quoted too, so that only a row of NULLs is ever blank.
-    is_special = pc.match_substring_regex(text, rf"^([ \t]*|{NULL_WORD})$")
-    marked = pc.binary_join_element_wise(text, _QUOTE, b"")
-    return pc.if_else(is_special, marked, text).fill_null(b"")
+        texts = {number for number, column in enumerate(columns) if is_text(column.type)}
+        return self._lines(columns, self._special, texts)
 
 
 class QuotingSource(DelimitedSource):

@@ -1,5 +1,6 @@
 """Writing CSV: UTF-8, LF line ends, and quotes only where they are needed."""
 
+from collections.abc import Container
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import BinaryIO
 
@@ -82,6 +83,8 @@ class DelimitedSink(Sink):
     def _rows(self, columns: list[pa.Array]) -> pa.Buffer:
         return self._lines(columns, self._special)
 
-    def _lines(self, columns: list[pa.Array], special: str) -> pa.Buffer:
+    def _lines(
+        self, columns: list[pa.Array], special: str, tell_null: Container[int] = ()
+    ) -> pa.Buffer:
         texts = [as_text(column) for column in columns]
-        return join_lines(texts, ord(self._delimiter), f'"\r\n\0{special}'.encode())
+        return join_lines(texts, ord(self._delimiter), f'"\r\n\0{special}'.encode(), tell_null)
