@@ -6,9 +6,12 @@ The reference evaluator gives the outcomes of a few rows, and the table repeats 
 import random
 from dataclasses import replace
 
+import pyarrow as pa
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import ssisexpr
 from tests.language.evaluators import by_column, same
 from tests.language.generator import cases
 from tests.language.test_differential import TEXT_LAYOUTS
@@ -40,3 +43,12 @@ def repeated_rows(rng, distinct, count):
 def test_generated_expressions(case, block_size, layout, seed):
     places = repeated_rows(random.Random(seed), len(case.rows), 400)
     assert disagreements_in_blocks(case, places, block_size, layout, skipped=seed % 3) == []
+
+
+@pytest.mark.parametrize("longest", [1, 16, 17, 32, 33])
+def test_a_long_column_of_constant_texts(longest):
+    texts = ["", "é" * (longest // 2), "x" * longest, None]
+    source = f'n == 0 ? "" : n == 1 ? "{texts[1]}" : n == 2 ? "{texts[2]}" : NULL(DT_WSTR,1)'
+    numbers = random.Random(longest).choices(range(4), k=20_000)
+    result = ssisexpr.compile(source, {"n": "DT_I4"}).evaluate({"n": pa.array(numbers)})
+    assert result.to_pylist() == [texts[n] for n in numbers]
