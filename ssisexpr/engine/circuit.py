@@ -75,9 +75,10 @@ def _on_booleans(tree: Node) -> Node:
     for node in post_order(tree):
         first = len(done) - len(node.args)
         args = tuple(done[first:])
-        is_column = node.op == "column" or (node.implicit and node.args[0].op == "column")
-        if is_column and (not args or node.args[0].type.id is not T.BOOL):
-            node = Node("column", PLAIN[T.BOOL], node.span, name=(args or (node,))[0].name)
+        if node.op == "column":
+            node = Node("column", PLAIN[T.BOOL], node.span, name=node.name)
+        elif node.implicit and node.args[0].op == "column" and node.args[0].type.id is not T.BOOL:
+            node = args[0]
         elif args:
             node = node.with_args(args)
         done[first:] = [node]

@@ -30,11 +30,12 @@ class JointProgram:
             trees = [clock.hoist(tree) for tree in trees]
         circuit = None
         if share and len(parts) == 1 and not self.reads_clock:
-            circuit = circuit_of(trees[0], lambda tree: RowProgram(Program(tree, self.settings)))
+            circuit = circuit_of(trees[0], lambda tree: RowProgram(self._small(tree)))
         build = Builder(share)
         plan = schedule([translate(tree, build) for tree in trees], share, build.repeated)
         self.code = assemble(plan, self.settings.locale, None, parts[0].value_limit, circuit)
         self.parameters = [(k, self._small(tree).code.native) for k, tree in self.code.parameters]
 
     def _small(self, tree: Node) -> Program:
+        """A program that runs ahead of the rows, and so gives up on a large value."""
         return Program(tree, self.settings, value_limit=MOST_CONSTANT_BYTES)
