@@ -6,11 +6,6 @@
 
 enum { SX_BITS_AT_ONCE = SX_MOST_BLOCK_ROWS / 2 };
 
-SX_INLINE bool sx_bit(const uint8_t *bitmap, size_t index)
-{
-    return bitmap[index / 8] >> index % 8 & 1;
-}
-
 /* Each word is XOR `flip`. Only the bytes that hold these bits are read. */
 SX_INLINE void sx_read_bits(SxMask *SX_RESTRICT mask, const uint8_t *bitmap, size_t first,
                             size_t count, uint64_t flip)

@@ -71,6 +71,11 @@ SX_INLINE uint32_t sx_load32(const void *from)
 
 SX_INLINE void sx_store64(void *to, uint64_t word) { memcpy(to, &word, sizeof word); }
 
+SX_INLINE bool sx_bit(const uint8_t *bitmap, size_t index)
+{
+    return bitmap[index / 8] >> index % 8 & 1;
+}
+
 SX_INLINE uint64_t sx_reversed_bytes(uint64_t word)
 {
     word = (word & 0x00FF00FF00FF00FFu) << 8 | (word >> 8 & 0x00FF00FF00FF00FFu);

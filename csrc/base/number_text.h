@@ -109,6 +109,8 @@ SX_INLINE uint8_t *sx_put_digits(uint8_t *to, uint64_t value, size_t count)
     return to + count;
 }
 
+enum { SX_EIGHT_DIGITS = 100000000 };
+
 /* A value below 10^8. */
 SX_INLINE uint8_t *sx_put_short_whole(uint8_t *to, uint64_t value)
 {
@@ -118,14 +120,20 @@ SX_INLINE uint8_t *sx_put_short_whole(uint8_t *to, uint64_t value)
     return to + 8 - zeros;
 }
 
-uint8_t *sx_put_whole(uint8_t *to, uint64_t value);
+SX_OUT_OF_LINE uint8_t *sx_put_whole(uint8_t *to, uint64_t value)
+{
+    if (value < SX_EIGHT_DIGITS)
+        return sx_put_short_whole(to, value);
+    return sx_put_digits(sx_put_whole(to, value / SX_EIGHT_DIGITS), value % SX_EIGHT_DIGITS, 8);
+}
 
 SX_INLINE uint8_t *sx_put_integer(uint8_t *to, int64_t value)
 {
     uint64_t magnitude = sx_magnitude(value);
     *to = '-';
     to += value < 0;
-    return magnitude < 100000000 ? sx_put_short_whole(to, magnitude) : sx_put_whole(to, magnitude);
+    return magnitude < SX_EIGHT_DIGITS ? sx_put_short_whole(to, magnitude)
+                                       : sx_put_whole(to, magnitude);
 }
 
 /* DT_NUMERIC keeps its scale and has no leading zero; the other types do the opposite. */

@@ -1,19 +1,10 @@
 #include "base/number_text.h"
 
-enum { EIGHT_DIGITS = 100000000 };
-
-uint8_t *sx_put_whole(uint8_t *to, uint64_t value)
-{
-    if (value < EIGHT_DIGITS)
-        return sx_put_short_whole(to, value);
-    return sx_put_digits(sx_put_whole(to, value / EIGHT_DIGITS), value % EIGHT_DIGITS, 8);
-}
-
 static uint8_t *put_big(uint8_t *to, SxBig *value)
 {
     if (value->len <= 2)
         return sx_put_whole(to, sx_big_word(value, 0));
-    uint32_t last = sx_big_divide_small(value, EIGHT_DIGITS);
+    uint32_t last = sx_big_divide_small(value, SX_EIGHT_DIGITS);
     return sx_put_digits(put_big(to, value), last, 8);
 }
 

@@ -235,9 +235,7 @@ static SxStatus unpack_rows(const SxCall *call)
         for (size_t row = 0; row < branch->outer.count; row++)
             sx_blank(out, kind, row);
     else if (kind != SX_BOOL)
-        memset(out->data, 0, branch->outer.count * sx_width(kind));
-    if (kind & SX_PAIR)
-        memset(out->high, 0, branch->outer.count * sizeof *out->high);
+        sx_blank_numbers(out, kind, branch->outer.count);
     out->ascii = true;
     out->reach = 0;
     finish_arm(call, &branch->chosen);

@@ -8,21 +8,6 @@
 SX_INLINE size_t sx_integer_room(size_t width) { return 2 * width + 4; }
 #define SX_INTEGER_SLACK 8
 
-SX_INLINE uint8_t *sx_put_signed(uint8_t *to, int64_t value)
-{
-    const uint64_t eight_digits = 100000000;
-    uint64_t low = sx_magnitude(value), high = low / eight_digits;
-    *to = '-';
-    to += value < 0;
-    if (SX_LIKELY(!high))
-        return sx_put_short_whole(to, low);
-    if (high < eight_digits)
-        to = sx_put_short_whole(to, high);
-    else
-        to = sx_put_digits(sx_put_short_whole(to, high / eight_digits), high % eight_digits, 8);
-    return sx_put_digits(to, low % eight_digits, 8);
-}
-
 /* Signed integers of `width` bytes, which is 4 or 8. A NULL row has no text. `validity` is absent
  * or starts with the first row, and `offsets` has one more than `rows`. */
 SX_INLINE void sx_write_integers(const uint8_t *values, const uint8_t *validity, size_t width,
@@ -32,8 +17,8 @@ SX_INLINE void sx_write_integers(const uint8_t *values, const uint8_t *validity,
     offsets[0] = 0;
     for (size_t row = 0; row < rows; row++, values += width) {
         int64_t value = width == 4 ? (int32_t)sx_load32(values) : (int64_t)sx_load64(values);
-        uint8_t *end = sx_put_signed(to, value);
-        to = !validity || validity[row / 8] >> row % 8 & 1 ? end : to;
+        uint8_t *end = sx_put_integer(to, value);
+        to = !validity || sx_bit(validity, row) ? end : to;
         offsets[row + 1] = (int32_t)(to - text);
     }
 }

@@ -55,8 +55,7 @@ SX_INLINE size_t size_of(const SxTexts *column, size_t row)
 
 SX_INLINE bool is_null(const SxTexts *column, size_t row)
 {
-    size_t bit = column->first + row;
-    return column->validity && !(column->validity[bit / 8] >> bit % 8 & 1);
+    return column->validity && !sx_bit(column->validity, column->first + row);
 }
 
 /* Whether a reader could take the text for NULL, or a row of such texts for a blank line. */

@@ -34,9 +34,7 @@ static void blank_nulls(const SxCall *call)
         SX_EACH_LISTED (row, nulls)
             sx_blank(out, kind, row);
     } else if (kind != SX_BOOL) {
-        memset(out->data, 0, sx_rows(call) * sx_width(kind));
-        if (kind & SX_PAIR)
-            memset(out->high, 0, sx_rows(call) * sizeof *out->high);
+        sx_blank_numbers(out, kind, sx_rows(call));
     }
 }
 

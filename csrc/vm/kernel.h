@@ -182,6 +182,14 @@ SX_INLINE void sx_blank(SxRegister *reg, unsigned kind, size_t row)
         sx_highs(reg)[row] = 0;
 }
 
+/* The same for the first `rows` rows, of a kind that is neither text nor Boolean. */
+SX_INLINE void sx_blank_numbers(SxRegister *reg, unsigned kind, size_t rows)
+{
+    memset(reg->data, 0, rows * sx_width(kind));
+    if (kind & SX_PAIR)
+        memset(reg->high, 0, rows * sizeof *reg->high);
+}
+
 /* A value that the register only points to is safe as it stands. */
 SX_INLINE void sx_make_null(const SxCall *call, size_t row)
 {
