@@ -33,6 +33,8 @@ def circuit_of(
     tree: Node, compile_row: Callable[[Node], Callable[[dict[str, Any]], Any]]
 ) -> Circuit | None:
     """None unless `tree` is such a condition, is small, and fails on no row."""
+    if tree.type.id is not T.BOOL:
+        return None
     uses = columns_read(tree)
     wires: list[int] = []
     states: list[tuple[bool | None, ...]] = []  # each column's, as its wires count up
@@ -41,7 +43,7 @@ def circuit_of(
             return None
         wires += range(_FIRST_INPUT + 2 * number, _FIRST_INPUT + 2 * number + 1 + bool(need))
         states.append((None, None, False, True) if need else (None, False))
-    if tree.type.id is not T.BOOL or len(wires) > MOST_CIRCUIT_BITS:
+    if len(wires) > MOST_CIRCUIT_BITS:
         return None
     evaluate = compile_row(_on_booleans(tree))
     try:
